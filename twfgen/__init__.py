@@ -1,0 +1,1 @@
+"""Compiles TWF designs to Temporal Python projects."""

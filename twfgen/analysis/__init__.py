@@ -1,0 +1,1 @@
+"""Works out, once, every fact about a design that later stages need."""

@@ -1,0 +1,132 @@
+"""A design with its references resolved: who calls what, and where it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import field
+from datetime import timedelta
+
+from twfgen.node import node
+from twfgen.parser import syntax as s
+
+OptionValue = str | bool | int | float | timedelta | tuple[str, ...] | s.Template
+Options = Mapping[str, OptionValue | Mapping[str, OptionValue]]
+"""Checked options under their newest TWF keys, in the order written.
+
+An enum's value is its TWF spelling. Only a task queue with holes is a Template.
+"""
+
+
+@node
+class Package:
+    """`name` is "" for files without a package clause; names are unique in a design.
+
+    `workflows` includes those that back sync operations. `externals` are stand-ins for
+    what this package calls in packages that were not loaded: routines with no body, no
+    results, and an untyped parameter per argument (named after it where possible).
+    """
+
+    name: str
+    workflows: list[s.Workflow] = field(default_factory=list)
+    activities: list[s.Activity] = field(default_factory=list)
+    services: list[s.Service] = field(default_factory=list)
+    externals: list[s.Workflow | s.Activity | s.Service] = field(default_factory=list)
+
+
+@node
+class CallSite:
+    """`arguments` has an entry per parameter of the callee, None where none is given.
+
+    `options` are the call's own, a `retry` directive included. A compensation is a
+    call like any other, with `standard` retries if its activity sets none.
+    """
+
+    callee: s.Activity | s.Workflow | s.Operation
+    arguments: tuple[s.Expression | None, ...]
+    options: Options
+    compensation: s.Call | None = None
+    catch: s.Name | None = None
+
+
+@node
+class SendSite:
+    """`by_handle` says that the head is a promise, not a workflow type."""
+
+    workflow: s.Workflow
+    signal: s.Handler
+    arguments: tuple[s.Expression | None, ...]
+    by_handle: bool
+
+
+@node
+class Deployment:
+    """A worker in a namespace. Names keep their `{param}` holes.
+
+    `name` is unique in the design. `namespace` is None for the worker that a design
+    without one gets. `options` leaves out the task queue.
+    """
+
+    name: str
+    namespace: str | None
+    task_queue: str
+    options: Options
+    workflows: tuple[s.Workflow, ...]
+    activities: tuple[s.Activity, ...]
+    services: tuple[s.Service, ...]
+    in_python: bool = True
+    worker: s.Worker | None = None
+
+
+@node
+class Endpoint:
+    name: str
+    namespace: str
+    task_queue: str
+    allowed_callers: tuple[str, ...] | None = None
+
+
+@node
+class Design:
+    """With errors, a call, send or arrival that did not resolve is in no table."""
+
+    packages: list[Package] = field(default_factory=list)
+    deployments: list[Deployment] = field(default_factory=list)
+    endpoints: list[Endpoint] = field(default_factory=list)
+
+    package_of: dict[s.Definition, Package] = field(default_factory=dict)
+    """For every routine and service, handlers and stand-ins included."""
+    service_of: dict[s.Operation, s.Service] = field(default_factory=dict)
+    backing: dict[s.Operation, s.Workflow] = field(default_factory=dict)
+    """The workflow of an async operation, or the one made for a sync body that calls
+    activities or waits. That one has the body, parameters and results; they are the
+    same nodes, so an operation that is listed here is never walked itself."""
+    parameters: dict[s.Routine, tuple[s.Parameter, ...]] = field(default_factory=dict)
+    """For every routine: those declared, then one per extra argument of any call.
+    A backed operation has its workflow's."""
+    extra_parameters: set[s.Parameter] = field(default_factory=set)
+    options: dict[s.Routine, Options] = field(default_factory=dict)
+    """For every routine: a handler's options, or a callee's defaults. An activity's
+    `retry` directive is included; the default timeout is not."""
+
+    calls: dict[s.Call, CallSite] = field(default_factory=dict)
+    sends: dict[s.Send, SendSite] = field(default_factory=dict)
+    arrivals: dict[s.Arrival, s.Handler] = field(default_factory=dict)
+    continuations: dict[s.Close, tuple[s.Expression | None, ...]] = field(
+        default_factory=dict
+    )
+    """The arguments of each `close continue_as_new`, one per parameter."""
+    awaited: dict[s.Name, s.Promise] = field(default_factory=dict)
+    """The binding that an awaited or signalled promise refers to. An awaited Name that
+    is not here is a condition."""
+
+    @property
+    def workflows(self) -> list[s.Workflow]:
+        return [workflow for each in self.packages for workflow in each.workflows]
+
+    @property
+    def activities(self) -> list[s.Activity]:
+        return [activity for each in self.packages for activity in each.activities]
+
+    @property
+    def services(self) -> list[s.Service]:
+        return [service for each in self.packages for service in each.services]

@@ -1,0 +1,135 @@
+"""A fully analysed design: all that emitting, scenarios and versions work from."""
+
+from __future__ import annotations
+
+from dataclasses import field
+from typing import Literal, NamedTuple
+
+from twfgen.analysis.design import Design, Package
+from twfgen.analysis.types import Type
+from twfgen.node import node
+from twfgen.parser import syntax as s
+
+
+@node
+class Variable:
+    """One piece of storage. Unrelated uses of a name in a routine are separate ones."""
+
+    name: str
+    owner: s.Routine
+    is_state: bool = False
+    """Shared by a workflow's body and handlers; `owner` is the workflow."""
+    parameter: s.Parameter | None = None
+    is_read: bool = False
+    read_unassigned: bool = False
+    """A read may come before any assignment, and find the empty value."""
+    starts_null: bool = False
+    """The empty value is null, not 0, false, "" or []."""
+
+
+@node
+class Hole:
+    """Something that the design leaves vague, and that the user writes in helpers.py.
+
+    Its result type is `Program.types[hole]`.
+    """
+
+    name: str
+    """As the design spells it: `nearestDepot`, `db.load`, `owner`, or the prose."""
+    kind: Literal["function", "name", "prose"]
+    owner: s.Routine
+    at_first: s.Expression
+    parameters: tuple[s.Parameter, ...] = ()
+
+
+class HoleCall(NamedTuple):
+    """A method's receiver is its first argument; None is an argument not given."""
+
+    hole: Hole
+    arguments: tuple[s.Expression | None, ...]
+
+
+class BuiltIn(NamedTuple):
+    """`name` is len, min, max, abs, sum, range, append (a new list), push (in place),
+    now, uuid, random, patched, deprecated_patch or workflow_id."""
+
+    name: str
+    arguments: tuple[s.Expression, ...]
+
+
+class Collected(NamedTuple):
+    """A name that each pass of a fan-out binds, and the list it is afterwards."""
+
+    each: Variable
+    all: Variable
+
+
+@node
+class NamedType:
+    """A record with `fields` under their wire names, or an alias of `aliased`.
+
+    Every field may be absent. An alias that nothing looks into is of `any`. A name
+    means one type throughout a design; `package` is None if several packages use it.
+    """
+
+    name: str
+    package: Package | None = None
+    fields: dict[str, Type] = field(default_factory=dict)
+    aliased: Type | None = None
+
+
+@node
+class Lifecycle:
+    """How one workflow's body and handlers share its run."""
+
+    state: list[Variable] = field(default_factory=list)
+    opening: list[s.Statement] = field(default_factory=list)
+    """What runs before any handler: `state:`, and then those of the body's opening
+    assignments that set state and read no variable."""
+    held: dict[s.Handler, tuple[Variable, ...]] = field(default_factory=dict)
+    """What a handler reads that the set-up may yet assign."""
+    ends_set_up: set[s.Statement] = field(default_factory=set)
+    """The body's waits for a message, condition or timer that may be its first."""
+    queued: list[s.Handler] = field(default_factory=list)
+    """Handlers whose arrivals something waits for."""
+    put_off: dict[s.Close, tuple[s.Handler, ...]] = field(default_factory=dict)
+    """Each entity loop's continue-as-new, and the arrivals that the loop takes."""
+
+
+@node
+class Program:
+    design: Design
+    variables: dict[s.Name | s.Parameter, Variable] = field(default_factory=dict)
+    """For each read, write, promise and condition, and each analysed parameter."""
+    holes: list[Hole] = field(default_factory=list)
+    hole_calls: dict[s.Expression, HoleCall] = field(default_factory=dict)
+    built_ins: dict[s.Expression, BuiltIn] = field(default_factory=dict)
+    """An expression in this table or the last is evaluated through it alone."""
+    fan_outs: dict[s.ForEach, tuple[Collected, ...]] = field(default_factory=dict)
+    """Each `for` directly inside `await all`, and what is read of it afterwards."""
+    unreachable: set[s.Statement] = field(default_factory=set)
+    """Statements after a close, return, break, continue or endless loop. Neither they
+    nor anything under them is in the other tables."""
+    falls_through: set[s.Routine] = field(default_factory=set)
+    """Routines that can reach their last line."""
+    computable: set[s.Activity] = field(default_factory=set)
+    lifecycles: dict[s.Workflow, Lifecycle] = field(default_factory=dict)
+
+    types: dict[s.Expression | s.Parameter | Variable | Hole, Type] = field(
+        default_factory=dict
+    )
+    results: dict[s.Routine, Type] = field(default_factory=dict)
+    """For every routine. Several results are a tuple; none is `NULL`."""
+    computed_with: set[s.Routine] = field(default_factory=set)
+    """Callees whose result cannot be null, because a caller computes with it."""
+    inputs: dict[s.Operation, Type] = field(default_factory=dict)
+    """A Nexus operation's one input: `NULL`, its parameter, or a record of them all."""
+    named: dict[str, NamedType] = field(default_factory=dict)
+
+    def shape(self, type_: Type) -> Type:
+        """The type with an outermost alias spelled out."""
+        while type_.kind == "alias":
+            aliased = self.named[type_.name].aliased
+            assert aliased is not None
+            type_ = aliased.or_null(type_.null)
+        return type_

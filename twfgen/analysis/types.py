@@ -1,0 +1,74 @@
+"""The types of a design's values."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Null(IntEnum):
+    """Whether, and why, a value may be null."""
+
+    NEVER = 0
+    IF_ABSENT = 1
+    """It was read from a field or a map, which may lack it."""
+    BY_DESIGN = 2
+    """The design passes null for it, or tests it for null."""
+
+
+class Type(NamedTuple):
+    """`kind` is one of:
+
+    - string, bool, int, float, decimal, duration, time, bytes, any
+    - number: an int or a float, whichever arrives
+    - flag: only ever tested for truth, so any JSON value is valid
+    - null: nothing but null; also the result of a routine that has none
+    - list, map: of `items[0]`
+    - tuple: several results, in `items`
+    - record, alias: see `Program.named[name]`
+    - promise: of `items[0]`; `name` is "child" if it can be signalled
+    - unknown: no evidence yet; it never leaves inference
+    """
+
+    kind: str
+    items: tuple[Type, ...] = ()
+    name: str = ""
+    null: Null = Null.NEVER
+
+    @property
+    def item(self) -> Type:
+        return self.items[0]
+
+    def or_null(self, null: Null = Null.BY_DESIGN) -> Type:
+        return self if self.null >= null else Type(*self[:3], null)
+
+    def present(self) -> Type:
+        return Type(*self[:3]) if self.null else self
+
+    def __str__(self) -> str:
+        if self.kind == "map":
+            return f"map[string, {self.item}]"
+        if self.items:
+            return f"{self.kind}[{', '.join(map(str, self.items))}]"
+        return self.name or ("bool" if self.kind == "flag" else self.kind)
+
+
+STRING, BOOL, INT, FLOAT = Type("string"), Type("bool"), Type("int"), Type("float")
+NUMBER, DECIMAL, BYTES = Type("number"), Type("decimal"), Type("bytes")
+DURATION, TIME, FLAG = Type("duration"), Type("time"), Type("flag")
+ANY, UNKNOWN = Type("any"), Type("unknown")
+NULL = Type("null", null=Null.BY_DESIGN)
+
+PROBLEM = Type("record", name="twfgen.Problem")
+"""What a `catch` directive binds: string fields `type` and `message`."""
+
+NUMERIC = ("int", "number", "float", "decimal")
+"""Each of these holds those before it."""
+
+
+def list_of(item: Type) -> Type:
+    return Type("list", (item,))
+
+
+def map_of(value: Type) -> Type:
+    return Type("map", (value,))

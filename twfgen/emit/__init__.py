@@ -1,0 +1,1 @@
+"""An analysed design to the text of a project."""

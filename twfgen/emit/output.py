@@ -1,0 +1,22 @@
+"""What emitting hands to the code that writes a project."""
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Ownership(Enum):
+    GENERATED = "generated"
+    """twfgen's: rewritten and deleted as the design changes."""
+    MERGED = "merged"
+    """The user's Python, updated one definition at a time."""
+    ONCE = "once"
+    """The user's, written only if it is not there."""
+
+
+class OutputFile(NamedTuple):
+    text: str
+    ownership: Ownership = Ownership.GENERATED
+
+
+Files = dict[str, OutputFile]
+"""By path from the project's root, with `/` between the parts."""

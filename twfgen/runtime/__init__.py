@@ -1,0 +1,1 @@
+"""Support code that is copied into generated projects. twfgen never imports it."""

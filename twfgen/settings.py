@@ -1,0 +1,40 @@
+"""What a user can choose about the generated code."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Literal, NamedTuple
+
+RetryProfile = Mapping[str, timedelta | int | float | tuple[str, ...]]
+"""The keys of a `retry_policy:` block, with their values."""
+
+RETRY_PROFILES: Mapping[str, RetryProfile] = {
+    "standard": {
+        "initial_interval": timedelta(seconds=1),
+        "backoff_coefficient": 2.0,
+        "maximum_interval": timedelta(minutes=1),
+        "maximum_attempts": 5,
+    },
+    "limited": {
+        "initial_interval": timedelta(seconds=2),
+        "backoff_coefficient": 1.5,
+        "maximum_attempts": 2,
+    },
+    "aggressive": {
+        "initial_interval": timedelta(milliseconds=250),
+        "backoff_coefficient": 2.0,
+        "maximum_interval": timedelta(seconds=10),
+        "maximum_attempts": 20,
+    },
+}
+
+
+class Settings(NamedTuple):
+    package: str = "app"
+    source_dir: str = "src"
+    tests_dir: str = "tests"
+    docs_dir: str = "docs"
+    templates: str | None = None
+    """A folder whose templates replace twfgen's own of the same name."""
+    activity_timeout: timedelta = timedelta(minutes=5)
+    durations: Literal["iso8601", "nanoseconds"] = "iso8601"
+    retry_profiles: Mapping[str, RetryProfile] = RETRY_PROFILES
