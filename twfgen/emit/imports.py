@@ -1,0 +1,100 @@
+"""Where each name that generated code may use bare comes from."""
+
+import re
+import sys
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Origin(NamedTuple):
+    """`from module import name`, or the module itself if there is no name."""
+
+    module: str
+    name: str | None = None
+
+
+def exported_by(modules: dict[str, str]) -> dict[str, Origin]:
+    """Origins from a map of module to blank-separated names."""
+    return {
+        name: Origin(module, name)
+        for module, names in modules.items()
+        for name in names.split()
+    }
+
+
+LIBRARIES = {
+    "asyncio": Origin("asyncio"),
+    "nexusrpc": Origin("nexusrpc"),
+    **exported_by(
+        {
+            "copy": "deepcopy",
+            "datetime": "UTC datetime timedelta",
+            "decimal": "Decimal",
+            "functools": "partial",
+            "typing": "Any TypeAlias Unpack",
+            "uuid": "uuid4",
+            "nexusrpc.handler": "StartOperationContext service_handler sync_operation",
+            "pydantic": "AwareDatetime",
+            "temporalio": "activity nexus workflow",
+            "temporalio.common": "Priority RetryPolicy WorkflowIDConflictPolicy "
+            "WorkflowIDReusePolicy",
+            "temporalio.exceptions": "ApplicationError FailureError",
+            "temporalio.worker": "PollerBehaviorSimpleMaximum",
+        }
+    ),
+}
+
+RUNTIME = {
+    "_calling": "ActivityOptions ChildOptions ChildRun NexusOptions detach_child "
+    "detach_operation run_activity run_child run_operation signal_parent "
+    "signal_workflow start_child",
+    "_continuing": "Backlog continue_as_new",
+    "_ending": "RunEnding",
+    "_failures": "CaughtFailure as_failure caught unfilled",
+    "_handlers": "RunningHandlers SetUpPhase",
+    "_messages": "BadPayload checked",
+    "_operations": "operation_failure operation_random request_start send_signal",
+    "_records": "Base64Bytes Nanoseconds Record Truthy wire",
+    "_saga": "Compensations",
+    "_values": "as_decimal as_text convert field_of item_at length_of need nonempty "
+    "nonzero plus set_field set_item",
+    "_waiting": "Arrivals call_case condition_case durable_sleep fan_out first_of "
+    "in_background promise_case timer_case",
+}
+
+_STRINGS_AND_COMMENTS = re.compile(
+    r'"""(?:[^"\\]+|\\.|"(?!""))*+"""|"(?:[^"\\\n]+|\\.)*+"'
+    r"|'(?:[^'\\\n]+|\\.)*+'|#[^\n]*",
+    re.DOTALL,
+)
+_BARE_NAME = re.compile(r"(?<![.\w])[A-Za-z_]\w*+(?!=[^=])")
+
+
+def bare_names(code: str) -> set[str]:
+    """Names other than attributes and keyword arguments. F-strings count as text."""
+    return set(_BARE_NAME.findall(_STRINGS_AND_COMMENTS.sub("", code)))
+
+
+def import_groups(
+    used: Iterable[tuple[str, Origin]], package: str
+) -> tuple[list[str], list[str], list[str]]:
+    """Import lines as isort orders them: standard library, others, the project."""
+    groups: tuple[list[str], list[str], list[str]] = ([], [], [])
+    lines: list[tuple[bool, str, str]] = []
+    members: dict[str, list[str]] = {}
+    for local, (module, name) in used:
+        if name is None:
+            renamed = "" if local == module else f" as {local}"
+            lines.append((False, module, f"import {module}{renamed}"))
+        elif name != local:
+            lines.append((True, module, f"from {module} import {name} as {local}"))
+        else:
+            members.setdefault(module, []).append(name)
+    for module, names in members.items():
+        names.sort(key=lambda n: (not n.isupper(), not n[0].isupper(), n.lower(), n))
+        lines.append((True, module, f"from {module} import {', '.join(names)}"))
+    for _, module, line in sorted(lines):
+        top = module.partition(".")[0]
+        group = 2 if top == package else 0 if top in sys.stdlib_module_names else 1
+        groups[group].append(line)
+    return groups

@@ -1,0 +1,74 @@
+"""Values and design text as Python source: one escaper per context."""
+
+import re
+import textwrap
+from collections.abc import Iterable
+from datetime import timedelta
+
+WIDTH = 88
+
+_UNITS = (
+    ("days", timedelta(days=1)),
+    ("hours", timedelta(hours=1)),
+    ("minutes", timedelta(minutes=1)),
+    ("seconds", timedelta(seconds=1)),
+    ("milliseconds", timedelta(milliseconds=1)),
+    ("microseconds", timedelta(microseconds=1)),
+)
+
+# What Python, mypy, ruff, black and coverage would take as an instruction.
+_PRAGMA = re.compile(
+    r"(^|#)([\s#]*)(type|mypy|ruff|flake8|pyright|isort|fmt|yapf|pragma|noqa)(?=\s*:|$)",
+    re.IGNORECASE,
+)
+
+
+def string(text: str) -> str:
+    """A literal, in the quotes that black prefers."""
+    if text.isprintable() and '"' not in text and "\\" not in text:
+        return f'"{text}"'
+    quote = "'" if text.count('"') > text.count("'") else '"'
+    escaped = "".join(repr(letter)[1:-1] for letter in text)
+    return quote + escaped.replace(quote, "\\" + quote) + quote
+
+
+def duration(value: timedelta) -> str:
+    if not value:
+        return "timedelta(0)"
+    unit, size = next((unit, size) for unit, size in _UNITS if not value % size)
+    return f"timedelta({unit}={value // size})"
+
+
+def number(value: int | float) -> str:
+    return repr(value).replace("e+", "e")
+
+
+def tuple_of(items: Iterable[str]) -> str:
+    listed = list(items)
+    return f"({listed[0]},)" if len(listed) == 1 else f"({', '.join(listed)})"
+
+
+def _printable(text: str) -> str:
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else " " for c in text.expandtabs(4))
+    return text.rstrip()
+
+
+def comment(text: str) -> str:
+    """One line of comment that no tool acts on."""
+    return ("# " + _PRAGMA.sub(r"\1\2`\3`", _printable(text))).rstrip()
+
+
+def docstring(lines: Iterable[str], indent: str = "") -> str:
+    """An indented docstring, without a final newline. `lines` holds some text."""
+    text = "\n".join(map(_printable, lines)).strip()
+    text = text.replace("\\", "\\\\").replace('"""', r"\"\"\"")
+    first, _, rest = text.partition("\n")
+    opening = f'{indent}""" ' if text.startswith('"') else f'{indent}"""'
+    if not rest:
+        # Black pads an ending that would run into the closing quotes.
+        if text.endswith('"'):
+            text += " "
+        return f'{opening}{text}"""'
+    rest = textwrap.indent(textwrap.dedent(rest), indent)
+    return f'{opening}{first}\n{rest}\n{indent}"""'
