@@ -1,0 +1,179 @@
+"""Where a design's workers run, and the factory that makes each of them."""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import Any, Unpack
+
+from temporalio.client import Client
+from temporalio.common import VersioningBehavior, WorkerDeploymentVersion
+from temporalio.worker import Worker, WorkerConfig, WorkerDeploymentConfig
+
+Function = Callable[..., Any]
+
+_PARAMETER = re.compile(r"\{([^\W\d]\w*)\}")
+_DEFAULT_ACTIVITY_SLOTS = 100
+
+
+class CannotStart(Exception):
+    """The message says what is wrong and what to do about it."""
+
+
+def parameters_of(*templates: str | None) -> list[str]:
+    return sorted({name for t in templates for name in _PARAMETER.findall(t or "")})
+
+
+def fill(template: str, params: Mapping[str, str]) -> str:
+    """`template` with a value in each `{param}`."""
+    if missing := [name for name in parameters_of(template) if name not in params]:
+        flags = " ".join(f"--param {name}=VALUE" for name in missing)
+        raise CannotStart(f"{template} needs a value: give {flags}.")
+    return _PARAMETER.sub(lambda hole: params[hole[1]], template)
+
+
+def wire_name(function: object) -> str | None:
+    """The name that `@activity.defn` gave a function, if it did."""
+    definition = getattr(function, "__temporal_activity_definition", None)
+    name = getattr(definition, "name", None)
+    return name if isinstance(name, str) else None
+
+
+def is_async(function: object) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(
+        type(function).__call__
+    )
+
+
+def _activities_in(holder: Any) -> Iterator[Function]:
+    if inspect.isclass(holder):
+        raise CannotStart(
+            f"{holder.__name__} is a class: give an instance, {holder.__name__}(...)."
+        )
+    if wire_name(holder):
+        yield holder
+        return
+    # A static look-up leaves the holder's properties alone.
+    for name, member in inspect.getmembers_static(holder):
+        if wire_name(getattr(member, "__func__", member)):
+            yield getattr(holder, name)
+
+
+def _nearest(candidates: list[Function], declared: Function | None) -> list[Function]:
+    """Two packages may use one name; each one's own is the one that lies in it."""
+    if declared is None or len(candidates) == 1:
+        return candidates
+    package = declared.__module__.rpartition(".")[0]
+    for inside in (f"{package}.activities.", f"{package}."):
+        if found := [c for c in candidates if f"{c.__module__}.".startswith(inside)]:
+            return found
+    return candidates
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A Nexus endpoint, and the namespace and queue that it leads to."""
+
+    name: str
+    namespace: str
+    task_queue: str
+    allowed_callers: Sequence[str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deployment:
+    """One of the design's workers, in its namespace. Names keep their `{param}`s."""
+
+    name: str
+    namespace: str | None = None
+    task_queue: str
+    workflows: Sequence[type] = ()
+    activities: Sequence[Function] = ()
+    """The design's declarations. Implementations are matched to them by name."""
+    kept_activities: Sequence[str] = ()
+    """Activities that only released versions of a workflow still call."""
+    services: Sequence[type] = ()
+    helpers: Mapping[ModuleType, Sequence[str]] = field(default_factory=dict)
+    """The user's functions that this worker's workflows and services call."""
+    options: WorkerConfig = field(default_factory=lambda: WorkerConfig())
+    worker_deployment: str | None = None
+    """The Worker Deployment's name, if the design asks for `versioning:`."""
+    unreleased: Sequence[str] = ()
+    """Workflows whose code is not that of the last `twfgen release`."""
+
+    @property
+    def parameters(self) -> list[str]:
+        return parameters_of(self.namespace, self.task_queue)
+
+    @property
+    def declarations(self) -> dict[str, Function]:
+        return {str(wire_name(declared)): declared for declared in self.activities}
+
+    @property
+    def activity_names(self) -> list[str]:
+        return [*self.declarations, *self.kept_activities]
+
+    def find_activities(self, implementations: Iterable[object]) -> dict[str, Function]:
+        """This worker's activities, among functions and the objects that hold them."""
+        offered: dict[str | None, list[Function]] = {}
+        for holder in implementations:
+            for function in _activities_in(holder):
+                same_name = offered.setdefault(wire_name(function), [])
+                if function not in same_name:
+                    same_name.append(function)
+        if missing := [name for name in self.activity_names if name not in offered]:
+            raise CannotStart(
+                f"Worker {self.name} was given no activity {', '.join(missing)}. "
+                "Have activities() in app.py yield what implements each."
+            )
+        found, declarations = {}, self.declarations
+        for name in self.activity_names:
+            found[name], *others = _nearest(offered[name], declarations.get(name))
+            if others:
+                modules = " and ".join(each.__module__ for each in offered[name])
+                raise CannotStart(
+                    f"Worker {self.name} was given activity {name} more than once, in "
+                    f"{modules}. Have activities() in app.py yield only one."
+                )
+        return found
+
+    def versioning(self, build_id: str | None) -> WorkerConfig:
+        """A run stays on the build that it started on."""
+        if not (self.worker_deployment and build_id):
+            return WorkerConfig()
+        version = WorkerDeploymentVersion(self.worker_deployment, build_id)
+        pinned = WorkerDeploymentConfig(version, True, VersioningBehavior.PINNED)
+        return WorkerConfig(deployment_config=pinned)
+
+    def worker(
+        self,
+        connection: Client,
+        implementations: Iterable[object] = (),
+        *,
+        params: Mapping[str, str] | None = None,
+        **overrides: Unpack[WorkerConfig],
+    ) -> Worker:
+        """The worker as designed. Any keyword of `Worker` overrides the design.
+
+        It joins its Worker Deployment only if it is given a `build_id`.
+        """
+        config: dict[str, Any] = {
+            "workflows": self.workflows,
+            **self.options,
+            **self.versioning(overrides.get("build_id")),
+            **overrides,
+        }
+        if config.get("deployment_config"):
+            config.pop("build_id", None)
+        if "task_queue" not in config:
+            config["task_queue"] = fill(self.task_queue, params or {})
+        if "nexus_service_handlers" not in config:
+            config["nexus_service_handlers"] = [handler() for handler in self.services]
+        if "activities" not in config:
+            config["activities"] = [*self.find_activities(implementations).values()]
+        if not all(map(is_async, config["activities"])):
+            slots = config.get("max_concurrent_activities") or _DEFAULT_ACTIVITY_SLOTS
+            config.setdefault("activity_executor", ThreadPoolExecutor(slots))
+        return Worker(connection, **config)

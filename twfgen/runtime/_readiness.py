@@ -1,0 +1,106 @@
+"""Whether the user's code is fit to run: stubs filled in, signatures as designed."""
+
+import inspect
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from ._deploying import Deployment, Function
+from ._samples import alternatives
+
+_MODULE_PREFIX = re.compile(r"\b(?:\w+\.)+")
+
+
+def is_unfilled(function: Function) -> bool:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return code is not None and "unfilled" in code.co_names
+
+
+def _place(function: Function) -> str:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return f"{code.co_filename}:{code.co_firstlineno}" if code else function.__module__
+
+
+def unfilled_stubs(
+    deployment: Deployment, activities: Mapping[str, Function]
+) -> Iterator[str]:
+    for name, function in activities.items():
+        if is_unfilled(function):
+            yield f"{_place(function)}: activity {name} is an unfilled stub"
+    for module, names in deployment.helpers.items():
+        for name in names:
+            if not hasattr(module, name):
+                yield f"{module.__file__}: helper {name} is missing"
+            elif is_unfilled(helper := getattr(module, name)):
+                yield f"{_place(helper)}: helper {name} is an unfilled stub"
+
+
+def wrong_signatures(
+    deployment: Deployment, activities: Mapping[str, Function]
+) -> Iterator[str]:
+    for name, declared in deployment.declarations.items():
+        if fault := _disagreement(activities[name], declared):
+            signature = inspect.signature(declared, eval_str=True)
+            designed = _MODULE_PREFIX.sub("", str(signature))
+            yield (
+                f"{_place(activities[name])}: activity {name} {fault}; "
+                f"the design has {declared.__name__}{designed}"
+            )
+
+
+def _disagreement(function: Function, declared: Function) -> str | None:
+    written = list(inspect.signature(function).parameters)
+    designed = list(inspect.signature(declared).parameters)[1:]
+    # The SDK ignores every annotation when the counts differ, even with defaults.
+    if len(written) != len(designed):
+        return f"takes {len(written)} parameter(s), not {len(designed)}"
+    hints = get_type_hints(
+        function if inspect.isroutine(function) else type(function).__call__
+    )
+    wanted = get_type_hints(declared)
+    for name, designed_name in zip(written, designed, strict=True):
+        if not _fits(wanted[designed_name], hints.get(name, Any)):
+            return f"has another type for {name}"
+    if wanted["return"] is type(None) or _fits(
+        hints.get("return", Any), wanted["return"]
+    ):
+        return None
+    return "has another result type"
+
+
+def _fits(sent: Any, received: Any) -> bool:
+    """Whether some value could be both. A narrower type than the design's is fine."""
+    senders, receivers = alternatives(sent), alternatives(received)
+    if len(senders) > 1 and len(receivers) > 1:
+        senders = [each for each in senders if each is not type(None)]
+    return any(_same_shape(a, b) for a in senders for b in receivers)
+
+
+def _same_shape(sent: Any, received: Any) -> bool:
+    a, b = _class_of(sent), _class_of(received)
+    if Any in (a, b) or not (inspect.isclass(a) and inspect.isclass(b)):
+        return True
+    if (a, b) == (int, float):
+        return True
+    if (a is bool) != (b is bool) and int in (a, b):
+        return False
+    if a.__module__ == "builtins" and hasattr(b, "__total__"):
+        return a is dict
+    if not (a in b.__mro__ or b in a.__mro__ or _is_abstract_base(a, b)):
+        return False
+    if Literal in (get_origin(sent), get_origin(received)):
+        return True
+    return all(map(_fits, get_args(sent), get_args(received)))
+
+
+def _is_abstract_base(a: type, b: type) -> bool:
+    """`Sequence` for `list`, or `Mapping` for `dict`, either way round."""
+    return any(
+        base.__module__ == "collections.abc" and issubclass(other, base)
+        for base, other in ((a, b), (b, a))
+    )
+
+
+def _class_of(annotation: Any) -> Any:
+    origin = get_origin(annotation)
+    return type(get_args(annotation)[0]) if origin is Literal else origin or annotation
