@@ -1,0 +1,117 @@
+"""Finds the parts of a line that are no expression, and makes each one PROSE token.
+
+TWF keeps conditions, arguments and right sides as unread text, so a design may put
+anything there. This runs only on a line that the grammar has refused.
+"""
+
+from collections.abc import Callable
+
+from twfgen.parser.tokens import Token, closer, merged, outermost
+
+Tokens = list[Token]
+Fits = Callable[[str, Tokens], bool]
+"""Whether the tokens are what a start symbol describes."""
+
+_HEADERS = ("if", "elif", "else", "while", "for", "switch", "case")
+_ASSIGNMENTS = ("=", ":=", "+=", "-=", "*=", "/=", "%=")
+
+
+def mark_statement(tokens: Tokens, fits: Fits) -> Tokens:
+    """For a line that a keyword leads, and for a case of `await one`."""
+    keyword = tokens[0][1]
+    if keyword == "return":
+        return tokens[:1] + _expression(tokens[1:], fits)
+    if keyword in _HEADERS:
+        return _header(tokens, fits) if tokens[-1][0] == ":" else tokens
+    kinds = [token[0] for token in tokens]
+    if "(" not in kinds or "->" in kinds[: kinds.index("(")]:
+        return tokens
+    start = kinds.index("(")
+    if tokens[start - 1][1] == "timer":
+        return _inside(tokens, start, lambda inner: _expression(inner, fits))
+    return _inside(tokens, start, lambda inner: _each(inner, _argument, fits))
+
+
+def mark_assignment(tokens: Tokens, fits: Fits) -> Tokens:
+    for index, kind in outermost(tokens):
+        if kind in _ASSIGNMENTS:
+            return tokens[: index + 1] + _expression(tokens[index + 1 :], fits)
+    return tokens
+
+
+def mark_signature(tokens: Tokens, fits: Fits) -> Tokens:
+    """Marks the types, among the parameters and the results, that cannot be read."""
+    groups = [index for index, kind in outermost(tokens) if kind == "("]
+    for start in reversed(groups[:2]):
+        mark = _result if tokens[start - 1][0] == "->" else _parameter
+        end = closer(tokens, start)
+        inner = _each(tokens[start + 1 : end], mark, fits)
+        tokens = tokens[: start + 1] + inner + tokens[end:]
+    return tokens
+
+
+def _header(tokens: Tokens, fits: Fits) -> Tokens:
+    start, end = 2 if tokens[0][1] == "else" else 1, len(tokens) - 1
+    if start < end and tokens[start][0] == "(" and closer(tokens, start) == end - 1:
+        start, end = start + 1, end - 1
+    kinds = [token[0] for token in tokens]
+    if "_EACH_IN" in kinds:
+        start = kinds.index("_EACH_IN") + 1
+    if start >= end:
+        return tokens
+    return tokens[:start] + _expression(tokens[start:end], fits) + tokens[end:]
+
+
+def _inside(tokens: Tokens, start: int, mark: Callable[[Tokens], Tokens]) -> Tokens:
+    end = closer(tokens, start)
+    if end <= start:
+        return tokens
+    return tokens[: start + 1] + mark(tokens[start + 1 : end]) + tokens[end:]
+
+
+def _each(tokens: Tokens, mark: Callable[[Tokens, Fits], Tokens], fits: Fits) -> Tokens:
+    """Marks each of the parts that commas separate."""
+    marked: Tokens = []
+    start = 0
+    for index, kind in outermost(tokens):
+        if kind == ",":
+            marked += [*mark(tokens[start:index], fits), tokens[index]]
+            start = index + 1
+    return marked + mark(tokens[start:], fits)
+
+
+def _label_length(tokens: Tokens) -> int:
+    named = len(tokens) > 2 and tokens[0][0] == "NAME" and tokens[1][0] in (":", "=")
+    return 2 if named else 0
+
+
+def _argument(tokens: Tokens, fits: Fits) -> Tokens:
+    label = _label_length(tokens)
+    return tokens[:label] + _expression(tokens[label:], fits)
+
+
+def _expression(tokens: Tokens, fits: Fits) -> Tokens:
+    if not tokens or fits("lone_expression", tokens):
+        return tokens
+    if [token[0] for token in tokens[:2]] == ["NAME", "{"]:
+        # Keep the record, so that its type and its other fields are still known.
+        record = _inside(tokens, 1, lambda inner: _each(inner, _argument, fits))
+        if fits("lone_expression", record):
+            return record
+    return [merged("PROSE", tokens)]
+
+
+def _parameter(tokens: Tokens, fits: Fits) -> Tokens:
+    if not _label_length(tokens):
+        return tokens
+    return tokens[:1] + (
+        [tokens[1], *_result(tokens[2:], fits)]
+        if tokens[1][0] == ":"
+        else [merged("PROSE", tokens[1:])]
+    )
+
+
+def _result(tokens: Tokens, fits: Fits) -> Tokens:
+    if not tokens or fits("lone_type", tokens):
+        return tokens
+    return [merged("PROSE", tokens)]
