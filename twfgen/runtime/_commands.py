@@ -201,7 +201,7 @@ async def _start(project: Project, asked: argparse.Namespace) -> None:
     launch.server["namespace"] = launch.namespace(starter.namespace, configured)
     client = await open_client(project.app, project.converter, launch.server)
     run = await start.start(client, **options)
-    print(f"Started {run.id}", file=sys.stderr if asked.wait else None, flush=True)
+    print(run.id, file=sys.stderr if asked.wait else None, flush=True)
     if asked.wait:
         [result] = project.converter.payload_converter.to_payloads([await run.result()])
         print(result.data.decode(errors="backslashreplace") or "null")
