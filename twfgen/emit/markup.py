@@ -1,0 +1,60 @@
+"""Design text as Markdown and Mermaid: one escaper per context."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>&|~#$!{}@:]|^[-+=]|(?<=\d)[.)](?=\s|$)")
+_BACKTICKS = re.compile(r"`+")
+# Mermaid reads Markdown, HTML, icons and maths inside a quoted label, and takes any
+# line with "direction LR" in it for that command.
+_MERMAID = re.compile(r"[^A-Za-z0-9 .,()=/?']|^\d|(?<=direction) ")
+_LONGEST_LABEL = 70
+
+
+def one_line(text: str) -> str:
+    if not text.isprintable():
+        text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return text.strip()
+
+
+def prose(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
+
+
+def code(text: str) -> str:
+    text = one_line(text)
+    if "`" not in text:
+        return f"`{text}`" if text else ""
+    fence = max(_BACKTICKS.findall(text), key=len) + "`"
+    return f"{fence} {text} {fence}"
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Cells are Markdown already. A column that is empty throughout is left out."""
+    listed = list(dict.fromkeys(map(tuple, rows)))
+    used = [i for i in range(len(heading)) if any(row[i] for row in listed)]
+    lines = [heading, ["---"] * len(heading), *listed]
+    return "\n".join(
+        f"| {' | '.join(_cell(line[i]) for i in used)} |" for line in lines
+    )
+
+
+def _cell(markdown: str) -> str:
+    """A bar ends a cell even inside code."""
+    return markdown.replace("|", r"\|")
+
+
+def fenced(language: str, lines: Iterable[str]) -> str:
+    return "\n".join([f"```{language}", *lines, "```"])
+
+
+def label(*lines: str) -> str:
+    """A quoted Mermaid label, with each line cut to a length that can be drawn."""
+    return f'"{"<br>".join(map(_label_line, lines))}"'
+
+
+def _label_line(text: str) -> str:
+    text = one_line(text)
+    if len(text) > _LONGEST_LABEL:
+        text = text[: _LONGEST_LABEL - 1] + "…"
+    return _MERMAID.sub(lambda found: f"#{ord(found[0])};", text) or "#32;"
