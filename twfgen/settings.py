@@ -1,5 +1,6 @@
 """What a user can choose about the generated code."""
 
+import posixpath
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Literal, NamedTuple
@@ -38,3 +39,11 @@ class Settings(NamedTuple):
     activity_timeout: timedelta = timedelta(minutes=5)
     durations: Literal["iso8601", "nanoseconds"] = "iso8601"
     retry_profiles: Mapping[str, RetryProfile] = RETRY_PROFILES
+    designs: tuple[str, ...] = ("design",)
+    """From the project's root."""
+    take_over: tuple[str, ...] = ()
+    """Paths and patterns of generated files that the user now maintains."""
+
+    @property
+    def package_dir(self) -> str:
+        return posixpath.normpath(f"{self.source_dir}/{self.package}")

@@ -1,0 +1,3 @@
+from twfgen.cli import run
+
+run()

@@ -1,0 +1,168 @@
+"""What the commands do, as functions. They report faults; they do not raise or print."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from twfgen.diagnostics import Diagnostics
+from twfgen.project import lock
+from twfgen.project.config import Config, find_project
+from twfgen.project.errors import ProjectError
+from twfgen.project.folder import Folder
+from twfgen.project.result import Result
+from twfgen.settings import Settings
+
+if TYPE_CHECKING:
+    from twfgen.analysis.program import Program
+    from twfgen.emit.output import Files
+
+__all__ = ["Result", "check", "new", "samples", "scaffold"]
+
+AnyPath = str | os.PathLike[str]
+Designs = AnyPath | Sequence[AnyPath]
+_RECURSION_LIMIT = 10_000
+
+
+def check(designs: Designs = (), *, strict: bool = False) -> Result:
+    """Find what is wrong with a design, by the settings of the project that holds it.
+
+    With no designs, check those of the project around the current folder.
+    """
+    given = _paths(designs)
+    with command(strict) as (result, diagnostics):
+        root = (find_project(given[0]) if given else None) or find_project()
+        if root is None and given:
+            _analyse(given, Settings(), diagnostics)
+        else:
+            folder = Folder(root or ".")
+            config = Config(folder, diagnostics)
+            given = config.designs(given)
+            _analyse(given, config.settings(given, lock.Lock()), diagnostics)
+    return result
+
+
+def scaffold(
+    designs: Designs = (),
+    out: AnyPath | None = None,
+    *,
+    package: str | None = None,
+    check: bool = False,
+    force: bool = False,
+    strict: bool = False,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Result:
+    """Write or update the project in `out`; with `check`, only work out the changes.
+
+    `out` defaults to the project around the current folder, and `designs` to those
+    that the project's settings name.
+    """
+    from twfgen.project import update
+
+    with command(strict) as (result, diagnostics), ExitStack() as held:
+        folder = Folder(out if out is not None else find_project() or ".")
+        is_new = not os.path.isdir(folder.root)
+        if not is_new:
+            held.enter_context(folder.exclusively())
+        config = Config(folder, diagnostics)
+        given = config.designs(_paths(designs))
+        settings = config.settings(given, folder.read_lock(), package)
+        if diagnostics.has_errors:
+            return result
+        progress("reading the design")
+        program = _analyse(given, settings, diagnostics)
+        if diagnostics.has_errors or (strict and _has_warnings(diagnostics)):
+            return result
+        progress("generating code")
+        files = _emit(program, settings, diagnostics)
+        if is_new and not check:
+            held.enter_context(update.new_folder(folder))
+        progress("comparing with the project")
+        update.update(
+            folder, files, config, settings, diagnostics, result, check, force, progress
+        )
+    return result
+
+
+def new(
+    directory: AnyPath, sample: str | None = None, *, package: str | None = None
+) -> Result:
+    """Start a project in an empty folder, from one of `samples()`."""
+    from twfgen.project import bootstrap
+
+    with command() as (result, _):
+        folder = Folder(directory)
+        package, copied = bootstrap.copy_sample(
+            folder, sample or bootstrap.STARTER, package
+        )
+        design = folder.shown(bootstrap.DESIGN_FOLDER)
+        return scaffold(design, directory, package=package).after(copied)
+    return result
+
+
+def samples() -> dict[str, str]:
+    """The designs that `new` can start from, each with a line about it."""
+    from twfgen.project import bootstrap
+
+    return bootstrap.samples()
+
+
+@contextmanager
+def command(strict: bool = False) -> Iterator[tuple[Result, Diagnostics]]:
+    """Sets the interpreter up for compiling; at the end, puts the faults in the result."""
+    result, diagnostics = Result(), Diagnostics()
+    limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+    # Nearly everything that is built stays alive to the end.
+    gc.disable()
+    try:
+        yield result, diagnostics
+    except ProjectError as error:
+        at, _, code, message, remedy = error.diagnostic
+        diagnostics.error(at, code, message, remedy)
+    finally:
+        sys.setrecursionlimit(limit)
+        if was_collecting:
+            gc.enable()
+    result.sources = diagnostics.sources
+    result.diagnostics = [
+        (
+            each._replace(severity="error")
+            if strict and each.severity == "warning"
+            else each
+        )
+        for each in diagnostics.in_order()
+    ]
+
+
+def _paths(designs: Designs) -> list[str]:
+    listed = [designs] if isinstance(designs, str | os.PathLike) else designs
+    return [os.fspath(each) for each in listed]
+
+
+def _has_warnings(diagnostics: Diagnostics) -> bool:
+    return any(each.severity == "warning" for each in diagnostics.in_order())
+
+
+def _analyse(
+    designs: list[str], settings: Settings, diagnostics: Diagnostics
+) -> Program:
+    from twfgen.analysis.analyse import analyse
+
+    return analyse([Path(each) for each in designs], settings, diagnostics)
+
+
+def _emit(program: Program, settings: Settings, diagnostics: Diagnostics) -> Files:
+    from twfgen.emit.files import emit_project
+
+    if settings.templates is None:
+        return emit_project(program, settings)
+    from twfgen.project.overrides import using_overrides
+
+    with using_overrides(settings.templates, diagnostics):
+        return emit_project(program, settings)

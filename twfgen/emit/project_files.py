@@ -1,0 +1,59 @@
+"""The files at a project's root, which are written once and then the user's."""
+
+from twfgen.analysis.program import Program
+from twfgen.emit.output import Files, OutputFile, Ownership
+from twfgen.emit.source import render
+from twfgen.settings import Settings
+
+DEPENDENCIES = {"temporalio": ">=1.24", "pydantic": ">=2.11"}
+
+_TEMPLATES = {
+    "pyproject.toml": "pyproject.toml.j2",
+    "Makefile": "Makefile.j2",
+    "README.md": "README.md.j2",
+    ".gitignore": "gitignore.j2",
+    ".github/workflows/ci.yml": "ci.yml.j2",
+}
+
+
+def project_files(program: Program, settings: Settings) -> Files:
+    """They name nothing in the design, since they would not follow its changes."""
+    values = {
+        "package": settings.package,
+        "distribution": settings.package.strip("_").replace("_", "-"),
+        "package_dir": settings.package_dir,
+        "source_dir": settings.source_dir,
+        "tests_dir": settings.tests_dir,
+        "docs_dir": settings.docs_dir,
+        "dependencies": _toml_list([name + at for name, at in DEPENDENCIES.items()]),
+        "twfgen_table": twfgen_table(settings),
+    }
+    return {
+        path: OutputFile(render(settings, template, **values), Ownership.ONCE)
+        for path, template in _TEMPLATES.items()
+    }
+
+
+def twfgen_table(settings: Settings) -> str:
+    """What lets a bare `twfgen scaffold` work inside the project."""
+    lines = [
+        "[tool.twfgen]",
+        f"designs = {_toml_list(list(settings.designs))}",
+        f"package = {_toml_text(settings.package)}",
+    ]
+    if settings.source_dir != Settings().source_dir:
+        lines.append(f"source_dir = {_toml_text(settings.source_dir)}")
+    return "\n".join(lines)
+
+
+def _toml_list(texts: list[str]) -> str:
+    return f"[{', '.join(map(_toml_text, texts))}]"
+
+
+def _toml_text(text: str) -> str:
+    # A name that is not valid Unicode has no spelling in TOML.
+    letters = text.encode(errors="replace").decode()
+    escaped = (
+        c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08X}" for c in letters
+    )
+    return f'"{"".join(escaped)}"'

@@ -1,0 +1,286 @@
+"""A project's settings: `[tool.twfgen]`, what the lock remembers, and the defaults."""
+
+import keyword
+import os
+import posixpath
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
+from typing import Any
+
+from twfgen.diagnostics import Diagnostics, Position, did_you_mean
+from twfgen.project import lock
+from twfgen.project.errors import ProjectError
+from twfgen.project.folder import Folder, as_text
+from twfgen.settings import RETRY_PROFILES, RetryProfile, Settings
+
+PYPROJECT = "pyproject.toml"
+_DURATION = (
+    r"(?:[0-9]{1,5}(?:\.[0-9]{1,6})?d|[0-9]{1,7}(?:\.[0-9]{1,6})?(?:ms|[smh])){1,5}"
+)
+
+# What a generated project, its tests and its tools import.
+_DEPENDENCIES = {
+    *["annotated_types", "black", "click", "conftest", "coverage", "generated"],
+    *["google", "grpc", "iniconfig", "jinja2", "lark", "mypy", "nexusrpc"],
+    *["opentelemetry", "packaging", "pip", "pluggy", "py", "pydantic", "pydantic_core"],
+    *["pygments", "pytest", "ruff", "setuptools", "src", "temporalio", "test", "tests"],
+    *["twfgen", "typing_extensions", "typing_inspection"],
+}
+# The standard modules that only some of the supported Pythons have.
+_CAME_OR_WENT = {
+    *["aifc", "annotationlib", "asynchat", "asyncore", "audioop", "cgi", "cgitb"],
+    *["chunk", "compression", "crypt", "distutils", "imghdr", "imp", "lib2to3"],
+    *["mailcap", "msilib", "nis", "nntplib", "ossaudiodev", "pipes", "profiling"],
+    *["smtpd", "sndhdr", "spwd", "sunau", "telnetlib", "uu", "xdrlib"],
+}
+
+
+def find_project(start: str = ".") -> str | None:
+    """The nearest folder, from `start` upwards, that twfgen has been set up in."""
+    folder = os.path.abspath(start if os.path.isdir(start) else f"{start}/..")
+    while not is_project(folder):
+        folder, name = os.path.split(folder)
+        if not name:
+            return None
+    return folder if os.path.isabs(start) else os.path.relpath(folder)
+
+
+def is_project(path: str) -> bool:
+    if not os.path.isdir(path):
+        return False
+    folder = Folder(path)
+    return folder.exists(lock.NAME) or b"[tool.twfgen" in (
+        folder.read(PYPROJECT) or b""
+    )
+
+
+class Config:
+    """What a project's pyproject.toml says. Its faults go to `diagnostics`."""
+
+    def __init__(self, folder: Folder, diagnostics: Diagnostics) -> None:
+        self._folder, self._diagnostics = folder, diagnostics
+        self.file = folder.shown(PYPROJECT)
+        content = folder.read(PYPROJECT)
+        self.exists = content is not None
+        self._text = as_text(content or b"")
+        self.document = self._parse() if content else {}
+        self.values: dict[str, Any] = {}
+        tools = self.document.get("tool")
+        table = tools.get("twfgen", {}) if isinstance(tools, dict) else {}
+        for key, value in self._checked(table, _KEYS, "twfgen").items():
+            self.values[key] = (
+                self._profiles(value) if key == "retry_profiles" else value
+            )
+
+    def designs(self, given: Sequence[str]) -> list[str]:
+        """The designs to read, as the user would type them."""
+        listed = [self._folder.shown(path) for path in self.values.get("designs", ())]
+        if not given and not listed:
+            raise ProjectError(
+                self.file,
+                "BAD_SETTING",
+                "no design is named",
+                'name one in the command, or add designs = ["design.twf"] '
+                "under [tool.twfgen]",
+            )
+        return list(given) or listed
+
+    def settings(
+        self, designs: Sequence[str], recorded: lock.Lock, package: str | None = None
+    ) -> Settings:
+        values = {
+            "package": recorded.fact(lock.PACKAGE) or default_package(designs[0]),
+            "source_dir": recorded.fact(lock.SOURCE_DIR) or self._source_dir(),
+            **self.values,
+            "designs": tuple(_from(self._folder.root, design) for design in designs),
+        }
+        try:
+            values["source_dir"] = _inner_folder(values["source_dir"])
+            values["package"] = package_name(package or values["package"])
+        except ValueError as error:
+            file = "--package" if package else self._folder.shown(lock.NAME)
+            message = f"the package and its folder: {error}"
+            raise ProjectError(file, "BAD_SETTING", message) from error
+        if self.values.get("package", values["package"]) != values["package"]:
+            self._error(
+                "package",
+                f"this project's package is `{self.values['package']}`, not `{package}`",
+                "leave out --package; or rename the package's folder and this setting",
+            )
+        if "templates" in values:
+            values["templates"] = self._folder.shown(values["templates"])
+            if not os.path.isdir(values["templates"]):
+                self._error("templates", f"there is no folder {values['templates']}")
+        return Settings(**values)
+
+    def at(self, key: str) -> Position:
+        """The first line of twfgen's table that sets a key."""
+        start = max(self._text.find("[tool.twfgen"), 0)
+        mention = re.compile(rf"(?<![\w-]){re.escape(key)}[\"']?\s*[=\].]")
+        found = mention.search(self._text, start)
+        before = self._text[: found.start() if found else start].split("\n")
+        self._diagnostics.sources[self.file] = self._text.split("\n")
+        return Position(self.file, len(before), len(before[-1]) + 1)
+
+    def _error(self, key: str, message: str, remedy: str = "") -> None:
+        self._diagnostics.error(self.at(key), "BAD_SETTING", message, remedy)
+
+    def _parse(self) -> dict[str, Any]:
+        import tomllib
+
+        try:
+            return tomllib.loads(self._text)
+        except tomllib.TOMLDecodeError as error:
+            line = re.search(r"at line (\d+)", str(error))
+            number = int(line[1]) if line else self._text.count("\n") or 1
+            message = f"this is not valid TOML: {error}"
+            raise ProjectError(self.file, "BAD_SETTING", message, "", number) from error
+
+    def _checked(
+        self, table: object, keys: Mapping[str, Callable[[Any], object]], name: str
+    ) -> dict[str, Any]:
+        if not isinstance(table, dict):
+            self._error(name, f"`{name}` must be a table")
+            return {}
+        values = {}
+        for key, value in table.items():
+            if key not in keys:
+                remedy = did_you_mean(key, keys) or f"the keys are {', '.join(keys)}"
+                self._error(key, f"`{key}` is not a setting", remedy)
+                continue
+            try:
+                values[key] = keys[key](value)
+            except ValueError as error:
+                self._error(key, f"`{key}`: {error}")
+        return values
+
+    def _profiles(self, tables: Mapping[str, object]) -> Mapping[str, RetryProfile]:
+        profiles = dict(RETRY_PROFILES)
+        for name, table in tables.items():
+            profile = profiles[name] = self._checked(table, _RETRY_KEYS, name)
+            first = profile.get("initial_interval", timedelta(seconds=1))
+            if profile.get("maximum_interval", first) < first:
+                self._error(name, "maximum_interval is less than initial_interval")
+        return profiles
+
+    def _source_dir(self) -> str:
+        """A repo that keeps its packages at the top goes on doing so."""
+        if not self.exists or self._folder.exists("src"):
+            return "src"
+        names = set(os.listdir(self._folder.root)) - {"test", "tests", "docs"}
+        is_flat = any(self._folder.exists(f"{name}/__init__.py") for name in names)
+        return "." if is_flat else "src"
+
+
+def default_package(design: str) -> str:
+    """A safe package name, after a design's file or folder."""
+    import unicodedata
+
+    stem = os.path.basename(os.path.abspath(design))
+    stem = stem[:-4] if stem.lower().endswith((".twf", ".mod")) else stem
+    letters = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
+    name = "_".join(re.findall("[a-z0-9]+", letters.lower())) or "app"
+    name = f"app_{name}" if name[0].isdigit() else name
+    return f"{name}_app" if _is_taken(name) else name
+
+
+def package_name(value: object) -> str:
+    name = _text(value)
+    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name):
+        raise ValueError(
+            f"`{name}` is not a package name; try `{default_package(name)}`"
+        )
+    if _is_taken(name):
+        raise ValueError(
+            f"`{name}` is a Python keyword or would hide a module that the project "
+            f"needs; try `{default_package(name)}`"
+        )
+    return name
+
+
+def _is_taken(name: str) -> bool:
+    groups = (keyword.kwlist, sys.stdlib_module_names, _CAME_OR_WENT, _DEPENDENCIES)
+    return any(name in group for group in groups)
+
+
+def _from(root: str, design: str) -> str:
+    """Relative, unless the two have nothing in common but the top of the disk."""
+    root, design = os.path.realpath(root), os.path.realpath(design)
+    related = root.split(os.sep)[:2] == design.split(os.sep)[:2]
+    return (os.path.relpath(design, root) if related else design).replace(os.sep, "/")
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or not value or not value.isprintable():
+        raise ValueError(f"expected a line of text, not {value!r}")
+    return value
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    return tuple(map(_text, value if isinstance(value, list) else [value]))
+
+
+def _inner_folder(value: object) -> str:
+    path = posixpath.normpath(_text(value).replace("\\", "/"))
+    if path.startswith("/") or path.split("/")[0] == "..":
+        raise ValueError(f"`{value}` is not a folder inside the project")
+    if not re.fullmatch(r"[\w./+@-]+", path):
+        raise ValueError(f"`{value}` may hold only letters, digits and . / _ - + @")
+    return path
+
+
+def _duration(value: object) -> timedelta:
+    from twfgen.parser.expressions import ExpressionBuilder
+
+    if isinstance(value, str) and re.fullmatch(_DURATION, value):
+        parsed = ExpressionBuilder().duration(Position("", 1, 1), value).value
+        if parsed and isinstance(parsed, timedelta):
+            return parsed
+    raise ValueError(f'expected a duration such as "30s" or "1h30m", not {value!r}')
+
+
+def _durations(value: object) -> object:
+    if value not in ("iso8601", "nanoseconds"):
+        raise ValueError(f'expected "iso8601" or "nanoseconds", not {value!r}')
+    return value
+
+
+def _table(value: object) -> object:
+    if not isinstance(value, dict):
+        raise ValueError("expected a table, such as [tool.twfgen.retry_profiles.slow]")
+    return value
+
+
+def _attempts(value: object) -> int:
+    if type(value) is not int or not 0 <= value < 2**31:
+        raise ValueError(f"expected a count, or 0 for no limit, not {value!r}")
+    return value
+
+
+def _coefficient(value: Any) -> float:
+    if type(value) not in (int, float) or not 1 <= value < 2**31:
+        raise ValueError(f"expected a number of at least 1, not {value!r}")
+    return float(value)
+
+
+_KEYS: Mapping[str, Callable[[Any], object]] = {
+    "designs": _texts,
+    "package": package_name,
+    "source_dir": _inner_folder,
+    "tests_dir": _inner_folder,
+    "docs_dir": _inner_folder,
+    "templates": _text,
+    "take_over": lambda paths: tuple(map(posixpath.normpath, _texts(paths))),
+    "activity_timeout": _duration,
+    "durations": _durations,
+    "retry_profiles": _table,
+}
+_RETRY_KEYS: Mapping[str, Callable[[Any], object]] = {
+    "initial_interval": _duration,
+    "backoff_coefficient": _coefficient,
+    "maximum_interval": _duration,
+    "maximum_attempts": _attempts,
+    "non_retryable_error_types": _texts,
+}

@@ -1,0 +1,313 @@
+"""Bringing one file of the user's up to date, a definition at a time."""
+
+import ast
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+from twfgen.diagnostics import Diagnostics, Position
+from twfgen.project import signatures
+from twfgen.project.fingerprint import of_python
+from twfgen.project.imports import imports_of
+from twfgen.project.lock import Entries
+from twfgen.project.python_file import SEAM, Definition, Edit, PythonFile, mentions
+from twfgen.project.user_code import Located, UserCode
+
+_INDENT = re.compile("^(?:    )+", re.MULTILINE)
+
+
+def entries_of(file: PythonFile) -> Entries:
+    """Each generated definition's line in the lock file: its hash, then its types."""
+    entries = {}
+    for each in file.all_definitions():
+        text = file.between(each.comments_start, each.own_end)
+        entries[each.key] = [" ".join([of_python(text), *signatures.slots(each)])]
+    return entries
+
+
+class FileMerge:
+    """`follow_design` works out the edits, and leaves in `dropped` what is twfgen's
+    and no longer wanted, for `drop` to remove unless the user's code needs it."""
+
+    def __init__(
+        self,
+        path: str,
+        mine: PythonFile,
+        wanted: PythonFile,
+        recorded: Entries,
+        code: UserCode,
+        diagnostics: Diagnostics,
+    ) -> None:
+        self.path, self.mine, self.wanted, self.recorded = path, mine, wanted, recorded
+        self._code, self._diagnostics = code, diagnostics
+        self._generated = entries_of(wanted)
+        self.entries = dict(self._generated)
+        self.edits: list[Edit] = []
+        self.dropped: list[Definition] = []
+        self._elsewhere: Mapping[str, Located] = {}
+        self._starts: dict[Definition, int | None] = {}
+        self._removed: set[Definition] = set()
+        self._grown: set[Definition] = set()
+
+    def follow_design(self, elsewhere: Mapping[str, Located]) -> None:
+        """`elsewhere` has the activities of all the user's modules, by key."""
+        self._elsewhere = elsewhere
+        self._follow(self.wanted.definitions, self.mine.definitions, None)
+        for key, located in elsewhere.items():
+            is_dropped = key in self.recorded and key not in self.entries
+            if is_dropped and located.definition not in self._starts:
+                self.entries[key] = self.recorded[key]
+                self._report_kept(located, "you moved it")
+
+    def users_mentions(self) -> set[str]:
+        twfgens: list[ast.AST] = [
+            each.statement
+            for each in self.mine.all_definitions()
+            if each.kind != "class" and self._start_if_untouched(each) is not None
+        ]
+        imports = imports_of(self.mine)
+        twfgens += [imports[each] for each in imports if each.key in self.recorded]
+        return mentions([self.mine.tree], twfgens)
+
+    def drop(self, definition: Definition) -> None:
+        self._removed.add(definition)
+        self.edits.append(Edit(definition.comments_start, definition.end, SEAM))
+
+    def keep(self, definition: Definition, reason: str = "") -> None:
+        """Remembers what the design has dropped, so that it can still go later."""
+        for each in (definition, *definition.members.values()):
+            if each.key in self.recorded:
+                self.entries.setdefault(each.key, self.recorded[each.key])
+        if reason:
+            self._report_kept(Located(self.path, definition), reason)
+
+    def fill_emptied_classes(self) -> None:
+        for owner in self.mine.definitions.values():
+            gone = {m.statement for m in owner.members.values() if m in self._removed}
+            body = getattr(owner.statement, "body", [])
+            if gone and gone.issuperset(body) and owner not in self._grown:
+                filler = f"{self.mine.indent_of(body[0])}pass\n"
+                self.edits.append(Edit(owner.end, owner.end, filler))
+        # What ends a class comes before what follows the class.
+        self.edits.sort(key=lambda edit: not edit.text.replace(SEAM, "")[:1].isspace())
+
+    def _follow(
+        self,
+        wanted: Mapping[str, Definition],
+        mine: Mapping[str, Definition],
+        owner: Definition | None,
+    ) -> None:
+        # A new definition goes after the one before it in the design; an alias, which
+        # is evaluated on import, after all of those.
+        present = [mine[key] for key in wanted if key in mine and key != "__doc__"]
+        at = self._first_place(present, owner)
+        furthest = at
+        for key, definition in wanted.items():
+            if key in mine:
+                if not self._update(mine[key], definition, furthest):
+                    continue
+                if key != "__doc__":
+                    at = mine[key].end
+                    furthest = max(furthest, at)
+            elif not self._is_present(definition, owner):
+                place = furthest if definition.kind == "value" else at
+                self._insert(definition, place, owner)
+        names = {definition.name for definition in wanted.values()}
+        for key, definition in mine.items():
+            if key not in wanted and key in self.recorded:
+                self._let_go(definition, definition.name in names)
+
+    def _first_place(self, present: list[Definition], owner: Definition | None) -> int:
+        if present:
+            return min(each.comments_start for each in present)
+        return owner.end if owner else len(self.mine.lines)
+
+    def _update(self, mine: Definition, wanted: Definition, furthest: int) -> bool:
+        """Returns whether the definition stays where it is."""
+        start = self._start_if_untouched(mine)
+        if mine.kind == wanted.kind == "class":
+            if start is not None and not self._is_current(mine, wanted, start):
+                self.edits.append(Edit(start, mine.own_end, self._text(wanted, mine)))
+            self._follow(wanted.members, mine.members, mine)
+        elif start is None or not self._is_all_twfgens(mine):
+            self._check(Located(self.path, mine), wanted)
+            self.keep(mine)
+        elif self._is_current(mine, wanted, start):
+            pass
+        elif wanted.kind == "value" and furthest > start:
+            self.edits.append(Edit(start, mine.end, SEAM))
+            self._insert(wanted, furthest, None)
+            return False
+        else:
+            seam = SEAM if mine.kind != wanted.kind else ""
+            text = self._text(wanted, mine.owner, whole=True)
+            self.edits.append(Edit(start, mine.end, seam + text + seam))
+        return True
+
+    def _is_present(self, wanted: Definition, owner: Definition | None) -> bool:
+        """Whether the user supplies, in some other way, what the file lacks."""
+        if wanted.kind == "docstring":
+            return True
+        if wanted.key in self._elsewhere:
+            self._check(self._elsewhere[wanted.key], wanted)
+            return True
+        was_there = wanted.key in self.recorded
+        if owner is None:
+            return wanted.name in self._imported or (
+                self._has_other_bindings
+                and (
+                    self._code.binds_otherwise(self.path, wanted.name)
+                    or (was_there and self._code.imports_everything_unseen(self.path))
+                )
+            )
+        for base in (Located(self.path, owner), *self._bases(owner)):
+            if base is None:
+                if was_there:
+                    return True
+                continue
+            members = base.definition.members
+            same = members.get(wanted.key) or self._named(base.definition, wanted.name)
+            if same and not (same.owner is owner and self._is_replaceable(same)):
+                self._check(Located(base.path, same), wanted)
+                return True
+        return False
+
+    def _is_replaceable(self, mine: Definition) -> bool:
+        return mine.key not in self.entries and self._is_all_twfgens(mine)
+
+    def _let_go(self, mine: Definition, name_is_wanted: bool) -> None:
+        if not self._is_all_twfgens(mine):
+            self.keep(mine, "" if mine.kind == "docstring" else "you changed it")
+        elif name_is_wanted or mine.name in self._wanted_imports and not mine.owner:
+            self.drop(mine)
+        elif self._start_if_untouched(mine) == mine.comments_start:
+            self.dropped.append(mine)
+        else:
+            self.keep(mine, "a comment of yours is above it")
+
+    def _insert(self, wanted: Definition, at: int, owner: Definition | None) -> None:
+        if owner and owner not in self._grown:
+            self._grown.add(owner)
+            self._make_room(owner)
+        moved = [m for m in wanted.members.values() if m.key in self._elsewhere]
+        text = self._text(wanted, owner, whole=not moved)
+        if moved:
+            rest = [m for m in wanted.members.values() if m not in moved]
+            text += "".join(SEAM + self._text(member, None) for member in rest)
+            text += f"{self.mine.indent}pass\n" if text.endswith(":\n") else ""
+        self.edits.append(Edit(at, at, SEAM + text + SEAM))
+
+    def _make_room(self, owner: Definition) -> None:
+        """Takes away a lone `pass`, and moves a body off the class's own line."""
+        assert isinstance(owner.statement, ast.ClassDef)
+        first, last = owner.statement.body[0], owner.statement.body[-1]
+        if self.mine.indent_of(first):
+            if self.mine.lines[last.lineno - 1].strip() in ("pass", "..."):
+                self.edits.append(Edit(last.lineno - 1, last.lineno, SEAM))
+            return
+        line = self.mine.between(first.lineno - 1, first.lineno).encode()
+        heading, body = line[: first.col_offset].rstrip(), line[first.col_offset :]
+        body = b"" if body.strip() in (b"pass", b"...") else body
+        text = f"{heading.decode()}\n{self.mine.indent if body else ''}{body.decode()}"
+        self.edits.append(Edit(first.lineno - 1, first.lineno, text))
+
+    def _text(
+        self, wanted: Definition, within: Definition | None, whole: bool = False
+    ) -> str:
+        """A generated definition, indented as the user's file or class is."""
+        end = wanted.end if whole else wanted.own_end
+        text = self.wanted.between(wanted.comments_start, end)
+        body = getattr(within.statement, "body", []) if within else []
+        unit = (body and self.mine.indent_of(body[0])) or self.mine.indent
+        return _INDENT.sub(lambda found: unit * (len(found[0]) // 4), text)
+
+    def _check(self, mine: Located, wanted: Definition) -> None:
+        recorded = self.recorded.get(wanted.key)
+        agreed = recorded[0].split()[1:] if recorded else None
+        if wanted.kind == "activity" and mine.definition.key != wanted.key:
+            message = f"the design's activity {wanted.key[1:]} needs this method's name"
+            line = f'@activity.defn(name="{wanted.key[1:]}")'
+        elif signatures.fits(mine.definition, wanted, agreed, self._model_names):
+            return
+        else:
+            message = f"`{mine.definition.name}` no longer fits the design"
+            line = signatures.line_to_write(mine.definition, wanted)
+        # The types last agreed on stay in the lock, so this is said until it is mended.
+        now = self.entries[wanted.key][0].split()[0]
+        self.entries[wanted.key] = [" ".join([now, *(agreed or ["?"])])]
+        at = self._position(mine)
+        self._diagnostics.error(at, "SIGNATURE_MISMATCH", message, f"write: {line}")
+
+    def _report_kept(self, mine: Located, reason: str) -> None:
+        definition = mine.definition
+        what = definition.key.replace("@", "activity ")
+        self._diagnostics.hint(
+            self._position(mine),
+            "KEPT",
+            f"the design no longer has {what}; it is kept because {reason}",
+            "delete it when you no longer need it",
+        )
+
+    def _position(self, mine: Located) -> Position:
+        file, statement = self._code.folder.shown(mine.path), mine.definition.statement
+        if file not in self._diagnostics.sources:
+            lines = self._code.parsed(mine.path).lines
+            self._diagnostics.sources[file] = [line.rstrip("\r\n") for line in lines]
+        return Position(file, statement.lineno, statement.col_offset + 1)
+
+    def _start_if_untouched(self, mine: Definition) -> int | None:
+        """Where twfgen's own text starts; comments above that are the user's."""
+        if mine not in self._starts:
+            values = self.recorded.get(mine.key, []) + self._generated.get(mine.key, [])
+            hashes = {value.split()[0] for value in values}
+            starts = range(mine.comments_start, mine.start + 1) if hashes else ()
+            self._starts[mine] = next(
+                (n for n in starts if self._hash(mine, n) in hashes), None
+            )
+        return self._starts[mine]
+
+    def _hash(self, mine: Definition, start: int) -> str:
+        return of_python(self.mine.between(start, mine.own_end))
+
+    def _is_current(self, mine: Definition, wanted: Definition, start: int) -> bool:
+        return self._generated[wanted.key][0].startswith(self._hash(mine, start))
+
+    def _is_all_twfgens(self, mine: Definition) -> bool:
+        """For a class: nothing in it but an untouched heading and members."""
+        at = mine.own_end
+        for member in mine.members.values():
+            start = self._start_if_untouched(member)
+            if start is None or self.mine.between(at, start).strip():
+                return False
+            at = member.end
+        rest = self.mine.between(at, mine.end).strip()
+        return self._start_if_untouched(mine) is not None and rest in ("", "pass")
+
+    def _bases(self, owner: Definition) -> list[Located | None]:
+        is_plain = self._start_if_untouched(owner) is not None
+        return [] if is_plain else list(self._code.inherited(Located(self.path, owner)))
+
+    @staticmethod
+    def _named(owner: Definition, name: str) -> Definition | None:
+        return next(
+            (each for each in owner.members.values() if each.name == name), None
+        )
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        imports = imports_of(self.mine)
+        return {each.binds for each in imports if each.key not in self.recorded}
+
+    @cached_property
+    def _wanted_imports(self) -> set[str]:
+        return {each.binds for each in imports_of(self.wanted)}
+
+    @cached_property
+    def _model_names(self) -> set[str]:
+        return self._wanted_imports | self.wanted.definitions.keys()
+
+    @cached_property
+    def _has_other_bindings(self) -> bool:
+        blocks = (ast.If, ast.Try, ast.With)
+        body = self.mine.tree.body
+        return "*" in self._imported or any(isinstance(each, blocks) for each in body)

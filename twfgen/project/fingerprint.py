@@ -1,0 +1,136 @@
+"""Hashes of text that a formatter cannot change, and any other edit does.
+
+Python is reduced as text, because parsing all of it would take as long as compiling the
+design, and because syntax trees differ between Python versions.
+"""
+
+import re
+from hashlib import sha256
+
+_STRING_OR_COMMENT = re.compile(
+    r'("""(?:[^"\\]++|\\.|"(?!""))*+"""'
+    r"|'''(?:[^'\\]++|\\.|'(?!''))*+'''"
+    r'|"(?:[^"\\\n]++|\\.)*+"'
+    r"|'(?:[^'\\\n]++|\\.)*+'"
+    r"|#[^\n]*)",
+    re.DOTALL,
+)
+_OPEN, _CLOSE = "\x01", "\x02"
+_NOT_LAYOUT = str.maketrans(
+    ' \t\n()[]{},"', "\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19'"
+)
+_ONE_KIND_OF_BRACKET = str.maketrans("[]{}", "()()")
+_NO_SPACES = str.maketrans("", "", " \t\f")
+
+_GROUPING = re.compile(r"\((?<![\w)\]]\()")
+_PUNCTUATION = re.compile(r"[()\[\]{},]")
+_EXPRESSION_STARTS = re.compile(
+    r"(?:[\t,:(\[{]|->|(?<![=!<>])="
+    r"|\b(?:return|if|elif|else|while|in|assert|with|del|for|yield|await)) *\Z"
+)
+_EXPRESSION_ENDS = re.compile(r" *(?:[\n:,)\]}]|=(?!=)|(?:as|for|in)\b)")
+_WORD = re.compile(r"[\w.*]+")
+_MARKDOWN_LAYOUT = str.maketrans("", "", "-*_\\\"',()")
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode(errors="surrogateescape")).hexdigest()[:16]
+
+
+def of_file(path: str, text: str) -> str:
+    if path.endswith(".py"):
+        return of_python(text)
+    if path.endswith(".md"):
+        text = text.translate(_MARKDOWN_LAYOUT)
+    return digest("".join(text.split()))
+
+
+def of_python(text: str) -> str:
+    """For a module or an indented part of one, with `\\n` ending its lines."""
+    code, comments = _set_text_apart(text)
+    imports, statements = _statements(code)
+    code = _without_optional_parentheses(statements).translate(_NO_SPACES)
+    for closer in ")]}":
+        code = code.replace("," + closer, closer)
+    # Formatters join adjacent literals.
+    code = code.replace(_CLOSE + _OPEN, "").replace(f"{_CLOSE}f{_OPEN}", "")
+    return digest("\n".join([*sorted(imports), code, *comments]))
+
+
+def _set_text_apart(text: str) -> tuple[str, list[str]]:
+    """The code, with nothing in its strings that looks like layout; the comments."""
+    parts = _STRING_OR_COMMENT.split(text)
+    comments = []
+    for index in range(1, len(parts), 2):
+        part = parts[index]
+        if part[0] == "#":
+            comments.append("".join(part.split()))
+            parts[index] = ""
+            continue
+        is_docstring = part.startswith(('"""', "'''"))
+        part = "".join(part[3:-3].split()) if is_docstring else part[1:-1]
+        parts[index] = f"{_OPEN}{part.translate(_NOT_LAYOUT)}{_CLOSE}"
+    return "".join(parts).replace("\\'", "'").replace("\\\n", " "), comments
+
+
+def _statements(code: str) -> tuple[list[str], str]:
+    """The imports in no order of names; the rest one to a line, after its depth."""
+    imports, lines, indents = [], [], [-1]
+    statement, open_brackets = "", 0
+    shapes = code.translate(_ONE_KIND_OF_BRACKET).split("\n")
+    for line, shape in zip(code.split("\n"), shapes, strict=True):
+        text = line.lstrip()
+        if not text:
+            continue
+        if statement:
+            statement += " " + text
+        else:
+            statement, indent = text, len(line) - len(text)
+            while indent < indents[-1]:
+                indents.pop()
+            if indent > indents[-1]:
+                indents.append(indent)
+        open_brackets += shape.count("(") - shape.count(")")
+        if open_brackets > 0:
+            continue
+        if statement.startswith(("from ", "import ")):
+            words = sorted(_WORD.findall(statement))
+            imports.append(f"{len(indents)} {' '.join(words)}")
+        else:
+            lines.append(f"{len(indents)}\t{statement}\n")
+        statement = ""
+    return imports, "".join(lines) + statement
+
+
+def _without_optional_parentheses(code: str) -> str:
+    """Drops those around a whole expression, which come and go with the line length."""
+    dropped: list[int] = []
+    for opening in _GROUPING.finditer(code):
+        start = opening.start()
+        before = _EXPRESSION_STARTS.search(code, max(start - 10, 0), start)
+        if before is None:
+            continue
+        end, commas = _closing(code, start)
+        is_nested_tuple = commas and before[0][0] in "([{,"
+        if end == start + 1 or is_nested_tuple:
+            continue
+        if _EXPRESSION_ENDS.match(code, end + 1):
+            dropped += (start, end)
+            if len(commas) > 1 and not code[commas[-1] + 1 : end].strip():
+                dropped.append(commas[-1])
+    cuts = [-1, *sorted(dropped), len(code)]
+    return "".join([code[a + 1 : b] for a, b in zip(cuts, cuts[1:], strict=False)])
+
+
+def _closing(code: str, start: int) -> tuple[int, list[int]]:
+    """Where a bracket closes, and where its own commas are."""
+    depth = 0
+    commas: list[int] = []
+    for mark in _PUNCTUATION.finditer(code, start):
+        if mark[0] != ",":
+            depth += 1 if mark[0] in "([{" else -1
+            if not depth:
+                return mark.start(), commas
+        elif depth == 1:
+            commas.append(mark.start())
+    return len(code), commas

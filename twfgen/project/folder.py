@@ -1,0 +1,85 @@
+"""A project's folder: reading from it, and staying inside it."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from twfgen.project import lock
+from twfgen.project.errors import ProjectError
+
+
+def as_text(content: bytes) -> str:
+    """For comparing: the same whatever the line ends, with or without a BOM."""
+    return content.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
+
+
+class Folder:
+    """Paths are relative to the root, with `/` between their parts."""
+
+    def __init__(self, root: str | os.PathLike[str]) -> None:
+        self.root = os.fspath(root) or "."
+        self._real_root = os.path.join(os.path.realpath(self.root), "")
+        self._real_folders: dict[str, str] = {}
+        if os.path.lexists(self.root) and not os.path.isdir(self.root):
+            message = "this is a file, and a project needs a folder"
+            raise ProjectError(self.root, "BAD_PATH", message, "name the folder last")
+
+    def shown(self, path: str) -> str:
+        """The path as the user would type it."""
+        return os.path.normpath(os.path.join(self.root, path))
+
+    def real(self, path: str) -> str:
+        parent, _, name = path.rpartition("/")
+        if parent not in self._real_folders:
+            whole = os.path.join(self._real_root, parent)
+            self._real_folders[parent] = os.path.join(os.path.realpath(whole), "")
+        whole = self._real_folders[parent] + name
+        is_plain = name.strip(".") and os.sep not in name and not os.path.islink(whole)
+        return whole if is_plain else os.path.realpath(whole)
+
+    def holds(self, path: str) -> bool:
+        """Whether the path is inside the project once its links are followed."""
+        return "\0" not in path and self.real(path).startswith(self._real_root)
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(os.path.join(self.root, path))
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            with open(os.path.join(self.root, path), "rb", buffering=0) as file:
+                return file.read()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            message = f"cannot read this file: {error.strerror}"
+            raise ProjectError(self.shown(path), "CANNOT_READ", message) from error
+
+    def read_lock(self) -> lock.Lock:
+        text = as_text(self.read(lock.NAME) or b"")
+        return lock.Lock.parse(text, self.shown(lock.NAME))
+
+    def modules_under(self, path: str) -> list[str]:
+        """The Python files in a folder and its subfolders, in order."""
+        top = os.path.join(self.root, path)
+        found = []
+        for folder, subfolders, names in os.walk(top):
+            subfolders[:] = [n for n in subfolders if not n.startswith((".", "__"))]
+            prefix = path + folder[len(top) :].replace(os.sep, "/")
+            found += [f"{prefix}/{name}" for name in names if name.endswith(".py")]
+        return sorted(found)
+
+    @contextmanager
+    def exclusively(self) -> Iterator[None]:
+        """Waits for other runs in this folder. A killed run holds nothing."""
+        if sys.platform == "win32":
+            yield
+            return
+        import fcntl
+
+        handle = os.open(self.root, os.O_RDONLY)
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(handle)

@@ -1,0 +1,156 @@
+"""The imports of a user's file: adding those that it lacks, removing twfgen's own."""
+
+import ast
+import sys
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from twfgen.emit.layout import lay_out
+from twfgen.project.python_file import (
+    SEAM,
+    Edit,
+    PythonFile,
+    defined_names,
+    is_docstring,
+    mentions,
+    top_level,
+)
+
+Statement = ast.Import | ast.ImportFrom
+
+
+class Import(NamedTuple):
+    """`name` is "" for a plain `import module`."""
+
+    module: str
+    name: str
+    alias: str
+
+    @property
+    def binds(self) -> str:
+        return self.alias or self.name or self.module.partition(".")[0]
+
+    @property
+    def key(self) -> str:
+        return " ".join(["import", *filter(None, self)])
+
+
+def imports_in(statement: ast.stmt) -> Iterator[tuple[Import, ast.alias]]:
+    for each in statement.names if isinstance(statement, Statement) else ():
+        if isinstance(statement, ast.ImportFrom):
+            module = "." * statement.level + (statement.module or "")
+            yield Import(module, each.name, each.asname or ""), each
+        else:
+            yield Import(each.name, "", each.asname or ""), each
+
+
+def imports_of(file: PythonFile) -> dict[Import, ast.alias]:
+    return {
+        found: alias
+        for statement in top_level(file.tree.body)
+        for found, alias in imports_in(statement)
+    }
+
+
+def section(module: str, package: str) -> int:
+    """Which of isort's groups a module is in."""
+    top = module.partition(".")[0]
+    if top in sys.stdlib_module_names:
+        return 0 if top == "__future__" else 1
+    return {package: 3, "": 4}.get(top, 2)
+
+
+def update_imports(
+    file: PythonFile,
+    wanted: PythonFile,
+    twfgens: Collection[str],
+    exported: Collection[str],
+    package: str,
+) -> tuple[PythonFile, list[Import]]:
+    """Returns the file, and those of its imports that are now twfgen's.
+
+    `twfgens` are the keys of the imports that were; `exported` is what other modules
+    mention.
+    """
+    needed, present = imports_of(wanted), imports_of(file)
+    used = mentions([file.tree]) | {"annotations"}
+    supplied = {each.binds for each in needed} | defined_names(wanted.tree.body)
+    unneeded = {
+        each
+        for each in present
+        if each.key in twfgens
+        and not (each.binds in used and (each in needed or each.binds not in supplied))
+        and (each.binds in supplied or f"import {each.binds}" not in exported)
+    }
+    bound = {each.binds for each in present.keys() - unneeded}
+    bound |= defined_names(file.tree.body)
+    has_star = "*" in bound
+    missing = [
+        each
+        for each in needed
+        if each.binds in used - bound and not (has_star and each.key in twfgens)
+    ]
+    kept = [each for each in present if each.key in twfgens and each not in unneeded]
+    edits = _edits(file, missing, unneeded, twfgens, package)
+    return file.edited(edits), kept + missing
+
+
+def _edits(
+    file: PythonFile,
+    missing: list[Import],
+    unneeded: set[Import],
+    twfgens: Collection[str],
+    package: str,
+) -> list[Edit]:
+    edits = []
+    added: dict[tuple[int, bool, str], list[Import]] = {}
+    for each in missing:
+        added.setdefault(_order(each, package), []).append(each)
+    heading: list[tuple[tuple[int, bool, str], int, int]] = []
+    start_of_code, in_heading = _after_docstring(file), True
+    for statement in file.tree.body:
+        listed = [each for each, _ in imports_in(statement)]
+        if not listed:
+            in_heading = in_heading and is_docstring(statement)
+            continue
+        start, end = statement.lineno - 1, statement.end_lineno or statement.lineno
+        order = _order(listed[0], package)
+        if in_heading:
+            heading.append((order, file.comments_above(start, start_of_code), end))
+        if {"#", ";"} & set(file.between(start, end)):
+            continue
+        after = [each for each in listed if each not in unneeded]
+        if in_heading and listed[0].name and all(e.key in twfgens for e in listed):
+            after += added.pop(order, [])
+        if after != listed:
+            edits.append(Edit(start, end, _statement(after) if after else SEAM))
+    for order, listed in sorted(added.items()):
+        earlier = [end for other, _, end in heading if other <= order]
+        at = max(earlier, default=heading[0][1] if heading else start_of_code)
+        edits.append(Edit(at, at, SEAM + _statement(listed) + SEAM))
+    return edits
+
+
+def _after_docstring(file: PythonFile) -> int:
+    body = file.tree.body
+    if body and is_docstring(body[0]):
+        return file.end_of(body[0])
+    comments = (n for n, line in enumerate(file.lines) if not line.startswith("#"))
+    return next(comments, len(file.lines))
+
+
+def _order(each: Import, package: str) -> tuple[int, bool, str]:
+    return section(each.module, package), bool(each.name), each.module
+
+
+def _statement(listed: list[Import]) -> str:
+    def by_kind(each: Import) -> tuple[bool, bool, str]:
+        is_constant = len(each.name) > 1 and each.name.isupper()
+        return not is_constant, not each.name[:1].isupper(), each.name.lower()
+
+    names = ", ".join(
+        " as ".join(filter(None, (each.name or each.module, each.alias)))
+        for each in sorted(listed, key=by_kind)
+    )
+    source = f"from {listed[0].module} " if listed[0].name else ""
+    return lay_out(f"{source}import {names}\n")

@@ -1,0 +1,101 @@
+"""twfgen.lock: what was generated, by hash.
+
+A key is a file's path, or `path::part` for a definition or import in a file of the
+user's. A key has several values after a merge conflict or an interrupted run, and what
+matches any of them is twfgen's.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+
+from twfgen.project.errors import ProjectError
+
+NAME = "twfgen.lock"
+FORMAT = 1
+PACKAGE, SOURCE_DIR, UNFINISHED = "(package)", "(source_dir)", "(unfinished)"
+GENERATED, MERGED, ONCE, TAKEN_OVER = "generated", "merged", "once", "taken-over"
+"""The first word of a file's value."""
+
+Entries = dict[str, list[str]]
+
+_HEADING = "# twfgen lock file, format {}. Commit it; twfgen keeps it up to date.\n"
+_FORMAT_LINE = re.compile(r"^# twfgen lock file, format (\d{1,9})\b", re.MULTILINE)
+_CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
+
+
+class Lock:
+    def __init__(self) -> None:
+        self._entries: dict[str, Entries] = {}
+        """By path, then by part; the file's own part is ""."""
+
+    @classmethod
+    def parse(cls, text: str, shown_as: str) -> Lock:
+        lock = cls()
+        for found in _FORMAT_LINE.findall(text):
+            if int(found) > FORMAT:
+                message = f"this lock file has format {found}, from a newer twfgen"
+                raise ProjectError(shown_as, "LOCK_FILE", message, "upgrade twfgen")
+        for number, line in enumerate(text.split("\n"), 1):
+            key, separator, value = line.strip().partition(" = ")
+            if separator:
+                path, _, part = key.partition("::")
+                lock.add(path, value, part)
+            elif key and not key.startswith(("#", *_CONFLICT_MARKERS)):
+                raise ProjectError(
+                    shown_as,
+                    "LOCK_FILE",
+                    "this line is not a lock entry",
+                    "restore the file from version control, or delete it",
+                    number,
+                )
+        return lock
+
+    def add(self, path: str, value: str, part: str = "") -> None:
+        values = self._entries.setdefault(path, {}).setdefault(part, [])
+        if value not in values:
+            values.append(value)
+
+    def add_parts(self, path: str, parts: Mapping[str, list[str]]) -> None:
+        for part, values in parts.items():
+            for value in values:
+                self.add(path, value, part)
+
+    def parts(self, path: str) -> Entries:
+        return self._entries.get(path, {})
+
+    def fact(self, key: str) -> str | None:
+        return self.parts(key).get("", [None])[-1]
+
+    def hashes(self, path: str, kind: str) -> list[list[str]]:
+        """The words after `kind`, in each of a file's values that starts with it."""
+        values = [value.split() for value in self.parts(path).get("", ())]
+        return [words[1:] for words in values if words[:1] == [kind]]
+
+    def paths(self) -> Iterator[str]:
+        return (path for path in self._entries if not path.startswith("("))
+
+    def move(self, old: str, new: str) -> None:
+        self.add_parts(new, self._entries.pop(old))
+
+    def until(self, finished: Lock) -> Lock:
+        """The lock that holds while a project is between this state and `finished`."""
+        both = Lock()
+        for path, parts in self._entries.items():
+            both.add_parts(path, parts)
+        for path, parts in finished._entries.items():
+            # Were it listed but never written, it would pass for deleted by the user.
+            if not finished.hashes(path, ONCE):
+                both.add_parts(path, parts)
+        both.add(UNFINISHED, "yes")
+        return both
+
+    def text(self) -> str:
+        lines = [
+            f"{path}::{part} = {value}\n" if part else f"{path} = {value}\n"
+            for path, parts in self._entries.items()
+            for part, values in parts.items()
+            for value in values
+        ]
+        return _HEADING.format(FORMAT) + "".join(sorted(lines))

@@ -1,0 +1,169 @@
+"""Merges the design into all of the user's files, which refer to one another."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from twfgen.diagnostics import Diagnostics
+from twfgen.project import fingerprint, lock
+from twfgen.project.errors import ProjectError
+from twfgen.project.file_merge import FileMerge, entries_of
+from twfgen.project.folder import as_text
+from twfgen.project.imports import imports_of, update_imports
+from twfgen.project.python_file import Definition, PythonFile, mentions
+from twfgen.project.spacing import close_seams
+from twfgen.project.transaction import Change
+from twfgen.project.user_code import UserCode
+
+_ADDED = ["added"]
+
+
+class Outcome(NamedTuple):
+    change: Change
+    entries: lock.Entries
+    holds_user_code: bool = False
+
+
+def merge_files(
+    wanted: Mapping[str, str],
+    code: UserCode,
+    recorded: lock.Lock,
+    diagnostics: Diagnostics,
+) -> Iterator[tuple[str, Outcome]]:
+    """`wanted` is what twfgen would write, and "" for a file that the design dropped."""
+    homes = {path: _home(path, text, code) for path, text in wanted.items()}
+    others = [path for path in code.modules if path not in homes.values()]
+    moved = code.activities_in(others)
+    merges: dict[str, FileMerge] = {}
+    for path, text in wanted.items():
+        home = homes[path]
+        content = code.content(home)
+        if content is None and not (moved and "defn" in text):
+            yield path, Outcome(Change(home, None, text.encode()), _entries(path, text))
+        elif content and as_text(content) == text:
+            entries = recorded.parts(path)
+            if entries.get("") != _heading(text) or recorded.fact(lock.UNFINISHED):
+                entries = _entries(path, text)
+            yield path, Outcome(Change(home, content, content), entries)
+        else:
+            mine, design = code.parsed(home), _generated(path, text)
+            merge = FileMerge(
+                home, mine, design, recorded.parts(path), code, diagnostics
+            )
+            elsewhere = moved | code.activities_in([home])
+            merge.follow_design(elsewhere)
+            merges[path] = merge
+    exported = _settle_dropped(list(merges.values()), set(homes.values()), code)
+    for path, merge in merges.items():
+        yield path, _finish(merge, exported, code)
+
+
+def _home(path: str, text: str, code: UserCode) -> str:
+    """The file to merge into: the user may have made the module a package, or moved
+    its one class and imported it back."""
+    package = path.removesuffix(".py") + "/__init__.py"
+    if code.folder.exists(package):
+        path = package
+    content = code.content(path)
+    if content and "\nclass Activities" in text and b"class Activities" not in content:
+        found = code.resolve(path, "Activities")
+        if found and found.definition.key == "Activities":
+            return found.path
+    return path
+
+
+def _generated(path: str, text: str) -> PythonFile:
+    try:
+        return PythonFile(text)
+    except SyntaxError as error:
+        raise ProjectError(
+            path,
+            "BAD_TEMPLATE",
+            f"what was generated for this file is not valid Python: {error.msg}",
+            "if you override its template, correct that; otherwise report this",
+            error.lineno or 1,
+        ) from error
+
+
+def _heading(text: str) -> list[str]:
+    return [f"{lock.MERGED} {fingerprint.digest(text)}"]
+
+
+def _entries(path: str, text: str) -> lock.Entries:
+    file = _generated(path, text)
+    imports = {each.key: _ADDED for each in imports_of(file)}
+    return {"": _heading(text), **entries_of(file), **imports}
+
+
+def _settle_dropped(
+    merges: list[FileMerge], homes: set[str], code: UserCode
+) -> set[str]:
+    """Removes what the design has dropped, unless code that stays refers to it.
+
+    Returns what the user's other modules mention.
+    """
+    waiting = [(merge, each) for merge in merges for each in merge.dropped]
+    names = {each.name for _, each in waiting}
+    for merge in merges:
+        gone = imports_of(merge.mine).keys() - imports_of(merge.wanted).keys()
+        names |= {each.binds for each in gone if each.key in merge.recorded}
+    outside = code.mentions_outside(homes, names) if names else set()
+    within = {merge: merge.users_mentions() for merge in merges if waiting}
+    anywhere = outside.union(*within.values())
+    while needed := [
+        (merge, each)
+        for merge, each in waiting
+        if _is_mentioned(each, merge.path, within[merge], anywhere)
+    ]:
+        for merge, each in needed:
+            merge.keep(each, "your code uses it")
+            within[merge] |= (more := mentions([each.statement]))
+            anywhere |= more
+        waiting = [pair for pair in waiting if pair[1].key not in pair[0].entries]
+    for merge, each in waiting:
+        merge.drop(each)
+    return outside
+
+
+def _is_mentioned(
+    each: Definition, path: str, here: set[str], anywhere: set[str]
+) -> bool:
+    name = each.name
+    if each.kind == "field":
+        return f".{name}" in anywhere
+    if each.owner:
+        return bool({f"self.{name}", f"{each.owner.name}.{name}"} & anywhere)
+    if each.kind == "function":
+        module = path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+        return name in here or bool({f"{module}.{name}", f"import {name}"} & anywhere)
+    return name in anywhere or f".{name}" in anywhere
+
+
+def _finish(merge: FileMerge, exported: set[str], code: UserCode) -> Outcome:
+    package, wanted = code.settings.package, merge.wanted
+    merge.fill_emptied_classes()
+    try:
+        file, added = update_imports(
+            merge.mine.edited(merge.edits), wanted, merge.recorded, exported, package
+        )
+        file = close_seams(file, package)
+    except SyntaxError as error:
+        raise ProjectError(
+            code.folder.shown(merge.path),
+            "CANNOT_MERGE",
+            "twfgen cannot update this file as it is laid out",
+            "nothing was changed; format it with black or ruff, and run again",
+        ) from error
+    before = code.content(merge.path)
+    entries = {"": _heading(wanted.text), **merge.entries}
+    entries |= {each.key: _ADDED for each in added}
+    if not wanted.text and not file.text.strip():
+        return Outcome(Change(merge.path, before, None), {})
+    after = before if file is merge.mine else code.encoded(merge.path, file.text)
+    as_generated = fingerprint.of_python(wanted.text)
+    is_as_generated = (
+        fingerprint.of_python(file.between(0, len(file.lines))) == as_generated
+    )
+    if is_as_generated:
+        entries |= {each.key: _ADDED for each in imports_of(wanted)}
+    change = Change(merge.path, before, after, precious=not is_as_generated)
+    return Outcome(change, entries, not is_as_generated)

@@ -1,0 +1,39 @@
+"""Faults in a user's own templates, as diagnostics."""
+
+import os
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from twfgen.diagnostics import Diagnostics, Position, did_you_mean
+from twfgen.project.errors import ProjectError
+
+_OWN_TEMPLATES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "templates")
+
+
+@contextmanager
+def using_overrides(folder: str, diagnostics: Diagnostics) -> Iterator[None]:
+    known = os.listdir(_OWN_TEMPLATES)
+    for name in sorted(set(os.listdir(folder)) - set(known)):
+        if remedy := did_you_mean(name, known):
+            at = Position(os.path.join(folder, name), 1, 1)
+            message = "twfgen has no template of this name"
+            diagnostics.warning(at, "BAD_TEMPLATE", message, remedy)
+    try:
+        yield
+    except Exception as error:
+        # Jinja puts a frame for each template, at its own line, in the traceback.
+        inside = os.path.join(os.path.abspath(folder), "")
+        frames = [
+            frame
+            for frame in traceback.extract_tb(error.__traceback__)
+            if os.path.abspath(frame.filename).startswith(inside)
+        ]
+        file, line = (frames[-1].filename, frames[-1].lineno) if frames else (folder, 1)
+        raise ProjectError(
+            file,
+            "BAD_TEMPLATE",
+            f"generating from your templates failed: {error}",
+            f"compare with the originals in {_OWN_TEMPLATES}",
+            line or 1,
+        ) from error

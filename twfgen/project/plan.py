@@ -1,0 +1,203 @@
+"""Who owns what: decides what a run changes, and changes nothing itself."""
+
+import os
+import posixpath
+import re
+from fnmatch import fnmatchcase
+
+from twfgen.diagnostics import Diagnostics, Position
+from twfgen.emit.output import Files, Ownership
+from twfgen.project import fingerprint, lock
+from twfgen.project.config import PYPROJECT
+from twfgen.project.folder import Folder, as_text
+from twfgen.project.merge import merge_files
+from twfgen.project.transaction import Change
+from twfgen.project.user_code import Stub, UserCode
+from twfgen.settings import Settings
+
+_MARK = re.compile(r"\b(generated|written|frozen) by twfgen\b", re.IGNORECASE)
+_ONLY_A_DOCSTRING = re.compile(r'("""(?:(?!""").)*""")?\s*', re.DOTALL)
+
+
+class Plan:
+    """What disagrees with the design, or stops the run, goes to `diagnostics`."""
+
+    def __init__(
+        self,
+        folder: Folder,
+        files: Files,
+        settings: Settings,
+        diagnostics: Diagnostics,
+        force: bool = False,
+    ) -> None:
+        self._folder, self._settings, self._force = folder, settings, force
+        self._diagnostics = diagnostics
+        self.changes: list[Change] = []
+        self.blocked = False
+        """Going on would lose someone's work."""
+        self.backups: list[str] = []
+        self.kept: list[str] = []
+        """The user's files that differ from what twfgen would write."""
+        self.files = {posixpath.normpath(path): file for path, file in files.items()}
+        self.old, self.new = folder.read_lock(), lock.Lock()
+        self._follow_moved_package()
+        self.new.add(lock.PACKAGE, settings.package)
+        self.new.add(lock.SOURCE_DIR, settings.source_dir)
+
+        self.is_guest = self._is_someone_elses_repo()
+        """This is the first run in a repo that has its own pyproject.toml."""
+
+        merged, twfgens = {}, set()
+        for path in sorted({*self.files, *filter(self._is_stale, self.old.paths())}):
+            file = self.files.get(path)
+            if file is None and self.old.hashes(path, lock.MERGED):
+                merged[path] = ""
+            elif file and file.ownership is Ownership.MERGED:
+                merged[path] = file.text
+            elif file and file.ownership is Ownership.ONCE:
+                self._write_once(path, file.text)
+            elif self._is_taken_over(path):
+                self._leave(path, file.text if file else None)
+            else:
+                twfgens.add(path)
+                self._generate(path, file.text if file else None)
+        self.stubs = self._merge(merged, twfgens)
+        self.changes.sort(key=lambda change: change.path not in self.backups)
+
+        before, after = folder.read(lock.NAME), self.new.text()
+        self.lock_change = Change(lock.NAME, before, after.encode())
+        self.lock_differs = before is None or as_text(before) != after
+
+    def _merge(self, wanted: dict[str, str], twfgens: set[str]) -> list[Stub]:
+        for path in list(filter(self._is_taken_over, wanted)):
+            self._leave(path, wanted.pop(path) or None)
+        code = UserCode(self._folder, self._settings, twfgens)
+        for path, outcome in merge_files(wanted, code, self.old, self._diagnostics):
+            self.new.add_parts(path, outcome.entries)
+            if outcome.change.before != outcome.change.after:
+                self.changes.append(outcome.change)
+            if outcome.holds_user_code:
+                self.kept.append(outcome.change.path)
+        return code.stubs(self.changes)
+
+    def _follow_moved_package(self) -> None:
+        old_package = f"{self.old.fact(lock.SOURCE_DIR)}/{self.old.fact(lock.PACKAGE)}"
+        old = posixpath.normpath(old_package) + "/"
+        new = self._settings.package_dir + "/"
+        if old != new and not self._folder.exists(old):
+            for path in [path for path in self.old.paths() if path.startswith(old)]:
+                self.old.move(path, new + path.removeprefix(old))
+
+    def _is_someone_elses_repo(self) -> bool:
+        if self.old.hashes(PYPROJECT, lock.ONCE) or PYPROJECT not in self.files:
+            return False
+        found = self._folder.read(PYPROJECT)
+        return found is not None and as_text(found) != self.files[PYPROJECT].text
+
+    def _is_stale(self, path: str) -> bool:
+        """A lock file may say anything, so only a plain file of the project counts."""
+        whole = os.path.join(self._folder.root, path)
+        return (
+            path not in self.files
+            and path == posixpath.normpath(path)
+            and not path.startswith(("/", "../"))
+            and any(self.old.hashes(path, k) for k in (lock.GENERATED, lock.MERGED))
+            and self._folder.holds(path)
+            and os.path.isfile(whole)
+            and not os.path.islink(whole)
+        )
+
+    def _is_taken_over(self, path: str) -> bool:
+        return any(
+            fnmatchcase(path, pattern) or path.startswith(pattern + "/")
+            for pattern in self._settings.take_over
+        )
+
+    def _write_once(self, path: str, text: str) -> None:
+        self.new.add(path, lock.ONCE)
+        is_needed = path.endswith(".py") or path == PYPROJECT
+        is_unwanted = self.is_guest or self.old.hashes(path, lock.ONCE)
+        if (is_needed or not is_unwanted) and not self._folder.exists(path):
+            self.changes.append(Change(path, None, text.encode()))
+
+    def _leave(self, path: str, text: str | None) -> None:
+        if text is None:
+            return
+        now = fingerprint.digest(text)
+        self.new.add(path, f"{lock.TAKEN_OVER} {now}")
+        if not self._folder.exists(path):
+            self.changes.append(Change(path, None, text.encode()))
+            return
+        self.kept.append(path)
+        kinds = (lock.TAKEN_OVER, lock.GENERATED)
+        earlier = [words for kind in kinds for words in self.old.hashes(path, kind)]
+        if earlier and not any(now in words for words in earlier):
+            self._diagnostics.warning(
+                Position(self._folder.shown(path), 1, 1),
+                "TAKEN_OVER",
+                "the design changed this file, but you have taken it over",
+                "make the change by hand; to see it, scaffold into an empty folder",
+            )
+
+    def _generate(self, path: str, text: str | None) -> None:
+        """`text` is None for a file that the design no longer has."""
+        before = self._folder.read(path)
+        recorded = self.old.hashes(path, lock.GENERATED)
+        after = loose = None
+        if text is not None:
+            after, exact = text.encode(), fingerprint.digest(text)
+            known = (words[-1] for words in recorded if words[:1] == [exact])
+            loose = next(known, None) or fingerprint.of_file(path, text)
+            self.new.add(path, f"{lock.GENERATED} {exact} {loose}")
+        if before == after:
+            return
+        # An empty file is what a power cut leaves, and holds nothing to lose.
+        if before:
+            found = as_text(before)
+            hashes = {each for words in recorded for each in words}
+            if found == text:
+                return
+            if fingerprint.digest(found) not in hashes:
+                found_loose = fingerprint.of_file(path, found)
+                if found_loose == loose or _is_their_package(path, text):
+                    return
+                is_edited = found_loose not in hashes
+                if is_edited and not self._may_overwrite(path, before, bool(recorded)):
+                    return
+            if after and b"\r\n" in before:
+                after = after.replace(b"\n", b"\r\n")
+        self.changes.append(Change(path, before, after))
+
+    def _may_overwrite(self, path: str, content: bytes, is_recorded: bool) -> bool:
+        is_twfgens = is_recorded or _MARK.search(as_text(content))
+        if is_twfgens and self._force:
+            backup, number = f"{path}.bak", 1
+            while self._folder.exists(backup):
+                backup = f"{path}.{(number := number + 1)}.bak"
+            self.backups.append(backup)
+            self.changes.append(Change(backup, None, content, precious=True))
+            return True
+        self.blocked = True
+        take_over = (
+            f'or keep it for good with take_over = ["{path}"] '
+            f"under [tool.twfgen] in {PYPROJECT}"
+        )
+        verb = "overwrite" if path in self.files else "remove"
+        code = "HAND_EDITED"
+        remedy = f"use --force to {verb} it and keep a backup, {take_over}"
+        if is_recorded:
+            message = "this generated file was edited by hand"
+        elif is_twfgens:
+            message = f"this generated file is not in {lock.NAME}, and may hold edits"
+        else:
+            code, message = "IN_THE_WAY", "twfgen needs this path, and a file is there"
+            remedy = f"move the file, choose another package or folder, {take_over}"
+        at = Position(self._folder.shown(path), 1, 1)
+        self._diagnostics.error(at, code, message, remedy)
+        return False
+
+
+def _is_their_package(path: str, text: str | None) -> bool:
+    """An `__init__.py` that twfgen has no code for may hold anything."""
+    is_init = path.endswith("/__init__.py")
+    return is_init and text is not None and bool(_ONLY_A_DOCSTRING.fullmatch(text))

@@ -1,0 +1,248 @@
+"""A Python file seen as definitions, each a run of lines that can be changed alone."""
+
+from __future__ import annotations
+
+import ast
+import io
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import field
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeGuard
+
+from twfgen.node import node
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Kind = Literal["docstring", "class", "function", "activity", "field", "value"]
+
+SEAM = "#\x01seam\n"
+"""A line that stands where an edit has left the blank lines to be settled."""
+
+
+@node
+class Definition:
+    """Lines count from 0, and `end` is one past the last.
+
+    `key` is `Name`, `Class.member`, or `@Wire` for an activity, wherever it is.
+    """
+
+    key: str
+    name: str
+    kind: Kind
+    statement: ast.stmt
+    comments_start: int
+    start: int
+    end: int
+    own_end: int
+    """A class's own lines are its heading and docstring; its members are apart."""
+    owner: Definition | None = None
+    members: dict[str, Definition] = field(default_factory=dict)
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class PythonFile:
+    """Raises SyntaxError. Its lines keep their own ends."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.lines = io.StringIO(text, newline="").readlines()
+        with warnings.catch_warnings(action="ignore"):
+            self.tree = ast.parse(text)
+
+    @cached_property
+    def definitions(self) -> dict[str, Definition]:
+        return self._outline(self.tree.body, None)
+
+    def all_definitions(self) -> Iterator[Definition]:
+        for definition in self.definitions.values():
+            yield definition
+            yield from definition.members.values()
+
+    @cached_property
+    def indent(self) -> str:
+        """One level of this file's indentation."""
+        for statement in self.tree.body:
+            body = getattr(statement, "body", None)
+            if body and (indent := self.indent_of(body[0])):
+                return indent
+        return "    "
+
+    def indent_of(self, statement: ast.stmt) -> str:
+        """Empty if the statement does not start its line."""
+        before = self.lines[statement.lineno - 1][: statement.col_offset]
+        return before if before.isspace() else ""
+
+    def between(self, start: int, end: int) -> str:
+        return "".join([line.rstrip("\r\n") + "\n" for line in self.lines[start:end]])
+
+    def edited(self, edits: list[Edit]) -> PythonFile:
+        """Edits that start at one line are made in the order given, insertions first."""
+        if not edits:
+            return self
+        first = self.lines[0] if self.lines else ""
+        newline = first[len(first.rstrip("\r\n")) :] or "\n"
+        parts, at = [], 0
+        for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
+            parts += self.lines[at:start]
+            if text and parts and not parts[-1].endswith(("\n", "\r")):
+                parts.append(newline)
+            parts += [text.replace("\n", newline)] if text else []
+            at = max(at, end)
+        return PythonFile("".join(parts + self.lines[at:]))
+
+    def _outline(
+        self, body: list[ast.stmt], owner: Definition | None
+    ) -> dict[str, Definition]:
+        found: dict[str, Definition] = {}
+        floor = owner.own_end if owner else 0
+        for index, statement in enumerate(body):
+            end = self.end_of(statement)
+            name, kind = _identify(statement, owner)
+            if index == 0 and owner is None and is_docstring(statement):
+                name, kind = "__doc__", "docstring"
+            elif kind in ("field", "value") and any(
+                map(is_docstring, body[index + 1 : index + 2])
+            ):
+                end = self.end_of(body[index + 1])
+            if name:
+                start = first_line(statement)
+                above = self.comments_above(start, floor)
+                key = f"{owner.name}.{name}" if owner else name
+                if isinstance(statement, Function) and (wire := wire_name(statement)):
+                    key, kind = f"@{wire}", "activity"
+                definition = found[key] = Definition(
+                    key, name, kind, statement, above, start, end, end, owner
+                )
+                if isinstance(statement, ast.ClassDef) and owner is None:
+                    definition.own_end = self._heading_end(statement)
+                    definition.members = self._outline(statement.body, definition)
+            floor = end
+        return found
+
+    def comments_above(self, line: int, floor: int) -> int:
+        while line > floor and _is_comment(self.lines[line - 1]):
+            line -= 1
+        return line
+
+    def end_of(self, statement: ast.stmt) -> int:
+        """Comments that follow and are indented further belong to the statement."""
+        end = statement.end_lineno or statement.lineno
+        for index in range(end, len(self.lines)):
+            line = self.lines[index]
+            if _is_comment(line) and line.index("#") > statement.col_offset:
+                end = index + 1
+            elif not line.isspace():
+                break
+        return end
+
+    def _heading_end(self, statement: ast.ClassDef) -> int:
+        first = statement.body[0]
+        if is_docstring(first) or not self.indent_of(first):
+            return first.end_lineno or first.lineno
+        end = first_line(first)
+        while self.lines[end - 1].lstrip()[:1] in ("", "#"):
+            end -= 1
+        return end
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith("#") and not line.startswith(SEAM[:-1])
+
+
+def _identify(statement: ast.stmt, owner: Definition | None) -> tuple[str, Kind]:
+    value: Kind = "field" if owner else "value"
+    match statement:
+        case ast.AnnAssign(target=ast.Name(name)) | ast.Assign([ast.Name(name)]):
+            return name, value
+        case ast.ClassDef(name):
+            return name, "class"
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
+            return name, "function"
+    # The `type` statement, which Python 3.11 has no class for.
+    return getattr(getattr(statement, "name", None), "id", ""), value
+
+
+def first_line(statement: ast.stmt) -> int:
+    decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
+    return (decorators[0].lineno if decorators else statement.lineno) - 1
+
+
+def is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and is_text(statement.value)
+
+
+def is_text(value: ast.AST | None) -> TypeGuard[ast.Constant]:
+    return isinstance(value, ast.Constant) and isinstance(value.value, str)
+
+
+def last_name(value: ast.AST) -> str:
+    """`b` of `b` or of `a.b`, and "" of anything else."""
+    if isinstance(value, ast.Attribute):
+        return value.attr
+    return value.id if isinstance(value, ast.Name) else ""
+
+
+def wire_name(function: Function) -> str | None:
+    """The name that `@activity.defn` registers a function under."""
+    for decorator in function.decorator_list:
+        call = decorator if isinstance(decorator, ast.Call) else None
+        if last_name(call.func if call else decorator) == "defn":
+            given = {each.arg: each.value for each in call.keywords} if call else {}
+            name = given.get("name")
+            return str(name.value) if is_text(name) else function.name
+    return None
+
+
+def mentions(roots: Iterable[ast.AST], skip: Iterable[ast.AST] = ()) -> set[str]:
+    """What code refers to: `name`, `.attribute`, `owner.attribute` and `import name`.
+
+    Keyword arguments, and strings that could name one, count as attributes.
+    """
+    found: set[str] = set()
+    skipped, waiting = set(skip), list(roots)
+    while waiting:
+        each = waiting.pop()
+        if each in skipped:
+            continue
+        if isinstance(each, ast.Name):
+            if not isinstance(each.ctx, ast.Store):
+                found.add(each.id)
+            continue
+        if is_text(each) and str(each.value).isidentifier():
+            found.add(f".{each.value!s}")
+        elif isinstance(each, ast.Attribute):
+            found |= {f".{each.attr}", f"{last_name(each.value)}.{each.attr}"}
+        elif isinstance(each, ast.keyword):
+            found.add(f".{each.arg}")
+        elif isinstance(each, ast.alias):
+            found |= {f"import {each.name}", f".{each.name}"}
+        elif quoting := _may_quote_names(each):
+            for text in filter(is_text, ast.walk(quoting)):
+                found.update(re.findall(r"\w+", str(text.value)))
+        waiting += ast.iter_child_nodes(each)
+    return found
+
+
+def _may_quote_names(each: ast.AST) -> ast.expr | None:
+    if isinstance(each, ast.Assign) and last_name(each.targets[0]) == "__all__":
+        return each.value
+    return getattr(each, "annotation", None) or getattr(each, "returns", None)
+
+
+def top_level(body: Iterable[ast.AST]) -> Iterator[ast.stmt]:
+    """The statements that run on import, those under `if`, `try` and `with` too."""
+    for each in body:
+        if isinstance(each, ast.If | ast.Try | ast.With | ast.ExceptHandler):
+            yield from top_level(ast.iter_child_nodes(each))
+        elif isinstance(each, ast.stmt):
+            yield each
+
+
+def defined_names(body: list[ast.stmt]) -> set[str]:
+    return {_identify(statement, None)[0] for statement in top_level(body)}

@@ -1,0 +1,82 @@
+"""What a command found and did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from twfgen.diagnostics import Diagnostic
+from twfgen.project.folder import as_text
+
+if TYPE_CHECKING:
+    from twfgen.project.transaction import Change
+    from twfgen.project.user_code import Stub
+
+
+class Result:
+    """Paths are from the project's root."""
+
+    def __init__(self) -> None:
+        self.diagnostics: list[Diagnostic] = []
+        self.sources: dict[str, list[str]] = {}
+        """The lines of the files that the diagnostics point into."""
+        self.root: str | None = None
+        """The project's folder; None unless the changes could be worked out."""
+        self.changes: list[Change] = []
+        self.written = False
+        """Whether the changes were made."""
+        self.kept: list[str] = []
+        """The files that hold the user's own code."""
+        self.backups: list[str] = []
+        self.stubs: list[Stub] = []
+        self.notes: list[str] = []
+        self.next_command = ""
+
+    @property
+    def ok(self) -> bool:
+        """No errors, and no change left unmade."""
+        has_errors = any(each.severity == "error" for each in self.diagnostics)
+        return not has_errors and (self.written or not self.changes)
+
+    @property
+    def created(self) -> list[str]:
+        new = (each.path for each in self.changes if each.before is None)
+        return [path for path in new if path not in self.backups]
+
+    @property
+    def updated(self) -> list[str]:
+        return [c.path for c in self.changes if None not in (c.before, c.after)]
+
+    @property
+    def removed(self) -> list[str]:
+        return [each.path for each in self.changes if each.after is None]
+
+    def diff(self) -> str:
+        """The changes as a unified diff."""
+        return "".join(line for each in self.changes for line in _diff(each))
+
+    def after(self, earlier: list[Change]) -> Result:
+        """Counts the files that an earlier step of the command created."""
+        paths = {each.path for each in earlier}
+        self.changes = earlier + [c for c in self.changes if c.path not in paths]
+        self.kept = []
+        return self
+
+
+def _diff(change: Change) -> Iterator[str]:
+    from difflib import unified_diff
+
+    before, after = (
+        (
+            [f"{line}\n" for line in as_text(content).removesuffix("\n").split("\n")]
+            if content
+            else []
+        )
+        for content in (change.before, change.after)
+    )
+    return unified_diff(
+        before,
+        after,
+        "/dev/null" if change.before is None else f"a/{change.path}",
+        "/dev/null" if change.after is None else f"b/{change.path}",
+    )

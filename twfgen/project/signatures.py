@@ -1,0 +1,167 @@
+"""Whether a definition that the user has changed still fits the design."""
+
+import ast
+import copy
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from twfgen.project.python_file import Definition, Function, is_text, last_name
+
+
+class _Type(NamedTuple):
+    name: str
+    items: tuple[frozenset["_Type"], ...] = ()
+
+
+_Union = frozenset[_Type]
+_ANY, _NONE = _Type("Any"), _Type("None")
+_SAME_ON_THE_WIRE = {
+    **dict.fromkeys(["List", "Sequence", "MutableSequence"], "list"),
+    **dict.fromkeys(["Dict", "Mapping", "MutableMapping"], "dict"),
+    "Tuple": "tuple",
+    "AwareDatetime": "datetime",
+    "object": "Any",
+}
+_BUILT_IN = {"bool", "bytes", "dict", "float", "int", "list", "str", "tuple", "None"}
+
+
+def slots(definition: Definition) -> list[str]:
+    """The types that the design gives a definition, for the lock file."""
+    return [
+        ast.unparse(annotation).replace(" ", "") if annotation else "Any"
+        for annotation in _annotations(definition)
+    ]
+
+
+def fits(
+    mine: Definition,
+    wanted: Definition,
+    agreed: Sequence[str] | None,
+    model_names: Collection[str],
+) -> bool:
+    """The user's types stand for as long as the design's are the `agreed` ones."""
+    if isinstance(mine.statement, Function) and isinstance(wanted.statement, Function):
+        if mine.statement.args.vararg:
+            return True
+        if not _same_parameters(mine, wanted):
+            return False
+    elif wanted.kind == "value" and mine.kind == "class":
+        # A class of the user's can stand for anything but a list or a map.
+        return agreed == slots(wanted) or "[" not in "".join(slots(wanted))
+    elif mine.kind != wanted.kind or wanted.kind == "class":
+        return True
+    *my_inputs, my_last = map(_union, _annotations(mine))
+    *inputs, last = map(_union, _annotations(wanted))
+    if wanted.kind == "field":
+        my_last, last = my_last - {_NONE}, last - {_NONE}
+    # Each is the user's type, then what flows and what must take it.
+    flows = [(m, w, m) for m, w in zip(my_inputs, inputs, strict=False)]
+    is_result = isinstance(wanted.statement, Function)
+    flows.append((my_last, my_last, last) if is_result else (my_last, last, my_last))
+    now = slots(wanted)
+    before: list[str | None] = [None] * len(now)
+    if agreed:
+        before = [*agreed[:-1], *before][: len(now) - 1] + [agreed[-1]]
+    return all(
+        _takes(target, source)
+        or old == new
+        or (agreed is None and _is_own(own, model_names))
+        for (own, source, target), old, new in zip(flows, before, now, strict=True)
+    )
+
+
+def line_to_write(mine: Definition | None, wanted: Definition) -> str:
+    """The design's signature, under the user's own name and choice of `async`."""
+    if not isinstance(wanted.statement, Function):
+        return ast.unparse(wanted.statement).partition("\n")[0].replace("'", '"')
+    source = mine if mine and isinstance(mine.statement, Function) else wanted
+    assert isinstance(source.statement, Function)
+    arguments = copy.copy(wanted.statement.args)
+    if wanted.owner and not _has_receiver(source):
+        arguments.args = arguments.args[1:]
+    returns = wanted.statement.returns
+    is_async = isinstance(source.statement, ast.AsyncFunctionDef)
+    parameters = ast.unparse(arguments).replace("=", " = ")
+    return (
+        f"{'async ' * is_async}def {source.name}({parameters})"
+        f"{f' -> {ast.unparse(returns)}' if returns else ''}:"
+    )
+
+
+def _has_receiver(definition: Definition) -> bool:
+    decorators = getattr(definition.statement, "decorator_list", [])
+    return bool(definition.owner) and "staticmethod" not in map(last_name, decorators)
+
+
+def _parameters(definition: Definition) -> list[ast.arg]:
+    assert isinstance(definition.statement, Function)
+    arguments = definition.statement.args
+    return [*arguments.posonlyargs, *arguments.args][_has_receiver(definition) :]
+
+
+def _same_parameters(mine: Definition, wanted: Definition) -> bool:
+    """Calls go by position, so names are free unless they show a change of order."""
+    assert isinstance(mine.statement, Function)
+    my_names = [each.arg for each in _parameters(mine)]
+    names = [each.arg for each in _parameters(wanted)]
+    # The SDK decodes an activity's arguments by type only if their number is right.
+    optional = 0 if wanted.kind == "activity" else len(mine.statement.args.defaults)
+    return 0 <= len(my_names) - len(names) <= optional and all(
+        my_name == name or my_name not in names
+        for my_name, name in zip(my_names, names, strict=False)
+    )
+
+
+def _annotations(definition: Definition) -> list[ast.expr | None]:
+    statement = definition.statement
+    if isinstance(statement, Function):
+        parameters = _parameters(definition)
+        return [*(each.annotation for each in parameters), statement.returns]
+    annotation = getattr(statement, "annotation", None)
+    if definition.kind == "value":
+        is_alias = annotation is None or last_name(annotation) == "TypeAlias"
+        return [getattr(statement, "value", None) if is_alias else None]
+    return [annotation] if definition.kind == "field" else []
+
+
+def _union(annotation: ast.expr | None) -> _Union:
+    if is_text(annotation):
+        try:
+            annotation = ast.parse(str(annotation.value), mode="eval").body
+        except SyntaxError:
+            annotation = None
+    if isinstance(annotation, ast.BinOp):
+        return _union(annotation.left) | _union(annotation.right)
+    if isinstance(annotation, ast.Constant):
+        return frozenset([_NONE if annotation.value is None else _ANY])
+    items: list[_Union] = []
+    if isinstance(annotation, ast.Subscript):
+        listed = getattr(annotation.slice, "elts", [annotation.slice])
+        annotation, items = annotation.value, [_union(item) for item in listed]
+    name = last_name(annotation) if annotation else ""
+    if name in ("Optional", "Union"):
+        return frozenset([_NONE] * (name == "Optional")).union(*items)
+    if name == "Annotated" and items:
+        return items[0]
+    return frozenset([_Type(_SAME_ON_THE_WIRE.get(name, name) or "Any", tuple(items))])
+
+
+def _takes(target: _Union, source: _Union) -> bool:
+    def takes(wide: _Type, narrow: _Type) -> bool:
+        is_same = wide.name == narrow.name or (wide.name, narrow.name) == (
+            "float",
+            "int",
+        )
+        return is_same and all(map(_takes, wide.items, narrow.items))
+
+    return _ANY in target | source or all(
+        any(takes(wide, narrow) for wide in target) for narrow in source
+    )
+
+
+def _is_own(union: _Union, model_names: Collection[str]) -> bool:
+    return any(
+        (each.name not in _BUILT_IN and each.name not in model_names)
+        or any(_is_own(item, model_names) for item in each.items)
+        for each in union
+    )

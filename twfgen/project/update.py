@@ -1,0 +1,99 @@
+"""Brings a folder up to date with generated files, and says what the user should know."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from twfgen.diagnostics import Diagnostics
+from twfgen.emit.output import Files
+from twfgen.emit.project_files import DEPENDENCIES, twfgen_table
+from twfgen.project import lock, transaction
+from twfgen.project.config import PYPROJECT, Config
+from twfgen.project.errors import ProjectError
+from twfgen.project.folder import Folder, as_text
+from twfgen.project.plan import Plan
+from twfgen.project.result import Result
+from twfgen.settings import Settings
+
+
+@contextmanager
+def new_folder(folder: Folder) -> Iterator[None]:
+    """Makes a project's folder and holds it. It goes again if it stays empty."""
+    with ExitStack() as held:
+        try:
+            os.makedirs(folder.root, exist_ok=True)
+        except OSError as error:
+            message = f"cannot make this folder: {error.strerror}"
+            raise ProjectError(folder.root, "CANNOT_WRITE", message) from error
+        held.enter_context(folder.exclusively())
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                os.rmdir(folder.root)
+
+
+def update(
+    folder: Folder,
+    files: Files,
+    config: Config,
+    settings: Settings,
+    diagnostics: Diagnostics,
+    result: Result,
+    check: bool = False,
+    force: bool = False,
+    progress: transaction.Progress = lambda _: None,
+) -> None:
+    """The caller holds the folder exclusively."""
+    plan = Plan(folder, files, settings, diagnostics, force)
+    if plan.blocked:
+        return
+    changes = [*plan.changes, *[plan.lock_change] * plan.lock_differs]
+    if not check:
+        if plan.old.fact(lock.UNFINISHED):
+            homes = folder.modules_under(settings.package_dir)
+            transaction.clear_leftovers(
+                folder, [*plan.old.paths(), *plan.files, *homes]
+            )
+        if plan.changes:
+            meanwhile = plan.old.until(plan.new)
+            transaction.apply(
+                folder, [*plan.changes, plan.lock_change], meanwhile, progress
+            )
+        elif changes:
+            transaction.apply(folder, changes)
+    result.root, result.changes, result.written = folder.root, changes, not check
+    result.kept, result.backups, result.stubs = plan.kept, plan.backups, plan.stubs
+    if plan.is_guest:
+        result.notes += _what_to_add(folder, config, settings)
+    elif config.values.get("designs") and not _names_these_designs(config, settings):
+        result.notes.append(
+            f"`designs` in {config.file} names another design, "
+            "which is the one that a bare `twfgen scaffold` uses."
+        )
+    has_ours = b"$(TWFGEN)" in (folder.read("Makefile") or b"")
+    is_here = os.path.realpath(folder.root) == os.path.realpath(".")
+    go_there = "" if is_here else f"cd {shlex.quote(folder.shown('.'))} && "
+    result.next_command = go_there + ("make test" if has_ours else "pytest")
+
+
+def _names_these_designs(config: Config, settings: Settings) -> bool:
+    root = os.path.dirname(config.file)
+    listed, given = (
+        {os.path.realpath(os.path.join(root, each)) for each in designs}
+        for designs in (config.values["designs"], settings.designs)
+    )
+    return listed == given
+
+
+def _what_to_add(folder: Folder, config: Config, settings: Settings) -> Iterator[str]:
+    text = as_text(folder.read(PYPROJECT) or b"").lower()
+    missing = [name + at for name, at in DEPENDENCIES.items() if name not in text]
+    if missing:
+        yield f"Add to the dependencies in {config.file}: {', '.join(missing)}"
+    if "pytest" not in text:
+        yield "Add to your development dependencies: pytest"
+    if not config.values.get("designs"):
+        table = twfgen_table(settings).replace("\n", "\n  ")
+        yield f"To use a bare `twfgen scaffold`, add to {config.file}:\n  {table}"
