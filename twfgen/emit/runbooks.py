@@ -42,7 +42,7 @@ def _sample(program: Program, type_: Type, within: tuple[str, ...] = ()) -> obje
     if type_.kind == "tuple":
         return items
     items = [item for item in items if item is not None]
-    return items if type_.kind == "list" else {"key": item for item in items}
+    return items if type_.kind == "list" else dict(zip(["key"], items, strict=False))
 
 
 def _word(text: str) -> str:

@@ -14,7 +14,7 @@ from temporalio.worker import Worker, WorkerConfig, WorkerDeploymentConfig
 
 Function = Callable[..., Any]
 
-_PARAMETER = re.compile(r"\{([^\W\d]\w*)\}")
+_PARAMETER = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _DEFAULT_ACTIVITY_SLOTS = 100
 
 

@@ -1,0 +1,14 @@
+"""What the workers depend on."""
+
+import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from publishing._deploying import Deployment
+from publishing.activities import Activities
+
+
+@asynccontextmanager
+async def activities(deployment: Deployment) -> AsyncIterator[Sequence[object]]:
+    yield [Activities(Path(os.environ.get("MUSIC_FOLDER", "music")))]
