@@ -1,0 +1,27 @@
+"""Faults in designs that resolve: things that would run, but not as they read."""
+
+from twfgen.analysis.lints import calls, loops, messages, races, state
+from twfgen.analysis.lints.survey import Survey
+from twfgen.analysis.program import Program
+from twfgen.diagnostics import Diagnostics
+
+_WORKFLOW_LINTS = (
+    loops.endless_loops,
+    loops.unreachable_statements,
+    messages.close_in_handlers,
+    messages.losses_at_continue_as_new,
+    messages.overwritten_state,
+    races.dead_cases,
+    state.mutating_queries,
+    state.unpaired_conditions,
+)
+
+
+def lint(program: Program, diagnostics: Diagnostics) -> None:
+    surveys = [Survey(program, workflow) for workflow in program.design.workflows]
+    for survey in surveys:
+        for workflow_lint in _WORKFLOW_LINTS:
+            workflow_lint(survey, diagnostics)
+    calls.forgotten_promises(program.design, surveys, diagnostics)
+    calls.unwatched_heartbeats(program.design, diagnostics)
+    calls.deep_children(program.design, surveys, diagnostics)

@@ -1,0 +1,119 @@
+"""What the lints look up about one workflow."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from twfgen.analysis import vague
+from twfgen.analysis.program import Program, Variable
+from twfgen.parser import syntax as s
+from twfgen.parser.walk import blocks, root, subexpressions
+
+WAITS = (s.Await, s.AwaitOne, s.AwaitAll, s.Send)
+
+
+class Site(NamedTuple):
+    """Where a statement is: `block[position]`, under `parent`."""
+
+    routine: s.Routine
+    parent: s.Statement | None
+    block: s.Block
+    position: int
+
+
+class Write(NamedTuple):
+    statement: s.Statement
+    place: s.Expression
+
+
+class Survey:
+    def __init__(self, program: Program, workflow: s.Workflow) -> None:
+        self.program = program
+        self.workflow = workflow
+        self.sites: dict[s.Statement, Site] = {}
+        """Every statement that can be reached, in source order."""
+        self.writes: dict[Variable, list[Write]] = {}
+        self.unreachable: list[s.Statement] = []
+        """The first of each run of statements that cannot be reached."""
+        self._visit(workflow, None, workflow.state)
+        for routine in (*workflow.handlers, workflow):
+            self._visit(routine, None, routine.body)
+
+    def _visit(
+        self, routine: s.Routine, parent: s.Statement | None, block: s.Block
+    ) -> None:
+        for index, statement in enumerate(block):
+            if statement in self.program.unreachable:
+                self.unreachable.append(statement)
+                return
+            self.sites[statement] = Site(routine, parent, block, index)
+            for place in written_by(statement):
+                if variable := self.variable(place):
+                    self.writes.setdefault(variable, []).append(Write(statement, place))
+            for inner in blocks(statement):
+                self._visit(routine, statement, inner)
+
+    def variable(self, place: s.Expression) -> Variable | None:
+        """The variable that a name, a field or an item belongs to."""
+        name = root(place)
+        return self.program.variables.get(name) if isinstance(name, s.Name) else None
+
+    def mentioned(self, expressions: Iterable[s.Expression | None]) -> set[Variable]:
+        return {
+            self.program.variables[part]
+            for expression in expressions
+            if expression is not None
+            for part in subexpressions(expression)
+            if isinstance(part, s.Name) and part in self.program.variables
+        }
+
+    def within(self, block: Iterable[s.Statement]) -> Iterator[s.Statement]:
+        """The statements of a block, at any depth, that can be reached."""
+        pending = list(block)[::-1]
+        while pending:
+            statement = pending.pop()
+            if statement in self.sites:
+                yield statement
+                for inner in reversed(blocks(statement)):
+                    pending += inner[::-1]
+
+    def around(self, statement: s.Statement) -> Iterator[s.Statement]:
+        """The statements that enclose one, from the inside out."""
+        while parent := self.sites[statement].parent:
+            yield parent
+            statement = parent
+
+    def loop_around(self, statement: s.Statement) -> s.Loop | s.ForEach | None:
+        loops = (s.Loop, s.ForEach)
+        return next((e for e in self.around(statement) if isinstance(e, loops)), None)
+
+
+def written_by(statement: s.Statement) -> tuple[s.Expression, ...]:
+    appended = vague.appended_to(statement)
+    return (appended,) if appended else vague.targets_of(statement)
+
+
+def read_by(statement: s.Statement) -> list[s.Expression]:
+    """The expressions that a statement itself evaluates."""
+    if isinstance(statement, (s.Await, s.Case, s.Promise)):
+        target = statement.target
+        if isinstance(target, s.Call):
+            return [value for _, value in target.arguments]
+        if isinstance(target, s.Timer):
+            return [target.duration]
+        return [target] if isinstance(target, s.Name) else []
+    if isinstance(statement, (s.Assign, s.Evaluate)):
+        return [statement.value]
+    if isinstance(statement, (s.Close, s.Send)):
+        return [value for _, value in statement.arguments]
+    if isinstance(statement, (s.Return, s.SwitchCase)):
+        return list(statement.values)
+    if isinstance(statement, (s.If, s.Loop)):
+        return [statement.condition] if statement.condition else []
+    if isinstance(statement, s.Switch):
+        return [statement.subject]
+    return [statement.items] if isinstance(statement, s.ForEach) else []
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = (f"`{name}`" for name in names)
+    return f"{', '.join(others)} and {last}" if others else last
