@@ -144,6 +144,7 @@ _COMPANIONS = {
 def _through_black(statement: str, depth: int) -> str:
     """Formats one statement, among just enough others to make it a program."""
     import black
+    from black.mode import TargetVersion
 
     indent = "    " * depth
     word = re.split(r"\W", statement.lstrip(), maxsplit=1)[0]
@@ -163,7 +164,7 @@ def _through_black(statement: str, depth: int) -> str:
         ]
     if later:
         after += [indent + later, indent + "    pass"]
-    mode = black.Mode(target_versions={black.TargetVersion.PY311})
+    mode = black.Mode(target_versions={TargetVersion.PY311})
     formatted = black.format_str("\n".join([*before, statement, *after, ""]), mode=mode)
     lines = [line for line in formatted.split("\n") if line]
     return "\n".join(lines[len(before) : len(lines) - len(after)])

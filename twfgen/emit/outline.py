@@ -142,7 +142,9 @@ def _optional(text: str) -> str:
 
 def _target(text: str) -> str:
     if text[0] == "(":
-        raise Unusual
+        if groups(text)[0][1] != len(text) - 1 or text[-2] == LONE_COMMA:
+            raise Unusual
+        text = text[1:-1]
     return OPEN + text + CLOSE
 
 

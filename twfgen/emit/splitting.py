@@ -154,9 +154,9 @@ class _Search:
 
     def _trailers_to_skip(self) -> Iterator[frozenset[int]]:
         """Ever more of the last brackets, while they would fit on the closing row."""
-        depth, text = self.row
-        if not _MAGIC_COMMA.search(text):
+        if not _MAGIC_COMMA.search(self.row.text):
             yield frozenset()
+        depth, text = self.row
         skipped: set[int] = set()
         passed: set[int] = set()
         inside = len(text)

@@ -260,14 +260,13 @@ class DepthGauge:
     def __call__(self, built: object) -> None:
         if not isinstance(built, s.Expression):
             return
-        chained = built.left if isinstance(built, s.Binary) else None
-        depth = self._depths[built] = max(
-            (
-                self._depths.get(operand, 0) + (1 if operand is chained else self._STEP)
-                for operand in walk.operands(built)
-            ),
-            default=0,
-        )
+        chained = isinstance(built, s.Binary)
+        below = [self._depths.get(operand, 0) for operand in walk.operands(built)]
+        if chained:
+            depth = max(below[0] + 1, below[1] and below[1] + self._STEP)
+        else:
+            depth = max(below) + self._STEP if below else 0
+        self._depths[built] = depth
         if depth > limits.CHAINED_OPERATORS:
             what, limit = (
                 ("chains too many operators", limits.CHAINED_OPERATORS)

@@ -89,6 +89,8 @@ class _FileReader:
         for line in self._layout.roots():
             text = self._source[line.at.line - 1]
             if recovering and not begins_definition(text):
+                if line.children:
+                    self._lose(text)
                 continue
             recovering = False
             if line.word(0) == "@" and line.refusal is None:
@@ -98,8 +100,7 @@ class _FileReader:
                 self._read_root(line, stacked)
             except Refusal as refusal:
                 self._diagnostics.error(*refusal.args)
-                if name := _DEFINED_NAME.match(text):
-                    self._broken.add(name[1])
+                self._lose(text)
                 recovering = True
             stacked = []
         if stacked:
@@ -113,6 +114,10 @@ class _FileReader:
             tuple(self._definitions),
             frozenset(self._broken),
         )
+
+    def _lose(self, heading: str) -> None:
+        if name := _DEFINED_NAME.match(heading):
+            self._broken.add(name[1])
 
     def _read_root(self, line: Line, stacked: list[Line]) -> None:
         sdks = annotations.read_sdks(self._reader, stacked, line) if stacked else ()
