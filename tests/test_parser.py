@@ -193,6 +193,7 @@ def test_types(written, name):
     ("header", "meant"),
     [
         ("for:", None),
+        ("for ():", None),
         ("while true:", None),
         ("while n < 3:", "(n < 3)"),
         ("for (a not in b):", "(a not in b)"),
@@ -500,6 +501,30 @@ def test_forms_that_only_older_releases_accept(text, code):
     file, found = read(under("workflow W():", text))
     assert found == [("warning", code, 2)]
     assert len(file.definitions[0].body) == 1
+
+
+def test_habits_that_the_reference_parser_lets_through():
+    file, found = read("""
+        workflow W(a?: int, ...rest):
+            signal Go:
+                pass
+            await signal Paid(amount)
+            switch (a):
+                case 1:
+                    break
+            close fail "no " + amount
+        """)
+    assert found == [
+        ("warning", "UNREADABLE_TYPE", 1),
+        ("warning", "LOOP_CONTROL_MISPLACED", 7),
+    ]
+    (workflow,) = file.definitions
+    assert [parameter.name for parameter in workflow.parameters] == ["a", "rest"]
+    assert workflow.handlers[0].parameters == ()
+    wait, switch, close = workflow.body
+    assert show(wait.bindings) == "amount"
+    assert isinstance(switch.cases[0].body[0], s.Pass)
+    assert show(close.arguments) == "('no ' + amount)"
 
 
 def test_reading_resumes_at_the_next_definition():

@@ -16,6 +16,7 @@ Arguments = tuple[s.Argument, ...]
 Parameters = tuple[s.Parameter, ...]
 Expressions = Sequence[s.Expression]
 Types = Sequence[s.TypeName]
+HandlerKind = Literal["signal", "query", "update"]
 CalleeKind = Literal["activity", "workflow"]
 
 
@@ -60,12 +61,17 @@ class NodeBuilder(ExpressionBuilder):
     def handler(
         self,
         at: Position,
-        kind: Literal["signal", "query", "update"],
+        kind: HandlerKind,
         name: str,
         parameters: Parameters,
         results: Types = (),
     ) -> s.Handler:
         return s.Handler(at, name, self.notes, parameters, tuple(results), (), (), kind)
+
+    def handler_without_parameters(
+        self, at: Position, kind: HandlerKind, name: str, results: Types = ()
+    ) -> s.Handler:
+        return self.handler(at, kind, name, (), results)
 
     def sync_operation(
         self, at: Position, name: str, parameters: Parameters, results: Types = ()

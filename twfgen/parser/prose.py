@@ -24,9 +24,16 @@ def mark_statement(tokens: Tokens, fits: Fits) -> Tokens:
     if keyword in _HEADERS:
         return _header(tokens, fits) if tokens[-1][0] == ":" else tokens
     kinds = [token[0] for token in tokens]
+    if keyword == "close" and len(tokens) > 2 and kinds[2] != "(":
+        opening, closing = ("(", "(", *tokens[2][2:]), (")", ")", *tokens[-1][2:])
+        return mark_statement([*tokens[:2], opening, *tokens[2:], closing], fits)
     if "(" not in kinds or "->" in kinds[: kinds.index("(")]:
         return tokens
     start = kinds.index("(")
+    is_wait = keyword == "await" or kinds[-1] == ":"
+    if is_wait and start > 1 and tokens[start - 2][1] in ("signal", "update"):
+        # `await signal Paid(amount)` binds, as `-> (amount)` does.
+        return [*tokens[:start], ("->", "->", *tokens[start][2:]), *tokens[start:]]
     if tokens[start - 1][1] == "timer":
         return _inside(tokens, start, lambda inner: _expression(inner, fits))
     return _inside(tokens, start, lambda inner: _each(inner, _argument, fits))
@@ -102,13 +109,16 @@ def _expression(tokens: Tokens, fits: Fits) -> Tokens:
 
 
 def _parameter(tokens: Tokens, fits: Fits) -> Tokens:
-    if not _label_length(tokens):
+    """The first name is the parameter's, whatever stands around it."""
+    name = next((token for token in tokens if token[0] == "NAME"), None)
+    if name is None or len(tokens) == 1:
         return tokens
-    return tokens[:1] + (
-        [tokens[1], *_result(tokens[2:], fits)]
-        if tokens[1][0] == ":"
-        else [merged("PROSE", tokens[1:])]
-    )
+    if name is not tokens[0]:
+        return [name, merged("PROSE", tokens)]
+    start = 1
+    while start < min(3, len(tokens)) and tokens[start][0] in ("?", ":"):
+        start += 1
+    return tokens[:start] + _result(tokens[start:], fits)
 
 
 def _result(tokens: Tokens, fits: Fits) -> Tokens:

@@ -83,7 +83,7 @@ def is_handler(line: Line) -> bool:
         tokens[0][1] in ("signal", "query", "update")
         and len(tokens) > 2
         and tokens[1][0] == "NAME"
-        and (tokens[2][0] == ":" or tokens[2][0] == "(")
+        and tokens[2][0] in (":", "(", "->")
         and (tokens[-1][0] == ":" or bool(line.children))
     )
 
@@ -302,7 +302,7 @@ class StatementReader:
             remedy = "set a variable in the branch, and test it after the block"
         else:
             problem = "is in no loop"
-            remedy = "drop it: a case never falls through, and `close` ends a workflow"
+            remedy = "put it in a `for`; to end the workflow, write `close`"
         self._diagnostics.error(
             line.at, "LOOP_CONTROL_MISPLACED", f"`{line.text}` {problem}", remedy
         )
@@ -337,6 +337,20 @@ class StatementReader:
                 "drop `detach` to wait for the result, or put the call on a line of its own",
             )
 
+    def _case_body(self, case: Line, place: Place) -> s.Block:
+        """Outside a loop, a `break` that ends a case is a habit from C, and harmless."""
+        last = case.children[-1] if case.children else case
+        if last.text == "break" and place.exit == "none":
+            last.text = "pass"
+            if place.body != "activity":
+                self._diagnostics.warning(
+                    last.at,
+                    "LOOP_CONTROL_MISPLACED",
+                    "this `break` is in no loop, so it does nothing",
+                    "drop it: a case never falls through",
+                )
+        return self.body(case, place)
+
     def _race_cases(self, header: Line, place: Place) -> tuple[s.Case, ...]:
         _expect_cases(header, "`signal Name:` or `timer(5m):`")
         cases = []
@@ -349,7 +363,7 @@ class StatementReader:
                 case = s.Case(line.at, line.text, line.notes, case, (), ())
             else:
                 self._wait(line, case)
-                case.body = self.body(line, place)
+                case.body = self._case_body(line, place)
             cases.append(case)
         return tuple(cases)
 
@@ -363,7 +377,7 @@ class StatementReader:
                 )
             place = self._branch(line, place)
             case = self._reader.read("switch_case", line)
-            case.body = self.body(line, place)
+            case.body = self._case_body(line, place)
             cases.append(case)
         return tuple(cases)
 
