@@ -1,0 +1,129 @@
+"""Modules: `twf.mod` files, and the import paths that they give to folders."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from twfgen.diagnostics import Diagnostics, Position
+
+MODULE_FILE = "twf.mod"
+
+_ELEMENT = re.compile(r"[A-Za-z0-9._~+-]+")
+_WINDOWS_NAME = re.compile(r"con|prn|aux|nul|com[1-9]|lpt[1-9]|.*~\d+", re.IGNORECASE)
+_VERSION = re.compile(r"v\d+")
+
+
+class Module(NamedTuple):
+    path: str
+    root: Path
+    at: Position
+
+    def import_path(self, folder: Path) -> str:
+        return "/".join((self.path, *folder.relative_to(self.root).parts))
+
+    def holds(self, import_path: str) -> bool:
+        return f"{import_path}/".startswith(f"{self.path}/")
+
+
+def folder_of(file: str) -> Path:
+    return Path(os.path.abspath(file)).parent
+
+
+def find_module_file(folder: Path) -> Path | None:
+    """The nearest `twf.mod` in or above a folder."""
+    for candidate in (folder, *folder.parents):
+        if os.path.isfile(candidate / MODULE_FILE):
+            from tempfile import gettempdir
+
+            # One left there would capture every design unpacked below it.
+            if not candidate.samefile(gettempdir()):
+                return candidate / MODULE_FILE
+    return None
+
+
+class Modules:
+    """Reads each module that a design's files lie in, once."""
+
+    def __init__(self, diagnostics: Diagnostics) -> None:
+        self._diagnostics = diagnostics
+        self._by_folder: dict[Path, Module | None] = {}
+        self._by_file: dict[Path, Module | None] = {}
+
+    @property
+    def loaded(self) -> list[Module]:
+        return [module for module in self._by_file.values() if module]
+
+    def of(self, file: str) -> Module | None:
+        folder = folder_of(file)
+        if folder not in self._by_folder:
+            found = find_module_file(folder)
+            if found and found not in self._by_file:
+                shown = str(found) if os.path.isabs(file) else os.path.relpath(found)
+                self._by_file[found] = self._read(found, shown)
+            self._by_folder[folder] = self._by_file[found] if found else None
+        return self._by_folder[folder]
+
+    def _read(self, file: Path, shown: str) -> Module | None:
+        def refuse(line: int, why: str) -> None:
+            self._diagnostics.error(
+                Position(shown, line, 1),
+                "MODULE_FILE_INVALID",
+                why,
+                "it needs exactly one line such as `module example.org/shop`",
+            )
+
+        try:
+            lines = file.read_text(encoding="utf-8-sig").split("\n")
+        except (OSError, UnicodeDecodeError) as error:
+            refuse(1, f"cannot read this file as UTF-8 text: {error}")
+            return None
+        self._diagnostics.sources[shown] = lines
+        declared = []
+        for number, line in enumerate(lines, 1):
+            words = line.partition("#")[0].split()
+            if words[:1] == ["module"]:
+                declared.append((number, " ".join(words[1:])))
+            elif words:
+                self._diagnostics.warning(
+                    Position(shown, number, 1),
+                    "MODULE_FILE_UNKNOWN_DIRECTIVE",
+                    f"`{words[0]}` means nothing in {MODULE_FILE}",
+                    "remove the line",
+                )
+        if not declared:
+            refuse(1, "there is no `module` line")
+        elif len(declared) > 1:
+            refuse(declared[1][0], "there is more than one `module` line")
+        elif fault := path_fault(declared[0][1]):
+            refuse(declared[0][0], f"the module path is invalid: {fault}")
+        else:
+            number, path = declared[0]
+            return Module(path, file.parent, Position(shown, number, 1))
+        return None
+
+
+def path_fault(path: str) -> str:
+    """Why this is no import path, or ""."""
+    if path.startswith("-"):
+        return "it starts with `-`"
+    for element in path.split("/"):
+        if not element:
+            return "it has an empty element"
+        if not _ELEMENT.fullmatch(element):
+            return f"`{element}` may hold only ASCII letters, digits and `-._~+`"
+        if element.endswith("."):
+            return f"`{element}` ends in a dot"
+        if _WINDOWS_NAME.fullmatch(element.partition(".")[0]):
+            return f"`{element}` is a reserved name on Windows"
+    return ""
+
+
+def assumed_name(path: str) -> str:
+    """The last element of an import path, passing over a final `v2`."""
+    *before, last = path.split("/")
+    return before[-1] if before and _VERSION.fullmatch(last) else last
+
+
+def is_identifier(name: str) -> bool:
+    return name.isascii() and name.isidentifier()
