@@ -2,7 +2,7 @@
 
 from twfgen.analysis.flow import is_endless
 from twfgen.analysis.lints.bounds import Bounds
-from twfgen.analysis.lints.survey import WAITS, Survey, written_by
+from twfgen.analysis.lints.survey import WAITS, Survey, continues_as_new, written_by
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import subexpressions
@@ -36,7 +36,7 @@ def endless_loops(survey: Survey, diagnostics: Diagnostics) -> None:
                     "nothing in this loop ends it or waits, so it would block the worker",
                     "add a `break`, or an `await` that lets handlers and timers run",
                 )
-        elif is_endless(loop) and not any(map(_continues, exits + by_handlers)):
+        elif is_endless(loop) and not any(map(continues_as_new, exits + by_handlers)):
             if not exits and not by_handlers:
                 _report_history(loop, "never ends", diagnostics)
             elif _is_busy(loop, bounds) and all(
@@ -52,10 +52,6 @@ def _report_history(loop: s.Loop, habit: str, diagnostics: Diagnostics) -> None:
         f"this loop {habit}, so its history grows until the server ends the run",
         "count the passes, and `close continue_as_new(...)` after a few hundred",
     )
-
-
-def _continues(statement: s.Statement) -> bool:
-    return isinstance(statement, s.Close) and statement.kind == "continue_as_new"
 
 
 def _never_changes(survey: Survey, loop: s.Loop, body: list[s.Statement]) -> bool:

@@ -4,12 +4,21 @@ import re
 from collections.abc import Iterator
 
 from twfgen.analysis import vague
+from twfgen.analysis.flow import is_endless
 from twfgen.analysis.lints.state import conditions, setters
-from twfgen.analysis.lints.survey import WAITS, Survey, listed, read_by
+from twfgen.analysis.lints.survey import (
+    WAITS,
+    Survey,
+    continues_as_new,
+    listed,
+    read_by,
+)
 from twfgen.analysis.program import Variable
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands
+
+Seen = frozenset[Variable]
 
 # `user.profile = data` keeps the newest value on purpose; `job.lastEvent = data` is a slot.
 _SLOT = re.compile(r"(?:last|latest|current|pending|next|incoming)(?![a-z])")
@@ -27,8 +36,44 @@ def close_in_handlers(survey: Survey, diagnostics: Diagnostics) -> None:
             )
 
 
-def losses_at_continue_as_new(survey: Survey, diagnostics: Diagnostics) -> None:
+def lost_arrivals(survey: Survey, diagnostics: Diagnostics) -> None:
     lifecycle = survey.program.lifecycles[survey.workflow]
+    closes = [each for each in survey.sites if continues_as_new(each)]
+    if not closes:
+        return
+    # An empty case only wakes the body; its handler has already done the work.
+    carrying = {
+        survey.program.design.arrivals[wait.target]
+        for wait in survey.sites
+        if isinstance(wait, (s.Await, s.Case, s.Promise))
+        and isinstance(wait.target, s.Arrival)
+        and not (isinstance(wait, s.Case) and _only_wakes(survey, wait))
+    }
+    for close in closes:
+        assert isinstance(close, s.Close)
+        lost = carrying.difference(lifecycle.put_off.get(close, ()))
+        if names := [each.name for each in lifecycle.queued if each in lost]:
+            diagnostics.warning(
+                close.at,
+                "ARRIVALS_LOST",
+                f"arrivals of {listed(names)} that are still waiting here are dropped",
+                "take them in a loop that ends with `if (...): close continue_as_new(...)`, "
+                "passing the workflow's own parameters by name",
+            )
+
+
+def _only_wakes(survey: Survey, case: s.Case) -> bool:
+    assert isinstance(case.target, s.Arrival)
+    handler = survey.program.design.arrivals[case.target]
+    return (
+        not case.bindings
+        and not handler.parameters
+        and all(isinstance(each, s.Pass) for each in case.body)
+        and not all(isinstance(each, s.Pass) for each in handler.body)
+    )
+
+
+def lost_conditions(survey: Survey, diagnostics: Diagnostics) -> None:
     set_by_handlers = [
         condition
         for condition in conditions(survey)
@@ -38,52 +83,72 @@ def losses_at_continue_as_new(survey: Survey, diagnostics: Diagnostics) -> None:
             for setter in setters(survey, condition)
         )
     ]
-    for close in survey.sites:
-        if not (isinstance(close, s.Close) and close.kind == "continue_as_new"):
-            continue
-        kept = lifecycle.put_off.get(close, ())
-        if lost := [each.name for each in lifecycle.queued if each not in kept]:
+    if not (set_by_handlers and any(map(continues_as_new, survey.sites))):
+        return
+    watch = _Watch(survey, frozenset(set_by_handlers))
+    watch.after(survey.workflow.body, frozenset())
+    for close, seen in watch.at_continuations.items():
+        if lost := [each.name for each in set_by_handlers if each not in seen]:
             diagnostics.warning(
                 close.at,
-                "ARRIVALS_LOST",
-                f"arrivals of {listed(lost)} that are still waiting here are dropped",
-                "take them in a loop that ends with `if (...): close continue_as_new(...)`, "
-                "passing the workflow's own parameters by name",
+                "CONDITION_LOST",
+                f"a handler may just have set {listed(lost)}, and the next run starts "
+                "without that",
+                "test the condition directly before this line, or pass it to the next run",
             )
-        if set_by_handlers:
-            seen = _just_read(survey, close)
-            if lost := [each.name for each in set_by_handlers if each not in seen]:
-                diagnostics.warning(
-                    close.at,
-                    "CONDITION_LOST",
-                    f"a handler may just have set {listed(lost)}, and the next run "
-                    "starts without that",
-                    "test the condition directly before this line, or pass it to the next run",
-                )
 
 
-def _just_read(survey: Survey, statement: s.Statement) -> set[Variable]:
-    """What a statement reads, and what has been looked at since the last wait."""
-    seen = survey.mentioned(read_by(statement))
-    for current in (statement, *survey.around(statement)):
-        _, parent, block, index = survey.sites[current]
-        seen |= survey.mentioned(read_by(current))
-        if isinstance(parent, s.AwaitOne):
-            return seen | survey.mentioned(e for case in block for e in read_by(case))
-        for earlier in reversed(block[:index]):
-            parts = list(survey.within([earlier]))
-            going_on = [part for part in parts[1:] if not _leaves(survey, part)]
-            if any(isinstance(part, WAITS) for part in going_on):
-                return seen
-            seen |= survey.mentioned(e for part in parts for e in read_by(part))
-            if isinstance(earlier, WAITS):
-                return seen
-    return seen
+class _Watch:
+    """Follows which conditions have been read or cleared since the last wait."""
 
+    def __init__(self, survey: Survey, watched: Seen) -> None:
+        self.at_continuations: dict[s.Statement, Seen] = {}
+        self._survey = survey
+        self._watched = watched
+        self._at_jumps: list[Seen] = []
 
-def _leaves(survey: Survey, statement: s.Statement) -> bool:
-    """Whether the statement's block ends the run."""
-    return isinstance(survey.sites[statement].block[-1], (s.Close, s.Return))
+    def after(self, block: s.Block, seen: Seen) -> Seen:
+        """A block that cannot reach its end has seen them all."""
+        for statement in block:
+            if statement in self._survey.sites:
+                seen = self._after(statement, seen)
+        return seen
+
+    def _reads(self, *statements: s.Statement) -> Seen:
+        read = (e for statement in statements for e in read_by(statement))
+        return self._watched & self._survey.mentioned(read)
+
+    def _after(self, statement: s.Statement, seen: Seen) -> Seen:
+        if isinstance(statement, s.AwaitOne):
+            bodies = [case.body for case in statement.cases]
+            return self._after_any(bodies, self._reads(*statement.cases))
+        if isinstance(statement, WAITS):
+            is_call = isinstance(getattr(statement, "target", None), s.Call)
+            return frozenset() if is_call else self._reads(statement)
+        seen |= self._reads(statement)
+        if isinstance(statement, s.SetCondition):
+            return seen | self._survey.mentioned([statement.name])
+        if isinstance(statement, s.If):
+            return self._after_any([statement.then, statement.otherwise], seen)
+        if isinstance(statement, s.Switch):
+            return self._after_any([(), *(c.body for c in statement.cases)], seen)
+        if isinstance(statement, (s.Loop, s.ForEach)):
+            outer, self._at_jumps = self._at_jumps, []
+            tested = self._reads(statement) if isinstance(statement, s.Loop) else None
+            end = self.after(statement.body, tested or frozenset())
+            jumps, self._at_jumps = self._at_jumps, outer
+            ran_out = self._watched if is_endless(statement) else end | (tested or end)
+            return ran_out.intersection(*jumps)
+        if continues_as_new(statement):
+            self.at_continuations[statement] = seen
+        elif isinstance(statement, (s.Break, s.Continue)):
+            self._at_jumps.append(seen)
+        elif not isinstance(statement, (s.Close, s.Return)):
+            return seen
+        return self._watched
+
+    def _after_any(self, blocks: list[s.Block], seen: Seen) -> Seen:
+        return self._watched.intersection(*(self.after(b, seen) for b in blocks))
 
 
 def overwritten_state(survey: Survey, diagnostics: Diagnostics) -> None:

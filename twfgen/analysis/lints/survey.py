@@ -87,6 +87,10 @@ class Survey:
         return next((e for e in self.around(statement) if isinstance(e, loops)), None)
 
 
+def continues_as_new(statement: s.Statement) -> bool:
+    return isinstance(statement, s.Close) and statement.kind == "continue_as_new"
+
+
 def written_by(statement: s.Statement) -> tuple[s.Expression, ...]:
     appended = vague.appended_to(statement)
     return (appended,) if appended else vague.targets_of(statement)
