@@ -20,6 +20,8 @@ class Variable:
     is_state: bool = False
     """Shared by a workflow's body and handlers; `owner` is the workflow."""
     parameter: s.Parameter | None = None
+    pass_of: s.ForEach | None = None
+    """The fan-out whose every pass has one of its own."""
     is_read: bool = False
     read_unassigned: bool = False
     """A read may come before any assignment, and find the empty value."""
@@ -83,13 +85,18 @@ class Lifecycle:
     """How one workflow's body and handlers share its run."""
 
     state: list[Variable] = field(default_factory=list)
+    reads: dict[s.Handler, tuple[Variable, ...]] = field(default_factory=dict)
+    """The state that each handler may read before it has assigned it itself."""
     opening: list[s.Statement] = field(default_factory=list)
     """What runs before any handler: `state:`, and then those of the body's opening
     assignments that set state and read no variable."""
     held: dict[s.Handler, tuple[Variable, ...]] = field(default_factory=dict)
     """What a handler reads that the set-up may yet assign."""
     ends_set_up: set[s.Statement] = field(default_factory=set)
-    """The body's waits for a message, condition or timer that may be its first."""
+    """The body's waits for a message, condition or timer that may be its first, and
+    the endings that may come before any."""
+    set_up_may_last: bool = False
+    """Whether the body can reach its last line without such a wait."""
     queued: list[s.Handler] = field(default_factory=list)
     """Handlers whose arrivals something waits for."""
     put_off: dict[s.Close, tuple[s.Handler, ...]] = field(default_factory=dict)
@@ -110,8 +117,8 @@ class Program:
     unreachable: set[s.Statement] = field(default_factory=set)
     """Statements after a close, return, break, continue or endless loop. Neither they
     nor anything under them is in the other tables."""
-    falls_through: set[s.Routine] = field(default_factory=set)
-    """Routines that can reach their last line."""
+    falls_through: set[s.Routine | s.ForEach] = field(default_factory=set)
+    """Routines, and passes of a `for`, that can reach their last line."""
     computable: set[s.Activity] = field(default_factory=set)
     lifecycles: dict[s.Workflow, Lifecycle] = field(default_factory=dict)
 

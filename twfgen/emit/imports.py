@@ -30,7 +30,7 @@ LIBRARIES = {
             "copy": "deepcopy",
             "datetime": "UTC datetime timedelta",
             "decimal": "Decimal",
-            "functools": "partial",
+            "random": "random",
             "typing": "Any TypeAlias Unpack",
             "uuid": "uuid4",
             "nexusrpc.handler": "StartOperationContext service_handler sync_operation",
@@ -45,21 +45,23 @@ LIBRARIES = {
 }
 
 RUNTIME = {
-    "_calling": "ActivityOptions ChildOptions ChildRun NexusOptions detach_child "
-    "detach_operation run_activity run_child run_operation signal_parent "
-    "signal_workflow start_child",
+    "_calling": "ActivityOptions ChildOptions ChildRun NexusOptions SignalTarget "
+    "detach_child detach_operation parent_workflow run_activity run_child "
+    "run_operation signal_workflow start_child",
     "_continuing": "Backlog continue_as_new",
+    "_dynamic": "compare contains entries_of equal items_of length_of part_of plus set_part",
     "_ending": "RunEnding",
     "_failures": "CaughtFailure as_failure caught unfilled",
-    "_handlers": "RunningHandlers SetUpPhase",
-    "_messages": "BadPayload checked",
-    "_operations": "operation_failure operation_random request_start send_signal",
+    "_messages": "BadPayload checked checked_signal",
+    "_operations": "ClientOptions OperationRequest operation_failure send_signal",
     "_records": "Base64Bytes Nanoseconds Record Truthy wire",
     "_saga": "Compensations",
-    "_values": "as_decimal as_text convert field_of item_at length_of need nonempty "
-    "nonzero plus set_field set_item",
-    "_waiting": "Arrivals call_case condition_case durable_sleep fan_out first_of "
-    "in_background promise_case timer_case",
+    "_set_up": "SetUpPhase",
+    "_patches": "deprecated_patch",
+    "_values": "as_decimal as_text convert item_at need nonempty nonzero position_in",
+    "_waiting": "Arrivals Pending call_case condition_case durable_sleep fan_out "
+    "first_of in_background promise_case timer_case",
+    "_work": "handlers_finished waited_for",
 }
 
 _STRINGS_AND_COMMENTS = re.compile(

@@ -39,8 +39,14 @@ def duration(value: timedelta) -> str:
     return f"timedelta({unit}={value // size})"
 
 
-def number(value: int | float) -> str:
+def number(value: float | None) -> str:
     return repr(value).replace("e+", "e")
+
+
+def literal(value: str | bool | int | float | timedelta | None) -> str:
+    if isinstance(value, str):
+        return string(value)
+    return duration(value) if isinstance(value, timedelta) else number(value)
 
 
 def tuple_of(items: Iterable[str]) -> str:

@@ -24,7 +24,7 @@ _EVERYWHERE = frozenset(
 # Built-ins that bodies call, and what wrappers and starters add to a signature.
 _IN_FUNCTIONS = _EVERYWHERE | {
     *["abs", "enumerate", "len", "max", "min", "range", "sum"],
-    *["call_options", "ctx", "l"],
+    *["call_options", "ctx", "l", "_"],
 }
 _IN_MODELS = _EVERYWHERE | {
     *["construct", "copy", "from_orm", "json", "parse_file", "parse_obj", "parse_raw"],
@@ -34,11 +34,12 @@ _PYDANTIC_MEMBER = re.compile(
     "model_(computed_fields|config|construct|copy|dump|extra|fields|json_schema"
     "|parametrized_name|post_init|rebuild|validate)"
 )
+IN_CLASSES = _EVERYWHERE | {"run"}
 _CLASSES = _EVERYWHERE | {"Activities", "Exception", "I", "O"}
 _MODULES = {
     *keyword.kwlist,
     *["activities", "app", "client", "helpers", "models", "releases", "services"],
-    *["workers", "workflows"],
+    *["idempotency", "workers", "workflows"],
 }
 
 _SCALARS = {
@@ -143,9 +144,18 @@ class Names:
         name = pascal(owner.name)
         taken = name in self.classes
         self._classes[owner] = self.classes.claim(name + suffix if taken else name)
-        methods = Namespace(reserved=_EVERYWHERE | {"run"})
+        methods = Namespace(reserved=IN_CLASSES)
+        lifecycle = (
+            self.program.lifecycles.get(owner)
+            if isinstance(owner, s.Workflow)
+            else None
+        )
+        state = {snake(each.name) for each in lifecycle.state} if lifecycle else set()
         for member in members:
-            self._of[member] = methods.claim(snake(member.name))
+            name = snake(member.name)
+            if isinstance(member, s.Handler) and (name in state or name in methods):
+                name = f"get_{name}" if member.kind == "query" else f"on_{name}"
+            self._of[member] = methods.claim(name)
 
     def _name_holes(self) -> None:
         design = self.program.design
@@ -250,5 +260,5 @@ class Names:
         if type_.kind == "map":
             return f"dict[str, {items}]"
         if type_.kind == "promise":
-            return f"{'ChildRun' if type_.name else 'asyncio.Future'}[{items}]"
+            return f"{'ChildRun' if type_.name else 'Pending'}[{items}]"
         return f"{type_.kind}[{items}]"

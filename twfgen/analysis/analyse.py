@@ -1,0 +1,35 @@
+"""The passes of analysis, in order."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from twfgen.analysis.design import Design
+from twfgen.analysis.inference import infer_types
+from twfgen.analysis.lifecycle import find_lifecycle, find_opening
+from twfgen.analysis.lints import lint
+from twfgen.analysis.program import Program
+from twfgen.analysis.resolve import resolve
+from twfgen.analysis.scopes import find_scopes
+from twfgen.diagnostics import Diagnostics
+from twfgen.settings import Settings
+
+
+def analyse(
+    paths: Sequence[Path], settings: Settings, diagnostics: Diagnostics
+) -> Program:
+    """The program is whole only if no error was reported."""
+    return analyse_design(resolve(paths, settings, diagnostics), diagnostics)
+
+
+def analyse_design(design: Design, diagnostics: Diagnostics) -> Program:
+    program = Program(design)
+    if diagnostics.has_errors:
+        return program
+    find_scopes(program, diagnostics)
+    for workflow in design.workflows:
+        find_opening(program, workflow)
+    infer_types(program, diagnostics)
+    for workflow in design.workflows:
+        find_lifecycle(program, workflow)
+    lint(program, diagnostics)
+    return program

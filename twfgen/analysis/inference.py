@@ -1,0 +1,213 @@
+"""Infers every type in a design, and which records and aliases it needs."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from twfgen.analysis import types as t
+from twfgen.analysis.cells import RECORD, may_be_null
+from twfgen.analysis.design import Design, Package
+from twfgen.analysis.evidence import capitalised
+from twfgen.analysis.mismatches import report_mismatches
+from twfgen.analysis.program import BuiltIn, NamedType, Program, Variable
+from twfgen.analysis.statement_types import StatementTypes, ending_values
+from twfgen.analysis.types import Null, Type
+from twfgen.diagnostics import Diagnostics
+from twfgen.parser import syntax as s
+from twfgen.parser.walk import statements
+
+_HAVE_NO_EMPTY_VALUE = ("record", "time", "any", "promise", "tuple", "unknown")
+
+
+def infer_types(program: Program, diagnostics: Diagnostics) -> None:
+    design = program.design
+    walker = StatementTypes(program)
+    routines = [each for each in design.parameters if each not in design.backing]
+    bodies = list(_bodies(program))
+    counts = _result_counts(design, bodies)
+    for routine in routines:
+        walker.declare(routine, counts[routine])
+    for operation, workflow in design.backing.items():
+        walker.results[operation] = walker.results[workflow]
+    for routine in routines:
+        walker.package = design.package_of[routine]
+        walker.bind_parameters(routine)
+    for routine, owner in bodies:
+        walker.define(routine, owner)
+    for activity in design.activities:
+        if activity not in program.computable:
+            walker.read_pseudocode(activity)
+    _add_inputs(walker)
+    walker.solver.solve()
+    _add_nulls(walker)
+    _record(walker)
+    report_mismatches(program, walker, diagnostics)
+
+
+def _bodies(program: Program) -> Iterator[tuple[s.Routine, s.Routine]]:
+    """Each routine that is translated, and what a `close` in it ends."""
+    design = program.design
+    for workflow in design.workflows:
+        for routine in (workflow, *workflow.handlers):
+            yield routine, workflow
+    for operation in design.service_of:
+        if operation not in design.backing and operation.body:
+            yield operation, operation
+    for activity in design.activities:
+        if activity in program.computable:
+            yield activity, activity
+
+
+def _result_counts(
+    design: Design, bodies: list[tuple[s.Routine, s.Routine]]
+) -> Counter[s.Routine]:
+    """How many results a routine has, for those that declare none."""
+    counts: Counter[s.Routine] = Counter()
+    translated = {routine for routine, _ in bodies}
+    for routine, owner in bodies:
+        for statement in statements(routine.body):
+            if values := ending_values(statement):
+                ended = owner if isinstance(statement, s.Close) else routine
+                if not (isinstance(ended, s.Handler) and ended.kind == "signal"):
+                    counts[ended] = max(counts[ended], len(values))
+            elif isinstance(statement, (s.Await, s.Case)) and statement.bindings:
+                target = statement.target
+                if isinstance(target, s.Name) and target in design.awaited:
+                    target = design.awaited[target].target
+                if isinstance(target, s.Call):
+                    called = design.calls[target].callee
+                    if isinstance(called, s.Operation):
+                        called = design.backing.get(called, called)
+                    if called not in translated:
+                        counts[called] = max(counts[called], len(statement.bindings))
+    return counts
+
+
+def _add_inputs(walker: StatementTypes) -> None:
+    """A Nexus operation with several parameters takes one record."""
+    program, solver = walker.program, walker.solver
+    for operation, service in program.design.service_of.items():
+        parameters = program.design.parameters[operation]
+        if len(parameters) > 1:
+            name = f"{capitalised(service.name)}{capitalised(operation.name)}Input"
+            record = program.inputs[operation] = solver.new_record(name)
+            solver.users[record.name].add(program.design.package_of[service])
+            for parameter in parameters:
+                solver.fields[record.name][parameter.name] = walker.cells[parameter]
+
+
+def _add_nulls(walker: StatementTypes) -> None:
+    """Nulls that depend on the types: what is tested, and what is read unassigned."""
+    solver = walker.solver
+    for cell in walker.tested:
+        kind = solver.shape(cell.type).kind
+        if kind not in ("bool", "flag"):
+            null = Null.BY_DESIGN if kind == "record" else Null.IF_ABSENT
+            solver.want(cell, may_be_null(null))
+    solver.settle()
+    for variable, cell in walker.cells.items():
+        if isinstance(variable, Variable) and variable.read_unassigned:
+            is_compared = may_be_null(Null.BY_DESIGN) in cell.wants
+            if is_compared or solver.shape(cell.type).kind in _HAVE_NO_EMPTY_VALUE:
+                variable.starts_null = True
+            if variable.starts_null:
+                null = Null.BY_DESIGN if is_compared else Null.IF_ABSENT
+                solver.give(cell, t.UNKNOWN.or_null(null))
+    solver.settle()
+
+
+def _record(walker: StatementTypes) -> None:
+    """Move the solved types into the program."""
+    program, solver = walker.program, walker.solver
+    aliases = {name for name, body in solver.bodies.items() if body.type is not RECORD}
+    finished: dict[Type, Type] = {}
+
+    def finish(type_: Type) -> Type:
+        if type_ not in finished:
+            kind = "any" if type_.kind == "unknown" else type_.kind
+            if kind == "record" and type_.name in aliases:
+                kind = "alias"
+            finished[type_] = Type(kind, tuple(map(finish, type_.items)), *type_[2:])
+        return finished[type_]
+
+    program.types = {key: finish(cell.type) for key, cell in walker.cells.items()}
+    for key in walker.cells:
+        if isinstance(key, s.Constant) and key.value is None:
+            program.types[key] = t.NULL
+    used = {
+        call.hole
+        for expression, call in program.hole_calls.items()
+        if expression not in walker.unused_results
+    }
+    program.types.update((hole, t.NULL) for hole in program.holes if hole not in used)
+    for routine, cells in walker.results.items():
+        program.results[routine] = together([finish(cell.type) for cell in cells])
+        if walker.is_computed_with(routine):
+            program.computed_with.add(routine)
+    for operation in program.design.service_of:
+        if operation not in program.inputs:
+            parameters = program.design.parameters[operation]
+            program.inputs[operation] = together([program.types[p] for p in parameters])
+    for name, body in solver.bodies.items():
+        fields = {
+            key: finish(c.type).present() for key, c in solver.fields[name].items()
+        }
+        aliased = finish(body.type).present() if name in aliases else None
+        program.named[name] = NamedType(name, None, fields, aliased)
+    for length in walker.lengths:
+        if program.shape(program.types[length.base]).kind != "record":
+            program.built_ins[length] = BuiltIn("len", (length.base,))
+    _find_homes(program, solver.users)
+
+
+def together(types: list[Type]) -> Type:
+    """Several results or arguments as the one value that they travel as."""
+    if len(types) > 1:
+        return Type("tuple", tuple(types))
+    return types[0] if types else t.NULL
+
+
+def names_in(type_: Type) -> Iterator[str]:
+    if type_.kind in ("record", "alias") and type_.name != t.PROBLEM.name:
+        yield type_.name
+    for item in type_.items:
+        yield from names_in(item)
+
+
+def _find_homes(program: Program, users: dict[str, set[Package]]) -> None:
+    """A type that several packages hold lives at the top, so models never form a cycle."""
+    design = program.design
+    if len(design.packages) == 1:
+        for named in program.named.values():
+            named.package = design.packages[0]
+        return
+    for routine, parameters in design.parameters.items():
+        for type_ in (
+            program.results[routine],
+            *(program.types[p] for p in parameters),
+        ):
+            for name in names_in(type_):
+                if not users[name]:
+                    users[name].add(design.package_of[routine])
+    pending = list(program.named.values())
+    while pending:
+        named = pending.pop()
+        for type_ in filter(None, (*named.fields.values(), named.aliased)):
+            for name in names_in(type_):
+                if not users[named.name] <= users[name]:
+                    users[name] |= users[named.name]
+                    pending.append(program.named[name])
+    top = next((package for package in design.packages if not package.name), None)
+    for name, named in program.named.items():
+        named.package = next(iter(users[name])) if len(users[name]) == 1 else top
+    _lift_dependencies(program, top)
+
+
+def _lift_dependencies(program: Program, top: Package | None) -> None:
+    pending = [named for named in program.named.values() if named.package is top]
+    while pending:
+        named = pending.pop()
+        for type_ in filter(None, (*named.fields.values(), named.aliased)):
+            for held in map(program.named.__getitem__, names_in(type_)):
+                if held.package is not top:
+                    held.package = top
+                    pending.append(held)

@@ -1,0 +1,76 @@
+"""Warns of values that go where another type is declared, or that cannot be computed."""
+
+from twfgen.analysis import operators
+from twfgen.analysis.program import Program
+from twfgen.analysis.statement_types import StatementTypes
+from twfgen.analysis.types import NUMERIC, Type
+from twfgen.diagnostics import Diagnostics
+from twfgen.parser import syntax as s
+
+_FAMILIES = {**dict.fromkeys(NUMERIC, "number"), "flag": "bool"}
+_ANYTHING = ("any", "null", "unknown", "flag")
+
+
+def family(shape: Type) -> str:
+    return _FAMILIES.get(shape.kind, shape.kind)
+
+
+def _agree(program: Program, given: Type, wanted: Type) -> bool:
+    if given.kind in ("record", "alias") and wanted.kind in ("record", "alias"):
+        return given.name == wanted.name
+    if wanted.kind == "record" and wanted.name in program.named:
+        wanted = program.named[wanted.name].aliased or wanted
+    given = program.shape(given)
+    if given.kind in _ANYTHING or wanted.kind in _ANYTHING:
+        return True
+    if given.kind == "map" and wanted.kind == "record":
+        return True
+    return family(given) == family(wanted) and all(
+        _agree(program, *pair) for pair in zip(given.items, wanted.items, strict=False)
+    )
+
+
+def report_mismatches(
+    program: Program, walker: StatementTypes, diagnostics: Diagnostics
+) -> None:
+    for value, place, description in walker.passings:
+        given, wanted = program.types[value], place.type
+        if not _agree(program, given, wanted):
+            message = f"{description} is `{wanted}`, but this is `{given}`"
+            remedy = "it goes by shape, and fails the run if it does not fit"
+            diagnostics.warning(value.at, "TYPE_MISMATCH", message, remedy)
+    for expression in program.types:
+        if isinstance(expression, (s.Binary, s.Field)) and (
+            misuse := _misuse(program, expression)
+        ):
+            remedy = "change the declared type, or the expression"
+            diagnostics.warning(expression.at, "TYPE_MISMATCH", misuse, remedy)
+
+
+def _misuse(program: Program, expression: s.Binary | s.Field) -> str | None:
+    if isinstance(expression, s.Field):
+        if expression in program.built_ins:
+            return None
+        base = program.shape(program.types[expression.base])
+        has_fields = base.kind in ("record", "map", "any")
+        return None if has_fields else f"`{base}` has no field `{expression.name}`"
+    operator = expression.operator
+    sides = (program.types[each] for each in (expression.left, expression.right))
+    left, right = (program.shape(side).present() for side in sides)
+    if operator in operators.EQUALITIES:
+        wanted = (right, right)
+        if left.kind == "record" == right.kind:
+            return None
+    elif operator in operators.ORDERINGS:
+        wanted = operators.ordering(left, right)
+    elif operator in operators.ARITHMETIC:
+        if operator == "+" and (left.kind == "list" or "string" in (left[0], right[0])):
+            return None
+        wanted = operators.arithmetic(operator, left, right)[:2]
+    else:
+        return None
+    for given, needed in zip((left, right), wanted, strict=True):
+        is_seconds = needed.kind == "duration" and given.kind in NUMERIC
+        if not (is_seconds or _agree(program, given, needed)):
+            return f"`{operator}` does not apply to `{left}` and `{right}`"
+    return None

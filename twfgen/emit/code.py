@@ -1,0 +1,104 @@
+"""Python expressions as text, and bringing one from a type to another."""
+
+from typing import NamedTuple
+
+from twfgen.analysis.program import Program
+from twfgen.analysis.types import NUMERIC, Type
+from twfgen.emit.literals import string
+from twfgen.emit.names import Names
+
+OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, ATOM = range(8)
+
+_HELD_BY = {
+    "int": ("number", "float"),
+    "number": ("float",),
+    "float": ("number",),
+    "bool": ("flag",),
+    "flag": ("bool",),
+}
+
+
+class Code(NamedTuple):
+    text: str
+    binds: int = ATOM
+    """How tightly its outermost operator binds."""
+
+    def at_least(self, binds: int) -> str:
+        return self.text if self.binds >= binds else f"({self.text})"
+
+
+def call(function: str, *arguments: str) -> Code:
+    return Code(f"{function}({', '.join(arguments)})")
+
+
+def infix(left: Code, operator: str, right: Code, binds: int) -> Code:
+    """Comparisons do not chain, and nothing groups to the right."""
+    first = left.at_least(binds + (binds == COMPARISON))
+    return Code(f"{first} {operator} {right.at_least(binds + 1)}", binds)
+
+
+def _is_same(program: Program, given: Type, wanted: Type) -> bool:
+    """Whether mypy and the run both take one type for the other, inside a list."""
+    if wanted.kind == "any" or given == wanted:
+        return True
+    if given.name and wanted.name and given.name != wanted.name:
+        return False
+    given, wanted = program.shape(given), program.shape(wanted)
+    if wanted.kind == "any":
+        return True
+    return (
+        (given.kind == wanted.kind or {given.kind, wanted.kind} == {"bool", "flag"})
+        and bool(given.null) == bool(wanted.null)
+        and len(given.items) == len(wanted.items)
+        and all(map(_is_same, [program] * len(given.items), given.items, wanted.items))
+    )
+
+
+def fits(program: Program, given: Type, wanted: Type) -> bool:
+    """Whether a value can go where another type is wanted, as it is."""
+    if given == wanted or wanted.kind == "any" or wanted.kind == "promise":
+        return True
+    if given.kind == "null":
+        return bool(wanted.null) or program.shape(wanted).kind == "any"
+    if given.null and not wanted.null and program.shape(wanted).kind != "any":
+        return False
+    held_by = _HELD_BY.get(program.shape(given).kind, ())
+    return program.shape(wanted).kind in held_by or _is_same(
+        program, given.present(), wanted.present()
+    )
+
+
+def coerced(names: Names, code: Code, given: Type, wanted: Type, label: str) -> Code:
+    """`label` names the value in the failure that a misfit causes."""
+    program = names.program
+    if fits(program, given, wanted):
+        return code
+    if given.null and not wanted.null and given.kind not in ("any", "null"):
+        code, given = call("need", code.text, string(label)), given.present()
+        if fits(program, given, wanted):
+            return code
+    kinds = program.shape(given).kind, program.shape(wanted).kind
+    if not given.null and kinds[0] in NUMERIC:
+        if kinds[1] == "decimal":
+            return call("Decimal" if kinds[0] == "int" else "as_decimal", code.text)
+        if kinds[1] in ("number", "float"):
+            return call("float", code.text)
+        if kinds[1] == "duration" and kinds[0] != "decimal":
+            return call("timedelta", f"seconds={code.text}")
+    return call("convert", code.text, names.annotation(wanted), string(label))
+
+
+def empty_value(shape: Type) -> str:
+    return {
+        "string": '""',
+        "bool": "False",
+        "flag": "False",
+        "int": "0",
+        "number": "0",
+        "float": "0.0",
+        "decimal": "Decimal(0)",
+        "duration": "timedelta(0)",
+        "bytes": 'b""',
+        "list": "[]",
+        "map": "{}",
+    }.get(shape.kind, "None")

@@ -1,0 +1,422 @@
+"""Python for a design's expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+from twfgen.analysis import operators
+from twfgen.analysis import types as t
+from twfgen.analysis.mismatches import family
+from twfgen.analysis.program import BuiltIn, Variable
+from twfgen.analysis.sharing import Sharing
+from twfgen.analysis.types import Type
+from twfgen.analysis.vague import path_of
+from twfgen.emit import code as c
+from twfgen.emit import literals
+from twfgen.emit.code import Code, call, coerced, infix
+from twfgen.emit.literals import string
+from twfgen.emit.names import Names
+from twfgen.parser import syntax as s
+
+_BINDS = {"+": c.SUM, "-": c.SUM, "*": c.PRODUCT, "/": c.PRODUCT, "%": c.PRODUCT}
+_SCALARS = ("string", "number", "duration", "time", "bytes")
+_IN_A_WORKFLOW = {
+    "now": "workflow.now()",
+    "uuid": "str(workflow.uuid4())",
+    "random": "workflow.random().random()",
+    "workflow_id": "workflow.info().workflow_id",
+}
+_ELSEWHERE = {"now": "datetime.now(UTC)", "uuid": "str(uuid4())", "random": "random()"}
+
+
+def describe(expression: s.Expression) -> str:
+    """A value as the design spells it, near enough to find it by."""
+    if isinstance(expression, s.Field):
+        return f"{describe(expression.base)}.{expression.name}"
+    if isinstance(expression, s.Index):
+        return f"{describe(expression.base)}[{describe(expression.index)}]"
+    if isinstance(expression, s.Apply):
+        return f"{describe(expression.function)}(...)"
+    if isinstance(expression, s.Binary):
+        left = (
+            "..."
+            if isinstance(expression.left, s.Binary)
+            else describe(expression.left)
+        )
+        return f"{left} {expression.operator} {describe(expression.right)}"
+    if isinstance(expression, s.Constant):
+        return "null" if expression.value is None else str(expression.value)
+    if isinstance(expression, s.Construct):
+        return expression.type_name
+    return expression.name if isinstance(expression, s.Name) else "a value"
+
+
+class Expressions:
+    """`keep` says that a value is being stored, so it must share nothing that changes."""
+
+    def __init__(
+        self,
+        names: Names,
+        sharing: Sharing,
+        variable: Callable[[Variable], str],
+        in_workflow: bool,
+    ) -> None:
+        self.names, self.program = names, names.program
+        self.types = names.program.types
+        self._sharing, self._variable = sharing, variable
+        self._clock = _IN_A_WORKFLOW if in_workflow else _ELSEWHERE
+        self.evaluated: dict[s.Expression, str] = {}
+        """Expressions whose value is already in a variable."""
+        self.replaced: Variable | None = None
+        """The variable that the value being written will replace."""
+
+    def shape(self, expression: s.Expression) -> Type:
+        return self.program.shape(self.types[expression]).present()
+
+    def label(self, expression: s.Expression) -> str:
+        text = describe(expression)
+        if isinstance(expression, s.Name) and expression in self.program.variables:
+            origin = self._sharing.origins.get(self.program.variables[expression])
+            return f"{text} ({origin})" if origin else text
+        return text
+
+    def named(self, expression: s.Expression) -> str:
+        return string(self.label(expression))
+
+    def present(self, expression: s.Expression) -> Code:
+        """A value to compute with, of its own type."""
+        code = self.value(expression)
+        if self.types[expression].null or self.shape(expression).kind == "any":
+            return call("need", code.text, self.named(expression))
+        return code
+
+    def to(self, expression: s.Expression, wanted: Type, keep: bool = False) -> Code:
+        shape = self.program.shape(wanted)
+        if isinstance(expression, s.Constant) and shape.kind == "decimal":
+            value = expression.value
+            if isinstance(value, (int, Decimal)) and not isinstance(value, bool):
+                is_whole = isinstance(value, int)
+                return call("Decimal", str(value) if is_whole else string(str(value)))
+        if shape.kind == self.shape(expression).kind and (
+            built := self._container(expression, shape, keep)
+        ):
+            return built
+        code, given = self.value(expression, keep), self.types[expression]
+        if given == wanted:
+            return code
+        return coerced(self.names, code, given, wanted, self.label(expression))
+
+    def arguments(
+        self,
+        values: Sequence[s.Expression | None],
+        parameters: Sequence[s.Parameter],
+        keep: bool = False,
+    ) -> list[str]:
+        extra = self.program.design.extra_parameters
+        pairs = list(zip(values, parameters, strict=True))
+        while pairs and pairs[-1][0] is None and pairs[-1][1] in extra:
+            pairs.pop()
+        return [
+            self.to(value, self.types[parameter], keep).text if value else "None"
+            for value, parameter in pairs
+        ]
+
+    def condition(self, expression: s.Expression) -> Code:
+        """A value of which only the truth matters."""
+        if isinstance(expression, s.Binary):
+            left, operator, right = (
+                expression.left,
+                expression.operator,
+                expression.right,
+            )
+            if operator in ("and", "or"):
+                binds = c.AND if operator == "and" else c.OR
+                return infix(
+                    self.condition(left), operator, self.condition(right), binds
+                )
+            if operator in operators.EQUALITIES:
+                return self.equality(left, right, operator == "==", as_condition=True)
+        return self.value(expression)
+
+    def value(self, expression: s.Expression, keep: bool = False) -> Code:
+        if isinstance(expression, s.Constant):
+            value = expression.value
+            text = literals.literal(
+                float(value) if isinstance(value, Decimal) else value
+            )
+            return Code(text, c.SIGN if text[0] == "-" else c.ATOM)
+        if expression in self.evaluated:
+            return Code(self.evaluated[expression])
+        if isinstance(expression, s.Construct):
+            return self._construct(expression, keep)
+        if built := self._container(expression, self.shape(expression), keep):
+            return built
+        if isinstance(expression, s.Binary) and expression.operator in ("and", "or"):
+            return self._either(expression, keep)
+        code = self._value(expression)
+        if keep and self._sharing.needs_copy(self.types[expression]):
+            return call("deepcopy", code.text)
+        return code
+
+    def _value(self, expression: s.Expression) -> Code:
+        if expression in self.program.hole_calls:
+            hole, values = self.program.hole_calls[expression]
+            arguments = self.arguments(values, hole.parameters)
+            return call(f"helpers.{self.names.of(hole)}", *arguments)
+        if isinstance(expression, s.Name):
+            return Code(self._variable(self.program.variables[expression]))
+        if known := self.program.built_ins.get(expression):
+            return self._built_in(known, self.shape(expression))
+        if isinstance(expression, s.Field):
+            return self._field(expression)
+        if isinstance(expression, s.Binary):
+            return self._binary(expression)
+        if isinstance(expression, s.Unary):
+            if expression.operator == "not":
+                operand = self.condition(expression.operand)
+                return Code(f"not {operand.at_least(c.SIGN)}", c.NOT)
+            operand = self.to(expression.operand, self.shape(expression))
+            return Code(f"-{operand.at_least(c.ATOM)}", c.SIGN)
+        if isinstance(expression, s.Index):
+            return self._index(expression)
+        assert isinstance(expression, s.Template)
+        return self.template(expression)
+
+    def _construct(self, construct: s.Construct, keep: bool) -> Code:
+        name = construct.type_name
+        fields = self.program.named[name].fields
+        entries = (
+            f"{self.names.field(name, key)}="
+            + self.to(value, fields[key].or_null(), keep).text
+            for key, value in construct.fields.items()
+        )
+        return call(self.names.model(name), *entries)
+
+    def _container(
+        self, expression: s.Expression, shape: Type, keep: bool
+    ) -> Code | None:
+        """A new list or map, built of the items that its place wants."""
+        if isinstance(expression, s.MapOf):
+            entries = (
+                f"{self.text(key).text}: {self.to(value, _item(shape), keep).text}"
+                for key, value in expression.entries
+            )
+            return Code(f"{{{', '.join(entries)}}}")
+        spread: Sequence[s.Expression] = ()
+        if isinstance(expression, s.ListOf):
+            added: Sequence[s.Expression] = expression.items
+        elif isinstance(expression, s.Binary) and expression.operator == "+":
+            if self.shape(expression.left).kind != "list":
+                return None
+            both = expression.left, expression.right
+            cut = 2 if self.shape(expression.right).kind == "list" else 1
+            spread, added = both[:cut], both[cut:]
+        elif isinstance(expression, s.Apply) and expression in self.program.built_ins:
+            name, arguments = self.program.built_ins[expression]
+            if name != "append":
+                return None
+            spread, added = arguments[:1], arguments[1:]
+        else:
+            return None
+        item = _item(shape)
+        parts = [f"*{self._spread(each, item, keep)}" for each in spread]
+        parts += (self.to(each, item, keep).text for each in added)
+        return Code(f"[{', '.join(parts)}]")
+
+    def _spread(self, items: s.Expression, item: Type, keep: bool) -> str:
+        shape = self.shape(items)
+        is_replaced = isinstance(items, s.Name) and (
+            self.program.variables.get(items, items) is self.replaced
+        )
+        if shape.kind == "list" and c.fits(self.program, shape.item, item):
+            code = self.present(items)
+        else:
+            code = self.to(items, t.list_of(item))
+        if keep and not is_replaced and self._sharing.needs_copy(item):
+            code = call("deepcopy", code.text)
+        return code.at_least(c.ATOM)
+
+    def has_field(self, field: s.Field) -> bool:
+        shape = self.shape(field.base)
+        if shape == t.PROBLEM:
+            return field.name in ("type", "message")
+        return (
+            shape.kind == "record"
+            and field.name in self.program.named[shape.name].fields
+        )
+
+    def _field(self, field: s.Field) -> Code:
+        shape = self.shape(field.base)
+        if self.has_field(field):
+            attribute = self.names.field(shape.name, field.name)
+            return Code(f"{self.present(field.base).at_least(c.ATOM)}.{attribute}")
+        if shape.kind == "map":
+            base = self.present(field.base).at_least(c.ATOM)
+            return call(f"{base}.get", string(field.name))
+        base = self.value(field.base).text
+        return call("part_of", base, string(field.name), self.named(field.base))
+
+    def _index(self, index: s.Index) -> Code:
+        kind, name = self.shape(index.base).kind, self.named(index.base)
+        if kind == "list":
+            position = self.to(index.index, t.INT).text
+            return call("item_at", self.present(index.base).text, position, name)
+        if kind == "map":
+            base = self.present(index.base).at_least(c.ATOM)
+            return call(f"{base}.get", self.text(index.index).text)
+        key = self.present(index.index).text
+        return call("part_of", self.value(index.base).text, key, name)
+
+    def text(self, expression: s.Expression) -> Code:
+        code, kind = self.present(expression), self.shape(expression).kind
+        if kind == "string":
+            return code
+        return call("str" if kind in t.NUMERIC else "as_text", code.text)
+
+    def template(self, template: s.Template) -> Code:
+        holes = [part for part in template.parts if not isinstance(part, str)]
+        if not holes:
+            return Code(string(template.text))
+        if len(template.parts) > 1 and all(map(self._is_plain, holes)):
+            text = "".join(
+                (
+                    part.replace("{", "{{").replace("}", "}}")
+                    if isinstance(part, str)
+                    else f"{{{self.value(part).text}}}"
+                )
+                for part in template.parts
+            )
+            return Code(f"f{string(text)}")
+        parts = [
+            string(part) if isinstance(part, str) else self.text(part).text
+            for part in template.parts
+        ]
+        return Code(" + ".join(parts), c.SUM if parts[1:] else c.ATOM)
+
+    def _is_plain(self, hole: s.Expression) -> bool:
+        is_variable = isinstance(hole, s.Name) and hole in self.program.variables
+        return is_variable and self.types[hole] in (t.STRING, t.INT)
+
+    def _either(self, binary: s.Binary, keep: bool) -> Code:
+        wanted = self.types[binary]
+        is_or = binary.operator == "or"
+        left = self.to(binary.left, wanted.or_null() if is_or else wanted, keep)
+        right = self.to(binary.right, wanted, keep)
+        return infix(left, binary.operator, right, c.OR if is_or else c.AND)
+
+    def _binary(self, binary: s.Binary) -> Code:
+        left, operator, right = binary.left, binary.operator, binary.right
+        if operator in operators.EQUALITIES:
+            return self.equality(left, right, operator == "==")
+        if operator in ("in", "not in"):
+            return self._membership(binary)
+        shapes = self.shape(left), self.shape(right)
+        if operator in operators.ORDERINGS:
+            first, second = operators.ordering(*shapes)
+            if first.kind == "any":
+                order = self._at_run_time("compare", binary)
+                return infix(order, operator, Code("0"), c.COMPARISON)
+            sides = self.to(left, first), self.to(right, second)
+            return infix(sides[0], operator, sides[1], c.COMPARISON)
+        first, second, result = operators.arithmetic(operator, *shapes)
+        if result.kind == "any" or (
+            first is t.STRING and self.shape(binary).kind == "any"
+        ):
+            return self._at_run_time("plus", binary)
+        if result.kind == "string":
+            return infix(self.text(left), "+", self.text(right), c.SUM)
+        divisor = self.to(right, second)
+        if operator in "/%" and not (isinstance(right, s.Constant) and right.value):
+            divisor = call("nonzero", divisor.text, self.named(right))
+        return infix(self.to(left, first), operator, divisor, _BINDS[operator])
+
+    def _at_run_time(self, function: str, binary: s.Binary) -> Code:
+        sides = self.value(binary.left).text, self.value(binary.right).text
+        return call(function, *sides, self.named(binary))
+
+    def _membership(self, binary: s.Binary) -> Code:
+        item, holder = self.shape(binary.left), self.shape(binary.right)
+        held = holder.item if holder.kind == "list" else t.STRING
+        if (
+            holder.kind in ("list", "map", "string")
+            and item.kind == held.kind in ("string", "int")
+            and not (holder.kind == "string" and self.types[binary.left].null)
+        ):
+            sides = self.value(binary.left), self.present(binary.right)
+            return infix(sides[0], binary.operator, sides[1], c.COMPARISON)
+        values = self.value(binary.right).text, self.value(binary.left).text
+        found = call("contains", *values, self.named(binary.right))
+        return found if binary.operator == "in" else Code(f"not {found.text}", c.NOT)
+
+    def equality(
+        self,
+        left: s.Expression,
+        right: s.Expression,
+        is_equal: bool,
+        as_condition: bool = False,
+    ) -> Code:
+        if isinstance(left, s.Constant) and not isinstance(right, s.Constant):
+            left, right = right, left
+        shapes = self.shape(left), self.shape(right)
+        families = family(shapes[0]), family(shapes[1])
+        is_literal = isinstance(left, (s.Constant, s.ListOf, s.MapOf))
+        if isinstance(right, s.Constant) and not is_literal:
+            if families[0] == "bool" and families[1] in ("bool", "null"):
+                truth = self.condition(left)
+                if bool(right.value) != is_equal:
+                    return Code(f"not {truth.at_least(c.SIGN)}", c.NOT)
+                return truth if as_condition else call("bool", truth.text)
+            if right.value is None:
+                operator = "is" if is_equal else "is not"
+                return infix(self.value(left), operator, Code("None"), c.COMPARISON)
+        kinds = {shape.kind for shape in shapes}
+        is_inexact = "decimal" in kinds and bool(kinds & {"float", "number"})
+        is_comparable = families[0] == families[1] in _SCALARS and not is_literal
+        if is_comparable and (not is_inexact or isinstance(right, s.Constant)):
+            other = self.to(right, t.DECIMAL) if is_inexact else self.value(right)
+            operator = "==" if is_equal else "!="
+            return infix(self.value(left), operator, other, c.COMPARISON)
+        same = call("equal", self.value(left).text, self.value(right).text)
+        return same if is_equal else Code(f"not {same.text}", c.NOT)
+
+    def _built_in(self, known: BuiltIn, result: Type) -> Code:
+        name, arguments = known
+        if not arguments:
+            return Code(self._clock[name])
+        first = arguments[0]
+        if name == "len":
+            if self.shape(first).kind in ("list", "map", "string", "bytes"):
+                return call("len", self.present(first).text)
+            return call("length_of", self.value(first).text, self.named(first))
+        if name == "range":
+            return call("list", self.range(arguments).text)
+        if name == "patched":
+            return call("workflow.patched", self.text(first).text)
+        if name == "deprecated_patch":
+            return call("deprecated_patch", self.text(first).text)
+        if name == "abs" or len(arguments) > 1:
+            return call(name, *(self.to(each, result).text for each in arguments))
+        items = self.to(first, t.list_of(result)).text
+        if name != "sum":
+            return call(name, call("nonempty", items, self.named(first)).text)
+        is_builtin = result.kind not in ("decimal", "duration")
+        return call("sum", items, *([] if is_builtin else [c.empty_value(result)]))
+
+    def range(self, arguments: Sequence[s.Expression]) -> Code:
+        bounds = [self.to(each, t.INT).text for each in arguments]
+        for step in arguments[2:]:
+            if not (isinstance(step, s.Constant) and step.value):
+                bounds[2] = call("nonzero", bounds[2], self.named(step)).text
+        return call("range", *bounds)
+
+    def is_path(self, expression: s.Expression) -> bool:
+        """Whether evaluating it twice does nothing twice."""
+        while isinstance(expression, s.Field):
+            expression = expression.base
+        is_variable = path_of(expression) and expression not in self.program.hole_calls
+        return bool(is_variable)
+
+
+def _item(shape: Type) -> Type:
+    return shape.item if shape.items else t.ANY

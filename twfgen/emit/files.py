@@ -1,0 +1,80 @@
+"""Every file of a project, by path."""
+
+from collections.abc import Collection, Iterator
+
+from twfgen.analysis.design import Package
+from twfgen.analysis.program import Program
+from twfgen.emit import literals
+from twfgen.emit.activities import activities_module, helpers_module
+from twfgen.emit.calls import Calls
+from twfgen.emit.deployment import deployment_files
+from twfgen.emit.hosting import in_python
+from twfgen.emit.identifiers import ids_module
+from twfgen.emit.models import models_module
+from twfgen.emit.names import Names
+from twfgen.emit.output import Files, OutputFile, Ownership
+from twfgen.emit.pages import page_files
+from twfgen.emit.project_files import project_files
+from twfgen.emit.services import services_module
+from twfgen.emit.support import support_files
+from twfgen.emit.workflows import workflow_module
+from twfgen.parser import syntax as s
+from twfgen.settings import Settings
+
+
+def emit_project(program: Program, settings: Settings) -> Files:
+    names = Names(program, settings)
+    files = code_files(names)
+    files |= deployment_files(names)
+    files |= support_files(names, (file.text for file in files.values()))
+    files |= page_files(names)
+    files |= project_files(program, settings)
+    return dict(sorted(files.items()))
+
+
+def code_files(names: Names) -> Files:
+    """The design's own logic: workflows, services, models, stubs and wrappers."""
+    program, calls = names.program, Calls(names)
+    implemented = in_python(program.design)
+    top = names.path(names.module(None, "__init__"))
+    files = {top: _package_file("A Temporal application.")}
+    for package in program.design.packages:
+        for module, file in _package_files(names, calls, package, implemented):
+            files.setdefault(names.path(names.module(package, module)), file)
+    homes = {named.package: None for named in program.named.values()}
+    for home in homes | dict.fromkeys(program.design.packages):
+        types = [named for named in program.named.values() if named.package is home]
+        text = models_module(names, types)
+        files[names.path(names.module(home, "models"))] = OutputFile(
+            text, Ownership.MERGED
+        )
+    return files | calls.files()
+
+
+def _package_file(summary: str) -> OutputFile:
+    """Empty of code, since a workflow's sandbox runs it again for every run."""
+    return OutputFile(literals.docstring([summary]) + "\n")
+
+
+def _package_files(
+    names: Names, calls: Calls, package: Package, implemented: Collection[s.Definition]
+) -> Iterator[tuple[str, OutputFile]]:
+    program = names.program
+    yield "__init__", _package_file(f"The design's {package.name} package.")
+    for workflow in package.workflows:
+        if workflow in implemented:
+            yield "workflows.__init__", _package_file("One module per workflow.")
+            text = workflow_module(names, calls, workflow)
+            yield f"workflows.{names.of(workflow)}", OutputFile(text)
+    if activities := [each for each in package.activities if each in implemented]:
+        text = activities_module(names, calls, activities)
+        yield "activities", OutputFile(text, Ownership.MERGED)
+    package_of = program.design.package_of
+    if holes := [each for each in program.holes if package_of[each.owner] is package]:
+        yield "helpers", OutputFile(helpers_module(names, holes), Ownership.MERGED)
+    if package.services:
+        yield "services", OutputFile(
+            services_module(names, calls, package, implemented)
+        )
+    if ids := ids_module(names, calls, package):
+        yield "_ids", OutputFile(ids)

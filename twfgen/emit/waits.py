@@ -1,0 +1,244 @@
+"""Python for a workflow's calls, waits, sends and endings."""
+
+from twfgen.analysis import types as t
+from twfgen.analysis.program import Variable
+from twfgen.analysis.statement_types import ending_values
+from twfgen.analysis.types import Type
+from twfgen.emit.calls import Calls, Way, has_close_timeout
+from twfgen.emit.code import SUM, Code, call, infix
+from twfgen.emit.members import Members
+from twfgen.emit.options import option_keywords
+from twfgen.emit.statements import StatementWriter
+from twfgen.parser import syntax as s
+
+
+class WaitWriter(StatementWriter):
+    def __init__(self, members: Members, calls: Calls, routine: s.Routine) -> None:
+        super().__init__(members.names, calls, routine, members.sharing, members.state)
+        self.members, self.workflow = members, members.workflow
+        self.lifecycle = members.lifecycle
+
+    def after_assigning(self, variable: Variable) -> None:
+        if variable in self.members.marked and not self.declares_state:
+            self.line(self.members.mark(variable))
+
+    def statement(self, statement: s.Statement) -> None:
+        if isinstance(statement, s.Await):
+            self.end_set_up(statement)
+            self._await(statement)
+        elif isinstance(statement, s.Promise):
+            self._promise(statement)
+        elif isinstance(statement, s.Send):
+            self._send(statement)
+        else:
+            super().statement(statement)
+
+    def ends_set_up(self, statement: s.Statement) -> bool:
+        return bool(self.lifecycle.held) and statement in self.lifecycle.ends_set_up
+
+    def end_set_up(self, statement: s.Statement) -> None:
+        if self.ends_set_up(statement):
+            self.line(f"await {self.members.support('set_up')}.end()")
+
+    def _call_parts(self, target: s.Call, way: Way, keep: bool = False) -> list[str]:
+        """The wrapper, and then its arguments."""
+        site, expressions = self.design.calls[target], self.expressions
+        callee = site.callee
+        parts = [self.calls.wrapper(callee, way, self.package)]
+        if target.endpoint:
+            parts.append(expressions.template(target.endpoint).text)
+        parts += expressions.arguments(
+            site.arguments, self.names.declared(callee), keep
+        )
+        keywords = option_keywords(
+            site.options,
+            "child" if target.kind == "workflow" else target.kind,
+            lambda template: expressions.template(template).text,
+        )
+        has_default = target.kind == "activity" and not has_close_timeout(
+            self.design.options[callee]
+        )
+        if has_default and has_close_timeout(keywords):
+            keywords.setdefault("start_to_close_timeout", "None")
+        return [*parts, *(f"{key}={value}" for key, value in keywords.items())]
+
+    def start(self, target: s.Call, way: Way = "run", keep: bool = False) -> str:
+        """A call, ready to await. Its compensation is registered first."""
+        if undo := self.design.calls[target].compensation:
+            add = f"{self.members.support('compensations')}.add"
+            self.line(call(add, *self._call_parts(undo, "run", keep=True)).text)
+        return call(
+            *self._call_parts(target, "detach" if target.detached else way, keep)
+        ).text
+
+    def duration(self, timer: s.Timer) -> str:
+        expressions = self.expressions
+        if expressions.shape(timer.duration).kind == "time":
+            moment = expressions.present(timer.duration)
+            return infix(moment, "-", Code("workflow.now()"), SUM).text
+        return expressions.to(timer.duration, t.DURATION).text
+
+    def queue(self, arrival: s.Arrival) -> str:
+        return self.members.queues[self.design.arrivals[arrival]]
+
+    def is_condition(self, target: s.Target | s.AwaitAll) -> bool:
+        return isinstance(target, s.Name) and target not in self.design.awaited
+
+    def promise(self, name: s.Name) -> str:
+        """A handler may come to a promise before the body has bound it."""
+        variable = self.program.variables[name]
+        if variable.is_state and isinstance(self.routine, s.Handler):
+            is_bound = f"lambda: {self.variable(variable)} is not None"
+            self.line(f"await workflow.wait_condition({is_bound})")
+        return self.expressions.present(name).text
+
+    def outcome(self, target: s.Target | s.AwaitAll) -> Type:
+        if isinstance(target, s.Call) and not target.detached:
+            return self.program.results[self.design.calls[target].callee]
+        if isinstance(target, s.Arrival):
+            return self.members.arrival_type(self.design.arrivals[target])
+        if isinstance(target, s.Name) and not self.is_condition(target):
+            promise = self.types[target]
+            return promise.item if promise.kind == "promise" else t.ANY
+        return t.NULL
+
+    def awaitable(self, target: s.Target, keep: bool = False) -> str:
+        if isinstance(target, s.Call):
+            return self.start(target, keep=keep)
+        if isinstance(target, s.Timer):
+            is_fixed = isinstance(target.duration, s.Constant)
+            sleep = "workflow.sleep" if is_fixed else "durable_sleep"
+            return f"{sleep}({self.duration(target)})"
+        if isinstance(target, s.Arrival):
+            return f"{self.queue(target)}.take()"
+        if self.is_condition(target):
+            holds = self.expressions.to(target, t.BOOL).text
+            return f"workflow.wait_condition(lambda: {holds})"
+        return self.promise(target)
+
+    def _await(self, statement: s.Await) -> None:
+        target, places = statement.target, statement.bindings
+        waited, outcome = f"await {self.awaitable(target)}", self.outcome(target)
+        if isinstance(target, s.Name) and self.sharing.needs_copy(outcome) and places:
+            waited = self.held_in("result", f"deepcopy({waited})", outcome)
+        caught = [each.value for each in statement.directives if each.kind == "catch"]
+        if not caught:
+            if not self.bind(places, waited, outcome) and waited.startswith("await "):
+                self.line(waited)
+            return
+        (problem,) = caught
+        assert isinstance(problem, s.Name)
+        is_kept = self.is_kept(problem)
+        with self.under("try:"):
+            if not self.bind(places, waited, outcome):
+                self.line(waited)
+            if is_kept:
+                self.store(problem, Code("None"), t.NULL)
+        error = self.locals.temporary("error")
+        with self.under(f"except FailureError as {error}:"):
+            if is_kept:
+                self.store(problem, Code(f"caught({error})"), t.PROBLEM)
+            else:
+                self.line(f"caught({error})")
+            self.bind(places, "None", t.NULL)
+
+    def _promise(self, statement: s.Promise) -> None:
+        target, kind = statement.target, ""
+        if isinstance(target, s.Arrival):
+            code = self.awaitable(target)
+        elif (
+            isinstance(target, s.Call)
+            and target.kind == "workflow"
+            and not target.detached
+        ):
+            code, kind = f"await {self.start(target, 'start')}", "child"
+        else:
+            code = f"await in_background({self.awaitable(target, keep=True)})"
+        if self.is_kept(statement.name):
+            promise = Type("promise", (self.outcome(target),), kind)
+            self.store(statement.name, Code(code), promise, is_exact=True)
+        else:
+            self.line(code)
+
+    def _send(self, send: s.Send) -> None:
+        site, expressions = self.design.sends[send], self.expressions
+        if site.by_handle:
+            target = self.promise(send.head)
+        elif isinstance(send.address, s.Expression):
+            address = [expressions.text(send.address).text]
+            if send.run_id:
+                address.append(f"run_id={expressions.text(send.run_id).text}")
+            target = call("workflow.get_external_workflow_handle", *address).text
+        else:
+            target = "parent_workflow()"
+        wrapper = self.calls.wrapper(site.signal, "signal", self.package, site.workflow)
+        arguments = expressions.arguments(
+            site.arguments, self.names.declared(site.signal)
+        )
+        self.line(f"await {call(wrapper, target, *arguments).text}")
+
+    def reach_the_end(self) -> None:
+        if self.routine is self.workflow:
+            if self.lifecycle.held and self.lifecycle.set_up_may_last:
+                self.line(f"await {self.members.support('set_up')}.end()")
+            self._let_handlers_finish()
+        super().reach_the_end()
+
+    def _let_handlers_finish(self) -> None:
+        if self.members.waited_for:
+            self.line("await handlers_finished()")
+
+    def end(self, statement: s.Close | s.Return) -> None:
+        is_the_body = self.routine is self.workflow
+        if isinstance(statement, s.Return) and not is_the_body:
+            super().end(statement)
+        elif is_the_body and len(self.frames) == 1:
+            self._close(statement)
+        else:
+            self._request_close(statement)
+
+    def _close(self, statement: s.Close | s.Return) -> None:
+        self.end_set_up(statement)
+        self._let_handlers_finish()
+        if (values := ending_values(statement)) is not None:
+            self.return_(values)
+            return
+        assert isinstance(statement, s.Close)
+        if statement.kind == "fail":
+            self.line(f"raise {self.failure(statement)}")
+            return
+        if taken := self.lifecycle.put_off.get(statement):
+            queues = ", ".join(self.members.queues[handler] for handler in taken)
+            with self.under(
+                f"if {self.members.support('backlog')}.puts_off({queues}):"
+            ):
+                self.line("continue")
+        self.line(self._continuation(statement))
+
+    def _continuation(self, close: s.Close) -> str:
+        owner = f"{self.members.support('backlog')}." if self.members.queues else ""
+        arguments = self.expressions.arguments(
+            self.design.continuations[close], self.names.declared(self.workflow)
+        )
+        return call(f"{owner}continue_as_new", "self.run", *arguments).text
+
+    def _request_close(self, statement: s.Close | s.Return) -> None:
+        """Only the body can end a run, so a handler or a branch asks it to."""
+        request = f"{self.members.support('ending')}.request"
+        result = self.names.annotation(self.program.results[self.workflow])
+        if isinstance(statement, s.Close) and statement.kind == "fail":
+            request, result = f"{request}_failure", "ApplicationError"
+        name = self.locals.fresh("outcome")
+        with self.nested(f"def {name}", [], result):
+            if (values := ending_values(statement)) is not None:
+                self.line(f"return {self.result(self.workflow, values)}")
+            else:
+                assert isinstance(statement, s.Close)
+                is_failure = statement.kind == "fail"
+                failure = f"return {self.failure(statement)}" if is_failure else ""
+                self.line(failure or self._continuation(statement))
+        self.line(f"{request}({name})")
+        if len(self.frames) > 1:
+            self.line(f"await {self.members.support('ending')}.park()")
+        else:
+            self.return_(())

@@ -1,0 +1,119 @@
+"""Operators for values whose type the design does not show."""
+
+from collections.abc import Sized
+from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from ._failures import reject
+from ._records import loosely
+from ._values import as_decimal, as_text, convert, item_at, need, position_in
+
+
+def _key_for(holder: dict[str, Any] | BaseModel, wanted: str) -> str:
+    """The key or attribute under which a field is kept."""
+    if isinstance(holder, BaseModel):
+        fields = type(holder).model_fields
+        keys = {each.alias or name: name for name, each in fields.items()}
+        keys.update((key, key) for key in holder.model_extra or ())
+    else:
+        keys = {key: key for key in holder}
+    similar = (keys[key] for key in keys if loosely(key) == loosely(wanted))
+    return keys.get(wanted) or next(similar, wanted)
+
+
+def part_of(holder: object, key: object, name: str) -> Any:
+    """A field, entry or item; `name` is the holder's."""
+    if isinstance(holder, list | tuple | str) and isinstance(key, int):
+        return item_at(holder, key, name)
+    if not isinstance(holder, dict | BaseModel):
+        need(holder, name)
+        reject(f"{name} has no part {as_text(key)}")
+    return dict(holder).get(_key_for(holder, as_text(key)))
+
+
+def set_part(holder: object, key: object, value: object, name: str) -> None:
+    if isinstance(holder, list) and isinstance(key, int):
+        holder[position_in(holder, key, name)] = value
+    elif isinstance(holder, dict):
+        holder[_key_for(holder, as_text(key))] = value
+    elif isinstance(holder, BaseModel):
+        setattr(holder, _key_for(holder, as_text(key)), value)
+    else:
+        need(holder, name)
+        reject(f"{name} has no part {as_text(key)}")
+
+
+def items_of(value: object, name: str) -> list[Any]:
+    """The list itself, so that a loop's variable is the item and not a copy."""
+    if isinstance(value, list):
+        return value
+    return list(value) if isinstance(value, dict) else convert(value, list[Any], name)
+
+
+def entries_of(value: object, name: str) -> list[tuple[Any, Any]]:
+    """A map's keys or a list's positions, each with its value."""
+    if isinstance(value, dict | BaseModel):
+        return list(dict(value).items())
+    return list(enumerate(items_of(value, name)))
+
+
+def length_of(value: object, name: str) -> int:
+    if not isinstance(value, Sized):
+        need(value, name)
+        reject(f"{name} has no length")
+    return len(value)
+
+
+def _alike(left: Any, right: Any) -> tuple[Any, Any]:
+    if isinstance(left, Decimal) and isinstance(right, float):
+        return left, as_decimal(right)
+    if isinstance(left, float) and isinstance(right, Decimal):
+        return as_decimal(left), right
+    return left, right
+
+
+def plus(left: Any, right: Any, name: str) -> Any:
+    if isinstance(left, list):
+        return [*left, *right] if isinstance(right, list) else [*left, right]
+    left, right = _alike(need(left, name), need(right, name))
+    if isinstance(left, str) or isinstance(right, str):
+        return as_text(left) + as_text(right)
+    try:
+        return left + right
+    except TypeError:
+        reject(f"{name} adds {type(right).__name__} to {type(left).__name__}")
+
+
+def compare(left: Any, right: Any, name: str) -> int:
+    """Negative, zero or positive, as `left` is below, at or above `right`."""
+    left, right = _alike(need(left, name), need(right, name))
+    try:
+        return int(left > right) - int(left < right)
+    except TypeError:
+        reject(f"{name} orders {type(left).__name__} and {type(right).__name__}")
+
+
+def _content(value: Any) -> Any:
+    """A value in which null, false and absent are all the same."""
+    if isinstance(value, BaseModel):
+        value = to_jsonable_python(value)
+    if isinstance(value, dict):
+        entries = ((key, _content(item)) for key, item in value.items())
+        return {key: item for key, item in entries if item is not False}
+    if isinstance(value, list | tuple):
+        return [_content(item) for item in value]
+    return False if value is None else value
+
+
+def equal(left: object, right: object) -> bool:
+    left, right = _alike(_content(left), _content(right))
+    return isinstance(left, bool) == isinstance(right, bool) and left == right
+
+
+def contains(holder: object, item: object, name: str) -> bool:
+    if isinstance(holder, str | dict):
+        return item is not None and as_text(item) in holder
+    return any(equal(each, item) for each in items_of(holder, name))
