@@ -4,7 +4,7 @@ from twfgen.analysis.design import Package
 from twfgen.emit import literals, source
 from twfgen.emit.borrowing import Borrowed
 from twfgen.emit.imports import Origin
-from twfgen.emit.names import Names, Namespace
+from twfgen.emit.names import Names, Namespace, snake
 from twfgen.emit.options import option_keywords
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.placement import Placement
@@ -32,9 +32,12 @@ def run_class(names: Names, workflow: s.Workflow) -> str:
     return name
 
 
-def run_methods(names: Names, workflow: s.Workflow) -> dict[s.Handler, str]:
-    space = Namespace(reserved=_MEMBERS_OF_RUN)
-    return {handler: space.claim(names.of(handler)) for handler in workflow.handlers}
+def run_methods(workflow: s.Workflow) -> dict[s.Handler, str]:
+    space, methods = Namespace(), {}
+    for handler in workflow.handlers:
+        name = snake(handler.name)
+        methods[handler] = space.claim(f"{name}_" if name in _MEMBERS_OF_RUN else name)
+    return methods
 
 
 class _ClientModule:
@@ -92,7 +95,7 @@ class _ClientModule:
             f"class {run_class(self.names, workflow)}({base}[{result}]):",
             f"    _result_type = {result}",
         ]
-        for handler, method in run_methods(self.names, workflow).items():
+        for handler, method in run_methods(workflow).items():
             lines += ["", *self._message(handler, method)]
         return "\n".join(lines)
 

@@ -14,6 +14,7 @@ Exits = list[tuple[str, str]]
 # Mermaid draws nothing past 500 arrows or 50,000 characters.
 _MOST_NODES, _MOST_CHARACTERS = 150, 30_000
 _MOST_LINES_IN_A_NOTE = 3
+_SETTINGS = '%%{init: {"flowchart": {"wrappingWidth": 320, "rankSpacing": 30}}}%%'
 _PLAIN = (s.Assign, s.Evaluate, s.SetCondition, s.DeclareCondition, s.Pass)
 _CONDITION = re.compile(r"(?:else\s+if|elif|if|switch|case)\b\s*(.*?)\s*:?$", re.DOTALL)
 _SHAPES = {
@@ -27,7 +28,7 @@ _SHAPES = {
     "note": ("[", "]"),
     "undo": ("[", "]"),
 }
-STYLES = {
+_STYLES = {
     "edge": "fill:#d9f2dd,stroke:#2f7d3b,color:#111",
     "failure": "fill:#fbdcdc,stroke:#b3261e,color:#111",
     "activity": "fill:#dbe9fb,stroke:#2b62a8,color:#111",
@@ -42,7 +43,7 @@ STYLES = {
 
 class Chart:
     def __init__(self, direction: str) -> None:
-        self.lines = [f"flowchart {direction}"]
+        self.lines = [_SETTINGS, f"flowchart {direction}"]
         self.nodes = self.size = 0
         self._kinds: dict[str, None] = {}
 
@@ -65,7 +66,7 @@ class Chart:
         return self.nodes >= _MOST_NODES or self.size >= _MOST_CHARACTERS
 
     def finished(self) -> list[str]:
-        styles = (f"    classDef {kind} {STYLES[kind]}" for kind in self._kinds)
+        styles = (f"    classDef {kind} {_STYLES[kind]}" for kind in self._kinds)
         return [*self.lines, *styles]
 
 

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>&|~#$!{}@:]|^[-+=]|(?<=\d)[.)](?=\s|$)")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>&|~#$!{}@]|:(?=\S)|^[-+=]|(?<=\d)[.)](?=\s|$)")
 _BACKTICKS = re.compile(r"`+")
 # Mermaid reads Markdown, HTML, icons and maths inside a quoted label, and takes any
 # line with "direction LR" in it for that command.
-_MERMAID = re.compile(r"[^A-Za-z0-9 .,()=/?']|^\d|(?<=direction) ")
+_MERMAID = re.compile(
+    r"[^A-Za-z0-9 .,(){}=/?'→←…─+-]|^[-+=]|^\d(?=\d*[.)])|(?<=direction) "
+)
 _LONGEST_LABEL = 70
 
 

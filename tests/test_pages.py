@@ -1,0 +1,139 @@
+"""The generated docs pages and diagrams."""
+
+import re
+
+import pytest
+from deployed import Deployed
+
+from twfgen.emit import markup
+
+
+def page(project, name):
+    return (project.root / "docs" / name).read_text(encoding="utf-8")
+
+
+def diagram(text):
+    return re.search(r"```mermaid\n(.*?)```", text, re.S)[1]
+
+
+def arrows(text):
+    """Each arrow as the labels of its start, of itself and of its end."""
+    chart = diagram(text)
+
+    def plain(label):
+        return re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label)
+
+    nodes = {n: plain(label) for n, label in re.findall(r'(n\d+)[\[({]+"(.*)"', chart)}
+    found = re.findall(r'(n\d+) -\.?->(?:\|"(.*)"\|)? (n\d+)', chart)
+    return {(nodes[start], plain(label), nodes[end]) for start, label, end in found}
+
+
+def test_a_flow_has_exactly_the_designs_paths(tmp_path):
+    design = """
+    workflow Poll(mode: string, items: []int):
+        for:
+            activity Look() -> seen
+            if (seen):
+                break
+            switch (mode):
+                case "hot":
+                    continue
+                case "off":
+                    close fail("off")
+            await timer(1m)
+        await all:
+            activity Look()
+            for (item in items):
+                await timer(2m)
+
+    activity Look() -> (bool):
+        return look()
+    """
+    assert arrows(page(Deployed(tmp_path, "p", design), "poll.md")) == {
+        ("Poll", "", "repeat"),
+        ("repeat", "", "Look() → seen"),
+        ("Look() → seen", "", "seen?"),
+        ("seen?", "yes", "all at once"),
+        ("seen?", "no", "switch mode"),
+        ("switch mode", '"hot"', "repeat"),
+        ("switch mode", '"off"', 'fail("off")'),
+        ("switch mode", "else", "await timer(1m)"),
+        ("await timer(1m)", "", "repeat"),
+        ("all at once", "", "Look()"),
+        ("all at once", "", "for (item in items)"),
+        ("for (item in items)", "each", "await timer(2m)"),
+        ("await timer(2m)", "", "every pass done"),
+        ("every pass done", "", "all done"),
+        ("Look()", "", "all done"),
+        ("all done", "", "complete"),
+    }
+
+
+def test_the_sagas_page_gives_timeouts_retries_and_compensations(tmp_path):
+    text = page(Deployed.sample(tmp_path, "payment"), "payment.md")
+    for row in [
+        "| activity | `Capture` | start to close 10s "
+        "| 20 attempts, after 250ms, ×2, up to 10s | `Refund` |",
+        "| compensation | `Refund` | start to close 10s "
+        "| 5 attempts, after 1s, ×2, up to 1m |  |",
+        "| query | `Stage` | `string` |",
+    ]:
+        assert row in text.splitlines()
+    assert ("Authorise(order.id) → code", "undo", "VoidAuthorisation") in arrows(text)
+
+
+@pytest.mark.parametrize(
+    ("sample", "expected"),
+    [
+        ("publishing", [("worker catalogue", "EncodeTrack", "worker encoder")]),
+        (
+            "library",
+            [
+                ("endpoint depot-stacks", "", "worker porters"),
+                ("worker librarians", "Fetch<br>Hurry", "endpoint depot-stacks"),
+            ],
+        ),
+    ],
+)
+def test_the_topology_follows_calls_and_links_every_page(tmp_path, sample, expected):
+    text = page(Deployed.sample(tmp_path, sample), "topology.md")
+    found = [(a.split("<br>")[0], b, c.split("<br>")[0]) for a, b, c in arrows(text)]
+    assert sorted(found) == expected
+    docs = tmp_path / "docs"
+    linked = {docs / link for link in re.findall(r"\]\((.*?)\)", text)}
+    assert linked == set(docs.rglob("*.md")) - {docs / "topology.md"}
+
+
+def test_design_text_stays_text(tmp_path):
+    design = """
+    # <b>bold</b> [a](b) *c*
+    # ```
+    # 1. no list
+    workflow Topology():
+        # either | or
+        signal Say(text: string):
+            pass
+
+        activity Note("<i>`x`</i> #quot; direction LR $$x$$ fa:fa-bug")
+
+    activity Note(text: string):
+        note(text)
+    """
+    text = page(Deployed(tmp_path, "p", design), "topology_.md")
+    assert "\\<b\\>bold\\</b\\> \\[a\\](b) \\*c\\*\n\\`\\`\\`\n1\\. no list\n" in text
+    assert "| either \\| or |" in text
+    assert not re.search(r"<i>|`|#quot;|direction LR|\$\$|fa:", diagram(text))
+    written = 'Note("<i>`x`</i> #quot; direction LR $$x$$ fa:fa-bug")'
+    assert ("Topology", "", written) in arrows(text)
+
+
+def test_code_spans_hold_backticks_and_bars():
+    assert markup.table(["A"], [[markup.code("a``|b")]]).endswith("| ``` a``\\|b ``` |")
+
+
+def test_a_huge_workflow_stays_within_what_mermaid_draws(tmp_path):
+    steps = "".join(f"    if (n > {i}):\n        await timer(1s)\n" for i in range(400))
+    design = f"workflow Long(n: int):\n{steps}"
+    chart = diagram(page(Deployed(tmp_path, "p", design), "long.md"))
+    assert chart.count("-->") < 500 and len(chart) < 50_000
+    assert "onwards" in chart
