@@ -40,8 +40,8 @@ class FileMerge:
     ) -> None:
         self.path, self.mine, self.wanted, self.recorded = path, mine, wanted, recorded
         self._code, self._diagnostics = code, diagnostics
-        self._generated = entries_of(wanted)
-        self.entries = dict(self._generated)
+        self.generated = entries_of(wanted)
+        self.entries = dict(self.generated)
         self.edits: list[Edit] = []
         self.dropped: list[Definition] = []
         self._elsewhere: Mapping[str, Located] = {}
@@ -75,7 +75,8 @@ class FileMerge:
 
     def keep(self, definition: Definition, reason: str = "") -> None:
         """Remembers what the design has dropped, so that it can still go later."""
-        for each in (definition, *definition.members.values()):
+        members = [m for m in definition.members.values() if m.kind != "activity"]
+        for each in (definition, *members):
             if each.key in self.recorded:
                 self.entries.setdefault(each.key, self.recorded[each.key])
         if reason:
@@ -85,7 +86,11 @@ class FileMerge:
         for owner in self.mine.definitions.values():
             gone = {m.statement for m in owner.members.values() if m in self._removed}
             body = getattr(owner.statement, "body", [])
-            if gone and gone.issuperset(body) and owner not in self._grown:
+            if (
+                gone
+                and gone.issuperset(body)
+                and owner not in self._grown | self._removed
+            ):
                 filler = f"{self.mine.indent_of(body[0])}pass\n"
                 self.edits.append(Edit(owner.end, owner.end, filler))
         # What ends a class comes before what follows the class.
@@ -97,32 +102,29 @@ class FileMerge:
         mine: Mapping[str, Definition],
         owner: Definition | None,
     ) -> None:
-        # A new definition goes after the one before it in the design; an alias, which
-        # is evaluated on import, after all of those.
         present = [mine[key] for key in wanted if key in mine and key != "__doc__"]
-        at = self._first_place(present, owner)
-        furthest = at
+        end = owner.end if owner else len(self.mine.lines)
+        # A new definition goes after the one before it in the design.
+        at = min((each.comments_start for each in present), default=end)
+        ends: dict[str, int] = {}
         for key, definition in wanted.items():
-            if key in mine:
-                if not self._update(mine[key], definition, furthest):
-                    continue
-                if key != "__doc__":
-                    at = mine[key].end
-                    furthest = max(furthest, at)
-            elif not self._is_present(definition, owner):
-                place = furthest if definition.kind == "value" else at
-                self._insert(definition, place, owner)
+            # An alias is evaluated on import, so it must follow what it names.
+            named = (
+                mentions([definition.statement]) if definition.kind == "value" else ()
+            )
+            earliest = max((ends.get(name, 0) for name in named), default=0)
+            if key in mine and self._update(mine[key], definition, earliest):
+                ends[key] = mine[key].end
+                at = at if key == "__doc__" else mine[key].end
+            elif key in mine or not self._is_present(definition, owner):
+                at = ends[key] = max(at, earliest)
+                self._insert(definition, at, owner)
         names = {definition.name for definition in wanted.values()}
         for key, definition in mine.items():
             if key not in wanted and key in self.recorded:
                 self._let_go(definition, definition.name in names)
 
-    def _first_place(self, present: list[Definition], owner: Definition | None) -> int:
-        if present:
-            return min(each.comments_start for each in present)
-        return owner.end if owner else len(self.mine.lines)
-
-    def _update(self, mine: Definition, wanted: Definition, furthest: int) -> bool:
+    def _update(self, mine: Definition, wanted: Definition, earliest: int) -> bool:
         """Returns whether the definition stays where it is."""
         start = self._start_if_untouched(mine)
         if mine.kind == wanted.kind == "class":
@@ -132,13 +134,10 @@ class FileMerge:
         elif start is None or not self._is_all_twfgens(mine):
             self._check(Located(self.path, mine), wanted)
             self.keep(mine)
-        elif self._is_current(mine, wanted, start):
-            pass
-        elif wanted.kind == "value" and furthest > start:
+        elif earliest > start:
             self.edits.append(Edit(start, mine.end, SEAM))
-            self._insert(wanted, furthest, None)
             return False
-        else:
+        elif not self._is_current(mine, wanted, start):
             seam = SEAM if mine.kind != wanted.kind else ""
             text = self._text(wanted, mine.owner, whole=True)
             self.edits.append(Edit(start, mine.end, seam + text + seam))
@@ -176,8 +175,12 @@ class FileMerge:
         return mine.key not in self.entries and self._is_all_twfgens(mine)
 
     def _let_go(self, mine: Definition, name_is_wanted: bool) -> None:
+        is_holder = any(key.startswith("@") for key in mine.members)
+        if is_holder:
+            self._follow({}, mine.members, mine)
         if not self._is_all_twfgens(mine):
-            self.keep(mine, "" if mine.kind == "docstring" else "you changed it")
+            is_news = mine.kind != "docstring" and not is_holder
+            self.keep(mine, "you changed it" if is_news else "")
         elif name_is_wanted or mine.name in self._wanted_imports and not mine.owner:
             self.drop(mine)
         elif self._start_if_untouched(mine) == mine.comments_start:
@@ -258,7 +261,7 @@ class FileMerge:
     def _start_if_untouched(self, mine: Definition) -> int | None:
         """Where twfgen's own text starts; comments above that are the user's."""
         if mine not in self._starts:
-            values = self.recorded.get(mine.key, []) + self._generated.get(mine.key, [])
+            values = self.recorded.get(mine.key, []) + self.generated.get(mine.key, [])
             hashes = {value.split()[0] for value in values}
             starts = range(mine.comments_start, mine.start + 1) if hashes else ()
             self._starts[mine] = next(
@@ -270,7 +273,7 @@ class FileMerge:
         return of_python(self.mine.between(start, mine.own_end))
 
     def _is_current(self, mine: Definition, wanted: Definition, start: int) -> bool:
-        return self._generated[wanted.key][0].startswith(self._hash(mine, start))
+        return self.generated[wanted.key][0].startswith(self._hash(mine, start))
 
     def _is_all_twfgens(self, mine: Definition) -> bool:
         """For a class: nothing in it but an untouched heading and members."""

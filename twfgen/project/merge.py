@@ -38,11 +38,13 @@ def merge_files(
         home = homes[path]
         content = code.content(home)
         if content is None and not (moved and "defn" in text):
-            yield path, Outcome(Change(home, None, text.encode()), _entries(path, text))
+            yield path, Outcome(
+                Change(home, None, text.encode()), _entries(_generated(path, text))
+            )
         elif content and as_text(content) == text:
             entries = recorded.parts(path)
             if entries.get("") != _heading(text) or recorded.fact(lock.UNFINISHED):
-                entries = _entries(path, text)
+                entries = _entries(_generated(path, text))
             yield path, Outcome(Change(home, content, content), entries)
         else:
             mine, design = code.parsed(home), _generated(path, text)
@@ -88,10 +90,10 @@ def _heading(text: str) -> list[str]:
     return [f"{lock.MERGED} {fingerprint.digest(text)}"]
 
 
-def _entries(path: str, text: str) -> lock.Entries:
-    file = _generated(path, text)
+def _entries(file: PythonFile, definitions: lock.Entries | None = None) -> lock.Entries:
+    """For a file that is just as it was generated."""
     imports = {each.key: _ADDED for each in imports_of(file)}
-    return {"": _heading(text), **entries_of(file), **imports}
+    return {"": _heading(file.text), **(definitions or entries_of(file)), **imports}
 
 
 def _settle_dropped(
@@ -140,6 +142,16 @@ def _is_mentioned(
 
 def _finish(merge: FileMerge, exported: set[str], code: UserCode) -> Outcome:
     package, wanted = code.settings.package, merge.wanted
+    before = code.content(merge.path)
+    was_generated = _heading(as_text(before or b""))[0] in merge.recorded.get("", ())
+    if (
+        was_generated
+        and merge.entries == merge.generated
+        and b"\r" not in (before or b"")
+    ):
+        after = wanted.text.encode() or None
+        entries = _entries(wanted, merge.generated) if after else {}
+        return Outcome(Change(merge.path, before, after), entries)
     merge.fill_emptied_classes()
     try:
         file, added = update_imports(
@@ -153,7 +165,6 @@ def _finish(merge: FileMerge, exported: set[str], code: UserCode) -> Outcome:
             "twfgen cannot update this file as it is laid out",
             "nothing was changed; format it with black or ruff, and run again",
         ) from error
-    before = code.content(merge.path)
     entries = {"": _heading(wanted.text), **merge.entries}
     entries |= {each.key: _ADDED for each in added}
     if not wanted.text and not file.text.strip():

@@ -48,7 +48,7 @@ def fits(
     elif wanted.kind == "value" and mine.kind == "class":
         # A class of the user's can stand for anything but a list or a map.
         return agreed == slots(wanted) or "[" not in "".join(slots(wanted))
-    elif mine.kind != wanted.kind or wanted.kind == "class":
+    elif mine.kind != wanted.kind or wanted.kind in ("class", "docstring"):
         return True
     *my_inputs, my_last = map(_union, _annotations(mine))
     *inputs, last = map(_union, _annotations(wanted))
