@@ -445,7 +445,6 @@ def test_allow_silences_one_line():
         ('signal W.S()\n    id: "{a}"', "ID_VALUE_MALFORMED", 3),
         ("signal W.S()\n    id: f(a)", "ID_VALUE_MALFORMED", 3),
         ('workflow W()\n    id: "x"', "ID_AT_START", 3),
-        ('workflow W()\n    options:\n        workflow_id: "x" + a', "ID_AT_START", 4),
         ("signal W.S() id: a", "ADDRESS_MISPLACED", 2),
         ("signal W.S()\n    run_id: a", "ADDRESS_MISPLACED", 3),
         ("signal W.S()\n    id: parent\n    run_id: a", "ADDRESS_MISPLACED", 4),
@@ -457,6 +456,7 @@ def test_allow_silences_one_line():
         ("activity A()\n# twfgen: retry limited", "DIRECTIVE_MISPLACED", 3),
         ("# twfgen: compensate Undo\nactivity A()", "DIRECTIVE_MALFORMED", 2),
         ("# twfgen: retry\nactivity A()", "DIRECTIVE_MALFORMED", 2),
+        ("# twfgen: allow HOEL\npass", "DIRECTIVE_MALFORMED", 2),
         ("# twfgen: cach e\nactivity A()", "DIRECTIVE_MALFORMED", 2),
     ],
 )
@@ -469,7 +469,6 @@ def test_faults_in_a_workflow(text, code, line):
     [
         ("nexus Gate Service.Op(a)", "SYNTAX", 1),
         ("  workflow W():\n    pass", "SYNTAX", 1),
-        ("workflow W(a, a):", "SYNTAX", 1),
         ("activity A():\n    await timer(1s)", "SYNTAX", 2),
         ('activity A():\nimport "a/b"', "SYNTAX", 2),
         ('import "a/b"\npackage c', "SYNTAX", 2),

@@ -98,12 +98,6 @@ class DefinitionReader:
         return operation
 
     def _body(self, line: Line, routine: s.Routine, body: Body) -> None:
-        names: set[str] = set()
-        for parameter in routine.parameters:
-            if parameter.name in names:
-                message = f"there are two parameters named `{parameter.name}`"
-                raise Refusal(parameter.at, "SYNTAX", message, "rename one")
-            names.add(parameter.name)
         routine.body = self._statements.body(line, Place(body))
         routine.notes = line.notes
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from twfgen.diagnostics import Position, did_you_mean
 from twfgen.parser import syntax as s
+from twfgen.parser.allowable import ALLOWABLE
 from twfgen.parser.lines import Comment, Line
 from twfgen.parser.reader import Reader
 from twfgen.parser.tokens import tokenize
@@ -29,6 +30,13 @@ def apply_allows(reader: Reader, line: Line) -> None:
         if not codes:
             _malformed(reader, comment)
         for code in codes:
+            if code not in ALLOWABLE:
+                reader.diagnostics.error(
+                    comment.at,
+                    "DIRECTIVE_MALFORMED",
+                    f"no warning or hint has the code `{code}`",
+                    did_you_mean(code, ALLOWABLE) or "errors cannot be allowed",
+                )
             for number in range(line.at.line, line.last + 1):
                 reader.diagnostics.allow(reader.file, number, code)
 

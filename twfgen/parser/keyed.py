@@ -9,9 +9,6 @@ from twfgen.parser.lines import Line
 from twfgen.parser.reader import Reader
 from twfgen.parser.refusal import Refusal
 
-_ID_AT_START = "a start cannot choose the workflow's ID"
-_USE_A_SCHEME = 'give the workflow an `id_scheme: "name-{parameter}"`'
-
 
 def expect_no_block(line: Line) -> None:
     if line.children:
@@ -45,9 +42,8 @@ def read_options(reader: Reader, header: Line) -> tuple[s.Option, ...]:
     options = []
     for line in header.children:
         if line.is_header("workflow_id"):
-            reader.diagnostics.error(
-                line.at, "ID_AT_START", _ID_AT_START, _USE_A_SCHEME
-            )
+            # The resolver refuses this key, which says more than any fault of its value.
+            options.append(s.Option(line.at, "workflow_id", s.Constant(line.at, "")))
             continue
         key, value = reader.read("setting", line)
         if value is not None:
@@ -180,7 +176,10 @@ def drop_addresses(reader: Reader, line: Line, starts_workflow: bool) -> None:
     for child in filter(is_address, line.children):
         if starts_workflow:
             reader.diagnostics.error(
-                child.at, "ID_AT_START", _ID_AT_START, _USE_A_SCHEME
+                child.at,
+                "ID_AT_START",
+                "a start cannot choose the workflow's ID",
+                'give the workflow an `id_scheme: "name-{parameter}"`',
             )
         else:
             reader.diagnostics.error(
