@@ -1,1 +1,1 @@
-"""Paths through a design, for the generated tests."""
+"""Paths through a design, and what must happen along each, for the generated tests."""

@@ -1,0 +1,1 @@
+"""Runs a workflow on a real server while a test plays everything around it."""

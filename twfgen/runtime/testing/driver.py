@@ -1,0 +1,243 @@
+"""The client side of one run: each step ends when the workflow has nothing left to do."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from temporalio.api.failure.v1 import Failure
+from temporalio.bridge.proto.workflow_commands import WorkflowCommand
+from temporalio.client import (
+    Client,
+    WorkflowHandle,
+    WorkflowHistory,
+    WorkflowUpdateHandle,
+    WorkflowUpdateStage,
+)
+from temporalio.exceptions import ApplicationError
+from temporalio.service import RPCError
+
+from . import stand_ins
+from .conventions import spelled
+from .histories import Recording, replay, restored
+from .journal import Journal, Key, Request
+from .session import Session
+from .values import encoded
+from .watching import FIRE, TOKEN
+
+T = TypeVar("T")
+
+DEADLINE = timedelta(seconds=60)
+"""How long one step may take."""
+
+_UNFINISHED_TASK = (
+    "workflow_task_scheduled_event_attributes",
+    "workflow_task_started_event_attributes",
+)
+
+
+class Driver:
+    client: Client
+
+    def __init__(self, session: Session, journal: Journal, workflow: type, id: str):
+        self.session, self.journal, self.workflow, self.id = (
+            session,
+            journal,
+            workflow,
+            id,
+        )
+        self.recording: Recording | None = None
+        self._signals = 0
+        self._updates = 0
+
+    @property
+    def handle(self) -> WorkflowHandle[Any, Any]:
+        return self.client.get_workflow_handle(self.id, run_id=self.journal.run_id)
+
+    async def until(self, ready: Callable[[], object], what: Callable[[], str]) -> None:
+        journal = self.journal
+        try:
+            async with asyncio.timeout(DEADLINE.total_seconds()):
+                while not journal.problems and not ready():
+                    journal.changed.clear()
+                    await journal.changed.wait()
+        except TimeoutError:
+            seconds = DEADLINE.total_seconds()
+            raise AssertionError(f"waited {seconds:g} s for {what()}") from None
+        if journal.problems:
+            raise AssertionError(journal.problems[0])
+
+    async def ask(self, request: Awaitable[T], what: str) -> T:
+        """A server's answer, unless the deadline or a fault in the workflow is first."""
+        task = asyncio.ensure_future(request)
+        task.add_done_callback(lambda _: self.journal.changed.set())
+        try:
+            await self.until(task.done, lambda: what)
+        finally:
+            task.cancel()
+        return task.result()
+
+    async def _step(self, request: Awaitable[T], what: str, *effects: Key) -> T:
+        journal = self.journal
+        for key in effects:
+            journal.expect(key)
+        answer = await self.ask(request, f"the server to take {what}")
+        await self.until(
+            lambda: journal.ended or not journal.owed,
+            lambda: f"the workflow to get {', '.join(f'{k} {n}' for k, n in journal.owed)}"
+            f" after {what}",
+        )
+        return answer
+
+    async def start(
+        self, name: str, arguments: list[Any], signal: Sequence[Any], as_child: bool
+    ) -> None:
+        host = self.session.project.homes[self.workflow]
+        queue = spelled(host.task_queue)
+        self.client = await self.session.client(spelled(host.namespace))
+        await self.session.serve(host, queue)
+        start: Awaitable[Any]
+        if as_child:
+            command = WorkflowCommand()
+            child = command.start_child_workflow_execution
+            child.seq = next(self.session.numbers)
+            child.namespace = self.client.namespace
+            child.workflow_id, child.workflow_type, child.task_queue = (
+                self.id,
+                name,
+                queue,
+            )
+            child.input.extend(map(encoded, arguments))
+            child.memo[TOKEN].CopyFrom(encoded(self.journal.token))
+            start = self._tell(stand_ins.OUTSIDER, command)
+        else:
+            self._signals += bool(signal)
+            start = self.client.start_workflow(
+                name,
+                args=arguments,
+                id=self.id,
+                task_queue=queue,
+                task_timeout=DEADLINE,
+                memo={TOKEN: self.journal.token},
+                start_signal=signal[0] if signal else None,
+                start_signal_args=signal[1:],
+            )
+        await self._step(start, f"the start of {name}", ("initialize workflow", 1))
+
+    async def signal(self, name: str, arguments: list[Any]) -> None:
+        self._signals += 1
+        arrival = ("incoming signal", self._signals)
+        await self._step(
+            self.handle.signal(name, args=arguments), f"signal {name}", arrival
+        )
+
+    async def update(
+        self, name: str, arguments: list[Any]
+    ) -> WorkflowUpdateHandle[Any]:
+        self._updates += 1
+        id = f"update-{self._updates}"
+        accepted = WorkflowUpdateStage.ACCEPTED
+        sent = self.handle.start_update(
+            name, args=arguments, id=id, wait_for_stage=accepted
+        )
+        return await self._step(sent, f"update {name}", ("update", id))
+
+    async def cancel(self) -> None:
+        await self._step(
+            self.handle.cancel(), "the cancellation", ("cancel workflow", 1)
+        )
+
+    async def fire(self, timer: Request) -> None:
+        await self._step(self.handle.signal(FIRE, timer.seq), str(timer), timer.key)
+
+    async def complete(self, call: Request, value: Any) -> None:
+        answer: Awaitable[None]
+        if call.kind == "activity":
+            answer = (await self._attempt(call, 1)).complete(value)
+        else:
+            command = WorkflowCommand()
+            command.complete_workflow_execution.result.CopyFrom(encoded(value))
+            answer = self._tell(call.stand_in, command)
+        await self._step(answer, f"the result of {call}", call.key)
+
+    async def fail(self, call: Request, type: str, message: str, attempts: int) -> None:
+        """With `attempts`, the retry policy alone has to bring the call to an end."""
+        error = ApplicationError(message, type=type, non_retryable=not attempts)
+        answer: Awaitable[None]
+        if call.kind == "activity":
+            for number in range(1, attempts):
+                failed = (await self._attempt(call, number)).fail(error)
+                await self.ask(failed, f"the server to take a failure of {call}")
+            answer = (await self._attempt(call, attempts or 1)).fail(error)
+            if attempts:
+                await self.ask(answer, f"the server to take a failure of {call}")
+                answer = self._given_up(call, attempts)
+        else:
+            command = WorkflowCommand()
+            failure = Failure()
+            await self.client.data_converter.encode_failure(error, failure)
+            command.fail_workflow_execution.failure.CopyFrom(failure)
+            answer = self._tell(call.stand_in, command)
+        await self._step(answer, f"the failure of {call}", call.key)
+
+    async def _given_up(self, call: Request, attempts: int) -> None:
+        journal = self.journal
+        await self.until(
+            lambda: call.key in journal.delivered or self._attempts(call) > attempts,
+            lambda: f"{call} to be given up",
+        )
+        if call.key not in journal.delivered:
+            raise AssertionError(f"{call} was retried after {attempts} attempts")
+
+    def _attempts(self, call: Request) -> int:
+        info = self.journal.attempts.get(call.stand_in)
+        return info.attempt if info else 0
+
+    async def _attempt(self, call: Request, number: int) -> Any:
+        journal = self.journal
+        await self.until(
+            lambda: self._attempts(call) >= number or call.key in journal.delivered,
+            lambda: f"a worker to take attempt {number} of {call}",
+        )
+        if call.key in journal.delivered:
+            cause = journal.failures.get(call.key, "it was finished or cancelled")
+            raise AssertionError(f"{call} ended before attempt {number}: {cause}")
+        token = journal.attempts[call.stand_in].task_token
+        return self.client.get_async_activity_handle(task_token=token)
+
+    async def serve(self, call: Request) -> None:
+        if call.host:
+            await self.session.serve(call.host, call.options["task_queue"])
+
+    async def _tell(self, stand_in: str, command: WorkflowCommand) -> None:
+        handle = self.client.get_workflow_handle(stand_in)
+        await handle.signal(stand_ins.OBEY, command.SerializeToString())
+
+    async def _history(self) -> WorkflowHistory:
+        """The server may not have stored the last workflow task's outcome yet."""
+        while True:
+            history = await self.handle.fetch_history()
+            if history.events[-1].WhichOneof("attributes") not in _UNFINISHED_TASK:
+                return history
+            await asyncio.sleep(0.005)
+
+    async def record(self) -> Recording:
+        """The history so far, once it has replayed."""
+        history = restored(await self.ask(self._history(), "the history"))
+        self.recording = Recording(history, list(self.journal.stubs.log))
+        await replay(self.recording, self.workflow, self.session.project)
+        return self.recording
+
+    async def clean_up(self) -> None:
+        """Frees the IDs of the run, of its next run and of its children."""
+        running = [
+            call.stand_in
+            for call in self.journal.requests.values()
+            if call.kind == "child" and call.key not in self.journal.delivered
+        ]
+        for id in [self.id, *running] if self.journal.run_id else []:
+            with suppress(RPCError):
+                await self.client.get_workflow_handle(id).terminate(
+                    rpc_timeout=DEADLINE
+                )

@@ -1,0 +1,153 @@
+"""Histories: put back as production would have written them, kept, and replayed."""
+
+import json
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from temporalio.api.enums.v1 import EventType
+from temporalio.api.history.v1 import HistoryEvent
+from temporalio.client import WorkflowHistory
+from temporalio.worker import Replayer
+
+from .conventions import INSTANT, START
+from .options import UNRELEASED
+from .project import Project, wire_name
+from .stubs import Answer, Stubs
+from .values import decoded
+from .watching import FIRE, ORIGINAL, POSTPONEMENT, Stubbed
+
+FORMAT = 1
+MOST_EVENTS_KEPT = 1000
+"""A longer history repeats one loop, which shorter ones already show."""
+
+_REMEDIES = {
+    True: "It was recorded since the last release. If none of its runs is deployed, "
+    "record it again with `pytest --record`. If some are, go back to the design that "
+    "they run, `twfgen release` it, and then make the change.",
+    False: "Runs like it would be stuck if this code were deployed. Undo the change, "
+    'guard it with patched("id") in the design, or `twfgen release` the old design '
+    "before scaffolding the new one. Delete the file only once no such run is left.",
+}
+
+
+class Recording(NamedTuple):
+    history: WorkflowHistory
+    answers: Sequence[Answer] = ()
+
+    @property
+    def workflow_type(self) -> str:
+        started = self.history.events[0].workflow_execution_started_event_attributes
+        return started.workflow_type.name
+
+
+def restored(history: WorkflowHistory) -> WorkflowHistory:
+    """Undoes `watching`: timers get their length and their firing back, events the
+    time that the workflow saw, and Nexus calls their names."""
+    now = START
+    timers: dict[str, tuple[int, datetime]] = {}
+    for event in history.events:
+        signal = event.workflow_execution_signaled_event_attributes
+        if event.HasField("timer_started_event_attributes"):
+            timer = event.timer_started_event_attributes
+            duration = timer.start_to_fire_timeout.ToTimedelta()
+            if duration > INSTANT:
+                timer.start_to_fire_timeout.FromTimedelta(duration - POSTPONEMENT)
+                timers[timer.timer_id] = event.event_id, now + duration - POSTPONEMENT
+        elif signal.signal_name == FIRE:
+            timer_id = str(decoded(signal.input.payloads[0]))
+            started_event_id, due = timers[timer_id]
+            now = max(now, due)
+            event.event_type = EventType.EVENT_TYPE_TIMER_FIRED
+            event.timer_fired_event_attributes.timer_id = timer_id
+            event.timer_fired_event_attributes.started_event_id = started_event_id
+        elif event.HasField("nexus_operation_scheduled_event_attributes"):
+            _restore_operation(event)
+        event.event_time.FromDatetime(now)
+    return history
+
+
+def _restore_operation(event: HistoryEvent) -> None:
+    call = event.nexus_operation_scheduled_event_attributes
+    for part in ("endpoint", "service", "operation"):
+        setattr(call, part, bytes.fromhex(call.nexus_header[ORIGINAL + part]).decode())
+        del call.nexus_header[ORIGINAL + part]
+
+
+async def replay(recording: Recording, workflow: type, project: Project) -> None:
+    """Raises if today's code would not do what the history says."""
+    with closing(Stubs(recording.answers)) as stubs:
+        await Replayer(
+            workflows=[workflow],
+            data_converter=project.converter,
+            workflow_runner=Stubbed(stubs),
+            # On a busy machine the deadlock detector would fail a sound replay.
+            debug_mode=True,
+        ).replay_workflow(recording.history)
+
+
+def save(recording: Recording, path: Path) -> None:
+    if len(recording.history.events) > MOST_EVENTS_KEPT:
+        return
+    about = {
+        "format": FORMAT,
+        "workflowId": recording.history.workflow_id,
+        "helpers": [
+            [
+                function,
+                {"hex": value.hex()} if isinstance(value, bytes) else {"json": value},
+            ]
+            for function, value in recording.answers
+        ],
+    }
+    events = recording.history.to_json_dict()["events"]
+    lines = ",\n".join(json.dumps(event, sort_keys=True) for event in events)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text = f'{{"twfgen": {json.dumps(about)},\n"events": [\n{lines}\n]}}\n'
+    path.write_text(text, encoding="utf-8")
+
+
+def load(path: Path) -> Recording:
+    """Reads what `save` or `temporal workflow show --output json` wrote."""
+    whole = json.loads(path.read_bytes())
+    if not isinstance(whole, dict) or not whole.get("events"):
+        raise ValueError("it has no events")
+    about = whole.pop("twfgen", {})
+    if about.get("format", FORMAT) > FORMAT:
+        raise ValueError("a newer twfgen recorded it; scaffold with that one")
+    events = WorkflowHistory.from_json("", whole).events
+    started = events[0].workflow_execution_started_event_attributes
+    return Recording(
+        WorkflowHistory(
+            about.get("workflowId") or started.workflow_id or path.stem, events
+        ),
+        [
+            Answer(
+                function, kept["json"] if "json" in kept else bytes.fromhex(kept["hex"])
+            )
+            for function, kept in about.get("helpers", ())
+        ],
+    )
+
+
+async def mismatch(project: Project, path: Path) -> str | None:
+    """Why a kept history does not replay, and the way out."""
+    try:
+        recording = load(path)
+    except Exception as error:
+        return f"{path} is not a workflow history: {error}"
+    name = recording.workflow_type
+    cause = "the project no longer has that workflow"
+    # Packages may each have a workflow of this name.
+    for workflow in project.homes:
+        if wire_name(workflow) == name:
+            try:
+                await replay(recording, workflow, project)
+            except Exception as error:
+                cause = str(error)
+            else:
+                return None
+    remedy = _REMEDIES[UNRELEASED in path.parts]
+    return f"{name} no longer replays {path}: {cause}\n\n{remedy}"

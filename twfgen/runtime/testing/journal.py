@@ -1,0 +1,107 @@
+"""What one run has asked for, and what the server still owes it."""
+
+import asyncio
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from temporalio.activity import Info
+
+from .project import Host
+from .stubs import Stubs
+
+Key = tuple[str, int | str]
+"""A kind of command or event, and its number in the run."""
+
+
+@dataclass(eq=False)
+class Request:
+    """An activity, child, operation, signal or timer, as the workflow asked for it."""
+
+    kind: str
+    seq: int
+    name: str
+    arguments: list[Any]
+    options: dict[str, Any] = field(default_factory=dict)
+    host: Host | None = None
+    """The production worker that gets it, if one does."""
+    stand_in: str = ""
+    """The ID of the workflow that plays a child or an operation."""
+    due: datetime | None = None
+
+    @property
+    def key(self) -> Key:
+        return self.kind, self.seq
+
+    def __str__(self) -> str:
+        return described(self.kind, self.name, self.arguments, self.options)
+
+
+def described(kind: str, name: str, arguments: Any, options: dict[str, Any]) -> str:
+    listed = [*map(repr, arguments), *(f"{k}={v!r}" for k, v in options.items())]
+    return f"{kind} {name}({', '.join(listed)})" if name else f"{kind}({listed[0]})"
+
+
+@dataclass
+class Report:
+    """One activation of the workflow."""
+
+    delivered: list[Key] = field(default_factory=list)
+    requests: list[Request] = field(default_factory=list)
+    owed: list[Key] = field(default_factory=list)
+    """Events that the server sends without the test's help."""
+    cancelled: list[Key] = field(default_factory=list)
+    failures: dict[Key, str] = field(default_factory=dict)
+    problem: str = ""
+    ends_run: bool = False
+
+
+class Journal:
+    """Only the event loop's thread changes it. Replays report old news again."""
+
+    def __init__(self, token: str, stubs: Stubs) -> None:
+        self.token, self.stubs = token, stubs
+        self.run_id = ""
+        self.requests: dict[Key, Request] = {}
+        self.unclaimed: dict[Key, Request] = {}
+        self.timers: dict[Key, Request] = {}
+        self.attempts: dict[str, Info] = {}
+        self.delivered: set[Key] = set()
+        self.owed: dict[Key, None] = {}
+        self.failures: dict[Key, str] = {}
+        self.problems = stubs.problems
+        self.ended = False
+        self.changed = asyncio.Event()
+
+    def expect(self, key: Key) -> None:
+        if key not in self.delivered:
+            self.owed[key] = None
+
+    def note(self, report: Report) -> None:
+        for key in report.delivered:
+            self.delivered.add(key)
+            self.owed.pop(key, None)
+            self.timers.pop(key, None)
+        for request in report.requests:
+            if request.key not in self.requests:
+                self.requests[request.key] = self.unclaimed[request.key] = request
+                if request.kind == "timer":
+                    self.timers[request.key] = request
+        for key in report.owed:
+            self.expect(key)
+        for key in report.cancelled:
+            self.timers.pop(key, None)
+            self.unclaimed.pop(key, None)
+        self.failures |= report.failures
+        if report.problem:
+            self.problems.append(report.problem)
+        if report.ends_run:
+            self.ended = True
+            for key in self.timers:
+                self.unclaimed.pop(key, None)
+        self.changed.set()
+
+    def note_attempt(self, info: Info) -> None:
+        if info.workflow_run_id == self.run_id:
+            self.attempts[info.activity_id] = info
+            self.changed.set()

@@ -1,0 +1,323 @@
+"""What a test works with: start a workflow, then play its world one step at a time.
+
+After each step the workflow has done all that it can. Whatever it asked for has to be
+expected before the next step, so a missing, extra or misplaced call fails at that line.
+"""
+
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from typing import Any, NamedTuple
+from unittest.mock import ANY
+
+from temporalio.api.failure.v1 import Failure as FailureMessage
+from temporalio.api.history.v1 import HistoryEvent
+from temporalio.client import (
+    WorkflowQueryFailedError,
+    WorkflowUpdateFailedError,
+    WorkflowUpdateHandle,
+)
+
+from . import stand_ins
+from .driver import Driver
+from .histories import Recording
+from .journal import Journal, Request, described
+from .project import wire_name
+from .session import Session
+from .stubs import RANDOM, Stubs
+from .values import Reply, completed, decoded, matches
+
+__tracebackhide__ = True
+
+
+class Failure(NamedTuple):
+    """The root cause of a failure. `detail` is the record given to `close fail`."""
+
+    type: str
+    message: str
+    detail: Reply
+    retryable: bool
+
+
+def _root_cause(failure: FailureMessage) -> Failure:
+    while failure.HasField("cause"):
+        failure = failure.cause
+    info = failure.application_failure_info
+    detail = next(map(decoded, info.details.payloads), None)
+    return Failure(info.type, failure.message, Reply(detail), not info.non_retryable)
+
+
+class Scenario:
+    """The `temporal` fixture."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._stubs = Stubs()
+        self._run: Run | None = None
+
+    def expect_helper(
+        self, helper: Callable[..., Any], *arguments: Any, returns: Any = None
+    ) -> None:
+        """The next step calls this helper once. Other calls reach the real one."""
+        self._stubs.expect(f"{helper.__module__}.{helper.__name__}", arguments, returns)
+
+    def expect_random(self, returns: float) -> None:
+        self._stubs.expect(RANDOM, (), returns)
+
+    def start(
+        self,
+        workflow: type,
+        *arguments: Any,
+        id: str | None = None,
+        signal: Sequence[Any] = (),
+        as_child: bool = False,
+        unpatched: Sequence[str] = (),
+    ) -> "Run":
+        """`signal` is a name and its arguments, and arrives with the start. `as_child`
+        gives the run a parent. `unpatched` makes it older than those patches."""
+        if self._run:
+            raise AssertionError("a test starts one workflow")
+        session = self._session
+        token = f"scenario-{next(session.numbers)}"
+        journal = session.journals[token] = Journal(token, self._stubs)
+        self._stubs.withhold_patches(unpatched)
+        run = self._run = Run(Driver(session, journal, workflow, id or token))
+        if signal:
+            signal = [signal[0], *run.inputs(signal[0], signal[1:])]
+        inputs = run.inputs("", arguments)
+        session.run(run.driver.start(wire_name(workflow), inputs, signal, as_child))
+        return run
+
+    def recording(self) -> Recording | None:
+        """The run's history, which has replayed."""
+        if self._run is None:
+            return None
+        driver = self._run.driver
+        return driver.recording or self._session.run(driver.record())
+
+    def close(self) -> None:
+        if self._run:
+            self._session.run(self._run.driver.clean_up())
+            del self._session.journals[self._run.driver.journal.token]
+        self._stubs.close()
+
+
+class Run:
+    PARENT = stand_ins.OUTSIDER
+    """The ID of the parent of a run that was started `as_child`."""
+
+    def __init__(self, driver: Driver) -> None:
+        self.driver = driver
+        self._journal = driver.journal
+        self._run = driver.session.run
+
+    def inputs(self, handler: str, arguments: Sequence[Any]) -> list[Any]:
+        """Arguments as JSON, with samples for required fields that they leave out."""
+        types = self.driver.session.project.inputs.get(
+            (self.driver.workflow, handler), ()
+        )
+        return [
+            completed(value, *types[n : n + 1]) for n, value in enumerate(arguments)
+        ]
+
+    # What the workflow asks for
+
+    def expect_activity(self, name: str, /, *arguments: Any, **options: Any) -> "Call":
+        """Options to check are `task_queue` and timeouts. `elsewhere=True` accepts a
+        call that none of this project's workers would get."""
+        return self._expect_routed("activity", name, arguments, options)
+
+    def expect_child(self, name: str, /, *arguments: Any, **options: Any) -> "Call":
+        """Like `expect_activity`, with `id` as a further option."""
+        return self._expect_routed("child", name, arguments, options)
+
+    def expect_operation(
+        self, name: str, input: Any = None, /, **options: Any
+    ) -> "Call":
+        """`name` is "Service.Operation". Options are `endpoint` and timeouts."""
+        return Call(self, self._claim("operation", name, [input], options))
+
+    def expect_signal(
+        self, name: str, /, *arguments: Any, to: Any = ANY, **options: Any
+    ) -> None:
+        """The workflow sends a signal `to` an ID or a child, and maybe to a `run_id`."""
+        target = to.request.stand_in if isinstance(to, Call) else to
+        self._claim("signal", name, arguments, {"to": target, **options})
+
+    def expect_timer(self, duration: timedelta) -> "Timer":
+        return Timer(self, self._claim("timer", "", [duration], {}))
+
+    def _expect_routed(
+        self, kind: str, name: str, arguments: Sequence[Any], options: dict[str, Any]
+    ) -> "Call":
+        elsewhere = options.pop("elsewhere", False)
+        request = self._claim(kind, name, arguments, options)
+        if request.host is None and not elsewhere:
+            raise AssertionError(
+                f"no worker in namespace {self.driver.client.namespace!r} runs {kind} "
+                f"{name} on task queue {request.options['task_queue']!r}"
+            )
+        self._run(self.driver.serve(request))
+        return Call(self, request)
+
+    def _claim(
+        self, kind: str, name: str, arguments: Sequence[Any], options: dict[str, Any]
+    ) -> Request:
+        for request in self._journal.unclaimed.values():
+            if (
+                (request.kind, request.name) == (kind, name)
+                and matches(request.arguments, arguments)
+                and all(request.options.get(key) == options[key] for key in options)
+            ):
+                return self._journal.unclaimed.pop(request.key)
+        wanted = described(kind, name, arguments, options)
+        raise AssertionError(f"expected {wanted}\nbut {self._state()}")
+
+    def _state(self) -> str:
+        if self._journal.unclaimed:
+            asked = "\n".join(f"  {each}" for each in self._journal.unclaimed.values())
+            return f"the workflow asked for\n{asked}"
+        if self._journal.ended:
+            return f"the run has ended: {self._describe(self._last_event())}"
+        return "the workflow is waiting, and has asked for nothing more"
+
+    def check_nothing_unexpected(self) -> None:
+        if self._journal.unclaimed:
+            raise AssertionError(f"nothing more was expected, but {self._state()}")
+
+    def _before_step(self) -> None:
+        self.check_nothing_unexpected()
+        if self._journal.ended:
+            raise AssertionError(self._state())
+        self.driver.recording = None
+
+    def step(self, action: Callable[..., Any], *arguments: Any) -> Any:
+        self._before_step()
+        return self._run(action(*arguments))
+
+    # Messages
+
+    def signal(self, name: str, /, *arguments: Any) -> None:
+        self.step(self.driver.signal, name, self.inputs(name, arguments))
+
+    def update(self, name: str, /, *arguments: Any) -> "Update":
+        handle = self.step(self.driver.update, name, self.inputs(name, arguments))
+        return Update(self, name, handle)
+
+    def query(self, name: str, /, *arguments: Any) -> Reply:
+        asked = self.driver.handle.query(name, args=self.inputs(name, arguments))
+        return Reply(self._run(self.driver.ask(asked, f"the answer to query {name}")))
+
+    def query_fails(self, name: str, /, *arguments: Any) -> bool:
+        try:
+            self.query(name, *arguments)
+        except WorkflowQueryFailedError:
+            return True
+        return False
+
+    def cancel(self) -> None:
+        self.step(self.driver.cancel)
+
+    # Outcomes. Each one also replays the history.
+
+    def result(self) -> Reply:
+        ending = self._ending("completed")
+        return Reply(next(map(decoded, ending.result.payloads), None))
+
+    def failure(self) -> Failure:
+        return _root_cause(self._ending("failed").failure)
+
+    def next_arguments(self) -> Reply:
+        """The run continued as new, with these."""
+        ending = self._ending("continued_as_new")
+        return Reply([decoded(payload) for payload in ending.input.payloads])
+
+    def was_cancelled(self) -> bool:
+        return self._ending("canceled") is not None
+
+    def is_waiting(self) -> bool:
+        self._check_all_used()
+        self._last_event()
+        return not self._journal.ended
+
+    def _check_all_used(self) -> None:
+        self.check_nothing_unexpected()
+        for answer, _ in self._journal.stubs.expected:
+            raise AssertionError(f"expected a call of {answer.function}, but none came")
+
+    def _last_event(self) -> HistoryEvent:
+        recording = self.driver.recording or self._run(self.driver.record())
+        return recording.history.events[-1]
+
+    def _ending(self, how: str) -> Any:
+        self._check_all_used()
+        attributes = f"workflow_execution_{how}_event_attributes"
+        event = self._last_event()
+        if event.WhichOneof("attributes") != attributes:
+            wanted = how.replace("_", " ")
+            raise AssertionError(
+                f"expected the run to have {wanted}, but {self._state()}"
+            )
+        return getattr(event, attributes)
+
+    @staticmethod
+    def _describe(ending: HistoryEvent) -> str:
+        if ending.HasField("workflow_execution_failed_event_attributes"):
+            cause = _root_cause(
+                ending.workflow_execution_failed_event_attributes.failure
+            )
+            return f"it failed with {cause}"
+        result = ending.workflow_execution_completed_event_attributes.result.payloads
+        how = (ending.WhichOneof("attributes") or "").split("_")[2:-2]
+        return " ".join(["it", *how, *(f"with {decoded(each)!r}" for each in result)])
+
+
+class Call:
+    """An activity, child or Nexus operation that runs until the test ends it."""
+
+    def __init__(self, run: Run, request: Request) -> None:
+        self._run, self.request = run, request
+
+    def complete(self, result: Any = None) -> None:
+        driver = self._run.driver
+        types = driver.session.project.results.get(self.request.name, ())
+        self._run.step(driver.complete, self.request, completed(result, *types))
+
+    def fail(self, type: str, message: str = "", *, attempts: int = 0) -> None:
+        """Fails for good; or retryably, in each of exactly `attempts` attempts."""
+        self._run.step(
+            self._run.driver.fail, self.request, type, message or type, attempts
+        )
+
+
+class Timer:
+    def __init__(self, run: Run, request: Request) -> None:
+        self._run, self._request = run, request
+
+    def fire(self) -> None:
+        """Moves the clock to this timer's time."""
+        request, running = self._request, self._run.driver.journal.timers
+        if request.key not in running:
+            raise AssertionError(f"{request} has fired or was cancelled")
+        for other in running.values():
+            if other.due and request.due and other.due < request.due:
+                raise AssertionError(f"{other} is due before {request}")
+        self._run.step(self._run.driver.fire, request)
+
+
+class Update:
+    def __init__(self, run: Run, name: str, handle: WorkflowUpdateHandle[Any]) -> None:
+        self._driver, self._name, self._handle = run.driver, name, handle
+
+    def result(self) -> Reply:
+        driver = self._driver
+        if ("reply", self._handle.id) not in driver.journal.delivered:
+            raise AssertionError(f"the handler of update {self._name} is still waiting")
+        reply = driver.ask(self._handle.result(), f"the reply to update {self._name}")
+        return Reply(driver.session.run(reply))
+
+    def fails(self) -> bool:
+        try:
+            self.result()
+        except WorkflowUpdateFailedError:
+            return True
+        return False

@@ -1,0 +1,141 @@
+"""Answers for what workflow code asks without a command: helpers, chance, patches."""
+
+import importlib
+import json
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from random import Random
+from typing import Any, NamedTuple, get_type_hints
+from unittest import mock
+
+from temporalio import workflow
+
+from .values import adapter, as_json, completed, matches
+
+RANDOM = "random"
+
+
+class Answer(NamedTuple):
+    """`function` is a helper's dotted name, or RANDOM."""
+
+    function: str
+    value: Any
+
+
+class _Asker(threading.local):
+    """The workflow instance that this thread is running."""
+
+    position: list[int] | None = None
+    in_query = False
+
+
+class Stubs:
+    """A run's answers are logged, so that a replay of it gets the same ones."""
+
+    def __init__(
+        self, log: Sequence[Answer] = (), unpatched: Sequence[str] = ()
+    ) -> None:
+        self.log = list(log)
+        self.problems: list[str] = []
+        self.expected: deque[tuple[Answer, Sequence[Any]]] = deque()
+        self._patches = ExitStack()
+        self._result_types: dict[str, Any] = {}
+        self._asker = _Asker()
+        for answer in log:
+            self._replace(answer.function)
+        self.withhold_patches(unpatched)
+
+    def close(self) -> None:
+        self._patches.close()
+
+    def expect(self, function: str, arguments: Sequence[Any], value: Any) -> None:
+        self._replace(function)
+        answer = Answer(function, completed(value, self._result_types[function]))
+        self.expected.append((answer, arguments))
+
+    def withhold_patches(self, ids: Sequence[str]) -> None:
+        """Makes the run one that started before these patches existed."""
+        if ids:
+            real = workflow.patched
+            self._patch(workflow, "patched", lambda id: id not in ids and real(id))
+
+    @contextmanager
+    def answering(self, position: list[int], in_query: bool) -> Iterator[None]:
+        """`position` holds how much of the log one instance has consumed."""
+        self._asker.position, self._asker.in_query = position, in_query
+        try:
+            yield
+        finally:
+            self._asker.position = None
+
+    def _patch(self, module: object, name: str, function: Callable[..., Any]) -> None:
+        self._patches.enter_context(mock.patch.object(module, name, function))
+
+    def _replace(self, function: str) -> None:
+        if function in self._result_types:
+            return
+        if function == RANDOM:
+            self._result_types[function] = float
+            self._replace_random()
+            return
+        module_name, _, name = function.rpartition(".")
+        module = importlib.import_module(module_name)
+        real = getattr(module, name, None)
+        if real is None:
+            return
+        self._result_types[function] = get_type_hints(real).get("return", Any)
+        # Built here, because the sandbox would see the imports that building makes.
+        adapter(self._result_types[function])
+
+        def stub(*arguments: Any, **named: Any) -> Any:
+            given = [*arguments, *named.values()]
+            return self._answer(function, given, lambda: real(*arguments, **named))
+
+        stub.__name__, stub.__module__ = name, module_name
+        self._patch(module, name, stub)
+
+    def _replace_random(self) -> None:
+        real, answer = workflow.random, self._answer
+
+        class Loaded(Random):
+            def random(self) -> float:
+                return float(answer(RANDOM, [], real().random))
+
+            def getrandbits(self, k: int, /) -> int:
+                return real().getrandbits(k)
+
+        loaded = Loaded()
+        self._patch(workflow, "random", lambda: loaded)
+
+    def _answer(self, function: str, given: list[Any], real: Callable[[], Any]) -> Any:
+        position, in_query = self._asker.position, self._asker.in_query
+        if position is None:
+            return real()
+        if position[0] < len(self.log) and not in_query:
+            answer = self.log[position[0]]
+            if answer.function != function:
+                return real()
+        elif found := self._take_expected(function, given):
+            answer = found
+            if not in_query:
+                self.log.append(answer)
+        else:
+            return real()
+        position[0] += not in_query
+        if answer.value is None or isinstance(answer.value, bytes):
+            return answer.value
+        result_type = self._result_types[function]
+        return adapter(result_type).validate_json(json.dumps(answer.value))
+
+    def _take_expected(self, function: str, given: list[Any]) -> Answer | None:
+        for index, (answer, arguments) in enumerate(self.expected):
+            if answer.function == function:
+                actual = [as_json(argument) for argument in given]
+                if not matches(actual, arguments):
+                    wanted = list(arguments)
+                    self.problems.append(f"{function} got {actual}, not {wanted}")
+                del self.expected[index]
+                return answer
+        return None

@@ -1,0 +1,311 @@
+"""Sits between a workflow and its worker: notes each command, and owns the clock.
+
+Commands are changed only in ways that replay ignores, or that `histories.restored`
+undoes. A timer is really started, but a year too long; the test fires it with a
+signal, which the workflow receives as that timer. So no scenario waits for real time
+or races it, and none depends on a server that can skip it.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from datetime import UTC, timedelta
+from typing import Any
+
+from temporalio.api.enums.v1 import WorkflowIdReusePolicy
+from temporalio.api.failure.v1 import Failure
+from temporalio.bridge.proto import workflow_commands as commands
+from temporalio.bridge.proto.workflow_activation import (
+    WorkflowActivation,
+    WorkflowActivationJob,
+)
+from temporalio.bridge.proto.workflow_completion import WorkflowActivationCompletion
+from temporalio.worker import (
+    UnsandboxedWorkflowRunner,
+    WorkflowInstance,
+    WorkflowInstanceDetails,
+    WorkflowRunner,
+)
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
+
+from . import stand_ins
+from .conventions import INSTANT, MOST_ATTEMPTS, START
+from .journal import Journal, Key, Report, Request
+from .project import Project
+from .stubs import Stubs
+from .values import decoded
+
+Activate = Callable[[WorkflowActivation], WorkflowActivationCompletion]
+
+FIRE = "scenario-fire-timer"
+POSTPONEMENT = timedelta(days=365)
+TOKEN = "scenario"
+"""The memo key that marks the run under test."""
+ORIGINAL = "original-"
+"""The prefix of the Nexus headers that keep a redirected call's names."""
+
+_TIMEOUTS = {
+    "activity": [
+        "schedule_to_close",
+        "schedule_to_start",
+        "start_to_close",
+        "heartbeat",
+    ],
+    "child": ["workflow_execution", "workflow_run", "workflow_task"],
+    "operation": ["schedule_to_close", "schedule_to_start", "start_to_close"],
+}
+_RESOLUTIONS = {
+    "fire_timer": "timer",
+    "resolve_activity": "activity",
+    "resolve_child_workflow_execution_start": "start of child",
+    "resolve_child_workflow_execution": "child",
+    "resolve_nexus_operation_start": "start of operation",
+    "resolve_nexus_operation": "operation",
+    "resolve_signal_external_workflow": "signal",
+}
+_CANCELLATIONS = {
+    "request_cancel_activity": ("activity", "seq"),
+    "cancel_child_workflow_execution": ("child", "child_workflow_seq"),
+    "request_cancel_nexus_operation": ("operation", "seq"),
+}
+_ENDINGS = {
+    f"{how}_workflow_execution"
+    for how in ("complete", "fail", "cancel", "continue_as_new")
+}
+
+
+class Wrapper(WorkflowRunner):
+    """The sandbox, with each instance's activations passed through `wrap`."""
+
+    def __init__(self) -> None:
+        self.sandbox = SandboxedWorkflowRunner()
+
+    def prepare_workflow(self, defn: Any) -> None:
+        if defn.cls is not stand_ins.AnyWorkflow:
+            self.sandbox.prepare_workflow(defn)
+
+    def set_worker_level_failure_exception_types(
+        self, types: Sequence[type[BaseException]]
+    ) -> None:
+        self.sandbox.set_worker_level_failure_exception_types(types)
+
+    @staticmethod
+    def rewired(instance: Any, activate: Activate) -> WorkflowInstance:
+        instance.activate = activate
+        rewired: WorkflowInstance = instance
+        return rewired
+
+
+class Stubbed(Wrapper):
+    """Changes nothing but the answers of helpers."""
+
+    def __init__(self, stubs: Stubs) -> None:
+        super().__init__()
+        self._stubs = stubs
+
+    def create_instance(self, det: WorkflowInstanceDetails) -> WorkflowInstance:
+        instance = self.sandbox.create_instance(det)
+        return self.rewired(instance, _answered(instance.activate, self._stubs))
+
+
+def _answered(inner: Activate, stubs: Stubs) -> Activate:
+    position = [0]
+
+    def activate(activation: WorkflowActivation) -> WorkflowActivationCompletion:
+        in_query = any(job.HasField("query_workflow") for job in activation.jobs)
+        with stubs.answering(position, in_query):
+            return inner(activation)
+
+    return activate
+
+
+class Watched(Wrapper):
+    """Runs the workflow under test for real, and any other as a stand-in."""
+
+    def __init__(self, project: Project, journals: dict[str, Journal], endpoint: str):
+        super().__init__()
+        self._project, self._journals, self._endpoint = project, journals, endpoint
+
+    def create_instance(self, det: WorkflowInstanceDetails) -> WorkflowInstance:
+        info = det.info
+        token = decoded(info.raw_memo[TOKEN]) if TOKEN in info.raw_memo else None
+        journal = None if info.continued_run_id else self._journals.get(token or "")
+        if journal is None:
+            idle = UnsandboxedWorkflowRunner().create_instance(det)
+            return self.rewired(idle, stand_ins.obey)
+        journal.run_id = info.run_id
+        instance = self.sandbox.create_instance(det)
+        watcher = _Watcher(
+            _answered(instance.activate, journal.stubs),
+            journal,
+            lambda *route: self._project.serving(info.namespace, *route),
+            info.task_queue,
+            self._endpoint,
+        )
+        return self.rewired(instance, watcher.activate)
+
+
+class _Watcher:
+    """For one instance. Its methods run on a workflow thread."""
+
+    def __init__(
+        self,
+        inner: Activate,
+        journal: Journal,
+        serving: Callable[..., Any],
+        queue: str,
+        endpoint: str,
+    ) -> None:
+        self._inner, self._journal, self._serving = inner, journal, serving
+        self._queue, self._endpoint = queue, endpoint
+        self._loop = asyncio.get_running_loop()
+        self._now = START
+        self._due: dict[int, Any] = {}
+        self._signals = 0
+
+    def activate(self, activation: WorkflowActivation) -> WorkflowActivationCompletion:
+        if any(job.HasField("remove_from_cache") for job in activation.jobs):
+            return self._inner(activation)
+        report = Report()
+        for job in activation.jobs:
+            self._receive(job, report)
+        activation.timestamp.FromDatetime(self._now.astimezone(UTC))
+        activation.continue_as_new_suggested = False
+        done = self._inner(activation)
+        # A starved machine can trip the deadlock detector; the task is then retried.
+        if done.HasField("failed") and "TMPRL1101" not in done.failed.failure.message:
+            failure = done.failed.failure
+            report.problem = (
+                f"the workflow task failed: {_text(failure)}\n{failure.stack_trace}"
+            )
+        for command in done.successful.commands:
+            self._send(command, report)
+        self._loop.call_soon_threadsafe(self._journal.note, report)
+        return done
+
+    def _receive(self, job: WorkflowActivationJob, report: Report) -> None:
+        if job.signal_workflow.signal_name == FIRE:
+            seq = decoded(job.signal_workflow.input[0])
+            job.fire_timer.seq = seq
+            self._now = max(self._now, self._due[seq])
+        kind = job.WhichOneof("variant") or ""
+        if kind in _RESOLUTIONS:
+            event = getattr(job, kind)
+            key: Key = (_RESOLUTIONS[kind], event.seq)
+            report.delivered.append(key)
+            if kind == "resolve_activity" and event.result.HasField("failed"):
+                report.failures[key] = _text(event.result.failed.failure)
+        elif kind == "signal_workflow":
+            self._signals += 1
+            report.delivered.append(("incoming signal", self._signals))
+        elif kind == "do_update":
+            report.delivered.append(("update", job.do_update.id))
+        elif kind in ("initialize_workflow", "cancel_workflow"):
+            report.delivered.append((kind.replace("_", " "), 1))
+
+    def _send(self, command: commands.WorkflowCommand, report: Report) -> None:
+        kind = command.WhichOneof("variant") or ""
+        body = getattr(command, kind)
+        if kind == "start_timer":
+            self._start_timer(body, report)
+        elif kind == "cancel_timer":
+            report.cancelled.append(("timer", body.seq))
+        elif kind == "schedule_activity":
+            report.requests.append(self._activity(body))
+        elif kind == "start_child_workflow_execution":
+            report.requests.append(self._child(body))
+            report.owed.append(("start of child", body.seq))
+        elif kind == "schedule_nexus_operation":
+            report.requests.append(self._operation(body))
+            report.owed.append(("start of operation", body.seq))
+        elif kind == "signal_external_workflow_execution":
+            report.requests.append(self._signal(body))
+            report.owed.append(("signal", body.seq))
+        elif kind == "update_response" and not body.HasField("accepted"):
+            report.delivered.append(("reply", body.protocol_instance_id))
+        elif kind in _CANCELLATIONS:
+            cancelled, number = _CANCELLATIONS[kind]
+            report.owed.append((cancelled, getattr(body, number)))
+        elif kind in _ENDINGS:
+            report.ends_run = True
+
+    def _start_timer(self, timer: commands.StartTimer, report: Report) -> None:
+        duration = timer.start_to_fire_timeout.ToTimedelta()
+        if duration <= INSTANT:
+            report.owed.append(("timer", timer.seq))
+            return
+        due = self._due[timer.seq] = self._now + duration
+        report.requests.append(Request("timer", timer.seq, "", [duration], due=due))
+        timer.start_to_fire_timeout.FromTimedelta(duration + POSTPONEMENT)
+
+    def _call(self, kind: str, command: Any, name: str, payloads: Any) -> Request:
+        """Notes a call's timeouts and lifts them, since a test may hold it for long."""
+        request = Request(kind, command.seq, name, [decoded(p) for p in payloads])
+        for timeout in (f"{stem}_timeout" for stem in _TIMEOUTS[kind]):
+            if hasattr(command, timeout) and command.HasField(timeout):
+                request.options[timeout] = getattr(command, timeout).ToTimedelta()
+                command.ClearField(timeout)
+        if kind != "operation":
+            queue = request.options["task_queue"] = command.task_queue or self._queue
+            request.host = self._serving(queue, kind, name)
+            if request.host is None:
+                command.task_queue = stand_ins.QUEUE
+        return request
+
+    def _activity(self, command: commands.ScheduleActivity) -> Request:
+        request = self._call(
+            "activity", command, command.activity_type, command.arguments
+        )
+        request.stand_in = command.activity_id
+        command.start_to_close_timeout.FromTimedelta(POSTPONEMENT)
+        policy = command.retry_policy
+        policy.initial_interval.FromTimedelta(INSTANT)
+        policy.maximum_interval.FromTimedelta(INSTANT)
+        policy.backoff_coefficient = 1
+        policy.maximum_attempts = policy.maximum_attempts or MOST_ATTEMPTS
+        return request
+
+    def _child(self, command: commands.StartChildWorkflowExecution) -> Request:
+        request = self._call("child", command, command.workflow_type, command.input)
+        request.stand_in = request.options["id"] = command.workflow_id
+        # Earlier tests on the same server have used the ID.
+        command.workflow_id_reuse_policy = (
+            WorkflowIdReusePolicy.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE
+        )
+        command.ClearField("retry_policy")
+        return request
+
+    def _operation(self, command: commands.ScheduleNexusOperation) -> Request:
+        name = f"{command.service}.{command.operation}"
+        request = self._call("operation", command, name, [command.input])
+        request.options["endpoint"] = command.endpoint
+        request.stand_in = f"{self._journal.token}-operation-{command.seq}"
+        command.nexus_header[stand_ins.ID_HEADER] = request.stand_in
+        redirected = {
+            "endpoint": self._endpoint,
+            "service": "StandIn",
+            "operation": "call",
+        }
+        for part, replacement in redirected.items():
+            command.nexus_header[ORIGINAL + part] = (
+                getattr(command, part).encode().hex()
+            )
+            setattr(command, part, replacement)
+        return request
+
+    def _signal(self, command: commands.SignalExternalWorkflowExecution) -> Request:
+        arguments = [decoded(payload) for payload in command.args]
+        request = Request("signal", command.seq, command.signal_name, arguments)
+        request.options["to"] = command.child_workflow_id
+        if command.HasField("workflow_execution"):
+            target = command.workflow_execution
+            request.options["to"] = target.workflow_id
+            if target.run_id:
+                request.options["run_id"] = target.run_id
+            target.workflow_id, target.run_id = stand_ins.OUTSIDER, ""
+        return request
+
+
+def _text(failure: Failure) -> str:
+    kind = failure.application_failure_info.type
+    text = f"{kind}: {failure.message}" if kind else failure.message
+    return f"{text}: {_text(failure.cause)}" if failure.HasField("cause") else text

@@ -1,0 +1,165 @@
+"""What the design's operators mean on plain values. A record is a dict here."""
+
+import base64
+import json
+import operator
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+Operator = Callable[..., Any]
+
+UNPREDICTABLE = "\0"
+"""Any text that holds this was made from a `uuid()`, or from a whole record."""
+
+
+def _alike(left: Any, right: Any) -> tuple[Any, Any]:
+    if type(left) is Decimal and type(right) is float:
+        return left, Decimal(str(right))
+    if type(left) is float and type(right) is Decimal:
+        return Decimal(str(left)), right
+    return left, right
+
+
+def _iso_duration(value: timedelta) -> str:
+    if value < timedelta(0):
+        return "-" + _iso_duration(-value)
+    years, days = divmod(value.days, 365)
+    hours, rest = divmod(value.seconds, 3600)
+    minutes, seconds = divmod(rest, 60)
+    fraction = f"{seconds}.{value.microseconds:06}".rstrip("0").rstrip(".")
+
+    def parts(*pairs: tuple[object, str]) -> str:
+        return "".join(f"{size}{unit}" for size, unit in pairs if size not in (0, "0"))
+
+    clock = parts((hours, "H"), (minutes, "M"), (fraction, "S"))
+    return (
+        f"P{parts((years, 'Y'), (days, 'D'))}{clock and 'T'}{clock}"
+        if value
+        else "PT0S"
+    )
+
+
+def text(value: Any) -> str:
+    """A value as it reads in JSON, without the quotes of a string."""
+    if isinstance(value, (str, Decimal)):
+        return str(value)
+    if isinstance(value, timedelta):
+        return _iso_duration(value)
+    if isinstance(value, datetime):
+        return value.isoformat().replace("+00:00", "Z")
+    if isinstance(value, bytes):
+        return base64.urlsafe_b64encode(value).decode()
+    if isinstance(value, dict):
+        # The order of fields, and whether null ones show, is up to the user's models.
+        return UNPREDICTABLE
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        return UNPREDICTABLE
+    return json.dumps(value, default=text, ensure_ascii=False, separators=(",", ":"))
+
+
+def joined(*parts: Any) -> str:
+    return "".join(map(text, parts))
+
+
+def add(left: Any, right: Any) -> Any:
+    if isinstance(left, str) or isinstance(right, str):
+        return joined(left, right)
+    return operator.add(*_alike(left, right))
+
+
+def _arithmetic(function: Operator) -> Operator:
+    def apply(left: Any, right: Any) -> Any:
+        if isinstance(left, timedelta) and isinstance(right, Decimal):
+            right = float(right)
+        elif isinstance(right, timedelta) and isinstance(left, Decimal):
+            left = float(left)
+        return function(*_alike(left, right))
+
+    return apply
+
+
+def _content(value: Any) -> Any:
+    if isinstance(value, dict):
+        entries = ((key, _content(item)) for key, item in value.items())
+        return {key: item for key, item in entries if item is not False}
+    if isinstance(value, list):
+        return [_content(item) for item in value]
+    return False if value is None else value
+
+
+def equal(left: Any, right: Any) -> bool:
+    """Null, false and absent are all the same."""
+    left, right = _alike(_content(left), _content(right))
+    return (type(left) is bool) == (type(right) is bool) and bool(left == right)
+
+
+def within(item: Any, holder: Any) -> bool:
+    if isinstance(holder, (str, dict)):
+        return item is not None and text(item) in holder
+    return any(equal(each, item) for each in holder)
+
+
+def both(left: Any, right: Any) -> Any:
+    return left and right
+
+
+def either(left: Any, right: Any) -> Any:
+    return left or right
+
+
+def to_decimal(value: Any) -> Any:
+    return Decimal(str(value)) if type(value) in (int, float) else value
+
+
+def to_float(value: Any) -> Any:
+    return float(value) if type(value) in (int, Decimal) else value
+
+
+def to_duration(value: Any) -> Any:
+    """A number is seconds."""
+    if type(value) in (int, float, Decimal):
+        return timedelta(seconds=float(value))
+    return value
+
+
+def total(*items: Any) -> Any:
+    result = items[0] if items else 0
+    for item in items[1:]:
+        result = add(result, item)
+    return result
+
+
+def least(*items: Any) -> Any:
+    return min(items)
+
+
+def greatest(*items: Any) -> Any:
+    return max(items)
+
+
+def distance(left: Any, right: Any) -> float | None:
+    """`left - right` as a number, if the two have an order with steps in it."""
+    if type(left) in (int, float, Decimal) and type(right) in (int, float, Decimal):
+        return float(left) - float(right)
+    if type(left) is type(right) and isinstance(left, (timedelta, datetime)):
+        return float((left - right).total_seconds())
+    return None
+
+
+ARITHMETIC: dict[str, Operator] = {
+    "+": add,
+    "-": _arithmetic(operator.sub),
+    "*": _arithmetic(operator.mul),
+    "/": _arithmetic(operator.truediv),
+    "%": _arithmetic(operator.mod),
+}
+ORDERINGS: dict[str, Operator] = {
+    "<": _arithmetic(operator.lt),
+    "<=": _arithmetic(operator.le),
+    ">": _arithmetic(operator.gt),
+    ">=": _arithmetic(operator.ge),
+}
+INCLUSIVE = (ORDERINGS["<="], ORDERINGS[">="])
+COMPARISONS = frozenset([*ORDERINGS.values(), equal])

@@ -1,0 +1,234 @@
+"""Makes a condition come out one way, by changing one input at a time."""
+
+import math
+import operator
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from twfgen.scenarios import operators as ops
+from twfgen.scenarios.values import MOST_ITEMS, Term, Unknown, Value, current, leaves
+
+ERRORS = (ArithmeticError, TypeError, ValueError, LookupError)
+"""What an operator raises on values that do not suit it."""
+
+_MOST_LEAVES_TRIED = 6
+
+
+def holds(condition: Value, truth: bool) -> bool:
+    try:
+        return bool(current(condition)) is truth
+    except ERRORS:
+        return False
+
+
+def gap(condition: Value) -> float | None:
+    """How far the two sides of a comparison are apart."""
+    while type(condition) is Term and condition.function is operator.not_:
+        condition = condition.operands[0]
+    if type(condition) is not Term or condition.function not in ops.COMPARISONS:
+        return None
+    try:
+        return ops.distance(*map(current, condition.operands))
+    except ERRORS:
+        return None
+
+
+def is_ordering(condition: Value) -> bool:
+    return type(condition) is Term and condition.function in ops.ORDERINGS.values()
+
+
+def is_at_boundary(condition: Term, truth: bool) -> bool:
+    apart = gap(condition)
+    may_be_equal = (condition.function in ops.INCLUSIVE) is truth
+    return apart is not None and abs(apart) <= (0 if may_be_equal else 1)
+
+
+class Constraints:
+    """What one run's conditions have settled about its inputs."""
+
+    def __init__(self) -> None:
+        self._all: list[tuple[Value, bool]] = []
+
+    def all_hold(self) -> bool:
+        """Inputs that came into being after a constraint do not know of it."""
+        return all(holds(*constraint) for constraint in self._all)
+
+    def keep(self, condition: Value, truth: bool) -> None:
+        constraint = condition, truth
+        self._all.append(constraint)
+        for leaf in leaves(condition, {}):
+            leaf.constraints.append(constraint)
+            leaf.is_used = True
+
+    def require(self, condition: Value, truth: bool = True) -> bool:
+        """Whether the condition could be made so; either way it stays as it now is."""
+        if type(condition) not in (Term, Unknown):
+            return bool(condition) is truth
+        achieved = force(condition, truth)
+        self.keep(condition, truth is achieved)
+        return achieved
+
+
+def force(condition: Value, truth: bool) -> bool:
+    if holds(condition, truth):
+        return True
+    if type(condition) is Term:
+        function, operands = condition.function, condition.operands
+        if function is operator.not_:
+            return force(operands[0], not truth)
+        if function is ops.both or function is ops.either:
+            if (function is ops.both) is not truth:
+                return any(force(operand, truth) for operand in operands)
+            if all(force(o, truth) for o in operands) and holds(condition, truth):
+                return True
+    return _search(condition, truth, _free(condition))
+
+
+def move_to_boundary(condition: Term, truth: bool, *, insist: bool) -> None:
+    """An input that sits at another condition's boundary stays, unless `insist`."""
+    free = _free(condition)
+    if not is_at_boundary(condition, truth):
+        _search(condition, truth, [f for f in free if insist or not f.at_boundary])
+    if is_at_boundary(condition, truth):
+        for leaf in free:
+            leaf.at_boundary = True
+
+
+def wishes(condition: Value, truth: bool) -> dict[str, Value]:
+    """Inputs that would make it so, had earlier conditions not ruled them out."""
+    saved = [(f, f.value, f.constraints, f.fixed) for f in leaves(condition, {})]
+    for leaf, *_ in saved:
+        leaf.constraints, leaf.fixed = [], False
+    achieved = force(condition, truth)
+    wished = {leaf.key: leaf.value for leaf, old, *_ in saved if leaf.value != old}
+    for leaf, value, constraints, fixed in saved:
+        leaf.value, leaf.constraints, leaf.fixed = value, constraints, fixed
+    return wished if achieved else {}
+
+
+def _free(condition: Value) -> list[Unknown]:
+    """The newest first, since fewer conditions have had their say in it."""
+    found = [leaf for leaf in reversed(leaves(condition, {})) if not leaf.fixed]
+    found.sort(key=lambda leaf: (leaf.at_boundary, len(leaf.constraints)))
+    return found[:_MOST_LEAVES_TRIED]
+
+
+def _search(condition: Value, truth: bool, free: list[Unknown]) -> bool:
+    """A negative value is the last resort, since few real inputs are."""
+    fallback = None
+    for leaf in free:
+        before = leaf.value
+        for candidate in _candidates(leaf, condition):
+            leaf.value = candidate
+            if holds(condition, truth) and all(holds(*c) for c in leaf.constraints):
+                if not _is_negative(leaf.value):
+                    return True
+                fallback = fallback or (leaf, leaf.value)
+                break
+        leaf.value = before
+    if fallback:
+        fallback[0].value = fallback[1]
+    return bool(fallback)
+
+
+def _is_negative(value: Any) -> bool:
+    zero = timedelta(0) if isinstance(value, timedelta) else 0
+    return (ops.distance(value, zero) or 0) < 0
+
+
+def _candidates(leaf: Unknown, condition: Value) -> Iterator[Any]:
+    """Values to try, those at the condition's boundary first."""
+    start = leaf.value
+    if type(start) is bool:
+        yield not start
+    elif isinstance(start, (str, bytes)) or start is None:
+        yield from _texts(leaf, start, condition)
+    else:
+        tried = set()
+        for number in _numbers(leaf, start, condition):
+            if number not in tried and not (
+                leaf.is_size and not 0 <= number <= MOST_ITEMS
+            ):
+                tried.add(number)
+                yield number
+
+
+def _constants(value: Value, leaf: Unknown) -> Iterator[Any]:
+    """The other values that a condition mentions."""
+    if type(value) is Term:
+        for operand in value.operands:
+            yield from _constants(operand, leaf)
+        if leaf not in leaves(value, {}):
+            yield current(value)
+    elif value is not leaf:
+        plain = current(value)
+        yield from plain if isinstance(plain, (list, dict)) else [plain]
+
+
+def _texts(leaf: Unknown, start: Any, condition: Value) -> Iterator[Any]:
+    if not isinstance(start, str):
+        yield from (b"", b"other")
+        return
+    mentioned = [
+        value
+        for each in (condition, *(c for c, _ in leaf.constraints[:4]))
+        for value in _constants(each, leaf)
+        if not isinstance(value, (list, dict))
+    ]
+    texts = [v for v in mentioned if isinstance(v, str) and ops.UNPREDICTABLE not in v]
+    if leaf.kind == "any":
+        yield from (v for v in mentioned if type(v) in (bool, int, float))
+    yield from texts
+    yield from (leaf.label.replace(".", "-"), "other", "", "~")
+    for whole in texts:
+        for part in texts:
+            if part != whole and part in whole:
+                yield from (whole.removeprefix(part), whole.removesuffix(part))
+    for size in mentioned:
+        if type(size) is int and 0 <= size <= MOST_ITEMS:
+            yield from ("x" * size, "x" * (size + 1), "x" * (size - 1))
+
+
+def _numbers(leaf: Unknown, start: Any, condition: Value) -> Iterator[Any]:
+    is_time = isinstance(start, (timedelta, datetime))
+    unit: Any = timedelta(seconds=1) if is_time else type(start)(1)
+    yield from _near_boundary(leaf, start, unit, condition)
+    for other, _ in leaf.constraints[-4:]:
+        yield from _near_boundary(leaf, start, unit, other)
+    for constant in _constants(condition, leaf):
+        if ops.distance(constant, start) is not None:
+            if is_time or type(start) is not int or constant == int(constant):
+                near = (
+                    constant
+                    if is_time
+                    else type(start)(str(constant).removesuffix(".0"))
+                )
+                yield from (near, near + unit, near - unit)
+    if not isinstance(start, datetime):
+        yield from (unit * number for number in range(13))
+    yield from (start + unit * step for step in (1, -1, 100, -100, 10**4, -(10**4)))
+
+
+def _near_boundary(leaf: Unknown, start: Any, unit: Any, condition: Value) -> list[Any]:
+    """Where the two sides would meet, if they were linear in the leaf."""
+    leaf.value = start
+    here = gap(condition)
+    leaf.value = start + unit
+    there = gap(condition)
+    if here is None or there is None or here == there:
+        return []
+    steps = round(here / (here - there), 4)
+    if not math.isfinite(steps) or abs(steps) > 1e9:
+        return []
+    if type(start) is int or not isinstance(start, (float, Decimal)):
+        low = math.floor(steps)
+        nearest = sorted(range(low - 1, low + 3), key=lambda step: abs(step - steps))
+        return [start + unit * step for step in nearest]
+    root = round(float(start) + steps, 4)
+    step = 1 if root == int(root) else 0.01
+    near = [round(root + offset, 4) for offset in (0, step, -step, 0.01, -0.01)]
+    if isinstance(start, float):
+        return near
+    return [Decimal(str(number).removesuffix(".0")) for number in near]

@@ -1,0 +1,185 @@
+"""The body, handlers and branches of one run, and what each is waiting for."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Generator
+from typing import Literal
+
+from twfgen.analysis.program import Variable
+from twfgen.parser import syntax as s
+from twfgen.scenarios.flow import COMPLETE, Place
+from twfgen.scenarios.script import Step
+from twfgen.scenarios.values import Failure, Value
+
+Kind = Literal["call", "timer", "instant", "arrival", "condition", "tasks", "other"]
+
+
+class Source:
+    """Something to wait for, or the value of a promise.
+
+    An instant is one that the server settles by itself, such as the start of a child.
+    """
+
+    done = False
+    value: Value = None
+    failure: Failure | None = None
+    step: Step | None = None
+    serial = 0
+    due: Value = None
+    call: s.Call | None = None
+    place: Place | None = None
+    fate = COMPLETE
+    handler: s.Handler | None = None
+    variable: Variable | None = None
+    tasks: tuple[Task, ...] = ()
+    is_inline = False
+    """A race started it, so no promise keeps it."""
+
+    def __init__(self, kind: Kind, test: Callable[[], bool] | None = None) -> None:
+        self.kind, self.test = kind, test
+
+    def is_ready(self) -> bool:
+        return self.test() if self.test else self.done
+
+    def is_busy(self) -> bool:
+        if self.kind == "tasks":
+            return any(task.is_busy() for task in self.tasks)
+        return self.kind in ("call", "instant") and not self.done
+
+
+class Wait:
+    """`wanted` is the source that the scenario is working on."""
+
+    __slots__ = ("is_polled", "place", "sources", "wanted")
+
+    def __init__(
+        self, place: Place | None, *sources: Source, is_race: bool = False
+    ) -> None:
+        self.place, self.sources = place, sources
+        self.is_polled = is_race or sources[0].kind in ("condition", "other")
+        self.wanted: int | None = None
+
+    def winner(self) -> int | None:
+        for index, source in enumerate(self.sources):
+            if source.is_ready():
+                return index
+        return None
+
+
+Running = Generator[Wait, None, Value]
+
+
+class Task:
+    def __init__(self, routine: s.Routine, running: Running) -> None:
+        self.routine, self.running = routine, running
+        self.wait: Wait | None = None
+        self.interruption: BaseException | None = None
+        self.done = False
+        self.failure: Failure | None = None
+
+    def is_busy(self) -> bool:
+        if self.done:
+            return False
+        return self.wait is None or any(each.is_busy() for each in self.wait.sources)
+
+
+class Scheduler:
+    """Like the SDK's loop: conditions are looked at once nothing else can run."""
+
+    def __init__(self) -> None:
+        self._ready: deque[Task] = deque()
+        self._waiting: dict[Task, Wait] = {}
+        self.instants: deque[Source] = deque()
+
+    def spawn(self, routine: s.Routine, running: Running) -> Task:
+        task = Task(routine, running)
+        self._ready.append(task)
+        return task
+
+    def interrupt(self, task: Task, interruption: BaseException) -> None:
+        task.interruption = interruption
+        if self._waiting.pop(task, None):
+            self._ready.append(task)
+
+    def drop(self, task: Task) -> None:
+        task.done = True
+        self._waiting.pop(task, None)
+
+    def instant(self) -> Source:
+        self.instants.append(Source("instant"))
+        return self.instants[-1]
+
+    def settle(self, is_over: Callable[[], object]) -> None:
+        while True:
+            while self._ready:
+                self._step(self._ready.popleft())
+                self._wake(polled=False)
+            if not (self._wake(polled=False) or self._wake(polled=True)):
+                if not self.instants or is_over():
+                    return
+                self.instants.popleft().done = True
+
+    def _wake(self, *, polled: bool) -> bool:
+        woken = [
+            task
+            for task, wait in self._waiting.items()
+            if wait.is_polled is polled and wait.winner() is not None
+        ]
+        for task in woken:
+            del self._waiting[task]
+            self._ready.append(task)
+        return bool(woken)
+
+    def _step(self, task: Task) -> None:
+        if task.done:
+            return
+        task.wait = None
+        interruption, task.interruption = task.interruption, None
+        try:
+            wait = (
+                task.running.throw(interruption) if interruption else next(task.running)
+            )
+        except StopIteration:
+            task.done = True
+        except Failure as failure:
+            task.done, task.failure = True, failure
+        else:
+            task.wait = self._waiting[task] = wait
+
+
+class Arrivals:
+    """Each arrival serves the oldest waiter. A race's case takes one only by winning."""
+
+    def __init__(self, handler: s.Handler) -> None:
+        self._handler = handler
+        self.untaken: deque[Value] = deque()
+        self.taken = 0
+        self._waiters: list[Source] = []
+
+    def add(self, arguments: Value) -> None:
+        self.untaken.append(arguments)
+        self._serve()
+
+    def waiter(self, *, is_case: bool) -> Source:
+        source = Source("arrival")
+        source.handler, source.is_inline = self._handler, is_case
+        if is_case:
+            source.test = lambda: bool(self.untaken) and self._waiters[0] is source
+        self._waiters.append(source)
+        self._serve()
+        return source
+
+    def leave(self, case: Source, *, won: bool) -> None:
+        if won:
+            self._give(case)
+        self._waiters.remove(case)
+        self._serve()
+
+    def _give(self, source: Source) -> None:
+        self.taken += 1
+        source.done, source.value = True, self.untaken.popleft()
+
+    def _serve(self) -> None:
+        while self.untaken and self._waiters and not self._waiters[0].is_inline:
+            self._give(self._waiters.pop(0))

@@ -1,0 +1,271 @@
+"""Values whose inputs are still open to choice.
+
+Whatever a scenario supplies starts as an Unknown with a sample value, and what the
+design computes from it is a Term. A condition may later change the sample, within what
+earlier conditions allow, so values are only read out when the run is over. Lists, maps
+and records are never changed in place.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any
+
+from twfgen.analysis.program import Program
+from twfgen.analysis.types import ANY, BOOL, INT, STRING, Type
+from twfgen.runtime.testing.conventions import OPAQUE, START
+from twfgen.scenarios.operators import Operator
+
+Value = Any
+
+MOST_ITEMS = 200
+"""The longest list that a scenario supplies."""
+_DISTINCT_SAMPLES = 3
+"""Later results of one call repeat, so that a long loop can be written as a loop."""
+_STRUCTURES = ("record", "list", "map", "tuple")
+
+
+class Abandoned(Exception):
+    """The run would not make a sound test. The argument says why."""
+
+
+class Failure(Exception):
+    """What fails a run, a call or a handler. `by_design` is false for a bad value."""
+
+    def __init__(
+        self,
+        type: Value = None,
+        message: Value = None,
+        detail: Value = None,
+        by_design: bool = False,
+    ) -> None:
+        self.type, self.message, self.detail = type, message, detail
+        self.by_design = by_design
+
+
+class Record:
+    """`fields` are those that the design set; any others are `base`'s."""
+
+    __slots__ = ("base", "fields", "type_name")
+
+    def __init__(
+        self, type_name: str, fields: dict[str, Value], base: Unknown | None = None
+    ) -> None:
+        self.type_name, self.fields, self.base = type_name, fields, base
+
+
+class Term:
+    __slots__ = ("function", "operands", "size")
+
+    def __init__(self, function: Operator, *operands: Value) -> None:
+        self.function, self.operands = function, operands
+        self.size: int = 1 + sum([o.size for o in operands if type(o) is Term])
+
+
+class Unknown:
+    """An input. The parts of a structure come into being as the design looks at them."""
+
+    __slots__ = (
+        *("source", "label", "key", "type", "kind", "value", "parts", "length"),
+        *("presence", "nullable", "boxed", "constraints", "fixed", "at_boundary"),
+        *("is_size", "is_used"),
+    )
+
+    def __init__(
+        self, source: Samples, label: str, key: str, type_: Type, nullable: bool = False
+    ) -> None:
+        self.source, self.label, self.key = source, label, key
+        self.nullable = nullable or bool(type_.null)
+        self.presence: Unknown | None = None
+        self.length: Unknown | None = None
+        self.parts: dict[Any, Unknown] = {}
+        self.constraints: list[tuple[Value, bool]] = []
+        self.fixed = self.at_boundary = self.is_size = self.is_used = False
+        self.value: Any = None
+        self._take(type_)
+
+    def _take(self, type_: Type) -> None:
+        shape = self.source.program.shape(type_)
+        self.type, self.kind = shape, shape.kind
+        self.boxed = shape.kind == "any" and type_.kind == "alias"
+        if self.kind not in _STRUCTURES:
+            self.value = self.source.sample(self.label, self.kind)
+            if self.key in self.source.presets:
+                self.value, self.fixed = self.source.presets[self.key], True
+
+    def become(self, type_: Type) -> None:
+        """Gives a value of no particular type the one that its first use needs."""
+        if self.kind == "any" and not self.is_used and not self.fixed:
+            if self.source.program.shape(type_).kind not in ("any", "null", "promise"):
+                self._take(type_)
+
+    @property
+    def is_structure(self) -> bool:
+        return self.kind in _STRUCTURES
+
+    def part(self, name: str | int, type_: Type = ANY) -> Unknown:
+        """A field, an item or an entry. `type_` serves if this one's type has none."""
+        found = self.parts.get(name)
+        if found is None:
+            if self.kind == "record":
+                type_ = self.source.fields(self.type).get(str(name), type_)
+            else:
+                type_ = self.type.items[int(name) if self.kind == "tuple" else 0]
+            step = name + 1 if isinstance(name, int) else name
+            found = self.parts[name] = Unknown(
+                self.source,
+                f"{self.label}.{step}",
+                f"{self.key}.{step}",
+                type_,
+                nullable=self.kind in ("record", "map"),
+            )
+        return found
+
+    def _facet(self, name: str, type_: Type, value: Value) -> Unknown:
+        facet = Unknown(self.source, "", f"{self.key}#{name}", type_)
+        if not facet.fixed:
+            facet.value = value
+        return facet
+
+    def present(self) -> Value:
+        if self.presence is None and self.nullable:
+            self.presence = self._facet("present", BOOL, True)
+            self.presence.constraints = list(self.constraints)
+        return self.presence or True
+
+    def size(self) -> Unknown:
+        """Of a list, or of a map that no key has been looked up in."""
+        if self.length is None:
+            depth = self.label.count(".")
+            self.length = self._facet("length", INT, 2 if depth < 4 else 0)
+            self.length.is_size = True
+        return self.length
+
+    def entries(self) -> Iterator[tuple[Any, Unknown]]:
+        if self.kind == "tuple":
+            return ((n, self.part(n)) for n in range(len(self.type.items)))
+        if self.kind == "list":
+            return ((n, self.part(n)) for n in range(self.size().value))
+        if self.kind == "map" and (self.length or not self.parts):
+            keys = (f"key-{n + 1}" for n in range(self.size().value))
+            return ((key, self.part(key)) for key in keys)
+        return iter(list(self.parts.items()))
+
+
+class Samples:
+    """Makes one run's inputs. Values differ, so that swapped arguments show."""
+
+    def __init__(self, program: Program, presets: Mapping[str, Value]) -> None:
+        self.program, self.presets = program, presets
+        self._made: dict[str, int] = {}
+        self._numbers: dict[str, int] = {}
+
+    def new(self, label: str, type_: Type) -> Unknown:
+        count = self._made[label] = self._made.get(label, 0) + 1
+        shown = label if count == 1 else f"{label}-{min(count, _DISTINCT_SAMPLES)}"
+        return Unknown(self, shown, f"{label}@{count}", type_)
+
+    def fields(self, record: Type) -> dict[str, Type]:
+        named = self.program.named.get(record.name)
+        return named.fields if named else {"type": STRING, "message": STRING}
+
+    def sample(self, label: str, kind: str) -> Value:
+        if kind in ("string", "any"):
+            return label.replace(".", "-")
+        if kind in ("bool", "flag"):
+            return True
+        if kind in ("null", "promise") or not label:
+            return None
+        if kind == "bytes":
+            return label.encode()
+        number = self._numbers.setdefault(label, len(self._numbers) + 3)
+        if kind == "float":
+            return number + 0.5
+        if kind == "decimal":
+            return Decimal(f"{number}.25")
+        if kind == "duration":
+            return timedelta(minutes=number)
+        return START + timedelta(days=number) if kind == "time" else number
+
+
+class Labelled(dict[str, Any]):
+    """A record that the scenario supplies, which a test may keep in a variable."""
+
+    label = ""
+
+
+def current(value: Value, *, shown: bool = False) -> Any:
+    """The plain value that today's choices give. `shown` is for the finished test."""
+    kind = type(value)
+    if kind is Unknown:
+        if value.presence is not None and not value.presence.value:
+            return None
+        if value.kind in _STRUCTURES:
+            return _structure(value, shown)
+        return {OPAQUE: value.value} if shown and value.boxed else value.value
+    if kind is Term:
+        return value.function(*[current(operand) for operand in value.operands])
+    if kind is list:
+        return [current(item, shown=shown) for item in value]
+    if kind is dict:
+        return {key: current(item, shown=shown) for key, item in value.items()}
+    if kind is Record:
+        fields = dict(current(value.base, shown=shown) or {})
+        for name, item in value.fields.items():
+            fields[name] = current(item, shown=shown)
+        return {name: item for name, item in fields.items() if item is not None}
+    return value
+
+
+def _structure(value: Unknown, shown: bool) -> Any:
+    if value.kind in ("list", "tuple"):
+        return [current(item, shown=shown) for _, item in value.entries()]
+    whole = Labelled(
+        (name, plain)
+        for name, item in value.entries()
+        if (plain := current(item, shown=shown)) is not None
+    )
+    whole.label = value.label
+    if value.kind == "record" and not value.parts:
+        whole[OPAQUE] = value.label.replace(".", "-")
+    return whole
+
+
+def leaves(value: Value, found: dict[Unknown, None]) -> dict[Unknown, None]:
+    """The scalar inputs that a value depends on."""
+    kind = type(value)
+    if kind is Unknown:
+        if value.presence is not None:
+            found[value.presence] = None
+        if not value.is_structure:
+            found[value] = None
+            return found
+        inner = [item for _, item in value.entries()]
+        if value.length is not None:
+            found[value.length] = None
+    elif kind is Term:
+        inner = value.operands
+    elif kind is Record:
+        inner = [value.base, *value.fields.values()]
+    elif kind is list or kind is dict:
+        inner = value if kind is list else value.values()
+    else:
+        return found
+    for each in inner:
+        leaves(each, found)
+    return found
+
+
+def pinned(value: Value) -> Any:
+    """The plain value, whose inputs can no longer change."""
+    if type(value) in OPEN:
+        for leaf in leaves(value, {}):
+            leaf.fixed = leaf.is_used = True
+        return current(value)
+    return value
+
+
+OPEN = frozenset([Unknown, Term, Record, list, dict])
+"""The classes of values that may depend on an input."""
