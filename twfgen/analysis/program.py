@@ -42,6 +42,8 @@ class Hole:
     owner: s.Routine
     at_first: s.Expression
     parameters: tuple[s.Parameter, ...] = ()
+    python_name: str = ""
+    """Set where a release has fixed its function's name."""
 
 
 class HoleCall(NamedTuple):

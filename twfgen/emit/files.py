@@ -15,6 +15,7 @@ from twfgen.emit.names import Names
 from twfgen.emit.output import Files, OutputFile, Ownership
 from twfgen.emit.pages import page_files
 from twfgen.emit.project_files import project_files
+from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
 from twfgen.emit.services import services_module
 from twfgen.emit.support import support_files
 from twfgen.emit.workflows import workflow_module
@@ -22,12 +23,14 @@ from twfgen.parser import syntax as s
 from twfgen.settings import Settings
 
 
-def emit_project(program: Program, settings: Settings) -> Files:
+def emit_project(
+    program: Program, settings: Settings, releases: ReleaseFacts = NO_RELEASES
+) -> Files:
     names = Names(program, settings)
     files = code_files(names)
-    files |= deployment_files(names)
+    files |= deployment_files(names, releases)
     files |= support_files(names, (file.text for file in files.values()))
-    files |= page_files(names)
+    files |= page_files(names, releases)
     files |= project_files(program, settings)
     return dict(sorted(files.items()))
 

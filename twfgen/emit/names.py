@@ -160,11 +160,13 @@ class Names:
     def _name_holes(self) -> None:
         design = self.program.design
         functions = {package: Namespace() for package in design.packages}
-        for hole in self.program.holes:
+        for hole in sorted(self.program.holes, key=lambda each: not each.python_name):
             name = snake(hole.name)
             if hole.kind == "prose":
                 name = "_".join(name.split("_")[:_LONGEST_PROSE_NAME])
-            self._of[hole] = functions[design.package_of[hole.owner]].claim(name)
+            self._of[hole] = functions[design.package_of[hole.owner]].claim(
+                hole.python_name or name
+            )
 
     def module(self, package: Package | None, *parts: str) -> str:
         """A dotted module name in a TWF package, or at the project's top for None."""

@@ -118,9 +118,9 @@ def _initialiser(members: Members, calls: Calls) -> list[str]:
     for variable in members.lifecycle.state:
         if variable.parameter or variable.read_unassigned:
             value, type_ = writer.initial_value(variable), writer.types[variable]
-            writer.set_variable(
-                variable, Code(value), type_, value.isidentifier() and value != "None"
-            )
+            given = variable.parameter
+            is_exact = given is not None and writer.types[given] == type_
+            writer.set_variable(variable, Code(value), type_, is_exact)
     writer.block(members.lifecycle.opening)
     lines = writer.finished() + _support(members)
     if not any(line and not line.startswith("#") for line in lines):
