@@ -15,6 +15,7 @@ _STRING_OR_COMMENT = re.compile(
     r"|#[^\n]*)",
     re.DOTALL,
 )
+_ESCAPE = re.compile(r"""\\(?:(["'])|.)""")
 _OPEN, _CLOSE = "\x01", "\x02"
 _NOT_LAYOUT = str.maketrans(
     ' \t\n()[]{},"', "\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19'"
@@ -26,8 +27,10 @@ _GROUPING = re.compile(r"\((?<![\w)\]]\()")
 _PUNCTUATION = re.compile(r"[()\[\]{},]")
 _EXPRESSION_STARTS = re.compile(
     r"(?:[\t,:(\[{]|->|(?<![=!<>])="
-    r"|\b(?:return|if|elif|else|while|in|assert|with|del|for|yield|await)) *\Z"
+    r"|\b(?:assert|await|case|del|elif|else|except|for|from|if|in|match|raise|return"
+    r"|while|with|yield)) *\Z"
 )
+_TUPLE_STARTS = {"\t", "=", "del", "for", "return", "with", "yield"}
 _EXPRESSION_ENDS = re.compile(r" *(?:[\n:,)\]}]|=(?!=)|(?:as|for|in)\b)")
 _WORD = re.compile(r"[\w.*]+")
 _MARKDOWN_LAYOUT = str.maketrans("", "", "-*_\\\"',()")
@@ -69,8 +72,10 @@ def _set_text_apart(text: str) -> tuple[str, list[str]]:
             continue
         is_docstring = part.startswith(('"""', "'''"))
         part = "".join(part[3:-3].split()) if is_docstring else part[1:-1]
+        if "\\" in part:
+            part = _ESCAPE.sub(lambda found: found[1] or found[0], part)
         parts[index] = f"{_OPEN}{part.translate(_NOT_LAYOUT)}{_CLOSE}"
-    return "".join(parts).replace("\\'", "'").replace("\\\n", " "), comments
+    return "".join(parts).replace("\\\n", " "), comments
 
 
 def _statements(code: str) -> tuple[list[str], str]:
@@ -111,13 +116,16 @@ def _without_optional_parentheses(code: str) -> str:
         if before is None:
             continue
         end, commas = _closing(code, start)
-        is_nested_tuple = commas and before[0][0] in "([{,"
-        if end == start + 1 or is_nested_tuple:
+        after = _EXPRESSION_ENDS.match(code, end + 1)
+        if after is None or end == start + 1:
             continue
-        if _EXPRESSION_ENDS.match(code, end + 1):
-            dropped += (start, end)
-            if len(commas) > 1 and not code[commas[-1] + 1 : end].strip():
-                dropped.append(commas[-1])
+        if commas and (
+            before[0].rstrip(" ") not in _TUPLE_STARTS or after[0][-1] in ",)]}"
+        ):
+            continue  # A tuple inside something else needs them.
+        dropped += (start, end)
+        if len(commas) > 1 and not code[commas[-1] + 1 : end].strip():
+            dropped.append(commas[-1])
     cuts = [-1, *sorted(dropped), len(code)]
     return "".join([code[a + 1 : b] for a, b in zip(cuts, cuts[1:], strict=False)])
 

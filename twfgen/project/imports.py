@@ -66,8 +66,9 @@ def update_imports(
     twfgens: Collection[str],
     exported: Collection[str],
     package: str,
+    was_edited: bool,
 ) -> tuple[PythonFile, list[Import]]:
-    """Returns the file, and those of its imports that are now twfgen's.
+    """Returns the file, and the imports that now count as twfgen's.
 
     `twfgens` are the keys of the imports that were; `exported` is what other modules
     mention.
@@ -79,6 +80,8 @@ def update_imports(
         each
         for each in present
         if each.key in twfgens
+        # One that only the user's own edit left unused is no reason to touch the file.
+        and (was_edited or each not in needed)
         and not (each.binds in used and (each in needed or each.binds not in supplied))
         and (each.binds in supplied or f"import {each.binds}" not in exported)
     }
@@ -92,7 +95,7 @@ def update_imports(
     ]
     kept = [each for each in present if each.key in twfgens and each not in unneeded]
     edits = _edits(file, missing, unneeded, twfgens, package)
-    return file.edited(edits), kept + missing
+    return file.edited(edits), [*needed, *kept]
 
 
 def _edits(

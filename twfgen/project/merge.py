@@ -154,8 +154,9 @@ def _finish(merge: FileMerge, exported: set[str], code: UserCode) -> Outcome:
         return Outcome(Change(merge.path, before, after), entries)
     merge.fill_emptied_classes()
     try:
+        file = merge.mine.edited(merge.edits)
         file, added = update_imports(
-            merge.mine.edited(merge.edits), wanted, merge.recorded, exported, package
+            file, wanted, merge.recorded, exported, package, bool(merge.edits)
         )
         file = close_seams(file, package)
     except SyntaxError as error:
@@ -174,7 +175,5 @@ def _finish(merge: FileMerge, exported: set[str], code: UserCode) -> Outcome:
     is_as_generated = (
         fingerprint.of_python(file.between(0, len(file.lines))) == as_generated
     )
-    if is_as_generated:
-        entries |= {each.key: _ADDED for each in imports_of(wanted)}
     change = Change(merge.path, before, after, precious=not is_as_generated)
     return Outcome(change, entries, not is_as_generated)

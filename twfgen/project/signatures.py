@@ -65,7 +65,7 @@ def fits(
     return all(
         _takes(target, source)
         or old == new
-        or (agreed is None and _is_own(own, model_names))
+        or (agreed is None and (_takes(source, target) or _is_own(own, model_names)))
         for (own, source, target), old, new in zip(flows, before, now, strict=True)
     )
 

@@ -1,0 +1,46 @@
+"""Prints the table in docs/performance.md."""
+
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks import commands, workers
+from benchmarks.measure import REPO
+
+GROUPS = {
+    "peers": commands.peers,
+    "idle": commands.idle,
+    "growth": commands.growth,
+    "workers": workers.workers,
+    "others": commands.others,
+}
+
+
+@click.command()
+@click.argument("groups", nargs=-1, type=click.Choice(list(GROUPS)))
+@click.option("--rounds", default=7, show_default=True, help="Runs behind each median.")
+@click.option(
+    "--design",
+    type=click.Path(exists=True, resolve_path=True, path_type=Path),
+    default=REPO / "samples/tickets/tickets.twf",
+    help="The real design to time.",
+)
+def main(groups: tuple[str, ...], rounds: int, design: Path) -> None:
+    """Measure the GROUPS of rows named, or all of them."""
+    system = f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores"
+    print(f"{system}, Python {platform.python_version()}.\n")
+    print("| Measure | Figures | Result | Target |\n|---|---|---|---|")
+    for group in groups or GROUPS:
+        with tempfile.TemporaryDirectory() as scratch:
+            for row in GROUPS[group](commands.Bench(Path(scratch), rounds, design)):
+                target = f"**missed:** {row.target}" if row.met is False else row.target
+                print(
+                    f"| {row.measure} | {row.figures} | {row.result} | {target} |",
+                    flush=True,
+                )
+
+
+main()

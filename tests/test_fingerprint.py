@@ -1,0 +1,99 @@
+"""Formatting never changes a fingerprint, and an edit always does."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import black
+import pytest
+from scratch_project import ScratchProject
+
+from twfgen.project import fingerprint
+
+SAMPLES = Path(__file__).parent.parent / "samples"
+STYLES = {
+    "narrow": ["--line-length=50"],
+    "wide": ["--line-length=200", "--config=format.skip-magic-trailing-comma=true"],
+    "tabs and single quotes": [
+        "--config=format.indent-style='tab'",
+        "--config=format.quote-style='single'",
+        "--config=format.line-ending='cr-lf'",
+    ],
+    "two spaces": ["--config=indent-width=2"],
+}
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("sample", ["payment", "tickets", "library"])
+def test_a_reformatted_project_is_up_to_date(tmp_path, sample, style):
+    project = ScratchProject(tmp_path)
+    project.design = SAMPLES / sample
+    project.generate()
+    before = project.files()
+    command = [sys.executable, "-m", "ruff", "format", "--no-cache", *STYLES[style]]
+    subprocess.run(command, cwd=project.root, check=True, capture_output=True)
+    assert project.files() != before
+    result = project.scaffold(check=True)
+    assert result.ok, (result.diagnostics, result.diff())
+    assert result.kept == []
+
+
+CODE = """\
+from a import b, c
+import d
+
+
+async def total(items: list[int], *, scale=(1, 2)) -> dict[str, int] | None:
+    \"\"\"Adds up.
+
+    Twice.
+    \"\"\"
+    if items and (len(items) > 2 or scale) and not await d.is_quite_ready(items):
+        first, second = (items[0] + items[1]) * 2, b(c(items), "it's a, (b)")  # why
+        assert first == second, "the first and the second must be the same thing"
+        d.log(first)
+    return {"sum": first if first > second else second, "pair": b((first, second))}
+"""
+
+
+@pytest.mark.parametrize("width", [20, 40, 60, 200])
+def test_line_length_is_no_edit(width):
+    formatted = black.format_str(CODE, mode=black.Mode(line_length=width))
+    assert fingerprint.of_python(formatted) == fingerprint.of_python(CODE)
+
+
+def test_the_order_of_imports_is_no_edit():
+    moved = CODE.replace("from a import b, c\nimport d", "import d\nfrom a import c, b")
+    assert fingerprint.of_python(moved) == fingerprint.of_python(CODE)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("        d.log", "    d.log"),
+        ("(len(items) > 2 or scale)", "len(items) > 2 or scale"),
+        ("(items[0] + items[1]) * 2", "items[0] + items[1] * 2"),
+        ("b((first, second))", "b(first, second)"),
+        ('c(items), "it\'s a, (b)")', 'c(items, "it\'s a, (b)"))'),
+        ("it's a", "its a"),
+        ("it's a", "it's  a"),
+        ("a, (b)", "a (b)"),
+        ('"sum"', "sum"),
+        ("d.log(first)", "d.log((first,))"),
+        ("# why", "# because"),
+        ("  # why", ""),
+        ("Twice.", "Once."),
+        ("import b, c", "import b"),
+    ],
+)
+def test_every_other_change_is_an_edit(old, new):
+    assert old in CODE
+    assert fingerprint.of_python(CODE.replace(old, new)) != fingerprint.of_python(CODE)
+
+
+def test_aligning_a_markdown_table_is_no_edit():
+    plain, aligned = "| a | b |\n|---|---|\n", "| a    | b |\n| ---- | - |\n"
+    assert fingerprint.of_file("x.md", plain) == fingerprint.of_file("x.md", aligned)
+    assert fingerprint.of_file("x.md", plain) != fingerprint.of_file(
+        "x.md", plain + "c"
+    )
