@@ -87,7 +87,8 @@ class Deployed:
 
     def scaffold(self):
         result = api.scaffold(self.design, self.root, package=self.package)
-        assert not [each for each in result.diagnostics if each.severity == "error"]
+        errors = [each for each in result.diagnostics if each.severity == "error"]
+        assert not errors, errors
         return result
 
     def write(self, path, text):

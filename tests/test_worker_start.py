@@ -242,12 +242,12 @@ def test_a_worker_picks_its_activities_from_objects_and_functions():
             return "A"
 
     deployment = Deployment(
-        name="w", task_queue="q", activities=[named("A")], kept_activities=["Old"]
+        name="w", task_queue="q", activities=[named("A"), named("B")]
     )
-    found = deployment.find_activities([Holder(), named("Old"), named("Other")])
-    assert [function() for function in found.values()] == ["A", "Old"]
+    found = deployment.find_activities([Holder(), named("B"), named("Other")])
+    assert [function() for function in found.values()] == ["A", "B"]
     with pytest.raises(CannotStart, match="activity A more than once"):
-        deployment.find_activities([Holder(), named("A"), named("Old")])
+        deployment.find_activities([Holder(), named("A"), named("B")])
     with pytest.raises(CannotStart, match="give an instance"):
         deployment.find_activities([Holder])
 

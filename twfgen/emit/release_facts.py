@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from twfgen.emit.imports import Origin
 from twfgen.parser import syntax as s
 
 
@@ -18,8 +19,8 @@ class LiveVersion(NamedTuple):
 class ReleaseFacts(NamedTuple):
     released: Collection[s.Workflow] = ()
     """Workflows that run as the last release froze them."""
-    kept_activities: Mapping[str, Sequence[str]] = {}
-    """By deployment: the wire names of activities that only frozen versions call."""
+    kept_workflows: Mapping[str, Sequence[Origin]] = {}
+    """By deployment: the classes of released workflows that the design has dropped."""
     live_versions: Mapping[s.Workflow, Sequence[LiveVersion]] = {}
 
 

@@ -138,8 +138,6 @@ class Runbook:
             f"temporal workflow list --query {shlex.quote(running)}",
             "# Pending activities, with their attempts and last failure.",
             f"temporal workflow describe {_RUN}",
-            "# The line that a run is waiting at.",
-            f"temporal workflow stack {_RUN}",
             f"# Its history. Saved under {one_line(history)}, the tests replay it.",
             f"temporal workflow show {_RUN} --output json",
         ]

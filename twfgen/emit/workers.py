@@ -102,15 +102,17 @@ class _WorkersModule:
     def _keywords(self, deployment: Deployment) -> str:
         names, text = self.names, literals.string
         versioned = worker_deployment(names.settings.package, deployment)
-        kept = self.releases.kept_activities.get(deployment.name, ())
+        kept = [
+            self.borrowed.name(module, str(name))
+            for module, name in self.releases.kept_workflows.get(deployment.name, ())
+        ]
         unreleased = [w.name for w in deployment.workflows if w not in self.released]
         keywords = {
             "name": text(deployment.name),
             "namespace": deployment.namespace and text(deployment.namespace),
             "task_queue": text(deployment.task_queue),
-            "workflows": _listed([*map(self._workflow, deployment.workflows)]),
+            "workflows": _listed([*map(self._workflow, deployment.workflows), *kept]),
             "activities": _listed([*map(self._activity, deployment.activities)]),
-            "kept_activities": _listed([*map(text, kept)]),
             "services": _listed([*map(self._handler, deployment.services)]),
             "helpers": self._helpers(deployment),
             "options": self._options(deployment),

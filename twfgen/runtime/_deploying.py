@@ -61,10 +61,8 @@ def _activities_in(holder: Any) -> Iterator[Function]:
             yield getattr(holder, name)
 
 
-def _nearest(candidates: list[Function], declared: Function | None) -> list[Function]:
+def _nearest(candidates: list[Function], declared: Function) -> list[Function]:
     """Two packages may use one name; each one's own is the one that lies in it."""
-    if declared is None or len(candidates) == 1:
-        return candidates
     package = declared.__module__.rpartition(".")[0]
     for inside in (f"{package}.activities.", f"{package}."):
         if found := [c for c in candidates if f"{c.__module__}.".startswith(inside)]:
@@ -92,8 +90,6 @@ class Deployment:
     workflows: Sequence[type] = ()
     activities: Sequence[Function] = ()
     """The design's declarations. Implementations are matched to them by name."""
-    kept_activities: Sequence[str] = ()
-    """Activities that only released versions of a workflow still call."""
     services: Sequence[type] = ()
     helpers: Mapping[ModuleType, Sequence[str]] = field(default_factory=dict)
     """The user's functions that this worker's workflows and services call."""
@@ -113,7 +109,7 @@ class Deployment:
 
     @property
     def activity_names(self) -> list[str]:
-        return [*self.declarations, *self.kept_activities]
+        return list(self.declarations)
 
     def find_activities(self, implementations: Iterable[object]) -> dict[str, Function]:
         """This worker's activities, among functions and the objects that hold them."""
@@ -128,9 +124,9 @@ class Deployment:
                 f"Worker {self.name} was given no activity {', '.join(missing)}. "
                 "Have activities() in app.py yield what implements each."
             )
-        found, declarations = {}, self.declarations
-        for name in self.activity_names:
-            found[name], *others = _nearest(offered[name], declarations.get(name))
+        found = {}
+        for name, declared in self.declarations.items():
+            found[name], *others = _nearest(offered[name], declared)
             if others:
                 modules = " and ".join(each.__module__ for each in offered[name])
                 raise CannotStart(

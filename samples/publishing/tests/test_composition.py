@@ -3,14 +3,25 @@
 import asyncio
 import shutil
 import wave
-from datetime import timedelta
 
+from temporalio import activity
 from temporalio.testing import WorkflowEnvironment
 
 from publishing.activities import Activities
 from publishing.client import publish_album
 from publishing.models import Album
 from publishing.workers import DATA_CONVERTER, catalogue_worker, encoder_worker
+
+
+class SlowMail(Activities):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.mail_is_up = asyncio.Event()
+
+    @activity.defn(name="NotifyFollowers")
+    async def notify_followers(self, artist: str, url: str) -> None:
+        await self.mail_is_up.wait()
+        super().notify_followers(artist, url)
 
 
 def upload(folder):
@@ -25,7 +36,7 @@ def upload(folder):
 
 
 async def publish(folder):
-    activities = [Activities(folder)]
+    activities = [SlowMail(folder)]
     async with (
         asyncio.timeout(60),
         await WorkflowEnvironment.start_time_skipping(
@@ -42,13 +53,12 @@ async def publish(folder):
 
         assert publication.licence == "CC-BY"
         assert publication.files == ["one.wav.gz", "two.flac", "three.wav.gz"]
-        children = [
-            (child.workflow_type.name, child.task_queue.name or "catalogue")
-            for event in (await run.handle.fetch_history()).events
-            if (
-                child := event.start_child_workflow_execution_initiated_event_attributes
-            ).workflow_id
+        history = await run.handle.fetch_history()
+        attributes = "start_child_workflow_execution_initiated_event_attributes"
+        started = [
+            getattr(e, attributes) for e in history.events if e.HasField(attributes)
         ]
+        children = [(c.workflow_type.name, c.task_queue.name) for c in started]
         assert children == [
             ("ClearRights", "catalogue"),
             *[("EncodeTrack", "encoding")] * 3,
@@ -59,8 +69,9 @@ async def publish(folder):
         # The detached child goes on after its parent has ended.
         announcement = folder / "outbox" / "Tern"
         assert not announcement.exists()
-        while not announcement.exists():
-            await server.sleep(timedelta(minutes=31))
+        activities[0].mail_is_up.set()
+        [*_, detached] = started
+        await server.client.get_workflow_handle(detached.workflow_id).result()
     assert announcement.read_text() == publication.url
 
 
