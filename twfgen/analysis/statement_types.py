@@ -332,7 +332,10 @@ class StatementTypes(ExpressionTypes):
     def is_computed_with(self, routine: s.Routine) -> bool:
         results = self.results[routine]
         return len(results) > 1 or any(
-            COMPUTED_WITH in cell.wants and not cell.type.null for cell in results
+            COMPUTED_WITH in cell.wants
+            and not cell.type.null
+            and self.solver.shape(cell.type).kind != "any"
+            for cell in results
         )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from twfgen.analysis.design import Package
+from twfgen.analysis.design import Options, Package
 from twfgen.emit import literals, source
 from twfgen.emit.imports import Origin
 from twfgen.emit.literals import string
@@ -52,6 +52,7 @@ class Calls:
         self._design = names.program.design
         self._wrappers: dict[tuple[s.Routine, Way], str] = {}
         self._texts: dict[Package, list[str]] = {}
+        self._constants: dict[Package, dict[str, str]] = {}
         self._spaces = {package: Namespace() for package in self._design.packages}
         self._prefixes = {
             package: names.module(package).rpartition(".")[2] + "_"
@@ -87,6 +88,25 @@ class Calls:
             self._texts.setdefault(package, []).append(self._write(name, callee, way))
         return f"{self.alias('calls', package, within)}.{self._wrappers[callee, way]}"
 
+    def retry_constant(self, options: Options, within: Package) -> str | None:
+        """The name of a call's retry policy, if it is one of the named profiles."""
+        for profile, policy in self._names.settings.retry_profiles.items():
+            if options.get("retry_policy") == policy:
+                name = f"RETRY_{snake(profile).upper()}"
+                keywords = option_keywords({"retry_policy": policy}, "activity", str)
+                line = f"{name} = {keywords['retry_policy']}"
+                if (
+                    self._constants.setdefault(within, {}).setdefault(name, line)
+                    == line
+                ):
+                    self._texts.setdefault(within, [])
+                    return f"calls.{name}"
+        return None
+
+    def _body(self, package: Package) -> str:
+        constants = "\n".join(self._constants.get(package, {}).values())
+        return "\n\n\n".join([constants, *self._texts[package]])
+
     def files(self) -> Files:
         summary = ["Typed calls, each with its callee's ID scheme and default options."]
         return {
@@ -94,11 +114,11 @@ class Calls:
                 source.module(
                     self._names,
                     summary,
-                    "\n\n\n".join(texts),
+                    self._body(package),
                     {"ids": self.origins(package)["ids"]},
                 )
             )
-            for package, texts in self._texts.items()
+            for package in self._texts
         }
 
     def _write(self, name: str, callee: s.Routine, way: Way) -> str:

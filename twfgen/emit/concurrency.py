@@ -82,8 +82,9 @@ class WorkflowWriter(WaitWriter):
         value, outcome = f"{name}.value", self.outcome(case.target)
         if isinstance(case.target, s.Name) and self.sharing.needs_copy(outcome):
             value = f"deepcopy({value})"
-        self.bind(case.bindings, value, outcome)
-        self.block(case.body)
+        with self.presence.scope():
+            self.bind(case.bindings, value, outcome)
+            self.block(case.body)
         self.comments(case.notes.below)
 
     def _all(self, block: s.AwaitAll) -> None:

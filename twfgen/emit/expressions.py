@@ -17,6 +17,7 @@ from twfgen.emit import literals
 from twfgen.emit.code import Code, call, coerced, infix
 from twfgen.emit.literals import string
 from twfgen.emit.names import Names
+from twfgen.emit.presence import Presence
 from twfgen.parser import syntax as s
 
 _BINDS = {"+": c.SUM, "-": c.SUM, "*": c.PRODUCT, "/": c.PRODUCT, "%": c.PRODUCT}
@@ -66,6 +67,7 @@ class Expressions:
         self.types = names.program.types
         self._sharing, self._variable = sharing, variable
         self._clock = _IN_A_WORKFLOW if in_workflow else _ELSEWHERE
+        self.presence = Presence(names.program)
         self.evaluated: dict[s.Expression, str] = {}
         """Expressions whose value is already in a variable."""
         self.replaced: Variable | None = None
@@ -87,6 +89,8 @@ class Expressions:
     def present(self, expression: s.Expression) -> Code:
         """A value to compute with, of its own type."""
         code = self.value(expression)
+        if self.presence.holds(expression):
+            return code
         if self.types[expression].null or self.shape(expression).kind == "any":
             return call("need", code.text, self.named(expression))
         return code
@@ -103,6 +107,8 @@ class Expressions:
         ):
             return built
         code, given = self.value(expression, keep), self.types[expression]
+        if self.presence.holds(expression):
+            given = given.present()
         if given == wanted:
             return code
         return coerced(self.names, code, given, wanted, self.label(expression))
@@ -132,9 +138,10 @@ class Expressions:
             )
             if operator in ("and", "or"):
                 binds = c.AND if operator == "and" else c.OR
-                return infix(
-                    self.condition(left), operator, self.condition(right), binds
-                )
+                first = self.condition(left)
+                with self.presence.scope():
+                    self.presence.learn(left, operator == "and")
+                    return infix(first, operator, self.condition(right), binds)
             if operator in operators.EQUALITIES:
                 return self.equality(left, right, operator == "==", as_condition=True)
         return self.value(expression)
@@ -165,7 +172,8 @@ class Expressions:
             arguments = self.arguments(values, hole.parameters)
             return call(f"helpers.{self.names.of(hole)}", *arguments)
         if isinstance(expression, s.Name):
-            return Code(self._variable(self.program.variables[expression]))
+            variable = self.program.variables[expression]
+            return Code(self.presence.known.get(variable) or self._variable(variable))
         if known := self.program.built_ins.get(expression):
             return self._built_in(known, self.shape(expression))
         if isinstance(expression, s.Field):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from twfgen.analysis import types as t
@@ -13,7 +13,7 @@ from twfgen.emit import literals
 from twfgen.emit.calls import Calls
 from twfgen.emit.code import ATOM, Code, call, coerced, empty_value, fits
 from twfgen.emit.expressions import Expressions, describe
-from twfgen.emit.names import Names
+from twfgen.emit.names import Names, snake
 from twfgen.emit.variables import Frame, Locals
 from twfgen.parser import syntax as s
 
@@ -77,9 +77,12 @@ class FunctionWriter:
         self.declares_state = False
         in_workflow = isinstance(routine, (s.Workflow, s.Handler))
         self.expressions = Expressions(names, sharing, self.variable, in_workflow)
+        self.presence = self.expressions.presence
 
     def line(self, text: str) -> None:
         self.frame.lines.append(text)
+        if "await " in text:
+            self.presence.forget_state()
 
     def comments(self, lines: Sequence[str]) -> None:
         self.frame.lines += map(literals.comment, lines)
@@ -93,7 +96,8 @@ class FunctionWriter:
     @contextmanager
     def under(self, header: str) -> Iterator[None]:
         outer, self.frame.lines = self.frame.lines, []
-        yield
+        with self.presence.scope():
+            yield
         self.frame.lines = [*outer, header, *suite(self.frame.lines)]
 
     def variable(self, variable: Variable) -> str:
@@ -120,10 +124,29 @@ class FunctionWriter:
         self.frame.declared.add(name)
         return True
 
+    def _written(self, variable: Variable) -> str:
+        self.frame.written.add(variable)
+        self.presence.known.pop(variable, None)
+        return self.variable(variable)
+
+    def check_once(self, expressions: Iterable[s.Expression]) -> None:
+        """Check a record for null ahead of a statement that would do so several times."""
+        for name in self.presence.looked_into_twice(expressions):
+            variable, value = (
+                self.variable_at(name),
+                self.expressions.present(name).text,
+            )
+            wanted = snake(name.name)
+            wanted = (
+                f"the_{wanted}" if self.locals.is_taken(wanted, variable) else wanted
+            )
+            local = self.locals.temporary(wanted, variable)
+            self.line(f"{local} = {value}")
+            self.presence.known[variable] = local
+
     def target(self, variable: Variable, given: Type | None = None) -> str:
         """A variable about to be assigned where no annotation can stand."""
-        self.frame.written.add(variable)
-        name = self.variable(variable)
+        name = self._written(variable)
         if self._needs_declaring(variable) and given != self.types[variable]:
             self.line(f"{name}: {self.annotation(variable)}")
         return name
@@ -133,8 +156,7 @@ class FunctionWriter:
     ) -> None:
         """`is_exact` says that mypy will see just the given type in the code."""
         wanted = self.types[variable]
-        self.frame.written.add(variable)
-        name = self.variable(variable)
+        name = self._written(variable)
         code = coerced(self.names, code, given, wanted, variable.name)
         if self._needs_declaring(variable):
             is_plain = wanted.kind in _SELF_EVIDENT and not wanted.null
@@ -290,7 +312,9 @@ class FunctionWriter:
         outer, inner = self.frame, Frame(fan_out=fan_out)
         self.frames.append(inner)
         self.frame = inner
+        known, self.presence.known = self.presence.known, {}
         yield
+        self.presence.known = known
         lines = self.finished()
         borrowed = [v for v in inner.used if not (v.is_state or self._is_mine(v))]
         self.frames.pop()

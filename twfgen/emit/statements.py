@@ -6,12 +6,14 @@ from twfgen.analysis import types as t
 from twfgen.analysis.flow import is_endless
 from twfgen.analysis.statement_types import ending_values
 from twfgen.analysis.types import Type
-from twfgen.analysis.vague import path_of
+from twfgen.analysis.vague import names_bound, path_of
 from twfgen.emit import literals
 from twfgen.emit.code import ATOM, OR, Code, call, fits, infix
 from twfgen.emit.function import FunctionWriter
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import root, statements
+
+_EXITS = (s.Close, s.Return, s.Break, s.Continue)
 
 
 class StatementWriter(FunctionWriter):
@@ -19,6 +21,8 @@ class StatementWriter(FunctionWriter):
         self.block(block)
         if self.routine in self.program.falls_through:
             self.reach_the_end()
+        if self.frame.lines[-1:] == ["return"] and isinstance(self.routine, s.Handler):
+            self.frame.lines.pop()
         return self.finished()
 
     def reach_the_end(self) -> None:
@@ -108,6 +112,7 @@ class StatementWriter(FunctionWriter):
 
     def _assign(self, statement: s.Assign) -> None:
         targets, value = statement.targets, statement.value
+        self.check_once([value, *targets])
         if len(targets) == 1:
             self.assign(targets[0], value)
             return
@@ -142,20 +147,26 @@ class StatementWriter(FunctionWriter):
             )
             self.line(code if is_call else f"_ = {code}")
 
-    def _if(self, statement: s.If) -> None:
-        keyword = "if"
-        while True:
-            condition = self.expressions.condition(statement.condition).text
-            with self.under(f"{keyword} {condition}:"):
-                self.block(statement.then)
-            rest = statement.otherwise
-            if not (len(rest) == 1 and isinstance(rest[0], s.If)):
-                break
-            keyword, statement = "elif", rest[0]
-            self.header_comments(statement)
-        if lines := self.captured(lambda: self.block(rest)):
-            with self.under("else:"):
-                self.frame.lines += lines
+    def _if(self, first: s.If) -> None:
+        self.check_once([first.condition])
+        keyword, statement = "if", first
+        with self.presence.scope():
+            while True:
+                condition = self.expressions.condition(statement.condition).text
+                with self.under(f"{keyword} {condition}:"):
+                    self.presence.learn(statement.condition, True)
+                    self.block(statement.then)
+                self.presence.learn(statement.condition, False)
+                rest = statement.otherwise
+                if not (len(rest) == 1 and isinstance(rest[0], s.If)):
+                    break
+                keyword, statement = "elif", rest[0]
+                self.header_comments(statement)
+            if lines := self.captured(lambda: self.block(rest)):
+                with self.under("else:"):
+                    self.frame.lines += lines
+        if first.then and isinstance(first.then[-1], _EXITS) and not first.otherwise:
+            self.presence.learn(first.condition, False)
 
     def header_comments(self, statement: s.Statement) -> None:
         notes = statement.notes
@@ -241,6 +252,8 @@ class StatementWriter(FunctionWriter):
 
     def _loop(self, loop: s.Loop | s.ForEach) -> None:
         indirect: list[tuple[s.Name, str, Type]] = []
+        rebound = names_bound((loop,))
+        self.presence.forget(lambda each: each.is_state or each.name in rebound)
         if isinstance(loop, s.Loop):
             is_plain = loop.condition is None or is_endless(loop)
             test = None if is_plain else loop.condition

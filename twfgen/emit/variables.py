@@ -70,5 +70,9 @@ class Locals:
             self._given[key] = self._space.claim(wanted)
         return self._given[key]
 
+    def is_taken(self, wanted: str, *kind: object) -> bool:
+        """Whether `temporary` would have to number this name."""
+        return wanted in self._space and (None, wanted, *kind) not in self._given
+
     def fresh(self, wanted: str) -> str:
         return self._space.claim(wanted)

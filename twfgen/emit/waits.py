@@ -19,7 +19,13 @@ class WaitWriter(StatementWriter):
         self.lifecycle = members.lifecycle
 
     def after_assigning(self, variable: Variable) -> None:
-        if variable in self.members.marked and not self.declares_state:
+        held = (
+            self.lifecycle.held.get(self.routine, ())
+            if isinstance(self.routine, s.Handler)
+            else ()
+        )
+        is_news = not (self.declares_state or variable in held)
+        if variable in self.members.marked and is_news:
             self.line(self.members.mark(variable))
 
     def statement(self, statement: s.Statement) -> None:
@@ -55,6 +61,8 @@ class WaitWriter(StatementWriter):
             "child" if target.kind == "workflow" else target.kind,
             lambda template: expressions.template(template).text,
         )
+        if constant := self.calls.retry_constant(site.options, self.package):
+            keywords["retry_policy"] = constant
         has_default = target.kind == "activity" and not has_close_timeout(
             self.design.options[callee]
         )
@@ -119,6 +127,7 @@ class WaitWriter(StatementWriter):
     def _await(self, statement: s.Await) -> None:
         target, places = statement.target, statement.bindings
         waited, outcome = f"await {self.awaitable(target)}", self.outcome(target)
+        self.presence.forget_state()
         if isinstance(target, s.Name) and self.sharing.needs_copy(outcome) and places:
             waited = self.held_in("result", f"deepcopy({waited})", outcome)
         caught = [each.value for each in statement.directives if each.kind == "catch"]
@@ -226,19 +235,27 @@ class WaitWriter(StatementWriter):
         """Only the body can end a run, so a handler or a branch asks it to."""
         request = f"{self.members.support('ending')}.request"
         result = self.names.annotation(self.program.results[self.workflow])
-        if isinstance(statement, s.Close) and statement.kind == "fail":
+        kind = statement.kind if isinstance(statement, s.Close) else "complete"
+        if kind == "fail":
             request, result = f"{request}_failure", "ApplicationError"
-        name = self.locals.fresh("outcome")
-        with self.nested(f"def {name}", [], result):
-            if (values := ending_values(statement)) is not None:
-                self.line(f"return {self.result(self.workflow, values)}")
-            else:
-                assert isinstance(statement, s.Close)
-                is_failure = statement.kind == "fail"
-                failure = f"return {self.failure(statement)}" if is_failure else ""
-                self.line(failure or self._continuation(statement))
-        self.line(f"{request}({name})")
+        # The values are read later, when nothing that is known now need still hold.
+        self.presence.known = {}
+        if any(frame.loops for frame in self.frames):
+            outcome = self.locals.fresh("outcome")
+            with self.nested(f"def {outcome}", [], result):
+                start = "" if kind == "continue_as_new" else "return "
+                self.line(start + self._outcome(statement))
+        else:
+            outcome = f"lambda: {self._outcome(statement)}"
+        self.line(f"{request}({outcome})")
         if len(self.frames) > 1:
             self.line(f"await {self.members.support('ending')}.park()")
         else:
             self.return_(())
+
+    def _outcome(self, statement: s.Close | s.Return) -> str:
+        if (values := ending_values(statement)) is not None:
+            return self.result(self.workflow, values)
+        assert isinstance(statement, s.Close)
+        is_failure = statement.kind == "fail"
+        return self.failure(statement) if is_failure else self._continuation(statement)

@@ -17,8 +17,8 @@ def unfilled(name: str) -> ApplicationError:
 
 
 def reject(message: str, kind: str = "InvalidValue") -> NoReturn:
-    """Fail on data that no retry could mend."""
-    raise ApplicationError(message, type=kind, non_retryable=True)
+    """Fail on data that no retry could mend, without a cause that might quote it."""
+    raise ApplicationError(message, type=kind, non_retryable=True) from None
 
 
 def as_failure(*values: object, kind: str | None = None) -> ApplicationError:

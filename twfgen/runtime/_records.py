@@ -3,7 +3,7 @@
 import base64
 from datetime import timedelta
 from functools import cache
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from pydantic import (
     BaseModel,
@@ -14,6 +14,7 @@ from pydantic import (
     PlainValidator,
     model_validator,
 )
+from typing_extensions import TypeAliasType
 
 
 def wire(name: str) -> Any:
@@ -92,18 +93,27 @@ def to_nanoseconds(value: timedelta) -> int:
     return value // timedelta(microseconds=1) * 1000
 
 
-Truthy: TypeAlias = Annotated[
-    bool, PlainValidator(_unchanged), PlainSerializer(_unchanged)
-]
+# The SDK would strip a plain Annotated alias from a signature.
+Truthy = TypeAliasType(
+    "Truthy", Annotated[bool, PlainValidator(_unchanged), PlainSerializer(_unchanged)]
+)
 """A value that the design only tests. Any JSON is accepted, and passed on as it is."""
 
-Base64Bytes: TypeAlias = Annotated[
-    bytes, BeforeValidator(_from_base64), PlainSerializer(_to_base64, when_used="json")
-]
+Base64Bytes = TypeAliasType(
+    "Base64Bytes",
+    Annotated[
+        bytes,
+        BeforeValidator(_from_base64),
+        PlainSerializer(_to_base64, when_used="json"),
+    ],
+)
 
-Nanoseconds: TypeAlias = Annotated[
-    timedelta,
-    BeforeValidator(_from_nanoseconds),
-    PlainSerializer(to_nanoseconds, when_used="json"),
-]
+Nanoseconds = TypeAliasType(
+    "Nanoseconds",
+    Annotated[
+        timedelta,
+        BeforeValidator(_from_nanoseconds),
+        PlainSerializer(to_nanoseconds, when_used="json"),
+    ],
+)
 """A duration as Go writes it."""
