@@ -61,6 +61,7 @@ class Flow:
         self._pauses = 0
         self._loops: list[_Exits] = []
         self._own: dict[str, s.ForEach] = {}
+        self._own_by_loop: dict[s.ForEach, dict[str, bool]] = {}
         self._hidden: Reaching = {}
         """What a pass reads under a name of its own, until it has bound it."""
         self._now: Reaching = {}
@@ -334,7 +335,9 @@ class Flow:
 
     def _own_names(self, loop: s.ForEach) -> dict[str, bool]:
         """Each name that belongs to a pass, and whether it is a list afterwards."""
-        own: dict[str, bool] = {}
+        if loop in self._own_by_loop:
+            return self._own_by_loop[loop]
+        own = self._own_by_loop[loop] = {}
         shared = set()
         for statement in statements((loop,)):
             for target in vague.targets_of(statement):
@@ -355,11 +358,10 @@ class Flow:
     def _is_new(self, name: str, statement: s.Assign) -> bool:
         """A pass that adds to a total, or sets a flag from outside, shares it."""
         earlier = self._now.get(name)
-        while earlier and earlier.origin == "merge" and earlier.may_be_unset:
-            earlier = earlier.merged[0] if earlier.merged else None
+        is_outer = earlier is not None and earlier.is_ever_set
         read = subexpressions(statement.value)
         return not (
-            earlier
+            is_outer
             or name in self._elsewhere
             or any(isinstance(each, s.Name) and each.name == name for each in read)
         )

@@ -19,6 +19,7 @@ class Assignment:
 
     __slots__ = (
         "_leader",
+        "is_ever_set",
         "is_joined",
         "may_be_unset",
         "merged",
@@ -42,6 +43,8 @@ class Assignment:
         self.pass_of: s.ForEach | None = None
         self.merged: list[Assignment] = []
         self.may_be_unset = False
+        self.is_ever_set = origin != "merge"
+        """Whether some path assigns it on the way here, without going round a loop."""
         self.is_joined = False
         self._leader = self
 
@@ -77,6 +80,7 @@ def merge_of(name: str, options: Iterable[Assignment | None]) -> Assignment:
     for option in options:
         if option is not None:
             merge.merged.append(option)
+            merge.is_ever_set |= option.is_ever_set
         merge.may_be_unset |= option is None or option.may_be_unset
     return merge
 

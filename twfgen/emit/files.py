@@ -18,18 +18,27 @@ from twfgen.emit.project_files import project_files
 from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
 from twfgen.emit.services import services_module
 from twfgen.emit.support import support_files
+from twfgen.emit.tests import test_files
 from twfgen.emit.workflows import workflow_module
 from twfgen.parser import syntax as s
 from twfgen.settings import Settings
 
 
 def emit_project(
-    program: Program, settings: Settings, releases: ReleaseFacts = NO_RELEASES
+    program: Program,
+    settings: Settings,
+    releases: ReleaseFacts = NO_RELEASES,
+    notes: list[str] | None = None,
 ) -> Files:
+    """`notes` gains a line for each branch that no generated test reaches."""
     names = Names(program, settings)
     files = code_files(names)
     files |= deployment_files(names, releases)
     files |= support_files(names, (file.text for file in files.values()))
+    tests, unreached = test_files(names)
+    files |= tests
+    if notes is not None:
+        notes += unreached
     files |= page_files(names, releases)
     files |= project_files(program, settings)
     return dict(sorted(files.items()))
