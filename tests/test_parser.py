@@ -578,8 +578,9 @@ def test_limits(write, limit):
         ("\n# café".encode("cp1252"), "FILE_UNREADABLE", "0xE9"),
         (b"\x89PNG\r\n", "FILE_UNREADABLE", "binary"),
         (b"#" * (limits.FILE_BYTES + 1), "LIMIT_EXCEEDED", "too many bytes"),
+        (b"\n" * (limits.FILE_LINES + 1), "LIMIT_EXCEEDED", "too many lines"),
     ],
-    ids=["missing", "utf-16", "utf-16-le", "cp1252", "binary", "huge"],
+    ids=["missing", "utf-16", "utf-16-le", "cp1252", "binary", "huge", "long"],
 )
 def test_files_that_are_no_design(tmp_path, data, code, cause):
     path = tmp_path / "d.twf"

@@ -160,7 +160,8 @@ def _mark_statement(text: str) -> str:
     if word in ("raise", "await", "import", "class") or text[0] == "@":
         return text
     if is_definition(text):
-        return _mark_definition(text)
+        stub = " ..." if text.endswith(": ...") else ""
+        return _mark_definition(text.removesuffix(stub)) + stub
     outer = flat(text)
     if word == "assert":
         cut = outer.find(", ")
@@ -193,6 +194,10 @@ def _mark_header(text: str) -> str:
         return f"{header[0]}{_optional(subject)}{rest}:"
     if loop := re.fullmatch(r"((?:async )?for )(.+?) in (.+):", text):
         return f"{loop[1]}{_target(loop[2])} in {_optional(loop[3])}:"
+    if text.startswith("match ") and " else " not in text:
+        return text
+    if text.startswith("case ") and " | " in flat(text) and " if " not in text:
+        return f"case {_optional(text[5:-1])}:"
     raise Unusual
 
 

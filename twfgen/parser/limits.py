@@ -1,6 +1,7 @@
 """How large a design may be. docs/limits.md gives the reasons."""
 
 FILE_BYTES = 8 * 1024 * 1024
+FILE_LINES = 250_000
 LINE_CHARACTERS = 100_000
 BRACKETS = 32
 BLOCKS = 40

@@ -31,7 +31,7 @@ def parse_file(path: Path, shown: str, diagnostics: Diagnostics) -> s.File:
         with path.open("rb") as file:
             data = file.read(limits.FILE_BYTES + 1)
         if len(data) > limits.FILE_BYTES:
-            diagnostics.error(*_oversized(start).args)
+            diagnostics.error(*_oversized(start, "bytes", limits.FILE_BYTES).args)
         else:
             return parse_text(data.decode("utf-8"), shown, diagnostics)
     except OSError as error:
@@ -53,7 +53,7 @@ def parse_file(path: Path, shown: str, diagnostics: Diagnostics) -> s.File:
 def parse_text(text: str, shown: str, diagnostics: Diagnostics) -> s.File:
     start = Position(shown, 1, 1)
     if len(text) > limits.FILE_BYTES:
-        diagnostics.error(*_oversized(start).args)
+        diagnostics.error(*_oversized(start, "bytes", limits.FILE_BYTES).args)
     elif "\0" in text:
         message = (
             "this file is not UTF-8: its NUL bytes suggest UTF-16 or a binary file"
@@ -61,14 +61,16 @@ def parse_text(text: str, shown: str, diagnostics: Diagnostics) -> s.File:
         diagnostics.error(start, "FILE_UNREADABLE", message, _SAVE_AS_UTF8)
     else:
         text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        source = diagnostics.sources[shown] = text.split("\n")
-        return _FileReader(source, shown, diagnostics).read()
+        if text.count("\n") <= limits.FILE_LINES:
+            source = diagnostics.sources[shown] = text.split("\n")
+            return _FileReader(source, shown, diagnostics).read()
+        diagnostics.error(*_oversized(start, "lines", limits.FILE_LINES).args)
     return s.File(shown, None, (), ())
 
 
-def _oversized(at: Position) -> Refusal:
-    what = "this file has too many bytes"
-    return too_large(at, what, limits.FILE_BYTES, "split the design into several files")
+def _oversized(at: Position, unit: str, limit: int) -> Refusal:
+    what = f"this file has too many {unit}"
+    return too_large(at, what, limit, "split the design into several files")
 
 
 class _FileReader:
