@@ -32,7 +32,8 @@ class Open(NamedTuple):
 
 
 def capitalised(name: str) -> str:
-    return "".join(word[:1].upper() + word[1:] for word in re.split(r"[\W_]+", name))
+    words = re.split(r"[\W_]+", name)
+    return "".join(word[:1].upper() + word[1:] for word in words) or "Value"
 
 
 def _singular(name: str) -> str:

@@ -294,7 +294,7 @@ class Flow:
             shared |= {n: None for n in vague.names_bound((branch,)) if n not in own}
         heads = self._open_cycle(shared)
         start, after = self._now, dict(self._now)
-        is_live = True
+        ended = False
         for branch in block.body:
             self._now, self._is_live = dict(start), True
             self._pauses += 1
@@ -303,7 +303,7 @@ class Flow:
             else:
                 self._statement(branch)
             self._close_cycle(heads, [self._path()])
-            is_live &= self._is_live
+            ended |= not self._is_live
             for name, end in self._now.items():
                 if end is not start.get(name):
                     is_first = after.get(name) is start.get(name)
@@ -311,7 +311,10 @@ class Flow:
                         end if is_first else merge_of(name, [after[name], end])
                     )
         self._pauses += 1
-        self._now, self._is_live = (start, True) if may_lose else (after, is_live)
+        # A lone branch is written in line, where Python too sees whether it ends.
+        is_alone = sum(not isinstance(each, s.Pass) for each in block.body) == 1
+        self._is_live = may_lose or not is_alone or not ended
+        self._now = start if may_lose else after
 
     def _fan_out(self, loop: s.ForEach) -> None:
         self._read(loop.items)

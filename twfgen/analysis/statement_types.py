@@ -68,6 +68,8 @@ class StatementTypes(ExpressionTypes):
         self.package = self.design.package_of[routine]
         self._routine, self._owner = routine, owner
         if isinstance(routine, s.Workflow):
+            for variable in self.program.lifecycles[routine].state:
+                self.variable(variable)
             self._block(routine.state)
         self._block(routine.body)
         if routine in self.program.falls_through:

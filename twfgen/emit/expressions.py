@@ -158,7 +158,13 @@ class Expressions:
         if isinstance(expression, s.Construct):
             return self._construct(expression, keep)
         if built := self._container(expression, self.shape(expression), keep):
-            return built
+            # With no place to go to, mypy cannot tell what an empty one holds.
+            is_empty = built.text in ("[]", "{}")
+            return (
+                call(self.names.annotation(self.shape(expression)))
+                if is_empty
+                else built
+            )
         if isinstance(expression, s.Binary) and expression.operator in ("and", "or"):
             return self._either(expression, keep)
         code = self._value(expression)
@@ -184,7 +190,12 @@ class Expressions:
             if expression.operator == "not":
                 operand = self.condition(expression.operand)
                 return Code(f"not {operand.at_least(c.SIGN)}", c.NOT)
-            operand = self.to(expression.operand, self.shape(expression))
+            wanted, inner = _computable(self.shape(expression)), expression.operand
+            if isinstance(inner, s.Unary) and inner.operator == "-":
+                return self.to(inner.operand, wanted)
+            operand = self.to(inner, wanted)
+            if operand.binds == c.SIGN:
+                return Code(operand.text[1:])
             return Code(f"-{operand.at_least(c.ATOM)}", c.SIGN)
         if isinstance(expression, s.Index):
             return self._index(expression)
@@ -206,11 +217,11 @@ class Expressions:
     ) -> Code | None:
         """A new list or map, built of the items that its place wants."""
         if isinstance(expression, s.MapOf):
-            entries = (
-                f"{self.text(key).text}: {self.to(value, _item(shape), keep).text}"
+            entries = {
+                self.text(key).text: self.to(value, _item(shape), keep).text
                 for key, value in expression.entries
-            )
-            return Code(f"{{{', '.join(entries)}}}")
+            }
+            return Code("{" + ", ".join(map(": ".join, entries.items())) + "}")
         spread: Sequence[s.Expression] = ()
         if isinstance(expression, s.ListOf):
             added: Sequence[s.Expression] = expression.items
@@ -368,7 +379,7 @@ class Expressions:
             left, right = right, left
         shapes = self.shape(left), self.shape(right)
         families = family(shapes[0]), family(shapes[1])
-        is_literal = isinstance(left, (s.Constant, s.ListOf, s.MapOf))
+        is_literal = _is_literal(left)
         if isinstance(right, s.Constant) and not is_literal:
             if families[0] == "bool" and families[1] in ("bool", "null"):
                 truth = self.condition(left)
@@ -403,6 +414,7 @@ class Expressions:
             return call("workflow.patched", self.text(first).text)
         if name == "deprecated_patch":
             return call("deprecated_patch", self.text(first).text)
+        result = _computable(result)
         if name == "abs" or len(arguments) > 1:
             return call(name, *(self.to(each, result).text for each in arguments))
         items = self.to(first, t.list_of(result)).text
@@ -423,7 +435,17 @@ class Expressions:
         while isinstance(expression, s.Field):
             expression = expression.base
         is_variable = path_of(expression) and expression not in self.program.hole_calls
-        return bool(is_variable)
+        return bool(is_variable) or isinstance(expression, s.Constant)
+
+
+def _computable(shape: Type) -> Type:
+    return t.NUMBER if shape.kind == "any" else shape
+
+
+def _is_literal(expression: s.Expression) -> bool:
+    if isinstance(expression, s.Unary):
+        return _is_literal(expression.operand)
+    return isinstance(expression, (s.Constant, s.ListOf, s.MapOf))
 
 
 def _item(shape: Type) -> Type:

@@ -141,7 +141,9 @@ class FunctionWriter:
                 f"the_{wanted}" if self.locals.is_taken(wanted, variable) else wanted
             )
             local = self.locals.temporary(wanted, variable)
-            self.line(f"{local} = {value}")
+            kind = f": {self.names.annotation(self.types[variable].present())}"
+            self.line(f"{local}{kind * (local not in self.frame.declared)} = {value}")
+            self.frame.declared.add(local)
             self.presence.known[variable] = local
 
     def target(self, variable: Variable, given: Type | None = None) -> str:
@@ -330,7 +332,7 @@ class FunctionWriter:
         if shared:
             lines.insert(0, f"nonlocal {', '.join(shared)}")
         outer.lines += [
-            "",
+            *([] if outer.lines[-1:] == [""] else [""]),
             *function(f"{start}({', '.join(parameters)}) -> {result}:", lines),
             "",
         ]

@@ -143,7 +143,7 @@ def _unpacked(names: Names, operation: s.Operation) -> tuple[str, list[str]]:
         zip(names.parameters(operation), names.declared(operation), strict=True)
     )
     if not pairs:
-        return "_: None", []
+        return "_input: None", []
     if len(pairs) == 1:
         name, parameter = pairs[0]
         may_be_null = whole.null or program.shape(whole).kind in ("any", "bool")

@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 
 from twfgen.analysis import types as t
 from twfgen.analysis.flow import is_endless
+from twfgen.analysis.program import Variable
 from twfgen.analysis.statement_types import ending_values
 from twfgen.analysis.types import Type
 from twfgen.analysis.vague import names_bound, path_of
 from twfgen.emit import literals
 from twfgen.emit.code import ATOM, OR, Code, call, fits, infix
 from twfgen.emit.function import FunctionWriter
+from twfgen.emit.imports import bare_names
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import root, statements
 
@@ -190,7 +192,8 @@ class StatementWriter(FunctionWriter):
             value = expressions.value(subject).text
             is_used = switch.cases[0].values
             name = self.locals.fresh("subject") if is_used else "_"
-            self.line(f"{name} = {value}")
+            kind = f": {self.names.annotation(self.types[subject])}" if is_used else ""
+            self.line(f"{name}{kind} = {value}")
             expressions.evaluated[subject] = name
         keyword = "if"
         for case in switch.cases:
@@ -269,7 +272,7 @@ class StatementWriter(FunctionWriter):
                 is_direct = is_local and fits(self.program, type_, self.types[variable])
                 if not self.is_kept(name):
                     targets.append("_")
-                elif is_direct and not self._is_read_outside(loop, name):
+                elif is_direct and not self._is_in_use(variable, code):
                     targets.append(self.target(variable, type_))
                 else:
                     targets.append(self.locals.fresh("each"))
@@ -282,12 +285,10 @@ class StatementWriter(FunctionWriter):
             self.block(loop.body)
         self.frame.loops -= 1
 
-    def _is_read_outside(self, loop: s.ForEach, name: s.Name) -> bool:
+    def _is_in_use(self, variable: Variable, items: str) -> bool:
         """ruff doubts a loop variable that was something else a moment ago."""
-        variable = self.program.variables[name]
-        return variable.parameter is not None or (
-            variable in self.frame.used or path_of(root(loop.items)) == name.name
-        )
+        is_known = variable.parameter is not None or variable in self.frame.used
+        return is_known or self.locals[variable] in bare_names(items)
 
 
 def _compares(statement: s.Statement) -> bool:

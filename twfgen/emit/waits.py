@@ -128,7 +128,8 @@ class WaitWriter(StatementWriter):
         target, places = statement.target, statement.bindings
         waited, outcome = f"await {self.awaitable(target)}", self.outcome(target)
         self.presence.forget_state()
-        if isinstance(target, s.Name) and self.sharing.needs_copy(outcome) and places:
+        is_bound = any(map(self.is_kept, places))
+        if isinstance(target, s.Name) and is_bound and self.sharing.needs_copy(outcome):
             waited = self.held_in("result", f"deepcopy({waited})", outcome)
         caught = [each.value for each in statement.directives if each.kind == "catch"]
         if not caught:
