@@ -3,18 +3,27 @@
 import os
 import platform
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from benchmarks import commands, workers
-from benchmarks.measure import REPO
+from benchmarks import commands
+from benchmarks.measure import REPO, Row
+
+
+def _workers(bench: commands.Bench) -> Iterator[Row]:
+    # Imported late: a child's peak memory is never reported as less than ours.
+    from benchmarks.workers import workers
+
+    return workers(bench)
+
 
 GROUPS = {
     "peers": commands.peers,
     "idle": commands.idle,
     "growth": commands.growth,
-    "workers": workers.workers,
+    "workers": _workers,
     "others": commands.others,
 }
 
@@ -33,7 +42,7 @@ def main(groups: tuple[str, ...], rounds: int, design: Path) -> None:
     system = f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores"
     print(f"{system}, Python {platform.python_version()}.\n")
     print("| Measure | Figures | Result | Target |\n|---|---|---|---|")
-    for group in groups or GROUPS:
+    for group in [name for name in GROUPS if name in (groups or GROUPS)]:
         with tempfile.TemporaryDirectory() as scratch:
             for row in GROUPS[group](commands.Bench(Path(scratch), rounds, design)):
                 target = f"**missed:** {row.target}" if row.met is False else row.target

@@ -23,7 +23,8 @@ class ScratchProject:
         """Scaffolds without errors, to a state that a second run leaves alone."""
         result = self.scaffold(design, **options)
         assert result.ok, result.diagnostics
-        again = self.scaffold(check=True)
+        # With `force`, a run does all of its work even if it knows the outcome.
+        again = self.scaffold(check=True, force=True)
         assert again.ok, (again.diagnostics, again.diff())
         return result
 

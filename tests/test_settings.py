@@ -105,10 +105,10 @@ def test_an_existing_repo_keeps_its_pyproject_and_flat_layout(project):
     project.package = project.root / "theirs"
     project.write("__init__.py", "VERSION = 1\n")
     (project.root / "pyproject.toml").write_text(THEIR_PYPROJECT)
-    notes = "\n".join(project.generate(FIRST, package="theirs").notes)
+    notes = "\n".join(project.generate(FIRST, package="theirs").advice)
     assert "temporalio>=1.24" in notes and "pydantic" not in notes
     assert 'source_dir = "."' in notes
-    assert project.generate(SECOND).notes == []
+    assert project.generate(SECOND).advice == []
     assert (project.root / "pyproject.toml").read_text() == THEIR_PYPROJECT
     assert project.read("__init__.py") == "VERSION = 1\n"
     assert "steam" in project.read("activities.py")

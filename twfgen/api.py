@@ -62,7 +62,7 @@ def scaffold(
     `out` defaults to the project around the current folder, and `designs` to those
     that the project's settings name.
     """
-    from twfgen.project import update
+    from twfgen.project.memo import Memo
 
     with command(strict) as (result, diagnostics), ExitStack() as held:
         folder = Folder(out if out is not None else find_project() or ".")
@@ -78,14 +78,25 @@ def scaffold(
         program = _analyse(given, settings, diagnostics)
         if diagnostics.has_errors or (strict and _has_warnings(diagnostics)):
             return result
+        memo, found = (
+            Memo(folder, settings, diagnostics.sources),
+            diagnostics.in_order(),
+        )
+        if not force and memo.recall(result):
+            result.written = not check
+            return result
+        from twfgen.project import update
+
         progress("generating code")
-        files = _emit(program, settings, diagnostics)
+        files = _emit(program, settings, diagnostics, result.notes)
         if is_new and not check:
             held.enter_context(update.new_folder(folder))
         progress("comparing with the project")
         update.update(
             folder, files, config, settings, diagnostics, result, check, force, progress
         )
+        if result.written and diagnostics.in_order() == found:
+            memo.remember(result)
     return result
 
 
@@ -157,12 +168,14 @@ def _analyse(
     return analyse([Path(each) for each in designs], settings, diagnostics)
 
 
-def _emit(program: Program, settings: Settings, diagnostics: Diagnostics) -> Files:
+def _emit(
+    program: Program, settings: Settings, diagnostics: Diagnostics, notes: list[str]
+) -> Files:
     from twfgen.emit.files import emit_project
 
     if settings.templates is None:
-        return emit_project(program, settings)
+        return emit_project(program, settings, notes=notes)
     from twfgen.project.overrides import using_overrides
 
     with using_overrides(settings.templates, diagnostics):
-        return emit_project(program, settings)
+        return emit_project(program, settings, notes=notes)

@@ -5,7 +5,11 @@ from twfgen.emit.output import Files, OutputFile, Ownership
 from twfgen.emit.source import render
 from twfgen.settings import Settings
 
-DEPENDENCIES = {"temporalio": ">=1.24", "pydantic": ">=2.11"}
+DEPENDENCIES = {
+    "temporalio": ">=1.24",
+    "pydantic": ">=2.11",
+    "typing-extensions": ">=4.13",
+}
 
 _TEMPLATES = {
     "pyproject.toml": "pyproject.toml.j2",

@@ -20,6 +20,8 @@ class Folder:
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = os.fspath(root) or "."
         self._real_root = os.path.join(os.path.realpath(self.root), "")
+        self.seen: dict[str, bytes | None] = {}
+        """What each file held when it was first read."""
         self._real_folders: dict[str, str] = {}
         if os.path.lexists(self.root) and not os.path.isdir(self.root):
             message = "this is a file, and a project needs a folder"
@@ -46,6 +48,11 @@ class Folder:
         return os.path.lexists(os.path.join(self.root, path))
 
     def read(self, path: str) -> bytes | None:
+        content = self._read(path)
+        self.seen.setdefault(path, content)
+        return content
+
+    def _read(self, path: str) -> bytes | None:
         try:
             with open(os.path.join(self.root, path), "rb", buffering=0) as file:
                 return file.read()

@@ -63,7 +63,7 @@ def _home(path: str, text: str, code: UserCode) -> str:
     """The file to merge into: the user may have made the module a package, or moved
     its one class and imported it back."""
     package = path.removesuffix(".py") + "/__init__.py"
-    if code.folder.exists(package):
+    if code.content(package) is not None:
         path = package
     content = code.content(path)
     if content and "\nclass Activities" in text and b"class Activities" not in content:

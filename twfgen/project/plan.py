@@ -11,8 +11,9 @@ from twfgen.project import fingerprint, lock
 from twfgen.project.config import PYPROJECT
 from twfgen.project.folder import Folder, as_text
 from twfgen.project.merge import merge_files
+from twfgen.project.stubs import Stub
 from twfgen.project.transaction import Change
-from twfgen.project.user_code import Stub, UserCode
+from twfgen.project.user_code import UserCode
 from twfgen.settings import Settings
 
 _MARK = re.compile(r"\b(generated|written|frozen) by twfgen\b", re.IGNORECASE)

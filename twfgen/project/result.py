@@ -9,8 +9,8 @@ from twfgen.diagnostics import Diagnostic
 from twfgen.project.folder import as_text
 
 if TYPE_CHECKING:
+    from twfgen.project.stubs import Stub
     from twfgen.project.transaction import Change
-    from twfgen.project.user_code import Stub
 
 
 class Result:
@@ -30,6 +30,9 @@ class Result:
         self.backups: list[str] = []
         self.stubs: list[Stub] = []
         self.notes: list[str] = []
+        """About the design, such as the branches that no generated test reaches."""
+        self.advice: list[str] = []
+        """About setting the project up."""
         self.next_command = ""
 
     @property

@@ -40,7 +40,7 @@ def _lines(result: Result) -> Iterator[str]:
         stubs.setdefault(stub.path, []).append(stub.name)
     for path, names in stubs.items():
         yield f"{_count(len(names), 'stub')} to fill in {path}: {_some(names)}"
-    yield from result.notes
+    yield from result.notes + result.advice
     if result.changes and result.ok:
         yield f"Next: {result.next_command}"
 

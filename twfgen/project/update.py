@@ -66,9 +66,13 @@ def update(
     result.root, result.changes, result.written = folder.root, changes, not check
     result.kept, result.backups, result.stubs = plan.kept, plan.backups, plan.stubs
     if plan.is_guest:
-        result.notes += _what_to_add(folder, config, settings)
-    elif config.values.get("designs") and not _names_these_designs(config, settings):
-        result.notes.append(
+        result.advice += _what_to_add(folder, config, settings)
+    elif (
+        changes
+        and config.values.get("designs")
+        and not _names_these_designs(config, settings)
+    ):
+        result.advice.append(
             f"`designs` in {config.file} names another design, "
             "which is the one that a bare `twfgen scaffold` uses."
         )

@@ -19,17 +19,11 @@ from twfgen.project.python_file import (
     last_name,
     mentions,
 )
+from twfgen.project.stubs import Stub, stubs_in
 from twfgen.project.transaction import Change
 from twfgen.settings import Settings
 
-_UNFILLED = re.compile(rb"^[ \t]*raise unfilled\(\s*[\"']([^\"'\n]*)", re.MULTILINE)
 _BASES_WITH_NO_MEMBERS = {"ABC", "BaseModel", "Generic", "Protocol", "Record", "object"}
-
-
-class Stub(NamedTuple):
-    name: str
-    path: str
-    line: int
 
 
 class Located(NamedTuple):
@@ -75,8 +69,7 @@ class UserCode:
     def modules(self) -> list[str]:
         """Those in the package, less what is twfgen's."""
         found = self.folder.modules_under(self.settings.package_dir)
-        frozen = f"{self.settings.package_dir}/releases/"
-        return [p for p in found if p not in self._twfgens and not p.startswith(frozen)]
+        return [path for path in found if path not in self._twfgens]
 
     def activities_in(self, paths: Iterable[str]) -> dict[str, Located]:
         return {
@@ -90,7 +83,7 @@ class UserCode:
     def mentions_outside(
         self, paths: Collection[str], names: Iterable[str]
     ) -> set[str]:
-        """What the user's other modules and tests, and frozen releases, refer to.
+        """What the user's other modules and tests refer to.
 
         Files that hold none of `names` are passed over.
         """
@@ -101,7 +94,7 @@ class UserCode:
             self.parsed(path).tree
             for path in package + tests
             if path not in paths
-            and (path not in self._twfgens or "/releases/" in path)
+            and path not in self._twfgens
             and not sought.isdisjoint(re.findall(rb"\w+", self.content(path) or b""))
         )
 
@@ -153,14 +146,7 @@ class UserCode:
         for change in changes:
             if change.path.endswith(".py") and change.path not in self._twfgens:
                 contents[change.path] = change.after
-        found = []
-        for path in sorted(contents):
-            content, line, at = contents[path] or b"", 1, 0
-            for stub in _UNFILLED.finditer(content):
-                line += content.count(b"\n", at, stub.start())
-                at = stub.start()
-                found.append(Stub(stub[1].decode(errors="replace"), path, line))
-        return found
+        return [s for path in sorted(contents) for s in stubs_in(path, contents[path])]
 
     def _module_path(self, path: str, each: Import, inner: list[str]) -> str | None:
         dotted = each.module.lstrip(".")
