@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from twfgen.emit.names import snake
+from twfgen.emit.names import Namespace, snake
 from twfgen.parser import syntax as s
 from twfgen.scenarios.explore import Scenario
 from twfgen.scenarios.flow import AT_BOUNDARY, CANCEL, PUT_OFF, SOME, TRUE, Flow, Goal
@@ -44,21 +44,29 @@ _RELATIONS = {
 _OPERATIONS = {"+": "plus", "-": "minus", "*": "times", "/": "over", "%": "mod"}
 
 
-def scenario_name(scenario: Scenario, flow: Flow, *, is_first: bool) -> str:
+def scenario_name(
+    scenario: Scenario, flow: Flow, taken: Namespace, *, is_first: bool
+) -> str:
     outcome = next(
         _OUTCOMES[step.kind]
         for step in reversed(scenario.steps)
         if step.kind in _OUTCOMES
     )
-    # The first scenario is the plain one, which only a race's winner tells apart.
-    goals = [g for g in scenario.purposes if not is_first or g[0].kind == "race"]
-    phrases = [(goal, phrase) for goal in goals if (phrase := _phrase(goal, flow))]
-    failures = [each for each in phrases if each[0][0].kind == "call"]
-    phrase = (failures or phrases)[-1][1] if phrases else ""
-    if phrase.startswith("after") and outcome == "fails":
-        outcome = "times_out"
-    name = snake(f"test {outcome} {phrase}")
-    return name if len(name) <= _LONGEST else name[:_LONGEST].rpartition("_")[0]
+    last, purposes = scenario.last_decision, scenario.purposes[::-1]
+    failures = [goal for goal in purposes if goal[0].kind == "call"]
+    goals = [*failures, *(goal for goal in purposes if goal == last), *purposes]
+    if is_first:
+        # The first scenario is the plain one, which only a race's winner tells apart.
+        goals = [last] if last and last[0].kind == "race" else []
+    phrases = [phrase for goal in goals if (phrase := _phrase(goal, flow))]
+    names = []
+    for phrase in phrases or [""]:
+        is_late = phrase.startswith("after") and outcome == "fails"
+        name = snake(f"test {'times_out' if is_late else outcome} {phrase}")
+        names.append(
+            name if len(name) <= _LONGEST else name[:_LONGEST].rpartition("_")[0]
+        )
+    return taken.claim(next((name for name in names if name not in taken), names[0]))
 
 
 def _phrase(goal: Goal, flow: Flow) -> str:

@@ -100,13 +100,15 @@ def _scenario_module(
 
     functions = []
     for number, scenario in enumerate(exploration.scenarios):
-        name = scenario_name(scenario, exploration.knowledge.flow, is_first=not number)
+        name = scenario_name(
+            scenario, exploration.knowledge.flow, tests, is_first=not number
+        )
         in_nanoseconds = names.settings.durations == "nanoseconds"
         lines = Lines(subject, helper, list(borrowed.origins), in_nanoseconds).of(
             scenario.steps
         )
         body = "".join(f"\n    {line}" for line in lines)
-        functions.append(f"def {tests.claim(name)}(temporal):{body}")
+        functions.append(f"def {name}(temporal):{body}")
     summary = [
         f"Paths through {workflow.name}. To write your own, copy one out of this folder."
     ]

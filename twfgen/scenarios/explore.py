@@ -28,6 +28,7 @@ _EFFORT_PER_PLACE = 12
 """Statements that may be run in all, so that exploring grows as the workflow does."""
 _MOST_WRITERS = 5
 _MOST_REPEATS = 50
+_LONG_WAY = 8
 
 
 class Scenario(NamedTuple):
@@ -35,6 +36,7 @@ class Scenario(NamedTuple):
 
     steps: list[Step]
     purposes: list[Goal]
+    last_decision: Goal | None
 
 
 class Exploration(NamedTuple):
@@ -64,7 +66,8 @@ class _Explorer:
 
     def explore(self) -> Exploration:
         known = self.known
-        while self._try(Plan()) and known.frontier and self.effort_left > 0:
+        self._try(Plan(is_quiet=True))
+        while known.frontier and self.effort_left > 0 and self._try(Plan()):
             pass
         tried: dict[Goal, int] = {}
         for _ in range(3):
@@ -96,7 +99,11 @@ class _Explorer:
     def _plans(self, goal: Goal) -> Iterator[Plan]:
         known, place = self.known, goal[0]
         arrival = known.arrivals.get(place)
-        yield arrival.then(goal) if arrival else Plan((), [goal])
+        is_far = known.gaps.get(goal, 0) > _LONG_WAY
+        if is_far or not arrival:
+            yield Plan((), [goal], is_quiet=is_far)
+        if arrival and place.kind != "close":
+            yield arrival.then(goal)
         for _ in range(3):
             if wished := known.wishes.pop(goal, None):
                 yield Plan((), [goal], wished)
@@ -115,14 +122,15 @@ class _Explorer:
             if 1 <= known.gaps.get(goal, 0) <= _MOST_REPEATS:
                 yield Plan((), [*route * math.ceil(known.gaps[goal] + 1), goal])
             yield from self._with_the_start(first, aims)
-        if arrival and arrival.made:
-            yield Plan((), [goal])
+        if arrival and not is_far and place.kind != "close":
+            yield Plan((), [goal], is_quiet=True)
 
     def _with_the_start(self, first: Goal, aims: list[Goal]) -> Iterator[Plan]:
         handler = first[0].routine
-        if isinstance(handler, s.Handler) and handler.kind == "signal":
-            if not self.flow.signals_parent:
-                yield Plan([Event("send", handler=handler)], aims)
+        if not isinstance(handler, s.Handler) or self.flow.signals_parent:
+            return
+        if handler.kind == "signal":
+            yield Plan([Event("send", handler=handler)], aims)
 
     def _routes(self, goal: Goal) -> Iterator[list[Goal]]:
         """What to pass through first, so that a goal's variables are different."""
@@ -217,6 +225,26 @@ class _Explorer:
                     ) not in guide.missed:
                         known.frontier[place, way] = None
 
+    def _without_old_news(self, steps: list[Step], asked: set[str]) -> list[Step]:
+        """Drops queries that an earlier scenario makes after the same steps."""
+        branching = (
+            {p.routine.name for p in self.flow.places if len(p.ways) > 1}
+            if self.known.queries
+            else ()
+        )
+        kept: list[Step] = []
+        for step in steps:
+            if step.kind == "query" and step.name not in branching:
+                before = [
+                    (each.kind, each.name) for each in kept[-2:] if each.kind != "query"
+                ]
+                news = repr((step.name, step.result, step.failed, before))
+                if news in asked:
+                    continue
+                asked.add(news)
+            kept.append(step)
+        return kept
+
     def _fewest(self) -> list[Scenario]:
         """Leaves out each run that others have made redundant, the longest first."""
         runs_reaching: dict[Goal, int] = {}
@@ -233,10 +261,12 @@ class _Explorer:
                 del kept[number]
                 for goal in goals:
                     runs_reaching[goal] -= 1
+        asked: set[str] = set()
         return [
             Scenario(
-                run.machine.script.read_out(),
+                self._without_old_news(run.machine.script.read_out(), asked),
                 [goal for goal in run.goals if runs_reaching[goal] == 1],
+                run.machine.guide.last_decision,
             )
             for run in kept.values()
         ]

@@ -34,19 +34,24 @@ _LONGEST_RANGE = 5000
 class Frame:
     """The variables of one call of a routine, or of one pass of a fan-out in it."""
 
-    __slots__ = ("items", "outer", "routine", "values")
+    __slots__ = ("fan_out", "items", "outer", "routine", "values")
 
-    def __init__(self, routine: s.Routine, outer: Frame | None = None) -> None:
-        self.routine, self.outer = routine, outer
+    def __init__(
+        self,
+        routine: s.Routine,
+        outer: Frame | None = None,
+        fan_out: s.ForEach | None = None,
+    ) -> None:
+        self.routine, self.outer, self.fan_out = routine, outer, fan_out
         self.values: dict[Variable, Value] = {}
         self.items: dict[Variable, tuple[s.Expression, Value]] = {}
         """Where the item that a loop's variable stands for is kept."""
 
     def holding(self, variable: Variable) -> Frame:
-        frame: Frame | None = self
-        while frame is not None and variable not in frame.values:
+        frame = self
+        while frame.outer and frame.fan_out is not variable.pass_of:
             frame = frame.outer
-        return frame or self
+        return frame
 
 
 class Evaluator(Structures):

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from twfgen.analysis.program import Program
 from twfgen.parser import syntax as s
+from twfgen.parser.walk import statements
 
 Kind = Literal["step", "test", "items", "pass", "race", "call", "close", "handler"]
 
@@ -34,7 +35,7 @@ class Place:
 
     __slots__ = (
         *("kind", "statement", "subject", "routine", "ways", "sources"),
-        *("depth", "ends", "unprompted"),
+        *("depth", "ends", "unprompted", "must_fail"),
     )
 
     def __init__(
@@ -51,6 +52,7 @@ class Place:
         self.depth = 0
         self.ends: list[bool | None] = []
         self.unprompted = 0
+        self.must_fail = False
 
 
 Goal = tuple[Place, int]
@@ -59,6 +61,11 @@ Goal = tuple[Place, int]
 class _Exits(NamedTuple):
     on_break: Place | None = None
     on_continue: Place | None = None
+
+
+def caught_as(line: s.Await | s.Case) -> s.Name | None:
+    names = (each.value for each in line.directives if each.kind == "catch")
+    return next((name for name in names if isinstance(name, s.Name)), None)
 
 
 def distances(targets: Iterable[Place]) -> dict[Place, int]:
@@ -89,6 +96,8 @@ class Flow:
         """Whether the body ever waits for a message, a condition or a timer."""
         self._calls: list[tuple[s.Call, s.Statement, Place]] = []
         self._routine: s.Routine = workflow
+        self.catches = dict(self._catches())
+        """The variable that a call's failure becomes."""
         self._block([*workflow.state, *workflow.body], None, _Exits())
         self._add_failures()
         for handler in workflow.handlers:
@@ -99,6 +108,17 @@ class Flow:
         self.to_the_end = distances(
             p for p in self.places if None in p.ways[: p.unprompted]
         )
+
+    def _catches(self) -> Iterator[tuple[s.Call, s.Name]]:
+        promises = self.program.design.awaited
+        for routine in (self.workflow, *self.workflow.handlers):
+            for line in statements(routine.body):
+                if isinstance(line, (s.Await, s.Case)) and (name := caught_as(line)):
+                    target = line.target
+                    if isinstance(target, s.Name) and target in promises:
+                        target = promises[target].target
+                    if isinstance(target, s.Call) and not target.detached:
+                        yield target, name
 
     def goals(self) -> Iterator[Goal]:
         for place in self.places:
@@ -123,6 +143,7 @@ class Flow:
     def _link(place: Place, ways: Sequence[Place | None]) -> None:
         place.ways += ways
         place.unprompted = len(place.ways)
+        place.must_fail = bool(ways) and all(way and way.must_fail for way in ways)
         for way in ways:
             if way is not None:
                 way.sources.append(place)
@@ -156,7 +177,9 @@ class Flow:
         if isinstance(statement, s.Close):
             put_off = statement in self.program.lifecycles[self.workflow].put_off
             ways = [None, exits.on_continue] if put_off else [None]
-            return self._place("close", statement, statement, ways)
+            place = self._place("close", statement, statement, ways)
+            place.must_fail = statement.kind == "fail"
+            return place
         if isinstance(statement, s.Return):
             after = None
         elif isinstance(statement, (s.Break, s.Continue)):
@@ -177,7 +200,7 @@ class Flow:
             return after
         site = self.program.design.calls[call]
         self.compensates |= site.compensation is not None
-        ways = [after, after] if site.catch and not call.detached else [after]
+        ways = [after, after] if call in self.catches else [after]
         place = self._place("call", statement, call, ways)
         self._calls.append((call, statement, place))
         return place
@@ -194,7 +217,7 @@ class Flow:
         sites = self.program.design.calls
         calls = sorted(self._calls, key=lambda each: each[0].at)
         awaited = [each for each in calls if not each[0].detached]
-        plain = [each for each in awaited if not sites[each[0]].catch]
+        plain = [each for each in awaited if each[0] not in self.catches]
         failing = [each for each in plain if isinstance(each[1], s.Await)][:1]
         first_undo = next((c.at for c, _, _ in calls if sites[c].compensation), None)
         saga = [each for each in plain if first_undo and each[0].at >= first_undo]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from twfgen.parser import syntax as s
-from twfgen.scenarios.flow import Goal
+from twfgen.scenarios.flow import PUT_OFF, Goal
 from twfgen.scenarios.knowledge import Knowledge, Plan
 from twfgen.scenarios.machine import STOP, Event, Machine
 from twfgen.scenarios.steering import Steering
@@ -131,6 +131,8 @@ class Guide(Steering):
 
     def _wanted_handler(self, machine: Machine) -> s.Handler | None:
         running = [task.routine for task in machine.handlers]
+        if self.is_nearly_there and self.aims and (handler := self._backlog(machine)):
+            return handler
         if self.aims:
             routine = self.aims[0][0].routine
             return (
@@ -138,19 +140,26 @@ class Guide(Steering):
                 if isinstance(routine, s.Handler) and routine not in running
                 else None
             )
-        if self.flow.parks and not self._is_parked(machine):
+        if self.plan.is_quiet or (self.flow.parks and not self._is_parked(machine)):
             return None
         for handler in self.flow.workflow.handlers:
-            if (
-                handler.kind != "query"
-                and handler not in running
-                and self._has_news(handler)
-            ):
-                # The first of its messages is best left to the wait that takes it.
-                if handler not in machine.queues or not self.is_new(
-                    (self.flow.at[handler], 0)
-                ):
-                    return handler
+            # The first of its messages is best left to a wait that takes it.
+            is_awaited = handler in machine.queues and self.is_new(
+                (self.flow.at[handler], 0)
+            )
+            is_free = handler.kind != "query" and handler not in running
+            if is_free and not is_awaited and self._has_news(handler):
+                return handler
+        return None
+
+    def _backlog(self, machine: Machine) -> s.Handler | None:
+        """An arrival that puts continue-as-new off, which saves a second long run."""
+        for close, handlers in machine.lifecycle.put_off.items():
+            is_empty = not any(machine.queues[handler].untaken for handler in handlers)
+            if is_empty and not machine.handlers and not self._is_parked(machine):
+                return (
+                    handlers[0] if self.is_new((self.flow.at[close], PUT_OFF)) else None
+                )
         return None
 
     def _has_a_purpose(self, task: Task) -> bool:
@@ -197,13 +206,12 @@ class Guide(Steering):
         if source.kind == "tasks":
             # Ending branches out of order shows that results keep their own.
             return next(filter(None, map(self._advance, reversed(source.tasks))), None)
-        if source.kind == "condition" and source.variable:
-            if setters := self.knowledge.setters(source.variable):
-                self.errand = min(setters, key=self._doubts_about)
-                self._errands[self.errand] = self._errands.get(self.errand, 0) + 1
-                handler = self.errand[0].routine
-                assert isinstance(handler, s.Handler)
-                return self._send(handler)
+        if source.variable and (setters := self.knowledge.setters(source.variable)):
+            self.errand = min(setters, key=self._doubts_about)
+            self._errands[self.errand] = self._errands.get(self.errand, 0) + 1
+            handler = self.errand[0].routine
+            assert isinstance(handler, s.Handler)
+            return self._send(handler)
         return None
 
     def _doubts_about(self, setter: Goal) -> int:

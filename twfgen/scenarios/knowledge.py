@@ -22,6 +22,8 @@ class Plan(NamedTuple):
     prefix: Sequence[Choice] = ()
     aims: Sequence[Goal] = ()
     presets: Mapping[str, Value] = {}
+    is_quiet: bool = False
+    """Whether to send no message, and fail no call, that the run can do without."""
 
 
 class Witness(NamedTuple):
@@ -117,7 +119,7 @@ class Knowledge:
             for way, case in enumerate(subject.cases):
                 yield from ((way, target) for target in case.bindings)
         elif isinstance(subject, s.Call) and len(place.ways) > FAIL:
-            if catch := program.design.calls[subject].catch:
+            if catch := self.flow.catches.get(subject):
                 yield from ((way, catch) for way in (FAIL, 0))
         elif isinstance(subject, s.Evaluate) and subject.value in program.built_ins:
             yield from (

@@ -121,7 +121,7 @@ class Machine(Statements):
             self._is_cancelled = True
             self._interrupt()
         elif source.fate == FAIL:
-            self.fail(source)
+            self.fail(source, is_caught=source.call in self.flow.catches)
         else:
             self.complete(source, _result_label(source))
         if source.place and source.fate:

@@ -29,7 +29,6 @@ from twfgen.scenarios.values import (
     current,
 )
 
-_FAILURE_TYPE = "Unavailable"
 _BEFORE, _NOT_AFTER = ops.ORDERINGS["<"], ops.ORDERINGS["<="]
 _LONGEST_TIMER = timedelta(days=365 * 50)
 
@@ -180,21 +179,21 @@ class Requests(Evaluator):
             step.values = [source.value]
         self._end(source, step)
 
-    def fail(self, source: Source) -> None:
+    def fail(self, source: Source, *, is_caught: bool) -> None:
         assert source.call is not None
         site = self.design.calls[source.call]
-        kind: Value = _FAILURE_TYPE
-        message: Value = f"{site.callee.name} failed"
-        if site.catch:
-            kind, message = (self._open_text(text) for text in (kind, message))
+        described: list[Value] = [f"{site.callee.name}Failed"]
+        if is_caught:
+            described = [self._open_text(text) for text in (*described, "out of order")]
+        kind, message = described[0], next(iter(described[1:]), None)
         source.failure = Failure(kind, message, by_design=True)
-        step = Step("fail", values=[kind, message], subject=source.step)
+        step = Step("fail", values=described, subject=source.step)
         policy: Any = site.options.get("retry_policy")
         policy = policy or self.design.options[site.callee].get("retry_policy")
-        if isinstance(site.callee, s.Activity) and isinstance(policy, Mapping):
-            if 0 < (limit := policy.get("maximum_attempts", 0)) <= MOST_ATTEMPTS:
-                final = policy.get("non_retryable_error_types", ())
-                step.options["attempts"] = Term(_attempts, kind, limit, *final)
+        limit = policy.get("maximum_attempts", 0) if policy else 0
+        if isinstance(site.callee, s.Activity) and 0 < limit <= MOST_ATTEMPTS:
+            final = policy.get("non_retryable_error_types", ())
+            step.options["attempts"] = Term(_attempts, kind, limit, *final)
         self._end(source, step)
 
     def _open_text(self, text: str) -> Unknown:

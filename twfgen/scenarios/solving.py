@@ -199,16 +199,17 @@ def _numbers(leaf: Unknown, start: Any, condition: Value) -> Iterator[Any]:
         yield from _near_boundary(leaf, start, unit, other)
     for constant in _constants(condition, leaf):
         if ops.distance(constant, start) is not None:
-            if is_time or type(start) is not int or constant == int(constant):
-                near = (
-                    constant
-                    if is_time
-                    else type(start)(str(constant).removesuffix(".0"))
-                )
-                yield from (near, near + unit, near - unit)
+            near = constant if is_time else _like(start, constant)
+            yield from (near, near + unit, near - unit)
     if not isinstance(start, datetime):
         yield from (unit * number for number in range(13))
     yield from (start + unit * step for step in (1, -1, 100, -100, 10**4, -(10**4)))
+
+
+def _like(sample: Any, number: Any) -> Any:
+    if type(sample) is Decimal:
+        return Decimal(str(number).removesuffix(".0"))
+    return type(sample)(number)
 
 
 def _near_boundary(leaf: Unknown, start: Any, unit: Any, condition: Value) -> list[Any]:
@@ -222,13 +223,11 @@ def _near_boundary(leaf: Unknown, start: Any, unit: Any, condition: Value) -> li
     steps = round(here / (here - there), 4)
     if not math.isfinite(steps) or abs(steps) > 1e9:
         return []
-    if type(start) is int or not isinstance(start, (float, Decimal)):
+    if not isinstance(start, (float, Decimal)):
         low = math.floor(steps)
         nearest = sorted(range(low - 1, low + 3), key=lambda step: abs(step - steps))
         return [start + unit * step for step in nearest]
     root = round(float(start) + steps, 4)
     step = 1 if root == int(root) else 0.01
-    near = [round(root + offset, 4) for offset in (0, step, -step, 0.01, -0.01)]
-    if isinstance(start, float):
-        return near
-    return [Decimal(str(number).removesuffix(".0")) for number in near]
+    offsets = (0, step, -step, 0.01, -0.01)
+    return [_like(start, round(root + offset, 4)) for offset in offsets]

@@ -20,6 +20,7 @@ from twfgen.scenarios.flow import (
     Flow,
     Goal,
     Place,
+    caught_as,
 )
 from twfgen.scenarios.requests import Hosting, Requests
 from twfgen.scenarios.structures import computed, kind_of
@@ -272,18 +273,14 @@ class Statements(Requests):
         if (size := pinned(size)) > 5 * _SHORT_LOOP:
             raise Abandoned(f"it comes only after a fan-out of {size:,} passes")
         collected, head = self.program.fan_outs[loop], self.flow.passes[loop]
-        frames = [Frame(frame.routine, frame) for _ in range(size)]
+        frames = [Frame(frame.routine, frame, loop) for _ in range(size)]
         for number, own in enumerate(frames):
-            own.values = {each: None for each, _ in collected}
-            for name in filter(None, (loop.key, loop.item)):
-                if name in self.program.variables:
-                    own.values[self.program.variables[name]] = None
             self._begin_pass(loop, *nth(number), own)
             self.guide.take(head, TRUE)
         yield from self._joined(self._together([(loop.body, own) for own in frames]))
         self.guide.take(head, FALSE)
         for each, whole in collected:
-            self.write(whole, [own.values[each] for own in frames], frame)
+            self.write(whole, [self.read(each, own) for own in frames], frame)
         return None
 
     def _for(self, loop: s.ForEach, frame: Frame) -> Stepping:
@@ -390,10 +387,8 @@ class Statements(Requests):
                 self.guide.take(place, 0)
         return source
 
-    def _receive(
-        self, source: Source, places: Sequence[s.Expression], frame: Frame
-    ) -> None:
-        catch = self.design.calls[source.call].catch if source.call else None
+    def _receive(self, source: Source, line: s.Await | s.Case, frame: Frame) -> None:
+        catch, places = caught_as(line), line.bindings
         if source.failure and not catch:
             raise source.failure
         if catch:
@@ -413,11 +408,11 @@ class Statements(Requests):
         source = self._start(target, frame)
         if isinstance(target, s.Call) and target.detached:
             yield from self.wait(Wait(None, self.scheduler.instant()))
-            if catch := self.design.calls[target].catch:
+            if catch := caught_as(statement):
                 self.assign(catch, None, frame)
         else:
             yield from self.wait(Wait(place, source))
-            self._receive(source, statement.bindings, frame)
+            self._receive(source, statement, frame)
         self.guide.take(place, 0)
         return None
 
@@ -456,7 +451,7 @@ class Statements(Requests):
             elif source.is_inline:
                 self.withdraw(source)
         case = race.cases[way]
-        self._receive(sources[way], case.bindings, frame)
+        self._receive(sources[way], case, frame)
         self.guide.take(place, way)
         return (yield from self.block(case.body, frame))
 

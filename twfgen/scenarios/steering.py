@@ -8,7 +8,7 @@ from twfgen.parser import syntax as s
 from twfgen.scenarios import solving
 from twfgen.scenarios.flow import AT_BOUNDARY, Goal, Place, distances
 from twfgen.scenarios.knowledge import Choice, Knowledge, Plan, Witness
-from twfgen.scenarios.values import Abandoned, Term, Unknown, Value
+from twfgen.scenarios.values import Abandoned, Value
 
 MOST_PASSES = 1200
 """The longest that a scenario goes round a loop to reach something."""
@@ -19,6 +19,13 @@ _COST_OF_REPEATING = 4
 
 class Fruitless(Abandoned):
     """The plan did not work, and the run found nothing else."""
+
+
+def _takes_a_message(place: Place, way: int) -> bool:
+    race = place.subject
+    return isinstance(race, s.AwaitOne) and isinstance(
+        race.cases[way].target, (s.Arrival, s.Name)
+    )
 
 
 class Steering:
@@ -43,6 +50,12 @@ class Steering:
         self._to_new: dict[Place, int] | None = None
         self._is_stale = False
         self._last_place: Place | None = None
+        self._this_pass: dict[Place, int] = {}
+        self._good_pass: dict[Place, int] = {}
+        """The ways of the last pass that came closer to the aim."""
+        self.last_decision: Goal | None = None
+        self.is_nearly_there = False
+        """A long loop is about to reach the aim."""
 
     @property
     def is_replaying(self) -> bool:
@@ -73,6 +86,8 @@ class Steering:
                 self._make_progress()
         if len(place.ways) > 1:
             self._uses[goal] = self._uses.get(goal, 0) + 1
+            self._this_pass[place] = way
+            self.last_decision = goal
         if goal == self.errand:
             self.errand = None
         if self.aims and not self.is_replaying:
@@ -89,9 +104,12 @@ class Steering:
         if self.is_replaying:
             return
         misses = self.missed[goal] = self.missed.get(goal, 0) + 1
+        is_closer = gap is not None and self._closes_in(goal, abs(gap))
         if self.aims and goal == self.plan.aims[-1]:
             self.aims = list(self.plan.aims)
-        if gap is not None and self._closes_in(goal, abs(gap)):
+            self._good_pass, self._this_pass = self._this_pass if is_closer else {}, {}
+            self._good_pass.pop(goal[0], None)
+        if is_closer:
             self.missed[goal] = 1
             self._make_progress()
         elif misses > 1 and goal not in self._given_up:
@@ -111,6 +129,7 @@ class Steering:
             about = round(passes + 2, 2 - len(str(passes)))
             self.knowledge.reasons[goal] = f"it comes only after about {about:,} passes"
         if self.aims:
+            self.is_nearly_there = passes <= 2
             return passes <= MOST_PASSES
         is_for_more = not self.is_leaving and goal[0] in self.to_new()
         return passes <= (
@@ -150,11 +169,10 @@ class Steering:
             self.orderings[goal] = self.witness()._replace(made=len(self.choices) - 1)
 
     def note_wishes(self, goal: Goal, condition: Value) -> None:
-        if type(condition) in (Term, Unknown) and goal not in self.missed:
-            if not self.is_replaying and (
-                wished := solving.wishes(condition, goal[1] == 0)
-            ):
-                self.knowledge.wishes[goal] = {**self.plan.presets, **wished}
+        if self.is_replaying or goal in self.missed:
+            return
+        if wished := solving.wishes(condition, goal[1] == 0):
+            self.knowledge.wishes[goal] = {**self.plan.presets, **wished}
 
     def note_bad_value(self, statement: s.Statement) -> None:
         reason = f"line {statement.at.line} always fails, on a null or a value of the wrong type"
@@ -209,6 +227,15 @@ class Steering:
     def ranked(self, place: Place) -> list[int]:
         """The ways on from a place, best first."""
         ways = range(place.unprompted)
+        if (
+            self.aims
+            and place.kind == "race"
+            and place in self._good_pass
+            and self.aims[-1][0] is not place
+        ):
+            return [self._good_pass[place], *ways]
+        if self.plan.is_quiet and place.kind == "call":
+            return [0]
         for target in (*self.aims[:1], self.errand):
             if target and place in (towards := self.knowledge.distances_to(target[0])):
                 return self._nearest(
@@ -234,15 +261,16 @@ class Steering:
     def _nearest(
         self, place: Place, towards: dict[Place, int], best: list[int]
     ) -> list[int]:
-        def cost(way: int) -> tuple[float, int]:
+        def cost(way: int) -> tuple[float, bool, int]:
+            """Of equals, the way that does most without failing."""
             onward = place.ways[way]
-            depth = -onward.depth if onward else 1
+            merit = (onward.must_fail, -onward.depth) if onward else (False, 1)
             if way in best:
-                return -1, depth
+                return -1, *merit
             distance = towards.get(onward, math.inf) if onward else math.inf
-            return (
-                distance + _COST_OF_REPEATING * self._uses.get((place, way), 0),
-                depth,
-            )
+            if self.plan.is_quiet and self.aims and _takes_a_message(place, way):
+                distance += len(self.flow.places)
+            distance += _COST_OF_REPEATING * self._uses.get((place, way), 0)
+            return distance, *merit
 
         return sorted(dict.fromkeys([*range(place.unprompted), *best]), key=cost)

@@ -97,9 +97,10 @@ class Unknown:
 
     def become(self, type_: Type) -> None:
         """Gives a value of no particular type the one that its first use needs."""
-        if self.kind == "any" and not self.is_used and not self.fixed:
-            if self.source.program.shape(type_).kind not in ("any", "null", "promise"):
-                self._take(type_)
+        if self.kind != "any" or self.is_used or self.fixed:
+            return
+        if self.source.program.shape(type_).kind not in ("any", "null", "promise"):
+            self._take(type_)
 
     @property
     def is_structure(self) -> bool:

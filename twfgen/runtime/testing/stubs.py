@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import wraps
 from random import Random
 from typing import Any, NamedTuple, get_type_hints
 from unittest import mock
@@ -89,11 +90,11 @@ class Stubs:
         # Built here, because the sandbox would see the imports that building makes.
         adapter(self._result_types[function])
 
+        @wraps(real)
         def stub(*arguments: Any, **named: Any) -> Any:
             given = [*arguments, *named.values()]
             return self._answer(function, given, lambda: real(*arguments, **named))
 
-        stub.__name__, stub.__module__ = name, module_name
         self._patch(module, name, stub)
 
     def _replace_random(self) -> None:
