@@ -395,10 +395,8 @@ class Statements(Requests):
             self.assign(catch, source.failure and self.problem(source.failure), frame)
         value = source.value
         if source.handler:
-            if len(places) == 1 and len(value) == 1:
-                (value,) = value
-            elif places:
-                value = [*value, *[None] * len(places)][: max(len(places), len(value))]
+            padded = [*value, *[None] * len(places)]
+            value = padded[0] if len(places) == 1 else padded
         self.bind(places, value, frame)
 
     def _await(self, statement: s.Await, frame: Frame) -> Stepping:
