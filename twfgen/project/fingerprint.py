@@ -5,6 +5,7 @@ design, and because syntax trees differ between Python versions.
 """
 
 import re
+from functools import lru_cache
 from hashlib import sha256
 
 _STRING_OR_COMMENT = re.compile(
@@ -20,8 +21,7 @@ _OPEN, _CLOSE = "\x01", "\x02"
 _NOT_LAYOUT = str.maketrans(
     ' \t\n()[]{},"', "\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19'"
 )
-_ONE_KIND_OF_BRACKET = str.maketrans("[]{}", "()()")
-_NO_SPACES = str.maketrans("", "", " \t\f")
+_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}\n"))
 
 _GROUPING = re.compile(r"\((?<![\w)\]]\()")
 _PUNCTUATION = re.compile(r"[()\[\]{},]")
@@ -52,7 +52,7 @@ def of_python(text: str) -> str:
     """For a module or an indented part of one, with `\\n` ending its lines."""
     code, comments = _set_text_apart(text)
     imports, statements = _statements(code)
-    code = _without_optional_parentheses(statements).translate(_NO_SPACES)
+    code = _without_optional_parentheses(statements).replace(" ", "").replace("\t", "")
     for closer in ")]}":
         code = code.replace("," + closer, closer)
     # Formatters join adjacent literals.
@@ -63,26 +63,27 @@ def of_python(text: str) -> str:
 def _set_text_apart(text: str) -> tuple[str, list[str]]:
     """The code, with nothing in its strings that looks like layout; the comments."""
     parts = _STRING_OR_COMMENT.split(text)
-    comments = []
-    for index in range(1, len(parts), 2):
-        part = parts[index]
-        if part[0] == "#":
-            comments.append("".join(part.split()))
-            parts[index] = ""
-            continue
-        is_docstring = part.startswith(('"""', "'''"))
-        part = "".join(part[3:-3].split()) if is_docstring else part[1:-1]
-        if "\\" in part:
-            part = _ESCAPE.sub(lambda found: found[1] or found[0], part)
-        parts[index] = f"{_OPEN}{part.translate(_NOT_LAYOUT)}{_CLOSE}"
+    comments = ["".join(part.split()) for part in parts[1::2] if part[0] == "#"]
+    parts[1::2] = ["" if part[0] == "#" else _literal(part) for part in parts[1::2]]
     return "".join(parts).replace("\\\n", " "), comments
+
+
+@lru_cache(maxsize=1024)
+def _literal(source: str) -> str:
+    is_docstring = source.startswith(('"""', "'''"))
+    text = "".join(source[3:-3].split()) if is_docstring else source[1:-1]
+    if "\\" in text:
+        text = _ESCAPE.sub(lambda found: found[1] or found[0], text)
+    return f"{_OPEN}{text.translate(_NOT_LAYOUT)}{_CLOSE}"
 
 
 def _statements(code: str) -> tuple[list[str], str]:
     """The imports in no order of names; the rest one to a line, after its depth."""
     imports, lines, indents = [], [], [-1]
     statement, open_brackets = "", 0
-    shapes = code.translate(_ONE_KIND_OF_BRACKET).split("\n")
+    shapes = (
+        code.encode(errors="replace").translate(None, _ALL_BUT_BRACKETS).split(b"\n")
+    )
     for line, shape in zip(code.split("\n"), shapes, strict=True):
         text = line.lstrip()
         if not text:
@@ -95,7 +96,7 @@ def _statements(code: str) -> tuple[list[str], str]:
                 indents.pop()
             if indent > indents[-1]:
                 indents.append(indent)
-        open_brackets += shape.count("(") - shape.count(")")
+        open_brackets += _opened(shape)
         if open_brackets > 0:
             continue
         if statement.startswith(("from ", "import ")):
@@ -105,6 +106,11 @@ def _statements(code: str) -> tuple[list[str], str]:
             lines.append(f"{len(indents)}\t{statement}\n")
         statement = ""
     return imports, "".join(lines) + statement
+
+
+@lru_cache(maxsize=1024)
+def _opened(brackets: bytes) -> int:
+    return sum(1 if bracket in b"([{" else -1 for bracket in brackets)
 
 
 def _without_optional_parentheses(code: str) -> str:

@@ -27,10 +27,19 @@ _BUILT_IN = {"bool", "bytes", "dict", "float", "int", "list", "str", "tuple", "N
 
 def slots(definition: Definition) -> list[str]:
     """The types that the design gives a definition, for the lock file."""
-    return [
-        ast.unparse(annotation).replace(" ", "") if annotation else "Any"
-        for annotation in _annotations(definition)
-    ]
+    return [_spelled(annotation) for annotation in _annotations(definition)]
+
+
+def _spelled(annotation: ast.expr | None) -> str:
+    # Most are this simple, and `unparse` is slow.
+    match annotation:
+        case None:
+            return "Any"
+        case ast.Name(name):
+            return name
+        case ast.BinOp(ast.Name(name), ast.BitOr(), ast.Constant(None)):
+            return f"{name}|None"
+    return ast.unparse(annotation).replace(" ", "")
 
 
 def fits(
