@@ -115,6 +115,17 @@ def test_a_wrong_signature_is_refused_with_the_right_one(project):
     assert "the design has next(self, n: int) -> int" in said
 
 
+def test_a_helper_must_take_what_the_workflow_passes(project):
+    project.write(project.source / "helpers.py", "def audit(): pass")
+    said = outcome(project, "worker quoting --allow-unfilled")
+    assert "helpers.py:1: helper audit must take 1 argument(s)" in said
+
+
+def test_code_that_reads_a_field_named_unfilled_is_no_stub(project):
+    project.write(project.source / "helpers.py", "def audit(part): part.unfilled")
+    assert "audit" not in outcome(project, "worker quoting")
+
+
 def test_an_activity_that_app_does_not_give_is_named(project):
     project.edit("app.py", "[Activities()]", "[]")
     assert "no activity Next" in outcome(project, "worker counting_sales")

@@ -91,7 +91,9 @@ def _condition(statement: s.Statement) -> str:
 
 
 def _short(statement: s.Statement) -> str:
-    return statement.text.removesuffix(":").replace("->", "→").replace("<-", "←")
+    return (
+        statement.text.removesuffix(":").replace(" -> ", " → ").replace(" <- ", " ← ")
+    )
 
 
 class _Flow:

@@ -3,10 +3,10 @@
 from bisect import bisect_right
 
 from twfgen.analysis.design import Deployment, Endpoint, Package
+from twfgen.analysis.program import Hole
 from twfgen.emit import literals, source
 from twfgen.emit.activities import activity_signature
 from twfgen.emit.borrowing import Borrowed
-from twfgen.emit.imports import Origin
 from twfgen.emit.names import Names, Namespace, snake
 from twfgen.emit.options import option_keywords
 from twfgen.emit.output import Files, OutputFile
@@ -143,15 +143,19 @@ class _WorkersModule:
         return f"{self.borrowed.submodule(module)}.Activities.{self.names.of(activity)}"
 
     def _helpers(self, deployment: Deployment) -> str:
-        by_module: dict[str, dict[str, None]] = {}
+        by_module: dict[str, set[str]] = {}
         for user in (*deployment.workflows, *deployment.services):
-            for module, function in self.helpers.get(user, ()):
-                by_module.setdefault(module, {})[literals.string(str(function))] = None
-        entries = (
-            f"{self.borrowed.submodule(module)}: {_listed(sorted(functions))}"
-            for module, functions in sorted(by_module.items())
+            for hole in self.helpers.get(user, ()):
+                package = self.design.package_of[hole.owner]
+                entries = by_module.setdefault(
+                    self.names.module(package, "helpers"), set()
+                )
+                entries.add(f'"{self.names.of(hole)}": {len(hole.parameters)}')
+        modules = (
+            f"{self.borrowed.submodule(module)}: {{{', '.join(sorted(entries))}}}"
+            for module, entries in sorted(by_module.items())
         )
-        return f"{{{', '.join(entries)}}}"
+        return f"{{{', '.join(modules)}}}"
 
     def _options(self, deployment: Deployment) -> str:
         options = option_keywords(deployment.options, "worker", lambda each: each.text)
@@ -173,16 +177,15 @@ def _endpoint(endpoint: Endpoint) -> str:
 
 def _helpers_by_user(
     names: Names, placement: Placement
-) -> dict[s.Definition, list[Origin]]:
+) -> dict[s.Definition, list[Hole]]:
     """The helpers that each workflow and service calls, found by where the calls are."""
     design = names.program.design
     users: list[s.Definition] = [*placement.startable(design.workflows)]
     users += [*design.services, *design.activities]
     users.sort(key=lambda user: user.at)
     starts = [user.at for user in users]
-    helpers: dict[s.Definition, list[Origin]] = {}
+    helpers: dict[s.Definition, list[Hole]] = {}
     for expression, (hole, _) in names.program.hole_calls.items():
         user = users[bisect_right(starts, expression.at) - 1]
-        module = names.module(design.package_of[hole.owner], "helpers")
-        helpers.setdefault(user, []).append(Origin(module, names.of(hole)))
+        helpers.setdefault(user, []).append(hole)
     return helpers

@@ -38,8 +38,7 @@ def _pair(text: str) -> tuple[str, str]:
 
 def _parser() -> argparse.ArgumentParser:
     def setting(parser: Any, flag: str, variable: str, help: str, **more: Any) -> None:
-        default = os.environ.get(variable) or more.pop("otherwise", None)
-        more.pop("otherwise", None)
+        default = os.environ.get(variable) or None
         parser.add_argument(flag, default=default, help=f"{help} [${variable}]", **more)
 
     names = argparse.ArgumentParser(add_help=False)
@@ -57,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
         running, "--metrics", "METRICS_ADDRESS", "serve Prometheus metrics at IP:PORT"
     )
     setting(running, "--tracing", TRACING_VARIABLE, "export spans", choices=EXPORTERS)
-    setting(running, "--log-level", "LOG_LEVEL", "info by default", otherwise="info")
+    setting(running, "--log-level", "LOG_LEVEL", "info by default")
     setting(
         running,
         "--log-format",
@@ -130,7 +129,7 @@ def _given_names(project: Project, asked: argparse.Namespace) -> dict[str, Any]:
 
 def _set_up_logging(asked: argparse.Namespace, secrets: Sequence[str] = ()) -> None:
     try:
-        set_up_logging(asked.log_level, asked.log_format == "json", secrets)
+        set_up_logging(asked.log_level or "info", asked.log_format == "json", secrets)
     except ValueError:
         raise CannotStart("The log level is debug, info, warning or error.") from None
 

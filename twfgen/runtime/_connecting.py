@@ -2,6 +2,7 @@
 
 import dataclasses
 import ipaddress
+import logging
 import os
 from collections.abc import Sequence
 from functools import cache
@@ -12,7 +13,13 @@ from urllib.parse import urlsplit
 from temporalio.client import Client, Interceptor
 from temporalio.converter import DataConverter, PayloadCodec
 from temporalio.envconfig import ClientConfig, ClientConnectConfig
-from temporalio.runtime import PrometheusConfig, Runtime, TelemetryConfig
+from temporalio.runtime import (
+    LogForwardingConfig,
+    LoggingConfig,
+    PrometheusConfig,
+    Runtime,
+    TelemetryConfig,
+)
 
 from ._deploying import CannotStart
 
@@ -61,10 +68,15 @@ def is_loopback(address: str) -> bool:
         return False
 
 
-def metrics_runtime(address: str) -> Runtime:
-    """Serves the SDK's metrics at http://address/metrics."""
+def worker_runtime(address: str | None) -> Runtime:
+    """Sends the SDK core's logs through `logging`; serves metrics at any `address`."""
+    forwarding = LogForwardingConfig(logging.getLogger("temporalio.core"))
+    telemetry = TelemetryConfig(
+        logging=LoggingConfig(LoggingConfig.default.filter, forwarding),
+        metrics=PrometheusConfig(address) if address else None,
+    )
     try:
-        return Runtime(telemetry=TelemetryConfig(metrics=PrometheusConfig(address)))
+        return Runtime(telemetry=telemetry)
     except (ValueError, RuntimeError) as error:
         raise CannotStart(
             f"Metrics cannot be served at {address} ({error}). "

@@ -91,8 +91,8 @@ class Deployment:
     activities: Sequence[Function] = ()
     """The design's declarations. Implementations are matched to them by name."""
     services: Sequence[type] = ()
-    helpers: Mapping[ModuleType, Sequence[str]] = field(default_factory=dict)
-    """The user's functions that this worker's workflows and services call."""
+    helpers: Mapping[ModuleType, Mapping[str, int]] = field(default_factory=dict)
+    """The helpers that this worker's code calls, each with its number of arguments."""
     options: WorkerConfig = field(default_factory=lambda: WorkerConfig())
     worker_deployment: str | None = None
     """The Worker Deployment's name, if the design asks for `versioning:`."""

@@ -13,7 +13,6 @@ from temporalio.api.nexus.v1 import EndpointSpec, EndpointTarget
 from temporalio.api.operatorservice.v1 import CreateNexusEndpointRequest
 from temporalio.client import Client
 
-from ._connecting import LOCAL_ADDRESS
 from ._deploying import CannotStart, Endpoint, fill
 from ._samples import sample_arguments
 from ._serving import Launch, Project, Starter, serve, stop_on_signals
@@ -48,12 +47,11 @@ def registration_commands(project: Project, launch: Launch) -> Iterator[str]:
         )
 
 
-def _start_command(project: Project, starter: Starter, launch: Launch) -> str:
+def start_command(project: Project, starter: Starter, launch: Launch) -> str:
     start = starter.function(*sample_arguments(starter.function))
     queue = start.options.get("task_queue")
-    words = ["temporal", "workflow", "start"]
-    if launch.server["target_host"] != LOCAL_ADDRESS:
-        words += ["--address", launch.server["target_host"]]
+    # The address is spelled out, in case the shell's settings name another server.
+    words = ["temporal", "workflow", "start", "--address", launch.server["target_host"]]
     words += ["--namespace", launch.namespace(starter.namespace)]
     words += ["--task-queue", queue or fill(starter.task_queue or "", launch.params)]
     words += ["--type", start.workflow]
@@ -73,7 +71,7 @@ def _announce(project: Project, launch: Launch, ui_port: int) -> None:
     for starter in project.starters:
         if starter.task_queue:
             try:
-                print(_start_command(project, starter, launch), end="\n\n")
+                print(start_command(project, starter, launch), end="\n\n")
             except Exception as error:
                 # The user's own types may take no made-up value; the rest still runs.
                 print(f"# No sample input fits {starter.name}: {error!r}\n")

@@ -1,5 +1,6 @@
 """Whether the user's code is fit to run: stubs filled in, signatures as designed."""
 
+import dis
 import inspect
 import re
 from collections.abc import Iterator, Mapping
@@ -13,7 +14,11 @@ _MODULE_PREFIX = re.compile(r"\b(?:\w+\.)+")
 
 def is_unfilled(function: Function) -> bool:
     code = getattr(inspect.unwrap(function), "__code__", None)
-    return code is not None and "unfilled" in code.co_names
+    if code is None or "unfilled" not in code.co_names:
+        return False
+    # A field of that name is no stub.
+    steps = dis.get_instructions(code)
+    return any((s.opname, s.argval) == ("LOAD_GLOBAL", "unfilled") for s in steps)
 
 
 def _place(function: Function) -> str:
@@ -29,9 +34,7 @@ def unfilled_stubs(
             yield f"{_place(function)}: activity {name} is an unfilled stub"
     for module, names in deployment.helpers.items():
         for name in names:
-            if not hasattr(module, name):
-                yield f"{module.__file__}: helper {name} is missing"
-            elif is_unfilled(helper := getattr(module, name)):
+            if (helper := getattr(module, name, None)) and is_unfilled(helper):
                 yield f"{_place(helper)}: helper {name} is an unfilled stub"
 
 
@@ -46,10 +49,28 @@ def wrong_signatures(
                 f"{_place(activities[name])}: activity {name} {fault}; "
                 f"the design has {declared.__name__}{designed}"
             )
+    for module, counts in deployment.helpers.items():
+        for name, count in counts.items():
+            if not hasattr(module, name):
+                yield f"{module.__file__}: helper {name} is missing"
+            elif not _takes(helper := getattr(module, name), count):
+                yield f"{_place(helper)}: helper {name} must take {count} argument(s)"
+
+
+def _takes(function: Function, count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except TypeError:
+        return False
+    except ValueError:
+        pass  # Some built-ins have no signature to read.
+    return True
 
 
 def _disagreement(function: Function, declared: Function) -> str | None:
-    written = list(inspect.signature(function).parameters)
+    written = inspect.signature(function).parameters
+    if any(each.kind is each.VAR_POSITIONAL for each in written.values()):
+        return None
     designed = list(inspect.signature(declared).parameters)[1:]
     # The SDK ignores every annotation when the counts differ, even with defaults.
     if len(written) != len(designed):

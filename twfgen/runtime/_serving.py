@@ -5,18 +5,18 @@ import contextlib
 import logging
 import signal
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any, Protocol, get_type_hints
 
 from temporalio import activity
-from temporalio.client import Client
 from temporalio.common import VersioningBehavior
 from temporalio.converter import DataConverter
 from temporalio.envconfig import ClientConnectConfig
 from temporalio.worker import Worker, WorkerConfig
 
-from ._connecting import ClientHooks, is_loopback, metrics_runtime, open_client
+from ._connecting import ClientHooks, is_loopback, open_client, worker_runtime
 from ._deploying import CannotStart, Deployment, Endpoint, Function, fill
 from ._readiness import is_unfilled, unfilled_stubs, wrong_signatures
 from ._samples import sample_of
@@ -166,7 +166,7 @@ def _fill_with_samples(deployment: Deployment, activities: dict[str, Function]) 
             if is_unfilled(helper := getattr(module, name, print)):
                 # Made once, so that a replay in this process sees the same value.
                 value = sample_of(get_type_hints(helper).get("return"))
-                setattr(module, name, lambda *_, _value=value, **__: _value)
+                setattr(module, name, lambda *_, _value=value, **__: deepcopy(_value))
 
 
 async def _gather_activities(
@@ -244,13 +244,13 @@ async def serve(
     _check_versions(plans, launch)
     async with contextlib.AsyncExitStack() as stack:
         await _gather_activities(project.app, plans, launch, stack)
-        runtime = metrics_runtime(launch.metrics) if launch.metrics else None
+        runtime = worker_runtime(launch.metrics)
         workers = []
         for plan in plans:
             # One connection takes only one worker for a queue, so each has its own.
             server = launch.server.copy()
             server["namespace"] = plan.namespace
-            client: Client = await open_client(
+            client = await open_client(
                 project.app, project.converter, server, runtime, launch.tracing
             )
             workers.append(plan.deployment.worker(client, **plan.options))

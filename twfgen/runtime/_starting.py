@@ -140,8 +140,9 @@ class Start(Generic[RunType]):
         raise ValueError(f"{self.workflow} has no id_scheme, so give the run's id.")
 
     async def start(self, client: Client, **options: Unpack[StartOptions]) -> RunType:
+        keywords = self._keywords(options)
         handle = await client.start_workflow(
-            **self._keywords(options), result_type=self._run_type._result_type
+            **keywords, result_type=self._run_type._result_type
         )
         run = self._run_type(client, handle.id)
         run.handle = handle
