@@ -10,6 +10,7 @@ from twfgen.analysis.lints import lint
 from twfgen.analysis.program import Program
 from twfgen.analysis.resolve import resolve
 from twfgen.analysis.scopes import find_scopes
+from twfgen.analysis.soundness import sound_part
 from twfgen.diagnostics import Diagnostics
 from twfgen.settings import Settings
 
@@ -22,9 +23,9 @@ def analyse(
 
 
 def analyse_design(design: Design, diagnostics: Diagnostics) -> Program:
-    program = Program(design)
     if diagnostics.has_errors:
-        return program
+        design = sound_part(design, diagnostics)
+    program = Program(design)
     find_scopes(program, diagnostics)
     for workflow in design.workflows:
         find_opening(program, workflow)

@@ -1,7 +1,7 @@
 """Gives a type to what nothing flows into, from the way it is used."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from twfgen.analysis.cells import RECORD, Cell, Evidence, Graph, Want, is_known
 from twfgen.analysis.design import Package
@@ -19,7 +19,12 @@ _SCALARS = {
     "datetime": "time",
 }
 _NARROWEST_FIRST = ("int", "decimal", "float", "number")
+_OURS = ("stub", "variable")
 _PLURAL = re.compile(r"(?<=[^aeiou])ies$|(?<=[^su])s$")
+
+
+Role = Literal["data", "stub", "variable", "named", "empty"]
+"""`data` comes off the wire. `empty` is the items of `[]`, which later ones decide."""
 
 
 class Open(NamedTuple):
@@ -27,8 +32,7 @@ class Open(NamedTuple):
 
     cell: Cell
     name: str
-    is_ours: bool = False
-    is_named: bool = False
+    role: Role
 
 
 def capitalised(name: str) -> str:
@@ -55,7 +59,7 @@ class Solver(Graph):
     def named(self, name: str, package: Package | None = None) -> Type:
         if name not in self.bodies:
             self.bodies[name], self.fields[name], self.users[name] = Cell(), {}, set()
-            self._open.append(Open(self.bodies[name], name, is_named=True))
+            self._open.append(Open(self.bodies[name], name, "named"))
         if package:
             self.users[name].add(package)
         return Type("record", name=name)
@@ -71,12 +75,9 @@ class Solver(Graph):
             self.inbound.add(name)
         return self.named(name, package)
 
-    def open(self, name: str, *, is_ours: bool = False) -> Cell:
-        self._open.append(Open(Cell(), name, is_ours))
+    def open(self, name: str, role: Role = "data") -> Cell:
+        self._open.append(Open(Cell(), name, role))
         return self._open[-1].cell
-
-    def keep_open(self, cell: Cell, name: str) -> None:
-        self._open.append(Open(cell, name, is_ours=True))
 
     def make_record(self, name: str) -> None:
         if name in self.bodies and not is_known(self.bodies[name].type):
@@ -107,7 +108,7 @@ class Solver(Graph):
         while self._open:
             waiting, self._open = self._open, []
             for each in waiting:
-                if not is_known(each.cell.type):
+                if not (is_known(each.cell.type) or each.role == "empty"):
                     self.give(each.cell, ANY)
                     self.settle()
 
@@ -121,20 +122,24 @@ class Solver(Graph):
         self.settle()
 
     def _decide(self, each: Open, weakest: Evidence) -> bool:
+        weakest = Evidence.PASSED if each.role == "empty" else weakest
+        is_ours = each.role in _OURS
         wants = [
             want
             for want in each.cell.wants
             if want.evidence <= weakest
-            and (each.is_ours or want.evidence is not Evidence.LIKELY)
+            and (is_ours or want.evidence is not Evidence.LIKELY)
         ]
-        if not wants:
+        # A variable's structure is better named after the data that it will be given.
+        is_early = each.role == "variable" and weakest < Evidence.LIKELY
+        if not wants or (is_early and any(want.cell for want in wants)):
             return False
         strongest = max(Evidence.USED, min(want.evidence for want in wants))
         if strongest is Evidence.TESTED:
             self.give(each.cell, FLAG)
             return True
         wants = [want for want in wants if want.evidence <= strongest]
-        if each.is_named and any(want.type.kind == "record" for want in wants):
+        if each.role == "named" and any(want.type.kind == "record" for want in wants):
             self.make_record(each.name)
         else:
             self._choose(each, wants)
@@ -156,6 +161,9 @@ class Solver(Graph):
             chosen = self.new_record(each.name)
         elif kinds <= {*NUMERIC}:
             chosen = Type(min(kinds, key=_NARROWEST_FIRST.index))
+            if chosen == NUMBER and each.role == "variable":
+                # It starts at 0, and widens if anything else is assigned to it.
+                chosen = INT
         elif "duration" in kinds and kinds <= {"duration", *NUMERIC}:
             chosen = Type("duration")
         elif len(kinds) > 1:
@@ -167,7 +175,7 @@ class Solver(Graph):
         else:
             self._open_container(each, kinds.pop())
             return
-        if each.is_named and self._mentions(chosen, each.name):
+        if each.role == "named" and self._mentions(chosen, each.name):
             chosen = ANY
         self._mark_inbound(chosen)
         self.give(each.cell, chosen)
@@ -198,10 +206,10 @@ class Solver(Graph):
         if each.name.count("Item") > 8:
             self.give(container, ANY)
             return
-        item = self.open(_singular(each.name), is_ours=each.is_ours)
+        item = self.open(_singular(each.name), "stub" if each.role in _OURS else "data")
 
         def widen() -> None:
-            is_circular = each.is_named and self._mentions(item.type, each.name)
+            is_circular = each.role == "named" and self._mentions(item.type, each.name)
             self.give(container, Type(kind, (ANY if is_circular else item.type,)))
 
         def link(want: Want) -> None:

@@ -55,8 +55,8 @@ class ExpressionTypes:
 
     def variable(self, variable: Variable) -> Cell:
         if variable not in self.cells:
-            cell = self.cells[variable] = Cell()
-            self.solver.keep_open(cell, capitalised(variable.name))
+            name = capitalised(variable.name)
+            self.cells[variable] = self.solver.open(name, "variable")
         return self.cells[variable]
 
     def of(self, expression: s.Expression) -> Cell:
@@ -131,7 +131,7 @@ class ExpressionTypes:
         hole, arguments = self.program.hole_calls[expression]
         solver = self.solver
         if hole not in self.cells:
-            self.cells[hole] = solver.open(capitalised(hole.name), is_ours=True)
+            self.cells[hole] = solver.open(capitalised(hole.name), "stub")
             self.cells[hole].from_outside = True
             for parameter in hole.parameters:
                 self.cells[parameter] = Cell()
@@ -163,7 +163,7 @@ class ExpressionTypes:
                     react(solver.field(base.type.name, name))
 
         solver.watch(rule, base)
-        if not (is_length or is_done):
+        if not is_length:
             solver.want(base, Want(Evidence.USED, RECORD, base))
 
     def _field(self, field: s.Field) -> Cell:
@@ -241,10 +241,9 @@ class ExpressionTypes:
 
     def container(self, kind: str, items: Iterable[Cell]) -> Cell:
         """A list or map of values, which passes back what is wanted of its items."""
-        solver, item = self.solver, Cell()
+        solver, item = self.solver, self.solver.open("Item", "empty")
         cell = Cell(Type(kind, (t.UNKNOWN,)))
         solver.watch(lambda: solver.give(cell, Type(kind, (item.type,))), item)
-        solver.keep_open(item, "Item")
         for each in items:
             solver.flow(each, item, is_local=True)
 
@@ -341,9 +340,12 @@ class ExpressionTypes:
             if operator == "+" and first.kind == "list":
                 if is_known(second) and not appended:
                     is_list = second.kind == "list"
-                    appended.append(
-                        right if is_list else self.container("list", [right])
+                    added = (
+                        self._present(right)
+                        if is_list
+                        else self.container("list", [right])
                     )
+                    appended.append(added)
                     solver.flow(appended[0], cell, is_local=True)
                     solver.pass_back(cell, left, is_local=True)
                 return first
@@ -370,6 +372,12 @@ class ExpressionTypes:
         outcome = self.derived(result, left, right)
         solver.watch(lambda: solver.give(cell, outcome.type), outcome)
         solver.on_want(cell, react)
+        return cell
+
+    def _present(self, value: Cell) -> Cell:
+        cell = self.derived(lambda shape: shape, value)
+        self.solver.pass_back(cell, value, is_local=True)
+        self.solver.want(value, COMPUTED_WITH)
         return cell
 
     def _built_in(self, known: BuiltIn) -> Cell:

@@ -28,7 +28,8 @@ def infer_types(program: Program, diagnostics: Diagnostics) -> None:
         walker.declare(routine, counts[routine])
     for operation, workflow in design.backing.items():
         walker.results[operation] = walker.results[workflow]
-    for routine in routines:
+    translated = {routine for routine, _ in bodies}.union(design.activities)
+    for routine in filter(translated.__contains__, routines):
         walker.package = design.package_of[routine]
         walker.bind_parameters(routine)
     for routine, owner in bodies:
@@ -49,9 +50,10 @@ def _bodies(program: Program) -> Iterator[tuple[s.Routine, s.Routine]]:
     for workflow in design.workflows:
         for routine in (workflow, *workflow.handlers):
             yield routine, workflow
-    for operation in design.service_of:
-        if operation not in design.backing and operation.body:
-            yield operation, operation
+    for service in design.services:
+        for operation in service.operations:
+            if operation not in design.backing:
+                yield operation, operation
     for activity in design.activities:
         if activity in program.computable:
             yield activity, activity

@@ -39,6 +39,10 @@ def report_mismatches(
             message = f"{description} is `{wanted}`, but this is `{given}`"
             remedy = "it goes by shape, and fails the run if it does not fit"
             diagnostics.warning(value.at, "TYPE_MISMATCH", message, remedy)
+    for value, routine in walker.surplus:
+        message = f"`{routine.name}` has no result for this value, so it is left out"
+        remedy = "remove it, or declare a result for it"
+        diagnostics.warning(value.at, "ARGUMENT_COUNT", message, remedy)
     for expression in program.types:
         if isinstance(expression, (s.Binary, s.Field)) and (
             misuse := _misuse(program, expression)

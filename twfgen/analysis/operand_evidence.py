@@ -1,9 +1,18 @@
 """What arithmetic says about operands whose type is not yet known."""
 
+import re
+
 from twfgen.analysis import types as t
 from twfgen.analysis.cells import Evidence, Want
 from twfgen.analysis.types import Type
 from twfgen.parser import syntax as s
+
+_AMOUNT = re.compile("price|amount|cost|fee|total|balance|rate", re.IGNORECASE)
+
+
+def _is_amount(side: s.Expression) -> bool:
+    """One side of an exact product must be a decimal. Either gives the right result."""
+    return isinstance(side, (s.Name, s.Field)) and bool(_AMOUNT.search(side.name))
 
 
 def operand_wants(operator: str, left: Type, right: Type) -> list[tuple[int, Want]]:
@@ -12,7 +21,9 @@ def operand_wants(operator: str, left: Type, right: Type) -> list[tuple[int, Wan
     wants = []
     for side, other in ((0, right), (1, left)):
         if other.kind in t.NUMERIC:
-            number = t.DECIMAL if other.kind == "decimal" else t.NUMBER
+            # What scales an amount is a count or a ratio, and travels as a number.
+            is_amount = other.kind == "decimal" and operator in "+-"
+            number = t.DECIMAL if is_amount else t.NUMBER
             may_be_duration = operator == "*" or (operator, side) == ("/", 0)
             wants.append((side, Want(hinted if may_be_duration else used, number)))
         elif other.kind == "duration" and operator in "+-":
@@ -36,8 +47,13 @@ def operand_wants(operator: str, left: Type, right: Type) -> list[tuple[int, Wan
 def result_wants(binary: s.Binary, want: Want) -> list[tuple[int, Want]]:
     """What is wanted of a result says of its operands."""
     kind, operator = want.type.kind, binary.operator
-    if kind == "decimal" or (kind in t.NUMERIC and operator in "+-"):
+    if kind in t.NUMERIC and operator in "+-":
         return [(0, want), (1, want)]
+    if kind == "decimal":
+        is_right = isinstance(binary.left, s.Constant) or (
+            operator == "*" and _is_amount(binary.right) and not _is_amount(binary.left)
+        )
+        return [(int(is_right), want)]
     if kind == "duration" and operator in "*/":
         return [
             (int(isinstance(binary.left, s.Constant)), Want(Evidence.USED, want.type))

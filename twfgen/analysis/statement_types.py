@@ -39,6 +39,8 @@ class StatementTypes(ExpressionTypes):
         self.design = program.design
         self.results: dict[s.Routine, list[Cell]] = {}
         self.passings: list[Passing] = []
+        self.surplus: list[tuple[s.Expression, s.Routine]] = []
+        """Values that a routine ends with, beyond the results that it has."""
         self.unused_results: set[s.Expression] = set()
         self._routine: s.Routine
         self._owner: s.Routine
@@ -163,7 +165,7 @@ class StatementTypes(ExpressionTypes):
                 self._store(target, self.of(item), item)
             return
         whole = self.computed(value)
-        parts = [self.solver.open("Part", is_ours=True) for _ in targets]
+        parts = [self.solver.open("Part", "stub") for _ in targets]
         if value in self.program.hole_calls:
             self.solver.flow(self.together(parts), whole)
         else:
@@ -323,6 +325,7 @@ class StatementTypes(ExpressionTypes):
     def _end_with(self, routine: s.Routine, values: Sequence[s.Expression]) -> None:
         results = self.results[routine]
         cells = [self.of(value) for value in values]
+        self.surplus += ((value, routine) for value in values[len(results) :])
         for position, result in enumerate(results):
             self.solver.flow(
                 cells[position] if cells[position:] else Cell(_NULL), result

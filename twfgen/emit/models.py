@@ -24,6 +24,10 @@ def models_module(names: Names, types: Sequence[NamedType]) -> str:
         text += gap + _definition(names, named)
         follows_class = is_class
     own = {names.model(named.name): source.DEFINED_HERE for named in types}
+    for named in types:
+        own |= {
+            names.field(named.name, key): source.DEFINED_HERE for key in named.fields
+        }
     return source.module(
         names, _SUMMARY, text, own, generated=False, lazy_annotations=True
     )

@@ -12,12 +12,25 @@ from twfgen.emit.imports import LIBRARIES, RUNTIME, Origin, exported_by
 from twfgen.parser import syntax as s
 from twfgen.settings import Settings
 
-_EVERYWHERE = frozenset(
+_PYTHON = frozenset(
     [
         *keyword.kwlist,
+        "bool",
+        "bytes",
+        "dict",
+        "float",
+        "int",
+        "list",
+        "str",
+        "tuple",
+        "self",
+    ]
+)
+_EVERYWHERE = frozenset(
+    [
+        *_PYTHON,
         *LIBRARIES,
         *exported_by(RUNTIME),
-        *["bool", "bytes", "dict", "float", "int", "list", "str", "tuple", "self"],
         *["calls", "helpers", "ids"],
     ]
 )
@@ -26,7 +39,8 @@ _IN_FUNCTIONS = _EVERYWHERE | {
     *["abs", "enumerate", "len", "max", "min", "range", "sum"],
     *["call_options", "ctx", "l", "_"],
 }
-_IN_MODELS = _EVERYWHERE | {
+_IN_MODELS = _PYTHON | {
+    *["datetime", "timedelta", "wire"],
     *["construct", "copy", "from_orm", "json", "parse_file", "parse_obj", "parse_raw"],
     *["schema", "schema_json", "update_forward_refs", "validate"],
 }
