@@ -69,6 +69,16 @@ def test_a_flow_has_exactly_the_designs_paths(tmp_path):
     }
 
 
+def test_a_handler_that_calls_something_is_drawn_by_itself(tmp_path):
+    project = Deployed.sample(tmp_path, "library")
+    _, handler = page(project, "desk/loan.md").split("### On update `Expedite`")
+    assert {end for _, _, end in arrows(handler)} == {
+        "nexus depot-stacks depot.Stacks.Hurry(shelfmark)",
+        'return "hurrying"',
+    }
+    assert "### On" not in page(project, "desk/card.md")
+
+
 def test_the_sagas_page_gives_timeouts_retries_and_compensations(tmp_path):
     text = page(Deployed.sample(tmp_path, "payment"), "payment.md")
     for row in [

@@ -70,16 +70,19 @@ class Chart:
         return [*self.lines, *styles]
 
 
-def flow(program: Program, workflow: s.Workflow) -> list[str]:
-    """The body, and each handler that does more than assign and return."""
+def flow(program: Program, routine: s.Workflow | s.Handler) -> list[str]:
     drawing = _Flow(program)
-    drawing.routine(workflow.name, workflow.body, "complete")
-    for handler in workflow.handlers:
-        simple = (*_PLAIN, s.If, s.Switch, s.SwitchCase, s.Return)
-        busy = any(not isinstance(each, simple) for each in statements(handler.body))
-        if busy and not drawing.chart.is_full:
-            drawing.routine(f"on {handler.kind} {handler.name}", handler.body, "done")
+    start = drawing.chart.node("edge", routine.name)
+    if exits := drawing.block(routine.body, [(start, "")]):
+        is_handler = isinstance(routine, s.Handler)
+        drawing.step(exits, "edge", "done" if is_handler else "complete")
     return drawing.chart.finished()
+
+
+def is_worth_drawing(handler: s.Handler) -> bool:
+    """Whether it does more than assign and return."""
+    simple = (*_PLAIN, s.If, s.Switch, s.SwitchCase, s.Return)
+    return not all(isinstance(each, simple) for each in statements(handler.body))
 
 
 def _condition(statement: s.Statement) -> str:
@@ -100,10 +103,6 @@ class _Flow:
     def __init__(self, program: Program) -> None:
         self.program, self.chart = program, Chart("TD")
         self.loops: list[tuple[str, Exits]] = []
-
-    def routine(self, title: str, body: s.Block, ending: str) -> None:
-        if exits := self.block(body, [(self.chart.node("edge", title), "")]):
-            self.step(exits, "edge", ending)
 
     def join(self, exits: Exits, node: str) -> None:
         for start, text in exits:

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from twfgen.analysis.design import Options
 from twfgen.emit.deployment import command_names
-from twfgen.emit.diagrams import flow
+from twfgen.emit.diagrams import flow, is_worth_drawing
 from twfgen.emit.markup import code, fenced, prose, table
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files, OutputFile
@@ -116,6 +116,9 @@ class _Pages:
             parts.append("\n".join(notes).strip())
         parts.append(table(["", ""], self._facts(workflow)))
         parts += ["## Flow", fenced("mermaid", flow(self.program, workflow))]
+        for handler in filter(is_worth_drawing, workflow.handlers):
+            parts.append(f"### On {handler.kind} {code(handler.name)}")
+            parts.append(fenced("mermaid", flow(self.program, handler)))
         for title, heading, rows in [
             (
                 "Messages",

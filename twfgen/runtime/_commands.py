@@ -6,6 +6,7 @@ import difflib
 import inspect
 import os
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar, get_type_hints
 
@@ -234,3 +235,6 @@ def main(project: Project) -> None:
         sys.exit(f"error: {_causes(error)}")
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        # An older SDK aborts the process if Python exits under one of its callbacks.
+        time.sleep(0.02)
