@@ -30,6 +30,12 @@ async def test_a_fan_out_collects_catches_and_writes_onto_items(constructs):
     }
 
 
+async def test_catch_does_not_hide_the_runs_own_faults(constructs):
+    async with constructs.serving({"Sample": "deep"}) as live:
+        failure = await live.failure("Survey", [{"name": "a"}])
+    assert "result of Sample has the wrong type" in failure.message
+
+
 async def test_branches_in_a_loop_and_nested_fan_outs(constructs):
     async with constructs.serving({"Sample": depth_of}) as live:
         assert await live.run("Rounds", [1, 2]) == [1, 4]

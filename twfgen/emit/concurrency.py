@@ -48,7 +48,7 @@ class WorkflowWriter(WaitWriter):
                 self._all(target)
             return f"call_case({name}())"
         if self.is_condition(target):
-            return f"condition_case(lambda: {self.expressions.to(target, t.BOOL).text})"
+            return f"condition_case({self.predicate(target)})"
         return f"promise_case({self.promise(target)})"
 
     def _race(self, race: s.AwaitOne) -> None:

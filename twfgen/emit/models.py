@@ -36,7 +36,7 @@ def models_module(names: Names, types: Sequence[NamedType]) -> str:
 def _definition(names: Names, named: NamedType) -> str:
     model = names.model(named.name)
     if named.aliased is not None:
-        return f"{model}: TypeAlias = {names.annotation(named.aliased, in_record=True)}"
+        return f"{model}: TypeAlias = {names.annotation(named.aliased)}"
     lines = [f"class {model}(Record):"]
     for wire_name, type_ in named.fields.items():
         name = names.field(named.name, wire_name)

@@ -271,8 +271,7 @@ class Names:
         return f"{text} | None" if type_.null and kind not in ("any", "null") else text
 
     def _generic(self, type_: Type, in_record: bool) -> str:
-        as_json = in_record or type_.kind != "promise"
-        items = ", ".join(self.annotation(i, in_record=as_json) for i in type_.items)
+        items = ", ".join(self.annotation(i, in_record=in_record) for i in type_.items)
         if type_.kind == "map":
             return f"dict[str, {items}]"
         if type_.kind == "promise":

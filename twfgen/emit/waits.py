@@ -92,6 +92,12 @@ class WaitWriter(StatementWriter):
     def is_condition(self, target: s.Target | s.AwaitAll) -> bool:
         return isinstance(target, s.Name) and target not in self.design.awaited
 
+    def predicate(self, condition: s.Name) -> str:
+        value = self.variable(self.program.variables[condition])
+        return (
+            f"lambda: {value if self.types[condition] == t.BOOL else f'bool({value})'}"
+        )
+
     def promise(self, name: s.Name) -> str:
         """A handler may come to a promise before the body has bound it."""
         variable = self.program.variables[name]
@@ -120,8 +126,7 @@ class WaitWriter(StatementWriter):
         if isinstance(target, s.Arrival):
             return f"{self.queue(target)}.take()"
         if self.is_condition(target):
-            holds = self.expressions.to(target, t.BOOL).text
-            return f"workflow.wait_condition(lambda: {holds})"
+            return f"workflow.wait_condition({self.predicate(target)})"
         return self.promise(target)
 
     def _await(self, statement: s.Await) -> None:

@@ -6,12 +6,20 @@ from twfgen.emit.calls import Calls
 from twfgen.emit.code import Code
 from twfgen.emit.concurrency import WorkflowWriter
 from twfgen.emit.function import INDENT, documentation, function, indented, suite
+from twfgen.emit.imports import RUNTIME, bare_names
 from twfgen.emit.literals import string
 from twfgen.emit.members import Members
 from twfgen.emit.names import Names
 from twfgen.emit.options import option_keywords
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
+
+_MAY_FAIL = {
+    "await",
+    "helpers",
+    *RUNTIME["_values"].split(),
+    *RUNTIME["_dynamic"].split(),
+}
 
 
 def workflow_module(names: Names, calls: Calls, workflow: s.Workflow) -> str:
@@ -94,8 +102,8 @@ def _handler_body(members: Members, calls: Calls, handler: s.Handler) -> list[st
 
 def _handler(members: Members, handler: s.Handler, lines: list[str]) -> list[str]:
     names = members.names
-    may_fail = any("await " in line or '")' in line for line in lines)
-    if handler.kind == "signal" and "compensations" in members.used and may_fail:
+    is_undone = handler.kind == "signal" and "compensations" in members.used
+    if is_undone and bare_names("\n".join(lines)) & _MAY_FAIL:
         guard = f"with {members.support('ending')}.failing_through_the_body():"
         lines = [guard, *suite(lines)]
     options = names.program.design.options[handler]

@@ -45,8 +45,8 @@ class CaughtFailure(BaseModel):
 
 
 def caught(error: FailureError) -> CaughtFailure:
-    """Describe a failure. Cancellation is raised again."""
-    if is_cancelled_exception(error):
+    """Describe a call's failure. Cancellation and the run's own faults go on."""
+    if isinstance(error, ApplicationError) or is_cancelled_exception(error):
         raise error
     while isinstance(error.cause, FailureError):
         error = error.cause
