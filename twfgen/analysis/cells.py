@@ -42,6 +42,8 @@ class Want(NamedTuple):
     cell: Cell | None = None
 
 
+COMPUTED_WITH = Want(Evidence.COMPUTED_WITH)
+
 Rule = Callable[[], None]
 
 

@@ -6,11 +6,20 @@ from decimal import Decimal
 
 from twfgen.analysis import operators
 from twfgen.analysis import types as t
-from twfgen.analysis.cells import RECORD, Cell, Evidence, Want, is_known, may_be_null
+from twfgen.analysis.built_in_types import built_in_cell
+from twfgen.analysis.cells import (
+    COMPUTED_WITH,
+    RECORD,
+    Cell,
+    Evidence,
+    Want,
+    is_known,
+    may_be_null,
+)
 from twfgen.analysis.design import Package
 from twfgen.analysis.evidence import Solver, capitalised
 from twfgen.analysis.operand_evidence import operand_wants, result_wants
-from twfgen.analysis.program import BuiltIn, Hole, Program, Variable
+from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.types import Null, Type
 from twfgen.parser import syntax as s
 
@@ -22,20 +31,8 @@ _CONSTANTS = {
     timedelta: t.DURATION,
     type(None): t.UNKNOWN.or_null(),
 }
-_RESULTS = {
-    "len": t.INT,
-    "range": t.list_of(t.INT),
-    "now": t.TIME,
-    "uuid": t.STRING,
-    "random": t.FLOAT,
-    "patched": t.BOOL,
-    "deprecated_patch": t.BOOL,
-    "workflow_id": t.STRING,
-}
-_ARGUMENTS = {"range": t.INT, "patched": t.STRING, "deprecated_patch": t.STRING}
 _SIZED = ("list", "map", "string", "bytes", "any")
 
-COMPUTED_WITH = Want(Evidence.COMPUTED_WITH)
 _ITEMS_COMPUTED_WITH = Want(Evidence.ITEMS_COMPUTED_WITH)
 _TESTED = Want(Evidence.TESTED)
 
@@ -90,7 +87,7 @@ class ExpressionTypes:
         if isinstance(expression, s.Name):
             return self.variable(self.program.variables[expression])
         if known := self.program.built_ins.get(expression):
-            return self._built_in(known)
+            return built_in_cell(self, known)
         if isinstance(expression, s.Field):
             return self._field(expression)
         if isinstance(expression, s.Construct):
@@ -99,7 +96,7 @@ class ExpressionTypes:
             return self._binary(expression)
         if isinstance(expression, s.Unary):
             if expression.operator == "-":
-                return self._signed(self.computed(expression.operand))
+                return self.signed(self.computed(expression.operand))
             self.test(expression.operand)
             return Cell(t.BOOL)
         if isinstance(expression, s.Index):
@@ -270,12 +267,12 @@ class ExpressionTypes:
         if operator in ("in", "not in"):
             item, holder = self.of(binary.left), self.computed(binary.right)
             solver.want(holder, Want(Evidence.LIKELY, Type("list"), item))
-            self._alike(item, self.derived(_item_or_key, holder))
+            self.alike(item, self.derived(_item_or_key, holder))
             return Cell(t.BOOL)
         if operator in operators.ORDERINGS:
             left, right = self.computed(binary.left), self.computed(binary.right)
-            self._alike(left, right)
-            self._alike(right, left)
+            self.alike(left, right)
+            self.alike(right, left)
             return Cell(t.BOOL)
         return self._arithmetic(binary)
 
@@ -287,9 +284,9 @@ class ExpressionTypes:
             if is_null(side):
                 self.solver.want(cell, may_be_null(Null.BY_DESIGN))
             else:
-                self._alike(cell, other)
+                self.alike(cell, other)
 
-    def _alike(self, cell: Cell, other: Cell) -> None:
+    def alike(self, cell: Cell, other: Cell) -> None:
         """What a value is compared with says what it is."""
 
         def rule(shape: Type) -> Type:
@@ -309,7 +306,7 @@ class ExpressionTypes:
             solver.watch(lambda: solver.give(cell, left.type.present()), left)
             solver.pass_back(cell, left, is_local=False)
             if isinstance(binary.right, s.Constant):
-                self._alike(left, right)
+                self.alike(left, right)
         else:
             solver.flow(left, cell)
         solver.flow(right, cell, is_local=True)
@@ -320,7 +317,7 @@ class ExpressionTypes:
         if left.type.kind in ("bool", "flag"):
             self.solver.want(right, _TESTED)
 
-    def _signed(self, operand: Cell) -> Cell:
+    def signed(self, operand: Cell) -> Cell:
         def result(shape: Type) -> Type:
             is_kept = shape.kind in ("duration", "unknown")
             return shape if is_kept else operators.as_number(shape)
@@ -378,50 +375,6 @@ class ExpressionTypes:
         cell = self.derived(lambda shape: shape, value)
         self.solver.pass_back(cell, value, is_local=True)
         self.solver.want(value, COMPUTED_WITH)
-        return cell
-
-    def _built_in(self, known: BuiltIn) -> Cell:
-        name, solver = known.name, self.solver
-        if name in ("append", "push"):
-            return self._append(known)
-        arguments = [self.computed(argument) for argument in known.arguments]
-        if name in _RESULTS:
-            for argument in arguments if name in _ARGUMENTS else ():
-                solver.want(argument, Want(Evidence.PASSED, _ARGUMENTS[name]))
-            return Cell(_RESULTS[name])
-        if name == "abs":
-            return self._signed(arguments[0])
-        if len(arguments) == 1:
-            arguments = [self.item_of(arguments[0])]
-            solver.want(arguments[0], COMPUTED_WITH)
-        if name == "sum":
-            return self._signed(arguments[0])
-        cell = self.derived(self._extreme, *arguments)
-        for argument, other in zip(
-            arguments, [*arguments[1:], arguments[0]], strict=True
-        ):
-            self._alike(argument, other)
-            solver.want(argument, Want(Evidence.HINTED, t.NUMBER))
-            solver.pass_back(cell, argument, is_local=False)
-        return cell
-
-    def _extreme(self, *shapes: Type) -> Type:
-        """The type of `min` or `max`, to which each argument is brought."""
-        if not all(map(is_known, shapes)):
-            return t.UNKNOWN
-        common = shapes[0]
-        for shape in shapes:
-            common = self.solver.join(*operators.ordering(common, shape))
-        return t.NUMBER if common.kind == "any" else common
-
-    def _append(self, known: BuiltIn) -> Cell:
-        solver, items = self.solver, self.computed(known.arguments[0])
-        added = self.container("list", [self.of(each) for each in known.arguments[1:]])
-        kept = self.item_of(items)
-        cell = Cell()
-        solver.flow(added, cell, is_local=True)
-        solver.watch(lambda: solver.give(cell, t.list_of(kept.type)), kept)
-        solver.pass_back(cell, items, is_local=True)
         return cell
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from twfgen.analysis import types as t
-from twfgen.analysis.cells import Cell, Evidence, Want, is_known
+from twfgen.analysis.cells import COMPUTED_WITH, Cell, Evidence, Want, is_known
 from twfgen.analysis.evidence import capitalised
-from twfgen.analysis.expression_types import COMPUTED_WITH, ExpressionTypes
+from twfgen.analysis.expression_types import ExpressionTypes
 from twfgen.analysis.program import Program
 from twfgen.analysis.scopes import callee_templates
 from twfgen.analysis.types import Null, Type

@@ -7,28 +7,19 @@ from decimal import Decimal
 
 from twfgen.analysis import operators
 from twfgen.analysis import types as t
-from twfgen.analysis.mismatches import family
-from twfgen.analysis.program import BuiltIn, Variable
+from twfgen.analysis.program import Variable
 from twfgen.analysis.sharing import Sharing
 from twfgen.analysis.types import Type
 from twfgen.analysis.vague import path_of
 from twfgen.emit import code as c
 from twfgen.emit import literals
+from twfgen.emit.built_ins import built_in, computable
 from twfgen.emit.code import Code, call, coerced, infix
 from twfgen.emit.literals import string
 from twfgen.emit.names import Names
+from twfgen.emit.operations import equality, operation
 from twfgen.emit.presence import Presence
 from twfgen.parser import syntax as s
-
-_BINDS = {"+": c.SUM, "-": c.SUM, "*": c.PRODUCT, "/": c.PRODUCT, "%": c.PRODUCT}
-_SCALARS = ("string", "number", "duration", "time", "bytes")
-_IN_A_WORKFLOW = {
-    "now": "workflow.now()",
-    "uuid": "str(workflow.uuid4())",
-    "random": "workflow.random().random()",
-    "workflow_id": "workflow.info().workflow_id",
-}
-_ELSEWHERE = {"now": "datetime.now(UTC)", "uuid": "str(uuid4())", "random": "random()"}
 
 
 def describe(expression: s.Expression) -> str:
@@ -66,7 +57,7 @@ class Expressions:
         self.names, self.program = names, names.program
         self.types = names.program.types
         self._sharing, self._variable = sharing, variable
-        self._clock = _IN_A_WORKFLOW if in_workflow else _ELSEWHERE
+        self.in_workflow = in_workflow
         self.presence = Presence(names.program)
         self.evaluated: dict[s.Expression, str] = {}
         """Expressions whose value is already in a variable."""
@@ -143,7 +134,7 @@ class Expressions:
                     self.presence.learn(left, operator == "and")
                     return infix(first, operator, self.condition(right), binds)
             if operator in operators.EQUALITIES:
-                return self.equality(left, right, operator == "==", as_condition=True)
+                return equality(self, left, right, operator == "==", as_condition=True)
         return self.value(expression)
 
     def value(self, expression: s.Expression, keep: bool = False) -> Code:
@@ -181,16 +172,16 @@ class Expressions:
             variable = self.program.variables[expression]
             return Code(self.presence.known.get(variable) or self._variable(variable))
         if known := self.program.built_ins.get(expression):
-            return self._built_in(known, self.shape(expression))
+            return built_in(self, known, self.shape(expression))
         if isinstance(expression, s.Field):
             return self._field(expression)
         if isinstance(expression, s.Binary):
-            return self._binary(expression)
+            return operation(self, expression)
         if isinstance(expression, s.Unary):
             if expression.operator == "not":
                 operand = self.condition(expression.operand)
                 return Code(f"not {operand.at_least(c.SIGN)}", c.NOT)
-            wanted, inner = _computable(self.shape(expression)), expression.operand
+            wanted, inner = computable(self.shape(expression)), expression.operand
             if isinstance(inner, s.Unary) and inner.operator == "-":
                 return self.to(inner.operand, wanted)
             operand = self.to(inner, wanted)
@@ -324,128 +315,12 @@ class Expressions:
         right = self.to(binary.right, wanted, keep)
         return infix(left, binary.operator, right, c.OR if is_or else c.AND)
 
-    def _binary(self, binary: s.Binary) -> Code:
-        left, operator, right = binary.left, binary.operator, binary.right
-        if operator in operators.EQUALITIES:
-            return self.equality(left, right, operator == "==")
-        if operator in ("in", "not in"):
-            return self._membership(binary)
-        shapes = self.shape(left), self.shape(right)
-        if operator in operators.ORDERINGS:
-            first, second = operators.ordering(*shapes)
-            if first.kind == "any":
-                order = self._at_run_time("compare", binary)
-                return infix(order, operator, Code("0"), c.COMPARISON)
-            sides = self.to(left, first), self.to(right, second)
-            return infix(sides[0], operator, sides[1], c.COMPARISON)
-        first, second, result = operators.arithmetic(operator, *shapes)
-        if result.kind == "any" or (
-            first is t.STRING and self.shape(binary).kind == "any"
-        ):
-            return self._at_run_time("plus", binary)
-        if result.kind == "string":
-            return infix(self.text(left), "+", self.text(right), c.SUM)
-        divisor = self.to(right, second)
-        if operator in "/%" and not (isinstance(right, s.Constant) and right.value):
-            divisor = call("nonzero", divisor.text, self.named(right))
-        return infix(self.to(left, first), operator, divisor, _BINDS[operator])
-
-    def _at_run_time(self, function: str, binary: s.Binary) -> Code:
-        sides = self.value(binary.left).text, self.value(binary.right).text
-        return call(function, *sides, self.named(binary))
-
-    def _membership(self, binary: s.Binary) -> Code:
-        item, holder = self.shape(binary.left), self.shape(binary.right)
-        held = holder.item if holder.kind == "list" else t.STRING
-        if (
-            holder.kind in ("list", "map", "string")
-            and item.kind == held.kind in ("string", "int")
-            and not (holder.kind == "string" and self.types[binary.left].null)
-        ):
-            sides = self.value(binary.left), self.present(binary.right)
-            return infix(sides[0], binary.operator, sides[1], c.COMPARISON)
-        values = self.value(binary.right).text, self.value(binary.left).text
-        found = call("contains", *values, self.named(binary.right))
-        return found if binary.operator == "in" else Code(f"not {found.text}", c.NOT)
-
-    def equality(
-        self,
-        left: s.Expression,
-        right: s.Expression,
-        is_equal: bool,
-        as_condition: bool = False,
-    ) -> Code:
-        if isinstance(left, s.Constant) and not isinstance(right, s.Constant):
-            left, right = right, left
-        shapes = self.shape(left), self.shape(right)
-        families = family(shapes[0]), family(shapes[1])
-        is_literal = _is_literal(left)
-        if isinstance(right, s.Constant) and not is_literal:
-            if families[0] == "bool" and families[1] in ("bool", "null"):
-                truth = self.condition(left)
-                if bool(right.value) != is_equal:
-                    return Code(f"not {truth.at_least(c.SIGN)}", c.NOT)
-                return truth if as_condition else call("bool", truth.text)
-            if right.value is None:
-                operator = "is" if is_equal else "is not"
-                return infix(self.value(left), operator, Code("None"), c.COMPARISON)
-        kinds = {shape.kind for shape in shapes}
-        is_inexact = "decimal" in kinds and bool(kinds & {"float", "number"})
-        is_comparable = families[0] == families[1] in _SCALARS and not is_literal
-        if is_comparable and (not is_inexact or isinstance(right, s.Constant)):
-            other = self.to(right, t.DECIMAL) if is_inexact else self.value(right)
-            operator = "==" if is_equal else "!="
-            return infix(self.value(left), operator, other, c.COMPARISON)
-        same = call("equal", self.value(left).text, self.value(right).text)
-        return same if is_equal else Code(f"not {same.text}", c.NOT)
-
-    def _built_in(self, known: BuiltIn, result: Type) -> Code:
-        name, arguments = known
-        if not arguments:
-            return Code(self._clock[name])
-        first = arguments[0]
-        if name == "len":
-            if self.shape(first).kind in ("list", "map", "string", "bytes"):
-                return call("len", self.present(first).text)
-            return call("length_of", self.value(first).text, self.named(first))
-        if name == "range":
-            return call("list", self.range(arguments).text)
-        if name == "patched":
-            return call("workflow.patched", self.text(first).text)
-        if name == "deprecated_patch":
-            return call("deprecated_patch", self.text(first).text)
-        result = _computable(result)
-        if name == "abs" or len(arguments) > 1:
-            return call(name, *(self.to(each, result).text for each in arguments))
-        items = self.to(first, t.list_of(result)).text
-        if name != "sum":
-            return call(name, call("nonempty", items, self.named(first)).text)
-        is_builtin = result.kind not in ("decimal", "duration")
-        return call("sum", items, *([] if is_builtin else [c.empty_value(result)]))
-
-    def range(self, arguments: Sequence[s.Expression]) -> Code:
-        bounds = [self.to(each, t.INT).text for each in arguments]
-        for step in arguments[2:]:
-            if not (isinstance(step, s.Constant) and step.value):
-                bounds[2] = call("nonzero", bounds[2], self.named(step)).text
-        return call("range", *bounds)
-
     def is_path(self, expression: s.Expression) -> bool:
         """Whether evaluating it twice does nothing twice."""
         while isinstance(expression, s.Field):
             expression = expression.base
         is_variable = path_of(expression) and expression not in self.program.hole_calls
         return bool(is_variable) or isinstance(expression, s.Constant)
-
-
-def _computable(shape: Type) -> Type:
-    return t.NUMBER if shape.kind == "any" else shape
-
-
-def _is_literal(expression: s.Expression) -> bool:
-    if isinstance(expression, s.Unary):
-        return _is_literal(expression.operand)
-    return isinstance(expression, (s.Constant, s.ListOf, s.MapOf))
 
 
 def _item(shape: Type) -> Type:

@@ -9,9 +9,11 @@ from twfgen.analysis.statement_types import ending_values
 from twfgen.analysis.types import Type
 from twfgen.analysis.vague import names_bound, path_of
 from twfgen.emit import literals
+from twfgen.emit.built_ins import range_of
 from twfgen.emit.code import ATOM, OR, Code, call, fits, infix
 from twfgen.emit.function import FunctionWriter
 from twfgen.emit.imports import bare_names
+from twfgen.emit.operations import equality
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import root, statements
 
@@ -197,7 +199,7 @@ class StatementWriter(FunctionWriter):
             expressions.evaluated[subject] = name
         keyword = "if"
         for case in switch.cases:
-            tests = [expressions.equality(subject, v, True, True) for v in case.values]
+            tests = [equality(expressions, subject, v, True, True) for v in case.values]
             for test in tests[1:]:
                 tests[0] = infix(tests[0], "or", test, OR)
             if tests or keyword == "elif":
@@ -228,7 +230,7 @@ class StatementWriter(FunctionWriter):
         expressions, shape = self.expressions, self.expressions.shape(items)
         known = self.program.built_ins.get(items)
         if known and known.name == "range" and not in_place:
-            return expressions.range(known.arguments).text, t.INT
+            return range_of(expressions, known.arguments).text, t.INT
         if shape.kind == "list":
             return expressions.present(items).at_least(ATOM), shape.item
         if shape.kind == "map" and not in_place:
