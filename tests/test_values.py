@@ -149,3 +149,13 @@ async def test_a_check_for_null_is_not_trusted_past_a_wait(project):
         await live.wait_for_event(handle, "workflow_execution_failed")
         (failed,) = await live.events(handle, "workflow_execution_failed")
     assert "post is null" in failed.failure.message
+
+
+async def test_membership_in_a_list_of_records(project):
+    project.scaffold("""
+        workflow Known(guests: []Guest, name: string) -> (bool):
+            close complete(Guest{name} in guests)
+        """)
+    async with project.serving() as live:
+        assert await live.run("Known", [{"name": "a"}], "a") is True
+        assert await live.run("Known", [{"name": "a"}], "b") is False

@@ -62,8 +62,8 @@ def _membership(values: Expressions, binary: s.Binary) -> Code:
     ):
         sides = values.value(binary.left), values.present(binary.right)
         return infix(sides[0], binary.operator, sides[1], c.COMPARISON)
-    values = values.value(binary.right).text, values.value(binary.left).text
-    found = call("contains", *values, values.named(binary.right))
+    both = values.value(binary.right).text, values.value(binary.left).text
+    found = call("contains", *both, values.named(binary.right))
     return found if binary.operator == "in" else Code(f"not {found.text}", c.NOT)
 
 
