@@ -4,13 +4,19 @@ import ast
 import random
 import subprocess
 import sys
+from pathlib import Path
 
 import black
 import pytest
 
+from twfgen.analysis.analyse import analyse
+from twfgen.diagnostics import Diagnostics
 from twfgen.emit import layout
+from twfgen.emit.files import emit_project
 from twfgen.emit.layout import lay_out
+from twfgen.settings import Settings
 
+SAMPLES = sorted(Path(__file__).parent.parent.glob("samples/*/"))
 MODE = black.Mode(target_versions={black.TargetVersion.PY311})
 ONE_LINE = black.Mode(target_versions={black.TargetVersion.PY311}, line_length=10**6)
 
@@ -182,6 +188,13 @@ def test_a_comment_that_does_not_fit_moves_above_its_statement():
     assert lay_out(f"if x:\n    y = f(a)  # {LONG} {LONG}\n") == (
         f"if x:\n    # {LONG} {LONG}\n    y = f(a)\n"
     )
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
+def test_the_samples_need_no_help_from_black(sample, monkeypatch):
+    monkeypatch.setattr(layout, "_through_black", lambda text, _: pytest.fail(text))
+    layout._lay_out_statement.cache_clear()
+    assert emit_project(analyse([sample], Settings(), Diagnostics()), Settings())
 
 
 def test_common_statements_do_not_import_black():

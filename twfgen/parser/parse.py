@@ -134,6 +134,8 @@ class _FileReader:
                 or "indent a statement under its workflow; begin a comment with `#`",
             )
         for annotation in reversed(stacked):
+            annotation.last = line.last
+            directives.apply_allows(self._reader, annotation)
             line.above[:0] = annotation.comments
             line.directives[:0] = annotation.directives
         directed = self._survey(line)
