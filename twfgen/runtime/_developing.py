@@ -7,6 +7,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
 
 from temporalio.api.nexus.v1 import EndpointSpec, EndpointTarget
@@ -88,14 +89,16 @@ def _require_free(port: int, flag: str) -> None:
         ) from None
 
 
-async def _first_connection(server: subprocess.Popen[bytes], address: str) -> Client:
+async def _first_connection(
+    server: subprocess.Popen[bytes], address: str
+) -> Client | None:
     for _ in range(_SERVER_START_SECONDS * 10):
         if server.poll() is not None:
             break
         with contextlib.suppress(RuntimeError):
             return await Client.connect(address)
         await asyncio.sleep(0.1)
-    raise CannotStart("`temporal server start-dev` did not start.")
+    return None
 
 
 @contextlib.asynccontextmanager
@@ -113,15 +116,21 @@ async def _local_server(
     command = [program, "server", "start-dev", "--ip", HOST, "--log-level", "error"]
     command += ["--port", str(port), "--ui-port", str(ui_port)]
     command += [f"--namespace={namespace}" for namespace in namespaces]
-    # In a session of its own it misses Ctrl-C, and so outlasts the workers' shutdown.
-    server = subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, start_new_session=True
-    )
-    try:
-        yield await _first_connection(server, f"{HOST}:{port}")
-    finally:
-        server.terminate()
-        server.wait()
+    with tempfile.TemporaryFile() as log:
+        # In a session of its own it misses Ctrl-C, and outlasts the workers' shutdown.
+        server = subprocess.Popen(
+            command, stdout=log, stderr=log, start_new_session=True
+        )
+        try:
+            client = await _first_connection(server, f"{HOST}:{port}")
+            if client is None:
+                log.seek(0)
+                said = log.read().decode(errors="replace")
+                raise CannotStart(f"`temporal server start-dev` did not start.\n{said}")
+            yield client
+        finally:
+            server.terminate()
+            server.wait()
 
 
 async def develop(project: Project, launch: Launch, port: int, ui_port: int) -> None:
