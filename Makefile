@@ -30,7 +30,7 @@ format: $(READY)
 	$(RUN) black .
 
 golden: $(READY)
-	$(RUN) pytest tests/test_golden.py --update-golden
+	$(RUN) pytest tests/test_golden.py tests/test_language_page.py --update-golden
 
 server: .tools/temporal/bin/temporal
 

@@ -1,7 +1,10 @@
 """The user's files follow the design one definition at a time."""
 
 import itertools
+import random
+import re
 import textwrap
+from pathlib import Path
 
 import black
 import pytest
@@ -182,6 +185,14 @@ def test_a_model_with_a_field_of_mine_is_never_removed(project):
     assert mine in project.read("models.py")
 
 
+def test_a_model_of_mine_keeps_the_types_of_its_untouched_fields(project):
+    project.generate(SECOND)
+    project.replace("models.py", "    beans:", "    lid: bool = False\n    beans:")
+    project.generate(NOTHING)
+    assert "Milk: TypeAlias" in project.read("models.py")
+    assert_tidy(project)
+
+
 def test_my_comment_above_a_stub_stays_while_the_stub_follows(project):
     project.replace("activities.py", "    @activity", "    # Mine.\n    @activity")
     project.generate(WIDER)
@@ -341,3 +352,49 @@ def test_editing_my_files_is_not_drift(project):
     assert project.scaffold(check=True).ok
     project.replace("activities.py", "from cafe._failures import unfilled\n", "")
     assert project.scaffold(check=True).ok
+
+
+def test_a_model_of_mine_that_moves_to_another_package_is_reported(tmp_path):
+    project = ScratchProject(tmp_path)
+    project.design = tmp_path / "cafe"
+    flow = "package {0}\n\nworkflow Serve{0}(cup: Cup) -> (int):\n    close complete(cup.size)\n"
+
+    def add_package(name):
+        (project.design / name).mkdir(parents=True)
+        (project.design / name / "flow.twf").write_text(flow.format(name))
+
+    add_package("bar")
+    project.generate()
+    project.replace("bar/models.py", "    size:", "    lid: bool = False\n    size:")
+    add_package("kiosk")
+    ((code, remedy),) = errors(project.scaffold())
+    assert code == "SIGNATURE_MISMATCH" and str(project.package / "models.py") in remedy
+    mine = project.source_of("bar/models.py", "Cup")
+    project.replace("bar/models.py", mine, "")
+    project.replace("models.py", project.source_of("models.py", "Cup"), mine)
+    project.generate()
+    assert mine in project.read("models.py")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_design_can_follow_any_other_over_random_edits(tmp_path, seed):
+    chance, project, mine = random.Random(seed), ScratchProject(tmp_path), []
+    samples = sorted((Path(__file__).parent.parent / "samples").glob("*/*.twf"))
+
+    def sometimes_add(line):
+        if chance.random() > 0.2:
+            return line[0]
+        mine.append(f"_mine{len(mine)}: int = 0")
+        return f"{line[1]}{mine[-1]}\n{line[0]}"
+
+    for project.design in chance.sample(samples, 4):
+        assert set(codes(project.scaffold(package="cafe"))) <= {"SIGNATURE_MISMATCH"}
+        assert project.scaffold(check=True, force=True).changes == []
+        texts = {name: project.read(name) for name in ("activities.py", "models.py")}
+        assert all(line in "".join(texts.values()) for line in mine)
+        assert_tidy(project)
+        for name, text in texts.items():
+            assert black.format_str(text, mode=black.Mode()) == text
+            stub_or_field = r"(?m)^( +)(?:raise unfilled|\w+: .* = (?:None$|wire))"
+            project.write(name, re.sub(stub_or_field, sometimes_add, text))
+    assert mine

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from twfgen.diagnostics import Diagnostics
+from twfgen.diagnostics import Diagnostics, Position
 from twfgen.project import lock
 from twfgen.project.config import Config, find_project
 from twfgen.project.errors import ProjectError
@@ -136,6 +136,9 @@ def command(strict: bool = False) -> Iterator[tuple[Result, Diagnostics]]:
     except ProjectError as error:
         at, _, code, message, remedy = error.diagnostic
         diagnostics.error(at, code, message, remedy)
+    except OSError as error:
+        at = Position(str(error.filename or "."), 1, 1)
+        diagnostics.error(at, "CANNOT_READ", f"cannot use this path: {error.strerror}")
     finally:
         sys.setrecursionlimit(limit)
         if was_collecting:

@@ -48,12 +48,13 @@ def find_project(start: str = ".") -> str | None:
 
 
 def is_project(path: str) -> bool:
-    if not os.path.isdir(path):
+    try:
+        folder = Folder(path)
+        return folder.exists(lock.NAME) or b"[tool.twfgen" in (
+            folder.read(PYPROJECT) or b""
+        )
+    except ProjectError:
         return False
-    folder = Folder(path)
-    return folder.exists(lock.NAME) or b"[tool.twfgen" in (
-        folder.read(PYPROJECT) or b""
-    )
 
 
 class Config:

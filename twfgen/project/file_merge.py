@@ -44,9 +44,11 @@ class FileMerge:
         self.entries = dict(self.generated)
         self.edits: list[Edit] = []
         self.dropped: list[Definition] = []
+        self._kept: list[tuple[Located, str]] = []
         self._elsewhere: Mapping[str, Located] = {}
         self._starts: dict[Definition, int | None] = {}
         self._removed: set[Definition] = set()
+        self._held: set[Definition] = set()
         self._grown: set[Definition] = set()
 
     def follow_design(self, elsewhere: Mapping[str, Located]) -> None:
@@ -57,13 +59,15 @@ class FileMerge:
             is_dropped = key in self.recorded and key not in self.entries
             if is_dropped and located.definition not in self._starts:
                 self.entries[key] = self.recorded[key]
-                self._report_kept(located, "you moved it")
+                self._kept.append((located, "you moved it"))
 
     def users_mentions(self) -> set[str]:
         twfgens: list[ast.AST] = [
             each.statement
             for each in self.mine.all_definitions()
-            if each.kind != "class" and self._start_if_untouched(each) is not None
+            if each.kind != "class"
+            and each not in self._held
+            and self._start_if_untouched(each) is not None
         ]
         imports = imports_of(self.mine)
         twfgens += [imports[each] for each in imports if each.key in self.recorded]
@@ -77,10 +81,30 @@ class FileMerge:
         """Remembers what the design has dropped, so that it can still go later."""
         members = [m for m in definition.members.values() if m.kind != "activity"]
         for each in (definition, *members):
+            self._held.add(each)
             if each.key in self.recorded:
                 self.entries.setdefault(each.key, self.recorded[each.key])
         if reason:
-            self._report_kept(Located(self.path, definition), reason)
+            self._kept.append((Located(self.path, definition), reason))
+
+    def report_kept(self, homes: Mapping[str, str]) -> None:
+        """`homes` has the file that the design puts each definition in, by key."""
+        for mine, reason in self._kept:
+            key, at = mine.definition.key, self._position(mine)
+            what = key.replace("@", "activity ")
+            remedy = "delete it when you no longer need it"
+            if key in homes:
+                remedy = f"move it to {homes[key]}, in place of the one there"
+            if key in homes and mine.definition.kind in ("class", "value"):
+                message = (
+                    f"`{what}` now belongs to another package, and yours is unused"
+                )
+                self._diagnostics.error(at, "SIGNATURE_MISMATCH", message, remedy)
+            else:
+                message = (
+                    f"the design no longer has {what} here; it is kept because {reason}"
+                )
+                self._diagnostics.hint(at, "KEPT", message, remedy)
 
     def fill_emptied_classes(self) -> None:
         for owner in self.mine.definitions.values():
@@ -240,16 +264,6 @@ class FileMerge:
         self.entries[wanted.key] = [" ".join([now, *(agreed or ["?"])])]
         at = self._position(mine)
         self._diagnostics.error(at, "SIGNATURE_MISMATCH", message, f"write: {line}")
-
-    def _report_kept(self, mine: Located, reason: str) -> None:
-        definition = mine.definition
-        what = definition.key.replace("@", "activity ")
-        self._diagnostics.hint(
-            self._position(mine),
-            "KEPT",
-            f"the design no longer has {what}; it is kept because {reason}",
-            "delete it when you no longer need it",
-        )
 
     def _position(self, mine: Located) -> Position:
         file, statement = self._code.folder.shown(mine.path), mine.definition.statement

@@ -33,7 +33,7 @@ _EXPRESSION_STARTS = re.compile(
 _TUPLE_STARTS = {"\t", "=", "del", "for", "return", "with", "yield"}
 _EXPRESSION_ENDS = re.compile(r" *(?:[\n:,)\]}]|=(?!=)|(?:as|for|in)\b)")
 _WORD = re.compile(r"[\w.*]+")
-_MARKDOWN_LAYOUT = str.maketrans("", "", "-*_\\\"',()")
+_LAYOUT_OF = {"json": b" \t\n", "md": b" \t\n-*_\\\"',()"}
 
 
 def digest(text: str) -> str:
@@ -41,11 +41,11 @@ def digest(text: str) -> str:
 
 
 def of_file(path: str, text: str) -> str:
-    if path.endswith(".py"):
+    kind = path.rpartition(".")[2]
+    if kind == "py":
         return of_python(text)
-    if path.endswith(".md"):
-        text = text.translate(_MARKDOWN_LAYOUT)
-    return digest("".join(text.split()))
+    content = text.rstrip().encode(errors="surrogateescape")
+    return sha256(content.translate(None, _LAYOUT_OF.get(kind, b""))).hexdigest()[:16]
 
 
 def of_python(text: str) -> str:

@@ -1,6 +1,6 @@
 """Merges the design into all of the user's files, which refer to one another."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from twfgen.diagnostics import Diagnostics
@@ -28,24 +28,25 @@ def merge_files(
     code: UserCode,
     recorded: lock.Lock,
     diagnostics: Diagnostics,
-) -> Iterator[tuple[str, Outcome]]:
+) -> dict[str, Outcome]:
     """`wanted` is what twfgen would write, and "" for a file that the design dropped."""
     homes = {path: _home(path, text, code) for path, text in wanted.items()}
     others = [path for path in code.modules if path not in homes.values()]
     moved = code.activities_in(others)
     merges: dict[str, FileMerge] = {}
+    outcomes: dict[str, Outcome] = {}
     for path, text in wanted.items():
         home = homes[path]
         content = code.content(home)
         if content is None and not (moved and "defn" in text):
-            yield path, Outcome(
+            outcomes[path] = Outcome(
                 Change(home, None, text.encode()), _entries(_generated(path, text))
             )
         elif content and as_text(content) == text:
             entries = recorded.parts(path)
             if entries.get("") != _heading(text) or recorded.fact(lock.UNFINISHED):
                 entries = _entries(_generated(path, text))
-            yield path, Outcome(Change(home, content, content), entries)
+            outcomes[path] = Outcome(Change(home, content, content), entries)
         else:
             mine, design = code.parsed(home), _generated(path, text)
             merge = FileMerge(
@@ -55,8 +56,18 @@ def merge_files(
             merge.follow_design(elsewhere)
             merges[path] = merge
     exported = _settle_dropped(list(merges.values()), set(homes.values()), code)
+    designed = {
+        key: code.folder.shown(homes[path])
+        for path in wanted
+        for key in (
+            merges[path].generated if path in merges else outcomes[path].entries
+        )
+        if key != "Activities"
+    }
     for path, merge in merges.items():
-        yield path, _finish(merge, exported, code)
+        merge.report_kept(designed)
+        outcomes[path] = _finish(merge, exported, code)
+    return outcomes
 
 
 def _home(path: str, text: str, code: UserCode) -> str:

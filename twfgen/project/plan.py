@@ -73,7 +73,9 @@ class Plan:
         for path in list(filter(self._is_taken_over, wanted)):
             self._leave(path, wanted.pop(path) or None)
         code = UserCode(self._folder, self._settings, twfgens)
-        for path, outcome in merge_files(wanted, code, self.old, self._diagnostics):
+        for path, outcome in merge_files(
+            wanted, code, self.old, self._diagnostics
+        ).items():
             self.new.add_parts(path, outcome.entries)
             if outcome.change.before != outcome.change.after:
                 self.changes.append(outcome.change)
@@ -170,7 +172,11 @@ class Plan:
         self.changes.append(Change(path, before, after))
 
     def _may_overwrite(self, path: str, content: bytes, is_recorded: bool) -> bool:
-        is_twfgens = is_recorded or _MARK.search(as_text(content))
+        found, wanted = as_text(content), self.files.get(path)
+        opens_alike = wanted and found.startswith(wanted.text.partition("\n")[0] + "\n")
+        is_twfgens = (
+            is_recorded or _MARK.search(found) or (opens_alike and "/_" in path)
+        )
         if is_twfgens and self._force:
             backup, number = f"{path}.bak", 1
             while self._folder.exists(backup):

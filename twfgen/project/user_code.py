@@ -4,6 +4,7 @@ import ast
 import io
 import posixpath
 import re
+import sys
 import tokenize
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
@@ -56,7 +57,8 @@ class UserCode:
                 raise ProjectError(
                     self.folder.shown(path),
                     "PYTHON_SYNTAX",
-                    f"this is not valid Python: {getattr(error, 'msg', error)}",
+                    f"this is not valid Python 3.{sys.version_info.minor}: "
+                    f"{getattr(error, 'msg', error)}",
                     "nothing was changed; correct it and run the command again",
                     getattr(error, "lineno", None) or 1,
                 ) from error
