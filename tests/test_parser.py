@@ -493,6 +493,7 @@ def test_faults_in_a_file(text, code, line):
         ("await detach workflow W()", "DETACH_AWAITED"),
         ("timer(5m)", "SYNTAX"),
         ("update the ledger", "SYNTAX"),
+        ("activty Ship(order) -> parcel", "SYNTAX"),
         (r'x = "C:\temp\"', "LEX"),
     ],
 )
@@ -500,6 +501,13 @@ def test_forms_that_only_older_releases_accept(text, code):
     file, found = read(under("workflow W():", text))
     assert found == [("warning", code, 2)]
     assert len(file.definitions[0].body) == 1
+
+
+def test_a_result_may_be_assigned():
+    call, wait, now = body("a = activity A(1)\nb := await p\nc = workflow.now()")
+    assert (call.target.name, show(call.bindings)) == ("A", "a")
+    assert (wait.target.name, show(wait.bindings)) == ("p", "b")
+    assert show(now.value) == "workflow.now()"
 
 
 def test_habits_that_the_reference_parser_lets_through():

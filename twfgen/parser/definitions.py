@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from twfgen.parser import directives, keyed
 from twfgen.parser import syntax as s
+from twfgen.parser.keywords import Body, is_handler
 from twfgen.parser.lines import Line
 from twfgen.parser.reader import Reader
 from twfgen.parser.refusal import Refusal
-from twfgen.parser.statements import Body, Place, StatementReader, is_handler
+from twfgen.parser.statements import Place, StatementReader
 
 
 class DefinitionReader:

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from decimal import Decimal
 
+from twfgen.diagnostics import did_you_mean
 from twfgen.parser import strings, walk
 from twfgen.parser import syntax as s
 from twfgen.parser.lines import Line
@@ -16,7 +17,8 @@ def expect_no_block(line: Line) -> None:
             line.children[0].at,
             "SYNTAX",
             "this line is indented, but the line above it opens no block",
-            "line it up with the line above, or put brackets around a long expression",
+            did_you_mean(line.children[0].word(0), ["options"])
+            or "line it up with the line above, or put brackets around a long expression",
         )
 
 

@@ -14,6 +14,7 @@ _STATES: list[dict[str, int]] = _TABLES["states"]
 _END = "$END"
 _DESCRIBED = {
     _END: "the end of the line",
+    "<": "`<-`",
     "NAME": "a name",
     "DEPLOYMENT_NAME": "a name of letters, digits, `-` and `{holes}`",
     "STRING": "a quoted string",
@@ -94,7 +95,9 @@ class Parser:
             if not (symbol.startswith("<") and symbol.endswith(">"))
         ]
         found = _DESCRIBED[_END] if kind == _END else f"`{text[:40]}`"
-        if 0 < len(expected) <= 4:
+        if kind == _END and ":" in row:
+            message = "expected `:` at the end of the line"
+        elif 0 < len(expected) <= 4 and "or" not in row:
             message = f"expected {' or '.join(expected)}, found {found}"
         else:
             message = (

@@ -3,89 +3,22 @@
 from typing import Literal, NamedTuple
 
 from twfgen.diagnostics import did_you_mean
-from twfgen.parser import directives, keyed, limits
+from twfgen.parser import directives, keyed, keywords, limits
 from twfgen.parser import syntax as s
 from twfgen.parser.lines import Line
 from twfgen.parser.reader import Reader
 from twfgen.parser.refusal import Refusal, too_large
-from twfgen.parser.tokens import outermost, touch
-
-Body = Literal["workflow", "state", "query", "activity", "operation"]
-
-_TEMPORAL = frozenset(
-    [
-        "activity",
-        "await",
-        "close",
-        "condition",
-        "detach",
-        "nexus",
-        "promise",
-        "set",
-        "signal",
-        "unset",
-        "workflow",
-    ]
-)
-_CONTROL = frozenset(["break", "continue", "for", "if", "return", "switch", "while"])
-_RESERVED = (_TEMPORAL | _CONTROL) - {"while"} | frozenset(
-    [
-        "all",
-        "as",
-        "async",
-        "case",
-        "complete",
-        "continue_as_new",
-        "else",
-        "fail",
-        "id_scheme",
-        "import",
-        "in",
-        "namespace",
-        "one",
-        "options",
-        "package",
-        "query",
-        "state",
-        "sync",
-        "task_queue",
-        "timer",
-        "update",
-        "worker",
-    ]
-)
-_MAKES_A_VARIABLE = frozenset(
-    ["=", ":=", "+=", "-=", "*=", "/=", "%=", "++", "--", ".", ","]
-)
-_HEADERS_ELSEWHERE = {
-    "options": "indent it under the call that it belongs to, or put it first in a handler",
-    "default_options": "put it at the top of the workflow or activity",
-    "state": "put it above the workflow's first statement",
-    "else": "line it up with its `if`",
-    "elif": "line it up with its `if`",
-    "case": "indent it under a `switch (value):`",
-}
+from twfgen.parser.tokens import outermost
 
 
 class Place(NamedTuple):
     """What encloses a block."""
 
-    body: Body
+    body: keywords.Body
     loops: int = 0
     branches: int = 0
     exit: Literal["none", "loop", "branch"] = "none"
     """What a `break` here would leave first."""
-
-
-def is_handler(line: Line) -> bool:
-    tokens = line.tokens
-    return (
-        tokens[0][1] in ("signal", "query", "update")
-        and len(tokens) > 2
-        and tokens[1][0] == "NAME"
-        and tokens[2][0] in (":", "(", "->")
-        and (tokens[-1][0] == ":" or bool(line.children))
-    )
 
 
 class StatementReader:
@@ -102,7 +35,7 @@ class StatementReader:
         open_if: s.If | None = None
         inner = place
         for line in lines:
-            if open_if is not None and _continues_if(line):
+            if open_if is not None and keywords.continues_if(line):
                 inner = self._branch(line, inner)
                 open_if = self._alternative(line, open_if, inner, block)
                 continue
@@ -154,16 +87,16 @@ class StatementReader:
             return s.Pass(line.at, line.text, line.notes)
         if place.body == "activity":
             return self._pseudocode(line, place)
-        if _is_keyword_led(line):
+        if keywords.is_keyword_led(line):
             statement = self._keyword_statement(line)
         else:
             statement = self._plain_line(line)
-        self._check_place(line, statement, place.body)
+        keywords.check_place(line, statement, place.body)
         return self._completed(line, statement, place)
 
     def _keyword_statement(self, line: Line) -> s.Statement:
         if line.word(0) == "signal":
-            self._refuse_misplaced(line)
+            keywords.refuse_misplaced(line)
             for index, kind in outermost(line.tokens):
                 if kind == ":" and line.word(index - 1) in ("id", "run_id"):
                     raise Refusal(
@@ -178,12 +111,17 @@ class StatementReader:
     def _plain_line(self, line: Line) -> s.Statement:
         word = line.word(0)
         statement: s.Statement | None = None
-        if word in _RESERVED or line.text.endswith(":"):
-            self._refuse_misplaced(line)
+        if word in keywords.RESERVED or line.text.endswith(":"):
+            keywords.refuse_misplaced(line)
         if word == "timer" and line.word(1) == "(":
             wait = ("NAME", "await", *line.tokens[0][2:])
             statement = self._reader.attempt("statement", line, [wait, *line.tokens])
-        if word in _RESERVED:
+        elif line.word(1) in ("=", ":=") and line.word(2) in keywords.GIVE_RESULTS:
+            # `r = activity A()` is `activity A() -> r`.
+            name, sign, *wait_for = line.tokens
+            bound = [*wait_for, ("->", "->", *sign[2:]), name]
+            statement = self._reader.attempt("statement", line, bound)
+        if word in keywords.RESERVED:
             self._diagnostics.warning(
                 line.at,
                 "SYNTAX",
@@ -195,40 +133,29 @@ class StatementReader:
                 line.at,
                 "SYNTAX",
                 f"`{word}` opens no block in TWF",
-                _block_remedy(word),
+                keywords.block_remedy(word),
             )
-        return statement or self._reader.attempt("plain_line", line) or _prose(line)
+        statement = statement or self._reader.attempt("plain_line", line)
+        if statement is None:
+            self._report_misspelled_call(line)
+        return statement or _prose(line)
 
-    def _refuse_misplaced(self, line: Line) -> None:
+    def _report_misspelled_call(self, line: Line) -> None:
         word = line.word(0)
-        if is_handler(line):
-            raise Refusal(
-                line.at,
-                "SYNTAX",
-                f"a {word} handler cannot be declared here",
-                "put it above the workflow's first statement; a case belongs under `await one:`",
-            )
-        if line.is_header("id_scheme"):
-            raise Refusal(
-                line.at,
-                "ID_SCHEME_MISPLACED",
-                "an ID scheme cannot stand here",
-                "make it the first line of the workflow",
-            )
-        if word in _HEADERS_ELSEWHERE and (
-            line.text.endswith(":") or line.is_header(word)
+        if line.word(2) == "(" and (
+            remedy := did_you_mean(word, keywords.GIVE_RESULTS)
         ):
-            message = f"`{word}` cannot stand here"
-            raise Refusal(line.at, "SYNTAX", message, _HEADERS_ELSEWHERE[word])
+            message = f"`{word}` is no keyword, so this line is prose and calls nothing"
+            self._diagnostics.warning(line.at, "SYNTAX", message, remedy)
 
     def _pseudocode(self, line: Line, place: Place) -> s.Statement:
         """A line of an activity, where all that cannot be read is prose."""
-        start = "statement" if _is_keyword_led(line) else "plain_line"
+        start = "statement" if keywords.is_keyword_led(line) else "plain_line"
         statement: s.Statement | None = self._reader.attempt(start, line)
         if statement is not None:
-            self._check_place(line, statement, "activity")
+            keywords.check_place(line, statement, "activity")
         if line.is_header("default_options") or line.is_header("id_scheme"):
-            self._refuse_misplaced(line)
+            keywords.refuse_misplaced(line)
         if isinstance(statement, (s.Break, s.Continue)) and place.exit != "loop":
             return _prose(line)
         if statement is None or (line.children and not line.text.endswith(":")):
@@ -239,29 +166,6 @@ class StatementReader:
             if refusal.code != "SYNTAX" or not isinstance(statement, s.Switch):
                 raise
             return _prose(line)
-
-    def _check_place(self, line: Line, statement: s.Statement, body: Body) -> None:
-        plain = isinstance(statement, (s.Assign, s.Evaluate))
-        temporal = not plain and line.word(0) not in _CONTROL
-        declares = isinstance(statement, s.DeclareCondition)
-        if temporal and body in ("activity", "query"):
-            who = "an activity" if body == "activity" else "a query"
-            message = f"{who} cannot use `{line.word(0)}`"
-            remedy = "move it to the workflow's body or to an update; use `return` for a result"
-        elif body == "state" and not (plain or declares):
-            message = "`state:` holds only conditions and assignments"
-            remedy = "move this line to the workflow's body"
-        elif declares and body != "state":
-            message = "a condition cannot be declared here"
-            remedy = "declare it under `state:`, at the top of the workflow"
-        elif (
-            body == "operation" and getattr(statement, "kind", "") == "continue_as_new"
-        ):
-            message = "a Nexus operation cannot continue as new"
-            remedy = "back the operation with a workflow: `async Name workflow Backing`"
-        else:
-            return
-        raise Refusal(line.at, "SYNTAX", message, remedy)
 
     def _completed(self, line: Line, node: s.Statement, place: Place) -> s.Statement:
         """Fills in what the lines under a statement, and the directives above it, say."""
@@ -382,25 +286,6 @@ class StatementReader:
         return tuple(cases)
 
 
-def _is_keyword_led(line: Line) -> bool:
-    """False for `workflow.now()` or `set = 1`, where the keyword is just a name."""
-    tokens = line.tokens
-    word = tokens[0][1]
-    if word not in _TEMPORAL and word not in _CONTROL:
-        return False
-    if len(tokens) == 1:
-        return True
-    if word == "while" and tokens[-1][0] != ":":
-        return False
-    if word in _TEMPORAL and tokens[1][0] == "[" and touch(tokens[0], tokens[1]):
-        return False
-    return tokens[1][0] not in _MAKES_A_VARIABLE or line.text.startswith("return ..")
-
-
-def _continues_if(line: Line) -> bool:
-    return line.word(0) in ("else", "elif") and line.word(1) not in _MAKES_A_VARIABLE
-
-
 def _prose(line: Line) -> s.Evaluate:
     return s.Evaluate(line.at, line.text, line.notes, s.Prose(line.at, line.text))
 
@@ -409,11 +294,3 @@ def _expect_cases(header: Line, example: str) -> None:
     if not header.children:
         remedy = f"indent cases such as {example} under it"
         raise Refusal(header.at, "SYNTAX", "this block has no cases", remedy)
-
-
-def _block_remedy(word: str) -> str:
-    if word in ("try", "catch", "except", "finally"):
-        return "put `# twfgen: catch problem` above the call that may fail"
-    return did_you_mean(word, _CONTROL | {"await", "else"}) or (
-        "use `if`, `for`, `switch`, `await all` or `await one`"
-    )
