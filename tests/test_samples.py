@@ -6,7 +6,9 @@ import subprocess
 import pytest
 from deployed import SAMPLES, Deployed
 
-NAMES = sorted(folder.name for folder in SAMPLES.iterdir() if any(folder.rglob("*.twf")))
+NAMES = sorted(
+    folder.name for folder in SAMPLES.iterdir() if any(folder.rglob("*.twf"))
+)
 IMPLEMENTED = [name for name in NAMES if (SAMPLES / name / "tests").is_dir()]
 
 

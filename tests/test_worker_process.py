@@ -134,9 +134,11 @@ def test_sigterm_lets_a_running_activity_finish_and_logs_hide_the_key(bank):
     assert "ActivityTaskCompleted" in history
 
 
-def test_a_namespace_that_is_missing_is_explained(bank):
+def test_a_missing_namespace_stops_every_worker_and_is_explained(tmp_path, address):
+    project = Deployed.sample(tmp_path, "library")
+    names = ["--namespace", "depot=default", "--namespace", "reading-room=nowhere"]
     with pytest.raises(AssertionError, match="`registration` command") as failure:
-        bank.command("worker", TEMPORAL_NAMESPACE="nowhere")
+        project.command("worker", *names, TEMPORAL_ADDRESS=address)
     assert "Traceback" not in str(failure.value)
 
 
@@ -149,6 +151,7 @@ def test_tracing_is_one_setting(bank):
 
 
 HOOKS = """
+import logging
 import zlib
 
 from temporalio.api.common.v1 import Payload
@@ -159,6 +162,7 @@ from PACKAGE.workflows.account import Account
 
 def covered(account: Account, amount: int) -> None:
     if amount > account.balance:
+        logging.getLogger("own").warning("overdrawn")
         raise ValueError("not covered")
 
 
@@ -221,7 +225,7 @@ def test_the_typed_client_with_a_validator_and_a_codec(bank):
     bank.edit("app.py", "return None", "return Zip()")
     bank.write("session.py", own(SESSION))
 
-    with bank.running("worker"):
+    with bank.running("worker") as worker:
         assert bank.python("session.py").splitlines() == [
             "True 7",
             "ValueError: not covered",
@@ -230,6 +234,8 @@ def test_the_typed_client_with_a_validator_and_a_codec(bank):
             "b'zip'",
             "0",
         ]
+
+    assert f"overdrawn workflow_id=account-{bank.package} run_id=" in worker.output
 
     wrong = own(
         'from PACKAGE.client import *\n\nasync def f(run: AccountRun) -> None:\n    await run.deposit("5")\n'

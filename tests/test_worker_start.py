@@ -1,5 +1,6 @@
 """What the worker process decides before it connects. No test here opens a socket."""
 
+import dataclasses
 import importlib
 import itertools
 import os
@@ -13,11 +14,13 @@ from deployed import Deployed
 from pydantic import BaseModel
 from temporalio import activity
 from temporalio.client import Client
+from temporalio.testing import ActivityEnvironment
 
 from twfgen.runtime._connecting import is_loopback
 from twfgen.runtime._deploying import CannotStart, Deployment
 from twfgen.runtime._readiness import wrong_signatures
 from twfgen.runtime._samples import sample_of
+from twfgen.runtime.idempotency import idempotency_key
 
 DESIGN = """
 workflow Quote(part: Part) -> (decimal):
@@ -266,3 +269,14 @@ def test_a_worker_picks_its_activities_from_objects_and_functions():
 def test_a_sample_value_is_valid_even_for_a_recursive_type():
     invoice = Invoice.model_validate_json(sample_of(Invoice | None).model_dump_json())
     assert invoice == Invoice(total=1, lines={"sample": Part(code="sample")})
+
+
+def test_an_idempotency_key_is_one_calls_own():
+    def key(purpose="", **changes):
+        environment = ActivityEnvironment()
+        environment.info = dataclasses.replace(environment.info, **changes)
+        return environment.run(idempotency_key, purpose)
+
+    assert key(attempt=2, task_token=b"other") == key()
+    others = [key("fee"), key(activity_id="2"), key(workflow_run_id="2"), key()]
+    assert len(set(others)) == 4

@@ -218,10 +218,11 @@ async def _run_until(stop: asyncio.Event, workers: Sequence[Worker]) -> None:
     stopping.cancel()
     _log.info("Draining: no new tasks are taken")
     draining = [asyncio.create_task(worker.shutdown()) for worker in workers]
-    await asyncio.wait(runs)
+    failures = await asyncio.gather(*runs, return_exceptions=True)
+    # A worker that never got going has no shutdown to finish.
     for task in draining:
         task.cancel()
-    for failure in [run.exception() for run in runs]:
+    for failure in failures:
         if failure and "NotFound" in str(failure):
             raise CannotStart(
                 f"{failure}\nThe `registration` command prints how to create the "

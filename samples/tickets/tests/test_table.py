@@ -1,8 +1,9 @@
 """The table decides, and an edit to it takes effect at continue-as-new."""
 
 import asyncio
+import inspect
 import shutil
-from importlib.resources import files
+from pathlib import Path
 
 from temporalio.client import WorkflowExecutionStatus
 from temporalio.testing import WorkflowEnvironment
@@ -41,7 +42,7 @@ async def follow(table, audit):
 
 def test_a_new_move_is_refused_until_the_ticket_continues_as_new(tmp_path):
     table, audit = tmp_path / "table.toml", tmp_path / "audit.log"
-    table.write_text((files("tickets") / "table.toml").read_text())
+    shutil.copy(Path(inspect.getfile(Activities)).with_name("table.toml"), table)
 
     assert asyncio.run(follow(table, audit)) == "closed"
     assert audit.read_text().splitlines() == [
