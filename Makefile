@@ -8,7 +8,7 @@ export PATH := $(abspath $(VENV))/bin:$(CURDIR)/.tools/temporal/bin:$(PATH)
 RUN := $(VENV)/bin/python -m
 
 .PHONY: test demo setup lint format golden server test-install test-oldest test-newest
-.PHONY: bench mutation clean
+.PHONY: bench load mutation clean
 
 # Tests that need a real server are skipped, unless `make server` has installed one.
 test: $(READY)
@@ -49,6 +49,9 @@ test-newest: .tools/python/bin/python
 # BENCH="idle --design my.twf" picks rows and options.
 bench: $(READY) .tools/peers/.ready
 	$(RUN) benchmarks $(BENCH)
+
+load: $(READY) server
+	$(RUN) benchmarks.load
 
 mutation: $(READY)
 	$(RUN) tools.mutation

@@ -112,11 +112,16 @@ def others(bench: Bench) -> Iterator[Row]:
     run(TWFGEN, "scaffold", old, fresh, cwd=bench.scratch)
     size = _implement(Path(shutil.copytree(fresh, written)) / "src/shop/activities.py")
     run(TWFGEN, "release", shutil.copytree(fresh, released), cwd=bench.scratch)
+    run(TWFGEN, "scaffold", bench.design, "d", cwd=bench.scratch)
+    checked_out = Job(
+        [TWFGEN, "scaffold", "--check", bench.design, "."], copy_of(bench.scratch / "d")
+    )
     change: list[str | Path] = [TWFGEN, "scaffold", new, "."]
     jobs = {
         f"First `scaffold`, {bench.design.name}": Job(
             [TWFGEN, "scaffold", bench.design, "."]
         ),
+        f"`scaffold --check` in a fresh checkout, {bench.design.name}": checked_out,
         "`new`": Job([TWFGEN, "new", "shop", "--no-input"]),
         "`diff`, 100 workflows": Job(
             [TWFGEN, "diff", old, bench.file("same.twf", design + "\n")]

@@ -72,7 +72,10 @@ def run(*command: str | Path, cwd: Path) -> None:
 
 
 def copy_of(folder: Path) -> Callable[[Path], object]:
-    return lambda into: shutil.copytree(folder, into, dirs_exist_ok=True)
+    """Without extended attributes, as a checkout would be."""
+    return lambda into: shutil.copytree(
+        folder, into, copy_function=shutil.copy, dirs_exist_ok=True
+    )
 
 
 def _once(job: Job) -> Cost:

@@ -112,7 +112,7 @@ def new(
             folder, sample or bootstrap.STARTER, package
         )
         design = folder.shown(bootstrap.DESIGN_FOLDER)
-        return scaffold(design, directory, package=package).after(copied)
+        return scaffold(design, directory, package=package).with_sample(copied)
     return result
 
 

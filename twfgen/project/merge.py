@@ -86,7 +86,7 @@ def _home(path: str, text: str, code: UserCode) -> str:
 
 def _generated(path: str, text: str) -> PythonFile:
     try:
-        return PythonFile(text)
+        return PythonFile.parse(text)
     except SyntaxError as error:
         raise ProjectError(
             path,

@@ -16,6 +16,8 @@ from twfgen.node import node
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Kind = Literal["docstring", "class", "function", "activity", "field", "value"]
 
+_NAMING = ast.Attribute | ast.keyword | ast.alias | ast.arg | ast.stmt
+
 SEAM = "#\x01seam\n"
 """A line that stands where an edit has left the blank lines to be settled."""
 
@@ -47,13 +49,23 @@ class Edit(NamedTuple):
 
 
 class PythonFile:
-    """Raises SyntaxError. Its lines keep their own ends."""
+    """Its lines keep their own ends."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.lines = io.StringIO(text, newline="").readlines()
+
+    @classmethod
+    def parse(cls, text: str) -> PythonFile:
+        """Raises SyntaxError now, instead of when the tree is first needed."""
+        file = cls(text)
+        _ = file.tree
+        return file
+
+    @cached_property
+    def tree(self) -> ast.Module:
         with warnings.catch_warnings(action="ignore"):
-            self.tree = ast.parse(text)
+            return ast.parse(self.text)
 
     @cached_property
     def definitions(self) -> dict[str, Definition]:
@@ -205,28 +217,35 @@ def mentions(roots: Iterable[ast.AST], skip: Iterable[ast.AST] = ()) -> set[str]
     Keyword arguments, and strings that could name one, count as attributes.
     """
     found: set[str] = set()
-    skipped, waiting = set(skip), list(roots)
-    while waiting:
-        each = waiting.pop()
-        if each in skipped:
-            continue
-        if isinstance(each, ast.Name):
-            if not isinstance(each.ctx, ast.Store):
+    skipped = set(skip)
+    waiting: list[object] = list(roots)
+    # Written for speed: a user's file can have a hundred thousand nodes.
+    for each in waiting:
+        if type(each) is list:
+            waiting += each
+        elif type(each) is ast.Name:
+            if type(each.ctx) is not ast.Store:
                 found.add(each.id)
-            continue
-        if is_text(each) and str(each.value).isidentifier():
-            found.add(f".{each.value!s}")
-        elif isinstance(each, ast.Attribute):
-            found |= {f".{each.attr}", f"{last_name(each.value)}.{each.attr}"}
-        elif isinstance(each, ast.keyword):
-            found.add(f".{each.arg}")
-        elif isinstance(each, ast.alias):
-            found |= {f"import {each.name}", f".{each.name}"}
-        elif quoting := _may_quote_names(each):
-            for text in filter(is_text, ast.walk(quoting)):
-                found.update(re.findall(r"\w+", str(text.value)))
-        waiting += ast.iter_child_nodes(each)
+        elif type(each) is ast.Constant:
+            if type(each.value) is str and each.value.isidentifier():
+                found.add(f".{each.value}")
+        elif isinstance(each, ast.AST) and each not in skipped:
+            waiting += [getattr(each, name, None) for name in each._fields]
+            if isinstance(each, _NAMING):
+                found.update(_named_by(each))
     return found
+
+
+def _named_by(each: ast.AST) -> Iterable[str]:
+    if isinstance(each, ast.Attribute):
+        return f".{each.attr}", f"{last_name(each.value)}.{each.attr}"
+    if isinstance(each, ast.keyword):
+        return (f".{each.arg}",)
+    if isinstance(each, ast.alias):
+        return f"import {each.name}", f".{each.name}"
+    quoting = _may_quote_names(each)
+    texts = filter(is_text, ast.walk(quoting)) if quoting else ()
+    return [word for text in texts for word in re.findall(r"\w+", str(text.value))]
 
 
 def _may_quote_names(each: ast.AST) -> ast.expr | None:

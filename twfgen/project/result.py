@@ -58,11 +58,15 @@ class Result:
         """The changes as a unified diff."""
         return "".join(line for each in self.changes for line in _diff(each))
 
-    def after(self, earlier: list[Change]) -> Result:
-        """Counts the files that an earlier step of the command created."""
+    def with_sample(self, earlier: list[Change]) -> Result:
+        """Counts the files of the sample that a new project was started from."""
         paths = {each.path for each in earlier}
         self.changes = earlier + [c for c in self.changes if c.path not in paths]
         self.kept = []
+        designs = [path for path in sorted(paths) if path.endswith(".twf")]
+        self.advice.append(
+            f"After you edit {' or '.join(designs)}, run `make generate`."
+        )
         return self
 
 

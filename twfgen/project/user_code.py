@@ -52,7 +52,7 @@ class UserCode:
             try:
                 encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
                 self._encodings[path] = encoding
-                self._parsed[path] = PythonFile(content.decode(encoding))
+                self._parsed[path] = PythonFile.parse(content.decode(encoding))
             except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
                 raise ProjectError(
                     self.folder.shown(path),
