@@ -16,10 +16,9 @@ import warnings
 from collections import Counter
 from pathlib import Path
 
-from twfgen.emit.files import emit_project
-
 from twfgen.analysis.analyse import analyse
 from twfgen.diagnostics import Diagnostics
+from twfgen.emit.files import emit_project
 from twfgen.report import render
 from twfgen.settings import Settings
 
@@ -85,6 +84,51 @@ FUNCTIONS = [
     "guess",
 ]
 OPERATORS = ["+", "+", "-", "*", "/", "%", "==", "!=", "<", ">=", "and", "or", "in"]
+DEFINED = [
+    "W0",
+    "A",
+    "B",
+    "S",
+    "Go",
+    "Change",
+    "Look",
+    "Now",
+    "Later",
+    "Order",
+    "Item",
+    "Oops",
+    "ready",
+    "later",
+]
+AWKWARD = [
+    "Run",
+    "run",
+    "Record",
+    "Any",
+    "list",
+    "str",
+    "Exception",
+    "class",
+    "None_",
+    "_",
+    "__init__",
+    "Activities",
+    "a",
+    "calls",
+    "helpers",
+    "models",
+    "Decimal",
+    "timedelta",
+    "need",
+    "Self",
+    "Field",
+    "BaseModel",
+    "Größe",
+    "水",
+    "A1",
+    "a_1",
+    "go",
+]
 SPLINTERS = [*'()[]{}:,."#\\\t\n@', "->", "<-", "    ", '"""', "\u2028", "\x0c", "\x1b"]
 SPLINTERS += [
     "await",
@@ -273,11 +317,19 @@ def damaged(text, rng):
     return text
 
 
+def renamed(text, rng):
+    """Gives definitions names that Python, the SDK or generated code also use."""
+    names = dict(zip(rng.sample(DEFINED, 6), rng.sample(AWKWARD, 6), strict=True))
+    return re.sub(r"\w+", lambda word: names.get(word[0], word[0]), text)
+
+
 def design_for(seed):
     rng = random.Random(seed)
     if seed % 3 == 0 and SAMPLES:
         return damaged(rng.choice(SAMPLES).read_text(encoding="utf-8"), rng)
     text = Writer(rng).design()
+    if seed % 6 == 5:
+        return renamed(text, rng)
     return damaged(text, rng) if seed % 6 == 1 else text
 
 
