@@ -28,9 +28,10 @@ from .watching import FIRE, TOKEN
 
 T = TypeVar("T")
 
-DEADLINE = timedelta(seconds=60)
+DEADLINE = timedelta(seconds=30)
 """How long one step may take."""
 
+_PAUSES = [0.002 * 2**n for n in range(11)]
 _UNFINISHED_TASK = (
     "workflow_task_scheduled_event_attributes",
     "workflow_task_started_event_attributes",
@@ -84,7 +85,7 @@ class Driver:
             journal.expect(key)
         answer = await self.ask(request, f"the server to take {what}")
         await self.until(
-            lambda: journal.ended or not journal.owed,
+            lambda: journal.ending or not journal.owed,
             lambda: f"the workflow to get {', '.join(f'{k} {n}' for k, n in journal.owed)}"
             f" after {what}",
         )
@@ -155,6 +156,8 @@ class Driver:
         answer: Awaitable[None]
         if call.kind == "activity":
             answer = (await self._attempt(call, 1)).complete(value)
+        elif call.kind == "operation":
+            answer = self._settle(call, value)
         else:
             command = WorkflowCommand()
             command.complete_workflow_execution.result.CopyFrom(encoded(value))
@@ -173,6 +176,8 @@ class Driver:
             if attempts:
                 await self.ask(answer, f"the server to take a failure of {call}")
                 answer = self._given_up(call, attempts)
+        elif call.kind == "operation":
+            answer = self._settle(call, error)
         else:
             command = WorkflowCommand()
             failure = Failure()
@@ -180,6 +185,9 @@ class Driver:
             command.fail_workflow_execution.failure.CopyFrom(failure)
             answer = self._tell(call.stand_in, command)
         await self._step(answer, f"the failure of {call}", call.key)
+
+    async def _settle(self, operation: Request, outcome: Any) -> None:
+        self.journal.settle(operation.seq, outcome)
 
     async def _given_up(self, call: Request, attempts: int) -> None:
         journal = self.journal
@@ -207,20 +215,32 @@ class Driver:
         return self.client.get_async_activity_handle(task_token=token)
 
     async def serve(self, call: Request) -> None:
-        if call.host:
+        """Has the call's worker take it, before a later step can race with that."""
+        journal = self.journal
+        if call.host and not journal.ending:
             await self.session.serve(call.host, call.options["task_queue"])
+        if call.kind == "activity":
+            await self.until(
+                lambda: self._attempts(call)
+                or call.key in journal.delivered
+                or journal.ending,
+                lambda: f"a worker to take {call}",
+            )
 
     async def _tell(self, stand_in: str, command: WorkflowCommand) -> None:
         handle = self.client.get_workflow_handle(stand_in)
         await handle.signal(stand_ins.OBEY, command.SerializeToString())
 
     async def _history(self) -> WorkflowHistory:
-        """The server may not have stored the last workflow task's outcome yet."""
-        while True:
+        """The server may not have stored the last workflow task's outcome yet. The test
+        server never does if a worker took an activity during a task that ends the run.
+        """
+        for pause in _PAUSES:
             history = await self.handle.fetch_history()
             if history.events[-1].WhichOneof("attributes") not in _UNFINISHED_TASK:
-                return history
-            await asyncio.sleep(0.005)
+                break
+            await asyncio.sleep(pause)
+        return history
 
     async def record(self) -> Recording:
         """The history so far, once it has replayed."""
@@ -231,6 +251,9 @@ class Driver:
 
     async def clean_up(self) -> None:
         """Frees the IDs of the run, of its next run and of its children."""
+        for call in self.journal.requests.values():
+            if call.kind == "operation":
+                self.journal.settle(call.seq, stand_ins.CANCELLED)
         running = [
             call.stand_in
             for call in self.journal.requests.values()

@@ -6,8 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from temporalio.activity import Info
+from temporalio.bridge.proto.workflow_commands import WorkflowCommand
 
 from .project import Host
+from .stand_ins import CANCELLED
 from .stubs import Stubs
 
 Key = tuple[str, int | str]
@@ -26,7 +28,7 @@ class Request:
     host: Host | None = None
     """The production worker that gets it, if one does."""
     stand_in: str = ""
-    """The ID of the workflow that plays a child or an operation."""
+    """The ID that the server knows a call by."""
     due: datetime | None = None
 
     @property
@@ -53,7 +55,7 @@ class Report:
     cancelled: list[Key] = field(default_factory=list)
     failures: dict[Key, str] = field(default_factory=dict)
     problem: str = ""
-    ends_run: bool = False
+    ending: WorkflowCommand | None = None
 
 
 class Journal:
@@ -70,7 +72,8 @@ class Journal:
         self.owed: dict[Key, None] = {}
         self.failures: dict[Key, str] = {}
         self.problems = stubs.problems
-        self.ended = False
+        self.ending: WorkflowCommand | None = None
+        self._outcomes: dict[int, asyncio.Future[Any]] = {}
         self.changed = asyncio.Event()
 
     def expect(self, key: Key) -> None:
@@ -90,16 +93,25 @@ class Journal:
         for key in report.owed:
             self.expect(key)
         for key in report.cancelled:
-            self.timers.pop(key, None)
-            self.unclaimed.pop(key, None)
+            if self.timers.pop(key, None):
+                self.unclaimed.pop(key, None)
+            elif key[0] == "operation":
+                self.settle(int(key[1]), CANCELLED)
         self.failures |= report.failures
         if report.problem:
             self.problems.append(report.problem)
-        if report.ends_run:
-            self.ended = True
+        if report.ending:
+            self.ending = report.ending
             for key in self.timers:
                 self.unclaimed.pop(key, None)
         self.changed.set()
+
+    def outcome_of(self, operation: int) -> asyncio.Future[Any]:
+        return self._outcomes.setdefault(operation, asyncio.Future())
+
+    def settle(self, operation: int, outcome: Any) -> None:
+        if not self.outcome_of(operation).done():
+            self.outcome_of(operation).set_result(outcome)
 
     def note_attempt(self, info: Info) -> None:
         if info.workflow_run_id == self.run_id:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from unittest.mock import ANY
 
 from temporalio.api.failure.v1 import Failure as FailureMessage
-from temporalio.api.history.v1 import HistoryEvent
+from temporalio.bridge.proto.workflow_commands import WorkflowCommand
 from temporalio.client import (
     WorkflowQueryFailedError,
     WorkflowUpdateFailedError,
@@ -176,8 +176,8 @@ class Run:
         if self._journal.unclaimed:
             asked = "\n".join(f"  {each}" for each in self._journal.unclaimed.values())
             return f"the workflow asked for\n{asked}"
-        if self._journal.ended:
-            return f"the run has ended: {self._describe(self._last_event())}"
+        if self._journal.ending:
+            return f"the run {_described_ending(self._journal.ending)}"
         return "the workflow is waiting, and has asked for nothing more"
 
     def check_nothing_unexpected(self) -> None:
@@ -186,7 +186,7 @@ class Run:
 
     def _before_step(self) -> None:
         self.check_nothing_unexpected()
-        if self._journal.ended:
+        if self._journal.ending:
             raise AssertionError(self._state())
         self.driver.recording = None
 
@@ -220,55 +220,45 @@ class Run:
     # Outcomes. Each one also replays the history.
 
     def result(self) -> Reply:
-        ending = self._ending("completed")
-        return Reply(next(map(decoded, ending.result.payloads), None))
+        return Reply(decoded(self._ending("complete").result))
 
     def failure(self) -> Failure:
-        return _root_cause(self._ending("failed").failure)
+        return _root_cause(self._ending("fail").failure)
 
     def next_arguments(self) -> Reply:
         """The run continued as new, with these."""
-        ending = self._ending("continued_as_new")
-        return Reply([decoded(payload) for payload in ending.input.payloads])
+        return Reply([*map(decoded, self._ending("continue_as_new").arguments)])
 
     def was_cancelled(self) -> bool:
-        return self._ending("canceled") is not None
+        return self._ending("cancel") is not None
 
     def is_waiting(self) -> bool:
-        self._check_all_used()
-        self._last_event()
-        return not self._journal.ended
+        self._conclude()
+        return self._journal.ending is None
 
-    def _check_all_used(self) -> None:
+    def _conclude(self) -> None:
         self.check_nothing_unexpected()
         for answer, _ in self._journal.stubs.expected:
             raise AssertionError(f"expected a call of {answer.function}, but none came")
-
-    def _last_event(self) -> HistoryEvent:
-        recording = self.driver.recording or self._run(self.driver.record())
-        return recording.history.events[-1]
+        if not self.driver.recording:
+            self._run(self.driver.record())
 
     def _ending(self, how: str) -> Any:
-        self._check_all_used()
-        attributes = f"workflow_execution_{how}_event_attributes"
-        event = self._last_event()
-        if event.WhichOneof("attributes") != attributes:
+        ending, kind = self._journal.ending, f"{how}_workflow_execution"
+        if ending is None or ending.WhichOneof("variant") != kind:
             wanted = how.replace("_", " ")
-            raise AssertionError(
-                f"expected the run to have {wanted}, but {self._state()}"
-            )
-        return getattr(event, attributes)
+            raise AssertionError(f"expected the run to {wanted}, but {self._state()}")
+        self._conclude()
+        return getattr(ending, kind)
 
-    @staticmethod
-    def _describe(ending: HistoryEvent) -> str:
-        if ending.HasField("workflow_execution_failed_event_attributes"):
-            cause = _root_cause(
-                ending.workflow_execution_failed_event_attributes.failure
-            )
-            return f"it failed with {cause}"
-        result = ending.workflow_execution_completed_event_attributes.result.payloads
-        how = (ending.WhichOneof("attributes") or "").split("_")[2:-2]
-        return " ".join(["it", *how, *(f"with {decoded(each)!r}" for each in result)])
+
+def _described_ending(ending: WorkflowCommand) -> str:
+    if ending.HasField("fail_workflow_execution"):
+        return f"failed with {_root_cause(ending.fail_workflow_execution.failure)}"
+    if ending.HasField("complete_workflow_execution"):
+        return f"completed with {decoded(ending.complete_workflow_execution.result)!r}"
+    is_cancelled = ending.HasField("cancel_workflow_execution")
+    return "was cancelled" if is_cancelled else "continued as new"
 
 
 class Call:

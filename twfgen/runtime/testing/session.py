@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from temporalio.activity import Info
 from temporalio.client import Client
+from temporalio.runtime import LoggingConfig, Runtime, TelemetryConfig
 from temporalio.testing import WorkflowEnvironment
 from temporalio.worker import Worker
 
@@ -43,9 +44,12 @@ class NoServer(Exception):
 
 
 async def _start_server(kind: str, namespaces: list[str]) -> WorkflowEnvironment:
+    # The SDK's core would warn of each call that a scenario leaves unanswered.
+    runtime = Runtime(telemetry=TelemetryConfig(logging=LoggingConfig("ERROR")))
     try:
         if kind == "dev":
             return await WorkflowEnvironment.start_local(
+                runtime=runtime,
                 dev_server_existing_path=shutil.which("temporal"),
                 dev_server_log_level="error",
                 dev_server_extra_args=[
@@ -57,7 +61,7 @@ async def _start_server(kind: str, namespaces: list[str]) -> WorkflowEnvironment
             "temporal-test-server"
         )
         return await WorkflowEnvironment.start_time_skipping(
-            test_server_existing_path=path
+            runtime=runtime, test_server_existing_path=path
         )
     except RuntimeError as error:
         message = _NO_DEV_SERVER if kind == "dev" else _NO_TEST_SERVER
@@ -107,7 +111,7 @@ class Session:
                 task_queue=stand_ins.QUEUE,
                 workflows=[stand_ins.AnyWorkflow],
                 activities=[stand_ins.any_activity],
-                nexus_service_handlers=[stand_ins.StandInHandler()],
+                nexus_service_handlers=[stand_ins.StandInHandler(self._outcome_of)],
                 **self._settings(namespace),
             )
             self._poll(namespace, worker)
@@ -147,6 +151,11 @@ class Session:
             "max_task_queue_activities_per_second": None,
             "graceful_shutdown_timeout": timedelta(0),
         }
+
+    async def _outcome_of(self, operation: str) -> Any:
+        token, seq = operation.split()
+        journal = self.journals.get(token)
+        return await journal.outcome_of(int(seq)) if journal else stand_ins.CANCELLED
 
     def _note_attempt(self, info: Info) -> None:
         for journal in self.journals.values():

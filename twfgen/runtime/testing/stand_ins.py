@@ -1,15 +1,25 @@
 """What takes the place of children, Nexus operations, parents and other SDKs' workers."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NoReturn
 
 import nexusrpc
-from nexusrpc.handler import service_handler
-from temporalio import activity, nexus, workflow
+from nexusrpc.handler import (
+    CancelOperationContext,
+    OperationHandler,
+    StartOperationContext,
+    StartOperationResultAsync,
+    StartOperationResultSync,
+    operation_handler,
+    service_handler,
+)
+from temporalio import activity, workflow
 from temporalio.bridge.proto.workflow_activation import WorkflowActivation
 from temporalio.bridge.proto.workflow_commands import WorkflowCommand
 from temporalio.bridge.proto.workflow_completion import WorkflowActivationCompletion
-from temporalio.common import RawValue, WorkflowIDConflictPolicy
+from temporalio.common import RawValue
+from temporalio.exceptions import ApplicationError
 from temporalio.worker import (
     ActivityInboundInterceptor,
     ExecuteActivityInput,
@@ -22,6 +32,8 @@ OUTSIDER = "outsider"
 OBEY = "stand-in-obey"
 """A signal that carries a command for a stand-in to issue."""
 ID_HEADER = "stand-in-id"
+CANCELLED = object()
+"""The outcome of an operation that its caller has cancelled."""
 
 
 def endpoint(namespace_number: int) -> str:
@@ -61,23 +73,45 @@ class StandIn:
     call: nexusrpc.Operation[Any, Any]
 
 
+class _HeldOperation(OperationHandler[Any, Any]):
+    """Answers the start only when the test has, with the outcome itself. The test
+    server loses the completion of an asynchronous operation late in a history."""
+
+    def __init__(self, outcome_of: Callable[[str], Awaitable[Any]]) -> None:
+        self._outcome_of = outcome_of
+
+    async def start(
+        self, ctx: StartOperationContext, input: Any
+    ) -> StartOperationResultSync[Any] | StartOperationResultAsync:
+        if ID_HEADER not in ctx.headers:
+            return StartOperationResultAsync("detached")
+        outcome = await asyncio.shield(self._outcome_of(ctx.headers[ID_HEADER]))
+        if isinstance(outcome, ApplicationError):
+            failed = nexusrpc.OperationErrorState.FAILED
+            raise nexusrpc.OperationError(outcome.message, state=failed) from outcome
+        if outcome is CANCELLED:
+            cancelled = nexusrpc.OperationErrorState.CANCELED
+            raise nexusrpc.OperationError("cancelled", state=cancelled)
+        return StartOperationResultSync(outcome)
+
+    async def cancel(self, ctx: CancelOperationContext, token: str) -> None:
+        pass
+
+
 @service_handler(service=StandIn)
 class StandInHandler:
-    @nexus.workflow_run_operation
-    async def call(
-        self, ctx: nexus.WorkflowRunOperationContext, input: Any
-    ) -> nexus.WorkflowHandle[Any]:
-        return await ctx.start_workflow(
-            "StandIn",
-            id=ctx.headers[ID_HEADER],
-            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-        )
+    def __init__(self, outcome_of: Callable[[str], Awaitable[Any]]) -> None:
+        self._outcome_of = outcome_of
+
+    @operation_handler
+    def call(self) -> OperationHandler[Any, Any]:
+        return _HeldOperation(self._outcome_of)
 
 
 class HandOver(Interceptor):
     """Leaves each activity attempt for the test to finish, and never runs its body."""
 
-    def __init__(self, on_attempt: Any) -> None:
+    def __init__(self, on_attempt: Callable[[activity.Info], None]) -> None:
         self._on_attempt = on_attempt
 
     def intercept_activity(

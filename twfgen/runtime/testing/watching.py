@@ -14,6 +14,7 @@ from typing import Any
 from temporalio.api.enums.v1 import WorkflowIdReusePolicy
 from temporalio.api.failure.v1 import Failure
 from temporalio.bridge.proto import workflow_commands as commands
+from temporalio.bridge.proto.nexus import NexusOperationCancellationType
 from temporalio.bridge.proto.workflow_activation import (
     WorkflowActivation,
     WorkflowActivationJob,
@@ -65,7 +66,6 @@ _RESOLUTIONS = {
 _CANCELLATIONS = {
     "request_cancel_activity": ("activity", "seq"),
     "cancel_child_workflow_execution": ("child", "child_workflow_seq"),
-    "request_cancel_nexus_operation": ("operation", "seq"),
 }
 _ENDINGS = {
     f"{how}_workflow_execution"
@@ -192,6 +192,8 @@ class _Watcher:
             event = getattr(job, kind)
             key: Key = (_RESOLUTIONS[kind], event.seq)
             report.delivered.append(key)
+            if kind == "resolve_nexus_operation_start" and event.HasField("failed"):
+                report.delivered.append(("operation", event.seq))
             if kind == "resolve_activity" and event.result.HasField("failed"):
                 report.failures[key] = _text(event.result.failed.failure)
         elif kind == "signal_workflow":
@@ -216,17 +218,22 @@ class _Watcher:
             report.owed.append(("start of child", body.seq))
         elif kind == "schedule_nexus_operation":
             report.requests.append(self._operation(body))
-            report.owed.append(("start of operation", body.seq))
+            if stand_ins.ID_HEADER not in body.nexus_header:
+                report.owed.append(("start of operation", body.seq))
         elif kind == "signal_external_workflow_execution":
             report.requests.append(self._signal(body))
             report.owed.append(("signal", body.seq))
         elif kind == "update_response" and not body.HasField("accepted"):
             report.delivered.append(("reply", body.protocol_instance_id))
+        elif kind == "request_cancel_nexus_operation":
+            report.cancelled.append(("operation", body.seq))
+            report.owed.append(("operation", body.seq))
         elif kind in _CANCELLATIONS:
             cancelled, number = _CANCELLATIONS[kind]
             report.owed.append((cancelled, getattr(body, number)))
         elif kind in _ENDINGS:
-            report.ends_run = True
+            report.ending = type(command)()
+            report.ending.CopyFrom(command)
 
     def _start_timer(self, timer: commands.StartTimer, report: Report) -> None:
         duration = timer.start_to_fire_timeout.ToTimedelta()
@@ -278,8 +285,9 @@ class _Watcher:
         name = f"{command.service}.{command.operation}"
         request = self._call("operation", command, name, [command.input])
         request.options["endpoint"] = command.endpoint
-        request.stand_in = f"{self._journal.token}-operation-{command.seq}"
-        command.nexus_header[stand_ins.ID_HEADER] = request.stand_in
+        if command.cancellation_type != NexusOperationCancellationType.ABANDON:
+            request.stand_in = f"{self._journal.token} {command.seq}"
+            command.nexus_header[stand_ins.ID_HEADER] = request.stand_in
         redirected = {
             "endpoint": self._endpoint,
             "service": "StandIn",
