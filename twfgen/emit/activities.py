@@ -69,7 +69,8 @@ def _method(names: Names, calls: Calls, activity: s.Activity) -> list[str]:
     else:
         lines = [f"raise unfilled({string(activity.name)})"]
         if activity.pseudocode:
-            docs += [""] * bool(docs) + ["The design says:", ""]
+            docs = [*(docs or [f"The {activity.name} activity."]), ""]
+            docs += ["The design says:", ""]
             docs += indented(activity.pseudocode)
             text = "\n".join(activity.pseudocode)
             ways = [way for word, way in _SDK_WAYS.items() if word in text]

@@ -48,7 +48,7 @@ def documentation(notes: s.Notes) -> list[str]:
     """A definition's comments, without the rules drawn around them."""
     lines = (*notes.above, *filter(None, [notes.beside]))
     kept = [line for line in lines if not line.strip() or line.strip("=-#*~ ")]
-    return kept if any(line.strip() and line.isprintable() for line in kept) else []
+    return kept if any(map(literals.printable, kept)) else []
 
 
 def _is_set_first(variable: Variable) -> bool:

@@ -54,7 +54,7 @@ def tuple_of(items: Iterable[str]) -> str:
     return f"({listed[0]},)" if len(listed) == 1 else f"({', '.join(listed)})"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     if not text.isprintable():
         text = "".join(c if c.isprintable() else " " for c in text.expandtabs(4))
     return text.rstrip()
@@ -62,12 +62,12 @@ def _printable(text: str) -> str:
 
 def comment(text: str) -> str:
     """One line of comment that no tool acts on."""
-    return ("# " + _PRAGMA.sub(r"\1\2`\3`", _printable(text))).rstrip()
+    return ("# " + _PRAGMA.sub(r"\1\2`\3`", printable(text))).rstrip()
 
 
 def docstring(lines: Iterable[str], indent: str = "") -> str:
     """An indented docstring, without a final newline. `lines` holds some text."""
-    text = "\n".join(map(_printable, lines)).strip()
+    text = "\n".join(map(printable, lines)).strip()
     text = text.replace("\\", "\\\\").replace('"""', r"\"\"\"")
     first, _, rest = text.partition("\n")
     opening = f'{indent}""" ' if text.startswith('"') else f'{indent}"""'
@@ -76,5 +76,8 @@ def docstring(lines: Iterable[str], indent: str = "") -> str:
         if text.endswith('"'):
             text += " "
         return f'{opening}{text}"""'
-    rest = textwrap.indent(textwrap.dedent(rest), indent)
+    rest = textwrap.indent(rest, indent)
+    if all(line.startswith(" ") for line in text.split("\n")[1:] if line):
+        # Black would strip the indentation that every later line shares.
+        rest = textwrap.indent(textwrap.dedent(rest), indent)
     return f'{opening}{first}\n{rest}\n{indent}"""'

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files, OutputFile
+from twfgen.emit.source import DO_NOT_EDIT
 
 _RUNTIME = Path(__file__).parent.parent / "runtime"
 _SIBLING = re.compile(
@@ -30,6 +31,7 @@ def support_files(names: Names, texts: Iterable[str]) -> Files:
     package = names.settings.package
     mention = re.compile(rf"{package}(?:\.| import )(_\w+)")
     pending = [*_ALWAYS, *(name for text in texts for name in mention.findall(text))]
+    pending += ["_nanoseconds"] * (names.settings.durations == "nanoseconds")
     copied: dict[str, str] = {}
     while pending:
         module = pending.pop()
@@ -38,6 +40,8 @@ def support_files(names: Names, texts: Iterable[str]) -> Files:
             for one, several in _SIBLING.findall(copied[module]):
                 pending += [one, *several.split(", ")]
     return {
-        names.path(names.module(None, module)): OutputFile(copied[module])
+        names.path(names.module(None, module)): OutputFile(
+            f"# {DO_NOT_EDIT}\n{copied[module]}"
+        )
         for module in sorted(copied)
     }

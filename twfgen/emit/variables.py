@@ -55,7 +55,7 @@ class Locals:
             name = snake(variable.name)
             if variable in self.plurals:
                 name = f"all_{name}" if name.endswith("s") else f"{name}s"
-            if not (variable.is_read or variable.parameter):
+            if not (variable.is_read or (variable.parameter and key in self._given)):
                 self._of[variable] = self.temporary(f"_{name}", *key)
             else:
                 if key not in self._given:
