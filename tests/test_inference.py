@@ -65,6 +65,7 @@ def analysed(tmp_path):
             "Out.y",
             "list[Crate]",
         ),
+        ("y[x.a] = 1s\nz = Out{y}", "Out.y", "dict[str, timedelta]"),
         # Evidence that would make valid data invalid is not used.
         ("y = 'n' + x.a", "Input.a", "Any"),
         ("y = x.a < x.b", "Input.a", "Any"),

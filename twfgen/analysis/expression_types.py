@@ -210,6 +210,7 @@ class ExpressionTypes:
             return t.UNKNOWN
 
         self.derived(by_key, key)
+        solver.want(base, Want(Evidence.LIKELY, Type("map"), cell))
         self._items_matter(cell, base)
         return cell
 

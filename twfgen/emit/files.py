@@ -54,7 +54,10 @@ def code_files(names: Names) -> Files:
         for module, file in _package_files(names, calls, package, implemented):
             files.setdefault(names.path(names.module(package, module)), file)
     homes = {named.package: None for named in program.named.values()}
-    for home in homes | dict.fromkeys(program.design.packages):
+    for each in program.design.packages:
+        if each.workflows or each.activities or each.services:
+            homes[each] = None
+    for home in homes:
         types = [named for named in program.named.values() if named.package is home]
         text = models_module(names, types)
         files[names.path(names.module(home, "models"))] = OutputFile(
