@@ -6,7 +6,7 @@ Every name ends in the seed, so designs of different seeds can be joined into on
 from contextlib import contextmanager
 from random import Random
 
-SCALARS = ["int", "string", "bool", "decimal", "duration"]
+SCALARS = ["float", "int", "string", "bool", "decimal", "duration"]
 TYPES = [
     *SCALARS,
     "int",
@@ -16,12 +16,19 @@ TYPES = [
     "list[Item]",
     "map[string, int]",
 ]
-FIELDS = {"size": "int", "label": "string", "ok": "bool", "price": "decimal"}
+FIELDS = {
+    "size": "int",
+    "label": "string",
+    "ok": "bool",
+    "price": "decimal",
+    "share": "float",
+}
 CONSTANTS = {
     "int": ["0", "1", "2", "3", "7", "50"],
     "string": ['"red"', '"green"', '"blue"', '""'],
     "bool": ["true", "false"],
     "decimal": ["0.5", "10.25", "3.0"],
+    "float": ["0.25", "1.5"],
     "duration": ["30s", "5m", "2h", "7d"],
 }
 
@@ -34,12 +41,15 @@ class _Design:
     def __init__(self, seed):
         self.random, self.seed, self.lines = Random(seed), seed, []
         self.activities = [self.routine(f"Do{letter}") for letter in "ABCDE"]
-        self.children = []
+        self.children, self.listeners = [], []
         self.has_service = self.chance(0.25)
         for letter in "PQR"[: self.random.randint(1, 3)]:
             workflow = self.routine(f"Flow{letter}")
             workflow[1].append("Item")
-            _Workflow(self, *workflow).write()
+            written = _Workflow(self, *workflow)
+            written.write()
+            signals = [each[1:3] for each in written.messages if each[0] == "signal"]
+            self.listeners += [(*workflow[:2], *signal) for signal in signals]
             self.children.append(workflow)
         for activity in self.activities:
             self.lines += [self.header("activity", *activity), "    do the work", ""]
@@ -106,6 +116,7 @@ class _Workflow:
                 )
             )
         ]
+        self.address = f"p{len(types) - 1}.label"
         self.handler = None
         self.is_in_loop = self.is_concurrent = False
         self.fixed = set()
@@ -132,11 +143,17 @@ class _Workflow:
         with self.under(
             self.whole.header("workflow", self.name, self.types, self.result)
         ):
+            loaded = self.pick(self.whole.activities)
+            if loaded[2] and self.chance(0.4):
+                # Handlers that read it have to wait for the set-up.
+                self.state["loaded"] = loaded[2]
             with self.under("state:"):
                 for condition in self.conditions:
                     self.line(f"condition {condition}")
                 for name, kind in self.state.items():
-                    self.line(f"{name} = {self.constant(kind)}")
+                    if name != "loaded":
+                        self.line(f"{name} = {self.constant(kind)}")
+            loading = f"activity {loaded[0]}({self.arguments(loaded[1])}) -> loaded"
             self.scope |= self.state
             for message in self.messages:
                 self.write_handler(*message)
@@ -145,6 +162,8 @@ class _Workflow:
                     "query", f"Peek{self.whole.seed}", [], self.pick(TYPES)
                 )
             self.handler = None
+            if "loaded" in self.state:
+                self.line(loading)
             self.block(self.random.randint(2, 6))
             if self.messages and self.chance(0.25):
                 self.entity_loop()
@@ -234,10 +253,14 @@ class _Workflow:
 
     def statement(self):
         kinds = [self.assign] * 3 + [self.call] * 4 + [self.change, self.hole]
+        kinds += [self.send] * bool(self.whole.listeners)
         if self.depth < 4:
             kinds += [self.branch] * 3 + [self.switch, self.for_each, self.counted]
+            kinds += [self.null_test]
+        if self.handler and self.chance(0.3):
+            kinds += [self.wait, self.together]
         if not self.handler and not self.is_concurrent:
-            kinds += [self.wait, self.promise]
+            kinds += [self.wait, self.promise, self.deadline]
             if self.depth < 4:
                 kinds += [self.race] * 2 + [self.together]
         self.pick(kinds)()
@@ -276,6 +299,39 @@ class _Workflow:
 
     def hole(self):
         with self.under(f"if (looks{self.name}{self.fresh()}({self.simple('int')})):"):
+            self.call()
+
+    def null_test(self):
+        name, types, result = self.pick(self.whole.activities)
+        if result != "Item":
+            return self.call()
+        found = self.fresh()
+        self.line(f"activity {name}({self.arguments(types)}) -> {found}")
+        with self.under(f"if ({found} == null or {found}.label == null):"):
+            self.body()
+        with self.under("else:", **{found: "Item"}):
+            self.block(1)
+
+    def send(self):
+        workflow, types, signal, carried = self.pick(self.whole.listeners)
+        if self.is_concurrent or self.chance(0.5):
+            with self.under(f"signal {workflow}.{signal}({self.arguments(carried)})"):
+                self.line(f"id: {self.pick(['parent', self.address])}")
+        else:
+            child = self.fresh()
+            self.line(
+                f"promise {child} <- workflow {workflow}({self.arguments(types)})"
+            )
+            self.line(f"signal {child}.{signal}({self.arguments(carried)})")
+            self.line(f"await {child}")
+
+    def deadline(self):
+        began, timer = self.fresh(), self.fresh()
+        self.line(f"{began} = now()")
+        self.line(f"promise {timer} <- timer({self.simple('duration')})")
+        self.statement()
+        self.line(f"await {timer}")
+        with self.under(f"if (now() - {began} > {self.constant('duration')}):"):
             self.call()
 
     def target(self):
@@ -371,7 +427,9 @@ class _Workflow:
         return f"{kind} {name}" + (f" -> ({', '.join(bound)})" if bound else ""), bound
 
     def wait(self):
-        if self.messages and self.chance(0.5):
+        if self.conditions and self.chance(0.2):
+            self.line(f"await {self.pick(self.conditions)}")
+        elif self.messages and self.chance(0.5):
             text, bound = self.arrival(self.pick(self.messages))
             self.line(f"await {text}")
             self.scope |= bound
@@ -455,8 +513,15 @@ _FORMS = {
         ),
         "len($=string$)",
     ],
-    "string": ['$string$ + "-" + $string$', '"n=" + $int$', '"is " + $=bool$'],
+    "string": [
+        '$string$ + "-" + $string$',
+        '"n=" + $int$',
+        '"is " + $=bool$',
+        '"sum " + $=decimal$',
+        '"for " + workflow.id',
+    ],
     "decimal": ["$decimal$ + $decimal$", "$decimal$ * $!int$", "$decimal$ - 1.5"],
+    "float": ["$float$ * 2", "$int$ / 4", "$float$ + $=float$"],
     "duration": ["$duration$ * 2", "$duration$ + 10s", "min($duration$, 1h)"],
     "bool": [
         *(f"$int$ {sign} $!int$" for sign in ("<", "<=", ">", ">=", "==", "!=")),
@@ -464,6 +529,7 @@ _FORMS = {
         *("$=string$ == $!string$", "$=string$ != $string$", "not $bool$"),
         *("$bool$ and $bool$", "$bool$ or $bool$", "$=int$ in $=list[int]$"),
         *("$=string$ in $=map[string, int]$", "len($=list[Item]$) > 1"),
+        *("$=float$ < $!float$", "random() < 0.3", 'patched("change")'),
     ],
     "list[int]": ["append($=list[int]$, $int$)", "$=list[int]$ + $=list[int]$"],
     "list[Item]": ["append($=list[Item]$, $=Item$)"],

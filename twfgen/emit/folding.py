@@ -51,6 +51,8 @@ def _longest_run(lines: list[_Line], start: int) -> tuple[int, int]:
     ):
         if lines[start][0] != lines[start + length][0]:
             continue
+        if not _continues(lines, start + 2 * length, length, has_step=True):
+            continue
         end = start + length
         while end < len(lines) and _continues(
             lines, end, length, end - start >= 2 * length

@@ -26,9 +26,12 @@ from twfgen.scenarios.values import Abandoned
 _EFFORT = 6000
 _EFFORT_PER_PLACE = 12
 """Statements that may be run in all, so that exploring grows as the workflow does."""
+_ROUNDS = 3
 _MOST_WRITERS = 5
 _MOST_REPEATS = 50
 _LONG_WAY = 8
+_TOO_MANY = "the workflow has too many paths to try them all"
+CANNOT_EVALUATE = "twfgen cannot work out the values on the way there"
 
 
 class Scenario(NamedTuple):
@@ -42,7 +45,6 @@ class Scenario(NamedTuple):
 class Exploration(NamedTuple):
     scenarios: list[Scenario]
     knowledge: Knowledge
-    gave_up: bool
 
 
 def explore(program: Program, workflow: s.Workflow, hosting: Hosting) -> Exploration:
@@ -62,39 +64,50 @@ class _Explorer:
         self.flow = Flow(program, workflow)
         self.known = Knowledge(self.flow)
         self.runs: list[_Run] = []
-        self.effort_left = _EFFORT + _EFFORT_PER_PLACE * len(self.flow.places)
+        self.size = len(self.flow.places)
+        self.effort_left = _EFFORT + _EFFORT_PER_PLACE * self.size
+        self.effort_wasted = 0
 
     def explore(self) -> Exploration:
         known = self.known
         self._try(Plan(is_quiet=True))
         while known.frontier and self.effort_left > 0 and self._try(Plan()):
             pass
-        tried: dict[Goal, int] = {}
-        for _ in range(3):
+        tried: dict[Goal, object] = {}
+        for _ in range(_ROUNDS):
             reached = len(known.reached)
             for goal in self._open_goals():
-                # A second try is only worth it once more is known.
-                if tried.get(goal) != len(known.reached):
+                if self.effort_left <= 0:
+                    known.reasons.setdefault(goal, _TOO_MANY)
+                # A second try is only worth it with a new way to change the outcome.
+                elif tried.get(goal) != (writers := self._writers(goal)):
                     self._pursue(goal)
-                    tried[goal] = len(known.reached)
+                    tried[goal] = writers
             if len(known.reached) == reached:
                 break
         for goal, witness in list(known.orderings.items()):
             if goal not in known.reached and self.effort_left > 0:
                 self._try(witness.then(goal))
-        return Exploration(self._fewest(), known, self.effort_left <= 0)
+        return Exploration(self._fewest(), known)
 
     def _open_goals(self) -> Iterator[Goal]:
+        known = self.known
         for goal in self.flow.goals():
-            is_seen = goal[0] in self.known.arrivals or goal[0].kind == "handler"
-            if is_seen and goal not in self.known.reached:
-                yield goal
+            is_seen = goal[0] in known.arrivals or goal[0].kind == "handler"
+            if is_seen and goal not in known.reached:
+                if known.is_constant(goal[0]):
+                    known.reasons[goal] = "nothing in it can vary"
+                else:
+                    yield goal
 
     def _pursue(self, goal: Goal) -> None:
+        """Once much effort has gone on what cannot be reached, each goal gets less."""
+        is_thrifty = self.effort_wasted > _EFFORT // 4
+        limit = self.effort_wasted + (1 if is_thrifty else 6) * (self.size + 40)
         for plan in self._plans(goal):
-            if goal in self.known.reached or self.effort_left <= 0:
-                return
             self._try(plan)
+            if goal in self.known.reached or self.effort_wasted > limit:
+                return
 
     def _plans(self, goal: Goal) -> Iterator[Plan]:
         known, place = self.known, goal[0]
@@ -171,13 +184,17 @@ class _Explorer:
         is_sound = False
         try:
             machine.play()
-            is_sound = machine.constraints.all_hold()
+            if machine.constraints.all_hold():
+                machine.script.read_out()
+                is_sound = True
         except Fruitless:
             pass
-        except Abandoned as abandoned:
-            guide.note_dead_end(str(abandoned))
+        except (Abandoned, *solving.ERRORS, RecursionError) as error:
+            # Values of types that an operator never meant to meet can raise anything.
+            reason = str(error) if isinstance(error, Abandoned) else CANNOT_EVALUATE
+            guide.note_dead_end(reason)
             for goal in (*plan.aims[-1:], *guide.found):
-                known.reasons.setdefault(goal, str(abandoned))
+                known.reasons.setdefault(goal, reason)
         for goal in guide.missed:
             known.frontier.pop(goal, None)
         at_boundary = [
@@ -189,12 +206,10 @@ class _Explorer:
             not self.runs
             or any(goal not in known.reached for goal in (*guide.found, *at_boundary))
         )
-        # A long loop that paid off is not held against what is left.
-        self.effort_left -= (
-            min(machine.executed, len(self.flow.places) + 50)
-            if is_kept
-            else machine.executed + 10
-        )
+        # One long loop must not use up what the rest of the workflow needs.
+        effort = min(machine.effort + 10, 2 * self.size + 200)
+        self.effort_left -= effort if is_kept else max(effort, machine.effort // 8)
+        self.effort_wasted += 0 if is_kept else machine.effort + 10
         if is_kept:
             self._learn(guide, at_boundary)
             self.runs.append(_Run(machine, [*guide.taken, *at_boundary]))
@@ -219,11 +234,9 @@ class _Explorer:
             if place not in known.arrivals:
                 known.arrivals[place] = witness
                 for way in range(place.unprompted):
-                    if (place, way) not in known.reached and (
-                        place,
-                        way,
-                    ) not in guide.missed:
-                        known.frontier[place, way] = None
+                    goal = place, way
+                    if goal not in known.reached and goal not in guide.missed:
+                        known.frontier[goal] = None
 
     def _without_old_news(self, steps: list[Step], asked: set[str]) -> list[Step]:
         """Drops queries that an earlier scenario makes after the same steps."""
@@ -264,7 +277,7 @@ class _Explorer:
         asked: set[str] = set()
         return [
             Scenario(
-                self._without_old_news(run.machine.script.read_out(), asked),
+                self._without_old_news(run.machine.script.steps, asked),
                 [goal for goal in run.goals if runs_reaching[goal] == 1],
                 run.machine.guide.last_decision,
             )

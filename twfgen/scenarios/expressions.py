@@ -291,8 +291,8 @@ class Evaluator(Structures):
         if name == "range":
             return self._range(given)
         if name in ("append", "push"):
-            items = [*self.as_list(given[0]), *given[1:]]
-            items = self.coerced(items, self.type_of(call.arguments[0]))
+            added = self.coerced(given[1:], self.type_of(call.arguments[0]))
+            items = [*self.as_list(given[0]), *added]
             return (
                 items
                 if name == "append"
@@ -337,7 +337,7 @@ class Evaluator(Structures):
             self.constraints.keep(Term(ops.ORDERINGS["<"], chance, 1), True)
             self.script.answer(None, [], chance)
             return chance
-        patch = pinned(given[0])
+        patch = ops.text(pinned(self.need(given[0])))
         if name == "deprecated_patch":
             return True
         if patch not in self.script.patches:

@@ -92,6 +92,7 @@ class Flow:
         self.passes: dict[s.ForEach, Place] = {}
         self.subjects: dict[s.SwitchCase, s.Expression] = {}
         self.signals_parent = self.compensates = False
+        self.loop_depth = self._loops_around = 0
         self.parks = False
         """Whether the body ever waits for a message, a condition or a timer."""
         self._calls: list[tuple[s.Call, s.Statement, Place]] = []
@@ -169,7 +170,11 @@ class Flow:
         if isinstance(statement, s.Switch):
             return self._switch(statement, after, exits)
         if isinstance(statement, (s.Loop, s.ForEach)):
-            return self._loop(statement, after)
+            self._loops_around += 1
+            self.loop_depth = max(self.loop_depth, self._loops_around)
+            entry = self._loop(statement, after)
+            self._loops_around -= 1
+            return entry
         if isinstance(statement, s.AwaitOne):
             return self._race(statement, after, exits)
         if isinstance(statement, s.AwaitAll):

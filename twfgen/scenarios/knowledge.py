@@ -12,6 +12,8 @@ from twfgen.parser.walk import root, subexpressions
 from twfgen.scenarios.flow import FAIL, Flow, Goal, Place, distances
 from twfgen.scenarios.values import Value
 
+_VARYING = ("now", "random", "patched")
+
 Choice = object
 """The way chosen at a place, or the Event chosen when the run was idle."""
 
@@ -89,6 +91,20 @@ class Knowledge:
         if isinstance(statement, s.Await):
             return self.variables_in(_waited_on(statement.target))
         return []
+
+    def is_constant(self, place: Place) -> bool:
+        if place.kind != "test" or not isinstance(place.subject, s.Expression):
+            return False
+        program, case = self.flow.program, place.statement
+        tested = [place.subject]
+        tested += [self.flow.subjects[case]] if isinstance(case, s.SwitchCase) else []
+        return not any(
+            part in program.variables
+            or part in program.hole_calls
+            or (part in program.built_ins and program.built_ins[part].name in _VARYING)
+            for expression in tested
+            for part in subexpressions(expression)
+        )
 
     @cached_property
     def writers(self) -> dict[Variable, list[Goal]]:

@@ -11,10 +11,10 @@ from twfgen.scenarios.expressions import Frame
 from twfgen.scenarios.flow import CANCEL, FAIL, Flow
 from twfgen.scenarios.requests import Hosting
 from twfgen.scenarios.script import Step
-from twfgen.scenarios.statements import Leaving, Statements
 from twfgen.scenarios.structures import kind_of
 from twfgen.scenarios.tasks import Running, Source, Task, Wait
 from twfgen.scenarios.values import Abandoned, Failure, Unknown, Value
+from twfgen.scenarios.waits import Leaving, Waits
 
 if TYPE_CHECKING:
     from twfgen.scenarios.guide import Guide
@@ -38,11 +38,12 @@ class _Interrupted(Exception):
     pass
 
 
-class Machine(Statements):
+class Machine(Waits):
     def __init__(
         self, program: Program, flow: Flow, hosting: Hosting, guide: Guide
     ) -> None:
         super().__init__(program, flow, hosting, guide)
+        self.guide: Guide = guide
         self.handlers: list[Task] = []
         self.outcome: Step | None = None
         self._request: Leaving | Failure | None = None

@@ -99,12 +99,11 @@ class Script:
         step.hole, step.result = hole, result
         self.action.answers.append(step)
 
-    def read_out(self) -> list[Step]:
+    def read_out(self) -> None:
         if self.reads_id:
             self.start.options["id"] = RUN_ID
         if older := [name for name, on in self.patches.items() if not current(on)]:
             self.start.options["unpatched"] = older
-        steps = [step for step in self.steps if not step.dropped]
-        for step in steps:
+        self.steps = [step for step in self.steps if not step.dropped]
+        for step in self.steps:
             step.read_out()
-        return steps

@@ -1,9 +1,9 @@
-"""Runs a design's statements, asking a guide wherever there is a choice."""
+"""Runs assignments, branches and loops, asking the way wherever there is a choice."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from twfgen.analysis.program import Program
 from twfgen.parser import syntax as s
@@ -14,17 +14,16 @@ from twfgen.scenarios.flow import (
     AT_BOUNDARY,
     FALSE,
     NONE,
-    PUT_OFF,
     SOME,
     TRUE,
     Flow,
     Goal,
     Place,
-    caught_as,
 )
 from twfgen.scenarios.requests import Hosting, Requests
+from twfgen.scenarios.steering import Steering
 from twfgen.scenarios.structures import computed, kind_of
-from twfgen.scenarios.tasks import Arrivals, Running, Source, Task, Wait
+from twfgen.scenarios.tasks import Running, Source, Wait
 from twfgen.scenarios.values import (
     Abandoned,
     Failure,
@@ -35,49 +34,42 @@ from twfgen.scenarios.values import (
     pinned,
 )
 
-if TYPE_CHECKING:
-    from twfgen.scenarios.guide import Guide
-
 Jump = type[s.Break] | type[s.Continue] | None
 Stepping = Generator[Wait, None, Jump]
 
-_MOST_STATEMENTS = 20_000
+_MOST_EFFORT = 25_000
+_DEEPEST_WITH_TWO_ITEMS = 4
 _SHORT_LOOP = 40
 _BELOW, _AT_LEAST = ops.ORDERINGS["<"], ops.ORDERINGS[">="]
 
 
-class Leaving(Exception):
-    """A `close` or a `return`, whose values are read later."""
-
-    def __init__(self, statement: s.Close | s.Return, frame: Frame) -> None:
-        self.statement, self.frame = statement, frame
-
-
 class Statements(Requests):
     def __init__(
-        self, program: Program, flow: Flow, hosting: Hosting, guide: Guide
+        self, program: Program, flow: Flow, hosting: Hosting, guide: Steering
     ) -> None:
         super().__init__(program, flow.workflow, hosting, guide.plan.presets)
         self.flow, self.guide = flow, guide
         self.lifecycle = program.lifecycles[flow.workflow]
-        self.queues = {handler: Arrivals(handler) for handler in self.lifecycle.queued}
-        self.compensations: list[tuple[s.Call, list[Value], Frame]] = []
         self.orderings: list[tuple[Goal, Term]] = []
         """Comparisons of inputs, which may have come out at their boundary."""
-        self.executed = 0
+        self.effort = 0
+        """Statements run, tests made and tasks started."""
         self.is_set_up = False
         self.held: list[Source] = []
         self._tested: dict[Place, int] = {}
-        self._taken_when_put_off: int | None = None
 
-    def request_ending(self, ending: Leaving | Failure) -> None:
-        raise NotImplementedError
+    def compound(self, statement: s.Statement, frame: Frame) -> Stepping:
+        """A statement that has blocks under it, or that may wait."""
+        return _COMPOUND[type(statement)](self, statement, frame)
+
+    def _spend(self, effort: int) -> None:
+        self.effort += effort
+        if self.effort > _MOST_EFFORT + len(self.flow.places):
+            raise Abandoned("it comes only after thousands of steps, if at all")
 
     def block(self, block: Sequence[s.Statement], frame: Frame) -> Stepping:
         for statement in block:
-            self.executed += 1
-            if self.executed > _MOST_STATEMENTS:
-                raise Abandoned(f"it comes only after {_MOST_STATEMENTS:,} statements")
+            self._spend(1)
             kind = type(statement)
             try:
                 if kind in _SIMPLE:
@@ -90,7 +82,7 @@ class Statements(Requests):
                     continue
                 if statement in self.lifecycle.ends_set_up:
                     yield from self.end_set_up()
-                if jump := (yield from _COMPOUND[kind](self, statement, frame)):
+                if jump := (yield from self.compound(statement, frame)):
                     return jump
             except Failure as failure:
                 if not failure.by_design:
@@ -129,6 +121,7 @@ class Statements(Requests):
             wanted = guide.decide(place)
             insists, wanted = wanted >= AT_BOUNDARY, wanted % AT_BOUNDARY
             way = wanted if solving.force(truth, wanted == TRUE) else 1 - wanted
+            self._spend(1 if way == wanted else 10)
             if way != wanted:
                 guide.note_wishes((place, wanted), truth)
             times = self._tested[place] = self._tested.get(place, 0) + 1
@@ -233,7 +226,8 @@ class Statements(Requests):
         wanted = self.guide.decide(place)
         if type(size) in (Term, Unknown):
             least = (2, 1) if wanted == SOME else ()
-            few = computed(ops.equal, size, 2 if wanted == SOME else 0)
+            some = 1 if self.flow.loop_depth > _DEEPEST_WITH_TWO_ITEMS else 2
+            few = computed(ops.equal, size, some if wanted == SOME else 0)
             if not solving.force(few, True):
                 any(solving.force(computed(_AT_LEAST, size, n), True) for n in least)
         has_items = computed(_AT_LEAST, size, 2 if current(size) >= 2 else 1)
@@ -267,216 +261,6 @@ class Statements(Requests):
                 break
         return None
 
-    def _fan_out(self, loop: s.ForEach, frame: Frame) -> Stepping:
-        size, nth = self._items(loop, frame)
-        self._enter(loop, size)
-        if (size := pinned(size)) > 5 * _SHORT_LOOP:
-            raise Abandoned(f"it comes only after a fan-out of {size:,} passes")
-        collected, head = self.program.fan_outs[loop], self.flow.passes[loop]
-        frames = [Frame(frame.routine, frame, loop) for _ in range(size)]
-        for number, own in enumerate(frames):
-            self._begin_pass(loop, *nth(number), own)
-            self.guide.take(head, TRUE)
-        yield from self._joined(self._together([(loop.body, own) for own in frames]))
-        self.guide.take(head, FALSE)
-        for each, whole in collected:
-            self.write(whole, [self.read(each, own) for own in frames], frame)
-        return None
-
-    def _for(self, loop: s.ForEach, frame: Frame) -> Stepping:
-        fans_out = loop in self.program.fan_outs
-        return self._fan_out(loop, frame) if fans_out else self._for_each(loop, frame)
-
-    # Concurrency
-
-    def _together(
-        self, branches: Sequence[tuple[Sequence[s.Statement], Frame]]
-    ) -> Source:
-        def branch(block: Sequence[s.Statement], frame: Frame) -> Running:
-            try:
-                yield from self.block(block, frame)
-            except Leaving as leaving:
-                self.request_ending(leaving)
-                yield Wait(None, Source("other"))
-
-        def is_over() -> bool:
-            source.failure = next((t.failure for t in source.tasks if t.failure), None)
-            return bool(source.failure) or all(task.done for task in source.tasks)
-
-        source = Source("tasks", is_over)
-        spawn = self.scheduler.spawn
-        source.tasks = tuple(
-            spawn(f.routine, branch(block, f)) for block, f in branches
-        )
-        return source
-
-    def _branches(self, block: s.AwaitAll, frame: Frame) -> Source:
-        reachable = [
-            each for each in block.body if each not in self.program.unreachable
-        ]
-        return self._together([((statement,), frame) for statement in reachable])
-
-    def _joined(self, source: Source) -> Stepping:
-        yield from self.wait(Wait(None, source))
-        if source.failure:
-            raise source.failure
-        return None
-
-    def _all(self, block: s.AwaitAll, frame: Frame) -> Stepping:
-        return self._joined(self._branches(block, frame))
-
-    @staticmethod
-    def wait(wait: Wait) -> Generator[Wait, None, int]:
-        while (winner := wait.winner()) is None:
-            yield wait
-        return winner
-
-    def stop(self, task: Task) -> None:
-        """Cancels whatever a task is waiting for."""
-        for source in task.wait.sources if task.wait else ():
-            if source.kind == "arrival" and source.handler and not source.done:
-                self.queues[source.handler].leave(source, won=False)
-            self.withdraw(source)
-            for inner in source.tasks:
-                self.stop(inner)
-                self.scheduler.drop(inner)
-
-    # Waiting
-
-    def _start(
-        self, target: s.Target | s.AwaitAll, frame: Frame, *, is_case: bool = False
-    ) -> Source:
-        if isinstance(target, s.Call):
-            if compensation := self.design.calls[target].compensation:
-                arguments = self.call_arguments(compensation, frame)
-                self.compensations.append((compensation, arguments, frame))
-            return self.guided_call(target, self.call_arguments(target, frame), frame)
-        if isinstance(target, s.Timer):
-            source = self.start_timer(target, frame)
-            source.is_inline = is_case
-            return source
-        if isinstance(target, s.Arrival):
-            return self.queues[self.design.arrivals[target]].waiter(is_case=is_case)
-        if isinstance(target, s.AwaitAll):
-            return self._branches(target, frame)
-        if target in self.design.awaited:
-            promise: Source = self.need(self.value(target, frame))
-            return promise
-        variable = self.program.variables[target]
-        source = Source(
-            "condition", lambda: self.settled(self.truth(self.read(variable, frame)))
-        )
-        source.variable = variable
-        return source
-
-    def _until_bound(self, target: object, frame: Frame) -> Running:
-        """A handler may come to one of the body's promises before the body does."""
-        if isinstance(target, s.Name) and target in self.design.awaited:
-            variable = self.program.variables[target]
-            if variable.is_state and frame.routine is not self.workflow:
-                is_bound = Source("other", lambda: variable in self.state)
-                yield from self.wait(Wait(None, is_bound))
-
-    def guided_call(self, call: s.Call, arguments: list[Value], frame: Frame) -> Source:
-        source = self.start_call(call, arguments, frame)
-        if place := self.flow.at.get(call):
-            self.guide.arrive(place)
-            source.place = place
-            source.fate = self.guide.decide(place) if len(place.ways) > 1 else 0
-            if not source.fate:
-                self.guide.take(place, 0)
-        return source
-
-    def _receive(self, source: Source, line: s.Await | s.Case, frame: Frame) -> None:
-        catch, places = caught_as(line), line.bindings
-        if source.failure and not catch:
-            raise source.failure
-        if catch:
-            self.assign(catch, source.failure and self.problem(source.failure), frame)
-        value = source.value
-        if source.handler:
-            padded = [*value, *[None] * len(places)]
-            value = padded[0] if len(places) == 1 else padded
-        self.bind(places, value, frame)
-
-    def _await(self, statement: s.Await, frame: Frame) -> Stepping:
-        target, place = statement.target, self.flow.at[statement]
-        self.guide.arrive(place)
-        yield from self._until_bound(target, frame)
-        source = self._start(target, frame)
-        if isinstance(target, s.Call) and target.detached:
-            yield from self.wait(Wait(None, self.scheduler.instant()))
-            if catch := caught_as(statement):
-                self.assign(catch, None, frame)
-        else:
-            yield from self.wait(Wait(place, source))
-            self._receive(source, statement, frame)
-        self.guide.take(place, 0)
-        return None
-
-    def _promise(self, promise: s.Promise, frame: Frame) -> Stepping:
-        source = self._start(promise.target, frame)
-        if isinstance(promise.target, s.Call) and promise.target.kind == "workflow":
-            yield from self.wait(Wait(None, self.scheduler.instant()))
-        self.assign(promise.name, source, frame)
-        self.guide.take(self.flow.at[promise], 0)
-        return None
-
-    def _send(self, send: s.Send, frame: Frame) -> Stepping:
-        self.guide.arrive(self.flow.at[send])
-        yield from self._until_bound(send.head, frame)
-        self.send(send, frame)
-        yield from self.wait(Wait(None, self.scheduler.instant()))
-        self.guide.take(self.flow.at[send], 0)
-        return None
-
-    def _race(self, race: s.AwaitOne, frame: Frame) -> Stepping:
-        place = self.flow.at[race]
-        sources = []
-        for case in race.cases:
-            yield from self._until_bound(case.target, frame)
-            sources.append(self._start(case.target, frame, is_case=True))
-        self.guide.arrive(place)
-        wait = Wait(place, *sources, is_race=True)
-        way = yield from self.wait(wait)
-        if wait.wanted is not None and wait.wanted != way:
-            lost = sources[wait.wanted]
-            lateness = self.lateness(lost) if lost.kind == "timer" else None
-            self.guide.miss((place, wait.wanted), lateness)
-        for source in sources:
-            if source.is_inline and source.handler:
-                self.queues[source.handler].leave(source, won=source is sources[way])
-            elif source.is_inline:
-                self.withdraw(source)
-        case = race.cases[way]
-        self._receive(sources[way], case, frame)
-        self.guide.take(place, way)
-        return (yield from self.block(case.body, frame))
-
-    def _leave(self, statement: s.Close | s.Return, frame: Frame) -> Stepping:
-        place = self.flow.at[statement]
-        self.guide.arrive(place)
-        if isinstance(statement, s.Close) and statement in self.lifecycle.put_off:
-            yield from self.handlers_finished()
-            if self._puts_off(
-                [self.queues[h] for h in self.lifecycle.put_off[statement]]
-            ):
-                self.guide.take(place, PUT_OFF)
-                return s.Continue
-            if self.guide.prefer(place) == PUT_OFF:
-                self.guide.miss((place, PUT_OFF), None)
-        self.guide.take(place, 0)
-        raise Leaving(statement, frame)
-
-    def handlers_finished(self) -> Running:
-        raise NotImplementedError
-
-    def _puts_off(self, queues: list[Arrivals]) -> bool:
-        taken = sum(queue.taken for queue in queues)
-        last_pass_took_one = taken != self._taken_when_put_off
-        self._taken_when_put_off = taken
-        return last_pass_took_one and any(queue.untaken for queue in queues)
-
 
 _SIMPLE: dict[type, Callable[[Statements, Any, Frame], None]] = {
     s.Assign: Statements._assign,
@@ -491,12 +275,5 @@ _COMPOUND: dict[type, Callable[[Statements, Any, Frame], Stepping]] = {
     s.If: Statements._if,
     s.Switch: Statements._switch,
     s.Loop: Statements._loop,
-    s.ForEach: Statements._for,
-    s.AwaitAll: Statements._all,
-    s.Await: Statements._await,
-    s.Promise: Statements._promise,
-    s.Send: Statements._send,
-    s.AwaitOne: Statements._race,
-    s.Close: Statements._leave,
-    s.Return: Statements._leave,
+    s.ForEach: Statements._for_each,
 }

@@ -14,6 +14,7 @@ MOST_PASSES = 1200
 """The longest that a scenario goes round a loop to reach something."""
 _PASSES_FOR_ANYTHING_NEW, _PASSES_FOR_THE_END = 12, 3
 _PATIENCE_WITH_AN_AIM, _PATIENCE, _PATIENCE_FOR_THE_END = 8, 4, 2
+_MISSES_BY_A_NUMBER = 3
 _COST_OF_REPEATING = 4
 
 
@@ -109,6 +110,8 @@ class Steering:
             self.aims = list(self.plan.aims)
             self._good_pass, self._this_pass = self._this_pass if is_closer else {}, {}
             self._good_pass.pop(goal[0], None)
+            if gap is not None and not is_closer and misses > _MISSES_BY_A_NUMBER:
+                self.drop_aims()
         if is_closer:
             self.missed[goal] = 1
             self._make_progress()
@@ -128,7 +131,7 @@ class Steering:
         if passes > MOST_PASSES and goal[0].kind != "race":
             about = round(passes + 2, 2 - len(str(passes)))
             self.knowledge.reasons[goal] = f"it comes only after about {about:,} passes"
-        if self.aims:
+        if self.aims and self.aims[-1][1] < len(self.aims[-1][0].ways):
             self.is_nearly_there = passes <= 2
             return passes <= MOST_PASSES
         is_for_more = not self.is_leaving and goal[0] in self.to_new()

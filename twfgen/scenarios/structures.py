@@ -23,6 +23,7 @@ from twfgen.scenarios.values import (
 
 _LARGEST_TERM = 40
 _LARGEST_VALUE = 5000
+_LONGEST_LIST = 1500
 _EMPTY: dict[str, Any] = {
     "string": "",
     "bool": False,
@@ -181,7 +182,7 @@ class Structures:
             return list(self.as_map(value))
         if type(value) is not Unknown:
             items = list(value if type(value) is list else pinned(value))
-            if len(items) > _LARGEST_VALUE:
+            if len(items) > _LONGEST_LIST:
                 raise Abandoned("a value grows out of range")
             return items
         pinned(self._size(value))

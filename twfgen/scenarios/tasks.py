@@ -92,6 +92,10 @@ class Scheduler:
         self._waiting: dict[Task, Wait] = {}
         self.instants: deque[Source] = deque()
 
+    @property
+    def size(self) -> int:
+        return len(self._ready) + len(self._waiting)
+
     def spawn(self, routine: s.Routine, running: Running) -> Task:
         task = Task(routine, running)
         self._ready.append(task)
@@ -114,7 +118,6 @@ class Scheduler:
         while True:
             while self._ready:
                 self._step(self._ready.popleft())
-                self._wake(polled=False)
             if not (self._wake(polled=False) or self._wake(polled=True)):
                 if not self.instants or is_over():
                     return

@@ -9,7 +9,6 @@ from twfgen.scenarios.explore import Exploration
 from twfgen.scenarios.flow import CANCEL, FAIL, PUT_OFF, SOME, TRUE, Flow, Goal, Place
 
 _NO_WAY = "no inputs, results or messages were found that lead there"
-_TOO_MANY = "the workflow has too many paths to try them all"
 _Branch = tuple[s.Statement | None, bool | None]
 
 
@@ -30,9 +29,7 @@ def unreached(exploration: Exploration) -> list[str]:
             continue
         if described := _described(goal):
             at, what, usual_reason = described
-            reason = known.reasons.get(goal) or (
-                _TOO_MANY if exploration.gave_up else usual_reason
-            )
+            reason = known.reasons.get(goal, usual_reason)
             if goal in known.reasons or (at, what) not in found:
                 found[at, what] = reason
     for dead in _after_an_ending(flow):

@@ -1,8 +1,10 @@
 """One server for all tests, with each production worker started when first needed."""
 
 import asyncio
+import gc
 import os
 import shutil
+import time
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack
 from datetime import timedelta
@@ -89,6 +91,9 @@ class Session:
     def close(self) -> None:
         self.run(self._stop())
         self._loop.close()
+        # Older SDKs abort if one of their threads is still at work as Python exits.
+        gc.collect()
+        time.sleep(0.1)
 
     async def _stop(self) -> None:
         stopping = [asyncio.create_task(w.shutdown()) for w in self._workers.values()]
