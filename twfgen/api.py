@@ -21,8 +21,11 @@ from twfgen.settings import Settings
 if TYPE_CHECKING:
     from twfgen.analysis.program import Program
     from twfgen.emit.output import Files
+    from twfgen.emit.release_facts import ReleaseFacts
+    from twfgen.versions.difference import Difference
+    from twfgen.versions.scaffolded import Scaffolded
 
-__all__ = ["Result", "check", "new", "samples", "scaffold"]
+__all__ = ["Result", "check", "diff", "new", "release", "retire", "samples", "scaffold"]
 
 AnyPath = str | os.PathLike[str]
 Designs = AnyPath | Sequence[AnyPath]
@@ -88,7 +91,9 @@ def scaffold(
         from twfgen.project import update
 
         progress("generating code")
-        files = _emit(program, settings, diagnostics, result.notes)
+        files = _files(folder, program, settings, diagnostics, result.notes)
+        if diagnostics.has_errors or (strict and _has_warnings(diagnostics)):
+            return result
         if is_new and not check:
             held.enter_context(update.new_folder(folder))
         progress("comparing with the project")
@@ -114,6 +119,44 @@ def new(
         design = folder.shown(bootstrap.DESIGN_FOLDER)
         return scaffold(design, directory, package=package).with_sample(copied)
     return result
+
+
+def diff(old: AnyPath | None = None, new: AnyPath | None = None) -> Difference:
+    """Say what a change of design does to running workflows.
+
+    Each is a file, a folder or a git revision. `new` defaults to the design of the
+    project around the current folder, and `old` to that project's last release.
+    """
+    from twfgen.versions.difference import Difference, compare
+
+    difference = Difference()
+    with command() as (result, diagnostics):
+        specs = [None if each is None else os.fspath(each) for each in (old, new)]
+        difference.verdicts = compare(specs[0], specs[1], diagnostics)
+    difference.diagnostics, difference.sources = result.diagnostics, result.sources
+    return difference
+
+
+def release(out: AnyPath = ".") -> Result:
+    """Mark what was last scaffolded in a project as deployed."""
+    from twfgen.versions import releasing
+
+    return _on_scaffolded(out, releasing.release)
+
+
+def retire(
+    number: int,
+    out: AnyPath = ".",
+    *,
+    namespaces: Sequence[str] = (),
+    force: bool = False,
+) -> Result:
+    """Drop a release. Without `force`, first ask the server for runs that are on it."""
+    from twfgen.versions import retiring
+
+    return _on_scaffolded(
+        out, lambda project: retiring.retire(project, number, namespaces, force)
+    )
 
 
 def samples() -> dict[str, str]:
@@ -171,14 +214,57 @@ def _analyse(
     return analyse([Path(each) for each in designs], settings, diagnostics)
 
 
+def _on_scaffolded(out: AnyPath, action: Callable[[Scaffolded], None]) -> Result:
+    from twfgen.versions.scaffolded import Scaffolded
+
+    with command() as (result, diagnostics), ExitStack() as held:
+        folder = Folder(out)
+        if os.path.isdir(folder.root):
+            held.enter_context(folder.exclusively())
+        action(Scaffolded(folder, _emit, result, diagnostics))
+    return result
+
+
+def _files(
+    folder: Folder,
+    program: Program,
+    settings: Settings,
+    diagnostics: Diagnostics,
+    notes: list[str],
+) -> Files:
+    """The design's files, with what the project's releases still need."""
+    from twfgen.emit.release_facts import NO_RELEASES
+    from twfgen.versions.snapshot import release_numbers, snapshot_files
+
+    def emit(facts: ReleaseFacts) -> Files:
+        return _emit(program, settings, diagnostics, facts, notes)
+
+    snapshot = snapshot_files(program.design.files, diagnostics.sources)
+    if not release_numbers(folder):
+        return emit(NO_RELEASES) | snapshot
+    from twfgen.versions.store import live_releases
+    from twfgen.versions.versioning import Versioning
+
+    versioning = Versioning(live_releases(folder), program, settings, diagnostics)
+    if diagnostics.has_errors:
+        return {}
+    versioning.keep()
+    notes += versioning.notes()
+    return versioning.files(emit) | snapshot
+
+
 def _emit(
-    program: Program, settings: Settings, diagnostics: Diagnostics, notes: list[str]
+    program: Program,
+    settings: Settings,
+    diagnostics: Diagnostics,
+    releases: ReleaseFacts,
+    notes: list[str] | None = None,
 ) -> Files:
     from twfgen.emit.files import emit_project
 
     if settings.templates is None:
-        return emit_project(program, settings, notes=notes)
+        return emit_project(program, settings, releases, notes)
     from twfgen.project.overrides import using_overrides
 
     with using_overrides(settings.templates, diagnostics):
-        return emit_project(program, settings, notes=notes)
+        return emit_project(program, settings, releases, notes)

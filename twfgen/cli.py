@@ -206,16 +206,16 @@ def finish(result: Result) -> None:
 
         colour = sys.stderr.isatty() and not os.environ.get("NO_COLOR")
         text = report.render(result.diagnostics, result.sources, colour)
-        click.echo(_printable(text).rstrip("\n"), err=True)
+        click.echo(printable(text).rstrip("\n"), err=True)
     if result.root is not None:
         from twfgen.project.summary import summary
 
         diff = "" if result.written else result.diff()
-        click.echo(_printable(diff + summary(result)), nl=False)
+        click.echo(printable(diff + summary(result)), nl=False)
     sys.exit(0 if result.ok else 1)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     encoding = sys.stdout.encoding or "utf-8"
     return text.encode(encoding, "backslashreplace").decode(encoding)
 

@@ -89,6 +89,8 @@ class Endpoint:
 class Design:
     """With errors, a call, send or arrival that did not resolve is in no table."""
 
+    files: list[str] = field(default_factory=list)
+    """The files that were read, each `twf.mod` included."""
     packages: list[Package] = field(default_factory=list)
     deployments: list[Deployment] = field(default_factory=list)
     endpoints: list[Endpoint] = field(default_factory=list)

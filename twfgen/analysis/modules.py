@@ -8,6 +8,7 @@ from typing import NamedTuple
 from twfgen.diagnostics import Diagnostics, Position
 
 MODULE_FILE = "twf.mod"
+STORE = ".twfgen"
 
 _ELEMENT = re.compile(r"[A-Za-z0-9._~+-]+")
 _WINDOWS_NAME = re.compile(r"con|prn|aux|nul|com[1-9]|lpt[1-9]|.*~\d+", re.IGNORECASE)
@@ -33,6 +34,8 @@ def folder_of(file: str) -> Path:
 def find_module_file(folder: Path) -> Path | None:
     """The nearest `twf.mod` in or above a folder."""
     for candidate in (folder, *folder.parents):
+        if candidate.name == STORE:
+            break  # The copies of a design that lie there bring their own.
         if os.path.isfile(candidate / MODULE_FILE):
             from tempfile import gettempdir
 

@@ -53,6 +53,8 @@ def resolve_files(
     _place(resolution)
     check_workflow_ids(resolution)
     report_unused_imports(units, diagnostics)
+    design.files = [file.path for file in files]
+    design.files += [module.at.file for module in modules.loaded]
     return design
 
 

@@ -8,7 +8,7 @@ from twfgen.diagnostics import Diagnostics, Position, did_you_mean
 
 
 def find_designs(paths: Sequence[Path], diagnostics: Diagnostics) -> list[Path]:
-    """Each file once, in the order named; a folder's files in lexical order."""
+    """Each file once, in lexical order however they were named."""
     found: dict[str, Path] = {}
     for path in paths:
         at = Position(str(path), 1, 1)
@@ -30,7 +30,7 @@ def find_designs(paths: Sequence[Path], diagnostics: Diagnostics) -> list[Path]:
             )
         for file in files:
             found.setdefault(os.path.realpath(file), file)
-    return list(found.values())
+    return sorted(found.values(), key=lambda file: Path(os.path.abspath(file)))
 
 
 def _walk(folder: Path, diagnostics: Diagnostics) -> Iterator[Path]:

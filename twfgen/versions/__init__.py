@@ -1,0 +1,1 @@
+"""Compares two designs, and keeps released workflows running when the design changes."""

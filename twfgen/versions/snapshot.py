@@ -1,0 +1,53 @@
+"""The project's own copy of the design that it was last scaffolded from.
+
+Every scaffold needs this module, so it imports nothing else of its package.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from twfgen.analysis.modules import MODULE_FILE, STORE
+from twfgen.emit.output import Files, OutputFile
+from twfgen.project.folder import Folder
+
+SNAPSHOT, RELEASES = f"{STORE}/design", f"{STORE}/releases"
+MANIFEST = "release.json"
+SUFFIX = ".txt"
+"""Keeps the copies out of the way of tools that look for designs or for Python."""
+
+
+def release_numbers(folder: Folder) -> list[int]:
+    """Oldest first. A folder without a manifest is what an interrupted run left."""
+    top = os.path.join(folder.root, RELEASES)
+    names = os.listdir(top) if os.path.isdir(top) else []
+    numbers = {int(name) for name in names if name.isascii() and name.isdigit()}
+    # Looking for the next one too tells a later run that it has something to do.
+    numbers.add(max(numbers, default=0) + 1)
+    manifests = {n: folder.read(f"{RELEASES}/{n}/{MANIFEST}") for n in sorted(numbers)}
+    return [number for number, content in manifests.items() if content is not None]
+
+
+def snapshot_files(design: Iterable[str], sources: Mapping[str, list[str]]) -> Files:
+    paths = {Path(os.path.abspath(file)): sources[file] for file in design}
+    top = os.path.commonpath([path.parent for path in paths])
+    files = {}
+    for path, lines in paths.items():
+        suffix = "" if path.name == MODULE_FILE else SUFFIX
+        name = f"{SNAPSHOT}/{path.relative_to(top).as_posix()}{suffix}"
+        files[name] = OutputFile(_tidied(lines))
+    return files
+
+
+def _tidied(lines: Iterable[str]) -> str:
+    """The same text however it was indented and saved."""
+    tidy = [line.rstrip() for line in lines]
+    parts = [
+        (line[: len(line) - len(text)], text)
+        for line in tidy
+        for text in [line.lstrip()]
+    ]
+    unit = min((indent for indent, _ in parts if indent), key=len, default="")
+    if unit and not any(indent.replace(unit, "") for indent, _ in parts):
+        tidy = ["\t" * (len(indent) // len(unit)) + text for indent, text in parts]
+    return "\n".join(tidy).rstrip("\n") + "\n"
