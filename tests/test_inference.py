@@ -66,6 +66,7 @@ def analysed(tmp_path):
             "list[Crate]",
         ),
         ("y[x.a] = 1s\nz = Out{y}", "Out.y", "dict[str, timedelta]"),
+        ("y = {}\ny['k'] += 1\nz = Out{y}", "Out.y", "dict[str, int | float]"),
         # Evidence that would make valid data invalid is not used.
         ("y = 'n' + x.a", "Input.a", "Any"),
         ("y = x.a < x.b", "Input.a", "Any"),

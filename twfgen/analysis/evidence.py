@@ -27,6 +27,9 @@ Role = Literal["data", "stub", "variable", "named", "empty"]
 """`data` comes off the wire. `empty` is the items of `[]`, which later ones decide."""
 
 
+_ITEM_ROLES: dict[Role, Role] = {"stub": "stub", "variable": "empty", "empty": "empty"}
+
+
 class Open(NamedTuple):
     """A cell that may need evidence. A record made for it is called `name`."""
 
@@ -122,7 +125,8 @@ class Solver(Graph):
         self.settle()
 
     def _decide(self, each: Open, weakest: Evidence) -> bool:
-        weakest = Evidence.PASSED if each.role == "empty" else weakest
+        if each.role == "empty" and weakest < Evidence.LIKELY:
+            weakest = Evidence.PASSED
         is_ours = each.role in _OURS
         wants = [
             want
@@ -206,7 +210,7 @@ class Solver(Graph):
         if each.name.count("Item") > 8:
             self.give(container, ANY)
             return
-        item = self.open(_singular(each.name), "stub" if each.role in _OURS else "data")
+        item = self.open(_singular(each.name), _ITEM_ROLES.get(each.role, "data"))
 
         def widen() -> None:
             is_circular = each.role == "named" and self._mentions(item.type, each.name)
