@@ -167,3 +167,26 @@ async def test_a_fan_out_of_operations_stays_under_the_servers_limit(project, ad
         assert await live.run("Harvest") == 4830
         failures = await live.events(live.handles[0], "workflow_task_failed")
     assert [each for each in failures if "limit" in each.failure.message] == []
+
+
+async def test_one_block_reads_what_another_bound(project):
+    project.scaffold("""
+        workflow Pairs() -> (int):
+            await all:
+                activity Split() -> (low, high)
+                activity Note(0)
+            await all:
+                for (n in range(2)):
+                    activity Note(n + low + high)
+            close complete(low)
+
+        activity Split() -> (int, int):
+            split()
+
+        activity Note(n: int):
+            note(n)
+        """)
+    project.assert_tidy()
+    async with project.serving({"Split": [10, 20]}) as live:
+        assert await live.run("Pairs") == 10
+    assert sorted(live.calls[2:]) == [("Note", 30), ("Note", 31)]

@@ -21,6 +21,8 @@ from twfgen.emit.operations import equality, operation
 from twfgen.emit.presence import Presence
 from twfgen.parser import syntax as s
 
+_EMPTY = {"[]": "list[Any]()", "{}": "dict[str, Any]()"}
+
 
 def describe(expression: s.Expression) -> str:
     """A value as the design spells it, near enough to find it by."""
@@ -150,12 +152,7 @@ class Expressions:
             return self._construct(expression, keep)
         if built := self._container(expression, self.shape(expression), keep):
             # With no place to go to, mypy cannot tell what an empty one holds.
-            is_empty = built.text in ("[]", "{}")
-            return (
-                call(self.names.annotation(self.shape(expression)))
-                if is_empty
-                else built
-            )
+            return Code(_EMPTY[built.text]) if built.text in _EMPTY else built
         if isinstance(expression, s.Binary) and expression.operator in ("and", "or"):
             return self._either(expression, keep)
         code = self._value(expression)

@@ -75,6 +75,7 @@ class FunctionWriter:
         self.frames = [Frame(declared=set(self.locals.parameters.values()))]
         self.frame = self.frames[0]
         self.declares_state = False
+        self._assigned_within: set[str] = set()
         in_workflow = isinstance(routine, (s.Workflow, s.Handler))
         self.expressions = Expressions(names, sharing, self.variable, in_workflow)
         self.presence = self.expressions.presence
@@ -329,6 +330,10 @@ class FunctionWriter:
                 f"{n}: {kind} = {n}" for n, kind in read.items() if n not in shared
             ]
             parameters = [*parameters, *fixed]
+        else:
+            # ruff finds no binding for a name that only other inner functions assign.
+            shared |= {name: None for name in read if name in self._assigned_within}
+        self._assigned_within.update(shared)
         if shared:
             lines.insert(0, f"nonlocal {', '.join(shared)}")
         outer.lines += [
