@@ -211,17 +211,21 @@ asyncio.run(main())
 """
 
 
-def test_the_typed_client_with_a_validator_and_a_codec(bank):
-    def own(text):
-        return text.replace("PACKAGE", bank.package)
-
+def add_validator(bank):
     first = "@asynccontextmanager"
-    bank.edit("app.py", first, own(HOOKS) + "\n\n" + first)
+    bank.edit("app.py", first, HOOKS.replace("PACKAGE", bank.package) + "\n\n" + first)
     bank.edit(
         "app.py",
         'anything.\n    """\n    return []',
         'anything.\n    """\n    return [validator(Account.withdraw, covered)]',
     )
+
+
+def test_the_typed_client_with_a_validator_and_a_codec(bank):
+    def own(text):
+        return text.replace("PACKAGE", bank.package)
+
+    add_validator(bank)
     bank.edit("app.py", "return None", "return Zip()")
     bank.write("session.py", own(SESSION))
 
@@ -245,6 +249,30 @@ def test_the_typed_client_with_a_validator_and_a_codec(bank):
         AssertionError, match=r"wrong.py:4: .*\[arg-type\]\nFound 1 error"
     ):
         bank.python("-m", "mypy", "--strict", "src", "session.py", "wrong.py")
+
+
+def test_a_validator_guards_every_live_version(bank):
+    def withdraw(run, amount):
+        update = f"temporal workflow update execute -w {run} --name Withdraw"
+        return bank.shell(f"{update} --input {amount} 2>&1 || true")
+
+    add_validator(bank)
+    bank.run("twfgen", "release", ".")
+    with bank.running("worker"):
+        old = bank.command("start", "Account", '"old"', '"ada"').strip()
+        assert "not covered" in withdraw(old, 1)
+    bank.write("design.twf", ACCOUNT.replace("balance = 0", "balance = 10"))
+    bank.scaffold()
+    with bank.running("worker"):
+        new = bank.command("start", "Account", '"new"', '"bo"').strip()
+        assert "not covered" in withdraw(old, 1)
+        assert "not covered" in withdraw(new, 11)
+        assert re.search(r"Result\s+9", withdraw(new, 1))
+    page = (bank.root / "docs" / "account.md").read_text("utf-8")
+    assert re.findall(r"^\| (\d) \| (.*?) \|", page, re.M) == [
+        ("1", "1"),
+        ("2", "none yet"),
+    ]
 
 
 def test_every_command_of_a_runbook_works(bank):

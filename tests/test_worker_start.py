@@ -153,6 +153,19 @@ def test_what_may_run_against_another_machine(project, monkeypatch, line, said):
     assert said in outcome(project, f"worker {line}")
 
 
+@pytest.mark.parametrize("changed", [False, True])
+def test_released_code_may_run_elsewhere_until_it_changes(
+    project, monkeypatch, changed
+):
+    project.run("twfgen", "release", ".")
+    if changed:
+        project.write("design.twf", DESIGN.replace("Next(n) -> m", "Next(n + 1) -> m"))
+        project.scaffold()
+    monkeypatch.setenv("TEMPORAL_ADDRESS", REMOTE)
+    said = outcome(project, "worker counting_sales")
+    assert ("Not released: Count." if changed else "would connect") in said
+
+
 @pytest.mark.parametrize(
     ("line", "said"),
     [
