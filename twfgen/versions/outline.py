@@ -130,7 +130,12 @@ class _Relevance:
             return " | ".join([*parts, step.data if self._with_data else ""])
         if is_written:
             parts.append(step.places)
-        if is_computed or (self._with_data and (step.action or step.ends_block)) or self._with_data and step.risks:
+        if (
+            is_computed
+            or (self._with_data and (step.action or step.ends_block))
+            or self._with_data
+            and step.risks
+        ):
             parts.append(step.data)
         return " | ".join(parts)
 

@@ -58,9 +58,13 @@ class StepReader:
         self._workflow, self._lifecycle = workflow, program.lifecycles[workflow]
         self._opening = set(self._lifecycle.opening)
         self._routine: s.Routine = workflow
-
-    def is_opening(self, statement: s.Statement) -> bool:
-        return statement in self._opening
+        handled: set[str] = set()
+        for handler in workflow.handlers:
+            if handler.kind != "query":
+                handled |= names_written(handler.body)
+                handled.update(each.name for each in self._lifecycle.reads[handler])
+        state = self._lifecycle.state
+        self.values.only_queried = {each for each in state if each.name not in handled}
 
     def routine(self, routine: s.Routine) -> Step:
         self._routine = routine
@@ -167,7 +171,7 @@ class StepReader:
             else:
                 places.append(self.values.text(target))
                 step.risks += self.values.risks(target)
-        step.places = ", ".join(places) + " first" * self.is_opening(statement)
+        step.places = ", ".join(places) + " first" * (statement in self._opening)
 
     def _compute(
         self, step: Step, statement: s.Assign | s.Evaluate | s.SetCondition

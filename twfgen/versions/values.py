@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from twfgen.analysis.program import Hole, Program
+from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.types import NUMERIC, Type
 from twfgen.emit.code import fits
 from twfgen.parser import syntax as s
@@ -40,6 +40,8 @@ class Values:
 
     def __init__(self, program: Program, answers: Mapping[str, bool]) -> None:
         self._program, self._answers = program, answers
+        self.only_queried: set[Variable] = set()
+        """State that has an empty value only because a query may ask for it early."""
         self.holes: dict[Hole, None] = {}
         self.patches: set[str] = set()
         self.deprecated: set[str] = set()
@@ -197,7 +199,7 @@ class Values:
 
     def _empty_value(self, name: s.Name) -> str:
         found = self._program.variables.get(name)
-        if found is None or not found.read_unassigned:
+        if found is None or not found.read_unassigned or found in self.only_queried:
             return ""
         return (
             "?null"
