@@ -13,8 +13,9 @@ from twfgen.parser import syntax as s
 from twfgen.parser.walk import root, subexpressions
 from twfgen.runtime.testing.conventions import START
 from twfgen.scenarios import operators as ops
+from twfgen.scenarios.conversions import Conversions
 from twfgen.scenarios.script import RUN_ID, Script
-from twfgen.scenarios.structures import Structures, computed, kind_of
+from twfgen.scenarios.structures import computed, kind_of
 from twfgen.scenarios.values import (
     Abandoned,
     Failure,
@@ -23,7 +24,6 @@ from twfgen.scenarios.values import (
     Term,
     Unknown,
     Value,
-    current,
     pinned,
 )
 
@@ -54,7 +54,7 @@ class Frame:
         return frame
 
 
-class Evaluator(Structures):
+class Evaluator(Conversions):
     def __init__(self, program: Program, presets: Mapping[str, Value]) -> None:
         super().__init__(program)
         self.samples = Samples(program, presets)
@@ -86,7 +86,9 @@ class Evaluator(Structures):
                 frame.holding(variable).items.pop(variable, None)
                 self.write(variable, value, frame)
         else:
-            self._change(place, self.coerced(value, self.type_of(place)), frame)
+            wanted = self.type_of(place)
+            wanted = wanted.or_null() if isinstance(place, s.Field) else wanted
+            self._change(place, self.coerced(value, wanted), frame)
 
     def _change(self, place: s.Expression, value: Value, frame: Frame) -> None:
         """Stores a changed copy, also wherever a loop took the original from."""
@@ -148,7 +150,8 @@ class Evaluator(Structures):
         frame: Frame,
     ) -> list[Value]:
         return [
-            self.coerced(self.value(expression, frame), self.program.types.get(p, ANY))
+            expression
+            and self.coerced(self.value(expression, frame), self.program.types[p])
             for expression, p in zip(expressions, parameters, strict=False)
         ]
 
@@ -172,7 +175,7 @@ class Evaluator(Structures):
         named = self.program.named.get(construct.type_name)
         types = named.fields if named else {}
         fields = {
-            name: self.coerced(self.value(entry, frame), types.get(name, ANY))
+            name: self.coerced(self.value(entry, frame), types.get(name, ANY).or_null())
             for name, entry in construct.fields.items()
         }
         return Record(construct.type_name, fields)
@@ -208,6 +211,8 @@ class Evaluator(Structures):
     def number(self, value: Value) -> Value:
         if type(value) is Unknown:
             value.become(NUMBER)
+        if kind_of(value) in ("bool", "flag"):
+            raise Abandoned("it computes with a bool")
         return self.need(value)
 
     def _binary(self, binary: s.Binary, frame: Frame) -> Value:
@@ -262,14 +267,6 @@ class Evaluator(Structures):
             or (each in built_ins and built_ins[each].name in ("random", "push"))
             for each in subexpressions(expression)
         )
-
-    def settled(self, condition: Value) -> bool:
-        """Its truth as it stands, which then stays."""
-        if type(condition) not in (Term, Unknown):
-            return bool(condition)
-        truth = bool(current(condition))
-        self.constraints.keep(condition, truth)
-        return truth
 
     def _hole(self, call: HoleCall, frame: Frame) -> Value:
         hole = call.hole

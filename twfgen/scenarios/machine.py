@@ -292,7 +292,10 @@ class Machine(Waits):
             return None
         parts = wanted.items if wanted.kind == "tuple" else (wanted,)
         padded = zip(parts, [*expressions, *[None] * len(parts)], strict=False)
-        values = [self.coerced(self.value(each, frame), part) for part, each in padded]
+        values = [
+            each and self.coerced(self.value(each, frame), part)
+            for part, each in padded
+        ]
         return values if wanted.kind == "tuple" else values[0]
 
     def _finish(self, ending: Step | Failure) -> None:

@@ -240,11 +240,10 @@ class Requests(Evaluator):
     # Timers
 
     def start_timer(self, timer: s.Timer, frame: Frame) -> Source:
-        duration = self.coerced(self.need(self.value(timer.duration, frame)), DURATION)
+        duration = self.need(self.value(timer.duration, frame))
         if kind_of(duration) == "time":
             duration = computed(ops.ARITHMETIC["-"], duration, self.now)
-        if kind_of(duration) != "duration":
-            raise Failure
+        duration = self.coerced(duration, DURATION)
         if not self.constraints.require(computed(_BEFORE, INSTANT, duration)):
             return self.scheduler.instant()
         if not self.constraints.require(computed(_BEFORE, duration, _LONGEST_TIMER)):

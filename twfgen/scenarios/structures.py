@@ -1,7 +1,7 @@
 """Looking into values and changing them, which settles what their inputs must be."""
 
 import operator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -37,12 +37,15 @@ _EMPTY: dict[str, Any] = {
     "list": [],
     "map": {},
 }
-_CONVERSIONS = {
-    "decimal": ops.to_decimal,
-    "float": ops.to_float,
-    "duration": ops.to_duration,
+_KINDS = {
+    str: "string",
+    bool: "bool",
+    int: "int",
+    float: "float",
+    Decimal: "decimal",
+    datetime: "time",
+    bytes: "bytes",
 }
-_KINDS = {str: "string", bool: "bool", int: "int", float: "float", Decimal: "decimal"}
 _A_RECORD = Type("record")
 
 
@@ -57,7 +60,7 @@ def kind_of(value: Value) -> str:
         return "list" if isinstance(value, list) else "map"
     if isinstance(value, timedelta):
         return "duration"
-    return "null" if value is None else _KINDS.get(type(value), "time")
+    return "null" if value is None else _KINDS.get(type(value), "promise")
 
 
 def computed(function: ops.Operator, *operands: Value) -> Value:
@@ -100,6 +103,14 @@ class Structures:
 
     def empty(self, type_: Type) -> Value:
         return _EMPTY.get(self.program.shape(type_).kind)
+
+    def settled(self, condition: Value) -> bool:
+        """Its truth as it stands, which then stays."""
+        if type(condition) not in (Term, Unknown):
+            return bool(condition)
+        truth = bool(current(condition))
+        self.constraints.keep(condition, truth)
+        return truth
 
     def need(self, value: Value) -> Value:
         """A value to compute with."""
@@ -261,25 +272,3 @@ class Structures:
         items = self.as_list(holder)
         items[position] = value
         return items
-
-    def coerced(self, value: Value, type_: Type) -> Value:
-        """The value as a variable, field or parameter of this type holds it."""
-        if type(value) is Unknown:
-            value.become(type_)
-        kind = type_.kind
-        if kind == "alias":
-            type_ = self.program.shape(type_)
-            kind = type_.kind
-        if kind in _CONVERSIONS:
-            if kind_of(value) in NUMERIC and kind_of(value) != kind:
-                return computed(_CONVERSIONS[kind], value)
-        elif kind == "list" and type(value) is list:
-            if type_.item.kind in _CONVERSIONS:
-                return [self.coerced(item, type_.item) for item in value]
-        elif kind == "map" and type(value) is dict:
-            return {key: self.coerced(item, type_.item) for key, item in value.items()}
-        elif kind == "tuple" and type(value) is list:
-            return [*map(self.coerced, value, type_.items), *value[len(type_.items) :]]
-        elif kind == "record" and type(value) is dict:
-            return Record(type_.name, value)
-        return value

@@ -1,5 +1,6 @@
 """Values as they travel: written by a test, completed from the models, compared."""
 
+from base64 import b64encode, urlsafe_b64encode
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -176,7 +177,8 @@ def matches(actual: Any, expected: Any) -> bool:
         except ValidationError:
             return False
     if isinstance(expected, bytes) and isinstance(actual, str):
-        return [actual] == list(as_json([expected]))
+        spellings = expected, b64encode(expected), urlsafe_b64encode(expected)
+        return actual.encode() in spellings
     same_kind = isinstance(actual, bool) == isinstance(expected, bool)
     return same_kind and bool(actual == expected)
 

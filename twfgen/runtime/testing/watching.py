@@ -231,7 +231,7 @@ class _Watcher:
         elif kind in _CANCELLATIONS:
             cancelled, number = _CANCELLATIONS[kind]
             report.owed.append((cancelled, getattr(body, number)))
-        elif kind in _ENDINGS:
+        elif kind in _ENDINGS and not report.ending:
             report.ending = type(command)()
             report.ending.CopyFrom(command)
 
