@@ -28,7 +28,7 @@ def project(tmp_path):
     project.generate(FIRST)
     project.fill_in("activities.py", "grind", MINE)
     project.replace("activities.py", "\nfrom cafe._failures import unfilled\n", "")
-    project.design.write_text(SECOND)
+    project.design.write_text(SECOND.lstrip())
     shutil.copytree(project.root, tmp_path / "saved")
     return project
 
@@ -42,7 +42,7 @@ def outcome_of(project, design):
     project.generate(design)
     files = project.files()
     restore(project)
-    project.design.write_text(SECOND)
+    project.design.write_text(SECOND.lstrip())
     return files
 
 
@@ -128,7 +128,7 @@ def test_after_a_kill_at_any_point_the_next_run_succeeds(project, next_design):
         assert project.scaffold(next_design).ok, step
         assert project.files() == expected, step
         restore(project)
-        project.design.write_text(SECOND)
+        project.design.write_text(SECOND.lstrip())
     assert step > 20
 
 

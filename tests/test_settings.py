@@ -92,6 +92,7 @@ def test_settings_reach_the_generated_code(project):
     design = FIRST.replace("activity Grind(b", "# twfgen: retry slow\nactivity Grind(b")
     project.generate(design)
     assert {path.name for path in project.root.iterdir() if path.is_dir()} == {
+        ".twfgen",
         "lib",
         "checks",
         "manual",
@@ -113,7 +114,7 @@ def test_an_existing_repo_keeps_its_pyproject_and_flat_layout(project):
     assert project.read("__init__.py") == "VERSION = 1\n"
     assert "steam" in project.read("activities.py")
     assert {path.name for path in project.root.iterdir()} == {
-        *["docs", "pyproject.toml", "tests", "theirs", "twfgen.lock"]
+        *[".twfgen", "docs", "pyproject.toml", "tests", "theirs", "twfgen.lock"]
     }
 
 

@@ -172,11 +172,8 @@ class Plan:
         self.changes.append(Change(path, before, after))
 
     def _may_overwrite(self, path: str, content: bytes, is_recorded: bool) -> bool:
-        found, wanted = as_text(content), self.files.get(path)
-        opens_alike = wanted and found.startswith(wanted.text.partition("\n")[0] + "\n")
-        is_twfgens = (
-            is_recorded or _MARK.search(found) or (opens_alike and "/_" in path)
-        )
+        is_marked = path.startswith(".twfgen/") or _MARK.search(as_text(content))
+        is_twfgens = is_recorded or is_marked
         if is_twfgens and self._force:
             backup, number = f"{path}.bak", 1
             while self._folder.exists(backup):
