@@ -43,7 +43,7 @@ class _Design:
         self.activities = [self.routine(f"Do{letter}") for letter in "ABCDE"]
         self.children, self.listeners = [], []
         self.has_service = self.chance(0.25)
-        for letter in "PQR"[: self.random.randint(1, 3)]:
+        for letter in "PQR"[: self.random.choice([1, 1, 1, 2, 2, 3])]:
             workflow = self.routine(f"Flow{letter}")
             workflow[1].append("Item")
             written = _Workflow(self, *workflow)
@@ -164,7 +164,7 @@ class _Workflow:
             self.handler = None
             if "loaded" in self.state:
                 self.line(loading)
-            self.block(self.random.randint(2, 6))
+            self.block(self.random.randint(2, 4))
             if self.messages and self.chance(0.25):
                 self.entity_loop()
             else:
