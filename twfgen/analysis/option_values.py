@@ -222,7 +222,7 @@ def _plain(written: s.Expression, key: Key) -> OptionValue | None:
         has_holes = any(not isinstance(part, str) for part in written.parts)
         return written if has_holes else written.text
     if key.kind in ("text", "queue"):
-        return text_of(written)
+        return written.name if isinstance(written, s.Name) else text_of(written)
     if key.kind == "texts" and isinstance(written, s.ListOf):
         texts = [text for item in written.items if (text := text_of(item)) is not None]
         return tuple(texts) if len(texts) == len(written.items) else None

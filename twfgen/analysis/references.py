@@ -271,7 +271,11 @@ class _Resolver:
         else:
             self.diagnostics.error(
                 send.at,
-                "SIGNAL_SEND_HANDLE_NOT_WORKFLOW",
+                (
+                    "SIGNAL_SEND_HANDLE_NOT_WORKFLOW"
+                    if promise
+                    else "UNDEFINED_PROMISE_OR_CONDITION"
+                ),
                 f"`{head}` is neither a workflow nor the promise of one",
                 (
                     f"bind it as `promise {head} <- workflow ...`"

@@ -1,5 +1,6 @@
 """Runs each run of a workflow by the version that it began on."""
 
+import asyncio
 import inspect
 from collections.abc import Callable, Mapping
 from datetime import timedelta
@@ -17,6 +18,7 @@ Method = Callable[..., Any]
 RETIRED = 0
 """The version of a run that began on none of those that are left."""
 
+_EVENTS_OF_A_START = 3
 _KINDS = {
     "signal": "__temporal_signal_definition",
     "query": "__temporal_query_definition",
@@ -55,7 +57,8 @@ def versioned(
         starts = {each: vars(each).get("__init__") for each in classes}
 
         def initialise(self: Any, *given: Any) -> None:
-            self.__class__ = pinned = versions.get(pin(), _Retired)
+            number = 1 if 1 in versions and _began_without_a_trace() else pin()
+            self.__class__ = pinned = versions.get(number, _Retired)
             for (kind, name), handler in handlers.items():
                 if pinned not in handler.methods:
                     getattr(workflow, f"set_{kind}_handler")(name, None)
@@ -80,6 +83,21 @@ def versioned(
         return cls
 
     return decorate
+
+
+def _began_without_a_trace() -> bool:
+    """Whether an update has woken a run whose first task issued no command.
+
+    The SDK folds such a task into the next one, so the run looks new to `patched`. Only
+    version 1 can have begun like that, as every later one records its marker.
+    """
+    length = workflow.info().get_current_history_length()
+    if workflow.unsafe.is_replaying() or length <= _EVENTS_OF_A_START:
+        return False
+    kinds = [task.get_name().partition(":")[0] for task in asyncio.all_tasks()]
+    return (
+        "update" in kinds and length - kinds.count("signal") >= 2 * _EVENTS_OF_A_START
+    )
 
 
 def _handlers(classes: list[type]) -> dict[tuple[str, str], _Handler]:
