@@ -13,6 +13,7 @@ from pathlib import Path
 
 from twfgen.analysis.design import Package
 from twfgen.analysis.modules import (
+    STORE,
     Module,
     Modules,
     assumed_name,
@@ -245,7 +246,8 @@ class _Importer:
             )
             return path
         folder = module.root / path[len(module.path) + 1 :]
-        if next(folder.glob("*.twf"), None):
+        # A project's copy of its design has only the files that were inputs.
+        if STORE in folder.parts or next(folder.glob("*.twf"), None):
             self.diagnostics.warning(
                 at,
                 "IMPORT_NOT_LOADED",

@@ -37,12 +37,13 @@ def check_out(spec: str, beside: str, into: Path) -> tuple[Path, str]:
     for entry in git("ls-tree", "-r", "-z", "--full-tree", tree).split(b"\0")[:-1]:
         details, _, name = os.fsdecode(entry).partition("\t")
         mode, _, blob = details.split()
-        is_inside = path == "." or name.startswith(f"{path}/")
-        is_wanted = name == path or (is_inside and name.endswith(".twf"))
+        is_module = posixpath.basename(name) == MODULE_FILE
         is_safe = mode.startswith("100") and ".." not in name.split("/")
-        if is_safe and (is_wanted or posixpath.basename(name) == MODULE_FILE):
+        if is_safe and (is_module or name == path or name.endswith(".twf")):
+            # Of a design that is not an input, it matters only that it exists.
+            is_read = is_module or path == "." or f"{name}/".startswith(f"{path}/")
             (into / name).parent.mkdir(parents=True, exist_ok=True)
-            (into / name).write_bytes(git("cat-file", "blob", blob))
+            (into / name).write_bytes(git("cat-file", "blob", blob) if is_read else b"")
     if path.split("/")[0] in ("..", "") or not (into / path).exists():
         message = f"revision `{revision}` has no design at `{path}`"
         raise ProjectError(spec, "FILE_NOT_FOUND", message, "write it as `REV:PATH`")

@@ -13,6 +13,7 @@ from twfgen.project.folder import Folder
 
 SNAPSHOT, RELEASES = f"{STORE}/design", f"{STORE}/releases"
 MANIFEST = "release.json"
+MARK = "# Written by twfgen: a copy of the design, which releases are made from.\n"
 SUFFIX = ".txt"
 """Keeps the copies out of the way of tools that look for designs or for Python."""
 
@@ -50,4 +51,4 @@ def _tidied(lines: Iterable[str]) -> str:
     unit = min((indent for indent, _ in parts if indent), key=len, default="")
     if unit and not any(indent.replace(unit, "") for indent, _ in parts):
         tidy = ["\t" * (len(indent) // len(unit)) + text for indent, text in parts]
-    return "\n".join(tidy).rstrip("\n") + "\n"
+    return "\n".join(tidy).rstrip("\n") + "\n" + MARK

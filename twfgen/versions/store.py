@@ -15,11 +15,11 @@ from twfgen.analysis.analyse import analyse_design
 from twfgen.analysis.program import Program
 from twfgen.analysis.resolve import resolve_files
 from twfgen.diagnostics import Diagnostics
-from twfgen.parser.parse import parse_file
+from twfgen.parser.parse import parse_text
 from twfgen.project.errors import ProjectError
 from twfgen.project.folder import Folder, as_text
 from twfgen.settings import Settings
-from twfgen.versions.snapshot import MANIFEST, RELEASES, SUFFIX, release_numbers
+from twfgen.versions.snapshot import MANIFEST, MARK, RELEASES, SUFFIX, release_numbers
 
 FORMAT = 1
 
@@ -102,12 +102,11 @@ def files_under(folder: Folder, path: str) -> list[str]:
 def analyse_copy(
     folder: Folder, path: str, settings: Settings, diagnostics: Diagnostics
 ) -> Program:
-    copies = [
-        folder.shown(f"{path}/{name}")
-        for name in files_under(folder, path)
-        if name.endswith(SUFFIX)
-    ]
-    files = [parse_file(Path(copy), copy, diagnostics) for copy in copies]
+    files = []
+    for name in files_under(folder, path):
+        if name.endswith(SUFFIX):
+            text = as_text(folder.read(f"{path}/{name}") or b"").replace(MARK, "")
+            files.append(parse_text(text, folder.shown(f"{path}/{name}"), diagnostics))
     return analyse_design(resolve_files(files, settings, diagnostics), diagnostics)
 
 

@@ -211,14 +211,22 @@ class Versioning:
                 added[f"{home}.{each}"] = self._frozen_text(past, each)
         return Origin(f"{self.settings.package}.{home}.{module}", name)
 
-    def _frozen_text(self, past: Past, module: str) -> str:
-        package, renamed = self.settings.package, self._renamed[past]
-        models = {
-            past.names.model(name): self.names.origins[
-                self.names.model(renamed.get(name, name))
-            ]
-            for name in past.program.named
+    @cached_property
+    def _models(self) -> dict[Past, dict[str, Origin]]:
+        """Where each release's models are now."""
+        names = self.names
+        return {
+            past: {
+                past.names.model(name): names.origins[
+                    names.model(renamed.get(name, name))
+                ]
+                for name in past.program.named
+            }
+            for past, renamed in self._renamed.items()
         }
+
+    def _frozen_text(self, past: Past, module: str) -> str:
+        package = self.settings.package
         home = f"{package}.releases.release_{past.number}"
-        text = past.modules.relocated(module, package, home, models)
+        text = past.modules.relocated(module, package, home, self._models[past])
         return freezing.as_frozen(text, past.number)
