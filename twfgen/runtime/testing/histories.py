@@ -45,7 +45,7 @@ class Recording(NamedTuple):
 
 def restored(history: WorkflowHistory) -> WorkflowHistory:
     """Undoes `watching`: timers get their length and their firing back, events the
-    time that the workflow saw, and Nexus calls their names."""
+    time and the advice that the workflow saw, and Nexus calls their names."""
     now = START
     timers: dict[str, tuple[int, datetime]] = {}
     for event in history.events:
@@ -63,6 +63,8 @@ def restored(history: WorkflowHistory) -> WorkflowHistory:
             event.event_type = EventType.EVENT_TYPE_TIMER_FIRED
             event.timer_fired_event_attributes.timer_id = timer_id
             event.timer_fired_event_attributes.started_event_id = started_event_id
+        elif event.HasField("workflow_task_started_event_attributes"):
+            event.workflow_task_started_event_attributes.suggest_continue_as_new = False
         elif event.HasField("nexus_operation_scheduled_event_attributes"):
             _restore_operation(event)
         event.event_time.FromDatetime(now)
