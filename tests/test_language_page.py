@@ -1,18 +1,21 @@
-"""docs/language.md shows the Python that its designs really become.
+"""The docs show the Python that their designs really become.
 
-`make golden` refreshes it.
+`make golden` refreshes them.
 """
 
 import re
 import textwrap
 from pathlib import Path
 
-PAGE = Path(__file__).parent.parent / "docs" / "language.md"
+import pytest
+
+ROOT = Path(__file__).parent.parent
 EXAMPLE = re.compile(r"```twf\n(.*?)```\n|```python\n# (\S+\.py)\n.*?```\n", re.DOTALL)
 DEFINITION = re.compile(r"^(@|class |def |async def |\w+: TypeAlias)", re.MULTILINE)
 
 
-def test_each_example_is_the_real_output(project, pytestconfig):
+@pytest.mark.parametrize("path", ["README.md", "docs/language.md"])
+def test_each_example_is_the_real_output(path, project, pytestconfig):
     def refresh(found):
         design, name = found.groups()
         if design:
@@ -23,9 +26,9 @@ def test_each_example_is_the_real_output(project, pytestconfig):
         code = textwrap.dedent(code[DEFINITION.search(code).start() :])
         return f"```python\n# {name}\n{code}```\n"
 
-    page = PAGE.read_text(encoding="utf-8")
+    page = (ROOT / path).read_text(encoding="utf-8")
     fresh = EXAMPLE.sub(refresh, page)
     if pytestconfig.getoption("--update-golden"):
-        PAGE.write_text(fresh, encoding="utf-8")
+        (ROOT / path).write_text(fresh, encoding="utf-8")
     else:
         assert page == fresh, "run `make golden`"
