@@ -55,6 +55,7 @@ def scenario_name(
     last, purposes = scenario.last_decision, scenario.purposes[::-1]
     failures = [goal for goal in purposes if goal[0].kind == "call"]
     goals = [*failures, *(goal for goal in purposes if goal == last), *purposes]
+    goals.sort(key=lambda goal: goal[0].kind == "test" and goal[1] >= AT_BOUNDARY)
     if is_first:
         # The first scenario is the plain one, which only a race's winner tells apart.
         goals = [last] if last and last[0].kind == "race" else []
@@ -94,8 +95,10 @@ def _phrase(goal: Goal, flow: Flow) -> str:
         return f"when {switched} is {_words(subject)}" if holds else ""
     if isinstance(subject, s.Binary) and subject.operator in _RELATIONS:
         relation = _RELATIONS[subject.operator][not holds]
-        barely = "only just " if way >= AT_BOUNDARY else ""
-        return f"when {_words(subject.left)} {barely}{relation} {_words(subject.right)}"
+        if way >= AT_BOUNDARY:
+            is_equal = relation.startswith("is at")
+            relation = "is" if is_equal else relation.replace("is", "is just")
+        return f"when {_words(subject.left)} {relation} {_words(subject.right)}"
     return f"{'when' if holds else 'unless'} {_words(subject)}"
 
 

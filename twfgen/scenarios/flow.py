@@ -99,7 +99,7 @@ class Flow:
         self._routine: s.Routine = workflow
         self.catches = dict(self._catches())
         """The variable that a call's failure becomes."""
-        self._block([*workflow.state, *workflow.body], None, _Exits())
+        self.entry = self._block([*workflow.state, *workflow.body], None, _Exits())
         self._add_failures()
         for handler in workflow.handlers:
             self._routine = handler

@@ -88,7 +88,8 @@ class Steering:
         if len(place.ways) > 1:
             self._uses[goal] = self._uses.get(goal, 0) + 1
             self._this_pass[place] = way
-            self.last_decision = goal
+            if way or place.kind != "call":
+                self.last_decision = goal
         if goal == self.errand:
             self.errand = None
         if self.aims and not self.is_replaying:

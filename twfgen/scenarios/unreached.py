@@ -32,6 +32,9 @@ def unreached(exploration: Exploration) -> list[str]:
             reason = known.reasons.get(goal, usual_reason)
             if goal in known.reasons or (at, what) not in found:
                 found[at, what] = reason
+    if not exploration.scenarios:
+        reasons = [*known.reasons.values(), _NO_WAY]
+        found = {(flow.workflow.at, "anything"): reasons[0]}
     for dead in _after_an_ending(flow):
         found[dead.at, f"`{dead.text}`"] = "the lines before it never lead there"
     return [
@@ -47,7 +50,12 @@ def _branch(goal: Goal) -> _Branch:
 def _is_approached(place: Place, exploration: Exploration) -> bool:
     """Of a stretch that is not reached, only the start is worth naming."""
     reached = exploration.knowledge.reached
-    return not place.sources or any(
+    if place is exploration.knowledge.flow.entry or place.kind == "handler":
+        return True
+    if not place.sources:
+        # A compensation, which matters once the call that it undoes has been made.
+        return place in exploration.knowledge.arrivals
+    return any(
         (source, way) in reached
         for source in place.sources
         for way, onward in enumerate(source.ways)
@@ -87,7 +95,7 @@ def _described(goal: Goal) -> tuple[Position, str, str] | None:
         return statement.at, f"{what} {line}" if what else line, _NO_WAY
     if place.kind == "close" and way == PUT_OFF:
         return statement.at, f"putting off {line}", "no arrival can be waiting by then"
-    if isinstance(statement, s.Loop):
+    if isinstance(statement, s.Loop) and statement.condition:
         return None
     return statement.at, line, _NO_WAY
 
