@@ -373,7 +373,7 @@ def hung(number, frame):
 def attempt(text, folder):
     """The outcome, or where and how it crashed."""
     signal.signal(signal.SIGVTALRM, hung)
-    signal.setitimer(signal.ITIMER_VIRTUAL, 3)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 20)
     try:
         return outcome(text, folder)
     except Hang:

@@ -98,6 +98,18 @@ DESIGNS = {
             log = []
             await timer(1h)
         """,
+    "built-ins in a query": """
+        workflow W():
+            query Peek() -> (string):
+                if (patched("new")):  # QUERY_MUTATES_STATE
+                    return "id-" + uuid()  # QUERY_MUTATES_STATE
+                if (random() < 0.5):  # QUERY_MUTATES_STATE
+                    deprecated_patch("old")  # QUERY_MUTATES_STATE
+                return ticket + now()
+            ticket = uuid()
+            if (patched("new")):
+                await timer(1h)
+        """,
     "a break of the inner loop only": """
         workflow W():
             for:  # UNBOUNDED_HISTORY

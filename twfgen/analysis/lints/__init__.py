@@ -13,6 +13,7 @@ _WORKFLOW_LINTS = (
     messages.lost_conditions,
     messages.overwritten_state,
     races.dead_cases,
+    state.built_ins_in_queries,
     state.mutating_queries,
     state.unpaired_conditions,
 )

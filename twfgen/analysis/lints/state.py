@@ -1,9 +1,13 @@
 """Queries that write, and conditions that only one side uses."""
 
-from twfgen.analysis.lints.survey import Survey, Write
+from twfgen.analysis.lints.survey import Survey, Write, read_by, written_by
 from twfgen.analysis.program import Variable
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
+from twfgen.parser.walk import subexpressions
+
+# The SDK refuses these in a query: `patched` even if the run has already asked it.
+_ADVANCE_THE_RUN = ("uuid", "random", "patched", "deprecated_patch")
 
 
 def mutating_queries(survey: Survey, diagnostics: Diagnostics) -> None:
@@ -31,6 +35,21 @@ def mutating_queries(survey: Survey, diagnostics: Diagnostics) -> None:
                     "sets a variable of its own",
                     "make it an `update`, or use another name",
                 )
+
+
+def built_ins_in_queries(survey: Survey, diagnostics: Diagnostics) -> None:
+    queries = (each for each in survey.workflow.handlers if each.kind == "query")
+    for statement in survey.within(line for query in queries for line in query.body):
+        for expression in (*read_by(statement), *written_by(statement)):
+            for part in subexpressions(expression):
+                built_in = survey.program.built_ins.get(part)
+                if built_in and built_in.name in _ADVANCE_THE_RUN:
+                    diagnostics.error(
+                        part.at,
+                        "QUERY_MUTATES_STATE",
+                        f"a query cannot call `{built_in.name}`, which changes the run",
+                        "call it in the workflow's body, and read that variable here",
+                    )
 
 
 def _state_changed(survey: Survey, variable: Variable, write: Write) -> Variable | None:
