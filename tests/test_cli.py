@@ -1,5 +1,6 @@
 """The commands, as a user types them."""
 
+import gc
 import json
 import os
 import re
@@ -182,3 +183,12 @@ def test_the_pre_commit_hooks_run(monkeypatch):
     Path("design/greeting.twf").write_text("workflow Greet():\n    activity Gone()\n")
     for entry in entries:
         twfgen(entry, 1)
+
+
+def test_the_api_leaves_the_interpreter_as_it_found_it():
+    def state():
+        return sys.getrecursionlimit(), gc.isenabled(), gc.get_threshold(), os.getcwd()
+
+    before = state()
+    assert api.scaffold("cafe.twf", "out").ok and not api.check("missing.twf").ok
+    assert state() == before

@@ -30,6 +30,8 @@ __all__ = ["Result", "check", "diff", "new", "release", "retire", "samples", "sc
 AnyPath = str | os.PathLike[str]
 Designs = AnyPath | Sequence[AnyPath]
 _RECURSION_LIMIT = 10_000
+# Most of what is built stays alive, so collecting pays only for very large designs.
+_RARE_COLLECTIONS = (500_000, 1_000_000, 1_000_000)
 
 
 def check(designs: Designs = (), *, strict: bool = False) -> Result:
@@ -172,8 +174,9 @@ def command(strict: bool = False) -> Iterator[tuple[Result, Diagnostics]]:
     result, diagnostics = Result(), Diagnostics()
     limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-    # Nearly everything that is built stays alive to the end.
-    gc.disable()
+    thresholds = gc.get_threshold()
+    gc.set_threshold(*_RARE_COLLECTIONS)
+    gc.enable()
     try:
         yield result, diagnostics
     except ProjectError as error:
@@ -184,8 +187,9 @@ def command(strict: bool = False) -> Iterator[tuple[Result, Diagnostics]]:
         diagnostics.error(at, "CANNOT_READ", f"cannot use this path: {error.strerror}")
     finally:
         sys.setrecursionlimit(limit)
-        if was_collecting:
-            gc.enable()
+        if not was_collecting:
+            gc.disable()
+        gc.set_threshold(*thresholds)
     result.sources = diagnostics.sources
     result.diagnostics = [
         (

@@ -56,7 +56,7 @@ def main() -> None:
 
 def run() -> None:
     """The entry point of a process that ends with the command."""
-    # Collections find next to no garbage, and the one at exit takes a tenth of a run.
+    # Collecting after a command, or at exit, would add a tenth to its time for nothing.
     gc.disable()
     try:
         main(prog_name="twfgen")
