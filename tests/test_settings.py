@@ -118,6 +118,21 @@ def test_an_existing_repo_keeps_its_pyproject_and_flat_layout(project):
     }
 
 
+def test_an_existing_test_suite_is_told_how_to_take_in_the_generated_one(project):
+    conftest = project.root / "tests" / "conftest.py"
+    conftest.parent.mkdir(parents=True)
+    conftest.write_text("")
+    (project.root / "pyproject.toml").write_text(THEIR_PYPROJECT)
+    advice = "\n".join(project.generate(FIRST).advice)
+    conftest.write_text(re.search("from generated.*", advice)[0] + "\n")
+    options = re.search("pythonpath.*", advice)[0]
+    (project.root / "pyproject.toml").write_text(
+        f"[tool.pytest.ini_options]\n{options}\n"
+    )
+    project.run("pytest", "--record")
+    assert list((project.root / "tests" / "histories").rglob("*.json"))
+
+
 def override(project, name, text):
     project.generate(FIRST)
     (project.root / "mine").mkdir()

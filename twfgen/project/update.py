@@ -79,7 +79,7 @@ def update(
     has_ours = b"$(TWFGEN)" in (folder.read("Makefile") or b"")
     is_here = os.path.realpath(folder.root) == os.path.realpath(".")
     go_there = "" if is_here else f"cd {shlex.quote(folder.shown('.'))} && "
-    result.next_command = go_there + ("make test" if has_ours else "pytest")
+    result.next_command = go_there + ("make test" if has_ours else "python -m pytest")
 
 
 def _names_these_designs(config: Config, settings: Settings) -> bool:
@@ -98,6 +98,17 @@ def _what_to_add(folder: Folder, config: Config, settings: Settings) -> Iterator
         yield f"Add to the dependencies in {config.file}: {', '.join(missing)}"
     if "pytest" not in text:
         yield "Add to your development dependencies: pytest"
+    if "pythonpath" not in text and settings.source_dir != ".":
+        setting = f'pythonpath = ["{settings.source_dir}"]'
+        yield f"Unless you install the package, add to pytest's options: {setting}"
+    conftest = f"{settings.tests_dir}/conftest.py"
+    theirs = folder.read(conftest)
+    if theirs is not None and b"generated.conftest" not in theirs:
+        dot = "." * folder.exists(f"{settings.tests_dir}/__init__.py")
+        yield (
+            f"For `pytest --record` and `--server`, add to {folder.shown(conftest)}:\n"
+            f"  from {dot}generated.conftest import pytest_addoption, temporal"
+        )
     if not config.values.get("designs"):
         table = twfgen_table(settings).replace("\n", "\n  ")
         yield f"To use a bare `twfgen scaffold`, add to {config.file}:\n  {table}"
