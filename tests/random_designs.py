@@ -221,6 +221,8 @@ class _Workflow:
         if not depth or self.chance(0.2 if kind == "bool" else 0.5):
             return self.simple(kind)
         forms = _FORMS.get(kind)
+        if kind == "bool" and self.handler != "query":
+            forms = [*forms, "random() < 0.3", 'patched("change")']
         if not forms or (kind.startswith("list") and self.chance(0.3)):
             return self.built(kind, lambda each: self.value(each, depth - 1))
         parts = self.pick(forms).split("$")
@@ -529,7 +531,7 @@ _FORMS = {
         *("$=string$ == $!string$", "$=string$ != $string$", "not $bool$"),
         *("$bool$ and $bool$", "$bool$ or $bool$", "$=int$ in $=list[int]$"),
         *("$=string$ in $=map[string, int]$", "len($=list[Item]$) > 1"),
-        *("$=float$ < $!float$", "random() < 0.3", 'patched("change")'),
+        "$=float$ < $!float$",
     ],
     "list[int]": ["append($=list[int]$, $int$)", "$=list[int]$ + $=list[int]$"],
     "list[Item]": ["append($=list[Item]$, $=Item$)"],

@@ -9,7 +9,6 @@ from temporalio.activity import Info
 from temporalio.bridge.proto.workflow_commands import WorkflowCommand
 
 from .project import Host
-from .stand_ins import CANCELLED
 from .stubs import Stubs
 
 Key = tuple[str, int | str]
@@ -93,10 +92,8 @@ class Journal:
         for key in report.owed:
             self.expect(key)
         for key in report.cancelled:
-            if self.timers.pop(key, None):
-                self.unclaimed.pop(key, None)
-            elif key[0] == "operation":
-                self.settle(int(key[1]), CANCELLED)
+            self.timers.pop(key, None)
+            self.unclaimed.pop(key, None)
         self.failures |= report.failures
         if report.problem:
             self.problems.append(report.problem)

@@ -33,7 +33,7 @@ OBEY = "stand-in-obey"
 """A signal that carries a command for a stand-in to issue."""
 ID_HEADER = "stand-in-id"
 CANCELLED = object()
-"""The outcome of an operation that its caller has cancelled."""
+"""The outcome of an operation that is still running when its test ends."""
 
 
 def endpoint(namespace_number: int) -> str:
