@@ -66,5 +66,9 @@ def test_old_histories_replay_after_edits(first, tmp_path):
         assert promised
         assert not mismatches(plain, promised), round_
         assert not mismatches(released, histories), round_
+        if not tally["broken without versions"]:
+            rest = histories.keys() - promised
+            tally["broken without versions"] = len(mismatches(plain, rest))
         tally["replays"] += len(promised) + len(histories)
     print(dict(tally))
+    assert tally["broken without versions"]

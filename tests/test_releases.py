@@ -11,6 +11,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from harness import failing
 from replaying import mismatches, record
 from temporalio.client import (
     Client,
@@ -267,6 +268,18 @@ activity Post(parcel: Parcel, label):
 """
 
 
+async def test_a_frozen_version_may_put_a_caught_failure_in_a_record(project):
+    steps = (WAIT, "# twfgen: catch problem", SOAK, "report = Report{problem}")
+    release(project, wash(*steps))
+    async with project.serving({"Soak": failing("water")}) as live:
+        handle = await live.start("Wash", 1)
+        await handle.signal("Next")
+        await handle.result()
+        history = await live.history(handle)
+    project.scaffold(wash(SPIN, *steps))
+    await replay(project, history)
+
+
 async def test_a_frozen_version_keeps_the_models_and_helpers_that_it_uses(project):
     release(project, PARCEL)
     helpers = project.source / "helpers.py"
@@ -454,3 +467,31 @@ async def test_a_rollback_stalls_newer_runs_and_a_continued_run_moves_on(
     project.scaffold(new)
     async with project.serving(**serving):
         assert await latest.result() == 1
+
+
+@pytest.mark.parametrize("steps", [(WAIT, SOAK), (SPIN, WAIT, SOAK)])
+async def test_a_run_outlives_the_early_retirement_of_its_release(
+    project, address, steps
+):
+    serving = {
+        "address": address,
+        "queues": [project.package],
+        "max_cached_workflows": 0,
+    }
+    release(project, wash(*steps))
+    async with project.serving(**serving) as live:
+        handle = await live.start("Wash", 2, task_timeout=timedelta(seconds=2))
+        await live.wait_for_event(handle, "workflow_task_completed", len(steps) - 1)
+    release(project, wash(WAIT, DRY))
+    stored = project.root / ".twfgen" / "releases" / "1"
+    shutil.copytree(stored, project.folder / "saved")
+    assert api.retire(1, project.root, force=True).ok
+    project.scaffold(wash(WAIT, DRY))
+    async with project.serving(**serving) as live:
+        await handle.signal("Next")
+        await live.wait_for_event(handle, "workflow_task_failed")
+    shutil.copytree(project.folder / "saved", stored)
+    project.scaffold(wash(WAIT, DRY))
+    async with project.serving(**serving) as live:
+        assert await handle.result() == 2
+        assert live.calls == [("Soak", 2)]

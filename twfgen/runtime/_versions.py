@@ -2,12 +2,12 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable, Mapping
-from datetime import timedelta
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any, NamedTuple, TypeVar
 
 from temporalio import workflow
+from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError
 
 from ._values import convert
@@ -30,12 +30,15 @@ class _Retired:
     """Stalls a run until a worker that has its version comes back."""
 
     async def run(self, *_: object) -> None:
-        # No history holds this command, so replay reports a mismatch at once.
-        workflow.start_activity(
-            "(this run's version is retired)", start_to_close_timeout=timedelta(1)
-        )
+        # A signal that nothing handles would not wake the condition below.
+        workflow.set_dynamic_signal_handler(_ignore)
+        # Replay stops at the history's first command. Without one, it gets past here.
         await workflow.wait_condition(lambda: not workflow.unsafe.is_replaying())
         raise workflow.NondeterminismError("This run's version is retired.")
+
+
+def _ignore(name: str, arguments: Sequence[RawValue]) -> None:
+    pass
 
 
 class _Handler(NamedTuple):

@@ -12,7 +12,7 @@ from twfgen.emit.source import DO_NOT_EDIT
 Import = ast.Import | ast.ImportFrom
 
 # The user's modules, and what the user's models are built on. All versions share them.
-_SHARED = ("models", "helpers", "_records", "_nanoseconds")
+_SHARED = ("models", "helpers", "_failures", "_nanoseconds", "_records")
 _DECORATOR = "@versioned("
 
 

@@ -4,6 +4,7 @@ Every scaffold needs this module, so it imports nothing else of its package.
 """
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -16,17 +17,17 @@ MANIFEST = "release.json"
 MARK = "# Written by twfgen: a copy of the design, which releases are made from.\n"
 SUFFIX = ".txt"
 """Keeps the copies out of the way of tools that look for designs or for Python."""
+_NUMBER = re.compile("[0-9]{1,5}")
 
 
 def release_numbers(folder: Folder) -> list[int]:
     """Oldest first. A folder without a manifest is what an interrupted run left."""
     top = os.path.join(folder.root, RELEASES)
     names = os.listdir(top) if os.path.isdir(top) else []
-    numbers = {int(name) for name in names if name.isascii() and name.isdigit()}
-    # Looking for the next one too tells a later run that it has something to do.
-    numbers.add(max(numbers, default=0) + 1)
-    manifests = {n: folder.read(f"{RELEASES}/{n}/{MANIFEST}") for n in sorted(numbers)}
-    return [number for number, content in manifests.items() if content is not None]
+    last = max((int(each) for each in names if _NUMBER.fullmatch(each)), default=0)
+    # Looking for absent ones too tells a later run if one of them has come.
+    paths = {number: f"{RELEASES}/{number}/{MANIFEST}" for number in range(1, last + 2)}
+    return [number for number, path in paths.items() if folder.read(path) is not None]
 
 
 def snapshot_files(design: Iterable[str], sources: Mapping[str, list[str]]) -> Files:
