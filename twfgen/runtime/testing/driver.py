@@ -84,12 +84,20 @@ class Driver:
         for key in effects:
             journal.expect(key)
         answer = await self.ask(request, f"the server to take {what}")
-        await self.until(
-            lambda: journal.ending or not journal.owed,
-            lambda: f"the workflow to get {', '.join(f'{k} {n}' for k, n in journal.owed)}"
-            f" after {what}",
-        )
-        return answer
+
+        def owed() -> str:
+            events = ", ".join(f"{kind} {number}" for kind, number in journal.owed)
+            return f"the workflow to get {events} after {what}"
+
+        while True:
+            await self.until(lambda: journal.ending or not journal.owed, owed)
+            if journal.ending or not journal.cancelled_operations:
+                return answer
+            # An answer that overtook the request to cancel would jam the test server.
+            await self.ask(self._history(), "the request to cancel an operation")
+            operation = journal.cancelled_operations.pop()
+            journal.expect(("operation", operation))
+            journal.settle(operation, stand_ins.CANCELLED)
 
     async def start(
         self, name: str, arguments: list[Any], signal: Sequence[Any], as_child: bool

@@ -72,6 +72,7 @@ class Journal:
         self.failures: dict[Key, str] = {}
         self.problems = stubs.problems
         self.ending: WorkflowCommand | None = None
+        self.cancelled_operations: list[int] = []
         self._outcomes: dict[int, asyncio.Future[Any]] = {}
         self.changed = asyncio.Event()
 
@@ -92,8 +93,10 @@ class Journal:
         for key in report.owed:
             self.expect(key)
         for key in report.cancelled:
-            self.timers.pop(key, None)
-            self.unclaimed.pop(key, None)
+            if self.timers.pop(key, None):
+                self.unclaimed.pop(key, None)
+            elif key[0] == "operation":
+                self.cancelled_operations.append(int(key[1]))
         self.failures |= report.failures
         if report.problem:
             self.problems.append(report.problem)

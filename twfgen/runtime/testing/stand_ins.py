@@ -33,7 +33,7 @@ OBEY = "stand-in-obey"
 """A signal that carries a command for a stand-in to issue."""
 ID_HEADER = "stand-in-id"
 CANCELLED = object()
-"""The outcome of an operation that is still running when its test ends."""
+"""The outcome of an operation that its caller cancels, or that outlasts its test."""
 
 
 def endpoint(namespace_number: int) -> str:

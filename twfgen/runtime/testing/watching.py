@@ -225,6 +225,8 @@ class _Watcher:
             report.owed.append(("signal", body.seq))
         elif kind == "update_response" and not body.HasField("accepted"):
             report.delivered.append(("reply", body.protocol_instance_id))
+        elif kind == "request_cancel_nexus_operation":
+            report.cancelled.append(("operation", body.seq))
         elif kind in _CANCELLATIONS:
             cancelled, number = _CANCELLATIONS[kind]
             report.owed.append((cancelled, getattr(body, number)))
