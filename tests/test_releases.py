@@ -11,6 +11,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from harness import failing
 from replaying import mismatches, record
 from temporalio.client import (
@@ -25,6 +26,7 @@ from temporalio.worker import Replayer
 from temporalio.workflow import NondeterminismError
 
 from twfgen import api
+from twfgen.cli import main
 from twfgen.emit import workflows
 
 ACTIVITIES = "".join(
@@ -229,6 +231,69 @@ def test_the_old_queue_is_polled_until_its_release_is_retired(project):
     assert '"old"' not in text(project, "client.py")
     assert "TaskQueue = 'old'" in "".join(api.retire(1, project.root).notes)
     assert '"old"' not in text(project, "workers.py")
+
+
+IF_PATCHED, IF_NOT = 'if (patched("fix")):', 'if (not patched("fix")):'
+
+
+@pytest.mark.parametrize(
+    ("steps", "calls"),
+    [
+        ((IF_PATCHED, f"    {DRY}", SOAK, SPIN), "Dry Soak Spin"),
+        ((IF_NOT, f"    {SOAK}", SPIN), "Spin"),
+        ((IF_PATCHED, f"    {DRY}", "else:", f"    {SOAK}", SPIN), "Dry Spin"),
+        ((IF_PATCHED, f"    {SPIN}", SOAK, IF_NOT, f"    {SPIN}"), "Spin Soak"),
+    ],
+    ids=["add", "remove", "replace", "reorder"],
+)
+async def test_a_patch_reaches_an_open_run(project, address, steps, calls):
+    serving = {
+        "address": address,
+        "queues": [project.package],
+        "max_cached_workflows": 0,
+    }
+    release(project, wash(WAIT, SOAK, SPIN))
+    async with project.serving(**serving) as live:
+        waiting, past_it = [await live.start("Wash", 1) for _ in range(2)]
+        await past_it.signal("Next")
+        await past_it.result()
+        await live.wait_for_event(waiting, "workflow_task_completed")
+    project.scaffold(wash(WAIT, *steps))
+    assert "versioned" not in text(project)
+    assert 'unreleased=["Wash"]' in text(project, "workers.py")
+    async with project.serving(**serving) as live:
+        live.handles += [waiting, past_it]
+        await waiting.signal("Next")
+        await waiting.result()
+        assert [name for name, _ in live.calls] == calls.split()
+
+
+def test_a_patch_is_deprecated_without_a_version_once_older_releases_are_retired(
+    project,
+):
+    deprecated = wash('deprecated_patch("fix")', DRY, WAIT)
+    release(project, wash(WAIT))
+    release(project, wash(IF_PATCHED, f"    {DRY}", WAIT))
+    project.scaffold(deprecated)
+    assert "CURRENT_VERSION = 2" in text(project)
+    assert api.retire(1, project.root).ok
+    assert "versioned" not in text(project)
+
+
+def test_the_commands_say_what_they_did(project, monkeypatch):
+    for lines in ((SOAK, WAIT), (SPIN, WAIT)):
+        project.scaffold(wash(*lines))
+        said = CliRunner().invoke(main, ["release", str(project.root)])
+    assert said.exit_code == 0 and "Made release 2." in said.stdout
+    monkeypatch.chdir(project.root)
+    assert CliRunner().invoke(main, ["retire", "2"]).exit_code == 1
+    said = CliRunner().invoke(main, ["retire", "1", "--namespace", "eu"])
+    assert said.exit_code == 0
+    assert (
+        "temporal workflow list --namespace eu --query \"WorkflowType = 'Wash'"
+        in said.stdout
+    )
+    assert "They were not counted, as no server answers" in said.stdout
 
 
 def test_retire_refuses_what_would_strand_runs(project):

@@ -238,18 +238,21 @@ def _files(
 ) -> Files:
     """The design's files, with what the project's releases still need."""
     from twfgen.emit.release_facts import NO_RELEASES
-    from twfgen.versions.snapshot import release_numbers, snapshot_files
+    from twfgen.versions.snapshot import copy_of, release_numbers, snapshot_files
 
     def emit(facts: ReleaseFacts) -> Files:
         return _emit(program, settings, diagnostics, facts, notes)
 
-    snapshot = snapshot_files(program.design.files, diagnostics.sources)
+    design = copy_of(program.design.files, diagnostics.sources)
+    snapshot = snapshot_files(design)
     if not release_numbers(folder):
         return emit(NO_RELEASES) | snapshot
     from twfgen.versions.store import live_releases
     from twfgen.versions.versioning import Versioning
 
-    versioning = Versioning(live_releases(folder), program, settings, diagnostics)
+    versioning = Versioning(
+        live_releases(folder), program, design, settings, diagnostics
+    )
     if diagnostics.has_errors:
         return {}
     versioning.keep()

@@ -103,8 +103,14 @@ def _differences(
     texts = [line.text for line in old], [line.text for line in new]
     if texts[0] == texts[1]:
         return
-    for change, i, j, k, m in SequenceMatcher(None, *texts).get_opcodes():
-        if change != "equal":
+    # Calls of one activity look alike to replay; their source tells which one it was.
+    was, now = ([(text, step.source) for text, step in side] for side in (old, new))
+    # The first line lists the parameters in use, so it changes along with others.
+    skip = int(effect is not Effect.HARMLESS and texts[0][1:] != texts[1][1:])
+    matcher = SequenceMatcher(None, was[skip:], now[skip:])
+    for change, i, j, k, m in matcher.get_opcodes():
+        i, j, k, m = i + skip, j + skip, k + skip, m + skip
+        if texts[0][i:j] != texts[1][k:m]:
             quotes = _quotes(old[i:j]), _quotes(new[k:m])
             yield Finding(effect, _MESSAGES[effect][change], *quotes)
 

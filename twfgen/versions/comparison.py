@@ -28,8 +28,8 @@ def same_place(one: tuple[str | None, Shape], other: tuple[str | None, Shape]) -
 
 
 class Comparison:
-    def __init__(self, old: Program, new: Program) -> None:
-        self.old, self.new = old, new
+    def __init__(self, old: Program, new: Program, same_text: bool = False) -> None:
+        self.old, self.new, self._same_text = old, new, same_text
         self.workflows = self._paired(old.design.workflows, new.design.workflows)
         """Each old workflow that is still there, and what it is now. So for the rest."""
         self.activities = self._paired(old.design.activities, new.design.activities)
@@ -79,6 +79,8 @@ class Comparison:
                 yield from self.types.signatures(routine, now[section], kind)
 
     def _steps(self, old: s.Workflow) -> list[Finding]:
+        if self._same_text:
+            return []
         return list(compare_steps(self.old, old, self.new, self.workflows[old]))
 
     def needs_version(self, old: s.Workflow) -> bool:

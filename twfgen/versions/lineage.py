@@ -1,6 +1,6 @@
 """Follows each workflow through the releases, and decides its present version."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import field
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -38,10 +38,16 @@ def module_path(settings: Settings, module: str) -> str:
 class Past:
     """A live release, beside the present design."""
 
-    def __init__(self, release: Release, program: Program, settings: Settings) -> None:
+    def __init__(
+        self,
+        release: Release,
+        program: Program,
+        design: Mapping[str, str],
+        settings: Settings,
+    ) -> None:
         self.release, self.number, self._settings = release, release.number, settings
         self.program = release.program
-        self.comparison = Comparison(self.program, program)
+        self.comparison = Comparison(self.program, program, release.design == design)
         stored = set(release.modules)
         self.modules = Modules(
             release.settings.package,

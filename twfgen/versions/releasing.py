@@ -21,7 +21,7 @@ def release(project: Scaffolded) -> None:
     if (
         last
         and all(lineage.is_released for lineage in versioning.lineages)
-        and project.texts_under(f"{last.path}/design") == project.design
+        and last.design == project.design
     ):
         result.root, result.written = project.folder.root, True
         result.notes.append(f"Nothing has changed since release {last.number}.")

@@ -30,15 +30,19 @@ def release_numbers(folder: Folder) -> list[int]:
     return [number for number, path in paths.items() if folder.read(path) is not None]
 
 
-def snapshot_files(design: Iterable[str], sources: Mapping[str, list[str]]) -> Files:
-    paths = {Path(os.path.abspath(file)): sources[file] for file in design}
+def copy_of(files: Iterable[str], sources: Mapping[str, list[str]]) -> dict[str, str]:
+    """A design's texts, by their paths from the folder that holds them all."""
+    paths = {Path(os.path.abspath(file)): sources[file] for file in files}
     top = os.path.commonpath([path.parent for path in paths])
-    files = {}
-    for path, lines in paths.items():
-        suffix = "" if path.name == MODULE_FILE else SUFFIX
-        name = f"{SNAPSHOT}/{path.relative_to(top).as_posix()}{suffix}"
-        files[name] = OutputFile(_tidied(lines))
-    return files
+    return {
+        path.relative_to(top).as_posix()
+        + SUFFIX * (path.name != MODULE_FILE): _tidied(lines)
+        for path, lines in paths.items()
+    }
+
+
+def snapshot_files(design: Mapping[str, str]) -> Files:
+    return {f"{SNAPSHOT}/{name}": OutputFile(text) for name, text in design.items()}
 
 
 def _tidied(lines: Iterable[str]) -> str:

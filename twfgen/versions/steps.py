@@ -10,6 +10,7 @@ from twfgen.analysis.design import Options
 from twfgen.analysis.program import Program
 from twfgen.analysis.vague import appended_to, names_written, targets_of
 from twfgen.diagnostics import Position
+from twfgen.emit.code import fits
 from twfgen.node import node
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, operands, root
@@ -153,6 +154,8 @@ class StepReader:
             items = values.text(statement.items)
             step.test = step.data = f"for {step.places} in {items}"
             step.risks += values.needed(statement.items)
+            if self._program.shape(self._program.types[statement.items]).kind != "list":
+                step.risks.append(items)
             # The variable is the item itself, so a write to it changes the list.
             if statement.item.name in names_written(statement.body):
                 step.writes |= variables_in(items)
@@ -211,7 +214,22 @@ class StepReader:
         if isinstance(statement, s.Promise):
             step.action += f" as {step.places}"
         elif len(statement.bindings) > 1:
-            step.risks.append(f"unpack {len(statement.bindings)}")
+            step.risks.append(f"unpack {step.places}")
+        elif statement.bindings:
+            wanted = self._held_in(statement.bindings[0])
+            if not fits(self._program, self._outcome(target), wanted):
+                step.risks.append(f"bind as {self.values.kind(wanted)} {step.places}")
+
+    def _outcome(self, target: s.Target | s.AwaitAll) -> t.Type:
+        design = self._design
+        if isinstance(target, s.Name) and target in design.awaited:
+            target = design.awaited[target].target
+        if isinstance(target, s.Call):
+            return self._program.results[design.calls[target].callee]
+        if isinstance(target, s.Arrival):
+            for parameter in design.parameters[design.arrivals[target]]:
+                return self._program.types[parameter]
+        return t.NULL
 
     def _call(self, step: Step, call: s.Call) -> str:
         site = self._design.calls[call]

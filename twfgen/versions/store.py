@@ -70,10 +70,14 @@ class Release:
         return self._read(python_path(module))
 
     @cached_property
+    def design(self) -> dict[str, str]:
+        return texts_under(self.folder, f"{self.path}/design")
+
+    @cached_property
     def program(self) -> Program:
         diagnostics = Diagnostics()
-        design = f"{self.path}/design"
-        program = analyse_copy(self.folder, design, self.settings, diagnostics)
+        top = self.folder.shown(f"{self.path}/design")
+        program = analyse_copy(top, self.design, self.settings, diagnostics)
         for found in diagnostics.in_order():
             if found.severity == "error":
                 raise self.damaged(f"{found.at}: {found.message}")
@@ -99,14 +103,20 @@ def files_under(folder: Folder, path: str) -> list[str]:
     return [each.relative_to(top).as_posix() for each in found]
 
 
+def texts_under(folder: Folder, path: str) -> dict[str, str]:
+    names = files_under(folder, path)
+    return {name: as_text(folder.read(f"{path}/{name}") or b"") for name in names}
+
+
 def analyse_copy(
-    folder: Folder, path: str, settings: Settings, diagnostics: Diagnostics
+    top: str, design: Mapping[str, str], settings: Settings, diagnostics: Diagnostics
 ) -> Program:
-    files = []
-    for name in files_under(folder, path):
-        if name.endswith(SUFFIX):
-            text = as_text(folder.read(f"{path}/{name}") or b"").replace(MARK, "")
-            files.append(parse_text(text, folder.shown(f"{path}/{name}"), diagnostics))
+    """`design` has the texts of the copy that lies in the folder `top`."""
+    files = [
+        parse_text(text.replace(MARK, ""), str(Path(top, name)), diagnostics)
+        for name, text in design.items()
+        if name.endswith(SUFFIX)
+    ]
     return analyse_design(resolve_files(files, settings, diagnostics), diagnostics)
 
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from twfgen.analysis.program import Hole, Program, Variable
-from twfgen.analysis.types import NUMERIC, Type
+from twfgen.analysis.program import BuiltIn, Hole, Program, Variable
+from twfgen.analysis.types import ANY, NUMERIC, Type
 from twfgen.emit.code import fits
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands
@@ -14,6 +14,13 @@ VARIABLE = re.compile("\0(\\w+)\0")
 
 # Each of these adds to the history, or shifts the IDs that later children draw.
 _WITH_EFFECTS = ("uuid", "random", "patched", "deprecated_patch")
+_TAKES = {
+    "len": ("list", "map", "string", "bytes"),
+    "append": ("list",),
+    "push": ("list",),
+    "abs": (*NUMERIC, "duration"),
+    **dict.fromkeys(("min", "max"), (*NUMERIC, "string", "duration", "time")),
+}
 _ORDERED = ("string", "duration", "time")
 
 
@@ -112,7 +119,7 @@ class Values:
         given = self._program.types[expression]
         kinds = self._shape(expression).kind, self._program.shape(wanted).kind
         widens = kinds[0] in NUMERIC and kinds[1] in (*NUMERIC[1:], "duration")
-        if fits(self._program, given, wanted) or (widens and not given.null):
+        if self._fits(expression, wanted) or (widens and not given.null):
             return
         is_built = isinstance(expression, (s.ListOf, s.MapOf)) and kinds[0] == kinds[1]
         if not is_built or operands(expression):
@@ -132,21 +139,41 @@ class Values:
         if self._is_risky_throughout(expression):
             yield self.text(expression)
         elif known := self._program.built_ins.get(expression):
-            for argument in known.arguments:
-                yield from self.needed(argument)
+            yield from self._built_in_risks(expression, known)
         elif isinstance(expression, s.Construct):
             fields = self._program.named[expression.type_name].fields
             for name, value in expression.fields.items():
                 yield from self.risks_as(value, fields[name].or_null())
-        elif isinstance(expression, s.ListOf) or _only_tests(expression):
-            for operand in operands(expression):
-                yield from self.risks(operand)
+        elif isinstance(expression, s.ListOf):
+            for item in expression.items:
+                yield from self.risks_as(item, self._item(expression))
         elif isinstance(expression, s.MapOf):
             for key, value in expression.entries:
-                yield from (*self.needed(key), *self.risks(value))
+                yield from self.needed(key)
+                yield from self.risks_as(value, self._item(expression))
+        elif _only_tests(expression):
+            for operand in operands(expression):
+                yield from self.risks(operand)
         else:
             for operand in operands(expression):
                 yield from self.needed(operand)
+
+    def _built_in_risks(self, call: s.Expression, known: BuiltIn) -> Iterator[str]:
+        name, arguments = known
+        for position, argument in enumerate(arguments):
+            if name in ("min", "max", "abs"):
+                yield from self.risks_as(argument, self._shape(call).present())
+            elif position:
+                yield from self.risks_as(argument, self._item(arguments[0]))
+            else:
+                yield from self.needed(argument)
+
+    def _item(self, holder: s.Expression) -> Type:
+        shape = self._shape(holder)
+        return shape.item if shape.items else ANY
+
+    def _fits(self, expression: s.Expression, wanted: Type) -> bool:
+        return fits(self._program, self._program.types[expression], wanted)
 
     def _is_risky_throughout(self, expression: s.Expression) -> bool:
         """Whether failing depends on more than which of its operands are null."""
@@ -159,6 +186,10 @@ class Values:
                 name in (*_WITH_EFFECTS, "sum", "range")
                 or (name in ("min", "max") and len(arguments) == 1)
                 or any(map(self._is_dynamic, arguments))
+                or (
+                    name in _TAKES
+                    and self._shape(arguments[0]).kind not in _TAKES[name]
+                )
             )
         if isinstance(expression, s.Field):
             base = self._shape(expression.base)
@@ -171,7 +202,9 @@ class Values:
     def _is_risky_operation(self, binary: s.Binary) -> bool:
         operator, right = binary.operator, binary.right
         if operator in ("and", "or"):
-            return any(self.risks(right))
+            whole = self._program.types[binary]
+            fit = all(self._fits(each, whole) for each in (binary.left, right))
+            return not fit or any(self.risks(right))
         if operator in ("==", "!="):
             return False
         kinds = self._shape(binary.left).kind, self._shape(right).kind
@@ -183,8 +216,12 @@ class Values:
             return kinds[1] not in ("list", "map")
         if kinds[0] in NUMERIC and kinds[1] in NUMERIC:
             return False
-        if operator == "+" and kinds[0] in ("string", "list"):
+        if operator == "+" and kinds[0] == "string":
             return self._is_dynamic(binary)
+        if operator == "+" and kinds[0] == "list":
+            whole = self._shape(binary)
+            added = whole if kinds[1] == "list" else self._item(binary)
+            return not (self._fits(binary.left, whole) and self._fits(right, added))
         is_ordering = operator in ("<", "<=", ">", ">=")
         is_alike = kinds[0] == kinds[1] and kinds[0] in _ORDERED
         return not (

@@ -1,6 +1,6 @@
 """Emits a project that has releases: the present design, and what old runs still need."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from twfgen.analysis.design import Deployment
@@ -38,11 +38,12 @@ class Versioning:
         self,
         releases: Sequence[Release],
         program: Program,
+        design: Mapping[str, str],
         settings: Settings,
         diagnostics: Diagnostics,
     ) -> None:
         self.program, self.settings = program, settings
-        self.pasts = [Past(release, program, settings) for release in releases]
+        self.pasts = [Past(release, program, design, settings) for release in releases]
         implemented = in_python(program.design)
         workflows = [each for each in program.design.workflows if each in implemented]
         self.lineages = trace(self.pasts, workflows)
