@@ -14,7 +14,7 @@ from twfgen.scenarios.operators import UNPREDICTABLE
 from twfgen.scenarios.script import PARENT, REQUESTS, Step
 from twfgen.scenarios.values import Labelled
 
-RESERVED = ("run", "temporal", "datetime", "failure", "n")
+_RESERVED = ("run", "temporal", "datetime", "n")
 _SHARED = re.compile("\3(\\d+)\4")
 _SHORTEST_SHARED = 30
 _ENDS_A_REQUEST = ("complete", "fail", "fire")
@@ -33,7 +33,7 @@ class Lines:
     ) -> None:
         self._workflow, self._helper = workflow, helper
         self._in_nanoseconds = in_nanoseconds
-        self._space = Namespace([*RESERVED, *taken])
+        self._space = Namespace([*_RESERVED, *taken])
         self._lines: list[str] = []
         self._unwritten: list[Step] = []
         self._variables: dict[Step, str] = {}
@@ -78,38 +78,17 @@ class Lines:
             return f"\3{self._records.setdefault(folding.unmarked(text), entry)[0]}\4"
         if kind is list:
             return f"[{', '.join(map(self._value, value))}]"
-        if kind is Decimal:
-            return f'Decimal("{value}")'
-        if kind is timedelta:
-            if self._in_nanoseconds:
-                return folding.number(value // timedelta(microseconds=1) * 1000)
-            return literals.duration(value)
-        if kind is datetime:
-            parts = [*value.timetuple()[:6], value.microsecond]
-            while len(parts) > 3 and not parts[-1]:
-                parts.pop()
-            return f"datetime({', '.join(map(str, parts))}, tzinfo=UTC)"
-        if kind is bytes:
-            return (
-                f"b{literals.string(value.decode('latin-1'))}"
-                if value.isascii()
-                else f'bytes.fromhex("{value.hex()}")'
-            )
-        if value is PARENT:
-            return "run.PARENT"
-        return (
-            literals.number(value)
-            if kind is float
-            else "ANY" if kind not in (bool, type(None)) else repr(value)
-        )
+        if kind is timedelta and self._in_nanoseconds:
+            return folding.number(value // timedelta(microseconds=1) * 1000)
+        return "run.PARENT" if value is PARENT else _scalar(value)
 
     def _call(self, function: str, step: Step, *first: str) -> str:
-        options = (
-            f"{key}={literals.duration(value) if key.endswith('_timeout') else self._value(value)}"
-            for key, value in step.options.items()
-            if value is not False and (key, value) != ("attempts", 0)
-        )
-        return f"{function}({', '.join([*first, *map(self._value, step.values), *options])})"
+        given = [*first, *map(self._value, step.values)]
+        for key, value in step.options.items():
+            if value or key not in ("elsewhere", "attempts"):
+                spell = _scalar if key.endswith("_timeout") else self._value
+                given.append(f"{key}={spell(value)}")
+        return f"{function}({', '.join(given)})"
 
     def _with_shared_records(self, lines: list[str]) -> list[str]:
         """Gives a variable to each of the scenario's records that shows up again."""
@@ -127,12 +106,8 @@ class Lines:
         for text, (number, label) in self._records.items():
             text = expanded(text)
             if uses[str(number)] > 1:
-                words = [word for word in label.split(".") if not word.isdigit()]
-                name = snake(
-                    words[-1]
-                    + ("" if label[-1].isalpha() or "." not in label else " item")
-                )
-                definitions.append(f"{(name := self._space.claim(name))} = {text}")
+                name = self._space.claim(_variable_for(label))
+                definitions.append(f"{name} = {text}")
                 text = name
             spelled.append(text)
         return [*definitions, *map(expanded, lines)]
@@ -176,25 +151,22 @@ class Lines:
         if step.kind == "reply":
             self._reply(step, subject)
             return
-        later = (
-            self._unwritten[self._unwritten.index(subject) + 1 :]
-            if subject in self._unwritten
-            else None
-        )
-        is_chained = (
-            later is not None
-            and self._uses_left[subject] == 1
-            and all(
-                other.name != subject.name or other.values != subject.values
-                for other in later
-            )
-        )
+        is_chained = self._uses_left[subject] == 1 and self._can_come_last(subject)
         if is_chained:
             self._unwritten.remove(subject)
         self._write_requests()
         self._answers(step)
         receiver = self._expectation(subject) if is_chained else self._use(subject)
         self._lines.append(self._call(f"{receiver}.{step.kind}", step))
+
+    def _can_come_last(self, request: Step) -> bool:
+        """Requests that look alike have to be expected in the order they were made."""
+        if request not in self._unwritten:
+            return False
+        later = self._unwritten[self._unwritten.index(request) + 1 :]
+        return all(
+            (each.name, each.values) != (request.name, request.values) for each in later
+        )
 
     def _reply(self, reply: Step, update: Step) -> None:
         receiver = self._use(update)
@@ -249,13 +221,40 @@ class Lines:
             yield self._equality("run.result()", next(iter(step.values), None))
         elif step.kind == "continued":
             yield f"assert run.next_arguments() == {self._value(step.values)}"
-        elif step.kind != "failed":
-            yield f"assert run.{'is_waiting' if step.kind == 'waiting' else 'was_cancelled'}()"
+        elif step.kind == "waiting":
+            yield "assert run.is_waiting()"
+        elif step.kind == "cancelled":
+            yield "assert run.was_cancelled()"
         elif not step.options:
-            yield f"assert {'not ' * step.failed}run.failure().retryable"
+            # A bad value fails a run for good; a bare `close fail` may be retried.
+            yield f"assert {'not ' if step.failed else ''}run.failure().retryable"
         for part, value in step.options.items():
-            yield (
-                f"assert run.failure().{part} == {self._value(value)}"
-                if type(value) is not bool
-                else self._equality(f"run.failure().{part}", value)
-            )
+            yield self._equality(f"run.failure().{part}", value)
+
+
+def _variable_for(label: str) -> str:
+    *whole, last = label.split(".")
+    return snake(f"{whole[-1]} item" if whole and last.isdigit() else last)
+
+
+def _scalar(value: Any) -> str:
+    if isinstance(value, Decimal):
+        return f'Decimal("{value}")'
+    if isinstance(value, timedelta):
+        return literals.duration(value)
+    if isinstance(value, datetime):
+        parts = [*value.timetuple()[:6], value.microsecond]
+        while len(parts) > 3 and not parts[-1]:
+            parts.pop()
+        return f"datetime({', '.join(map(str, parts))}, tzinfo=UTC)"
+    if isinstance(value, bytes):
+        is_text = value.isascii()
+        return (
+            f"b{literals.string(value.decode())}"
+            if is_text
+            else f'bytes.fromhex("{value.hex()}")'
+        )
+    if isinstance(value, float):
+        return literals.number(value)
+    # A promise that is passed on as a value has no spelling.
+    return repr(value) if value is None or isinstance(value, bool) else "ANY"

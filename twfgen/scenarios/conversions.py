@@ -103,6 +103,4 @@ class Conversions(Structures):
 
 
 def _an(kind: str) -> str:
-    return (
-        f"an {kind}" if kind == "int" else "a string" if kind == "any" else f"a {kind}"
-    )
+    return {"int": "an int", "any": "a string"}.get(kind, f"a {kind}")

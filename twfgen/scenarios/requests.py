@@ -212,11 +212,17 @@ class Requests(Evaluator):
         self.calls.pop(source.serial, None)
         self.timers.pop(source.serial, None)
 
+    def promise(self, name: s.Name, frame: Frame) -> Source:
+        source = self.need(self.value(name, frame))
+        if not isinstance(source, Source):
+            raise Abandoned(f"`{name.name}` is not always a promise there")
+        return source
+
     def send(self, send: s.Send, frame: Frame) -> None:
         site = self.design.sends[send]
         step = Step("send", send.name)
         if site.by_handle:
-            child = self.need(self.value(send.head, frame))
+            child = self.promise(send.head, frame)
             if child.done:
                 raise Abandoned(
                     f"line {send.at.line} signals a child that has finished"

@@ -229,7 +229,8 @@ def _structure(value: Unknown, shown: bool) -> Any:
         if (plain := current(item, shown=shown)) is not None
     )
     whole.label = value.label
-    if value.kind == "record" and not value.parts:
+    is_unread = value.kind == "record" and not value.parts
+    if is_unread and OPAQUE not in map(str.lower, value.source.fields(value.type)):
         whole[OPAQUE] = value.label.replace(".", "-")
     return whole
 

@@ -147,8 +147,7 @@ class Waits(Statements):
         if isinstance(target, s.AwaitAll):
             return self._branches(target, frame)
         if target in self.design.awaited:
-            promise: Source = self.need(self.value(target, frame))
-            return promise
+            return self.promise(target, frame)
         variable = self.program.variables[target]
         source = Source(
             "condition", lambda: self.settled(self.truth(self.read(variable, frame)))
@@ -161,7 +160,7 @@ class Waits(Statements):
         if isinstance(target, s.Name) and target in self.design.awaited:
             variable = self.program.variables[target]
             if variable.is_state and frame.routine is not self.workflow:
-                is_bound = Source("other", lambda: variable in self.state)
+                is_bound = Source("other", lambda: self.state.get(variable) is not None)
                 yield from self.wait(Wait(None, is_bound))
 
     def guided_call(self, call: s.Call, arguments: list[Value], frame: Frame) -> Source:
