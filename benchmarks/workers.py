@@ -17,6 +17,7 @@ from contextlib import AsyncExitStack
 from temporalio import activity
 from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
+from temporalio.runtime import LoggingConfig, Runtime, TelemetryConfig
 from temporalio.testing import WorkflowEnvironment
 from temporalio.worker import Worker
 
@@ -30,6 +31,8 @@ _ORDER = {"sku": "tea", "quantity": 2, "account": "a1"}
 
 
 def workers(bench: Bench) -> Iterator[Row]:
+    # The SDK warns that the test server is not a recent Temporal.
+    Runtime.set_default(Runtime(telemetry=TelemetryConfig(LoggingConfig("ERROR"))))
     design = bench.file("generated_shop.twf", inputs.workflows(50))
     run(TWFGEN, "scaffold", design, "workers", cwd=bench.scratch)
     hand_written.write(bench.scratch / "workers/src/alone", 1)

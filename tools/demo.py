@@ -6,10 +6,13 @@ import shutil
 from greeting.activities import Activities
 from greeting.client import greet
 from greeting.workers import DATA_CONVERTER, DEPLOYMENTS
+from temporalio.runtime import LoggingConfig, Runtime, TelemetryConfig
 from temporalio.testing import WorkflowEnvironment
 
 
 async def main() -> None:
+    # The SDK warns that the test server is not a recent Temporal.
+    Runtime.set_default(Runtime(telemetry=TelemetryConfig(LoggingConfig("ERROR"))))
     server = await WorkflowEnvironment.start_time_skipping(
         data_converter=DATA_CONVERTER,
         test_server_existing_path=shutil.which("temporal-test-server"),
