@@ -78,7 +78,9 @@ class Writer:
     def value(self, depth):
         text = self.operand(depth)
         while self.random.random() < 0.2:
-            operator = self.random.choice(["+", "-", "*", "==", "<", "and", "or", "in"] + ["is not"])
+            operator = self.random.choice(
+                ["+", "-", "*", "==", "<", "and", "or", "in"] + ["is not"]
+            )
             text += f" {operator} {self.operand(depth - 1)}"
         if self.random.random() < 0.05:
             text += f" if {self.operand(depth - 1)} else {self.value(depth - 1)}"
