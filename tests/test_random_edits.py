@@ -66,9 +66,11 @@ def test_old_histories_replay_after_edits(first, tmp_path):
         assert promised
         assert not mismatches(plain, promised), round_
         assert not mismatches(released, histories), round_
-        if not tally["broken without versions"]:
-            rest = histories.keys() - promised
-            tally["broken without versions"] = len(mismatches(plain, rest))
         tally["replays"] += len(promised) + len(histories)
     print(dict(tally))
-    assert tally["broken without versions"]
+
+    # The check can fail: without a release, renaming the activities breaks histories.
+    for seed in seeds:
+        (new / f"{seed}.twf").write_text(design(seed).replace("Do", "Redo"))
+    assert api.scaffold(new, plain, package="app").ok
+    assert mismatches(plain, list(histories)[:20])
