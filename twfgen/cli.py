@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from twfgen import forking
+
 if TYPE_CHECKING:
     from twfgen.project.result import Result
 
@@ -58,6 +60,7 @@ def run() -> None:
     """The entry point of a process that ends with the command."""
     # Collecting after a command, or at exit, would add a tenth to its time for nothing.
     gc.disable()
+    forking.allowed = True
     try:
         main(prog_name="twfgen")
     finally:

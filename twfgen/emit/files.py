@@ -1,6 +1,7 @@
 """Every file of a project, by path."""
 
 from collections.abc import Collection, Iterator
+from functools import partial
 
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import Program
@@ -18,8 +19,8 @@ from twfgen.emit.project_files import project_files
 from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
 from twfgen.emit.services import services_module
 from twfgen.emit.support import support_files
-from twfgen.emit.tests import test_files
 from twfgen.emit.workflows import workflow_module
+from twfgen.forking import meanwhile
 from twfgen.parser import syntax as s
 from twfgen.settings import Settings
 
@@ -32,16 +33,23 @@ def emit_project(
 ) -> Files:
     """`notes` gains a line for each branch that no generated test reaches."""
     names = Names(program, settings)
-    files = code_files(names)
-    files |= deployment_files(names, releases)
-    files |= support_files(names, (file.text for file in files.values()))
-    tests, unreached = test_files(names)
-    files |= tests
+    with meanwhile(partial(_test_files, names)) as explored:
+        files = code_files(names)
+        files |= deployment_files(names, releases)
+        files |= support_files(names, (file.text for file in files.values()))
+        files |= page_files(names, releases)
+        files |= project_files(program, settings)
+        tests, unreached = explored()
     if notes is not None:
         notes += unreached
-    files |= page_files(names, releases)
-    files |= project_files(program, settings)
-    return dict(sorted(files.items()))
+    return dict(sorted((files | tests).items()))
+
+
+def _test_files(names: Names) -> tuple[Files, list[str]]:
+    # Imported here, so that the import too happens on the second core.
+    from twfgen.emit.tests import test_files
+
+    return test_files(names)
 
 
 def code_files(names: Names) -> Files:

@@ -69,12 +69,13 @@ _STRINGS_AND_COMMENTS = re.compile(
     r"|'(?:[^'\\\n]+|\\.)*+'|#[^\n]*",
     re.DOTALL,
 )
-_BARE_NAME = re.compile(r"(?<![.\w])[A-Za-z_]\w*+(?!=[^=])")
+_PATH_OR_KEYWORD = re.compile(r"[\w.]+=?", re.ASCII)
 
 
 def bare_names(code: str) -> set[str]:
     """Names other than attributes and keyword arguments. F-strings count as text."""
-    return set(_BARE_NAME.findall(_STRINGS_AND_COMMENTS.sub("", code)))
+    found = set(_PATH_OR_KEYWORD.findall(_STRINGS_AND_COMMENTS.sub("", code)))
+    return {each.partition(".")[0] for each in found if each[-1] != "="}
 
 
 def import_groups(

@@ -4,6 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from twfgen.parser import syntax as s
 
+_COMPOUND = {
+    s.If,
+    s.AwaitOne,
+    s.AwaitAll,
+    s.Case,
+    s.Switch,
+    s.SwitchCase,
+    s.Loop,
+    s.ForEach,
+}
+
 
 def blocks(statement: s.Statement) -> Sequence[s.Block]:
     """The blocks directly under a statement. Cases count as statements."""
@@ -24,8 +35,9 @@ def statements(block: Sequence[s.Statement]) -> Iterator[s.Statement]:
     while pending:
         statement = pending.pop()
         yield statement
-        for inner in reversed(blocks(statement)):
-            pending.extend(reversed(inner))
+        if type(statement) in _COMPOUND:
+            for inner in reversed(blocks(statement)):
+                pending.extend(reversed(inner))
 
 
 def operands(expression: s.Expression) -> Sequence[s.Expression]:
