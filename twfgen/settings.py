@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Mapping
 from datetime import timedelta
+from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 RetryProfile = Mapping[str, timedelta | int | float | tuple[str, ...]]
@@ -47,3 +48,9 @@ class Settings(NamedTuple):
     @property
     def package_dir(self) -> str:
         return posixpath.normpath(f"{self.source_dir}/{self.package}")
+
+    def is_taken_over(self, path: str) -> bool:
+        return any(
+            fnmatchcase(path, pattern) or path.startswith(f"{pattern}/")
+            for pattern in self.take_over
+        )

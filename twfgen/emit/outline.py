@@ -178,8 +178,8 @@ def _mark_statement(text: str) -> str:
     if "," in outer[: cuts[0].start()] or marked[0] in "([":
         marked = _target(marked)
     ends = [cut.start() for cut in cuts[1:]] + [len(text)]
-    for cut, end in zip(cuts, ends, strict=True):
-        marked += cut[0] + _optional(text[cut.end() : end])
+    for sign, end in zip(cuts, ends, strict=True):
+        marked += sign[0] + _optional(text[sign.end() : end])
     return marked
 
 

@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-from fnmatch import fnmatchcase
 
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.output import Files, Ownership
@@ -57,7 +56,7 @@ class Plan:
                 merged[path] = file.text
             elif file and file.ownership is Ownership.ONCE:
                 self._write_once(path, file.text)
-            elif self._is_taken_over(path):
+            elif self._settings.is_taken_over(path):
                 self._leave(path, file.text if file else None)
             else:
                 twfgens.add(path)
@@ -70,7 +69,7 @@ class Plan:
         self.lock_differs = before is None or as_text(before) != after
 
     def _merge(self, wanted: dict[str, str], twfgens: set[str]) -> list[Stub]:
-        for path in list(filter(self._is_taken_over, wanted)):
+        for path in list(filter(self._settings.is_taken_over, wanted)):
             self._leave(path, wanted.pop(path) or None)
         code = UserCode(self._folder, self._settings, twfgens)
         for path, outcome in merge_files(
@@ -108,12 +107,6 @@ class Plan:
             and self._folder.holds(path)
             and os.path.isfile(whole)
             and not os.path.islink(whole)
-        )
-
-    def _is_taken_over(self, path: str) -> bool:
-        return any(
-            fnmatchcase(path, pattern) or path.startswith(pattern + "/")
-            for pattern in self._settings.take_over
         )
 
     def _write_once(self, path: str, text: str) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import field
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
@@ -74,10 +73,10 @@ class Past:
         for each in self.modules.closure([module]):
             if each not in self._is_same:
                 path = module_path(self._settings, each)
-                self._is_same[each] = any(
-                    fnmatchcase(path, pattern) or path.startswith(f"{pattern}/")
-                    for pattern in self._settings.take_over
-                ) or self.modules.same_code(self._recompiled, each)
+                is_theirs = self._settings.is_taken_over(path)
+                self._is_same[each] = is_theirs or self.modules.same_code(
+                    self._recompiled, each
+                )
             if not self._is_same[each]:
                 return False
         return True
