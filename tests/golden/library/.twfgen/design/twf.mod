@@ -1,0 +1,2 @@
+module example.org/library
+# Written by twfgen: a copy of the design, which releases are made from.

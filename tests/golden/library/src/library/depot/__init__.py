@@ -1,0 +1,1 @@
+"""The design's depot package."""

@@ -1,0 +1,15 @@
+"""The activities. This file is yours: twfgen only adds what is missing.
+
+Take dependencies in a constructor, and pass them in app.py. An activity may run
+more than once; `idempotency.idempotency_key()` is the same for each attempt.
+"""
+
+from temporalio import activity
+
+from library._values import need
+
+
+class Activities:
+    @activity.defn(name="PickTrolley")
+    async def pick_trolley(self, shelfmark: str | None) -> str:
+        return "trolley for " + need(shelfmark, "shelfmark")

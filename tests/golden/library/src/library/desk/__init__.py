@@ -1,0 +1,1 @@
+"""The design's desk package."""
