@@ -94,8 +94,9 @@ def _nudged(value: ast.expr) -> ast.expr:
 def _replacements(node: ast.AST) -> Iterator[tuple[str, Any, dict[str, Any]]]:
     """A kind of fault, the node to blame, and new values for fields of `node`."""
     for field in ("body", "orelse"):
-        block = getattr(node, field, None)
-        for at, statement in enumerate(block if isinstance(block, list) else ()):
+        found = getattr(node, field, None)
+        block: list[Any] = found if isinstance(found, list) else []
+        for at, statement in enumerate(block):
             before, after = block[:at], block[at + 1 :]
             if _makes_a_call(statement):
                 dropped = copy.copy(statement)
