@@ -1,4 +1,5 @@
 import asyncio
+import compileall
 import inspect
 import os
 import shutil
@@ -14,6 +15,11 @@ DEADLINE = 120
 
 # The tools of this environment, whether or not it is activated.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+# Tests rewrite a module within the second, which cached bytecode would not notice.
+compileall.compile_dir(Path(__file__).parent.parent / "twfgen", quiet=1)
+os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+sys.dont_write_bytecode = True
 
 
 def pytest_addoption(parser):

@@ -1,5 +1,6 @@
 """Generated projects, run as their users run them: in processes of their own."""
 
+import itertools
 import os
 import shutil
 import socket
@@ -7,18 +8,23 @@ import subprocess
 import sys
 import textwrap
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from twfgen import api
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 DEADLINE = 90
+# Each test process has a hundred to itself.
+_PORTS = itertools.count(12000 + os.getpid() % 200 * 100)
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """One below the range that outgoing connections take theirs from."""
+    while True:
+        port = next(_PORTS)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def wait_for(condition, what, seconds=DEADLINE):

@@ -196,6 +196,13 @@ async def test_a_run_on_a_retired_version_stalls_even_if_its_steps_would_fit(pro
         await replay(project, history)
 
 
+async def test_a_signal_of_another_version_may_come_with_the_start(project):
+    release(project, wash(WAIT, SOAK))
+    project.scaffold(wash(SPIN).replace("Next", "Later"))
+    async with project.serving() as live:
+        assert await live.run("Wash", 3, start_signal="Next") == 3
+
+
 async def test_a_renamed_workflow_and_its_activity_stay_until_retired(project):
     release(project, wash(SOAK, WAIT))
     history = await finished_history(project)

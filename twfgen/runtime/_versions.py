@@ -63,7 +63,8 @@ def versioned(
             number = 1 if 1 in versions and _began_without_a_trace() else pin()
             self.__class__ = pinned = versions.get(number, _Retired)
             for (kind, name), handler in handlers.items():
-                if pinned not in handler.methods:
+                # A signal may already be on its way to its dispatcher, which drops it.
+                if pinned not in handler.methods and kind != "signal":
                     getattr(workflow, f"set_{kind}_handler")(name, None)
             if start := starts.get(pinned):
                 takes_them = len(inspect.signature(start).parameters) > 1
@@ -156,7 +157,6 @@ def _dispatcher(
     loose, every = _disputed(methods), {**methods, **others}
 
     def plain(self: object, *given: Any) -> Any:
-        # A signal that comes with the start is routed before the version is known.
         if (method := every.get(type(self))) is None:
             return None
         try:
