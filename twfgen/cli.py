@@ -7,7 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -58,13 +58,19 @@ def main() -> None:
 
 def run() -> None:
     """The entry point of a process that ends with the command."""
-    # Collecting after a command, or at exit, would add a tenth to its time for nothing.
+    # Collecting garbage, or tearing down at exit, would add a tenth to its time for nothing.
     gc.disable()
     forking.allowed = True
     try:
         main(prog_name="twfgen")
-    finally:
-        gc.freeze()
+    except SystemExit as ending:
+        if not isinstance(ending.code, int):
+            raise
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(ending.code)
+        raise
 
 
 @main.command()

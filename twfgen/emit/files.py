@@ -9,6 +9,7 @@ from twfgen.emit import literals
 from twfgen.emit.activities import activities_module, helpers_module
 from twfgen.emit.calls import Calls
 from twfgen.emit.deployment import deployment_files
+from twfgen.emit.harness import harness_files
 from twfgen.emit.hosting import in_python
 from twfgen.emit.identifiers import ids_module
 from twfgen.emit.models import models_module
@@ -38,6 +39,7 @@ def emit_project(
         files |= deployment_files(names, releases)
         files |= support_files(names, (file.text for file in files.values()))
         files |= page_files(names, releases)
+        files |= harness_files(settings)
         files |= project_files(program, settings)
         tests, unreached = explored()
     if notes is not None:

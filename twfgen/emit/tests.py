@@ -1,6 +1,4 @@
-"""The generated tests: a module of scenarios per workflow, and the harness they use."""
-
-from pathlib import Path
+"""The generated tests: a module of scenarios per workflow."""
 
 from twfgen.analysis.program import Hole
 from twfgen.analysis.types import Type
@@ -9,7 +7,7 @@ from twfgen.emit.borrowing import Borrowed
 from twfgen.emit.hosting import in_python
 from twfgen.emit.imports import Origin
 from twfgen.emit.names import Names, Namespace, snake
-from twfgen.emit.output import Files, OutputFile, Ownership
+from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.scenario_names import scenario_name
 from twfgen.emit.scenario_steps import Lines
 from twfgen.parser import syntax as s
@@ -17,16 +15,9 @@ from twfgen.scenarios.explore import Exploration, explore
 from twfgen.scenarios.requests import Hosting
 from twfgen.scenarios.unreached import unreached
 
-_HARNESS = Path(__file__).parent.parent / "runtime" / "testing"
 _IN_SCENARIOS = {
     "ANY": Origin("unittest.mock", "ANY"),
     "datetime": Origin("datetime", "datetime"),
-}
-_FIXED_FILES = {
-    "conftest.py": ("tests/conftest.py.jinja", Ownership.ONCE),
-    "generated/__init__.py": ("tests/package.py.jinja", Ownership.GENERATED),
-    "generated/conftest.py": ("tests/generated_conftest.py.jinja", Ownership.GENERATED),
-    "generated/test_histories.py": ("tests/replay.py.jinja", Ownership.GENERATED),
 }
 
 
@@ -36,11 +27,7 @@ def test_files(names: Names) -> tuple[Files, list[str]]:
     with_code = in_python(design)
     workflows = [workflow for workflow in design.workflows if workflow in with_code]
     hosting, modules = Hosting(names.program), Namespace(["test_histories"])
-    texts = {
-        f"generated/harness/{path.name}": _copied(path)
-        for path in sorted(_HARNESS.glob("*.py"))
-    }
-    texts["generated/design.py"] = _design_module(names, workflows, hosting)
+    texts = {"generated/design.py": _design_module(names, workflows, hosting)}
     left_out: list[str] = []
     for workflow in workflows:
         try:
@@ -59,18 +46,10 @@ def test_files(names: Names) -> tuple[Files, list[str]]:
             texts[f"generated/{module}.py"] = _scenario_module(
                 names, workflow, exploration
             )
-    files = {path: OutputFile(text) for path, text in texts.items()}
-    for path, (template, ownership) in _FIXED_FILES.items():
-        files[path] = OutputFile(
-            source.render(settings, template, do_not_edit=source.DO_NOT_EDIT), ownership
-        )
+    folder = settings.tests_dir
     return {
-        f"{settings.tests_dir}/{path}": file for path, file in files.items()
+        f"{folder}/{path}": OutputFile(text) for path, text in texts.items()
     }, left_out
-
-
-def _copied(path: Path) -> str:
-    return f"# {source.DO_NOT_EDIT}\n{path.read_text(encoding='utf-8')}"
 
 
 def _workflow_class(names: Names, borrowed: Borrowed, workflow: s.Workflow) -> str:

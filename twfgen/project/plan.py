@@ -3,9 +3,11 @@
 import os
 import posixpath
 import re
+from functools import partial
 
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.output import Files, Ownership
+from twfgen.forking import meanwhile
 from twfgen.project import fingerprint, lock
 from twfgen.project.config import PYPROJECT
 from twfgen.project.folder import Folder, as_text
@@ -47,7 +49,8 @@ class Plan:
         self.is_guest = self._is_someone_elses_repo()
         """This is the first run in a repo that has its own pyproject.toml."""
 
-        merged, twfgens = {}, set()
+        merged: dict[str, str] = {}
+        generated: dict[str, str | None] = {}
         for path in sorted({*self.files, *filter(self._is_stale, self.old.paths())}):
             file = self.files.get(path)
             if file is None and self.old.hashes(path, lock.MERGED):
@@ -59,9 +62,12 @@ class Plan:
             elif self._settings.is_taken_over(path):
                 self._leave(path, file.text if file else None)
             else:
-                twfgens.add(path)
-                self._generate(path, file.text if file else None)
-        self.stubs = self._merge(merged, twfgens)
+                generated[path] = file.text if file else None
+        with meanwhile(partial(self._hashes, generated)) as hashed:
+            self.stubs = self._merge(merged, set(generated))
+            hashes = hashed()
+        for path, text in generated.items():
+            self._generate(path, text, hashes.get(path))
         self.changes.sort(key=lambda change: change.path not in self.backups)
 
         before, after = folder.read(lock.NAME), self.new.text()
@@ -135,15 +141,26 @@ class Plan:
                 "make the change by hand; to see it, scaffold into an empty folder",
             )
 
-    def _generate(self, path: str, text: str | None) -> None:
+    def _hashes(self, texts: dict[str, str | None]) -> dict[str, tuple[str, str]]:
+        """Each text's exact hash, and the one that ignores layout."""
+        hashes = {}
+        for path, text in texts.items():
+            if text is not None:
+                exact = fingerprint.digest(text)
+                recorded = self.old.hashes(path, lock.GENERATED)
+                known = (words[-1] for words in recorded if words[:1] == [exact])
+                hashes[path] = exact, next(known, "") or fingerprint.of_file(path, text)
+        return hashes
+
+    def _generate(
+        self, path: str, text: str | None, hashed: tuple[str, str] | None
+    ) -> None:
         """`text` is None for a file that the design no longer has."""
         before = self._folder.read(path)
         recorded = self.old.hashes(path, lock.GENERATED)
         after = loose = None
-        if text is not None:
-            after, exact = text.encode(), fingerprint.digest(text)
-            known = (words[-1] for words in recorded if words[:1] == [exact])
-            loose = next(known, None) or fingerprint.of_file(path, text)
+        if text is not None and hashed:
+            after, (exact, loose) = text.encode(), hashed
             self.new.add(path, f"{lock.GENERATED} {exact} {loose}")
         if before == after:
             return

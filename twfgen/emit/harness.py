@@ -1,0 +1,28 @@
+"""The part of the generated tests that is the same for every design."""
+
+from pathlib import Path
+
+from twfgen.emit import source
+from twfgen.emit.output import Files, OutputFile, Ownership
+from twfgen.settings import Settings
+
+_HARNESS = Path(__file__).parent.parent / "runtime" / "testing"
+_TEMPLATES = {
+    "conftest.py": ("tests/conftest.py.j2", Ownership.ONCE),
+    "generated/__init__.py": ("tests/package.py.j2", Ownership.GENERATED),
+    "generated/conftest.py": ("tests/generated_conftest.py.j2", Ownership.GENERATED),
+    "generated/test_histories.py": ("tests/replay.py.j2", Ownership.GENERATED),
+}
+
+
+def harness_files(settings: Settings) -> Files:
+    files = {
+        f"generated/harness/{path.name}": OutputFile(
+            f"# {source.DO_NOT_EDIT}\n{path.read_text(encoding='utf-8')}"
+        )
+        for path in sorted(_HARNESS.glob("*.py"))
+    }
+    for path, (template, ownership) in _TEMPLATES.items():
+        text = source.render(settings, template, do_not_edit=source.DO_NOT_EDIT)
+        files[path] = OutputFile(text, ownership)
+    return {f"{settings.tests_dir}/{path}": file for path, file in files.items()}
