@@ -12,7 +12,7 @@ from temporalio.exceptions import NexusOperationError, is_cancelled_exception
 from typing_extensions import TypeForm
 
 from ._failures import reject
-from ._values import misfit, need
+from ._values import adapter_for, misfit, need
 from ._waiting import Pending
 from ._work import A_CALL, Work, of_this_run, spawn, waiting_for
 
@@ -67,7 +67,11 @@ def _decoded(raw: RawValue | None, kind: TypeForm[T], callee: str) -> T:
     result: Any = None
     if hint is not None and raw is not None:
         try:
-            result = workflow.payload_converter().from_payload(raw.payload, hint)
+            if raw.payload.metadata["encoding"] == b"json/plain":
+                # As pydantic's converter does, but it builds its adapters for each run.
+                result = adapter_for(hint).validate_json(raw.payload.data)
+            else:
+                result = workflow.payload_converter().from_payload(raw.payload, hint)
         except ValidationError as error:
             reject(misfit(f"the result of {callee}", error))
     typed: T = result

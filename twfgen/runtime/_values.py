@@ -13,7 +13,7 @@ from ._failures import reject
 
 T = TypeVar("T")
 
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def need(value: T | None, name: str) -> T:
@@ -55,7 +55,7 @@ def misfit(name: str, error: ValidationError) -> str:
 
 def convert(value: object, kind: TypeForm[T], name: str) -> T:
     """The value as another type, by shape, as if it had crossed the wire."""
-    adapter: TypeAdapter[T] = _adapter(kind)
+    adapter: TypeAdapter[T] = adapter_for(kind)
     try:
         return adapter.validate_json(to_json(value))
     except ValidationError as error:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
@@ -39,9 +39,16 @@ A_CALL = Work(is_call=True)
 _current: ContextVar[Work | None] = ContextVar("work", default=None)
 
 
+_NOT_TRACKED = nullcontext()
+
+
+def waiting_for(*others: Work) -> AbstractContextManager[None]:
+    work = _current.get()
+    return _tracked(work, others) if work else _NOT_TRACKED
+
+
 @contextmanager
-def waiting_for(*others: Work) -> Iterator[None]:
-    work = _current.get() or Work()
+def _tracked(work: Work, others: tuple[Work, ...]) -> Iterator[None]:
     work.awaited.extend(others)
     try:
         yield
