@@ -14,6 +14,7 @@ import pytest
 from click.testing import CliRunner
 from harness import failing
 from replaying import mismatches, record
+from temporalio.api.enums.v1 import EventType
 from temporalio.client import (
     Client,
     WithStartWorkflowOperation,
@@ -443,6 +444,7 @@ EDITIONS = {
     ),
 }
 CALLS = {1: ["Soak", "Spin"], 2: ["Soak", "Dry"], 3: ["Dry", "Dry"]}
+TASK_COMPLETED = EventType.EVENT_TYPE_WORKFLOW_TASK_COMPLETED
 
 
 async def park(live, signals):
@@ -450,7 +452,9 @@ async def park(live, signals):
     handle = await live.start("Laundry", 100)
     for _ in range(signals):
         await handle.signal("Next")
-    await live.wait_for_event(handle, "workflow_task_completed")
+    # A task handed to a worker that is stopping is lost until it times out.
+    while (await live.history(handle)).events[-1].event_type != TASK_COMPLETED:
+        await asyncio.sleep(0.01)
     return handle.id
 
 
