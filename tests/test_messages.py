@@ -18,6 +18,8 @@ async def test_handlers_share_state_and_set_conditions(constructs):
         handle = await live.start(
             "Counter", 1, start_signal="Add", start_signal_args=[2]
         )
+        # In one task with the start's signal, the update may be handled first.
+        await live.wait_for_event(handle, "workflow_task_completed")
         assert await handle.execute_update("Scale", {"times": 2}) == 6
         assert await handle.query("Total") == 6
         await handle.signal("Add", 4)
