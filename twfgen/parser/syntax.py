@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import field
 from datetime import timedelta
 from decimal import Decimal
 from typing import Literal, NamedTuple
@@ -179,6 +180,8 @@ class Statement:
     text: str
     """The statement's own logical line, without indentation or comment."""
     notes: Notes
+    commits: bool = field(default=False, kw_only=True)
+    """Whether `# twfgen: commit` stands above it."""
 
 
 Block = tuple[Statement, ...]
@@ -295,6 +298,10 @@ class ForEach(Statement):
 class Close(Statement):
     kind: Literal["complete", "fail", "continue_as_new"]
     arguments: tuple[Argument, ...]
+    carries: bool = False
+    """Whether `# twfgen: carry` stands above it."""
+    drops_arrivals: bool = False
+    """Whether `# twfgen: allow ARRIVALS_LOST` stands above it."""
 
 
 @node
