@@ -45,7 +45,6 @@ def command_names(
 
 
 def _app(names: Names) -> str:
-    top = names.settings.package
     origins = exported_by(
         {
             "collections.abc": "AsyncIterator Sequence",
@@ -53,8 +52,8 @@ def _app(names: Names) -> str:
             "temporalio.client": "Interceptor",
             "temporalio.converter": "PayloadCodec",
             "temporalio.worker": "WorkerConfig",
-            f"{top}._deploying": "Deployment",
-            f"{top}._validators": "Validator",
+            names.module(None, "_deploying"): "Deployment",
+            names.module(None, "_validators"): "Validator",
         }
     )
     instances = []
