@@ -40,6 +40,10 @@ class Settings(NamedTuple):
     activity_timeout: timedelta = timedelta(minutes=5)
     durations: Literal["iso8601", "nanoseconds"] = "iso8601"
     retry_profiles: Mapping[str, RetryProfile] = RETRY_PROFILES
+    history_events: int = 51_200
+    history_bytes: int = 50 * 1024 * 1024
+    payload_bytes: int = 2 * 1024 * 1024
+    """The server's limits on a run's history and on one call's arguments."""
     designs: tuple[str, ...] = ("design",)
     """From the project's root."""
     take_over: tuple[str, ...] = ()

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from twfgen.emit.imports import Origin
 from twfgen.emit.names import Names
+from twfgen.emit.support_folder import SUPPORT
 
 
 class Borrowed:
@@ -35,7 +36,7 @@ class Borrowed:
         """`shop.billing.client` as `billing_client`."""
         parent, _, name = dotted.rpartition(".")
         inside = dotted.removeprefix(f"{self._names.settings.package}.")
-        wanted = "_".join(part.lstrip("_") for part in inside.split("."))
+        wanted = "_".join(part for part in inside.split(".") if part != SUPPORT)
         if inside == "helpers":
             # Names reserves this very name for it.
             self.origins[name] = Origin(parent, name)

@@ -19,7 +19,7 @@ from twfgen.emit.pages import page_files
 from twfgen.emit.project_files import project_files
 from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
 from twfgen.emit.services import services_module
-from twfgen.emit.support import support_files
+from twfgen.emit.support import support_files, support_packages
 from twfgen.emit.workflows import workflow_module
 from twfgen.forking import meanwhile
 from twfgen.parser import syntax as s
@@ -38,6 +38,7 @@ def emit_project(
         files = code_files(names)
         files |= deployment_files(names, releases)
         files |= support_files(names, (file.text for file in files.values()))
+        files |= support_packages(files)
         files |= page_files(names, releases)
         files |= harness_files(settings)
         files |= project_files(program, settings)

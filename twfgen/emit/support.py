@@ -1,20 +1,24 @@
 """Copies into a project the run-time modules that its files import."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from twfgen.emit import literals
+from twfgen.emit.layout import lay_out
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.source import DO_NOT_EDIT
+from twfgen.emit.support_folder import SUPPORT
+from twfgen.settings import Settings
 
 _RUNTIME = Path(__file__).parent.parent / "runtime"
-_SIBLING = re.compile(
-    r"^\s*from \.(?:(_\w+) import| import (_\w+(?:, _\w+)*))", re.MULTILINE
-)
+_SIBLING = re.compile(r"^( *from )\.(_\w+)( import .*)", re.MULTILINE)
 # Users' own files import these, whatever becomes of the design.
 _ALWAYS = ("_failures", "_records", "_values")
+_SETTINGS_IN_LIMITS = ("history_events", "history_bytes", "payload_bytes")
 
 
 @cache
@@ -29,19 +33,51 @@ def runtime_text(module: str) -> str:
 
 def support_files(names: Names, texts: Iterable[str]) -> Files:
     package = names.settings.package
-    mention = re.compile(rf"{package}(?:\.| import )(_\w+)")
-    pending = [*_ALWAYS, *(name for text in texts for name in mention.findall(text))]
+    mention = re.compile(rf"{package}\.(?:{SUPPORT}(?:\.| import )|_)(\w+)")
+    mentioned = (f"_{name}" for text in texts for name in mention.findall(text))
+    pending = [*_ALWAYS, *mentioned]
     pending += ["_nanoseconds"] * (names.settings.durations == "nanoseconds")
-    copied: dict[str, str] = {}
+    needed = set()
     while pending:
         module = pending.pop()
-        if module in _available() and module not in copied:
-            copied[module] = runtime_text(module)
-            for one, several in _SIBLING.findall(copied[module]):
-                pending += [one, *several.split(", ")]
+        if module in _available() and module not in needed:
+            needed.add(module)
+            pending += [found[1] for found in _SIBLING.findall(runtime_text(module))]
     return {
-        names.path(names.module(None, module)): OutputFile(
-            f"# {DO_NOT_EDIT}\n{copied[module]}"
-        )
-        for module in sorted(copied)
+        names.path(names.module(None, module)): OutputFile(_copy(names, module))
+        for module in sorted(needed)
     }
+
+
+def support_packages(paths: Iterable[str]) -> Files:
+    """The `__init__.py` of each support folder that the paths lie in."""
+    text = literals.docstring(["Support for the generated code.", "", DO_NOT_EDIT])
+    return {
+        f"{folder}/__init__.py": OutputFile(f"{text}\n")
+        for folder in map(posixpath.dirname, paths)
+        if posixpath.basename(folder) == SUPPORT
+    }
+
+
+def _copy(names: Names, module: str) -> str:
+    folder = names.module(None, module).split(".")[:-1]
+
+    def repointed(found: re.Match[str]) -> str:
+        sibling = names.module(None, found[2]).split(".")
+        shared = sum(a == b for a, b in zip(folder, sibling, strict=False))
+        relative = "." * (1 + len(folder) - shared) + ".".join(sibling[shared:])
+        line = f"{found[1]}{relative}{found[3]}"
+        return line if line.endswith("(") else lay_out(line)
+
+    text = _SIBLING.sub(repointed, runtime_text(module))
+    if module == "_limits":
+        text = _with_limits(text, names.settings)
+    return f"# {DO_NOT_EDIT}\n{text}"
+
+
+def _with_limits(text: str, settings: Settings) -> str:
+    for key in _SETTINGS_IN_LIMITS:
+        if (value := getattr(settings, key)) != getattr(Settings(), key):
+            name = key.upper()
+            text = re.sub(rf"(?m)^{name} = .*", f"{name} = {value:_}", text)
+    return text

@@ -260,6 +260,17 @@ def _attempts(value: object) -> int:
     return value
 
 
+def _at_least(least: int) -> Callable[[object], int]:
+    def checked(value: object) -> int:
+        if type(value) is not int or value < least:
+            raise ValueError(
+                f"expected a whole number of at least {least:_}, not {value!r}"
+            )
+        return value
+
+    return checked
+
+
 def _coefficient(value: Any) -> float:
     if type(value) not in (int, float) or not 1 <= value < 2**31:
         raise ValueError(f"expected a number of at least 1, not {value!r}")
@@ -277,6 +288,9 @@ _KEYS: Mapping[str, Callable[[Any], object]] = {
     "activity_timeout": _duration,
     "durations": _durations,
     "retry_profiles": _table,
+    "history_events": _at_least(100),
+    "history_bytes": _at_least(10_000),
+    "payload_bytes": _at_least(1_000),
 }
 _RETRY_KEYS: Mapping[str, Callable[[Any], object]] = {
     "initial_interval": _duration,
