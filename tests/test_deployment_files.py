@@ -123,9 +123,9 @@ def test_all_are_strictly_typed(projects):
 
 def test_a_designs_names_hide_nothing(projects):
     code = """
-    from clashing.__main__ import project
-    from clashing._developing import start_command
-    from clashing._serving import Launch
+    from clashing._twf._main__ import project
+    from clashing._twf.developing import start_command
+    from clashing._twf.serving import Launch
 
     print(*(each.__name__ for each in project.deployments["main"].workflows))
     launch = Launch(server={"target_host": "127.0.0.1:7233"})

@@ -53,7 +53,7 @@ class _ClientModule:
         self.functions = {names.of(workflow) for workflow in workflows}
         runs = {run_class(names, workflow) for workflow in workflows}
         self.borrowed = Borrowed(names, self.functions | runs)
-        self.borrowed.origins["ids"] = Origin(names.module(package), "_ids")
+        self.borrowed.origins["ids"] = Origin(names.module(package, "_ids"))
 
     def text(self) -> str:
         at_top = self.package is None or not self.package.name
