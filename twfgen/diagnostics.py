@@ -45,6 +45,9 @@ class Diagnostics:
         """Silence a warning or hint on one line. Errors cannot be silenced."""
         self._allowed.add((file, line, code))
 
+    def is_allowed(self, at: Position, code: str) -> bool:
+        return (at.file, at.line, code) in self._allowed
+
     @property
     def has_errors(self) -> bool:
         return any(found.severity == "error" for found in self._found)
@@ -53,8 +56,7 @@ class Diagnostics:
         return sorted(
             found
             for found in self._found
-            if found.severity == "error"
-            or (found.at.file, found.at.line, found.code) not in self._allowed
+            if found.severity == "error" or not self.is_allowed(found.at, found.code)
         )
 
 

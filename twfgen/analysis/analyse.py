@@ -11,6 +11,7 @@ from twfgen.analysis.program import Program
 from twfgen.analysis.resolve import resolve
 from twfgen.analysis.scopes import find_scopes
 from twfgen.analysis.soundness import sound_part
+from twfgen.analysis.temporaries import find_temporaries
 from twfgen.diagnostics import Diagnostics
 from twfgen.settings import Settings
 
@@ -33,4 +34,6 @@ def analyse_design(design: Design, diagnostics: Diagnostics) -> Program:
     for workflow in design.workflows:
         find_lifecycle(program, workflow)
     lint(program, diagnostics)
+    for workflow in design.workflows:
+        find_temporaries(program, workflow)
     return program

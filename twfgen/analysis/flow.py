@@ -8,6 +8,7 @@ from typing import NamedTuple
 from twfgen.analysis import vague
 from twfgen.analysis.program import BuiltIn, Program
 from twfgen.analysis.reaching import Assignment, Origin, Reaching, merge_of, merged
+from twfgen.analysis.uses import read_by
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands, root, statements, subexpressions
 
@@ -53,6 +54,8 @@ class Flow:
         self.reads: list[Read] = []
         self.holes: list[Vagueness] = []
         self.collected: dict[s.ForEach, list[tuple[Assignment, Assignment]]] = {}
+        self.inherited: list[tuple[s.Name, s.Name]] = []
+        """Reads of a pass's name that it may not have bound, each with one from outside."""
         parameters = program.design.parameters[routine]
         self.names = written | elsewhere | {parameter.name for parameter in parameters}
         self._elsewhere = elsewhere
@@ -100,6 +103,7 @@ class Flow:
             # A signal that comes with the start is handled after the body's opening.
             is_opening = not self._pauses and isinstance(self.routine, s.Workflow)
             self.reads.append(Read(expression, found, is_fresh and not is_opening))
+            self._read_through_the_pass(expression)
         elif isinstance(expression, s.Name):
             self.holes.append(Vagueness(expression, expression.name, (), {**self._now}))
         elif isinstance(expression, s.Prose):
@@ -113,6 +117,14 @@ class Flow:
             self._call_hole(expression)
         else:
             self._read_all(operands(expression))
+
+    def _read_through_the_pass(self, name: s.Name) -> None:
+        own, outer = self._now.get(name.name), self._hidden.get(name.name)
+        lives_outside = outer or name.name in self._elsewhere
+        if name.name in self._own and own and own.may_be_unset and lives_outside:
+            outside = s.Name(name.at, name.name)
+            self.reads.append(Read(outside, outer, False))
+            self.inherited.append((name, outside))
 
     def _read_all(self, expressions: Iterable[s.Expression | None]) -> None:
         for expression in expressions:
@@ -335,6 +347,9 @@ class Flow:
             for name, is_collected in own.items()
             if is_collected and name in end
         ]
+        for _, listed in self.collected[loop]:
+            # A later fan-out may use the name afresh.
+            listed.is_ever_set = False
 
     def _own_names(self, loop: s.ForEach) -> dict[str, bool]:
         """Each name that belongs to a pass, and whether it is a list afterwards."""
@@ -351,23 +366,52 @@ class Flow:
                 elif isinstance(statement, (s.Await, s.Case)) or (
                     isinstance(statement, s.Assign)
                     and target.name not in shared
-                    and self._is_new(target.name, statement)
+                    and self._is_a_result(target.name, loop)
                 ):
                     own.setdefault(target.name, True)
                 else:
                     shared.add(target.name)
         return own
 
-    def _is_new(self, name: str, statement: s.Assign) -> bool:
-        """A pass that adds to a total, or sets a flag from outside, shares it."""
-        earlier = self._now.get(name)
-        is_outer = earlier is not None and earlier.is_ever_set
-        read = subexpressions(statement.value)
-        return not (
-            is_outer
-            or name in self._elsewhere
-            or any(isinstance(each, s.Name) and each.name == name for each in read)
-        )
+    def _is_a_result(self, name: str, loop: s.ForEach) -> bool:
+        """Whether every pass gives a new name a value, as a call's `->` would.
+
+        A pass that adds to a total, or may set a flag, shares it.
+        """
+        earlier = self._now.get(name) or self._hidden.get(name)
+        if name in self._elsewhere or (earlier and earlier.is_ever_set):
+            return False
+        return _starts_by_assigning(loop.body, name)
+
+
+def _reads(statement: s.Statement, name: str) -> bool:
+    parts = (part for each in read_by(statement) for part in subexpressions(each))
+    return any(isinstance(part, s.Name) and part.name == name for part in parts)
+
+
+def _assigns_first(statement: s.Statement, name: str) -> bool:
+    """Whether every way through a statement assigns a name, and none reads it before."""
+    if _reads(statement, name):
+        return False
+    arms: list[s.Block] = []
+    if isinstance(statement, s.If):
+        arms = [statement.then, statement.otherwise]
+    elif isinstance(statement, s.Switch) and not statement.cases[-1].values:
+        arms = [case.body for case in statement.cases]
+    elif isinstance(statement, s.AwaitOne):
+        arms = [case.body for case in statement.cases]
+    elif isinstance(statement, s.Assign):
+        return name in vague.names_bound((statement,))
+    return bool(arms) and all(_starts_by_assigning(arm, name) for arm in arms)
+
+
+def _starts_by_assigning(block: s.Block, name: str) -> bool:
+    for statement in block:
+        if _assigns_first(statement, name):
+            return True
+        if any(_reads(each, name) for each in statements((statement,))):
+            break
+    return False
 
 
 def is_endless(loop: s.Loop | s.ForEach) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from twfgen.analysis import vague
 from twfgen.analysis.flow import is_endless
 from twfgen.analysis.program import Lifecycle, Program, Variable
+from twfgen.analysis.uses import continues_as_new, is_compensated
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, statements, subexpressions
 
@@ -120,6 +121,10 @@ class _SetUp:
 
 def find_lifecycle(program: Program, workflow: s.Workflow) -> None:
     lifecycle = program.lifecycles[workflow]
+    routines = (workflow, *workflow.handlers)
+    lines = [each for routine in routines for each in statements(routine.body)]
+    lifecycle.compensates = any(is_compensated(program.design, e) for e in lines)
+    lifecycle.continues_as_new = any(map(continues_as_new, lines))
     if not workflow.handlers:
         return
     set_up = _SetUp(program, lifecycle)
@@ -134,7 +139,6 @@ def find_lifecycle(program: Program, workflow: s.Workflow) -> None:
         if awaited and handler.kind != "query":
             lifecycle.held[handler] = awaited
 
-    routines = (workflow, *workflow.handlers)
     queued = {each for r in routines for each in _queues_taken(program, r.body)}
     lifecycle.queued = [handler for handler in workflow.handlers if handler in queued]
     if queued:
@@ -164,9 +168,9 @@ def _find_put_off(program: Program, workflow: s.Workflow, lifecycle: Lifecycle) 
         taken = _queues_taken(program, loop.body)
         for close in _closes_under(last) if taken else ():
             arguments = program.design.continuations.get(close)
-            if arguments is not None and own == [
-                each.name if isinstance(each, s.Name) else None for each in arguments
-            ]:
+            if arguments is None or close.drops_arrivals:
+                continue
+            if own == [e.name if isinstance(e, s.Name) else None for e in arguments]:
                 queues = (each for each in workflow.handlers if each in taken)
                 lifecycle.put_off[close] = tuple(queues)
 

@@ -20,13 +20,23 @@ class Variable:
     is_state: bool = False
     """Shared by a workflow's body and handlers; `owner` is the workflow."""
     parameter: s.Parameter | None = None
-    pass_of: s.ForEach | None = None
-    """The fan-out whose every pass has one of its own."""
+    pass_of: s.Statement | None = None
+    """The branch of `await all` that it belongs to. Each pass of a `for` has one."""
     is_read: bool = False
     read_unassigned: bool = False
     """A read may come before any assignment, and find the empty value."""
     starts_null: bool = False
     """The empty value is null, not 0, false, "" or []."""
+    starts_as: Variable | None = None
+    """What it is a copy of when its branch begins."""
+    shows_in: Variable | None = None
+    """What is set to the same value whenever this is set or changed."""
+    stands_for: Variable | None = None
+    """The variable that a branch's temporary was before it became the branch's own."""
+    fan_out_depth: int = 0
+    """1 if it may hold what a fan-out collected; 2 for a list of those, and so on."""
+    holds_problems: bool = False
+    """What the fan-out collected are the failures that its passes caught."""
 
 
 @node
@@ -68,6 +78,13 @@ class Collected(NamedTuple):
     all: Variable
 
 
+class Snapshot(NamedTuple):
+    """A variable that keeps what another held when an `await all` began."""
+
+    copy: Variable
+    original: Variable
+
+
 @node
 class NamedType:
     """A record with `fields` under their wire names, or an alias of `aliased`.
@@ -103,6 +120,8 @@ class Lifecycle:
     """Handlers whose arrivals something waits for."""
     put_off: dict[s.Close, tuple[s.Handler, ...]] = field(default_factory=dict)
     """Each entity loop's continue-as-new, and the arrivals that the loop takes."""
+    compensates: bool = False
+    continues_as_new: bool = False
 
 
 @node
@@ -116,6 +135,9 @@ class Program:
     """An expression in this table or the last is evaluated through it alone."""
     fan_outs: dict[s.ForEach, tuple[Collected, ...]] = field(default_factory=dict)
     """Each `for` directly inside `await all`, and what is read of it afterwards."""
+    own_scopes: set[s.Statement] = field(default_factory=set)
+    """The branches of `await all` that have temporaries of their own."""
+    snapshots: dict[s.AwaitAll, list[Snapshot]] = field(default_factory=dict)
     unreachable: set[s.Statement] = field(default_factory=set)
     """Statements after a close, return, break, continue or endless loop. Neither they
     nor anything under them is in the other tables."""

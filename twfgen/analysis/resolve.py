@@ -8,11 +8,13 @@ from twfgen.analysis.default_deployments import add_default_deployments
 from twfgen.analysis.definitions import enter_definitions
 from twfgen.analysis.deployments import Namespaces
 from twfgen.analysis.design import Design
+from twfgen.analysis.directives import bound_caught_retries
 from twfgen.analysis.modules import Modules
 from twfgen.analysis.packages import load_packages, report_unused_imports
 from twfgen.analysis.references import resolve_references
 from twfgen.analysis.resolution import Resolution
 from twfgen.analysis.routing import Routing, check_close_timeouts, check_endpoint_names
+from twfgen.analysis.sagas import protect_sagas
 from twfgen.analysis.sources import find_designs
 from twfgen.analysis.symbols import Symbols
 from twfgen.analysis.workers import read_workers
@@ -49,6 +51,8 @@ def resolve_files(
     resolution = Resolution(design, symbols, modules, settings, diagnostics, is_whole)
     enter_definitions(resolution)
     resolve_references(resolution)
+    bound_caught_retries(resolution)
+    protect_sagas(resolution)
     check_close_timeouts(resolution)
     _place(resolution)
     check_workflow_ids(resolution)

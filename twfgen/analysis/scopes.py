@@ -125,6 +125,7 @@ def _workflow(program: Program, workflow: s.Workflow, holes: Holes) -> None:
     for flow in flows:
         _bind(program, flow, variables, {name for name in state if state[name]})
     _bind_templates(program, workflow)
+    _mark_collected(program, flows)
     lifecycle = program.lifecycles[workflow] = Lifecycle(list(variables.values()))
     for handler, flow in zip(workflow.handlers, flows[1:], strict=True):
         read = (program.variables[r.node] for r in flow.reads if r.may_be_unset)
@@ -250,12 +251,54 @@ def _bind(
         program.variables[read.node] = variable
         variable.is_read = True
         variable.read_unassigned |= read.may_be_unset
+    for name, outside in flow.inherited:
+        own = program.variables[name]
+        if own.pass_of:
+            own.starts_as, own.read_unassigned = program.variables[outside], False
     for loop, pairs in collected.items():
-        results = []
-        for each, listed in pairs:
-            inner = variable_for(each.name, each)
-            inner.is_read = True
-            inner.read_unassigned |= each.may_be_unset
-            inner.starts_null = each.may_be_unset
-            results.append(Collected(inner, variable_for(listed.name, listed)))
-        program.fan_outs[loop] = tuple(results)
+        program.fan_outs[loop] = tuple(
+            Collected(
+                _result_of_a_pass(variable_for(each.name, each), each.may_be_unset),
+                variable_for(listed.name, listed),
+            )
+            for each, listed in pairs
+        )
+
+
+def _result_of_a_pass(own: Variable, may_be_unset: bool) -> Variable:
+    """It is null unless the pass binds it, whatever the pass's variable began as."""
+    if own.starts_as and may_be_unset:
+        own.shows_in = Variable(f"{own.name}_bound", own.owner, pass_of=own.pass_of)
+        own = own.shows_in
+    own.is_read = True
+    own.read_unassigned |= may_be_unset
+    own.starts_null = may_be_unset
+    return own
+
+
+def _mark_collected(program: Program, flows: Sequence[Flow]) -> None:
+    """Notes the variables that hold a fan-out's results, and their plain copies."""
+    loops = [loop for flow in flows for loop in flow.collected]
+    if not loops:
+        return
+    variables = program.variables
+    lines = [each for flow in flows for each in statements(flow.routine.body)]
+    caught = {
+        each.value.name
+        for line in lines
+        if isinstance(line, (s.Await, s.Case))
+        for each in line.directives
+        if each.kind == "catch"
+    }
+    # Inner fan-outs come first.
+    for each, listed in (pair for loop in loops for pair in program.fan_outs[loop]):
+        listed.fan_out_depth = max(listed.fan_out_depth, each.fan_out_depth + 1)
+        listed.holds_problems = listed.name in caught
+    for line in lines:
+        if isinstance(line, s.Assign) and len(line.targets) == 1:
+            place, value = line.targets[0], line.value
+            if isinstance(place, s.Name) and isinstance(value, s.Name):
+                copy, original = variables.get(place), variables.get(value)
+                if copy and original and original.fan_out_depth > copy.fan_out_depth:
+                    copy.fan_out_depth = original.fan_out_depth
+                    copy.holds_problems = original.holds_problems

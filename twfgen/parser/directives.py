@@ -11,12 +11,16 @@ from twfgen.parser.tokens import tokenize
 
 _FORMS = {
     "allow": "allow CODE",
+    "carry": "carry",
     "catch": "catch problem",
+    "commit": "commit",
     "compensate": "compensate Activity(arguments)",
     "retry": "retry policy",
 }
 _PLACES = {
     "allow": "the line that has the warning",
+    "carry": "`close continue_as_new`",
+    "commit": "a statement of a workflow, or of a signal or an update",
     "catch": "a call, or above the `await` of a promise",
     "compensate": "a call",
     "retry": "a call or an activity's definition",
@@ -61,6 +65,16 @@ def take(reader: Reader, line: Line, kinds: Collection[str]) -> tuple[s.Directiv
         else:
             taken.append(directive)
     return tuple(taken)
+
+
+def take_word(reader: Reader, line: Line, kind: str) -> bool:
+    """Whether a directive that is a single word stands above the line."""
+    found = [comment for comment in line.directives if _kind(comment) == kind]
+    for comment in found:
+        line.directives.remove(comment)
+        if comment.text.partition("#")[0].split() != [kind]:
+            _malformed(reader, comment)
+    return bool(found)
 
 
 def report_left_over(reader: Reader, line: Line) -> None:

@@ -83,6 +83,18 @@ class StatementReader:
         return chained
 
     def _statement(self, line: Line, place: Place) -> s.Statement:
+        statement = self._bare_statement(line, place)
+        if line.directives and place.body == "workflow":
+            statement.commits = directives.take_word(self._reader, line, "commit")
+        if isinstance(statement, s.Close) and statement.kind == "continue_as_new":
+            statement.drops_arrivals = self._diagnostics.is_allowed(
+                line.at, "ARRIVALS_LOST"
+            )
+            if not statement.commits:
+                statement.carries = directives.take_word(self._reader, line, "carry")
+        return statement
+
+    def _bare_statement(self, line: Line, place: Place) -> s.Statement:
         if line.text in ("pass", "pass()", "...") and not line.children:
             return s.Pass(line.at, line.text, line.notes)
         if place.body == "activity":

@@ -1,6 +1,6 @@
 """Faults in designs that resolve: things that would run, but not as they read."""
 
-from twfgen.analysis.lints import calls, loops, messages, races, state
+from twfgen.analysis.lints import calls, loops, messages, races, sagas, state
 from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostics
@@ -9,10 +9,11 @@ _WORKFLOW_LINTS = (
     loops.endless_loops,
     loops.unreachable_statements,
     messages.close_in_handlers,
-    messages.lost_arrivals,
+    messages.parked_handlers,
     messages.lost_conditions,
     messages.overwritten_state,
     races.dead_cases,
+    sagas.pending_compensations,
     state.built_ins_in_queries,
     state.mutating_queries,
     state.unpaired_conditions,

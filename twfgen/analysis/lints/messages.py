@@ -1,19 +1,16 @@
 """Ways in which a workflow loses what was sent to it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from twfgen.analysis import vague
 from twfgen.analysis.flow import is_endless
+from twfgen.analysis.lifecycle import wait_targets
 from twfgen.analysis.lints.state import conditions, setters
-from twfgen.analysis.lints.survey import (
-    WAITS,
-    Survey,
-    continues_as_new,
-    listed,
-    read_by,
-)
+from twfgen.analysis.lints.survey import Survey, listed
 from twfgen.analysis.program import Variable
+from twfgen.analysis.uses import WAITS, continues_as_new, read_by
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands
@@ -36,40 +33,60 @@ def close_in_handlers(survey: Survey, diagnostics: Diagnostics) -> None:
             )
 
 
-def lost_arrivals(survey: Survey, diagnostics: Diagnostics) -> None:
-    lifecycle = survey.program.lifecycles[survey.workflow]
-    closes = [each for each in survey.sites if continues_as_new(each)]
-    if not closes:
-        return
-    # An empty case only wakes the body; its handler has already done the work.
-    carrying = {
-        survey.program.design.arrivals[wait.target]
-        for wait in survey.sites
-        if isinstance(wait, (s.Await, s.Case, s.Promise))
-        and isinstance(wait.target, s.Arrival)
-        and not (isinstance(wait, s.Case) and _only_wakes(survey, wait))
-    }
-    for close in closes:
-        assert isinstance(close, s.Close)
-        lost = carrying.difference(lifecycle.put_off.get(close, ()))
-        if names := [each.name for each in lifecycle.queued if each in lost]:
-            diagnostics.warning(
-                close.at,
-                "ARRIVALS_LOST",
-                f"arrivals of {listed(names)} that are still waiting here are dropped",
-                "take them in a loop that ends with `if (...): close continue_as_new(...)`, "
-                "passing the workflow's own parameters by name",
-            )
+def parked_handlers(survey: Survey, diagnostics: Diagnostics) -> None:
+    """Continue-as-new waits for calls and timers, but nothing need end these waits."""
+    design = survey.program.design
+    closes = list(filter(continues_as_new, survey.sites))
+    for wait, site in survey.sites.items() if closes else ():
+        handler = site.routine
+        if not (isinstance(handler, s.Handler) and handler.kind == "signal"):
+            continue
+        if "unfinished_policy" in design.options[handler]:
+            continue
+        # The waits inside an `await all` are judged one by one.
+        targets = [e for e in wait_targets(wait) if not isinstance(e, s.AwaitAll)]
+        if not targets or not all(_is_open_ended(survey, each) for each in targets):
+            continue
+        if any(_has_a_deadline(survey, outer) for outer in survey.around(wait)):
+            continue
+        for close in closes:
+            if not _is_released(survey, targets, close):
+                diagnostics.error(
+                    wait.at,
+                    "HANDLER_LOST",
+                    f"`{handler.name}` may still be waiting here when line "
+                    f"{close.at.line} continues as new, and the rest of it would never run",
+                    "race this wait with a timer, or move it to the body; to drop the "
+                    "handler, give it `unfinished_policy: abandon`",
+                )
+                break
 
 
-def _only_wakes(survey: Survey, case: s.Case) -> bool:
-    assert isinstance(case.target, s.Arrival)
-    handler = survey.program.design.arrivals[case.target]
-    return (
-        not case.bindings
-        and not handler.parameters
-        and all(isinstance(each, s.Pass) for each in case.body)
-        and not all(isinstance(each, s.Pass) for each in handler.body)
+def _is_open_ended(survey: Survey, target: s.Target | s.AwaitAll) -> bool:
+    awaited = survey.program.design.awaited
+    if isinstance(target, s.Name) and target in awaited:
+        target = awaited[target].target
+    return isinstance(target, (s.Arrival, s.Name, s.AwaitAll))
+
+
+def _has_a_deadline(survey: Survey, outer: s.Statement) -> bool:
+    """Whether this is an `await all` that races a timer or a call."""
+    case = survey.sites[outer].parent
+    if not (isinstance(case, s.Case) and case.target is outer):
+        return False
+    race = survey.sites[case].parent
+    assert race is not None
+    return not all(_is_open_ended(survey, each) for each in wait_targets(race))
+
+
+def _is_released(survey: Survey, targets: Sequence[s.Target], close: s.Statement) -> bool:
+    """Whether a `set` just above the `close` ends the wait."""
+    site = survey.sites[close]
+    above = site.block[: site.position][::-1]
+    names = {each.name for each in targets if isinstance(each, s.Name)}
+    return any(
+        isinstance(each, s.SetCondition) and each.value and each.name.name in names
+        for each in takewhile(lambda e: isinstance(e, (s.SetCondition, s.Assign)), above)
     )
 
 

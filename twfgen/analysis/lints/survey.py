@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from twfgen.analysis import vague
 from twfgen.analysis.program import Program, Variable
+from twfgen.analysis.uses import WAITS as WAITS
+from twfgen.analysis.uses import continues_as_new as continues_as_new
+from twfgen.analysis.uses import read_by as read_by
+from twfgen.analysis.uses import written_by as written_by
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, root, subexpressions
-
-WAITS = (s.Await, s.AwaitOne, s.AwaitAll, s.Send)
 
 
 class Site(NamedTuple):
@@ -85,37 +86,6 @@ class Survey:
     def loop_around(self, statement: s.Statement) -> s.Loop | s.ForEach | None:
         loops = (s.Loop, s.ForEach)
         return next((e for e in self.around(statement) if isinstance(e, loops)), None)
-
-
-def continues_as_new(statement: s.Statement) -> bool:
-    return isinstance(statement, s.Close) and statement.kind == "continue_as_new"
-
-
-def written_by(statement: s.Statement) -> tuple[s.Expression, ...]:
-    appended = vague.appended_to(statement)
-    return (appended,) if appended else vague.targets_of(statement)
-
-
-def read_by(statement: s.Statement) -> list[s.Expression]:
-    """The expressions that a statement itself evaluates."""
-    if isinstance(statement, (s.Await, s.Case, s.Promise)):
-        target = statement.target
-        if isinstance(target, s.Call):
-            return [value for _, value in target.arguments]
-        if isinstance(target, s.Timer):
-            return [target.duration]
-        return [target] if isinstance(target, s.Name) else []
-    if isinstance(statement, (s.Assign, s.Evaluate)):
-        return [statement.value]
-    if isinstance(statement, (s.Close, s.Send)):
-        return [value for _, value in statement.arguments]
-    if isinstance(statement, (s.Return, s.SwitchCase)):
-        return list(statement.values)
-    if isinstance(statement, (s.If, s.Loop)):
-        return [statement.condition] if statement.condition else []
-    if isinstance(statement, s.Switch):
-        return [statement.subject]
-    return [statement.items] if isinstance(statement, s.ForEach) else []
 
 
 def listed(names: Iterable[str]) -> str:
