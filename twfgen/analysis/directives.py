@@ -67,7 +67,9 @@ def bound_caught_retries(resolution: Resolution) -> None:
         options = resolution.effective_options(call)
         policy = options.get("retry_policy", {})
         assert isinstance(policy, Mapping)
-        if not (policy.get("maximum_attempts") or "schedule_to_close_timeout" in options):
+        if not (
+            policy.get("maximum_attempts") or "schedule_to_close_timeout" in options
+        ):
             limit = {"maximum_attempts": standard.get("maximum_attempts", 0)}
             site = design.calls[call]
             bounded = {**(policy or standard), **limit}

@@ -37,7 +37,9 @@ def find_temporaries(program: Program, workflow: s.Workflow) -> None:
             level = [e for b in level for e in _branches(program, b.body, b.statement)]
 
 
-def _branches(program: Program, block: s.Block, around: s.Statement | None) -> Iterator[_Branch]:
+def _branches(
+    program: Program, block: s.Block, around: s.Statement | None
+) -> Iterator[_Branch]:
     """The branches of the outermost `await all`s in a block."""
     pending = list(reversed(block))
     while pending:

@@ -79,14 +79,18 @@ def _has_a_deadline(survey: Survey, outer: s.Statement) -> bool:
     return not all(_is_open_ended(survey, each) for each in wait_targets(race))
 
 
-def _is_released(survey: Survey, targets: Sequence[s.Target], close: s.Statement) -> bool:
+def _is_released(
+    survey: Survey, targets: Sequence[s.Target], close: s.Statement
+) -> bool:
     """Whether a `set` just above the `close` ends the wait."""
     site = survey.sites[close]
     above = site.block[: site.position][::-1]
     names = {each.name for each in targets if isinstance(each, s.Name)}
     return any(
         isinstance(each, s.SetCondition) and each.value and each.name.name in names
-        for each in takewhile(lambda e: isinstance(e, (s.SetCondition, s.Assign)), above)
+        for each in takewhile(
+            lambda e: isinstance(e, (s.SetCondition, s.Assign)), above
+        )
     )
 
 

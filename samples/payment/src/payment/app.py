@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from payment._deploying import Deployment
+from payment._twf.deploying import Deployment
 from payment.activities import Activities
 from payment.gateway import Gateway
 
