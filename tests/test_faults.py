@@ -27,7 +27,7 @@ def project(tmp_path):
     project = ScratchProject(tmp_path)
     project.generate(FIRST)
     project.fill_in("activities.py", "grind", MINE)
-    project.replace("activities.py", "\nfrom cafe._failures import unfilled\n", "")
+    project.replace("activities.py", "\nfrom cafe._twf.failures import unfilled\n", "")
     project.design.write_text(SECOND.lstrip())
     shutil.copytree(project.root, tmp_path / "saved")
     return project

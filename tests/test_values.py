@@ -122,7 +122,7 @@ async def test_durations_as_go_writes_them(project):
             await timer(bath.time)
             close complete(bath, bath.time + extra)
         """)
-    converter = project.module("_nanoseconds").nanosecond_data_converter
+    converter = project.module("_twf.nanoseconds").nanosecond_data_converter
     async with project.serving(data_converter=converter) as live:
         result = await live.run("Soak", {"time": 2 * 10**9}, 10**6)
         (timer,) = await live.events(live.handles[0], "timer_started")

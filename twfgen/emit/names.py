@@ -9,6 +9,7 @@ from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, Program
 from twfgen.analysis.types import PROBLEM, Type
 from twfgen.emit.imports import LIBRARIES, RUNTIME, Origin, exported_by
+from twfgen.emit.support_folder import located
 from twfgen.parser import syntax as s
 from twfgen.settings import Settings
 
@@ -119,7 +120,7 @@ class Names:
         self.origins = {
             **LIBRARIES,
             **{
-                name: Origin(f"{settings.package}.{module}", name)
+                name: Origin(self.module(None, module), name)
                 for name, (module, _) in exported_by(RUNTIME).items()
             },
         }
@@ -184,7 +185,7 @@ class Names:
 
     def module(self, package: Package | None, *parts: str) -> str:
         """A dotted module name in a TWF package, or at the project's top for None."""
-        return ".".join((self._modules[package], *parts))
+        return ".".join((self._modules[package], *map(located, parts)))
 
     def path(self, module: str) -> str:
         return f"{self.settings.source_dir}/{module.replace('.', '/')}.py"
