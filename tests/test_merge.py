@@ -350,7 +350,7 @@ def test_editing_my_files_is_not_drift(project):
     project.fill_in("activities.py", "grind", MINE)
     project.replace("models.py", "    grounds:", "    lid: bool = False\n    grounds:")
     assert project.scaffold(check=True).ok
-    project.replace("activities.py", "from cafe._failures import unfilled\n", "")
+    project.replace("activities.py", "from cafe._twf.failures import unfilled\n", "")
     assert project.scaffold(check=True).ok
 
 

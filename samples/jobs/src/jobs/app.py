@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from jobs._deploying import Deployment
+from jobs._twf.deploying import Deployment
 from jobs.activities import Activities
 from jobs.store import Store
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from publishing._deploying import Deployment
+from publishing._twf.deploying import Deployment
 from publishing.activities import Activities
 
 

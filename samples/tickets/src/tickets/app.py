@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from tickets._deploying import Deployment
+from tickets._twf.deploying import Deployment
 from tickets.activities import Activities
 
 
