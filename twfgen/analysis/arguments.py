@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import chain
 
+from twfgen.analysis.design import Design
 from twfgen.analysis.packages import unused_name
 from twfgen.analysis.resolution import Resolution
 from twfgen.diagnostics import Position, did_you_mean
@@ -15,6 +16,16 @@ Bound = tuple[s.Expression | None, ...]
 
 def count(number: int, noun: str) -> str:
     return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"
+
+
+def required_count(design: Design, routine: s.Routine) -> int:
+    """How many arguments a caller must send. It may leave out the rest."""
+    parameters = list(design.parameters[routine])
+    while parameters and (
+        parameters[-1].may_be_omitted or parameters[-1] in design.extra_parameters
+    ):
+        parameters.pop()
+    return len(parameters)
 
 
 class Binder:
@@ -67,8 +78,12 @@ class Binder:
                 parameter = next(free, None) or self._add(callee, None, value)
                 given[parameter] = value
         self._pending.append((callee, given, deliver))
-        missing = [each.name for each in callee.parameters if each not in given]
-        surplus = len(given) > len(callee.parameters) - len(missing)
+        omitted = [each for each in callee.parameters if each not in given]
+        surplus = len(given) > len(callee.parameters) - len(omitted)
+        missing = [each.name for each in omitted if not each.may_be_omitted]
+        for parameter in omitted:
+            if parameter.default and parameter.default.value is not None:
+                given[parameter] = s.Constant(at, parameter.default.value)
         if (missing or surplus) and self._is_checked(callee):
             self._report(name, callee, len(arguments), missing, unknown, at)
 

@@ -50,13 +50,18 @@ Rule = Callable[[], None]
 class Cell:
     """The type of one value, or of one place where values are kept."""
 
-    __slots__ = ("declared", "from_outside", "passes_back", "rules", "type", "wants")
+    __slots__ = (
+        *("declared", "from_outside", "passes_back", "rules", "sources", "type"),
+        "wants",
+    )
 
     def __init__(self, type_: Type = UNKNOWN, declared: bool = False) -> None:
         self.type = type_
         self.declared = declared
         self.from_outside = False
         """A parameter or result, which may turn out to be null."""
+        self.sources: list[Cell] = []
+        """The cells that its value is taken or computed from."""
         self.rules: list[Rule] = []
         self.wants: dict[Want, None] = {}
         self.passes_back: list[Callable[[Want], None]] = []
@@ -156,9 +161,21 @@ class Graph:
 
         self.on_want(target, react)
 
-    def flow(self, source: Cell, target: Cell, *, is_local: bool = False) -> None:
+    def flow(
+        self,
+        source: Cell,
+        target: Cell,
+        *,
+        is_local: bool = False,
+        refuses_null: bool = False,
+    ) -> None:
         """A value is kept in a place. `is_local` is for variables of one workflow."""
-        self.watch(lambda: self.give(target, source.type), source)
+
+        def rule() -> None:
+            self.give(target, source.type.present() if refuses_null else source.type)
+
+        self.watch(rule, source)
+        target.sources.append(source)
         if target.declared and target.type.kind != "any":
             self.want(source, Want(Evidence.PASSED, target.type.present()))
         if is_local or not target.declared:

@@ -68,15 +68,17 @@ class Solver(Graph):
         return Type("record", name=name)
 
     def declared(self, written: TypeName, package: Package, inbound: bool) -> Type:
-        name, arguments = written
+        name, arguments, optional = written
         if name in ("list", "map"):
             item = self.declared(arguments[0], package, inbound) if arguments else ANY
-            return Type(name, (item,))
-        if name in _SCALARS:
-            return Type(_SCALARS[name])
-        if inbound:
-            self.inbound.add(name)
-        return self.named(name, package)
+            type_ = Type(name, (item,))
+        elif name in _SCALARS:
+            type_ = Type(_SCALARS[name])
+        else:
+            if inbound:
+                self.inbound.add(name)
+            type_ = self.named(name, package)
+        return type_.or_null() if optional else type_
 
     def open(self, name: str, role: Role = "data") -> Cell:
         self._open.append(Open(Cell(), name, role))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from twfgen.analysis import types as t
 from twfgen.analysis.cells import COMPUTED_WITH, Cell, Evidence, Want, is_known
 from twfgen.analysis.evidence import capitalised
-from twfgen.analysis.expression_types import ExpressionTypes
+from twfgen.analysis.expression_types import ExpressionTypes, is_null
 from twfgen.analysis.program import Program
 from twfgen.analysis.scopes import callee_templates
 from twfgen.analysis.types import Null, Type
@@ -55,6 +55,8 @@ class StatementTypes(ExpressionTypes):
                 cell = solver.open(routine.name + capitalised(parameter.name))
             if parameter in self.design.extra_parameters:
                 solver.give(cell, _NULL)
+            if parameter.default:
+                solver.give(cell, self._default_type(parameter.default))
             cell.from_outside = True
             self.cells[parameter] = cell
         results = [
@@ -64,6 +66,11 @@ class StatementTypes(ExpressionTypes):
         for cell in results:
             cell.from_outside = True
         self.results[routine] = results
+
+    def _default_type(self, default: s.Constant) -> Type:
+        """`retries = 3` does not say that every value is whole."""
+        type_ = self.of(default).type
+        return t.NUMBER if type_.kind in t.NUMERIC else type_
 
     def define(self, routine: s.Routine, owner: s.Routine) -> None:
         """`owner` is what a `close` ends: a handler's workflow, else the routine."""
@@ -243,7 +250,10 @@ class StatementTypes(ExpressionTypes):
             arguments, self.design.parameters[callee], strict=True
         ):
             place = self.cells[parameter]
-            self.solver.flow(self.of(argument) if argument else Cell(_NULL), place)
+            value = self.of(argument) if argument else Cell(_NULL)
+            is_written_null = argument is None or is_null(argument)
+            refuses_null = place.declared and not is_written_null
+            self.solver.flow(value, place, refuses_null=refuses_null)
             if argument and place.declared:
                 description = f"`{parameter.name}` of `{callee.name}`"
                 self.passings.append(Passing(argument, place, description))

@@ -65,6 +65,9 @@ PROBLEM = Type("record", name="twfgen.Problem")
 NUMERIC = ("int", "number", "float", "decimal")
 """Each of these holds those before it."""
 
+EMPTY_IF_NULL = ("bool", "list", "map")
+"""Where one of these is wanted, null is its empty value, as Go means it."""
+
 
 def list_of(item: Type) -> Type:
     return Type("list", (item,))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from twfgen.analysis.program import Hole
 from twfgen.analysis.sharing import Sharing
-from twfgen.analysis.types import Null, Type
+from twfgen.analysis.types import Null
 from twfgen.emit import source
 from twfgen.emit.calls import Calls
 from twfgen.emit.function import documentation, function, indented
@@ -34,23 +34,16 @@ _SDK_WAYS = {
 }
 
 
-def _as_declared(names: Names, activity: s.Activity, type_: Type) -> str:
-    """A stub is typed as the design declares it, though a caller's field may be absent."""
-    is_stub = activity not in names.program.computable
-    if is_stub and type_.null is Null.IF_ABSENT:
+def _result_type(names: Names, activity: s.Activity) -> str:
+    """A stub returns what the design declares, though a caller tests it."""
+    type_ = names.program.results[activity]
+    if activity not in names.program.computable and type_.null is Null.IF_ABSENT:
         type_ = type_.present()
     return names.annotation(type_)
 
 
 def activity_signature(names: Names, activity: s.Activity) -> list[str]:
-    program = names.program
-    return [
-        f"{name}: {_as_declared(names, activity, program.types[parameter])}"
-        + (" = None" if parameter in program.design.extra_parameters else "")
-        for name, parameter in zip(
-            names.parameters(activity), names.declared(activity), strict=True
-        )
-    ]
+    return names.signature(activity)
 
 
 def activities_module(
@@ -76,7 +69,7 @@ def _method(names: Names, calls: Calls, activity: s.Activity) -> list[str]:
             ways = [way for word, way in _SDK_WAYS.items() if word in text]
             docs += ["", *"\n".join(ways).split("\n")] if ways else []
     parameters = ", ".join(["self", *activity_signature(names, activity)])
-    result = _as_declared(names, activity, program.results[activity])
+    result = _result_type(names, activity)
     header = f"async def {names.of(activity)}({parameters}) -> {result}:"
     return [
         f"@activity.defn(name={string(activity.name)})",

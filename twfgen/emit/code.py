@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from twfgen.analysis.program import Program
-from twfgen.analysis.types import NUMERIC, Type
+from twfgen.analysis.types import EMPTY_IF_NULL, NUMERIC, Type
 from twfgen.emit.literals import string
 from twfgen.emit.names import Names
 
@@ -68,23 +68,35 @@ def fits(program: Program, given: Type, wanted: Type) -> bool:
     )
 
 
+def without_null(code: Code, shape: Type, label: str) -> Code:
+    """Null is false, and the empty list or map. Anything else it fails the run."""
+    if shape.kind in EMPTY_IF_NULL:
+        return infix(code, "or", Code(empty_value(shape)), OR)
+    return call("need", code.text, string(label))
+
+
 def coerced(names: Names, code: Code, given: Type, wanted: Type, label: str) -> Code:
     """`label` names the value in the failure that a misfit causes."""
     program = names.program
     if fits(program, given, wanted):
         return code
+    kinds = program.shape(given).kind, program.shape(wanted).kind
     if given.null and not wanted.null and given.kind not in ("any", "null"):
-        code, given = call("need", code.text, string(label)), given.present()
+        code, given = without_null(code, program.shape(given), label), given.present()
         if fits(program, given, wanted):
             return code
-    kinds = program.shape(given).kind, program.shape(wanted).kind
     if not given.null and kinds[0] in NUMERIC:
         if kinds[1] == "decimal":
             return call("Decimal" if kinds[0] == "int" else "as_decimal", code.text)
-        if kinds[1] in ("number", "float"):
+        if kinds[1] == "float":
             return call("float", code.text)
-        if kinds[1] == "duration" and kinds[0] != "decimal":
-            return call("timedelta", f"seconds={code.text}")
+        if kinds[1] == "number":
+            return call("float", code.text)
+        if kinds[1] == "duration":
+            seconds = call("float", code.text) if kinds[0] == "decimal" else code
+            return call("timedelta", f"seconds={seconds.text}")
+    if not given.null and kinds == ("string", "bytes"):
+        return call(f"{code.at_least(ATOM)}.encode")
     return call("convert", code.text, names.annotation(wanted), string(label))
 
 

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable
 from datetime import timedelta
+from decimal import Decimal
 
 WIDTH = 88
 
@@ -47,6 +48,20 @@ def literal(value: str | bool | int | float | timedelta | None) -> str:
     if isinstance(value, str):
         return string(value)
     return duration(value) if isinstance(value, timedelta) else number(value)
+
+
+def typed_literal(
+    value: str | bool | int | Decimal | timedelta | None, kind: str
+) -> str:
+    """A design's literal, where a value of that kind is wanted."""
+    if isinstance(value, (int, Decimal)) and not isinstance(value, bool):
+        if kind == "decimal":
+            return f"Decimal({value if isinstance(value, int) else string(str(value))})"
+        if kind == "duration":
+            return duration(timedelta(seconds=float(value)))
+    if isinstance(value, str) and kind == "decimal":
+        return f"Decimal({string(value)})"
+    return literal(float(value) if isinstance(value, Decimal) else value)
 
 
 def tuple_of(items: Iterable[str]) -> str:

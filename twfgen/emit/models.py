@@ -41,7 +41,7 @@ def _definition(names: Names, named: NamedType) -> str:
     for wire_name, type_ in named.fields.items():
         name = names.field(named.name, wire_name)
         default = "None" if name == wire_name else f"wire({string(wire_name)})"
-        annotation = names.annotation(type_.or_null(), in_record=True)
+        annotation = names.annotation(type_.or_null(), in_json=True)
         lines.append(f"    {name}: {annotation} = {default}")
     return "\n".join(lines if named.fields else [*lines, "    pass"])
 

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+from twfgen.analysis.arguments import required_count
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, Program
 from twfgen.analysis.types import PROBLEM, Type
 from twfgen.emit.imports import LIBRARIES, RUNTIME, Origin, exported_by
+from twfgen.emit.literals import typed_literal
 from twfgen.emit.support_folder import located
 from twfgen.parser import syntax as s
 from twfgen.settings import Settings
@@ -44,6 +46,7 @@ _IN_MODELS = _PYTHON | {
     *["datetime", "timedelta", "wire"],
     *["construct", "copy", "from_orm", "json", "parse_file", "parse_obj", "parse_raw"],
     *["schema", "schema_json", "update_forward_refs", "validate"],
+    *["mro", "register"],
 }
 _PYDANTIC_MEMBER = re.compile(
     "model_(computed_fields|config|construct|copy|dump|extra|fields|json_schema"
@@ -223,15 +226,23 @@ class Names:
         return self._parameters[owner]
 
     def signature(self, owner: s.Routine | Hole) -> list[str]:
-        """`name: Type` for each parameter; an extra one defaults to None."""
-        extra = self.program.design.extra_parameters
+        """`name: Type` for each parameter, with the defaults of the trailing ones."""
+        pairs = list(zip(self.parameters(owner), self.declared(owner), strict=True))
+        required = len(pairs)
+        if not isinstance(owner, Hole):
+            required = required_count(self.program.design, owner)
         return [
             f"{name}: {self.annotation(self.program.types[parameter])}"
-            + (" = None" if parameter in extra else "")
-            for name, parameter in zip(
-                self.parameters(owner), self.declared(owner), strict=True
-            )
+            + (f" = {self.default(parameter)}" if position >= required else "")
+            for position, (name, parameter) in enumerate(pairs)
         ]
+
+    def default(self, parameter: s.Parameter) -> str | None:
+        """The Python for a parameter's default, if it has one that is not null."""
+        if parameter.default is None or parameter.default.value is None:
+            return None
+        kind = self.program.shape(self.program.types[parameter]).kind
+        return typed_literal(parameter.default.value, kind)
 
     def model(self, type_name: str) -> str:
         return self._types[type_name]
@@ -256,25 +267,20 @@ class Names:
             )
         return names
 
-    def annotation(self, type_: Type, *, in_record: bool = False) -> str:
+    def annotation(self, type_: Type, *, in_json: bool = False) -> str:
         kind = type_.kind
         if type_.name and kind != "promise":
             text = self._types[type_.name]
+        elif kind == "promise":
+            text = f"{'ChildRun' if type_.name else 'Pending'}[{self.annotation(type_.item)}]"
         elif type_.items:
-            text = self._generic(type_, in_record)
+            items = ", ".join(self.annotation(i, in_json=True) for i in type_.items)
+            text = f"dict[str, {items}]" if kind == "map" else f"{kind}[{items}]"
         elif kind == "duration":
             iso = self.settings.durations == "iso8601"
             text = "timedelta" if iso else "Nanoseconds"
-        elif kind == "bytes" and in_record:
+        elif kind == "bytes" and in_json:
             text = "Base64Bytes"
         else:
             text = _SCALARS.get(kind, kind)
         return f"{text} | None" if type_.null and kind not in ("any", "null") else text
-
-    def _generic(self, type_: Type, in_record: bool) -> str:
-        items = ", ".join(self.annotation(i, in_record=in_record) for i in type_.items)
-        if type_.kind == "map":
-            return f"dict[str, {items}]"
-        if type_.kind == "promise":
-            return f"{'ChildRun' if type_.name else 'Pending'}[{items}]"
-        return f"{type_.kind}[{items}]"

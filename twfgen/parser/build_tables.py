@@ -21,6 +21,7 @@ STARTS = [
     "handler",
     "lone_expression",
     "lone_type",
+    "lone_parameter",
     "namespace_entry",
     "operation",
     "plain_line",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from copy import deepcopy
 from datetime import timedelta
 from decimal import Decimal
 from typing import TypeVar
@@ -71,6 +72,11 @@ class ExpressionBuilder:
             )
         whole = text.replace("_", "").isdigit()
         return s.Constant(at, int(text) if whole else Decimal(text))
+
+    def negative_number(self, at: Position, text: str) -> s.Constant:
+        value = self.number(at, text).value
+        assert isinstance(value, (int, Decimal))
+        return s.Constant(at, -value)
 
     def duration(self, at: Position, text: str) -> s.Constant:
         milliseconds = sum(
@@ -217,6 +223,9 @@ class ExpressionBuilder:
     def unknown_type(self, at: Position, _: str) -> s.TypeName:
         return _ANY
 
+    def optional_type(self, at: Position, type: s.TypeName) -> s.TypeName:
+        return type._replace(optional=True)
+
     def list_type(self, at: Position, item: s.TypeName) -> s.TypeName:
         return s.TypeName("bytes") if item.name == "byte" else _of(at, "list", item)
 
@@ -237,15 +246,13 @@ class ExpressionBuilder:
         if family in _MAPS and len(arguments) == 2:
             return self.map_type(at, *arguments)
         if family in ("optional", "option") and len(arguments) == 1:
-            return arguments[0]
+            return self.optional_type(at, arguments[0])
         return _ANY if family == "tuple" else s.TypeName(names[-1])
 
 
 def copied(expression: s.Expression) -> s.Expression:
     if isinstance(expression, s.Name):
         return s.Name(expression.at, expression.name)
-    from copy import deepcopy
-
     return deepcopy(expression)
 
 

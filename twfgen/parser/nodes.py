@@ -48,6 +48,19 @@ class NodeBuilder(ExpressionBuilder):
     ) -> s.Parameter:
         return s.Parameter(at, name, type)
 
+    def optional_parameter(
+        self, at: Position, name: str, type: s.TypeName | None = None
+    ) -> s.Parameter:
+        if type is None:
+            return s.Parameter(at, name, None, self.null(at))
+        return s.Parameter(at, name, self.optional_type(at, type))
+
+    def with_default(
+        self, at: Position, parameter: s.Parameter, default: s.Constant
+    ) -> s.Parameter:
+        parameter.default = default
+        return parameter
+
     def workflow(
         self, at: Position, name: str, parameters: Parameters, results: Types = ()
     ) -> s.Workflow:

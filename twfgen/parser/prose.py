@@ -111,7 +111,7 @@ def _expression(tokens: Tokens, fits: Fits) -> Tokens:
 def _parameter(tokens: Tokens, fits: Fits) -> Tokens:
     """The first name is the parameter's, whatever stands around it."""
     name = next((token for token in tokens if token[0] == "NAME"), None)
-    if name is None or len(tokens) == 1:
+    if name is None or fits("lone_parameter", tokens):
         return tokens
     if name is not tokens[0]:
         return [name, merged("PROSE", tokens)]

@@ -116,7 +116,7 @@ class Reader:
                     self.at(token),
                     "UNREADABLE_TYPE",
                     f"`{token[1]}` is not a type, so any value is accepted here",
-                    "write a name, `list[T]` or `map[string, T]`; TWF has no default values",
+                    "write a name, `list[T]` or `map[string, T]`; a default is a literal",
                 )
 
 

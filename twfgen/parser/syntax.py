@@ -348,6 +348,8 @@ class TypeName(NamedTuple):
 
     name: str
     arguments: tuple[TypeName, ...] = ()
+    optional: bool = False
+    """Whether it may be null: `T?`, `Optional[T]`, `*T` or `T | null`."""
 
 
 @node
@@ -355,6 +357,12 @@ class Parameter:
     at: Position
     name: str
     type: TypeName | None
+    default: Constant | None = None
+    """A default of null, `[]` or `{}` is a null Constant."""
+
+    @property
+    def may_be_omitted(self) -> bool:
+        return bool(self.default or (self.type and self.type.optional))
 
 
 @node

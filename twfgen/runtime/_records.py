@@ -1,9 +1,12 @@
 """How records travel."""
 
 import base64
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import (
     BaseModel,
@@ -12,9 +15,26 @@ from pydantic import (
     Field,
     PlainSerializer,
     PlainValidator,
+    PrivateAttr,
+    SerializerFunctionWrapHandler,
+    ValidationInfo,
+    model_serializer,
     model_validator,
 )
+from pydantic_core import to_jsonable_python
 from typing_extensions import TypeAliasType
+
+from ._wire import (
+    for_json,
+    has_nested_containers,
+    is_any_number,
+    keeping_digits,
+    parts_of,
+    with_empty_containers,
+)
+
+# Under this key, validation carries what it was given to the finished record.
+_GIVEN = "\0given"
 
 
 def wire(name: str) -> Any:
@@ -23,37 +43,98 @@ def wire(name: str) -> Any:
 
 
 def loosely(key: str) -> str:
-    """What is left of a key when case and underscores are ignored."""
-    return key.replace("_", "").lower()
+    """What is left of a key when case and inner underscores are ignored."""
+    inner = key.strip("_")
+    return key.replace(inner, inner.replace("_", "")).lower()
+
+
+@dataclass(frozen=True)
+class _Origin:
+    """How a record came to be, which plays no part in comparing records."""
+
+    has_arrived: bool = field(compare=False)
+    reworded: Mapping[str, tuple[Any, Any]] = field(compare=False)
+    """Each field that reading changed, with its JSON and what that was read as."""
+
+    def __deepcopy__(self, memo: object) -> "_Origin":
+        return self
+
+
+_BUILT, _ARRIVED = _Origin(False, {}), _Origin(True, {})
 
 
 class Record(BaseModel):
-    """Keeps fields it does not declare, and reads keys as other SDKs spell them."""
+    """Reads keys as other SDKs spell them. What nothing changes leaves as it came."""
 
     model_config = ConfigDict(
         extra="allow",
         validate_by_name=True,
         serialize_by_alias=True,
         protected_namespaces=(),
+        hide_input_in_errors=True,
     )
+
+    _origin: _Origin = PrivateAttr(default_factory=lambda: _BUILT)
 
     @classmethod
     def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
         _unchecked.append(cls)
 
+    # A wrap validator would also run for each finished record in a list.
     @model_validator(mode="before")
     @classmethod
-    def _respell_keys(cls, data: Any) -> Any:
-        exact, loose = _keys_of(cls)
-        if not isinstance(data, dict) or data.keys() <= exact:
+    def _prepare(cls, data: Any, info: ValidationInfo) -> Any:
+        layout, has_arrived = _layout_of(cls), info.mode == "json"
+        if not isinstance(data, dict):
             return data
-        respelled = dict(data)
-        for key in data:
-            if key not in exact and loosely(key) in loose:
-                name, wire_name = loose[loosely(key)]
-                if name not in respelled and wire_name not in respelled:
-                    respelled[wire_name] = respelled.pop(key)
-        return respelled
+        given, others = _respelled(data, layout, has_arrived)
+        prepared = dict(given)
+        for key, kind in layout.nested.items():
+            if given.get(key) is not None:
+                prepared[key] = with_empty_containers(given[key], kind)
+        if cls.model_config["extra"] == "allow" and (has_arrived or layout.numbers):
+            prepared[_GIVEN] = has_arrived, given, others
+            return prepared
+        return others | prepared
+
+    def model_post_init(self, context: Any, /) -> None:
+        extra = self.model_extra
+        if not extra or _GIVEN not in extra:
+            return
+        has_arrived, given, others = extra.pop(_GIVEN)
+        self.model_fields_set.discard(_GIVEN)
+        extra.update(others)
+        layout, values, reworded = _layout_of(type(self)), vars(self), {}
+        for name, key in layout.keys.items():
+            if (came := given.get(key, given.get(name))) is None:
+                continue
+            if name in layout.numbers:
+                values[name] = keeping_digits(came, values[name])
+            if has_arrived and _is_reworded(came, values[name]):
+                reworded[name] = deepcopy((came, values[name]))
+        if has_arrived:
+            self._origin = _Origin(True, reworded) if reworded else _ARRIVED
+
+    # With a return type, pydantic would leave the fields out of the JSON schema.
+    @model_serializer(mode="wrap", when_used="json")
+    def _as_it_came(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        origin, layout, values = self._origin, _layout_of(type(self)), vars(self)
+        encoded = {name: for_json(values.get(name)) for name in layout.untyped}
+        has_bytes = any(values.get(name) != each for name, each in encoded.items())
+        dumped = dump(self.model_copy(update=encoded) if has_bytes else self)
+        dumped.pop(_GIVEN, None)
+        for name, alias in layout.keys.items():
+            key, value = alias if alias in dumped else name, values.get(name)
+            if key not in dumped:
+                continue
+            if value is None:
+                if origin.has_arrived and name not in self.model_fields_set:
+                    del dumped[key]
+            elif name in origin.reworded and origin.reworded[name][1] == value:
+                dumped[key] = origin.reworded[name][0]
+            elif name in layout.numbers:
+                dumped[key] = to_jsonable_python(value)
+        return dumped
 
 
 _unchecked: list[type[Record]] = []
@@ -65,11 +146,58 @@ def complete_records() -> None:
         _unchecked.pop().model_rebuild(raise_errors=False)
 
 
+class _Layout(NamedTuple):
+    keys: dict[str, str]
+    """The key under which each attribute travels."""
+    attributes: dict[str, str]
+    """The attribute for each of those keys, and for its loose spelling."""
+    nested: dict[str, Any]
+    """The type of each key that holds lists or maps inside others."""
+    numbers: set[str]
+    untyped: set[str]
+
+
 @cache
-def _keys_of(model: type[Record]) -> tuple[set[str], dict[str, tuple[str, str]]]:
-    pairs = [(name, each.alias or name) for name, each in model.model_fields.items()]
-    exact = {key for pair in pairs for key in pair}
-    return exact, {loosely(pair[1]): pair for pair in reversed(pairs)}
+def _layout_of(model: type[Record]) -> _Layout:
+    fields = model.model_fields
+    keys = {name: each.alias or name for name, each in fields.items()}
+    kinds = {name: each.annotation for name, each in fields.items()}
+    numbers = {name for name, kind in kinds.items() if is_any_number(kind)}
+    return _Layout(
+        keys,
+        {loosely(key): name for name, key in reversed(keys.items())}
+        | {key: name for name, key in keys.items()},
+        {keys[n]: kind for n, kind in kinds.items() if has_nested_containers(kind)},
+        numbers,
+        {name for name, kind in kinds.items() if Any in parts_of(kind)},
+    )
+
+
+def _respelled(
+    data: dict[str, Any], layout: _Layout, has_arrived: bool
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The data under the record's keys, and what pydantic would mistake for a field."""
+    given, others = dict(data), {}
+    for key in data:
+        name = layout.attributes.get(key)
+        if (name and layout.keys[name] == key) or not isinstance(key, str):
+            continue
+        if key in layout.keys and not has_arrived:
+            continue
+        name = layout.attributes.get(loosely(key))
+        if name and layout.keys[name] not in given:
+            given[layout.keys[name]] = given.pop(key)
+        elif key in layout.keys:
+            others[key] = given.pop(key)
+    return given, others
+
+
+def _is_reworded(came: Any, read: Any) -> bool:
+    if isinstance(came, list) and isinstance(read, list):
+        return any(map(_is_reworded, came, read))
+    if isinstance(came, dict) and isinstance(read, dict):
+        return any(map(_is_reworded, came.values(), read.values()))
+    return type(came) is not type(read) and not isinstance(read, BaseModel)
 
 
 def _unchanged(value: Any) -> Any:
@@ -78,10 +206,6 @@ def _unchanged(value: Any) -> Any:
 
 def _from_base64(value: Any) -> Any:
     return base64.b64decode(value, b"-_", True) if isinstance(value, str) else value
-
-
-def _to_base64(value: bytes) -> str:
-    return base64.b64encode(value).decode()
 
 
 def _from_nanoseconds(value: Any) -> Any:
@@ -104,7 +228,7 @@ Base64Bytes = TypeAliasType(
     Annotated[
         bytes,
         BeforeValidator(_from_base64),
-        PlainSerializer(_to_base64, when_used="json"),
+        PlainSerializer(for_json, when_used="json"),
     ],
 )
 

@@ -1,19 +1,41 @@
 """Checks that fail the run, by name, where Python would only retry its task."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import cache
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_json, to_jsonable_python
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PydanticUserError,
+    TypeAdapter,
+    ValidationError,
+)
+from pydantic_core import from_json, to_json, to_jsonable_python
+from temporalio.api.common.v1 import Payload
+from temporalio.converter import PayloadConverter
 from typing_extensions import TypeForm
 
 from ._failures import reject
+from ._wire import (
+    for_json,
+    is_any_number,
+    keeping_digits,
+    parts_of,
+    with_empty_containers,
+)
 
 T = TypeVar("T")
 
-adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+@cache
+def adapter_for(kind: Any) -> TypeAdapter[Any]:
+    try:
+        return TypeAdapter(kind, config=ConfigDict(val_json_bytes="base64"))
+    except PydanticUserError:
+        # A model has its own configuration.
+        return TypeAdapter(kind)
 
 
 def need(value: T | None, name: str) -> T:
@@ -38,7 +60,7 @@ def nonempty(items: list[T], name: str) -> list[T]:
 
 def position_in(items: Sequence[object], index: int, name: str) -> int:
     if not -len(items) <= index < len(items):
-        reject(f"{name}: there is no item {index} among {len(items)}")
+        reject(f"{name} has no item at that index")
     return index
 
 
@@ -46,28 +68,81 @@ def item_at(items: Sequence[T], index: int, name: str) -> T:
     return items[position_in(items, index, name)]
 
 
-def misfit(name: str, error: ValidationError) -> str:
-    """Why a value does not fit, without the value, which may be a secret."""
-    first = error.errors(include_input=False)[0]
-    path = "".join(f".{step}" for step in first["loc"])
-    return f"{name}{path} has the wrong type: {first['msg']}"
+def _field_keys(kind: Any, seen: set[type]) -> set[str]:
+    """The keys of every record that a value of this type can hold."""
+    keys = set()
+    for part in parts_of(kind):
+        if isinstance(part, type) and issubclass(part, BaseModel) and part not in seen:
+            seen.add(part)
+            for name, each in part.model_fields.items():
+                keys |= {name, each.alias or name} | _field_keys(each.annotation, seen)
+    return keys
+
+
+def misfit(name: str, error: ValidationError, kind: Any = None) -> str:
+    """Why a value does not fit, without any of it, since codecs do not encrypt this.
+
+    A map's keys are data too, so the path shows only the fields of `kind`.
+    """
+    first, keys = error.errors(include_input=False)[0], _field_keys(kind, set())
+    path = "".join(f".{step}" for step in first["loc"] if step in keys)
+    # Messages that have a context may quote a part of the value.
+    why = first["type"].replace("_", " ") if "ctx" in first else first["msg"]
+    return f"{name}{path} has the wrong type: {why}"
 
 
 def convert(value: object, kind: TypeForm[T], name: str) -> T:
     """The value as another type, by shape, as if it had crossed the wire."""
-    adapter: TypeAdapter[T] = adapter_for(kind)
+    hint: Any = kind
+    value, adapter = with_empty_containers(value, hint), adapter_for(hint)
     try:
-        return adapter.validate_json(to_json(value))
+        if isinstance(value, bytes):
+            read = adapter.validate_python(value)
+        else:
+            read = adapter.validate_json(to_json(for_json(value)))
     except ValidationError as error:
-        need(value, name)
-        reject(misfit(name, error))
+        why = misfit(name, error, hint)
+    else:
+        typed: T = keeping_digits(value, read) if is_any_number(hint) else read
+        return typed
+    # Out here, the failure has no context that holds the value.
+    need(value, name)
+    reject(why)
+
+
+def read_payload(
+    payload: Payload, kind: TypeForm[T], name: str, converter: PayloadConverter
+) -> T:
+    """A result. Null is the empty list or map where one belongs, and else stays."""
+    hint: Any = kind
+    if payload.metadata.get("encoding") == b"json/plain":
+        try:
+            value = from_json(payload.data)
+        except ValueError:
+            reject(f"{name} is not valid JSON")
+        value = None if value is None else convert(value, hint, name)
+    else:
+        value = converter.from_payload(payload, hint)
+    typed: T = fit_non_json(value, hint, name)
+    return typed
+
+
+def fit_non_json(value: Any, kind: Any, name: str) -> Any:
+    """The SDK passes on a null or a binary payload, whatever type is wanted."""
+    if value is None:
+        return with_empty_containers(None, kind)
+    return convert(value, kind, name) if isinstance(value, bytes) else value
 
 
 def as_decimal(number: float) -> Decimal:
     return Decimal(str(number))
 
 
+def as_number(exact: Decimal) -> int | float:
+    return int(exact) if exact == exact.to_integral_value() else float(exact)
+
+
 def as_text(value: Any) -> str:
     """A value as it reads in JSON, without the quotes of a string."""
-    plain = to_jsonable_python(value, bytes_mode="base64")
+    plain = to_jsonable_python(for_json(value))
     return plain if isinstance(plain, str) else to_json(plain).decode()

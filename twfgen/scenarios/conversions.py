@@ -1,6 +1,6 @@
 """What becomes of a value that is put where some type is declared."""
 
-from twfgen.analysis.types import ANY, NUMERIC, Type
+from twfgen.analysis.types import ANY, EMPTY_IF_NULL, NUMERIC, Type
 from twfgen.scenarios import operators as ops
 from twfgen.scenarios.structures import Structures, computed, kind_of
 from twfgen.scenarios.values import Abandoned, Failure, Record, Unknown, Value
@@ -29,6 +29,8 @@ class Conversions(Structures):
         if wanted in _TAKE_ANYTHING:
             return value
         if not type_.null:
+            if wanted in EMPTY_IF_NULL and not self._stays_present(value):
+                return self.empty(type_)
             self.need(value)
         kind = kind_of(value)
         if kind == "null" or (kind == wanted and kind not in _CONTAINERS):
@@ -42,6 +44,11 @@ class Conversions(Structures):
         if (kind, wanted) not in _FITTING:
             self._convert(value, kind, wanted)
         return value
+
+    def _stays_present(self, value: Value) -> bool:
+        if type(value) is Unknown and value.presence is None:
+            return value.kind != "null"
+        return self.settled(self.is_present(value))
 
     def _convert(self, value: Value, kind: str, wanted: str) -> None:
         """Values of unlike types meet. Only what is sure to fit or to fail is tested."""
