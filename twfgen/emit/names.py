@@ -86,6 +86,14 @@ def pascal(name: str) -> str:
     return f"N{words}" if words[:1].isdigit() else words or "Unnamed"
 
 
+def helper_name(hole: Hole) -> str:
+    """What a hole's function is called, unless that name is taken."""
+    name = snake(hole.name)
+    if hole.kind == "prose":
+        return "_".join(name.split("_")[:_LONGEST_PROSE_NAME])
+    return name
+
+
 class Namespace:
     """Hands out names that differ from each other and from reserved ones."""
 
@@ -179,11 +187,8 @@ class Names:
         design = self.program.design
         functions = {package: Namespace() for package in design.packages}
         for hole in sorted(self.program.holes, key=lambda each: not each.python_name):
-            name = snake(hole.name)
-            if hole.kind == "prose":
-                name = "_".join(name.split("_")[:_LONGEST_PROSE_NAME])
             self._of[hole] = functions[design.package_of[hole.owner]].claim(
-                hole.python_name or name
+                hole.python_name or helper_name(hole)
             )
 
     def module(self, package: Package | None, *parts: str) -> str:
