@@ -34,9 +34,9 @@ async def test_what_python_would_raise_fails_the_run_by_name(constructs):
 async def test_input_that_does_not_fit_fails_the_run(constructs):
     async with constructs.serving() as live:
         assert "top is null" in (await live.failure("Divide", None, 1, [])).message
-        assert "picks is null" in (await live.failure("Divide", 1, 1)).message
+        assert "bottom is null" in (await live.failure("Divide", 1)).message
         assert "3 argument" in (await live.failure("Divide", 0, 1, [1], 2)).message
-        assert (await live.failure("Divide", "x", 1, [])).type == "ValidationError"
+        assert "top has the wrong" in (await live.failure("Divide", "x", 1, [])).message
         assert "handled" in (await live.failure("Inbox", "desk")).message
         # Some SDKs send a null for no arguments, and leave out a false.
         assert await live.run("Grade", 60, None, None) == "pass"

@@ -161,7 +161,7 @@ class _Layout(NamedTuple):
 def _layout_of(model: type[Record]) -> _Layout:
     fields = model.model_fields
     keys = {name: each.alias or name for name, each in fields.items()}
-    kinds = {name: each.annotation for name, each in fields.items()}
+    kinds: dict[str, Any] = {name: each.annotation for name, each in fields.items()}
     numbers = {name for name, kind in kinds.items() if is_any_number(kind)}
     return _Layout(
         keys,
