@@ -93,7 +93,7 @@ async def test_a_field_that_is_only_tested_takes_any_value(constructs):
 )
 async def test_a_missing_or_wrong_value_is_named(constructs, slip, blamed):
     async with constructs.serving({"Ship": slip}) as live:
-        failure = await live.failure("Forward", {})
+        failure = await live.failure("Forward", {"seal": ""})
     assert blamed in failure.message
     assert failure.non_retryable
 
