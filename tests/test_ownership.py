@@ -114,7 +114,7 @@ def test_the_lock_is_sorted_and_survives_a_merge_conflict(project):
     assert path.read_text() == ours
 
 
-@pytest.mark.parametrize("text", ["# twfgen lock file, format 2.\n", "\x00 rubbish\n"])
+@pytest.mark.parametrize("text", ["# twfgen lock file, format 3.\n", "\x00 rubbish\n"])
 def test_a_lock_that_cannot_be_read_is_an_error(project, text):
     (project.root / "twfgen.lock").write_text(text)
     before = project.files()

@@ -10,6 +10,7 @@ from twfgen.emit.activities import activities_module, helpers_module
 from twfgen.emit.calls import Calls
 from twfgen.emit.deployment import deployment_files
 from twfgen.emit.harness import harness_files
+from twfgen.emit.helper_places import places
 from twfgen.emit.hosting import in_python
 from twfgen.emit.identifiers import ids_module
 from twfgen.emit.models import models_module
@@ -97,7 +98,13 @@ def _package_files(
         yield "activities", OutputFile(text, Ownership.MERGED)
     package_of = program.design.package_of
     if holes := [each for each in program.holes if package_of[each.owner] is package]:
-        yield "helpers", OutputFile(helpers_module(names, holes), Ownership.MERGED)
+        placed = {
+            names.of(hole): " ".join(place)
+            for hole, place in places(program).items()
+            if package_of[hole.owner] is package
+        }
+        text = helpers_module(names, holes)
+        yield "helpers", OutputFile(text, Ownership.MERGED, placed)
     if package.services:
         yield "services", OutputFile(
             services_module(names, calls, package, implemented)

@@ -1,5 +1,6 @@
 """What emitting hands to the code that writes a project."""
 
+from collections.abc import Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ class Ownership(Enum):
 class OutputFile(NamedTuple):
     text: str
     ownership: Ownership = Ownership.GENERATED
+    places: Mapping[str, str] = {}
+    """In a helpers.py, where in the design each function belongs."""
 
 
 Files = dict[str, OutputFile]

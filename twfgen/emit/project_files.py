@@ -10,12 +10,16 @@ DEPENDENCIES = {
     "pydantic": ">=2.11",
     "typing-extensions": ">=4.13",
 }
+TESTED_SDK = "temporalio<1.39"
+"""The test harness needs more than the SDK's public names. The package does not."""
+ATTRIBUTES = ".gitattributes"
 
 _TEMPLATES = {
     "pyproject.toml": "pyproject.toml.j2",
     "Makefile": "Makefile.j2",
     "README.md": "README.md.j2",
     ".gitignore": "gitignore.j2",
+    ATTRIBUTES: "gitattributes.j2",
     ".github/workflows/ci.yml": "ci.yml.j2",
 }
 
@@ -30,6 +34,7 @@ def project_files(program: Program, settings: Settings) -> Files:
         "tests_dir": settings.tests_dir,
         "docs_dir": settings.docs_dir,
         "dependencies": _toml_list([name + at for name, at in DEPENDENCIES.items()]),
+        "tested_sdk": TESTED_SDK,
         "twfgen_table": twfgen_table(settings),
     }
     return {

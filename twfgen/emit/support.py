@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -11,18 +11,17 @@ from twfgen.emit.layout import lay_out
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.source import DO_NOT_EDIT
-from twfgen.emit.support_folder import SUPPORT
+from twfgen.emit.support_folder import SUPPORT, located
 from twfgen.settings import Settings
 
 _RUNTIME = Path(__file__).parent.parent / "runtime"
 _SIBLING = re.compile(r"^( *from )\.(_\w+)( import .*)", re.MULTILINE)
-# Users' own files import these, whatever becomes of the design.
-_ALWAYS = ("_failures", "_records", "_values")
+_IN_SUPPORT = re.compile(rf"\.{SUPPORT}(?:\.(\w+)| import (\([^)]*|.*))")
 _SETTINGS_IN_LIMITS = ("history_events", "history_bytes", "payload_bytes")
 
 
 @cache
-def _available() -> frozenset[str]:
+def runtime_modules() -> frozenset[str]:
     return frozenset(path.stem for path in _RUNTIME.glob("_[!_]*.py"))
 
 
@@ -32,21 +31,29 @@ def runtime_text(module: str) -> str:
 
 
 def support_files(names: Names, texts: Iterable[str]) -> Files:
-    package = names.settings.package
-    mention = re.compile(rf"{package}\.(?:{SUPPORT}(?:\.| import )|_)(\w+)")
-    mentioned = (f"_{name}" for text in texts for name in mention.findall(text))
-    pending = [*_ALWAYS, *mentioned]
-    pending += ["_nanoseconds"] * (names.settings.durations == "nanoseconds")
+    return support_for(names.settings, texts)
+
+
+def support_for(settings: Settings, texts: Iterable[str]) -> Files:
+    """The modules that these texts import, and those that they import in turn."""
+    pending = [f"_{name}" for text in texts for name in _mentioned(text, settings)]
     needed = set()
     while pending:
         module = pending.pop()
-        if module in _available() and module not in needed:
+        if module in runtime_modules() and module not in needed:
             needed.add(module)
             pending += [found[1] for found in _SIBLING.findall(runtime_text(module))]
-    return {
-        names.path(names.module(None, module)): OutputFile(_copy(names, module))
-        for module in sorted(needed)
-    }
+    files = {}
+    for module in sorted(needed):
+        path = f"{settings.package_dir}/{located(module).replace('.', '/')}.py"
+        files[path] = OutputFile(_copy(settings, module))
+    return files
+
+
+def _mentioned(text: str, settings: Settings) -> Iterator[str]:
+    for dotted, listed in _IN_SUPPORT.findall(text):
+        yield from re.findall(r"\w+", dotted or listed)
+    yield from re.findall(rf"{settings.package}\._(\w+)", text)
 
 
 def support_packages(paths: Iterable[str]) -> Files:
@@ -59,11 +66,11 @@ def support_packages(paths: Iterable[str]) -> Files:
     }
 
 
-def _copy(names: Names, module: str) -> str:
-    folder = names.module(None, module).split(".")[:-1]
+def _copy(settings: Settings, module: str) -> str:
+    folder = located(module).split(".")[:-1]
 
     def repointed(found: re.Match[str]) -> str:
-        sibling = names.module(None, found[2]).split(".")
+        sibling = located(found[2]).split(".")
         shared = sum(a == b for a, b in zip(folder, sibling, strict=False))
         relative = "." * (1 + len(folder) - shared) + ".".join(sibling[shared:])
         line = f"{found[1]}{relative}{found[3]}"
@@ -71,7 +78,7 @@ def _copy(names: Names, module: str) -> str:
 
     text = _SIBLING.sub(repointed, runtime_text(module))
     if module == "_limits":
-        text = _with_limits(text, names.settings)
+        text = _with_limits(text, settings)
     return f"# {DO_NOT_EDIT}\n{text}"
 
 

@@ -254,6 +254,12 @@ class FileMerge:
         if wanted.kind == "activity" and mine.definition.key != wanted.key:
             message = f"the design's activity {wanted.key[1:]} needs this method's name"
             line = f'@activity.defn(name="{wanted.key[1:]}")'
+        elif signatures.is_never_run(mine.definition, wanted):
+            message = (
+                f"`{mine.definition.name}` is called as a plain function, "
+                "so it must not be `async` or `yield`"
+            )
+            line = signatures.line_to_write(None, wanted)
         elif signatures.fits(mine.definition, wanted, agreed, self._model_names):
             return
         else:

@@ -8,6 +8,8 @@ import re
 from functools import lru_cache
 from hashlib import sha256
 
+from twfgen.project import lock
+
 _STRING_OR_COMMENT = re.compile(
     r'("""(?:[^"\\]++|\\.|"(?!""))*+"""'
     r"|'''(?:[^'\\]++|\\.|'(?!''))*+'''"
@@ -46,6 +48,12 @@ def of_file(path: str, text: str) -> str:
         return of_python(text)
     content = text.rstrip().encode(errors="surrogateescape")
     return sha256(content.translate(None, _LAYOUT_OF.get(kind, b""))).hexdigest()[:16]
+
+
+def is_recorded(path: str, text: str, recorded: lock.Lock) -> bool:
+    """Whether twfgen generated this text for the file, but for its layout."""
+    known = {each for words in recorded.hashes(path, lock.GENERATED) for each in words}
+    return digest(text) in known or of_file(path, text) in known
 
 
 def of_python(text: str) -> str:

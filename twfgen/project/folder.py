@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 from twfgen.project import lock
 from twfgen.project.errors import ProjectError
+from twfgen.project.migration import migrate
 
 
 def as_text(content: bytes) -> str:
@@ -63,8 +64,14 @@ class Folder:
             raise ProjectError(self.shown(path), "CANNOT_READ", message) from error
 
     def read_lock(self) -> lock.Lock:
-        text = as_text(self.read(lock.NAME) or b"")
-        return lock.Lock.parse(text, self.shown(lock.NAME))
+        found = lock.Lock.parse(self._text(lock.NAME), self.shown(lock.NAME))
+        migrate(
+            found, self.root, lambda path: self._text(path) if self.holds(path) else ""
+        )
+        return found
+
+    def _text(self, path: str) -> str:
+        return as_text(self.read(path) or b"")
 
     def modules_under(self, path: str) -> list[str]:
         """The Python files in a folder and its subfolders, in order."""

@@ -52,6 +52,11 @@ def imports_of(file: PythonFile) -> dict[Import, ast.alias]:
     }
 
 
+def bound_names(file: PythonFile) -> set[str]:
+    """What the file defines or imports."""
+    return defined_names(file.tree.body) | {each.binds for each in imports_of(file)}
+
+
 def section(module: str, package: str) -> int:
     """Which of isort's groups a module is in."""
     top = module.partition(".")[0]
@@ -96,6 +101,12 @@ def update_imports(
     kept = [each for each in present if each.key in twfgens and each not in unneeded]
     edits = _edits(file, missing, unneeded, twfgens, package)
     return file.edited(edits), [*needed, *kept]
+
+
+def with_imports(
+    file: PythonFile, missing: list[Import], twfgens: Collection[str], package: str
+) -> PythonFile:
+    return file.edited(_edits(file, missing, set(), twfgens, package))
 
 
 def _edits(

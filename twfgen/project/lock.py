@@ -2,26 +2,32 @@
 
 A key is a file's path, or `path::part` for a definition or import in a file of the
 user's. A key has several values after a merge conflict or an interrupted run, and what
-matches any of them is twfgen's.
+matches any of them is twfgen's. Keys in brackets are facts about the whole project.
 """
 
 from __future__ import annotations
 
+import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
+from twfgen.project.conflicts import disputed_lines
 from twfgen.project.errors import ProjectError
 
 NAME = "twfgen.lock"
-FORMAT = 1
+FORMAT = 2
 PACKAGE, SOURCE_DIR, UNFINISHED = "(package)", "(source_dir)", "(unfinished)"
 GENERATED, MERGED, ONCE, TAKEN_OVER = "generated", "merged", "once", "taken-over"
 """The first word of a file's value."""
+PLACE = "place "
+"""Starts the part that says where in the design a helper belongs."""
+UNKNOWN = "?"
 
 Entries = dict[str, list[str]]
 
 _HEADING = "# twfgen lock file, format {}. Commit it; twfgen keeps it up to date.\n"
 _FORMAT_LINE = re.compile(r"^# twfgen lock file, format (\d{1,9})\b", re.MULTILINE)
+_RELEASE = re.compile(r"\(release ([0-9]{1,9})\)")
 _CONFLICT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
 
@@ -29,14 +35,16 @@ class Lock:
     def __init__(self) -> None:
         self._entries: dict[str, Entries] = {}
         """By path, then by part; the file's own part is ""."""
+        self.format = FORMAT
+        self.was_migrated = False
 
     @classmethod
     def parse(cls, text: str, shown_as: str) -> Lock:
         lock = cls()
-        for found in _FORMAT_LINE.findall(text):
-            if int(found) > FORMAT:
-                message = f"this lock file has format {found}, from a newer twfgen"
-                raise ProjectError(shown_as, "LOCK_FILE", message, "upgrade twfgen")
+        lock.format = max(map(int, _FORMAT_LINE.findall(text)), default=FORMAT)
+        if lock.format > FORMAT:
+            message = f"this lock file has format {lock.format}, from a newer twfgen"
+            raise ProjectError(shown_as, "LOCK_FILE", message, "upgrade twfgen")
         for number, line in enumerate(text.split("\n"), 1):
             key, separator, value = line.strip().partition(" = ")
             if separator:
@@ -50,6 +58,9 @@ class Lock:
                     "restore the file from version control, or delete it",
                     number,
                 )
+        # A release that only one branch lists may be one that the other has retired.
+        for found in filter(None, map(_RELEASE.match, disputed_lines(text))):
+            lock._entries.pop(found[0], None)
         return lock
 
     def add(self, path: str, value: str, part: str = "") -> None:
@@ -61,6 +72,27 @@ class Lock:
         for part, values in parts.items():
             for value in values:
                 self.add(path, value, part)
+
+    def add_all(self, other: Lock) -> None:
+        for path, parts in other._entries.items():
+            self.add_parts(path, parts)
+
+    def add_releases(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            self.add(f"(release {number})", "live")
+
+    def releases(self) -> list[int]:
+        """The numbers of those that were made and not retired, oldest first."""
+        found = map(_RELEASE.fullmatch, self._entries)
+        return sorted(int(each[1]) for each in found if each)
+
+    def places(self, path: str) -> Entries:
+        """By the name of each helper in a file."""
+        return {
+            part.removeprefix(PLACE): values
+            for part, values in self.parts(path).items()
+            if part.startswith(PLACE)
+        }
 
     def parts(self, path: str) -> Entries:
         return self._entries.get(path, {})
@@ -76,14 +108,18 @@ class Lock:
     def paths(self) -> Iterator[str]:
         return (path for path in self._entries if not path.startswith("("))
 
-    def move(self, old: str, new: str) -> None:
-        self.add_parts(new, self._entries.pop(old))
+    def follow_package(self, package_dir: str, exists: Callable[[str], bool]) -> None:
+        """Moves the entries along, if the user has moved the package's folder."""
+        old = posixpath.normpath(f"{self.fact(SOURCE_DIR)}/{self.fact(PACKAGE)}") + "/"
+        if old != f"{package_dir}/" and not exists(old):
+            for path in [path for path in self.paths() if path.startswith(old)]:
+                new = f"{package_dir}/{path.removeprefix(old)}"
+                self.add_parts(new, self._entries.pop(path))
 
     def until(self, finished: Lock) -> Lock:
         """The lock that holds while a project is between this state and `finished`."""
         both = Lock()
-        for path, parts in self._entries.items():
-            both.add_parts(path, parts)
+        both.add_all(self)
         for path, parts in finished._entries.items():
             # Were it listed but never written, it would pass for deleted by the user.
             if not finished.hashes(path, ONCE):

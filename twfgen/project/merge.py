@@ -44,8 +44,10 @@ def merge_files(
             )
         elif content and as_text(content) == text:
             entries = recorded.parts(path)
-            if entries.get("") != _heading(text) or recorded.fact(lock.UNFINISHED):
+            is_current = entries.get("") == _heading(text)
+            if not is_current or recorded.fact(lock.UNFINISHED):
                 entries = _entries(_generated(path, text))
+            entries = {k: v for k, v in entries.items() if not k.startswith(lock.PLACE)}
             outcomes[path] = Outcome(Change(home, content, content), entries)
         else:
             mine, design = code.parsed(home), _generated(path, text)
@@ -67,21 +69,22 @@ def merge_files(
     for path, merge in merges.items():
         merge.report_kept(designed)
         outcomes[path] = _finish(merge, exported, code)
-    return outcomes
+    return {path: _from_disk(each, code) for path, each in outcomes.items()}
+
+
+def _from_disk(outcome: Outcome, code: UserCode) -> Outcome:
+    """The merge began from the file as `UserCode.settle` left it."""
+    change = outcome.change._replace(before=code.on_disk[outcome.change.path])
+    return outcome._replace(change=change)
 
 
 def _home(path: str, text: str, code: UserCode) -> str:
-    """The file to merge into: the user may have made the module a package, or moved
-    its one class and imported it back."""
-    package = path.removesuffix(".py") + "/__init__.py"
-    if code.content(package) is not None:
-        path = package
-    content = code.content(path)
+    """The file to merge into."""
+    home = code.settle(path)
+    content = code.content(home)
     if content and "\nclass Activities" in text and b"class Activities" not in content:
-        found = code.resolve(path, "Activities")
-        if found and found.definition.key == "Activities":
-            return found.path
-    return path
+        return code.follow_class(path, home, "Activities")
+    return home
 
 
 def _generated(path: str, text: str) -> PythonFile:

@@ -3,22 +3,26 @@
 import os
 import posixpath
 import re
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.output import Files, Ownership
+from twfgen.emit.support import support_for
 from twfgen.forking import meanwhile
 from twfgen.project import fingerprint, lock
+from twfgen.project.branches import Branches
 from twfgen.project.config import PYPROJECT
 from twfgen.project.folder import Folder, as_text
 from twfgen.project.merge import merge_files
-from twfgen.project.stubs import Stub
+from twfgen.project.moved_modules import report_moved_imports
+from twfgen.project.stubs import stubs_in
 from twfgen.project.transaction import Change
 from twfgen.project.user_code import UserCode
 from twfgen.settings import Settings
 
 _MARK = re.compile(r"\b(generated|written|frozen) by twfgen\b", re.IGNORECASE)
-_ONLY_A_DOCSTRING = re.compile(r'("""(?:(?!""").)*""")?\s*', re.DOTALL)
+_NO_CODE = re.compile(r'("""(?:(?!""").)*""")?\s*', re.DOTALL)
 
 
 class Plan:
@@ -31,7 +35,9 @@ class Plan:
         settings: Settings,
         diagnostics: Diagnostics,
         force: bool = False,
+        releases: Sequence[int] | None = None,
     ) -> None:
+        """`releases` are the live ones, or None for those that the lock lists."""
         self._folder, self._settings, self._force = folder, settings, force
         self._diagnostics = diagnostics
         self.changes: list[Change] = []
@@ -42,9 +48,11 @@ class Plan:
         """The user's files that differ from what twfgen would write."""
         self.files = {posixpath.normpath(path): file for path, file in files.items()}
         self.old, self.new = folder.read_lock(), lock.Lock()
-        self._follow_moved_package()
+        self.old.follow_package(settings.package_dir, folder.exists)
+        self._branches = Branches(folder, self.old)
         self.new.add(lock.PACKAGE, settings.package)
         self.new.add(lock.SOURCE_DIR, settings.source_dir)
+        self.new.add_releases(self.old.releases() if releases is None else releases)
 
         self.is_guest = self._is_someone_elses_repo()
         """This is the first run in a repo that has its own pyproject.toml."""
@@ -64,8 +72,17 @@ class Plan:
             else:
                 generated[path] = file.text if file else None
         with meanwhile(partial(self._hashes, generated)) as hashed:
-            self.stubs = self._merge(merged, set(generated))
+            users_code = self._merge(merged, set(generated))
             hashes = hashed()
+        self.stubs = [
+            stub
+            for path, content in users_code.items()
+            if path.startswith(f"{settings.package_dir}/")
+            for stub in stubs_in(path, content)
+        ]
+        support = self._support_for(users_code)
+        generated |= support
+        hashes |= self._hashes(support)
         for path, text in generated.items():
             self._generate(path, text, hashes.get(path))
         self.changes.sort(key=lambda change: change.path not in self.backups)
@@ -74,27 +91,41 @@ class Plan:
         self.lock_change = Change(lock.NAME, before, after.encode())
         self.lock_differs = before is None or as_text(before) != after
 
-    def _merge(self, wanted: dict[str, str], twfgens: set[str]) -> list[Stub]:
+    def _merge(self, wanted: dict[str, str], twfgens: set[str]) -> dict[str, bytes]:
+        """Returns all of the user's Python, as it is going to be."""
         for path in list(filter(self._settings.is_taken_over, wanted)):
             self._leave(path, wanted.pop(path) or None)
-        code = UserCode(self._folder, self._settings, twfgens)
+        code = UserCode(self._folder, self._settings, self.old, twfgens)
         for path, outcome in merge_files(
             wanted, code, self.old, self._diagnostics
         ).items():
             self.new.add_parts(path, outcome.entries)
+            self._record_places(path, outcome.change.after or b"")
             if outcome.change.before != outcome.change.after:
                 self.changes.append(outcome.change)
             if outcome.holds_user_code:
                 self.kept.append(outcome.change.path)
-        return code.stubs(self.changes)
+        return code.after(self.changes)
 
-    def _follow_moved_package(self) -> None:
-        old_package = f"{self.old.fact(lock.SOURCE_DIR)}/{self.old.fact(lock.PACKAGE)}"
-        old = posixpath.normpath(old_package) + "/"
-        new = self._settings.package_dir + "/"
-        if old != new and not self._folder.exists(old):
-            for path in [path for path in self.old.paths() if path.startswith(old)]:
-                self.old.move(path, new + path.removeprefix(old))
+    def _record_places(self, path: str, content: bytes) -> None:
+        """A helper that the design has dropped keeps its place for as long as it stays."""
+        places = self.files[path].places if path in self.files else {}
+        for name, place in places.items():
+            self.new.add(path, place, lock.PLACE + name)
+        for name, earlier in self.old.places(path).items():
+            is_there = re.search(rf"\b{re.escape(name)}\b", as_text(content))
+            if name not in places and is_there:
+                self.new.add_parts(path, {lock.PLACE + name: earlier})
+
+    def _support_for(self, users_code: Mapping[str, bytes]) -> dict[str, str | None]:
+        """The support that only the user's own code still imports."""
+        texts = {path: as_text(content) for path, content in users_code.items()}
+        report_moved_imports(texts, self._folder, self._settings, self._diagnostics)
+        return {
+            path: file.text
+            for path, file in support_for(self._settings, texts.values()).items()
+            if path not in self.files and not self._settings.is_taken_over(path)
+        }
 
     def _is_someone_elses_repo(self) -> bool:
         if self.old.hashes(PYPROJECT, lock.ONCE) or PYPROJECT not in self.files:
@@ -158,6 +189,8 @@ class Plan:
         """`text` is None for a file that the design no longer has."""
         before = self._folder.read(path)
         recorded = self.old.hashes(path, lock.GENERATED)
+        if before is not None and self._is_their_package(path, before, text):
+            return
         after = loose = None
         if text is not None and hashed:
             after, (exact, loose) = text.encode(), hashed
@@ -172,14 +205,23 @@ class Plan:
                 return
             if fingerprint.digest(found) not in hashes:
                 found_loose = fingerprint.of_file(path, found)
-                if found_loose == loose or _is_their_package(path, text):
+                if found_loose == loose:
                     return
-                is_edited = found_loose not in hashes
+                is_edited = found_loose not in hashes and not self._branches.explain(
+                    path, found, text
+                )
                 if is_edited and not self._may_overwrite(path, before, bool(recorded)):
                     return
             if after and b"\r\n" in before:
                 after = after.replace(b"\n", b"\r\n")
         self.changes.append(Change(path, before, after))
+
+    def _is_their_package(self, path: str, content: bytes, text: str | None) -> bool:
+        """An `__init__.py` that twfgen has no code for may hold anything, or nothing."""
+        if not (path.endswith("/__init__.py") and _NO_CODE.fullmatch(text or "")):
+            return False
+        found = as_text(content)
+        return found != text and not fingerprint.is_recorded(path, found, self.old)
 
     def _may_overwrite(self, path: str, content: bytes, is_recorded: bool) -> bool:
         is_marked = path.startswith(".twfgen/") or _MARK.search(as_text(content))
@@ -209,9 +251,3 @@ class Plan:
         at = Position(self._folder.shown(path), 1, 1)
         self._diagnostics.error(at, code, message, remedy)
         return False
-
-
-def _is_their_package(path: str, text: str | None) -> bool:
-    """An `__init__.py` that twfgen has no code for may hold anything."""
-    is_init = path.endswith("/__init__.py")
-    return is_init and text is not None and bool(_ONLY_A_DOCSTRING.fullmatch(text))

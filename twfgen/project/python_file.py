@@ -40,6 +40,8 @@ class Definition:
     """A class's own lines are its heading and docstring; its members are apart."""
     owner: Definition | None = None
     members: dict[str, Definition] = field(default_factory=dict)
+    hidden: list[Definition] = field(default_factory=list)
+    """Members that a later one of the same key replaces."""
 
 
 class Edit(NamedTuple):
@@ -69,7 +71,19 @@ class PythonFile:
 
     @cached_property
     def definitions(self) -> dict[str, Definition]:
-        return self._outline(self.tree.body, None)
+        return {each.key: each for each in self._outline}
+
+    @cached_property
+    def _outline(self) -> list[Definition]:
+        return self._definitions_in(self.tree.body, None)
+
+    def twins(self) -> Iterator[tuple[Definition, Definition]]:
+        """Each definition that a later one in its module or class hides, and that one."""
+        for each in self._outline:
+            if each is not self.definitions[each.key]:
+                yield each, self.definitions[each.key]
+            for member in each.hidden:
+                yield member, each.members[member.key]
 
     def all_definitions(self) -> Iterator[Definition]:
         for definition in self.definitions.values():
@@ -108,10 +122,10 @@ class PythonFile:
             at = max(at, end)
         return PythonFile("".join(parts + self.lines[at:]))
 
-    def _outline(
+    def _definitions_in(
         self, body: list[ast.stmt], owner: Definition | None
-    ) -> dict[str, Definition]:
-        found: dict[str, Definition] = {}
+    ) -> list[Definition]:
+        found: list[Definition] = []
         floor = owner.own_end if owner else 0
         for index, statement in enumerate(body):
             end = self.end_of(statement)
@@ -128,12 +142,15 @@ class PythonFile:
                 key = f"{owner.name}.{name}" if owner else name
                 if isinstance(statement, Function) and (wire := wire_name(statement)):
                     key, kind = f"@{wire}", "activity"
-                definition = found[key] = Definition(
+                definition = Definition(
                     key, name, kind, statement, above, start, end, end, owner
                 )
+                found.append(definition)
                 if isinstance(statement, ast.ClassDef) and owner is None:
                     definition.own_end = self._heading_end(statement)
-                    definition.members = self._outline(statement.body, definition)
+                    listed = self._definitions_in(statement.body, definition)
+                    members = definition.members = {m.key: m for m in listed}
+                    definition.hidden = [m for m in listed if members[m.key] is not m]
             floor = end
         return found
 

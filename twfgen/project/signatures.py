@@ -79,6 +79,29 @@ def fits(
     )
 
 
+def is_never_run(mine: Definition, wanted: Definition) -> bool:
+    """A plain call of a coroutine or generator function runs none of its body."""
+    return (
+        wanted.kind == "function"
+        and _is_lazy(mine.statement)
+        and not _is_lazy(wanted.statement)
+    )
+
+
+def _is_lazy(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.FunctionDef):
+        return _yields(statement)
+    return isinstance(statement, ast.AsyncFunctionDef)
+
+
+def _yields(code: ast.AST) -> bool:
+    return any(
+        isinstance(each, ast.Yield | ast.YieldFrom) or _yields(each)
+        for each in ast.iter_child_nodes(code)
+        if not isinstance(each, Function | ast.Lambda | ast.ClassDef)
+    )
+
+
 def line_to_write(mine: Definition | None, wanted: Definition) -> str:
     """The design's signature, under the user's own name and choice of `async`."""
     if not isinstance(wanted.statement, Function):

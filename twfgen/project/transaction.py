@@ -36,19 +36,22 @@ def apply(
 ) -> None:
     """Makes the changes in order, or raises ProjectError and leaves things as they were.
 
-    `meanwhile` is the lock file that a kill leaves behind; the last change is then the
-    one to the lock file itself.
+    `meanwhile` is the lock file that a kill leaves behind, until the change to the
+    lock file itself is made.
     """
     for change in changes:
         _require_changeable(folder, change)
     work = _Work(folder)
     try:
         if meanwhile is not None:
-            *others, last = changes
-            first = last._replace(after=meanwhile.text().encode())
+            final = next(each for each in changes if each.path == lock.NAME)
+            first = final._replace(after=meanwhile.text().encode())
             work.stage(first)
             work.commit(first)
-            changes = [*others, last._replace(before=first.after)]
+            changes = [
+                each._replace(before=first.after) if each is final else each
+                for each in changes
+            ]
         for count, change in enumerate(changes, 1):
             progress(f"writing file {count} of {len(changes)}")
             work.stage(change)

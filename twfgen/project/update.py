@@ -2,12 +2,12 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from twfgen.diagnostics import Diagnostics
 from twfgen.emit.output import Files
-from twfgen.emit.project_files import DEPENDENCIES, twfgen_table
+from twfgen.emit.project_files import ATTRIBUTES, DEPENDENCIES, TESTED_SDK, twfgen_table
 from twfgen.project import lock, transaction
 from twfgen.project.config import PYPROJECT, Config
 from twfgen.project.errors import ProjectError
@@ -44,27 +44,36 @@ def update(
     check: bool = False,
     force: bool = False,
     progress: transaction.Progress = lambda _: None,
+    releases: Sequence[int] | None = None,
+    also: Sequence[transaction.Change] = (),
 ) -> None:
-    """The caller holds the folder exclusively."""
-    plan = Plan(folder, files, settings, diagnostics, force)
+    """The caller holds the folder exclusively.
+
+    The lock will list `releases`, if given. The changes in `also` are part of the same
+    transaction: writes come first and removals last, so no kill leaves one missing.
+    """
+    plan = Plan(folder, files, settings, diagnostics, force, releases)
     if plan.blocked:
         return
-    changes = [*plan.changes, *[plan.lock_change] * plan.lock_differs]
+    first = [each for each in also if each.after is not None] + plan.changes
+    last = [each for each in also if each.after is None]
+    changes = [*first, *[plan.lock_change] * plan.lock_differs, *last]
     if not check:
         if plan.old.fact(lock.UNFINISHED):
             homes = folder.modules_under(settings.package_dir)
-            transaction.clear_leftovers(
-                folder, [*plan.old.paths(), *plan.files, *homes]
-            )
-        if plan.changes:
+            paths = [*plan.old.paths(), *plan.files, *(each.path for each in also)]
+            transaction.clear_leftovers(folder, [*paths, *homes])
+        if first:
             meanwhile = plan.old.until(plan.new)
             transaction.apply(
-                folder, [*plan.changes, plan.lock_change], meanwhile, progress
+                folder, [*first, plan.lock_change, *last], meanwhile, progress
             )
         elif changes:
             transaction.apply(folder, changes)
     result.root, result.changes, result.written = folder.root, changes, not check
     result.kept, result.backups, result.stubs = plan.kept, plan.backups, plan.stubs
+    if plan.is_guest or plan.old.was_migrated:
+        result.advice += _for_tests_and_reviews(folder, plan.files, changes)
     if plan.is_guest:
         result.advice += _what_to_add(folder, config, settings)
     elif (
@@ -89,6 +98,22 @@ def _names_these_designs(config: Config, settings: Settings) -> bool:
         for designs in (config.values["designs"], settings.designs)
     )
     return listed == given
+
+
+def _for_tests_and_reviews(
+    folder: Folder, files: Files, changes: Sequence[transaction.Change]
+) -> Iterator[str]:
+    """What a new project has in files that, in this one, are already the user's."""
+    if b"temporalio<" not in (folder.read(PYPROJECT) or b""):
+        yield (
+            f'Add "{TESTED_SDK}" to your development dependencies: '
+            "the generated tests have not been tried on a later one."
+        )
+    is_written = any(each.path == ATTRIBUTES for each in changes)
+    if not is_written and b"_twf" not in (folder.read(ATTRIBUTES) or b""):
+        lines = [x for x in files[ATTRIBUTES].text.splitlines() if x[:1] != "#"]
+        heading = f"To fold support away in reviews, add to {folder.shown(ATTRIBUTES)}:"
+        yield "\n  ".join([heading, *lines])
 
 
 def _what_to_add(folder: Folder, config: Config, settings: Settings) -> Iterator[str]:

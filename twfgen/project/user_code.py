@@ -10,9 +10,12 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from twfgen.project import lock
+from twfgen.project.conflicts import first_conflict
 from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder
+from twfgen.project.folder import Folder, as_text
 from twfgen.project.imports import Import, imports_of
+from twfgen.project.moved_modules import with_moved_imports
 from twfgen.project.python_file import (
     Definition,
     PythonFile,
@@ -20,7 +23,7 @@ from twfgen.project.python_file import (
     last_name,
     mentions,
 )
-from twfgen.project.stubs import Stub, stubs_in
+from twfgen.project.reconciling import reconciled
 from twfgen.project.transaction import Change
 from twfgen.settings import Settings
 
@@ -34,17 +37,56 @@ class Located(NamedTuple):
 
 class UserCode:
     def __init__(
-        self, folder: Folder, settings: Settings, twfgens: Collection[str]
+        self,
+        folder: Folder,
+        settings: Settings,
+        recorded: lock.Lock,
+        twfgens: Collection[str],
     ) -> None:
         self.folder, self.settings, self._twfgens = folder, settings, twfgens
+        self._recorded = recorded
+        self.on_disk: dict[str, bytes | None] = {}
         self._contents: dict[str, bytes | None] = {}
         self._parsed: dict[str, PythonFile] = {}
         self._encodings: dict[str, str] = {}
 
     def content(self, path: str) -> bytes | None:
         if path not in self._contents:
-            self._contents[path] = self.folder.read(path)
+            self._contents[path] = self.on_disk[path] = self.folder.read(path)
         return self._contents[path]
+
+    def settle(self, path: str) -> str:
+        """Readies a file that twfgen merges into, and returns where it now is.
+
+        The user may have made the module a package. From here on, its content is as if
+        a merge of branches had been resolved and twfgen's imports were up to date.
+        """
+        package = path.removesuffix(".py") + "/__init__.py"
+        home = path if self.content(package) is None else package
+        self._tidy(home, path)
+        return home
+
+    def follow_class(self, path: str, home: str, name: str) -> str:
+        """The file that holds a class, which the user may have moved and imported back."""
+        found = self.resolve(home, name)
+        if found is None or found.definition.key != name:
+            return home
+        self._tidy(found.path, path)
+        return found.path
+
+    def _tidy(self, home: str, path: str) -> None:
+        content, parts = self.content(home), self._recorded.parts(path)
+        if content is None:
+            return
+        text = content.decode(errors="surrogateescape")
+        mark = "\ufeff" * text.startswith("\ufeff")
+        text = text.removeprefix(mark)
+        if len(parts.get("", ())) > 1 or first_conflict(text):
+            text = reconciled(text, parts, self.settings.package)
+        text, moved = with_moved_imports(text, parts, self.settings.package)
+        self._recorded.add_parts(path, moved)
+        self._contents[home] = (mark + text).encode(errors="surrogateescape")
+        self._parsed.pop(home, None)
 
     def parsed(self, path: str) -> PythonFile:
         if path not in self._parsed:
@@ -54,6 +96,15 @@ class UserCode:
                 self._encodings[path] = encoding
                 self._parsed[path] = PythonFile.parse(content.decode(encoding))
             except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+                if line := first_conflict(as_text(content)):
+                    raise ProjectError(
+                        self.folder.shown(path),
+                        "MERGE_CONFLICT",
+                        "two branches disagree about code of yours in this file",
+                        "nothing was changed; resolve the conflict and run the command "
+                        "again, which settles the generated files",
+                        line,
+                    ) from error
                 raise ProjectError(
                     self.folder.shown(path),
                     "PYTHON_SYNTAX",
@@ -70,8 +121,19 @@ class UserCode:
     @cached_property
     def modules(self) -> list[str]:
         """Those in the package, less what is twfgen's."""
-        found = self.folder.modules_under(self.settings.package_dir)
-        return [path for path in found if path not in self._twfgens]
+        return self._modules_under(self.settings.package_dir)
+
+    @cached_property
+    def tests(self) -> list[str]:
+        return self._modules_under(self.settings.tests_dir)
+
+    def _modules_under(self, folder: str) -> list[str]:
+        frozen = f"{self.settings.package_dir}/releases/"
+        return [
+            path
+            for path in self.folder.modules_under(folder)
+            if path not in self._twfgens and not path.startswith(frozen)
+        ]
 
     def activities_in(self, paths: Iterable[str]) -> dict[str, Located]:
         return {
@@ -89,14 +151,11 @@ class UserCode:
 
         Files that hold none of `names` are passed over.
         """
-        package = self.folder.modules_under(self.settings.package_dir)
-        tests = self.folder.modules_under(self.settings.tests_dir)
         sought = {name.encode() for name in names}
         return mentions(
             self.parsed(path).tree
-            for path in package + tests
+            for path in self.modules + self.tests
             if path not in paths
-            and path not in self._twfgens
             and not sought.isdisjoint(re.findall(rb"\w+", self.content(path) or b""))
         )
 
@@ -142,13 +201,13 @@ class UserCode:
         in_file = name in defined_names(self.parsed(path).tree.body)
         return in_file or self.resolve(path, name) is not None
 
-    def stubs(self, changes: Iterable[Change]) -> list[Stub]:
-        """What will be left to fill in, once the changes are made."""
-        contents = {path: self.content(path) for path in self.modules}
+    def after(self, changes: Iterable[Change]) -> dict[str, bytes]:
+        """The user's modules and tests, once the changes are made."""
+        contents = {path: self.content(path) for path in self.modules + self.tests}
         for change in changes:
             if change.path.endswith(".py") and change.path not in self._twfgens:
                 contents[change.path] = change.after
-        return [s for path in sorted(contents) for s in stubs_in(path, contents[path])]
+        return {path: contents[path] or b"" for path in sorted(contents)}
 
     def _module_path(self, path: str, each: Import, inner: list[str]) -> str | None:
         dotted = each.module.lstrip(".")

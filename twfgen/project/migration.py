@@ -1,0 +1,58 @@
+"""Reads a lock file of format 1, which twfgen 0.1.0 wrote. Nothing else knows it.
+
+That format says neither which releases exist nor whose each helper is, so both are
+worked out from the files that 0.1.0 left.
+"""
+
+import os
+import re
+from collections.abc import Callable
+
+from twfgen.emit.helper_places import NOBODY
+from twfgen.project import lock
+
+_FROZEN = re.compile(r"/releases/release_(\d{1,5})/")
+_HISTORIES = re.compile(r"release-(\d{1,5})")
+_CALLER = re.compile(r"(.*)/(?:workflows/\w+|services)\.py")
+_WORKFLOW = re.compile(r"""@workflow\.defn\(\s*name=["'](\w+)""")
+_HELPER_CALL = re.compile(r"\bhelpers\.(\w+)\(")
+_NOT_HELPERS = ("import ", "__doc__")
+
+
+def migrate(old: lock.Lock, root: str, read: Callable[[str], str]) -> None:
+    """Leaves a lock of the present format as it is."""
+    if old.format == 1:
+        _list_releases(old, root)
+        _place_helpers(old, read)
+        old.format, old.was_migrated = lock.FORMAT, True
+
+
+def _list_releases(old: lock.Lock, root: str) -> None:
+    numbers = []
+    for path in old.paths():
+        numbers += _FROZEN.findall(path)
+        if path.endswith("/generated/test_histories.py"):
+            tests = path.removesuffix("/generated/test_histories.py")
+            histories = os.path.join(root, tests, "histories")
+            names = os.listdir(histories) if os.path.isdir(histories) else []
+            numbers += [found[1] for found in map(_HISTORIES.fullmatch, names) if found]
+    old.add_releases(map(int, numbers))
+
+
+def _place_helpers(old: lock.Lock, read: Callable[[str], str]) -> None:
+    """A helper belongs to the workflows whose modules call it."""
+    callers: dict[tuple[str, str], list[str]] = {}
+    for path in old.paths():
+        if path.endswith("/helpers.py"):
+            for part in filter(None, old.parts(path)):
+                if not part.startswith(_NOT_HELPERS):
+                    callers[path, part] = []
+    for path in old.paths():
+        if (found := _CALLER.fullmatch(path)) and not _FROZEN.search(path):
+            text = read(path)
+            owner = next(iter(_WORKFLOW.findall(text)), lock.UNKNOWN)
+            for name in _HELPER_CALL.findall(text):
+                callers.get((f"{found[1]}/helpers.py", name), []).append(owner)
+    for (path, name), owners in callers.items():
+        for owner in owners or [NOBODY]:
+            old.add(path, f"{owner} {lock.UNKNOWN} {lock.UNKNOWN}", lock.PLACE + name)

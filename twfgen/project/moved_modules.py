@@ -1,0 +1,95 @@
+"""Imports, in the user's files, of support modules that have moved to `_twf/`."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+
+from twfgen.diagnostics import Diagnostics, Position
+from twfgen.emit.layout import lay_out
+from twfgen.emit.literals import WIDTH
+from twfgen.emit.support import runtime_modules
+from twfgen.emit.support_folder import located
+from twfgen.project.folder import Folder
+from twfgen.project.imports import Import, imports_in
+from twfgen.project.lock import Entries
+from twfgen.project.python_file import Edit, PythonFile
+from twfgen.settings import Settings
+
+_WRITTEN_FOR_THE_DESIGN = ("_calls", "_ids", "_signatures")
+
+
+def with_moved_imports(
+    text: str, recorded: Entries, package: str
+) -> tuple[str, Entries]:
+    """Corrects the statements that twfgen wrote. Returns their new lock entries too."""
+    file, edits, entries = PythonFile(text), [], {}
+    for statement, each in _moved_imports(file, package):
+        if each.key not in recorded:
+            continue
+        new = each._replace(module=_new_name(each.module))
+        entries[new.key] = recorded[each.key]
+        start = statement.lineno - 1
+        line = file.between(start, start + 1)
+        corrected = line.replace(each.module, new.module, 1)
+        is_plain = statement.end_lineno == statement.lineno and "#" not in line
+        if is_plain and len(line) <= WIDTH + 1:
+            corrected = lay_out(corrected)
+        edits.append(Edit(start, start + 1, corrected))
+    return file.edited([*dict.fromkeys(edits)]).text, entries
+
+
+def report_moved_imports(
+    texts: Mapping[str, str],
+    folder: Folder,
+    settings: Settings,
+    diagnostics: Diagnostics,
+) -> None:
+    """`texts` are the user's files by path, with twfgen's own imports corrected."""
+    stems = {path.rpartition("/")[2].removesuffix(".py") for path in texts}
+    for path, text in texts.items():
+        file, shown = PythonFile(text), folder.shown(path)
+        is_inside = path.startswith(f"{settings.package_dir}/")
+        for statement, each in _moved_imports(file, settings.package):
+            old = each.module if _has_moved(each.module) else _dotted(each)
+            is_users_own = old.rpartition(".")[2] in stems
+            if is_users_own or (old.startswith(".") and not is_inside):
+                continue
+            diagnostics.sources[shown] = text.split("\n")
+            diagnostics.error(
+                Position(shown, statement.lineno, statement.col_offset + 1),
+                "MOVED_MODULE",
+                f"`{old}` has moved",
+                f"import `{_new_name(old)}` in its place",
+            )
+
+
+def _moved_imports(file: PythonFile, package: str) -> Iterator[tuple[ast.stmt, Import]]:
+    """A file that does not parse has none; whoever needs to read it says why."""
+    if not any(map(_has_moved, re.findall(r"(?:\.|import |, )(_[a-z]\w*)", file.text))):
+        return
+    try:
+        statements = [
+            each for each in ast.walk(file.tree) if isinstance(each, ast.stmt)
+        ]
+    except (SyntaxError, ValueError, RecursionError):
+        return
+    for statement in statements:
+        for each, _ in imports_in(statement):
+            is_ours = each.module.partition(".")[0] in (package, "")
+            if is_ours and (_has_moved(each.module) or _has_moved(each.name)):
+                yield statement, each
+
+
+def _has_moved(dotted: str) -> bool:
+    name = dotted.rpartition(".")[2]
+    is_support = name in runtime_modules() or name in _WRITTEN_FOR_THE_DESIGN
+    return is_support and located(name) != name
+
+
+def _dotted(each: Import) -> str:
+    return each.module + "." * (not each.module.endswith(".")) + each.name
+
+
+def _new_name(dotted: str) -> str:
+    parent, dot, name = dotted.rpartition(".")
+    return parent + dot + located(name)

@@ -1,0 +1,101 @@
+"""Makes one module out of what a merge of branches left in a file of the user's.
+
+What twfgen wrote gives way, as it is about to be brought up to date. What the user
+wrote on either branch is kept, and where they wrote two things it is theirs to decide.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from twfgen.project.conflicts import sides_of
+from twfgen.project.fingerprint import of_python
+from twfgen.project.imports import Statement, imports_of, with_imports
+from twfgen.project.lock import Entries
+from twfgen.project.python_file import SEAM, Definition, Edit, PythonFile
+from twfgen.project.spacing import close_seams
+
+
+def reconciled(text: str, recorded: Entries, package: str) -> str:
+    """The text is returned as it is if only its owner can settle it."""
+    merge = _Reconciling(recorded)
+    sides = sides_of(text)
+    try:
+        files = [merge.without_twins(PythonFile(each)) for each in sides or [text]]
+        ours, theirs = files[0], files[-1]
+        if sides is None:
+            return close_seams(ours, package).text
+        file = ours.edited(list(merge.grafts(ours, theirs, None, theirs.definitions)))
+        missing = [*imports_of(theirs).keys() - imports_of(ours).keys()]
+        file = close_seams(with_imports(file, missing, recorded, package), package)
+        kept = set(file.text.splitlines()).union(*map(merge.twfgens_lines, files))
+    except (SyntaxError, ValueError, _BothWrote):
+        return text
+    lines = {line for each in files for line in each.text.splitlines()}
+    is_lost = any(line.strip() for line in lines - kept - {SEAM.strip()})
+    return text if is_lost else file.text
+
+
+class _BothWrote(Exception):
+    pass
+
+
+class _Reconciling:
+    def __init__(self, recorded: Entries) -> None:
+        self._recorded = recorded
+
+    def without_twins(self, file: PythonFile) -> PythonFile:
+        """Both branches may have added one definition, at different places."""
+        while edit := next(self._twins_to_drop(file), None):
+            file = file.edited([edit])
+        return file
+
+    def grafts(
+        self,
+        ours: PythonFile,
+        theirs: PythonFile,
+        owner: Definition | None,
+        wanted: Mapping[str, Definition],
+    ) -> Iterator[Edit]:
+        """The edits that give `ours` what the user wrote in `theirs`."""
+        present = owner.members if owner else ours.definitions
+        at = owner.end if owner else len(ours.lines)
+        at = next((present[k].comments_start for k in wanted if k in present), at)
+        for key, other in wanted.items():
+            mine = present.get(key)
+            if mine is None:
+                text = theirs.between(other.comments_start, other.end)
+                yield Edit(at, at, SEAM + text + SEAM)
+                continue
+            at = mine.end
+            is_same = _hash(ours, mine) == _hash(theirs, other)
+            if not is_same and not self._is_untouched(theirs, other):
+                if not self._is_untouched(ours, mine):
+                    raise _BothWrote
+                text = theirs.between(other.comments_start, other.own_end)
+                yield Edit(mine.comments_start, mine.own_end, text)
+            yield from self.grafts(ours, theirs, mine, other.members)
+
+    def twfgens_lines(self, file: PythonFile) -> Iterator[str]:
+        """Those that may go. Imports do, as their names are merged one by one."""
+        for each in file.all_definitions():
+            if self._is_untouched(file, each):
+                yield from file.between(each.comments_start, each.own_end).splitlines()
+        for statement in file.tree.body:
+            if isinstance(statement, Statement):
+                lines = file.between(statement.lineno - 1, statement.end_lineno or 0)
+                yield from (line for line in lines.splitlines() if "#" not in line)
+
+    def _twins_to_drop(self, file: PythonFile) -> Iterator[Edit]:
+        for twins in file.twins():
+            for each in twins:
+                if all(
+                    self._is_untouched(file, p) for p in (each, *each.members.values())
+                ):
+                    yield Edit(each.comments_start, each.end, SEAM)
+
+    def _is_untouched(self, file: PythonFile, definition: Definition) -> bool:
+        values = self._recorded.get(definition.key, ())
+        return _hash(file, definition) in (value.split()[0] for value in values)
+
+
+def _hash(file: PythonFile, definition: Definition) -> str:
+    return of_python(file.between(definition.comments_start, definition.own_end))
