@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from twfgen.diagnostics import Diagnostics, Position
@@ -46,14 +46,21 @@ class FileMerge:
         self.dropped: list[Definition] = []
         self._kept: list[tuple[Located, str]] = []
         self._elsewhere: Mapping[str, Located] = {}
+        self._needed: set[str] = set()
         self._starts: dict[Definition, int | None] = {}
         self._removed: set[Definition] = set()
         self._held: set[Definition] = set()
         self._grown: set[Definition] = set()
 
-    def follow_design(self, elsewhere: Mapping[str, Located]) -> None:
-        """`elsewhere` has the activities of all the user's modules, by key."""
+    def follow_design(
+        self, elsewhere: Mapping[str, Located], needed: Collection[str]
+    ) -> None:
+        """`elsewhere` has the activities of all the user's modules, by key.
+
+        `needed` has the keys of what released code calls, which stays in any case.
+        """
         self._elsewhere = elsewhere
+        self._needed = {*needed, "__doc__"} if needed else set()
         self._follow(self.wanted.definitions, self.mine.definitions, None)
         for key, located in elsewhere.items():
             is_dropped = key in self.recorded and key not in self.entries
@@ -202,7 +209,9 @@ class FileMerge:
         is_holder = any(key.startswith("@") for key in mine.members)
         if is_holder:
             self._follow({}, mine.members, mine)
-        if not self._is_all_twfgens(mine):
+        if mine.key in self._needed:
+            self.keep(mine)
+        elif not self._is_all_twfgens(mine):
             is_news = mine.kind != "docstring" and not is_holder
             self.keep(mine, "you changed it" if is_news else "")
         elif name_is_wanted or mine.name in self._wanted_imports and not mine.owner:

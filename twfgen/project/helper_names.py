@@ -8,7 +8,7 @@ from typing import NamedTuple
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, Program
 from twfgen.emit.helper_places import NOBODY, Place, owners, places
-from twfgen.emit.names import Names, Namespace, helper_name, snake
+from twfgen.emit.names import Names, Namespace, helper_name
 from twfgen.project import lock
 from twfgen.project.folder import Folder
 from twfgen.project.imports import bound_names
@@ -26,6 +26,7 @@ class _Evidence(NamedTuple):
     """What a function says about belonging to a hole. Greater is more convincing."""
 
     quotes_it: bool
+    same_parameter_names: bool
     same_parameters: bool
 
 
@@ -46,6 +47,7 @@ def name_helpers(
         home = code.settle(path)
         naming = _Naming(
             holes,
+            {hole: names.signature(hole) for hole in holes},
             {
                 name: [
                     Place(*value.split(" "))
@@ -76,13 +78,14 @@ class _Naming:
     def __init__(
         self,
         holes: Mapping[Hole, Place],
+        signatures: Mapping[Hole, list[str]],
         recorded: Mapping[str, list[Place]],
         file: PythonFile,
         unfilled: Collection[str],
         frozen: Mapping[str, int],
     ) -> None:
         self._waiting, self._recorded = dict(holes), recorded
-        self._file, self._frozen = file, frozen
+        self._signatures, self._file, self._frozen = signatures, file, frozen
         self._present = bound_names(file)
         self._written = self._present - set(unfilled)
         self._given: dict[str, Hole] = {}
@@ -176,12 +179,13 @@ class _Naming:
     def _evidence(self, name: str, hole: Hole) -> _Evidence:
         found = self._file.definitions.get(name)
         if found is None or not isinstance(found.statement, Function):
-            return _Evidence(False, False)
+            return _Evidence(False, False, False)
         docstring = "".join((ast.get_docstring(found.statement) or "").split())
+        written, designed = found.statement.args.args, self._signatures[hole]
         return _Evidence(
             hole.kind == "prose" and docstring.endswith("".join(hole.name.split())),
-            [snake(each.arg) for each in found.statement.args.args]
-            == [snake(each.name) for each in hole.parameters],
+            [each.arg for each in written] == [e.partition(":")[0] for e in designed],
+            [*map(ast.unparse, written)] == designed,
         )
 
 

@@ -1,6 +1,6 @@
 """Merges the design into all of the user's files, which refer to one another."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from twfgen.diagnostics import Diagnostics
@@ -28,8 +28,12 @@ def merge_files(
     code: UserCode,
     recorded: lock.Lock,
     diagnostics: Diagnostics,
+    needed: Collection[str],
 ) -> dict[str, Outcome]:
-    """`wanted` is what twfgen would write, and "" for a file that the design dropped."""
+    """`wanted` is what twfgen would write, and "" for a file that the design dropped.
+
+    `needed` has the lock's keys of the definitions that stay although it drops them.
+    """
     homes = {path: _home(path, text, code) for path, text in wanted.items()}
     others = [path for path in code.modules if path not in homes.values()]
     moved = code.activities_in(others)
@@ -55,7 +59,8 @@ def merge_files(
                 home, mine, design, recorded.parts(path), code, diagnostics
             )
             elsewhere = moved | code.activities_in([home])
-            merge.follow_design(elsewhere)
+            keys = (each.partition("::") for each in needed)
+            merge.follow_design(elsewhere, [key for p, _, key in keys if p == path])
             merges[path] = merge
     exported = _settle_dropped(list(merges.values()), set(homes.values()), code)
     designed = {

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from twfgen.diagnostics import Diagnostics, Position
@@ -36,10 +36,11 @@ class Plan:
         diagnostics: Diagnostics,
         force: bool = False,
         releases: Sequence[int] | None = None,
+        needed: Collection[str] = (),
     ) -> None:
         """`releases` are the live ones, or None for those that the lock lists."""
         self._folder, self._settings, self._force = folder, settings, force
-        self._diagnostics = diagnostics
+        self._diagnostics, self._needed = diagnostics, needed
         self.changes: list[Change] = []
         self.blocked = False
         """Going on would lose someone's work."""
@@ -97,7 +98,7 @@ class Plan:
             self._leave(path, wanted.pop(path) or None)
         code = UserCode(self._folder, self._settings, self.old, twfgens)
         for path, outcome in merge_files(
-            wanted, code, self.old, self._diagnostics
+            wanted, code, self.old, self._diagnostics, self._needed
         ).items():
             self.new.add_parts(path, outcome.entries)
             self._record_places(path, outcome.change.after or b"")

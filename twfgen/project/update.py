@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from twfgen.diagnostics import Diagnostics
@@ -46,13 +46,15 @@ def update(
     progress: transaction.Progress = lambda _: None,
     releases: Sequence[int] | None = None,
     also: Sequence[transaction.Change] = (),
+    needed: Collection[str] = (),
 ) -> None:
     """The caller holds the folder exclusively.
 
     The lock will list `releases`, if given. The changes in `also` are part of the same
     transaction: writes come first and removals last, so no kill leaves one missing.
+    `needed` has, as `path::name`, the helpers that only released code may still call.
     """
-    plan = Plan(folder, files, settings, diagnostics, force, releases)
+    plan = Plan(folder, files, settings, diagnostics, force, releases, needed)
     if plan.blocked:
         return
     first = [each for each in also if each.after is not None] + plan.changes
