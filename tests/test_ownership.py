@@ -169,3 +169,19 @@ def test_a_renamed_package_is_followed(project):
     assert not (project.package / RINSE).exists()
     for path in project.package.rglob("*.py"):
         assert "from cafe" not in path.read_text(), path
+
+
+@pytest.mark.parametrize("text", ["", "VERSION = 1\n"])
+def test_my_package_keeps_its_own_init_file(tmp_path, text):
+    project = ScratchProject(tmp_path)
+    project.write("__init__.py", text)
+    project.generate(FIRST)
+    project.generate(SECOND, force=True)
+    assert project.read("__init__.py") == text
+
+
+def test_support_stays_for_as_long_as_anything_imports_it(project):
+    project.write("mine.py", "from ._twf.saga import Compensations\n")
+    assert "src/cafe/_twf/saga.py" in project.generate().created
+    (project.package / "mine.py").unlink()
+    assert "src/cafe/_twf/saga.py" in project.generate().removed

@@ -66,6 +66,9 @@ def test_any_design_name_is_valid_toml(project):
         ("retry_profiles.slow.max_attempts = 3", "did you mean `maximum_attempts`"),
         ("retry_profiles.slow.backoff_coefficient = 0.5", "at least 1"),
         ("retry_profiles.slow.maximum_interval = '1ms'", "less than initial_interval"),
+        ("history_events = 0", "at least 100"),
+        ("history_bytes = '50MB'", "expected a whole number"),
+        ("payload_bytes = true", "expected a whole number"),
         ("= =", "not valid TOML"),
     ],
 )
