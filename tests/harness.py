@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
+import pytest
 from temporalio import activity
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.common import RawValue
@@ -40,6 +41,22 @@ def failing(kind):
         raise ApplicationError(f"no {kind}", type=kind, non_retryable=True)
 
     return answer
+
+
+def with_activities(design, *signatures):
+    """A design, and activities of those signatures whose bodies do not matter."""
+    stubs = (f"\nactivity {signature}:\n    do it\n" for signature in signatures)
+    return textwrap.dedent(design) + "".join(stubs)
+
+
+async def causes(handle):
+    """The failure of a run that must fail, and then each of its causes."""
+    with pytest.raises(WorkflowFailureError) as raised:
+        await handle.result()
+    chain = [raised.value.cause]
+    while chain[-1].__cause__:
+        chain.append(chain[-1].__cause__)
+    return chain
 
 
 class Latch:
@@ -97,7 +114,7 @@ class Project:
                         yield found
 
     def workflows(self):
-        classes = self._classes("workflows/[!_]*.py")
+        classes = [*self._classes("workflows/[!_]*.py"), *self._classes("relay.py")]
         return [c for c in classes if "__temporal_workflow_definition" in vars(c)]
 
     def assert_tidy(self):
@@ -107,13 +124,19 @@ class Project:
             ["ruff", "check", "--isolated", "--select", "E4,E7,E9,F,B", "."],
             ["black", "--quiet", "--check", "--diff", "."],
         ):
-            done = subprocess.run(
-                [sys.executable, "-m", *command],
-                cwd=self.root,
-                capture_output=True,
-                text=True,
-            )
-            assert done.returncode == 0, done.stdout + done.stderr
+            self._assert_succeeds(command)
+
+    def assert_its_tests_pass(self):
+        self._assert_succeeds(["pytest", "-q", "-p", "no:cacheprovider"])
+
+    def _assert_succeeds(self, command):
+        done = subprocess.run(
+            [sys.executable, "-m", *command],
+            cwd=self.root,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
 
     @asynccontextmanager
     async def serving(
@@ -189,14 +212,7 @@ class Live:
 
     async def failure(self, workflow, *arguments, **options):
         """The root cause of a run that must fail."""
-        try:
-            result = await self.run(workflow, *arguments, **options)
-        except WorkflowFailureError as error:
-            cause = error
-            while cause.__cause__:
-                cause = cause.__cause__
-            return cause
-        raise AssertionError(f"{workflow} completed with {result!r}")
+        return (await causes(await self.start(workflow, *arguments, **options)))[-1]
 
     async def history(self, handle):
         run_id = handle.first_execution_run_id

@@ -396,7 +396,11 @@ def _assigns_first(statement: s.Statement, name: str) -> bool:
     arms: list[s.Block] = []
     if isinstance(statement, s.If):
         arms = [statement.then, statement.otherwise]
-    elif isinstance(statement, s.Switch) and not statement.cases[-1].values or isinstance(statement, s.AwaitOne):
+    elif (
+        isinstance(statement, s.Switch)
+        and not statement.cases[-1].values
+        or isinstance(statement, s.AwaitOne)
+    ):
         arms = [case.body for case in statement.cases]
     elif isinstance(statement, s.Assign):
         return name in vague.names_bound((statement,))

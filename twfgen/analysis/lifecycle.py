@@ -1,6 +1,7 @@
 """When a workflow's state is set, its handlers are held, and its loop may continue."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 from twfgen.analysis import vague
 from twfgen.analysis.flow import is_endless
@@ -15,7 +16,7 @@ def find_opening(program: Program, workflow: s.Workflow) -> None:
     lifecycle = program.lifecycles[workflow]
     lifecycle.opening += workflow.state
     touched: set[Variable] = set()
-    for statement in workflow.body:
+    for statement in takewhile(lambda each: not each.commits, workflow.body):
         if isinstance(statement, (s.Pass, s.DeclareCondition)):
             continue
         if not isinstance(statement, (s.Assign, s.SetCondition)):

@@ -9,7 +9,14 @@ from typing import NamedTuple
 
 from twfgen.analysis import vague
 from twfgen.analysis.program import Program, Snapshot, Variable
-from twfgen.analysis.uses import WAITS, names_in, names_read, written_by
+from twfgen.analysis.uses import (
+    WAITS,
+    mentions_in,
+    names_in,
+    names_read,
+    reachable,
+    written_by,
+)
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, root, statements
 
@@ -70,17 +77,19 @@ def _separate(
         lifetimes = _Lifetimes(program, branch.body)
         for variable in lifetimes.kept_across_a_wait:
             if _is_contested(program, workflow, routine, branch, variable):
-                own = [
+                names = [
                     name
-                    for name in _mentions(program, branch.body)
+                    for name in mentions_in(program, branch.body)
                     if program.variables[name] is variable
                 ]
-                found.append((branch, variable, own, variable in lifetimes.read_unset))
+                found.append(
+                    (branch, variable, names, variable in lifetimes.read_unset)
+                )
     if not found:
         return
     private = {name for _, _, names, _ in found for name in names}
     opening = workflow.state if routine is workflow else ()
-    elsewhere = _mentions(program, (*opening, *routine.body))
+    elsewhere = mentions_in(program, (*opening, *routine.body))
     outside = {program.variables[name] for name in elsewhere if name not in private}
     for collected in program.fan_outs.values():
         outside.update(variable for pair in collected for variable in pair)
@@ -115,21 +124,6 @@ def _like(program: Program, shared: Variable, owner: s.Statement | None) -> Vari
     if owner:
         program.own_scopes.add(owner)
     return variable
-
-
-def _reachable(program: Program, block: s.Block) -> Iterator[s.Statement]:
-    skipped: set[s.Statement] = set()
-    for statement in statements(block):
-        if statement in program.unreachable:
-            skipped.update(statements((statement,)))
-        elif statement not in skipped:
-            yield statement
-
-
-def _mentions(program: Program, block: s.Block) -> Iterator[s.Name]:
-    for statement in _reachable(program, block):
-        yield from names_read(program, statement)
-        yield from names_in(program, vague.targets_of(statement))
 
 
 def _is_contested(
@@ -168,7 +162,7 @@ def _changed(program: Program, block: s.Block) -> set[Variable]:
 
 
 def _awaits(program: Program, branch: _Branch, routine: s.Routine) -> bool:
-    for wait in _reachable(program, branch.body):
+    for wait in reachable(program, branch.body):
         target = wait.target if isinstance(wait, (s.Await, s.Case, s.Promise)) else None
         if isinstance(target, s.Arrival):
             if program.design.arrivals[target] is routine:
@@ -273,7 +267,7 @@ class _Lifetimes:
 
     def _repeated(self, block: s.Loop | s.ForEach | s.AwaitAll, at: _Point) -> _Point:
         """Any part of a loop, or of an inner block, may come after any other."""
-        inner = list(_reachable(self._program, (block,)))
+        inner = list(reachable(self._program, (block,)))
         if isinstance(block, s.ForEach):
             self._read(block, at)
         point = at._replace(maybe=at.maybe.union(*map(self._set_by, inner)))

@@ -6,7 +6,7 @@ from twfgen.analysis import vague
 from twfgen.analysis.design import Design
 from twfgen.analysis.program import Program
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import subexpressions
+from twfgen.parser.walk import statements, subexpressions
 
 WAITS = (s.Await, s.AwaitOne, s.AwaitAll, s.Send)
 
@@ -77,3 +77,19 @@ def names_in(program: Program, values: Iterable[object]) -> Iterator[s.Name]:
                 yield part
             elif isinstance(part, (s.Name, s.Prose)) and part in program.hole_calls:
                 yield from names_in(program, program.hole_calls[part].arguments)
+
+
+def reachable(program: Program, block: s.Block) -> Iterator[s.Statement]:
+    skipped: set[s.Statement] = set()
+    for statement in statements(block):
+        if statement in program.unreachable:
+            skipped.update(statements((statement,)))
+        elif statement not in skipped:
+            yield statement
+
+
+def mentions_in(program: Program, block: s.Block) -> Iterator[s.Name]:
+    """Every read and write of a variable, at any depth."""
+    for statement in reachable(program, block):
+        yield from names_read(program, statement)
+        yield from names_in(program, vague.targets_of(statement))

@@ -1,9 +1,11 @@
-"""`_calls.py`: a typed wrapper for each way that a design calls something."""
+"""`calls.py`: a typed wrapper for each way that a design calls something."""
 
 from collections.abc import Mapping
 from typing import Literal
 
 from twfgen.analysis.design import Options, Package
+from twfgen.analysis.directives import retry_profiles
+from twfgen.analysis.options import KEYS
 from twfgen.emit import literals, source
 from twfgen.emit.imports import Origin
 from twfgen.emit.literals import string
@@ -12,12 +14,18 @@ from twfgen.emit.options import option_keywords
 from twfgen.emit.output import Files, OutputFile
 from twfgen.parser import syntax as s
 
-Way = Literal["run", "start", "detach", "request", "request_detached", "signal", "send"]
+Way = Literal[
+    "run", "start", "detach", "undo", "signal", "request", "request_detached", "send"
+]
 """The last three are made by a sync Nexus operation, as a client."""
+
+_OPTION_NAMES = {"memo", "cancellation_type", "id"} | {
+    key.keyword for key in KEYS.values()
+}
 
 
 def queue_function(names: Names, callee: s.Routine) -> str:
-    """The function in `_ids.py` that fills a callee's default task queue."""
+    """The function in `ids.py` that fills a callee's default task queue."""
     kind = "_activity" if isinstance(callee, s.Activity) else ""
     return f"{names.of(callee)}{kind}_queue"
 
@@ -154,6 +162,12 @@ class Calls:
             function, options = f"{way}_child", "ChildOptions"
             defaults = default_keywords(names, callee, "child")
 
+        persists = way == "undo" and "retry_policy" not in defaults
+        if persists:
+            standard = {"retry_policy": retry_profiles(names.settings)["standard"]}
+            policy = self.retry_constant(standard, self._design.package_of[callee])
+            spelled = option_keywords(standard, "activity", str)["retry_policy"]
+            defaults["retry_policy"] = policy.partition(".")[2] if policy else spelled
         if way in ("run", "start", "request"):
             wire.append(result)
         else:
@@ -161,9 +175,15 @@ class Calls:
         parameters = [f"{key}: {kind}" for key, kind in leading.items()]
         parameters += names.signature(callee)
         if options:
-            parameters.append(f"**call_options: Unpack[{options}]")
+            if _OPTION_NAMES.intersection([*leading, *names.parameters(callee)]):
+                parameters.append("/")
+            given = extra("call_options")
+            parameters.append(f"**{given}: Unpack[{options}]")
             entries = "".join(f'"{key}": {value}, ' for key, value in defaults.items())
-            wire.append(f"{{{entries}**call_options}}" if entries else "call_options")
+            wire.append(f"{{{entries}**{given}}}" if entries else given)
+        if way == "undo":
+            made = f"Compensation({', '.join(wire + ['persists=True'] * persists)})"
+            return f"def {name}({', '.join(parameters)}) -> Compensation:\n    return {made}"
         if way == "start":
             wire += ["needed=True"] * is_needed
             result, is_needed = f"ChildRun[{result}]", False

@@ -1,12 +1,15 @@
 """Python for `await one` and `await all`."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 
 from twfgen.analysis import types as t
 from twfgen.analysis.inference import together
 from twfgen.analysis.program import Variable
 from twfgen.analysis.types import Type
+from twfgen.analysis.uses import mentions_in
+from twfgen.analysis.vague import names_bound
 from twfgen.emit import literals
 from twfgen.emit.code import Code, call
 from twfgen.emit.names import snake
@@ -26,7 +29,13 @@ def _name_of(target: s.Target | s.AwaitAll) -> str:
 class WorkflowWriter(WaitWriter):
     """Writes the body of a workflow, or of one of its handlers."""
 
+    def body(self, block: Sequence[s.Statement]) -> list[str]:
+        lines = super().body(block)
+        self.members.closes_over_a_loop |= self.closes_over_a_loop
+        return lines
+
     def statement(self, statement: s.Statement) -> None:
+        self.commit_before(statement)
         if isinstance(statement, s.AwaitOne):
             self.end_set_up(statement)
             self._race(statement)
@@ -44,12 +53,14 @@ class WorkflowWriter(WaitWriter):
             return f"call_case({self.start(target, keep=True)})"
         if isinstance(target, s.AwaitAll):
             name = self.locals.fresh("run_all")
+            outer, self.may_lose = self.may_lose, True
             with self.nested(f"async def {name}", [], "None"):
                 self._all(target)
-            return f"call_case({name}())"
+            self.may_lose = outer
+            return f"block_case({name}())"
         if self.is_condition(target):
             return f"condition_case({self.predicate(target)})"
-        return f"promise_case({self.promise(target)})"
+        return f"{self.promise(target)}.case()"
 
     def _race(self, race: s.AwaitOne) -> None:
         seen: Counter[tuple[str, str]] = Counter()
@@ -80,25 +91,50 @@ class WorkflowWriter(WaitWriter):
     def _arm(self, case: s.Case, name: str) -> None:
         self.header_comments(case)
         value, outcome = f"{name}.value", self.outcome(case.target)
-        if isinstance(case.target, s.Name) and self.sharing.needs_copy(outcome):
+        if self.is_borrowed(case.target):
             value = f"deepcopy({value})"
         with self.presence.scope():
             self.bind(case.bindings, value, outcome)
+            self.show_changes(case)
             self.block(case.body)
         self.comments(case.notes.below)
 
     def _all(self, block: s.AwaitAll) -> None:
-        branches = [each for each in block.body if not isinstance(each, s.Pass)]
-        if len(branches) < 2:
+        for copy, original in self.program.snapshots.get(block, ()):
+            kind = self.types[copy]
+            self.set_variable(copy, self.copy_of(original, kind), kind)
+        branches = [e for e in block.body if e.commits or not isinstance(e, s.Pass)]
+        if len(branches) > 1:
+            self._gather(branches)
+        elif branches and (scope := self._own_scope(branches[0])):
+            self.line(f"await {self._branch_function(scope)}")
+        else:
             for branch in block.body:
                 self.noted(branch, self._branch)
-            return
+
+    def _own_scope(self, branch: s.Statement) -> s.Statement | None:
+        """A fan-out's variables belong to the function of its passes instead."""
+        has_one = branch in self.program.own_scopes
+        return branch if has_one and not isinstance(branch, s.ForEach) else None
+
+    def _branch_function(self, branch: s.Statement) -> str:
+        name = self.locals.fresh(f"run_{self._purpose(branch)}")
+        with self.nested(f"async def {name}", [], "None", self._own_scope(branch)):
+            self.noted(branch, self._branch)
+        return f"{name}()"
+
+    def _gather(self, branches: list[s.Statement]) -> None:
         awaited: list[str] = []
         bound: dict[int, tuple[s.Expression, Type]] = {}
-        may_bind = len(branches) <= _MOST_TYPED_BY_GATHER
+        # A result that is bound after the whole block must not be missed before then.
+        may_bind = len(branches) <= _MOST_TYPED_BY_GATHER and not self.may_lose
+        mentions = Counter(
+            name for branch in branches for name in self._names_in(branch)
+        )
         for branch in branches:
+            is_alone = all(mentions[name] == 1 for name in names_bound((branch,)))
             if isinstance(branch, s.Await) and self._is_one_expression(
-                branch, may_bind
+                branch, may_bind and is_alone
             ):
                 self.header_comments(branch)
                 for place in filter(self.is_kept, branch.bindings):
@@ -106,10 +142,7 @@ class WorkflowWriter(WaitWriter):
                 awaited.append(self.awaitable(branch.target, keep=True))
                 self.comments(branch.notes.below)
             else:
-                name = self.locals.fresh(f"run_{self._purpose(branch)}")
-                with self.nested(f"async def {name}", [], "None"):
-                    self.noted(branch, self._branch)
-                awaited.append(f"{name}()")
+                awaited.append(self._branch_function(branch))
         gathered = f"await {call('asyncio.gather', *awaited).text}"
         if bound:
             targets = [
@@ -123,10 +156,13 @@ class WorkflowWriter(WaitWriter):
             gathered = f"{', '.join(targets)} = {gathered}"
         self.line(gathered)
 
+    def _names_in(self, branch: s.Statement) -> set[str]:
+        return {name.name for name in mentions_in(self.program, (branch,))}
+
     def _is_one_expression(self, branch: s.Await, may_bind: bool) -> bool:
         """Whether a branch can be an argument of `gather`, and be bound afterwards."""
         target, outcome = branch.target, self.outcome(branch.target)
-        if any(each.kind == "catch" for each in branch.directives):
+        if branch.commits or any(each.kind == "catch" for each in branch.directives):
             return False
         if isinstance(target, s.Name) and self.routine is not self.workflow:
             return False
@@ -136,7 +172,9 @@ class WorkflowWriter(WaitWriter):
             and len(branch.bindings) == 1
             and outcome.kind not in ("tuple", "null")
             and self.takes(place, outcome)
+            and not self.is_borrowed(target)
             and not self.variable_at(place).is_state
+            and not self.variable_at(place).shows_in
             for place in kept
         )
 
@@ -147,6 +185,7 @@ class WorkflowWriter(WaitWriter):
 
     def _branch(self, branch: s.Statement) -> None:
         if isinstance(branch, s.ForEach):
+            self.commit_before(branch)
             self._fan_out(branch)
         else:
             self.statement(branch)
@@ -192,7 +231,7 @@ class WorkflowWriter(WaitWriter):
         self.line(f"return {value}".rstrip())
 
     def leave_pass(self, statement: s.Break | s.Continue) -> None:
-        if self.frame.fan_out and not self.frame.loops:
-            self._finish_pass(self.frame.fan_out)
+        if isinstance(self.frame.branch, s.ForEach) and not self.frame.loops:
+            self._finish_pass(self.frame.branch)
         else:
             super().leave_pass(statement)

@@ -54,7 +54,7 @@ def documentation(notes: s.Notes) -> list[str]:
 def _is_set_first(variable: Variable) -> bool:
     """Whether a local gets a value at the top of its function."""
     return not variable.is_state and bool(
-        variable.read_unassigned or variable.parameter
+        variable.read_unassigned or variable.parameter or variable.starts_as
     )
 
 
@@ -76,6 +76,7 @@ class FunctionWriter:
         self.frame = self.frames[0]
         self.declares_state = False
         self._assigned_within: set[str] = set()
+        self.closes_over_a_loop = False
         in_workflow = isinstance(routine, (s.Workflow, s.Handler))
         self.expressions = Expressions(names, sharing, self.variable, in_workflow)
         self.presence = self.expressions.presence
@@ -113,7 +114,7 @@ class FunctionWriter:
         if variable.is_state:
             return self.declares_state
         if variable.pass_of:
-            return variable.pass_of is self.frame.fan_out
+            return variable.pass_of is self.frame.branch
         return len(self.frames) == 1
 
     def _needs_declaring(self, variable: Variable) -> bool:
@@ -288,14 +289,22 @@ class FunctionWriter:
             given = Code(self.locals.parameters[variable.parameter])
             declared = self.types[variable.parameter]
             return coerced(self.names, given, declared, type_, variable.name).text
+        if variable.starts_as:
+            return self.copy_of(variable.starts_as, type_).text
         return (
             "None" if variable.starts_null else empty_value(self.program.shape(type_))
         )
 
+    def copy_of(self, variable: Variable, wanted: Type) -> Code:
+        code, given = Code(self.variable(variable)), self.types[variable]
+        if self.sharing.needs_copy(given):
+            code = call("deepcopy", code.text)
+        return coerced(self.names, code, given, wanted, variable.name)
+
     def finished(self) -> list[str]:
         """The current function's lines, after the first values of its variables."""
         first: dict[str, str] = {}
-        for variable in self.frame.used:
+        for variable in list(self.frame.used):
             if _is_set_first(variable) and self._is_mine(variable):
                 name = self.locals[variable]
                 if name not in self.locals.parameters.values():
@@ -309,10 +318,10 @@ class FunctionWriter:
         start: str,
         parameters: Sequence[str],
         result: str,
-        fan_out: s.ForEach | None = None,
+        branch: s.Statement | None = None,
     ) -> Iterator[None]:
         """Write a function inside the current one. `start` is its header up to `(`."""
-        outer, inner = self.frame, Frame(fan_out=fan_out)
+        outer, inner = self.frame, Frame(branch=branch)
         self.frames.append(inner)
         self.frame = inner
         known, self.presence.known = self.presence.known, {}
@@ -323,16 +332,10 @@ class FunctionWriter:
         self.frames.pop()
         self.frame = outer
         shared = {self.target(v): None for v in borrowed if v in inner.written}
-        read = {self.variable(v): self.annotation(v) for v in borrowed}
-        if any(frame.loops for frame in self.frames):
-            # Bound now, so that a later pass of the loop cannot change them.
-            fixed = [
-                f"{n}: {kind} = {n}" for n, kind in read.items() if n not in shared
-            ]
-            parameters = [*parameters, *fixed]
-        else:
-            # ruff finds no binding for a name that only other inner functions assign.
-            shared |= {name: None for name in read if name in self._assigned_within}
+        read = [self.variable(v) for v in borrowed]
+        self.closes_over_a_loop |= bool(read) and any(f.loops for f in self.frames)
+        # ruff finds no binding for a name that only other inner functions assign.
+        shared |= {name: None for name in read if name in self._assigned_within}
         self._assigned_within.update(shared)
         if shared:
             lines.insert(0, f"nonlocal {', '.join(shared)}")

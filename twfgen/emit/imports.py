@@ -45,22 +45,25 @@ LIBRARIES = {
 }
 
 RUNTIME = {
+    "_arrivals": "Arrivals",
     "_calling": "ActivityOptions ChildOptions ChildRun NexusOptions SignalTarget "
-    "detach_child detach_operation parent_workflow run_activity run_child "
-    "run_operation signal_workflow start_child",
-    "_continuing": "Backlog continue_as_new",
+    "detach_operation parent_workflow run_activity run_child run_operation "
+    "signal_workflow start_child workflow_with_id",
+    "_continuing": "Backlog",
+    "_detaching": "detach_child",
     "_dynamic": "compare contains entries_of equal items_of length_of part_of plus set_part",
     "_ending": "RunEnding",
     "_failures": "CaughtFailure as_failure caught unfilled",
+    "_hand_over": "continue_as_new",
     "_messages": "BadPayload checked checked_signal",
     "_operations": "ClientOptions OperationRequest operation_failure send_signal",
     "_records": "Base64Bytes Nanoseconds Record Truthy wire",
-    "_saga": "Compensations",
+    "_saga": "Compensation Compensations",
     "_set_up": "SetUpPhase",
     "_patches": "deprecated_patch",
     "_values": "as_decimal as_text convert item_at need nonempty nonzero position_in",
-    "_waiting": "Arrivals Pending call_case condition_case durable_sleep fan_out "
-    "first_of in_background promise_case timer_case",
+    "_waiting": "Pending block_case call_case condition_case durable_sleep fan_out "
+    "first_of in_background timer_case until",
     "_work": "handlers_finished waited_for",
 }
 

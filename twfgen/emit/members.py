@@ -29,6 +29,10 @@ class Members:
             for handler in lifecycle.queued
         }
         self.used: dict[str, str] = {}
+        if self.queues and lifecycle.continues_as_new:
+            # Even a run that drops its arrivals may be handed some.
+            self.support("backlog")
+        self.closes_over_a_loop = False
         self.marked = {
             variable
             for variables in lifecycle.held.values()

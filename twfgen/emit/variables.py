@@ -1,5 +1,6 @@
 """The Python names of one function's variables, and what is declared so far."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import field
 
@@ -7,6 +8,7 @@ from twfgen.analysis.program import Variable
 from twfgen.emit.names import Names, Namespace, snake
 from twfgen.node import node
 from twfgen.parser import syntax as s
+from twfgen.parser.walk import statements
 
 
 @node
@@ -18,7 +20,14 @@ class Frame:
     used: dict[Variable, None] = field(default_factory=dict)
     written: set[Variable] = field(default_factory=set)
     loops: int = 0
-    fan_out: s.ForEach | None = None
+    branch: s.Statement | None = None
+    """The branch or fan-out whose own variables it holds."""
+
+
+def _depths_of_branches(body: s.Block) -> Counter[s.Statement]:
+    """How many `await all` blocks are around each statement."""
+    blocks = (each for each in statements(body) if isinstance(each, s.AwaitAll))
+    return Counter(inner for block in blocks for inner in statements(block.body))
 
 
 class Locals:
@@ -36,11 +45,12 @@ class Locals:
         )
         self._space = Namespace([*self.parameters.values(), *reserved])
         self._given: dict[tuple[object, ...], str] = {
-            (parameter.name, names.annotation(types[parameter]), False): name
+            (parameter.name, names.annotation(types[parameter]), 0): name
             for parameter, name in self.parameters.items()
         }
         self._of: dict[Variable, str] = {}
         self.plurals: set[Variable] = set()
+        self._depths = _depths_of_branches(routine.body)
 
     def __getitem__(self, variable: Variable) -> str:
         """Variables of one name and type share a Python name, as they read."""
@@ -48,11 +58,16 @@ class Locals:
             return f"self.{self._state[variable]}"
         if variable not in self._of:
             annotation = self._names.annotation(self._names.program.types[variable])
-            key: tuple[object, ...] = variable.name, annotation, bool(variable.pass_of)
-            if variable.read_unassigned and not variable.parameter:
-                # Its empty value must not be another's leftover.
+            depth = self._depths[variable.pass_of] if variable.pass_of else 0
+            key: tuple[object, ...] = variable.name, annotation, depth
+            has_a_first_value = variable.read_unassigned or variable.starts_as
+            if has_a_first_value and not variable.parameter:
+                # That value must not be another's leftover.
                 key += (variable,)
             name = snake(variable.name)
+            outer = variable.shows_in or variable.starts_as
+            if outer and not outer.is_state and outer.pass_of is not variable.pass_of:
+                name = f"own_{name}"
             if variable in self.plurals:
                 name = f"all_{name}" if name.endswith("s") else f"{name}s"
             if not (variable.is_read or (variable.parameter and key in self._given)):

@@ -4,12 +4,14 @@ from twfgen.analysis import types as t
 from twfgen.analysis.program import Variable
 from twfgen.analysis.statement_types import ending_values
 from twfgen.analysis.types import Type
+from twfgen.analysis.uses import continues_as_new, names_in, written_by
 from twfgen.emit.calls import Calls, Way, has_close_timeout
 from twfgen.emit.code import SUM, Code, call, infix
 from twfgen.emit.members import Members
 from twfgen.emit.options import option_keywords
 from twfgen.emit.statements import StatementWriter
 from twfgen.parser import syntax as s
+from twfgen.parser.walk import root
 
 
 class WaitWriter(StatementWriter):
@@ -17,6 +19,8 @@ class WaitWriter(StatementWriter):
         super().__init__(members.names, calls, routine, members.sharing, members.state)
         self.members, self.workflow = members, members.workflow
         self.lifecycle = members.lifecycle
+        self.may_lose = False
+        """Whether the current line is in an `await all` that is a case of a race."""
 
     def after_assigning(self, variable: Variable) -> None:
         held = (
@@ -27,6 +31,23 @@ class WaitWriter(StatementWriter):
         is_news = not (self.declares_state or variable in held)
         if variable in self.members.marked and is_news:
             self.line(self.members.mark(variable))
+        self._show(variable)
+
+    def _show(self, variable: Variable) -> None:
+        if outer := variable.shows_in:
+            wanted = self.types[outer]
+            self.set_variable(outer, self.copy_of(variable, wanted), wanted)
+
+    def show_changes(self, statement: s.Statement) -> None:
+        """A temporary that was changed in place shows outside its branch too."""
+        for place in written_by(statement):
+            is_in_place = isinstance(statement, s.Evaluate) or place is not root(place)
+            for name in names_in(self.program, [root(place)] * is_in_place):
+                self._show(self.program.variables[name])
+
+    def commit_before(self, statement: s.Statement) -> None:
+        if statement.commits and self.lifecycle.compensates:
+            self.line(f"{self.members.support('compensations')}.commit()")
 
     def statement(self, statement: s.Statement) -> None:
         if isinstance(statement, s.Await):
@@ -38,6 +59,7 @@ class WaitWriter(StatementWriter):
             self._send(statement)
         else:
             super().statement(statement)
+        self.show_changes(statement)
 
     def ends_set_up(self, statement: s.Statement) -> bool:
         return bool(self.lifecycle.held) and statement in self.lifecycle.ends_set_up
@@ -61,7 +83,9 @@ class WaitWriter(StatementWriter):
             "child" if target.kind == "workflow" else target.kind,
             lambda template: expressions.template(template).text,
         )
-        if constant := self.calls.retry_constant(site.options, self.package):
+        if way == "undo":
+            keywords.pop("retry_policy", None)
+        elif constant := self.calls.retry_constant(site.options, self.package):
             keywords["retry_policy"] = constant
         has_default = target.kind == "activity" and not has_close_timeout(
             self.design.options[callee]
@@ -72,12 +96,14 @@ class WaitWriter(StatementWriter):
 
     def start(self, target: s.Call, way: Way = "run", keep: bool = False) -> str:
         """A call, ready to await. Its compensation is registered first."""
-        if undo := self.design.calls[target].compensation:
-            add = f"{self.members.support('compensations')}.add"
-            self.line(call(add, *self._call_parts(undo, "run", keep=True)).text)
-        return call(
-            *self._call_parts(target, "detach" if target.detached else way, keep)
-        ).text
+        undo = self.design.calls[target].compensation
+        undoing = undo and call(*self._call_parts(undo, "undo", keep=True))
+        way = "detach" if target.detached else way
+        made = call(*self._call_parts(target, way, keep)).text
+        if not undoing:
+            return made
+        step = f"{self.members.support('compensations')}.step"
+        return call(step, f"undo={undoing.text}", f"call={made}").text
 
     def duration(self, timer: s.Timer) -> str:
         expressions = self.expressions
@@ -121,20 +147,29 @@ class WaitWriter(StatementWriter):
             return self.start(target, keep=keep)
         if isinstance(target, s.Timer):
             is_fixed = isinstance(target.duration, s.Constant)
-            sleep = "workflow.sleep" if is_fixed else "durable_sleep"
+            runs_once = self.routine is self.workflow and not self.frame.loops
+            is_plain = is_fixed and runs_once and len(self.frames) == 1 and not keep
+            sleep = "workflow.sleep" if is_plain else "durable_sleep"
             return f"{sleep}({self.duration(target)})"
         if isinstance(target, s.Arrival):
             return f"{self.queue(target)}.take()"
         if self.is_condition(target):
-            return f"workflow.wait_condition({self.predicate(target)})"
+            wait = "until" if self.may_lose else "workflow.wait_condition"
+            return f"{wait}({self.predicate(target)})"
         return self.promise(target)
+
+    def is_borrowed(self, target: s.Target | s.AwaitAll) -> bool:
+        """Whether another wait may get the same value, which the design changes."""
+        is_given_back = isinstance(target, s.Arrival) and self.may_lose
+        is_shared = isinstance(target, s.Name) or is_given_back
+        return is_shared and self.sharing.needs_copy(self.outcome(target))
 
     def _await(self, statement: s.Await) -> None:
         target, places = statement.target, statement.bindings
         waited, outcome = f"await {self.awaitable(target)}", self.outcome(target)
         self.presence.forget_state()
         is_bound = any(map(self.is_kept, places))
-        if isinstance(target, s.Name) and is_bound and self.sharing.needs_copy(outcome):
+        if is_bound and self.is_borrowed(target):
             waited = self.held_in("result", f"deepcopy({waited})", outcome)
         caught = [each.value for each in statement.directives if each.kind == "catch"]
         if not caught:
@@ -160,7 +195,7 @@ class WaitWriter(StatementWriter):
     def _promise(self, statement: s.Promise) -> None:
         target, kind = statement.target, ""
         if isinstance(target, s.Arrival):
-            code = self.awaitable(target)
+            code = f"{self.queue(target)}.promise()"
         elif (
             isinstance(target, s.Call)
             and target.kind == "workflow"
@@ -183,7 +218,7 @@ class WaitWriter(StatementWriter):
             address = [expressions.text(send.address).text]
             if send.run_id:
                 address.append(f"run_id={expressions.text(send.run_id).text}")
-            target = call("workflow.get_external_workflow_handle", *address).text
+            target = call("workflow_with_id", *address).text
         else:
             target = "parent_workflow()"
         wrapper = self.calls.wrapper(site.signal, "signal", self.package, site.workflow)
@@ -199,9 +234,15 @@ class WaitWriter(StatementWriter):
             self._let_handlers_finish()
         super().reach_the_end()
 
-    def _let_handlers_finish(self) -> None:
-        if self.members.waited_for:
+    def _let_handlers_finish(self, close: s.Statement | None = None) -> None:
+        if isinstance(close, s.Close) and continues_as_new(close):
+            if self.members.waited_for or self._carries(close):
+                self.line("await handlers_finished(continuing=True)")
+        elif self.members.waited_for:
             self.line("await handlers_finished()")
+
+    def _carries(self, close: s.Close) -> bool:
+        return close.carries and self.lifecycle.compensates
 
     def end(self, statement: s.Close | s.Return) -> None:
         is_the_body = self.routine is self.workflow
@@ -214,7 +255,7 @@ class WaitWriter(StatementWriter):
 
     def _close(self, statement: s.Close | s.Return) -> None:
         self.end_set_up(statement)
-        self._let_handlers_finish()
+        self._let_handlers_finish(statement)
         if (values := ending_values(statement)) is not None:
             self.return_(values)
             return
@@ -228,14 +269,17 @@ class WaitWriter(StatementWriter):
                 f"if {self.members.support('backlog')}.puts_off({queues}):"
             ):
                 self.line("continue")
-        self.line(self._continuation(statement))
+        self._continue_as_new(statement)
 
-    def _continuation(self, close: s.Close) -> str:
-        owner = f"{self.members.support('backlog')}." if self.members.queues else ""
+    def _continue_as_new(self, close: s.Close) -> None:
+        if self.members.queues and not close.drops_arrivals:
+            self.line(f"{self.members.support('backlog')}.hand_over()")
+        if self._carries(close):
+            self.line(f"{self.members.support('compensations')}.carry()")
         arguments = self.expressions.arguments(
             self.design.continuations[close], self.names.declared(self.workflow)
         )
-        return call(f"{owner}continue_as_new", "self.run", *arguments).text
+        self.line(call("continue_as_new", "self.run", *arguments).text)
 
     def _request_close(self, statement: s.Close | s.Return) -> None:
         """Only the body can end a run, so a handler or a branch asks it to."""
@@ -246,11 +290,14 @@ class WaitWriter(StatementWriter):
             request, result = f"{request}_failure", "ApplicationError"
         # The values are read later, when nothing that is known now need still hold.
         self.presence.known = {}
-        if any(frame.loops for frame in self.frames):
+        if isinstance(statement, s.Close) and kind == "continue_as_new":
+            request, outcome = f"{request}_continuation", self.locals.fresh("next_run")
+            with self.nested(f"def {outcome}", [], result):
+                self._continue_as_new(statement)
+        elif any(frame.loops for frame in self.frames):
             outcome = self.locals.fresh("outcome")
             with self.nested(f"def {outcome}", [], result):
-                start = "" if kind == "continue_as_new" else "return "
-                self.line(start + self._outcome(statement))
+                self.line(f"return {self._outcome(statement)}")
         else:
             outcome = f"lambda: {self._outcome(statement)}"
         self.line(f"{request}({outcome})")
@@ -263,5 +310,4 @@ class WaitWriter(StatementWriter):
         if (values := ending_values(statement)) is not None:
             return self.result(self.workflow, values)
         assert isinstance(statement, s.Close)
-        is_failure = statement.kind == "fail"
-        return self.failure(statement) if is_failure else self._continuation(statement)
+        return self.failure(statement)

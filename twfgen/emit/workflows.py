@@ -21,6 +21,11 @@ _MAY_FAIL = {
     *RUNTIME["_dynamic"].split(),
 }
 
+_LATE_BINDING_IS_SAFE = [
+    "# A branch never outlives the pass of the loop that defines it.",
+    "# ruff: noqa: B023",
+]
+
 
 def workflow_module(names: Names, calls: Calls, workflow: s.Workflow) -> str:
     members = Members(names, workflow)
@@ -32,6 +37,8 @@ def workflow_module(names: Names, calls: Calls, workflow: s.Workflow) -> str:
         f"@workflow.defn(name={string(workflow.name)}, failure_exception_types=[BadPayload])",
         f"class {names.class_of(workflow)}:",
     ]
+    if members.closes_over_a_loop:
+        lines[:0] = _LATE_BINDING_IS_SAFE
     if docs := documentation(workflow.notes):
         lines += [literals.docstring(docs, INDENT), ""]
     for method in filter(None, [_initialiser(members, calls), *methods]):
@@ -102,7 +109,7 @@ def _handler_body(members: Members, calls: Calls, handler: s.Handler) -> list[st
 
 def _handler(members: Members, handler: s.Handler, lines: list[str]) -> list[str]:
     names = members.names
-    is_undone = handler.kind == "signal" and "compensations" in members.used
+    is_undone = handler.kind == "signal" and members.lifecycle.compensates
     if is_undone and bare_names("\n".join(lines)) & _MAY_FAIL:
         guard = f"with {members.support('ending')}.failing_through_the_body():"
         lines = [guard, *suite(lines)]

@@ -1,27 +1,50 @@
 """Calls of activities, children and Nexus operations, under the typed wrappers."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
-from typing import Any, TypedDict, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from pydantic import ValidationError
 from temporalio import workflow
 from temporalio.common import Priority, RawValue, RetryPolicy, WorkflowIDReusePolicy
-from temporalio.exceptions import NexusOperationError, is_cancelled_exception
-from typing_extensions import TypeForm
+from temporalio.exceptions import (
+    CancelledError,
+    FailureError,
+    NexusOperationError,
+    is_cancelled_exception,
+)
+from typing_extensions import TypedDict, TypeForm
 
-from ._failures import reject
-from ._values import adapter_for, misfit, need
-from ._waiting import Pending
-from ._work import A_CALL, Work, of_this_run, spawn, waiting_for
+from ._failures import COMPENSATION_FAILED, raised_by_callee
+from ._limits import Kind, check_history, check_name, checked_size, room
+from ._values import need, read_payload
+from ._waiting import Running
+from ._wire import for_payload
+from ._work import (
+    A_CALL,
+    Work,
+    despite_cancellation,
+    end_if_stopped,
+    is_not_an_older_history,
+    park,
+    spawn,
+    waiting_for,
+)
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
-# A server refuses a run more than 2,000 pending activities or children, or 30 Nexus
-# operations. Calls beyond these numbers wait their turn.
-MOST_PENDING = {"activities": 1000, "children": 2000, "operations": 30}
+PARENT_KEY = "twfgen-parent"
+"""In a memo: the ID of the run that this one was started for."""
+
+
+class SagaStep(Protocol):
+    undoes_an_activity: bool
+
+
+step_being_made: ContextVar[SagaStep | None] = ContextVar("step", default=None)
 
 
 class ActivityOptions(TypedDict, total=False):
@@ -48,6 +71,7 @@ class StartOptions(TypedDict, total=False):
 class ChildOptions(StartOptions, total=False):
     parent_close_policy: workflow.ParentClosePolicy
     cancellation_type: workflow.ChildWorkflowCancellationType
+    memo: dict[str, Any]
 
 
 class NexusOptions(TypedDict, total=False):
@@ -57,23 +81,55 @@ class NexusOptions(TypedDict, total=False):
     cancellation_type: workflow.NexusOperationCancellationType
 
 
-def _slots(kind: str) -> asyncio.Semaphore:
-    return of_this_run(f"_{kind}_slots", lambda: asyncio.Semaphore(MOST_PENDING[kind]))
+@contextmanager
+def _making_a_call() -> Iterator[None]:
+    """A callee can finish, or fail, after it was asked to cancel. The SDK then lets
+    the caller go on as if it had never been cancelled."""
+    task = asyncio.current_task()
+    assert task is not None
+    with waiting_for(A_CALL):
+        try:
+            yield
+        except FailureError as error:
+            is_news = (
+                getattr(raised_by_callee(error), "type", "") == COMPENSATION_FAILED
+            )
+            if is_news or is_cancelled_exception(error) or not task.cancelling():
+                raise
+        if task.cancelling():
+            raise CancelledError
+
+
+async def _take_turn(
+    kind: Kind, name: str, arguments: Sequence[object], options: Mapping[str, object]
+) -> None:
+    """Wait until the server can take a call. `room().leave` must follow."""
+    for key, what in ("id", "ID"), ("task_queue", "task queue"):
+        if text := options.get(key):
+            check_name(str(text), f"the {what} of {name}")
+    left = room()
+    await left.enter(kind, checked_size(arguments, name))
+    try:
+        end_if_stopped()
+        check_history()
+    except BaseException:
+        left.leave(kind)
+        raise
+    if left.is_undoing and kind != "compensations" and is_not_an_older_history():
+        left.leave(kind)
+        await park()
+
+
+def _sent(arguments: Sequence[object]) -> list[object]:
+    return list(map(for_payload, arguments))
 
 
 def _decoded(raw: RawValue | None, kind: TypeForm[T], callee: str) -> T:
     """Were the SDK to decode, a wrong result would end the run past every handler."""
-    hint: Any = kind
     result: Any = None
-    if hint is not None and raw is not None:
-        try:
-            if raw.payload.metadata["encoding"] == b"json/plain":
-                # As pydantic's converter does, but it builds its adapters for each run.
-                result = adapter_for(hint).validate_json(raw.payload.data)
-            else:
-                result = workflow.payload_converter().from_payload(raw.payload, hint)
-        except ValidationError as error:
-            reject(misfit(f"the result of {callee}", error))
+    if kind is not None and raw is not None:
+        converter = workflow.payload_converter()
+        result = read_payload(raw.payload, kind, f"the result of {callee}", converter)
     typed: T = result
     return typed
 
@@ -83,55 +139,83 @@ async def run_activity(
     arguments: Sequence[object],
     result: TypeForm[T],
     options: ActivityOptions,
+    kind: Kind = "activities",
 ) -> T:
-    with waiting_for(A_CALL):
-        async with _slots("activities"):
-            raw = await workflow.execute_activity(
-                name, args=arguments, result_type=RawValue, **options
-            )
+    with _making_a_call():
+        await _take_turn(kind, name, arguments, options)
+        try:
+            if step := step_being_made.get():
+                step.undoes_an_activity = True
+                raw = await _run_to_its_end(name, arguments, options)
+            else:
+                raw = await workflow.execute_activity(
+                    name, args=_sent(arguments), result_type=RawValue, **options
+                )
+        finally:
+            room().leave(kind)
     return _decoded(raw, result, name)
 
 
-class ChildRun(Pending[T_co]):
+async def _run_to_its_end(
+    name: str, arguments: Sequence[object], options: ActivityOptions
+) -> RawValue:
+    """If it is cancelled, wait until it has stopped, since its undo comes next."""
+    handle: asyncio.Task[RawValue] = workflow.start_activity(
+        name,
+        args=_sent(arguments),
+        result_type=RawValue,
+        cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+        **options,
+    )
+    try:
+        return await asyncio.shield(handle)
+    except asyncio.CancelledError:
+        handle.cancel()
+        handle.add_done_callback(lambda done: done.cancelled() or done.exception())
+        if not handle.done() and is_not_an_older_history():
+            await despite_cancellation(handle.done)
+        raise CancelledError from None
+
+
+class ChildRun(Running[T_co]):
     """A child that has started: await it for its result, or send it signals."""
 
     def __init__(
         self, handle: workflow.ChildWorkflowHandle[Any, Any], result: Awaitable[T_co]
     ) -> None:
-        work = Work()
-        super().__init__(spawn(result, work), work)
+        super().__init__(result)
         self.handle = handle
 
 
 async def _started(
     name: str, arguments: Sequence[object], options: ChildOptions
 ) -> workflow.ChildWorkflowHandle[Any, RawValue]:
-    slots = _slots("children")
-    with waiting_for(A_CALL):
-        await slots.acquire()
-        try:
-            handle = await workflow.start_child_workflow(
-                name, args=arguments, result_type=RawValue, **options
-            )
-        except BaseException:
-            slots.release()
-            raise
-    handle.add_done_callback(lambda _: slots.release())
+    left = room()
+    await _take_turn("children", name, arguments, options)
+    try:
+        handle = await workflow.start_child_workflow(
+            name, args=_sent(arguments), result_type=RawValue, **options
+        )
+    except BaseException:
+        left.leave("children")
+        raise
+    handle.add_done_callback(lambda _: left.leave("children"))
     return handle
 
 
-async def _finished(
-    handle: Awaitable[RawValue], result: TypeForm[T], name: str, needed: bool = False
-) -> T:
-    with waiting_for(A_CALL):
-        value = _decoded(await handle, result, name)
-    return need(value, f"the result of {name}") if needed else value
+async def started_child(
+    name: str, arguments: Sequence[object], options: ChildOptions
+) -> workflow.ChildWorkflowHandle[Any, RawValue]:
+    with _making_a_call():
+        return await _started(name, arguments, options)
 
 
 async def run_child(
     name: str, arguments: Sequence[object], result: TypeForm[T], options: ChildOptions
 ) -> T:
-    return await _finished(await _started(name, arguments, options), result, name)
+    with _making_a_call():
+        raw = await (await _started(name, arguments, options))
+    return _decoded(raw, result, name)
 
 
 async def start_child(
@@ -142,16 +226,15 @@ async def start_child(
     *,
     needed: bool = False,
 ) -> ChildRun[T]:
-    handle = await _started(name, arguments, options)
-    return ChildRun(handle, _finished(handle, result, name, needed))
+    handle = await started_child(name, arguments, options)
 
+    async def finished() -> T:
+        with _making_a_call():
+            raw = await handle
+        value = _decoded(raw, result, name)
+        return need(value, f"the result of {name}") if needed else value
 
-async def detach_child(
-    name: str, arguments: Sequence[object], options: ChildOptions
-) -> None:
-    options["parent_close_policy"] = workflow.ParentClosePolicy.ABANDON
-    options["cancellation_type"] = workflow.ChildWorkflowCancellationType.ABANDON
-    await _started(name, arguments, options)
+    return ChildRun(handle, finished())
 
 
 async def run_operation(
@@ -163,11 +246,14 @@ async def run_operation(
     options: NexusOptions,
 ) -> T:
     client = workflow.create_nexus_client(service=service, endpoint=endpoint)
-    with waiting_for(A_CALL):
-        async with _slots("operations"):
+    with _making_a_call():
+        await _take_turn("operations", name, [argument], options)
+        try:
             raw = await client.execute_operation(
-                name, argument, output_type=RawValue, **options
+                name, for_payload(argument), output_type=RawValue, **options
             )
+        finally:
+            room().leave("operations")
     return _decoded(raw, result, name)
 
 
@@ -182,32 +268,37 @@ async def detach_operation(
 ) -> None:
     client = workflow.create_nexus_client(service=service, endpoint=endpoint)
     options["cancellation_type"] = workflow.NexusOperationCancellationType.ABANDON
-    slots = _slots("operations")
-    with waiting_for(A_CALL):
-        await slots.acquire()
+    left = room()
+    with _making_a_call():
+        await _take_turn("operations", name, [argument], options)
         try:
             handle: Awaitable[RawValue] = await client.start_operation(
-                name, argument, output_type=RawValue, **options
+                name, for_payload(argument), output_type=RawValue, **options
             )
         except BaseException as error:
-            slots.release()
+            left.leave("operations")
             # The start of a sync operation brings its outcome, which is not ours to see.
             failed = isinstance(error, NexusOperationError)
             if not (is_sync and failed) or is_cancelled_exception(error):
                 raise
-            workflow.logger.warning("Detached operation %s failed: %s", name, error)
+            workflow.logger.warning("Detached operation %s failed", name)
         else:
-            spawn(handle, Work()).add_done_callback(lambda _: slots.release())
+            spawn(handle, Work()).add_done_callback(lambda _: left.leave("operations"))
 
 
 SignalTarget = ChildRun[Any] | workflow.ExternalWorkflowHandle[Any] | None
+
+
+def workflow_with_id(id: str, *, run_id: str | None = None) -> SignalTarget:
+    check_name(id, "the ID that a signal is sent to")
+    return workflow.get_external_workflow_handle(id, run_id=run_id)
 
 
 def parent_workflow() -> SignalTarget:
     parent = workflow.info().parent
     if parent is None:
         return None
-    return workflow.get_external_workflow_handle(parent.workflow_id)
+    return workflow_with_id(workflow.memo_value(PARENT_KEY, parent.workflow_id))
 
 
 async def signal_workflow(
@@ -217,5 +308,9 @@ async def signal_workflow(
         workflow.logger.warning("Not sending %s: this run has no parent", name)
         return
     handle = target.handle if isinstance(target, ChildRun) else target
-    with waiting_for(A_CALL):
-        await handle.signal(name, args=arguments)
+    with _making_a_call():
+        await _take_turn("signals", name, arguments, {})
+        try:
+            await handle.signal(name, args=_sent(arguments))
+        finally:
+            room().leave("signals")

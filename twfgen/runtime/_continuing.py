@@ -1,23 +1,15 @@
-"""Continue-as-new, and what becomes of the arrivals that nothing has taken."""
+"""What continue-as-new does with the arrivals that nothing has taken."""
 
-from collections.abc import Callable
-from typing import Any, NoReturn, ParamSpec
+from itertools import accumulate
+from typing import Any
 
 from temporalio import workflow
 
+from ._arrivals import Arrivals
+from ._hand_over import BACKLOG_KEY, MEMO_BYTES, hand_over
+from ._limits import size_of
 from ._values import convert
-from ._waiting import Arrivals
-
-P = ParamSpec("P")
-
-MEMO_KEY = "twfgen-backlog"
-
-
-def continue_as_new(
-    run: Callable[P, object], /, *arguments: P.args, **_: P.kwargs
-) -> NoReturn:
-    """`run` is here so that a type checker can check the arguments."""
-    workflow.continue_as_new(args=arguments)
+from ._wire import for_payload
 
 
 class Backlog:
@@ -26,40 +18,32 @@ class Backlog:
     def __init__(self, queues: dict[str, tuple[Arrivals[Any], object]]) -> None:
         self._queues = {name: queue for name, (queue, _) in queues.items()}
         self._taken_when_put_off: int | None = None
-        self._to_hand_over: tuple[Arrivals[Any], ...] = ()
-        handed: dict[str, list[Any]] = workflow.memo_value(MEMO_KEY, {})
+        handed: dict[str, list[Any]] = workflow.memo_value(BACKLOG_KEY, {})
         for name, arrivals in handed.items():
             if name in queues:
                 kind: Any = queues[name][1]
                 for arrival in arrivals:
                     self._queues[name].add(convert(arrival, kind, name))
             else:
-                self._log_loss(name, len(arrivals))
+                message = "Dropping %d %s, which this version never waits for"
+                workflow.logger.warning(message, len(arrivals), name)
 
     def puts_off(self, *queues: Arrivals[Any]) -> bool:
         """Whether the loop should go round again, for an arrival that is waiting."""
-        if workflow.info().is_continue_as_new_suggested():
-            self._to_hand_over = queues
-            return False
         taken = sum(queue.taken for queue in queues)
         last_pass_took_one = taken != self._taken_when_put_off
         self._taken_when_put_off = taken
-        return last_pass_took_one and any(queue.untaken for queue in queues)
+        if not (last_pass_took_one and any(queues)):
+            return False
+        return not (workflow.info().is_continue_as_new_suggested() and self._fits())
 
-    def continue_as_new(
-        self, run: Callable[P, object], /, *arguments: P.args, **_: P.kwargs
-    ) -> NoReturn:
-        handed = {}
-        for name, queue in self._queues.items():
-            if queue.untaken and queue in self._to_hand_over:
-                handed[name] = list(queue.untaken)
-            elif queue.untaken:
-                self._log_loss(name, len(queue.untaken))
-        # The next run inherits the memo unless it is given one that is not empty.
-        changed = handed or MEMO_KEY in workflow.info().raw_memo
-        memo = {**workflow.memo(), MEMO_KEY: handed} if changed else None
-        workflow.continue_as_new(args=arguments, memo=memo)
+    def _fits(self) -> bool:
+        """With room to spare for compensations."""
+        arrivals = (each for queue in self._queues.values() for each in queue)
+        sizes = accumulate(size_of(each) + 1 for each in arrivals)
+        return all(size <= MEMO_BYTES * 3 // 4 for size in sizes)
 
-    @staticmethod
-    def _log_loss(name: str, count: int) -> None:
-        workflow.logger.warning("Continue-as-new drops %d untaken %s", count, name)
+    def hand_over(self) -> None:
+        waiting = {name: list(queue) for name, queue in self._queues.items() if queue}
+        if waiting:
+            hand_over(BACKLOG_KEY, for_payload(waiting))

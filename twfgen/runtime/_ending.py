@@ -10,7 +10,7 @@ from temporalio import workflow
 from temporalio.exceptions import FailureError
 
 from ._set_up import SetUpPhase
-from ._work import Work, handlers_finished, spawn
+from ._work import Work, handlers_finished, park, spawn
 
 T = TypeVar("T")
 
@@ -25,20 +25,27 @@ class RunEnding(Generic[T]):
     def __init__(self, set_up: SetUpPhase | None = None) -> None:
         self._set_up = set_up
         self._requests: list[Callable[[], T]] = []
+        self._is_continuing = False
         self._body: asyncio.Task[T] | None = None
+        self._work = Work()
 
     def request(self, outcome: Callable[[], T]) -> None:
         self._requests.append(outcome)
+        # The SDK ignores a cancellation that comes while a child is starting.
+        self._work.is_stopped = True
         if self._body and len(self._requests) == 1:
             self._body.cancel()
+
+    def request_continuation(self, continuation: Callable[[], T]) -> None:
+        self._is_continuing |= not self._requests
+        self.request(continuation)
 
     def request_failure(self, failure: Callable[[], BaseException]) -> None:
         self.request(lambda: _raise(failure()))
 
     async def park(self) -> NoReturn:
         """Where a branch stays once it has asked for the end."""
-        while True:
-            await workflow.wait_condition(lambda: False)
+        await park()
 
     @contextmanager
     def failing_through_the_body(self) -> Iterator[None]:
@@ -49,7 +56,7 @@ class RunEnding(Generic[T]):
             self.request(partial(_raise, error))
 
     async def run(self, body: Coroutine[Any, Any, T]) -> T:
-        task = self._body = spawn(body, Work())
+        task = self._body = spawn(body, self._work)
         if self._requests:
             task.cancel()
         try:
@@ -61,5 +68,5 @@ class RunEnding(Generic[T]):
             return task.result()
         if self._set_up:
             await self._set_up.end()
-        await handlers_finished()
+        await handlers_finished(continuing=self._is_continuing)
         return self._requests[0]()

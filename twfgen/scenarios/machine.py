@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from twfgen.analysis.program import Program
+from twfgen.analysis.types import PROBLEM
+from twfgen.analysis.uses import continues_as_new
 from twfgen.parser import syntax as s
 from twfgen.scenarios.expressions import Frame
 from twfgen.scenarios.flow import CANCEL, FAIL, Flow
 from twfgen.scenarios.requests import Hosting
 from twfgen.scenarios.script import Step
 from twfgen.scenarios.structures import kind_of
-from twfgen.scenarios.tasks import Running, Source, Task, Wait
-from twfgen.scenarios.values import Abandoned, Failure, Unknown, Value
+from twfgen.scenarios.tasks import CALLS, Running, Source, Task, Wait
+from twfgen.scenarios.values import Abandoned, Failure, Record, Unknown, Value
 from twfgen.scenarios.waits import Leaving, Waits
 
 if TYPE_CHECKING:
@@ -47,7 +49,8 @@ class Machine(Waits):
         self.handlers: list[Task] = []
         self.outcome: Step | None = None
         self._request: Leaving | Failure | None = None
-        self._is_cancelled = self._is_undoing = False
+        self._is_cancelled = False
+        self._not_undone: dict[str, None] = {}
         self._frame = Frame(flow.workflow)
         self.main = Task(flow.workflow, self._main())
 
@@ -116,7 +119,7 @@ class Machine(Waits):
 
     def _end_call(self, source: Source) -> None:
         if source.fate == CANCEL:
-            if self.handlers or self._request or self._is_undoing:
+            if self.handlers or self._request or self.is_undoing:
                 raise Abandoned("other work is always running then")
             self.script.act(Step("cancel"))
             self._is_cancelled = True
@@ -186,15 +189,20 @@ class Machine(Waits):
         else:
             self._finish(failure)
 
-    def handlers_finished(self) -> Running:
+    def handlers_finished(self, ending: s.Statement | None = None) -> Running:
+        is_continuing = ending is not None and continues_as_new(ending)
+
         def are_idle() -> bool:
             return not any(
-                task.is_busy()
+                task.is_busy((*CALLS, "timer") if is_continuing else CALLS)
                 and "unfinished_policy" not in self.design.options[task.routine]
                 for task in self.handlers
             )
 
         yield from self.end_set_up()
+        for step in [each.step for each in self.compensations if is_continuing]:
+            if step.call and step.call.kind == "activity" and step.serial in self.calls:
+                yield from self.wait(Wait(None, step))
         while self.handlers:
             # Whatever woke at the same moment runs first.
             yield Wait(None, Source("other", are_idle))
@@ -204,7 +212,7 @@ class Machine(Waits):
     # Endings
 
     def request_ending(self, ending: Leaving | Failure) -> None:
-        if self._request is None and not self._is_undoing and not self.outcome:
+        if self._request is None and not self.is_undoing and not self.outcome:
             self._request = ending
             if self.main.wait:
                 self._interrupt()
@@ -241,20 +249,34 @@ class Machine(Waits):
             leaving = left
         if self._request:
             raise _Interrupted
-        yield from self.handlers_finished()
+        yield from self.handlers_finished(leaving.statement if leaving else None)
         if leaving:
             return self._closing(leaving)
         return Step("completed", values=[self._result((), self._frame)])
 
     def _requested(self) -> Running:
-        yield from self.handlers_finished()
         request = self._request
-        return self._closing(request) if isinstance(request, Leaving) else request
+        if not isinstance(request, Leaving):
+            yield from self.handlers_finished()
+            return request
+        yield from self.handlers_finished(request.statement)
+        return self._closing(request)
 
     def _undo(self) -> Running:
-        self._is_undoing = True
-        while self.compensations:
-            source = self.guided_call(*self.compensations.pop())
+        self.is_undoing = True
+        stack, postponed = self.compensations[::-1], []
+        for each in stack:
+            if each.step.call and not each.step.call.detached:
+                self.withdraw(each.step)
+        for call, arguments, frame, _ in stack:
+            source = self.guided_call(call, arguments, frame)
+            yield from self.wait(Wait(None, source))
+            persists = "retry_policy" in self.design.calls[call].options
+            if source.is_retryable and persists:
+                postponed.append((call, arguments, frame))
+            elif source.failure:
+                self._not_undone[call.name] = None
+        for source in [self.start_call(*each) for each in postponed]:
             yield from self.wait(Wait(None, source))
 
     def _closing(self, leaving: Leaving) -> Step | Failure:
@@ -273,6 +295,9 @@ class Machine(Waits):
             )
             return Step("continued", values=self.arguments(given, parameters, frame))
         value = [self.value(each, frame) for each in values][0] if values else None
+        if problem := _first_problem(value):
+            fields = problem.fields
+            return Failure(fields["type"], fields["message"], by_design=True)
         if kind_of(value) in ("string", "any") and not (
             type(value) is Unknown and value.boxed
         ):
@@ -310,7 +335,16 @@ class Machine(Waits):
             ending.options = {
                 key: part for key, part in parts.items() if part is not None
             }
+        if self._not_undone:
+            ending.kind = "failed"
+            ending.options["not_undone"] = list(self._not_undone)
         self.outcome = self.outcome or ending
+
+
+def _first_problem(value: Value) -> Record | None:
+    if type(value) is list:
+        return next(filter(None, map(_first_problem, value)), None)
+    return value if type(value) is Record and value.type_name == PROBLEM.name else None
 
 
 def _result_label(source: Source) -> str:

@@ -194,6 +194,7 @@ class Requests(Evaluator):
         if isinstance(site.callee, s.Activity) and 0 < limit <= MOST_ATTEMPTS:
             final = policy.get("non_retryable_error_types", ())
             step.options["attempts"] = Term(_attempts, kind, limit, *final)
+            source.is_retryable = current(kind) not in final
         self._end(source, step)
 
     def _open_text(self, text: str) -> Unknown:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Collection, Generator
+from operator import itemgetter
 from typing import Literal
 
 from twfgen.analysis.program import Variable
@@ -13,6 +15,7 @@ from twfgen.scenarios.script import Step
 from twfgen.scenarios.values import Failure, Value
 
 Kind = Literal["call", "timer", "instant", "arrival", "condition", "tasks", "other"]
+CALLS: tuple[Kind, ...] = ("call", "instant")
 
 
 class Source:
@@ -35,6 +38,13 @@ class Source:
     tasks: tuple[Task, ...] = ()
     is_inline = False
     """A race started it, so no promise keeps it."""
+    is_a_promise = False
+    is_retryable = False
+    """Its failure came from running out of attempts."""
+    promised: Source | None = None
+    """The promise of a message that this waits for."""
+    number = 0
+    """An arrival's place in its queue."""
 
     def __init__(self, kind: Kind, test: Callable[[], bool] | None = None) -> None:
         self.kind, self.test = kind, test
@@ -42,10 +52,10 @@ class Source:
     def is_ready(self) -> bool:
         return self.test() if self.test else self.done
 
-    def is_busy(self) -> bool:
+    def is_busy(self, on: Collection[Kind] = CALLS) -> bool:
         if self.kind == "tasks":
-            return any(task.is_busy() for task in self.tasks)
-        return self.kind in ("call", "instant") and not self.done
+            return any(task.is_busy(on) for task in self.tasks)
+        return self.kind in on and not self.done
 
 
 class Wait:
@@ -77,11 +87,20 @@ class Task:
         self.interruption: BaseException | None = None
         self.done = False
         self.failure: Failure | None = None
+        self.taken: list[Source] | None = None
+        """The arrivals to give back, if it is in a block that may lose a race."""
 
-    def is_busy(self) -> bool:
+    def is_settled(self) -> bool:
+        """Whether neither it nor its branches can go on without a new event."""
+        if self.done or self.wait is None:
+            return self.done
+        inner = (task for source in self.wait.sources for task in source.tasks)
+        return self.wait.winner() is None and all(task.is_settled() for task in inner)
+
+    def is_busy(self, on: Collection[Kind] = CALLS) -> bool:
         if self.done:
             return False
-        return self.wait is None or any(each.is_busy() for each in self.wait.sources)
+        return self.wait is None or any(each.is_busy(on) for each in self.wait.sources)
 
 
 class Scheduler:
@@ -91,6 +110,7 @@ class Scheduler:
         self._ready: deque[Task] = deque()
         self._waiting: dict[Task, Wait] = {}
         self.instants: deque[Source] = deque()
+        self.current: Task | None = None
 
     @property
     def size(self) -> int:
@@ -137,7 +157,7 @@ class Scheduler:
     def _step(self, task: Task) -> None:
         if task.done:
             return
-        task.wait = None
+        task.wait, self.current = None, task
         interruption, task.interruption = task.interruption, None
         try:
             wait = (
@@ -156,32 +176,51 @@ class Arrivals:
 
     def __init__(self, handler: s.Handler) -> None:
         self._handler = handler
-        self.untaken: deque[Value] = deque()
+        self.untaken: list[tuple[int, Value]] = []
         self.taken = 0
         self._waiters: list[Source] = []
 
     def add(self, arguments: Value) -> None:
-        self.untaken.append(arguments)
+        self.untaken.append((self.taken + len(self.untaken), arguments))
         self._serve()
 
-    def waiter(self, *, is_case: bool) -> Source:
+    def promise(self) -> Source:
         source = Source("arrival")
-        source.handler, source.is_inline = self._handler, is_case
+        source.handler = self._handler
+        return source
+
+    def waiter(self, *, is_case: bool, promised: Source | None = None) -> Source:
+        source = self.promise()
+        source.is_inline, source.promised = is_case, promised
         if is_case:
-            source.test = lambda: bool(self.untaken) and self._waiters[0] is source
+            source.test = lambda: bool(promised and promised.done) or (
+                bool(self.untaken) and self._waiters[0] is source
+            )
         self._waiters.append(source)
         self._serve()
         return source
 
     def leave(self, case: Source, *, won: bool) -> None:
-        if won:
+        if won and case.promised:
+            if not case.promised.done:
+                self._give(case.promised)
+            case.value = case.promised.value
+        elif won:
             self._give(case)
-        self._waiters.remove(case)
+        if case in self._waiters:
+            self._waiters.remove(case)
+        self._serve()
+
+    def give_back(self, taker: Source) -> None:
+        self.taken -= 1
+        insort(self.untaken, (taker.number, taker.value), key=itemgetter(0))
+        taker.done = False
         self._serve()
 
     def _give(self, source: Source) -> None:
         self.taken += 1
-        source.done, source.value = True, self.untaken.popleft()
+        source.done = True
+        source.number, source.value = self.untaken.pop(0)
 
     def _serve(self) -> None:
         while self.untaken and self._waiters and not self._waiters[0].is_inline:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from twfgen.analysis.program import Program
+from twfgen.analysis.program import Program, Variable
 from twfgen.parser import syntax as s
 from twfgen.scenarios.expressions import Frame
 from twfgen.scenarios.flow import (
@@ -36,17 +36,45 @@ class Leaving(Exception):
         self.statement, self.frame = statement, frame
 
 
+class Compensation(NamedTuple):
+    call: s.Call
+    arguments: list[Value]
+    frame: Frame
+    step: Source
+    """The call that it undoes."""
+
+
 class Waits(Statements):
     def __init__(
         self, program: Program, flow: Flow, hosting: Hosting, guide: Steering
     ) -> None:
         super().__init__(program, flow, hosting, guide)
         self.queues = {handler: Arrivals(handler) for handler in self.lifecycle.queued}
-        self.compensations: list[tuple[s.Call, list[Value], Frame]] = []
+        self.compensations: list[Compensation] = []
+        self.is_undoing = False
         self._taken_when_put_off: int | None = None
 
     def request_ending(self, ending: Leaving | Failure) -> None:
         raise NotImplementedError
+
+    def block(self, block: Sequence[s.Statement], frame: Frame) -> Stepping:
+        for statement in block:
+            if statement.commits:
+                self.compensations.clear()
+            if jump := (yield from super().block((statement,), frame)):
+                return jump
+        return None
+
+    def read(self, variable: Variable, frame: Frame) -> Value:
+        if variable.starts_as and variable not in frame.holding(variable).values:
+            first = self.read(variable.starts_as, frame)
+            return self.coerced(first, self.program.types[variable])
+        return super().read(variable, frame)
+
+    def write(self, variable: Variable, value: Value, frame: Frame) -> None:
+        super().write(variable, value, frame)
+        if variable.shows_in:
+            self.write(variable.shows_in, value, frame)
 
     def compound(self, statement: s.Statement, frame: Frame) -> Stepping:
         if isinstance(statement, s.ForEach) and statement in self.program.fan_outs:
@@ -74,7 +102,9 @@ class Waits(Statements):
         return None
 
     def _together(
-        self, branches: Sequence[tuple[Sequence[s.Statement], Frame]]
+        self,
+        branches: Sequence[tuple[Sequence[s.Statement], Frame]],
+        may_lose: bool = False,
     ) -> Source:
         def branch(block: Sequence[s.Statement], frame: Frame) -> Running:
             try:
@@ -95,13 +125,54 @@ class Waits(Statements):
         source.tasks = tuple(
             spawn(f.routine, branch(block, f)) for block, f in branches
         )
+        taken = [] if may_lose else self._taken()
+        for task in source.tasks:
+            task.taken = taken
         return source
 
-    def _branches(self, block: s.AwaitAll, frame: Frame) -> Source:
-        reachable = [
-            each for each in block.body if each not in self.program.unreachable
-        ]
-        return self._together([((statement,), frame) for statement in reachable])
+    def _taken(self) -> list[Source] | None:
+        return self.scheduler.current.taken if self.scheduler.current else None
+
+    def _branches(
+        self, block: s.AwaitAll, frame: Frame, may_lose: bool = False
+    ) -> Source:
+        for copy, original in self.program.snapshots.get(block, ()):
+            self.write(copy, self.read(original, frame), frame)
+        branches = []
+        for each in block.body:
+            # A fan-out makes a frame for each of its passes instead.
+            has_own = each in self.program.own_scopes and type(each) is not s.ForEach
+            if each not in self.program.unreachable:
+                own = Frame(frame.routine, frame, each) if has_own else frame
+                branches.append(((each,), own))
+        return self._together(branches, may_lose)
+
+    def _lose(self, block: Source) -> None:
+        """Its calls run on. Its other waits end, and then its arrivals go back."""
+        tasks = list(block.tasks)
+        for task in tasks:
+            for source in task.wait.sources if task.wait and not task.done else ():
+                tasks += source.tasks
+                if source.handler:
+                    self.queues[source.handler].leave(source, won=False)
+                elif source.kind == "timer" and not source.is_a_promise:
+                    self.withdraw(source)
+            self.scheduler.drop(task)
+        for task in tasks:
+            while task.taken:
+                taker = task.taken.pop()
+                assert taker.handler is not None
+                self.queues[taker.handler].give_back(taker)
+
+    def _take(self, source: Source) -> None:
+        """A wait for a message has won."""
+        assert source.handler is not None
+        taker = source.promised or source
+        is_new = not (source.promised and source.promised.done)
+        if source.is_inline:
+            self.queues[source.handler].leave(source, won=True)
+        if is_new and (taken := self._taken()) is not None:
+            taken.append(taker)
 
     def _joined(self, source: Source) -> Stepping:
         yield from self.wait(Wait(None, source))
@@ -134,10 +205,15 @@ class Waits(Statements):
         self, target: s.Target | s.AwaitAll, frame: Frame, *, is_case: bool = False
     ) -> Source:
         if isinstance(target, s.Call):
-            if compensation := self.design.calls[target].compensation:
-                arguments = self.call_arguments(compensation, frame)
-                self.compensations.append((compensation, arguments, frame))
-            return self.guided_call(target, self.call_arguments(target, frame), frame)
+            undo = self.design.calls[target].compensation
+            undoing = self.call_arguments(undo, frame) if undo else []
+            arguments = self.call_arguments(target, frame)
+            if self.is_undoing:
+                return Source("other")
+            source = self.guided_call(target, arguments, frame)
+            if undo:
+                self.compensations.append(Compensation(undo, undoing, frame, source))
+            return source
         if isinstance(target, s.Timer):
             source = self.start_timer(target, frame)
             source.is_inline = is_case
@@ -145,9 +221,12 @@ class Waits(Statements):
         if isinstance(target, s.Arrival):
             return self.queues[self.design.arrivals[target]].waiter(is_case=is_case)
         if isinstance(target, s.AwaitAll):
-            return self._branches(target, frame)
+            return self._branches(target, frame, may_lose=True)
         if target in self.design.awaited:
-            return self.promise(target, frame)
+            source = self.promise(target, frame)
+            if source.handler:
+                return self.queues[source.handler].waiter(is_case=True, promised=source)
+            return source
         variable = self.program.variables[target]
         source = Source(
             "condition", lambda: self.settled(self.truth(self.read(variable, frame)))
@@ -191,19 +270,31 @@ class Waits(Statements):
         yield from self._until_bound(target, frame)
         source = self._start(target, frame)
         if isinstance(target, s.Call) and target.detached:
-            yield from self.wait(Wait(None, self.scheduler.instant()))
+            yield from self._round_trip()
             if catch := caught_as(statement):
                 self.assign(catch, None, frame)
         else:
-            yield from self.wait(Wait(place, source))
+            yield from self.wait(Wait(place, source, is_race=source.is_inline))
+            if source.handler:
+                self._take(source)
             self._receive(source, statement, frame)
         self.guide.take(place, 0)
         return None
 
+    def _round_trip(self) -> Running:
+        """The server starts a child or takes a signal, unless the run is being undone."""
+        answer = Source("other") if self.is_undoing else self.scheduler.instant()
+        yield from self.wait(Wait(None, answer))
+
     def _promise(self, promise: s.Promise, frame: Frame) -> Stepping:
-        source = self._start(promise.target, frame)
-        if isinstance(promise.target, s.Call) and promise.target.kind == "workflow":
-            yield from self.wait(Wait(None, self.scheduler.instant()))
+        target = promise.target
+        if isinstance(target, s.Arrival):
+            source = self.queues[self.design.arrivals[target]].promise()
+        else:
+            source = self._start(target, frame)
+        source.is_a_promise = True
+        if isinstance(target, s.Call) and target.kind == "workflow":
+            yield from self._round_trip()
         self.assign(promise.name, source, frame)
         self.guide.take(self.flow.at[promise], 0)
         return None
@@ -211,8 +302,9 @@ class Waits(Statements):
     def _send(self, send: s.Send, frame: Frame) -> Stepping:
         self.guide.arrive(self.flow.at[send])
         yield from self._until_bound(send.head, frame)
-        self.send(send, frame)
-        yield from self.wait(Wait(None, self.scheduler.instant()))
+        if not self.is_undoing:
+            self.send(send, frame)
+        yield from self._round_trip()
         self.guide.take(self.flow.at[send], 0)
         return None
 
@@ -225,26 +317,43 @@ class Waits(Statements):
         self._spend(len(sources))
         self.guide.arrive(place)
         wait = Wait(place, *sources, is_race=True)
-        way = yield from self.wait(wait)
+        way = yield from self._winner(wait)
         if wait.wanted is not None and wait.wanted != way:
             lost = sources[wait.wanted]
             lateness = self.lateness(lost) if lost.kind == "timer" else None
             self.guide.miss((place, wait.wanted), lateness)
+        if sources[way].handler:
+            self._take(sources[way])
+        elif sources[way].tasks and (taken := self._taken()) is not None:
+            taken += sources[way].tasks[0].taken or ()
         for source in sources:
-            if source.is_inline and source.handler:
-                self.queues[source.handler].leave(source, won=source is sources[way])
-            elif source.is_inline:
+            if source is not sources[way] and source.kind == "tasks":
+                self._lose(source)
+            elif source is not sources[way] and source.handler:
+                self.queues[source.handler].leave(source, won=False)
+            elif source.kind == "timer" and source.is_inline:
                 self.withdraw(source)
         case = race.cases[way]
         self._receive(sources[way], case, frame)
         self.guide.take(place, way)
         return (yield from self.block(case.body, frame))
 
+    def _winner(self, race: Wait) -> Generator[Wait, None, int]:
+        """Every `await all` among the cases first goes as far as it can."""
+        tasks = tuple(task for source in race.sources for task in source.tasks)
+        settled = Source("tasks", lambda: all(task.is_settled() for task in tasks))
+        settled.tasks = tasks
+        while True:
+            yield from self.wait(Wait(None, settled))
+            if (winner := race.winner()) is not None:
+                return winner
+            yield race
+
     def _leave(self, statement: s.Close | s.Return, frame: Frame) -> Stepping:
         place = self.flow.at[statement]
         self.guide.arrive(place)
         if isinstance(statement, s.Close) and statement in self.lifecycle.put_off:
-            yield from self.handlers_finished()
+            yield from self.handlers_finished(statement)
             if self._puts_off(
                 [self.queues[h] for h in self.lifecycle.put_off[statement]]
             ):
@@ -255,7 +364,7 @@ class Waits(Statements):
         self.guide.take(place, 0)
         raise Leaving(statement, frame)
 
-    def handlers_finished(self) -> Running:
+    def handlers_finished(self, ending: s.Statement | None = None) -> Running:
         raise NotImplementedError
 
     def _puts_off(self, queues: list[Arrivals]) -> bool:

@@ -18,7 +18,7 @@ def pending_compensations(survey: Survey, diagnostics: Diagnostics) -> None:
     body, handlers = _Pending(survey), _Pending(survey)
     body.after(workflow.body, are_carried)
     # A handler can register one at any time, even while the `close` waits for it.
-    from_handlers = any([handlers.after(h.body, False) for h in workflow.handlers])
+    from_handlers = any(handlers.after(h.body, False) for h in workflow.handlers)
     for close in closes:
         assert isinstance(close, s.Close)
         interrupts = survey.sites[close].routine is not workflow or any(
@@ -78,7 +78,8 @@ class _Pending:
                 pending |= any(is_compensated(design, line) for line in lines)
             arms = [case.body for case in statement.cases]
         pending |= is_compensated(design, statement)
-        return any([self.after(arm, pending) for arm in arms or [()]])
+        ends = [self.after(arm, pending) for arm in arms or [()]]
+        return any(ends)
 
     def _after_loop(self, loop: s.Loop | s.ForEach, pending: bool) -> bool:
         outer, self._at_jumps = self._at_jumps, {s.Break: False, s.Continue: False}

@@ -91,13 +91,23 @@ class Driver:
 
         while True:
             await self.until(lambda: journal.ending or not journal.owed, owed)
-            if journal.ending or not journal.cancelled_operations:
+            if journal.ending or not journal.cancelled_calls:
                 return answer
             # An answer that overtook the request to cancel would jam the test server.
-            await self.ask(self._history(), "the request to cancel an operation")
-            operation = journal.cancelled_operations.pop()
-            journal.expect(("operation", operation))
-            journal.settle(operation, stand_ins.CANCELLED)
+            await self.ask(self._history(), "the request to cancel a call")
+            call = journal.cancelled_calls.pop()
+            journal.expect(call.key)
+            if call.kind == "operation":
+                journal.settle(call.seq, stand_ins.CANCELLED)
+            else:
+                await self._confirm_cancellation(call)
+
+    async def _confirm_cancellation(self, activity: Request) -> None:
+        """The server itself ends one that no worker has taken."""
+        await self.serve(activity)
+        if activity.key not in self.journal.delivered and self._attempts(activity):
+            attempt = await self._attempt(activity, 1)
+            await self.ask(attempt.report_cancellation(), f"{activity} to be cancelled")
 
     async def start(
         self, name: str, arguments: list[Any], signal: Sequence[Any], as_child: bool

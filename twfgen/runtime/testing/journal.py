@@ -72,7 +72,8 @@ class Journal:
         self.failures: dict[Key, str] = {}
         self.problems = stubs.problems
         self.ending: WorkflowCommand | None = None
-        self.cancelled_operations: list[int] = []
+        self.cancelled_calls: list[Request] = []
+        """Those whose end the workflow waits for, and that no worker will end."""
         self._outcomes: dict[int, asyncio.Future[Any]] = {}
         self.changed = asyncio.Event()
 
@@ -95,8 +96,8 @@ class Journal:
         for key in report.cancelled:
             if self.timers.pop(key, None):
                 self.unclaimed.pop(key, None)
-            elif key[0] == "operation":
-                self.cancelled_operations.append(int(key[1]))
+            elif key[0] != "timer":
+                self.cancelled_calls.append(self.requests[key])
         self.failures |= report.failures
         if report.problem:
             self.problems.append(report.problem)

@@ -36,14 +36,21 @@ class Failure(NamedTuple):
     message: str
     detail: Reply
     retryable: bool
+    not_undone: list[str]
+    """The compensations that failed for good."""
 
 
 def _root_cause(failure: FailureMessage) -> Failure:
+    info = failure.application_failure_info
+    not_undone = info.details.payloads if info.type == "CompensationFailed" else []
+    names = [decoded(name) for name in not_undone]
     while failure.HasField("cause"):
         failure = failure.cause
     info = failure.application_failure_info
     detail = next(map(decoded, info.details.payloads), None)
-    return Failure(info.type, failure.message, Reply(detail), not info.non_retryable)
+    return Failure(
+        info.type, failure.message, Reply(detail), not info.non_retryable, names
+    )
 
 
 class Scenario:

@@ -161,6 +161,7 @@ class _Watcher:
         self._now = START
         self._due: dict[int, Any] = {}
         self._signals = 0
+        self._awaited_to_the_end: set[int] = set()
 
     def activate(self, activation: WorkflowActivation) -> WorkflowActivationCompletion:
         if any(job.HasField("remove_from_cache") for job in activation.jobs):
@@ -227,6 +228,8 @@ class _Watcher:
             report.delivered.append(("reply", body.protocol_instance_id))
         elif kind == "request_cancel_nexus_operation":
             report.cancelled.append(("operation", body.seq))
+        elif kind == "request_cancel_activity" and body.seq in self._awaited_to_the_end:
+            report.cancelled.append(("activity", body.seq))
         elif kind in _CANCELLATIONS:
             cancelled, number = _CANCELLATIONS[kind]
             report.owed.append((cancelled, getattr(body, number)))
@@ -262,6 +265,11 @@ class _Watcher:
             "activity", command, command.activity_type, command.arguments
         )
         request.stand_in = command.activity_id
+        if (
+            command.cancellation_type
+            == commands.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED
+        ):
+            self._awaited_to_the_end.add(command.seq)
         command.start_to_close_timeout.FromTimedelta(POSTPONEMENT)
         policy = command.retry_policy
         policy.initial_interval.FromTimedelta(INSTANT)

@@ -1,0 +1,86 @@
+"""Continue-as-new loses no arrival, and no handler's work."""
+
+import pytest
+from harness import Latch, Project, with_activities
+
+DESIGN = """
+    workflow Sorter(runs: int):
+        signal Parcel(weight: int):
+            activity Note("handled", weight)
+        await one:
+            signal Parcel -> (weight):
+                activity Sort(weight, runs)
+            timer(1d):
+                close complete
+        close continue_as_new(runs + 1)
+
+    workflow Forgetful(runs: int):
+        signal Parcel(weight: int):
+            pass
+        await one:
+            signal Parcel -> (weight):
+                activity Sort(weight, runs)
+            timer(1d):
+                close complete
+        # twfgen: allow ARRIVALS_LOST
+        close continue_as_new(runs + 1)
+
+    workflow Rolled(runs: int, total: int) -> (int):
+        signal Parcel(weight: int):
+            await one:
+                signal Never:
+                timer(2h):
+            total += weight
+        signal Never():
+            pass
+        signal Roll():
+            close continue_as_new(runs + 1, total)
+        if (runs == 0):
+            await timer(30d)
+        close complete(total)
+    """
+
+
+@pytest.fixture(scope="module")
+def sorters(tmp_path_factory):
+    steps = "Sort(weight: int, runs: int)", "Note(what: string, weight: int)"
+    with Project(tmp_path_factory.mktemp("continuing")) as made:
+        made.scaffold(with_activities(DESIGN, *steps))
+        yield made
+
+
+def test_they_are_typed_and_their_generated_tests_pass(sorters):
+    sorters.assert_tidy()
+    sorters.assert_its_tests_pass()
+
+
+async def sort_three(live, workflow, sort):
+    handle = await live.start(workflow, 0)
+    for number, weight in enumerate([5, 6, 7], 1):
+        await handle.signal("Parcel", weight)
+        if workflow == "Sorter":
+            await live.wait_for_event(handle, "activity_task_completed", number)
+    sort.release()
+    await handle.result()
+    return [call[1:] for call in live.calls if call[0] == "Sort"]
+
+
+async def test_arrivals_go_to_the_next_run_and_are_not_handled_again(sorters):
+    sort = Latch()
+    async with sorters.serving({"Sort": sort}) as live:
+        assert await sort_three(live, "Sorter", sort) == [(5, 0), (6, 1), (7, 2)]
+    assert [call[2] for call in live.calls if call[0] == "Note"] == [5, 6, 7]
+
+
+async def test_a_design_may_ask_for_them_to_be_dropped(sorters):
+    sort = Latch()
+    async with sorters.serving({"Sort": sort}) as live:
+        assert await sort_three(live, "Forgetful", sort) == [(5, 0)]
+
+
+async def test_a_handler_that_continues_waits_for_another_on_a_timer(sorters):
+    async with sorters.serving() as live:
+        handle = await live.start("Rolled", 0, 1)
+        await handle.signal("Parcel", 40)
+        await handle.signal("Roll")
+        assert await handle.result() == 41

@@ -1,0 +1,118 @@
+"""The queue of one signal or update."""
+
+import asyncio
+from bisect import insort
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+from operator import itemgetter
+from typing import Generic, TypeVar
+
+from ._limits import check_history
+from ._waiting import Pending, RaceCase, contender, interruptible
+from ._work import waiting_for
+
+T = TypeVar("T")
+
+
+class Arrivals(Generic[T]):
+    """Each arrival serves one waiter, oldest first."""
+
+    def __init__(self) -> None:
+        self.taken = 0
+        self._numbers = count()
+        self._untaken: deque[tuple[int, T]] = deque()
+        self._waiters: deque[asyncio.Future[tuple[int, T]] | RaceCase[T]] = deque()
+
+    def __len__(self) -> int:
+        return len(self._untaken)
+
+    def __iter__(self) -> Iterator[T]:
+        return (arguments for _, arguments in self._untaken)
+
+    def add(self, arguments: T) -> None:
+        self._untaken.append((next(self._numbers), arguments))
+        self._serve()
+
+    @contextmanager
+    def added_after(self, arguments: T) -> Iterator[None]:
+        """Add an arrival when its handler returns, unless the handler fails."""
+        yield
+        self.add(arguments)
+
+    async def take(self) -> T:
+        check_history()
+        served: asyncio.Future[tuple[int, T]]
+        served = asyncio.get_running_loop().create_future()
+        self._waiters.append(served)
+        self._serve()
+        try:
+            with waiting_for(), interruptible():
+                await served
+        except asyncio.CancelledError:
+            if not served.cancel() and not served.cancelled():
+                self._give_back(served.result())
+            raise
+        return self._kept(served.result())
+
+    def case(self) -> RaceCase[T]:
+        """Takes an arrival only if it wins."""
+        check_history()
+        return _ArrivalCase(self, _Promise(self))
+
+    def promise(self) -> Pending[T]:
+        """Takes an arrival only when it is awaited, or wins."""
+        return _Promise(self)
+
+    def _next(self) -> tuple[int, T]:
+        self.taken += 1
+        return self._untaken.popleft()
+
+    def _kept(self, arrival: tuple[int, T]) -> T:
+        if block := contender():
+            block.refunds.append(partial(self._give_back, arrival))
+        return arrival[1]
+
+    def _give_back(self, arrival: tuple[int, T]) -> None:
+        self.taken -= 1
+        insort(self._untaken, arrival, key=itemgetter(0))
+        self._serve()
+
+    def _serve(self) -> None:
+        waiters = self._waiters
+        while self._untaken and waiters and isinstance(waiters[0], asyncio.Future):
+            if not waiters[0].cancelled():
+                waiters[0].set_result(self._next())
+            waiters.popleft()
+
+
+class _Promise(Pending[T]):
+    def __init__(self, arrivals: Arrivals[T]) -> None:
+        self._arrivals = arrivals
+        self.taken: list[T] = []
+
+    def case(self) -> RaceCase[T]:
+        return _ArrivalCase(self._arrivals, self)
+
+
+class _ArrivalCase(RaceCase[T]):
+    def __init__(self, arrivals: Arrivals[T], promise: _Promise[T]) -> None:
+        self._arrivals, self._taken = arrivals, promise.taken
+        arrivals._waiters.append(self)
+
+    def is_ready(self) -> bool:
+        arrivals = self._arrivals
+        return bool(self._taken or (arrivals and arrivals._waiters[0] is self))
+
+    def take(self) -> T:
+        if not self._taken:
+            self._taken.append(self._arrivals._kept(self._arrivals._next()))
+            if block := contender():
+                block.refunds.append(self._taken.clear)
+        return self._taken[0]
+
+    def leave(self, *, cancelled: bool) -> None:
+        self._arrivals._waiters.remove(self)
+        self._arrivals._serve()

@@ -1,0 +1,46 @@
+"""Continue-as-new, with what the next run must know in its memo."""
+
+from collections.abc import Callable
+from typing import NoReturn, ParamSpec
+
+from temporalio import workflow
+
+from ._failures import reject
+from ._limits import PAYLOAD_BYTES, checked_size, size_of
+from ._wire import for_payload
+from ._work import of_this_run
+
+P = ParamSpec("P")
+
+# A memo is held to the limit of a payload, and a codec can make it larger.
+MEMO_BYTES = PAYLOAD_BYTES * 7 // 10
+
+BACKLOG_KEY = "twfgen-backlog"
+COMPENSATIONS_KEY = "twfgen-compensations"
+
+
+def _handed_over() -> dict[str, object]:
+    return of_this_run("_handed_over", dict)
+
+
+def hand_over(key: str, value: object) -> None:
+    _handed_over()[key] = value
+
+
+def continue_as_new(
+    run: Callable[P, object], /, *arguments: P.args, **_: P.kwargs
+) -> NoReturn:
+    """`run` is here so that a type checker can check the arguments."""
+    checked_size(arguments, "continue-as-new")
+    # The next run inherits the memo unless it is given one that is not empty.
+    inherited = workflow.info().raw_memo
+    stale = (key for key in (BACKLOG_KEY, COMPENSATIONS_KEY) if key in inherited)
+    changes = {key: {} for key in stale} | _handed_over()
+    memo = {**workflow.memo(), **changes} if changes else None
+    if (size := size_of(_handed_over())) > MEMO_BYTES:
+        reject(
+            f"continue-as-new would hand over {size:,} bytes of untaken arrivals and "
+            f"compensations, and {MEMO_BYTES:,} fit",
+            "BacklogTooLarge",
+        )
+    workflow.continue_as_new(args=[*map(for_payload, arguments)], memo=memo)
