@@ -98,11 +98,7 @@ def _package_files(
         yield "activities", OutputFile(text, Ownership.MERGED)
     package_of = program.design.package_of
     if holes := [each for each in program.holes if package_of[each.owner] is package]:
-        placed = {
-            names.of(hole): " ".join(place)
-            for hole, place in places(program).items()
-            if package_of[hole.owner] is package
-        }
+        placed = {names.of(h): " ".join(p) for h, p in places(program, holes).items()}
         text = helpers_module(names, holes)
         yield "helpers", OutputFile(text, Ownership.MERGED, placed)
     if package.services:

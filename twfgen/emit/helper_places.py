@@ -1,6 +1,6 @@
 """Where in the design a helper belongs, in terms that outlast edits to the design."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from hashlib import sha256
 from typing import NamedTuple
@@ -39,21 +39,21 @@ def owners(design: Design) -> dict[s.Routine, tuple[str, s.Routine]]:
     return found
 
 
-def places(program: Program) -> dict[Hole, Place]:
+def places(program: Program, holes: Iterable[Hole]) -> dict[Hole, Place]:
     """A hole that only released code calls has no place in the design."""
     owned = owners(program.design)
-    workflows = {workflow.name for workflow in program.design.workflows}
+    renamable = {owner.name for _, owner in owned.values()}
     shapes: dict[s.Routine, str] = {}
     found = {}
     called = {call.hole for call in program.hole_calls.values()}
-    for hole in filter(called.__contains__, program.holes):
+    for hole in filter(called.__contains__, holes):
         spelling = _digest(f"{hole.kind} {' '.join(hole.name.split())}")
         if hole.kind == "function":
             found[hole] = Place(NOBODY, spelling, NOBODY)
             continue
         name, owner = owned[hole.owner]
         if owner not in shapes:
-            shapes[owner] = _digest(" ".join(_words(owner, {owner.name, *workflows})))
+            shapes[owner] = _digest(" ".join(_words(owner, renamable)))
         found[hole] = Place(name, spelling, shapes[owner])
     return found
 

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from twfgen.analysis.design import Package
@@ -20,6 +20,8 @@ from twfgen.settings import Settings
 Frozen = Mapping[tuple[str, str], int]
 """The number of arguments of each helper that released code calls, by the name of its
 TWF package and its own."""
+_Offer = tuple[tuple[bool, ...], str, Hole]
+"""How strong the grounds are for giving a name to a hole."""
 
 
 class _Evidence(NamedTuple):
@@ -35,7 +37,7 @@ def name_helpers(
 ) -> None:
     """Sets each hole's `python_name`."""
     by_package: dict[Package, dict[Hole, Place]] = {}
-    for hole, place in places(program).items():
+    for hole, place in places(program, program.holes).items():
         by_package.setdefault(program.design.package_of[hole.owner], {})[hole] = place
     if not by_package:
         return
@@ -126,30 +128,31 @@ class _Naming:
 
     def adopt_unplaced(self, owner_of: Mapping[Hole, str]) -> None:
         """Functions that the lock has no exact place for go by name and by likeness."""
+        by_stem: dict[str, list[tuple[Hole, Place]]] = {}
+        for hole, place in self._waiting.items():
+            by_stem.setdefault(helper_name(hole), []).append((hole, place))
         offers = []
         for name in sorted(self._present, key=_number):
             known = self._recorded.get(name, [])
             if any(each.spelling != lock.UNKNOWN for each in known):
                 continue
             callers = {each.owner for each in known}
-            for hole, place in self._waiting.items():
-                usual = Namespace().claim(helper_name(hole))
-                if name != usual and not re.fullmatch(
-                    rf"{helper_name(hole)}_\d+", name
-                ):
-                    continue
+            # A name that Python reserves gets a `_`, and one that is taken a number.
+            stems = dict.fromkeys([name, re.sub(r"_\d*$", "", name)])
+            for hole, place in (e for stem in stems for e in by_stem.get(stem, ())):
+                is_operation = "." in owner_of[hole]
                 is_caller = owner_of[hole] in callers or (
-                    lock.UNKNOWN in callers and "." in owner_of[hole]
+                    is_operation and lock.UNKNOWN in callers
                 )
                 evidence = self._evidence(name, hole)
                 if known:
                     may_have_it = is_caller or place.owner == NOBODY
                 else:
-                    may_have_it = name == usual or any(evidence)
+                    is_usual = name == Namespace().claim(helper_name(hole))
+                    may_have_it = is_usual or any(evidence)
                 if may_have_it:
-                    offers.append(((is_caller, evidence), name, hole))
-        for _, name, hole in sorted(offers, key=lambda each: each[0], reverse=True):
-            self._give(name, hole)
+                    offers.append(((is_caller, *evidence), name, hole))
+        self._give_best_first(offers)
 
     def with_new_names(self) -> dict[Hole, str]:
         names = {hole: name for name, hole in self._given.items()}
@@ -166,15 +169,15 @@ class _Naming:
                 holes = [h for h in holes if self._evidence(name, h).same_parameters]
                 holes = holes if len(holes) == 1 else []
             offers += [(self._evidence(name, hole), name, hole) for hole in holes]
-        for _, name, hole in sorted(offers, key=lambda each: each[0], reverse=True):
-            self._give(name, hole)
+        self._give_best_first(offers)
 
-    def _give(self, name: str, hole: Hole) -> None:
-        count = len(hole.parameters)
-        is_free = name not in self._given and self._frozen.get(name, count) == count
-        if is_free and hole in self._waiting:
-            self._given[name] = hole
-            del self._waiting[hole]
+    def _give_best_first(self, offers: Iterable[_Offer]) -> None:
+        for _, name, hole in sorted(offers, key=lambda each: each[0], reverse=True):
+            count = len(hole.parameters)
+            is_free = name not in self._given and self._frozen.get(name, count) == count
+            if is_free and hole in self._waiting:
+                self._given[name] = hole
+                del self._waiting[hole]
 
     def _evidence(self, name: str, hole: Hole) -> _Evidence:
         found = self._file.definitions.get(name)

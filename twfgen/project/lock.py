@@ -45,7 +45,7 @@ class Lock:
         if lock.format > FORMAT:
             message = f"this lock file has format {lock.format}, from a newer twfgen"
             raise ProjectError(shown_as, "LOCK_FILE", message, "upgrade twfgen")
-        for number, line in enumerate(text.split("\n"), 1):
+        for number, line in enumerate(re.split("[\r\n]", text), 1):
             key, separator, value = line.strip().partition(" = ")
             if separator:
                 path, _, part = key.partition("::")

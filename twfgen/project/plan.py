@@ -114,8 +114,8 @@ class Plan:
         for name, place in places.items():
             self.new.add(path, place, lock.PLACE + name)
         for name, earlier in self.old.places(path).items():
-            is_there = re.search(rf"\b{re.escape(name)}\b", as_text(content))
-            if name not in places and is_there:
+            word = rf"\b{re.escape(name)}\b"
+            if name not in places and re.search(word, as_text(content)):
                 self.new.add_parts(path, {lock.PLACE + name: earlier})
 
     def _support_for(self, users_code: Mapping[str, bytes]) -> dict[str, str | None]:
