@@ -10,7 +10,7 @@ def workflow(name, line="close complete(limit + n)", parameter="n"):
     return f"workflow {name}({parameter}: int) -> (int):\n    {line}\n\n"
 
 
-SMALL, LARGE = workflow("Small"), workflow("Large", "close complete(limit * n)")
+SMALL, LARGE = workflow("Small"), workflow("Large", "close complete(len([Cup{n: 1.5}]) * limit)")
 
 
 def write(project, bodies):

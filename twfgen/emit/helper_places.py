@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields, is_dataclass
+from datetime import timedelta
+from decimal import Decimal
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ from twfgen.diagnostics import Position
 from twfgen.parser import syntax as s
 
 NOBODY = "-"
+_PLAIN = (str, int, Decimal, timedelta)
 
 
 class Place(NamedTuple):
@@ -65,10 +68,12 @@ def _words(value: object, masked: Collection[str]) -> Iterator[str]:
     if is_dataclass(value):
         yield type(value).__name__
         value = [getattr(value, each.name) for each in fields(value)]
+    elif isinstance(value, dict):
+        value = [*value.items()]
     if isinstance(value, list | tuple):
         for item in value:
             yield from _words(item, masked)
-    elif not (isinstance(value, str) and value in masked):
+    elif isinstance(value, _PLAIN) and value not in masked:
         yield repr(value)
 
 
