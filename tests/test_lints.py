@@ -158,12 +158,33 @@ DESIGNS = {
                 if (passes > 100):
                     close continue_as_new(total)
         """,
-    "arrivals left behind": """
+    "handlers that continue-as-new could cut short": """
         workflow W(total: int):
+            state:
+                condition open
+                condition closing
             signal Add(n: int):
-                pass
+                await open  # HANDLER_LOST
+                await closing
+            signal Pair():
+                await one:
+                    await all:
+                        await signal Add
+                        await open
+                    timer(1h):
+                await all:
+                    await timer(1h)
+                    await signal Add  # HANDLER_LOST
+            signal Tidy():
+                options:
+                    unfinished_policy: abandon
+                await open
+            update Ask():
+                await open
+            set open
             await signal Add -> n
-            close continue_as_new(total + n)  # ARRIVALS_LOST
+            set closing
+            close continue_as_new(total + n)
         """,
     "a condition left behind": """
         workflow W():

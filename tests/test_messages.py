@@ -45,12 +45,12 @@ async def test_an_opening_assignment_does_not_overwrite_a_signal(constructs):
     assert timer.start_to_fire_timeout.seconds == 9
 
 
-async def test_waiters_are_served_in_the_order_they_began(constructs):
+async def test_a_promise_does_not_take_an_arrival_ahead_of_a_wait(constructs):
     async with constructs.serving() as live:
         handle = await live.start("Tickets")
         await handle.signal("Pull", args=["front", 1])
         await handle.signal("Pull", args=["back", 2])
-        assert await handle.result() == ["front", "back2"]
+        assert await handle.result() == ["back", "front1"]
 
 
 async def test_an_update_arrives_when_it_returns_and_not_if_it_fails(constructs):

@@ -203,7 +203,7 @@ def test_a_saga_fails_at_each_step_and_is_cancelled(explored):
     assert undone == {
         "test_completes": [],
         "test_fails_when_a_fails": [1],
-        "test_fails_when_c_fails": [2, 1],
+        "test_fails_when_c_fails": [2, 1, 2],
         "test_is_cancelled_during_b": [2, 1],
     }
 

@@ -1,4 +1,4 @@
-"""The codes that `# twfgen: allow` can name: the warnings and hints about a design."""
+"""The codes that `# twfgen: allow` can name: warnings, hints, and two kinds of loss."""
 
 ALLOWABLE = {
     "ARGUMENT_COUNT",
