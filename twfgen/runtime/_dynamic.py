@@ -10,18 +10,22 @@ from pydantic_core import to_jsonable_python
 from ._failures import reject
 from ._records import loosely
 from ._values import as_decimal, as_text, convert, item_at, need, position_in
+from ._wire import for_json
 
 
-def _key_for(holder: dict[str, Any] | BaseModel, wanted: str) -> str:
-    """The key or attribute under which a field is kept."""
-    if isinstance(holder, BaseModel):
-        fields = type(holder).model_fields
-        keys = {each.alias or name: name for name, each in fields.items()}
-        keys.update((key, key) for key in holder.model_extra or ())
-    else:
-        keys = {key: key for key in holder}
-    similar = (keys[key] for key in keys if loosely(key) == loosely(wanted))
-    return keys.get(wanted) or next(similar, wanted)
+def _parts(holder: dict[str, Any] | BaseModel) -> dict[str, Any]:
+    """A map, or a record's fields under the keys that they travel by."""
+    if isinstance(holder, dict):
+        return holder
+    fields = type(holder).model_fields.items()
+    declared = {each.alias or name: getattr(holder, name) for name, each in fields}
+    return declared | (holder.model_extra or {})
+
+
+def _key_in(parts: dict[str, Any], wanted: str) -> str:
+    if wanted in parts:
+        return wanted
+    return next((key for key in parts if loosely(key) == loosely(wanted)), wanted)
 
 
 def part_of(holder: object, key: object, name: str) -> Any:
@@ -30,20 +34,31 @@ def part_of(holder: object, key: object, name: str) -> Any:
         return item_at(holder, key, name)
     if not isinstance(holder, dict | BaseModel):
         need(holder, name)
-        reject(f"{name} has no part {as_text(key)}")
-    return dict(holder).get(_key_for(holder, as_text(key)))
+        reject(f"{name} has no such part")
+    parts = _parts(holder)
+    return parts.get(_key_in(parts, as_text(key)))
 
 
 def set_part(holder: object, key: object, value: object, name: str) -> None:
     if isinstance(holder, list) and isinstance(key, int):
         holder[position_in(holder, key, name)] = value
     elif isinstance(holder, dict):
-        holder[_key_for(holder, as_text(key))] = value
+        holder[_key_in(holder, as_text(key))] = value
     elif isinstance(holder, BaseModel):
-        setattr(holder, _key_for(holder, as_text(key)), value)
+        _set_field(holder, _key_in(_parts(holder), as_text(key)), value)
     else:
         need(holder, name)
-        reject(f"{name} has no part {as_text(key)}")
+        reject(f"{name} has no such part")
+
+
+def _set_field(record: BaseModel, key: str, value: object) -> None:
+    for name, each in type(record).model_fields.items():
+        if key == (each.alias or name):
+            setattr(record, name, value)
+            return
+    if record.model_extra is None:
+        reject(f"{type(record).__name__} has no such field")
+    record.model_extra[key] = value
 
 
 def items_of(value: object, name: str) -> list[Any]:
@@ -56,7 +71,7 @@ def items_of(value: object, name: str) -> list[Any]:
 def entries_of(value: object, name: str) -> list[tuple[Any, Any]]:
     """A map's keys or a list's positions, each with its value."""
     if isinstance(value, dict | BaseModel):
-        return list(dict(value).items())
+        return list(_parts(value).items())
     return list(enumerate(items_of(value, name)))
 
 
@@ -99,7 +114,7 @@ def compare(left: Any, right: Any, name: str) -> int:
 def _content(value: Any) -> Any:
     """A value in which null, false and absent are all the same."""
     if isinstance(value, BaseModel):
-        value = to_jsonable_python(value)
+        value = to_jsonable_python(for_json(_parts(value)))
     if isinstance(value, dict):
         entries = ((key, _content(item)) for key, item in value.items())
         return {key: item for key, item in entries if item is not False}

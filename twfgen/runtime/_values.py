@@ -68,6 +68,36 @@ def item_at(items: Sequence[T], index: int, name: str) -> T:
     return items[position_in(items, index, name)]
 
 
+def _stored_in(holder: BaseModel | dict[str, Any], key: str, empty: object) -> Any:
+    if isinstance(holder, dict):
+        if holder.get(key) is None:
+            holder[key] = empty
+        return holder[key]
+    if getattr(holder, key) is None:
+        setattr(holder, key, empty)
+    return getattr(holder, key)
+
+
+def list_in(holder: BaseModel | dict[str, Any], key: str) -> list[Any]:
+    """A field's or an entry's list, to change. A missing one is first made empty."""
+    items: list[Any] = _stored_in(holder, key, [])
+    return items
+
+
+def map_in(holder: BaseModel | dict[str, Any], key: str) -> dict[str, Any]:
+    entries: dict[str, Any] = _stored_in(holder, key, {})
+    return entries
+
+
+def any_result(results: object, depth: int = 1) -> bool:
+    """Whether any pass of a fan-out gave something other than null or false."""
+    if not isinstance(results, list):
+        return bool(results)
+    if depth > 1:
+        return any(any_result(each, depth - 1) for each in results)
+    return any(each is not None and each is not False for each in results)
+
+
 def _field_keys(kind: Any, seen: set[type]) -> set[str]:
     """The keys of every record that a value of this type can hold."""
     keys = set()
