@@ -10,6 +10,7 @@ from twfgen.analysis.expression_types import ExpressionTypes, is_null
 from twfgen.analysis.program import Program
 from twfgen.analysis.scopes import callee_templates
 from twfgen.analysis.types import Null, Type
+from twfgen.analysis.uses import mentions_in
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, statements, subexpressions
 
@@ -239,6 +240,14 @@ class StatementTypes(ExpressionTypes):
         self._store(loop.item, self.item_of(items, is_a_list=loop.key is None))
         if loop.key:
             self._store(loop.key, self.derived(_key_type, items))
+        for name in mentions_in(
+            self.program, loop.body * (loop in self.program.fan_outs)
+        ):
+            own = self.program.variables[name]
+            for source, place in (own.starts_as, own), (own, own.shows_in):
+                if source and place and own.pass_of is loop:
+                    given, kept = self.variable(source), self.variable(place)
+                    self.solver.flow(given, kept, is_local=True)
         for each, listed in self.program.fan_outs.get(loop, ()):
             results = self.container("list", [self.variable(each)])
             self.solver.flow(results, self.variable(listed), is_local=True)

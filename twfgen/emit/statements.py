@@ -270,7 +270,8 @@ class StatementWriter(FunctionWriter):
             targets = []
             for name, type_ in given:
                 variable = self.program.variables[name]
-                is_local = not (variable.is_state or variable.read_unassigned)
+                is_linked = variable.is_state or variable.shows_in
+                is_local = not (is_linked or variable.read_unassigned)
                 is_direct = is_local and fits(self.program, type_, self.types[variable])
                 if not self.is_kept(name):
                     targets.append("_")

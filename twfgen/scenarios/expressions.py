@@ -32,24 +32,24 @@ _LONGEST_RANGE = 5000
 
 
 class Frame:
-    """The variables of one call of a routine, or of one pass of a fan-out in it."""
+    """The variables of one call of a routine, or of one branch or pass in it."""
 
-    __slots__ = ("fan_out", "items", "outer", "routine", "values")
+    __slots__ = ("branch", "items", "outer", "routine", "values")
 
     def __init__(
         self,
         routine: s.Routine,
         outer: Frame | None = None,
-        fan_out: s.ForEach | None = None,
+        branch: s.Statement | None = None,
     ) -> None:
-        self.routine, self.outer, self.fan_out = routine, outer, fan_out
+        self.routine, self.outer, self.branch = routine, outer, branch
         self.values: dict[Variable, Value] = {}
         self.items: dict[Variable, tuple[s.Expression, Value]] = {}
         """Where the item that a loop's variable stands for is kept."""
 
     def holding(self, variable: Variable) -> Frame:
         frame = self
-        while frame.outer and frame.fan_out is not variable.pass_of:
+        while frame.outer and frame.branch is not variable.pass_of:
             frame = frame.outer
         return frame
 
