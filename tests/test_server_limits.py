@@ -100,6 +100,21 @@ async def test_large_calls_are_spread_over_workflow_tasks(project, address):
     assert len(live.calls) == 13
 
 
+async def test_a_call_that_waits_its_turn_keeps_the_values_of_its_time(project):
+    design = """
+        workflow Run(text: string):
+            page = Page{text, number: 0}
+            await all:
+                for (n in range(4)):
+                    page.number = n
+                    activity Print(page)
+        """
+    project.scaffold(with_activities(design, "Print(page: Page)"))
+    async with project.serving() as live:
+        await live.run("Run", "x" * 900_000)
+    assert sorted(page["number"] for _, page in live.calls) == [0, 1, 2, 3]
+
+
 async def test_detach_goes_on_past_the_limit_on_open_children(project, monkeypatch):
     project.scaffold("""
         workflow Sow() -> (int):

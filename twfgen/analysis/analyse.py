@@ -7,6 +7,7 @@ from twfgen.analysis.design import Design
 from twfgen.analysis.inference import infer_types
 from twfgen.analysis.lifecycle import find_lifecycle, find_opening
 from twfgen.analysis.lints import lint
+from twfgen.analysis.placeholders import settle_placeholders
 from twfgen.analysis.program import Program
 from twfgen.analysis.resolve import resolve
 from twfgen.analysis.scopes import find_scopes
@@ -26,6 +27,7 @@ def analyse(
 def analyse_design(design: Design, diagnostics: Diagnostics) -> Program:
     if diagnostics.has_errors:
         design = sound_part(design, diagnostics)
+    settle_placeholders(design, diagnostics)
     program = Program(design)
     find_scopes(program, diagnostics)
     for workflow in design.workflows:

@@ -177,10 +177,9 @@ class Calls:
         if options:
             if _OPTION_NAMES.intersection([*leading, *names.parameters(callee)]):
                 parameters.append("/")
-            given = extra("call_options")
-            parameters.append(f"**{given}: Unpack[{options}]")
+            parameters.append(f"**call_options: Unpack[{options}]")
             entries = "".join(f'"{key}": {value}, ' for key, value in defaults.items())
-            wire.append(f"{{{entries}**{given}}}" if entries else given)
+            wire.append(f"{{{entries}**call_options}}" if entries else "call_options")
         if way == "undo":
             made = f"Compensation({', '.join(wire + ['persists=True'] * persists)})"
             return f"def {name}({', '.join(parameters)}) -> Compensation:\n    return {made}"

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from copy import deepcopy
 from datetime import timedelta
 from typing import Any, Protocol, TypeVar
 
@@ -102,13 +103,16 @@ def _making_a_call() -> Iterator[None]:
 
 async def _take_turn(
     kind: Kind, name: str, arguments: Sequence[object], options: Mapping[str, object]
-) -> None:
-    """Wait until the server can take a call. `room().leave` must follow."""
+) -> list[object]:
+    """The arguments to send, once the server can take them. `room().leave` must follow."""
     for key, what in ("id", "ID"), ("task_queue", "task queue"):
         if text := options.get(key):
             check_name(str(text), f"the {what} of {name}")
-    left = room()
-    await left.enter(kind, checked_size(arguments, name))
+    left, size = room(), checked_size(arguments, name)
+    if left.is_busy(kind, size):
+        # Another branch may change them in the meantime.
+        arguments = deepcopy(arguments)
+    await left.enter(kind, size)
     try:
         end_if_stopped()
         check_history()
@@ -118,9 +122,6 @@ async def _take_turn(
     if left.is_undoing and kind != "compensations" and is_not_an_older_history():
         left.leave(kind)
         await park()
-
-
-def _sent(arguments: Sequence[object]) -> list[object]:
     return list(map(for_payload, arguments))
 
 
@@ -142,14 +143,14 @@ async def run_activity(
     kind: Kind = "activities",
 ) -> T:
     with _making_a_call():
-        await _take_turn(kind, name, arguments, options)
+        arguments = await _take_turn(kind, name, arguments, options)
         try:
             if step := step_being_made.get():
                 step.undoes_an_activity = True
                 raw = await _run_to_its_end(name, arguments, options)
             else:
                 raw = await workflow.execute_activity(
-                    name, args=_sent(arguments), result_type=RawValue, **options
+                    name, args=arguments, result_type=RawValue, **options
                 )
         finally:
             room().leave(kind)
@@ -162,7 +163,7 @@ async def _run_to_its_end(
     """If it is cancelled, wait until it has stopped, since its undo comes next."""
     handle: asyncio.Task[RawValue] = workflow.start_activity(
         name,
-        args=_sent(arguments),
+        args=arguments,
         result_type=RawValue,
         cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
         **options,
@@ -191,10 +192,10 @@ async def _started(
     name: str, arguments: Sequence[object], options: ChildOptions
 ) -> workflow.ChildWorkflowHandle[Any, RawValue]:
     left = room()
-    await _take_turn("children", name, arguments, options)
+    arguments = await _take_turn("children", name, arguments, options)
     try:
         handle = await workflow.start_child_workflow(
-            name, args=_sent(arguments), result_type=RawValue, **options
+            name, args=arguments, result_type=RawValue, **options
         )
     except BaseException:
         left.leave("children")
@@ -247,10 +248,10 @@ async def run_operation(
 ) -> T:
     client = workflow.create_nexus_client(service=service, endpoint=endpoint)
     with _making_a_call():
-        await _take_turn("operations", name, [argument], options)
+        (argument,) = await _take_turn("operations", name, [argument], options)
         try:
             raw = await client.execute_operation(
-                name, for_payload(argument), output_type=RawValue, **options
+                name, argument, output_type=RawValue, **options
             )
         finally:
             room().leave("operations")
@@ -270,10 +271,10 @@ async def detach_operation(
     options["cancellation_type"] = workflow.NexusOperationCancellationType.ABANDON
     left = room()
     with _making_a_call():
-        await _take_turn("operations", name, [argument], options)
+        (argument,) = await _take_turn("operations", name, [argument], options)
         try:
             handle: Awaitable[RawValue] = await client.start_operation(
-                name, for_payload(argument), output_type=RawValue, **options
+                name, argument, output_type=RawValue, **options
             )
         except BaseException as error:
             left.leave("operations")
@@ -309,8 +310,8 @@ async def signal_workflow(
         return
     handle = target.handle if isinstance(target, ChildRun) else target
     with _making_a_call():
-        await _take_turn("signals", name, arguments, {})
+        arguments = await _take_turn("signals", name, arguments, {})
         try:
-            await handle.signal(name, args=_sent(arguments))
+            await handle.signal(name, args=arguments)
         finally:
             room().leave("signals")

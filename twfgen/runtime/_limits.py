@@ -89,17 +89,29 @@ class Room:
             self._task, self._sent_in_task = task, 0
         return self._sent_in_task
 
-    async def enter(self, kind: Kind, size: int) -> None:
-        """Wait until one more call can be sent. `leave` must follow."""
+    def _would_overflow(self, size: int) -> bool:
+        """A call that fills a workflow task by itself has one to itself."""
+        sent = self._sent()
+        return sent > 0 and sent + size > _TASK_BYTES
+
+    def is_busy(self, kind: Kind, size: int) -> bool:
+        """Whether a call would have to wait."""
+        return self._slots_of(kind).locked() or self._would_overflow(size)
+
+    def _slots_of(self, kind: Kind) -> asyncio.Semaphore:
         if kind not in self._slots:
             self._slots[kind] = asyncio.Semaphore(MOST_PENDING[kind])
-        if self._slots[kind].locked() and kind not in self._has_logged:
+        return self._slots[kind]
+
+    async def enter(self, kind: Kind, size: int) -> None:
+        """Wait until one more call can be sent. `leave` must follow."""
+        if self._slots_of(kind).locked() and kind not in self._has_logged:
             self._has_logged.add(kind)
             message = "%d %s are pending, so further ones wait their turn"
             workflow.logger.warning(message, MOST_PENDING[kind], kind)
         await self._slots[kind].acquire()
         try:
-            while self._sent() and self._sent() + size > _TASK_BYTES:
+            while self._would_overflow(size):
                 await self._next_task()
         except BaseException:
             self._slots[kind].release()
