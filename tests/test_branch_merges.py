@@ -79,8 +79,8 @@ def repo(tmp_path):
     ids=" ".join,
 )
 def test_both_branches_add_to_the_design(repo, command):
-    repo.on("other").add("Latte")
-    repo.on("main").add("Lungo")
+    repo.on("other").add("Affogato")
+    repo.on("main").add("Americano")
     assert repo.git(*command).returncode == 1
     assert "<<<<" in repo.read("activities.py") and "<<<<" in repo.read("workers.py")
     repo.assert_settled()

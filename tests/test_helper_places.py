@@ -10,7 +10,9 @@ def workflow(name, line="close complete(limit + n)", parameter="n"):
     return f"workflow {name}({parameter}: int) -> (int):\n    {line}\n\n"
 
 
-SMALL, LARGE = workflow("Small"), workflow("Large", "close complete(len([Cup{n: 1.5}]) * limit)")
+SMALL, LARGE = workflow("Small"), workflow(
+    "Large", "close complete(limit * n * len([Cup{n: 1.5}]))"
+)
 
 
 def write(project, bodies):

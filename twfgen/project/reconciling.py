@@ -57,15 +57,16 @@ class _Reconciling:
     ) -> Iterator[Edit]:
         """The edits that give `ours` what the user wrote in `theirs`."""
         present = owner.members if owner else ours.definitions
-        at = owner.end if owner else len(ours.lines)
-        at = next((present[k].comments_start for k in wanted if k in present), at)
+        # A graft goes after the definition before it, but never among the imports.
+        starts = (e.comments_start for e in present.values() if e.kind != "docstring")
+        at = min(starts, default=owner.end if owner else len(ours.lines))
         for key, other in wanted.items():
             mine = present.get(key)
             if mine is None:
                 text = theirs.between(other.comments_start, other.end)
                 yield Edit(at, at, SEAM + text + SEAM)
                 continue
-            at = mine.end
+            at = at if mine.kind == "docstring" else mine.end
             is_same = _hash(ours, mine) == _hash(theirs, other)
             if not is_same and not self._is_untouched(theirs, other):
                 if not self._is_untouched(ours, mine):
