@@ -112,6 +112,13 @@ def test_a_private_module_of_mine_is_not_taken_for_a_moved_one(ferry):
     ferry.generate()
 
 
+def test_old_support_that_i_took_over_is_not_silently_bypassed(ferry):
+    ferry.append("_logs.py", "# mine\n")
+    ferry.add_setting('take_over = ["src/ferry/_logs.py"]')
+    assert codes(ferry.scaffold()) == ["MOVED_MODULE"]
+    assert ferry.read("_logs.py").endswith("# mine\n")
+
+
 def test_a_hand_edit_to_old_support_stops_the_upgrade(ferry):
     ferry.append("_saga.py", "# mine\n")
     before = ferry.files()

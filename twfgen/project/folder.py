@@ -65,9 +65,7 @@ class Folder:
 
     def read_lock(self) -> lock.Lock:
         found = lock.Lock.parse(self._text(lock.NAME), self.shown(lock.NAME))
-        migrate(
-            found, self.root, lambda path: self._text(path) if self.holds(path) else ""
-        )
+        migrate(found, lambda path: self._text(path) if self.holds(path) else "")
         return found
 
     def _text(self, path: str) -> str:

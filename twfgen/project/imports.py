@@ -1,6 +1,7 @@
 """The imports of a user's file: adding those that it lacks, removing twfgen's own."""
 
 import ast
+import posixpath
 import sys
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -55,6 +56,14 @@ def imports_of(file: PythonFile) -> dict[Import, ast.alias]:
 def bound_names(file: PythonFile) -> set[str]:
     """What the file defines or imports."""
     return defined_names(file.tree.body) | {each.binds for each in imports_of(file)}
+
+
+def module_stem(importer: str, module: str, source_dir: str) -> str:
+    """The path, without `.py`, of a module that the file `importer` names."""
+    dotted = module.lstrip(".")
+    level = len(module) - len(dotted)
+    base = importer + "/.." * level if level else source_dir
+    return posixpath.normpath("/".join([base, *dotted.split(".")]))
 
 
 def section(module: str, package: str) -> int:

@@ -4,38 +4,38 @@ That format says neither which releases exist nor whose each helper is, so both 
 worked out from the files that 0.1.0 left.
 """
 
-import os
 import re
 from collections.abc import Callable
 
-from twfgen.emit.helper_places import NOBODY
 from twfgen.project import lock
 
 _FROZEN = re.compile(r"/releases/release_(\d{1,5})/")
-_HISTORIES = re.compile(r"release-(\d{1,5})")
+_VERSION_ROW = re.compile(
+    r"^\| +\d+ +\| +(\d{1,5}(?:, \d{1,5})*) +\| +`+ ?WorkflowType", re.MULTILINE
+)
 _CALLER = re.compile(r"(.*)/(?:workflows/\w+|services)\.py")
 _WORKFLOW = re.compile(r"""@workflow\.defn\(\s*name=["'](\w+)""")
 _HELPER_CALL = re.compile(r"\bhelpers\.(\w+)\(")
 _NOT_HELPERS = ("import ", "__doc__")
+_NO_CALLER = "-"
 
 
-def migrate(old: lock.Lock, root: str, read: Callable[[str], str]) -> None:
+def migrate(old: lock.Lock, read: Callable[[str], str]) -> None:
     """Leaves a lock of the present format as it is."""
     if old.format == 1:
-        _list_releases(old, root)
+        _list_releases(old, read)
         _place_helpers(old, read)
         old.format, old.was_migrated = lock.FORMAT, True
 
 
-def _list_releases(old: lock.Lock, root: str) -> None:
+def _list_releases(old: lock.Lock, read: Callable[[str], str]) -> None:
+    """Each workflow's page has a table of its versions, with their releases."""
     numbers = []
     for path in old.paths():
         numbers += _FROZEN.findall(path)
-        if path.endswith("/generated/test_histories.py"):
-            tests = path.removesuffix("/generated/test_histories.py")
-            histories = os.path.join(root, tests, "histories")
-            names = os.listdir(histories) if os.path.isdir(histories) else []
-            numbers += [found[1] for found in map(_HISTORIES.fullmatch, names) if found]
+        if path.endswith(".md") and old.hashes(path, lock.GENERATED):
+            for listed in _VERSION_ROW.findall(read(path)):
+                numbers += listed.split(",")
     old.add_releases(map(int, numbers))
 
 
@@ -54,5 +54,5 @@ def _place_helpers(old: lock.Lock, read: Callable[[str], str]) -> None:
             for name in _HELPER_CALL.findall(text):
                 callers.get((f"{found[1]}/helpers.py", name), []).append(owner)
     for (path, name), owners in callers.items():
-        for owner in owners or [NOBODY]:
+        for owner in owners or [_NO_CALLER]:
             old.add(path, f"{owner} {lock.UNKNOWN} {lock.UNKNOWN}", lock.PLACE + name)

@@ -10,7 +10,7 @@ from twfgen.emit.literals import WIDTH
 from twfgen.emit.support import runtime_modules
 from twfgen.emit.support_folder import located
 from twfgen.project.folder import Folder
-from twfgen.project.imports import Import, imports_in
+from twfgen.project.imports import Import, imports_in, module_stem
 from twfgen.project.lock import Entries
 from twfgen.project.python_file import Edit, PythonFile
 from twfgen.settings import Settings
@@ -45,22 +45,37 @@ def report_moved_imports(
     diagnostics: Diagnostics,
 ) -> None:
     """`texts` are the user's files by path, with twfgen's own imports corrected."""
-    stems = {path.rpartition("/")[2].removesuffix(".py") for path in texts}
     for path, text in texts.items():
         file, shown = PythonFile(text), folder.shown(path)
-        is_inside = path.startswith(f"{settings.package_dir}/")
+        _report_taken_over(path, shown, settings, diagnostics)
         for statement, each in _moved_imports(file, settings.package):
             old = each.module if _has_moved(each.module) else _dotted(each)
-            is_users_own = old.rpartition(".")[2] in stems
-            if is_users_own or (old.startswith(".") and not is_inside):
-                continue
-            diagnostics.sources[shown] = text.split("\n")
-            diagnostics.error(
-                Position(shown, statement.lineno, statement.col_offset + 1),
-                "MOVED_MODULE",
-                f"`{old}` has moved",
-                f"import `{_new_name(old)}` in its place",
-            )
+            target = module_stem(path, old, settings.source_dir)
+            is_inside = target.startswith(f"{settings.package_dir}/")
+            is_users_own = {f"{target}.py", f"{target}/__init__.py"} & texts.keys()
+            if is_inside and not is_users_own:
+                diagnostics.sources[shown] = text.split("\n")
+                diagnostics.error(
+                    Position(shown, statement.lineno, statement.col_offset + 1),
+                    "MOVED_MODULE",
+                    f"`{old}` has moved",
+                    f"import `{_new_name(old)}` in its place",
+                )
+
+
+def _report_taken_over(
+    path: str, shown: str, settings: Settings, diagnostics: Diagnostics
+) -> None:
+    """The user's changes to such a module would otherwise stop counting, unannounced."""
+    folder, _, name = path.removesuffix(".py").rpartition("/")
+    if _has_moved(name) and settings.is_taken_over(path):
+        new = f"{folder}/{located(name).replace('.', '/')}.py"
+        diagnostics.error(
+            Position(shown, 1, 1),
+            "MOVED_MODULE",
+            f"you have taken this file over, but the project now uses {new}",
+            "make your changes there, take that over instead, and delete this one",
+        )
 
 
 def _moved_imports(file: PythonFile, package: str) -> Iterator[tuple[ast.stmt, Import]]:

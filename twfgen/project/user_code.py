@@ -2,7 +2,6 @@
 
 import ast
 import io
-import posixpath
 import re
 import sys
 import tokenize
@@ -14,7 +13,7 @@ from twfgen.project import lock
 from twfgen.project.conflicts import first_conflict
 from twfgen.project.errors import ProjectError
 from twfgen.project.folder import Folder, as_text
-from twfgen.project.imports import Import, imports_of
+from twfgen.project.imports import Import, imports_of, module_stem
 from twfgen.project.moved_modules import with_moved_imports
 from twfgen.project.python_file import (
     Definition,
@@ -210,10 +209,9 @@ class UserCode:
         return {path: contents[path] or b"" for path in sorted(contents)}
 
     def _module_path(self, path: str, each: Import, inner: list[str]) -> str | None:
-        dotted = each.module.lstrip(".")
-        level = len(each.module) - len(dotted)
-        base = path + "/.." * level if level else self.settings.source_dir
-        stem = posixpath.normpath("/".join([base, *dotted.split("."), *inner]))
+        stem = "/".join(
+            [module_stem(path, each.module, self.settings.source_dir), *inner]
+        )
         for candidate in (f"{stem}/__init__.py", f"{stem}.py"):
             if candidate not in self._twfgens and self.content(candidate) is not None:
                 return candidate
