@@ -189,10 +189,7 @@ class FunctionWriter:
 
     def assign(self, place: s.Expression, value: s.Expression) -> None:
         expressions, wanted = self.expressions, self.place_type(place)
-        if isinstance(place, s.Name):
-            expressions.replaced = self.program.variables[place]
         code = expressions.to(value, wanted, keep=True)
-        expressions.replaced = None
         given = self.types[value]
         is_as_given = not wanted.items and fits(self.program, given, wanted)
         self.store(place, code, given if is_as_given else wanted)

@@ -61,7 +61,8 @@ RUNTIME = {
     "_saga": "Compensation Compensations",
     "_set_up": "SetUpPhase",
     "_patches": "deprecated_patch",
-    "_values": "as_decimal as_text convert item_at need nonempty nonzero position_in",
+    "_values": "any_result as_decimal as_number as_text convert item_at list_in map_in "
+    "need nonempty nonzero position_in",
     "_waiting": "Pending block_case call_case condition_case durable_sleep fan_out "
     "first_of in_background timer_case until",
     "_work": "handlers_finished waited_for",

@@ -142,6 +142,7 @@ async def run_activity(
     options: ActivityOptions,
     kind: Kind = "activities",
 ) -> T:
+    left = room()
     with _making_a_call():
         arguments = await _take_turn(kind, name, arguments, options)
         try:
@@ -153,7 +154,7 @@ async def run_activity(
                     name, args=arguments, result_type=RawValue, **options
                 )
         finally:
-            room().leave(kind)
+            left.leave(kind)
     return _decoded(raw, result, name)
 
 
@@ -247,6 +248,7 @@ async def run_operation(
     options: NexusOptions,
 ) -> T:
     client = workflow.create_nexus_client(service=service, endpoint=endpoint)
+    left = room()
     with _making_a_call():
         (argument,) = await _take_turn("operations", name, [argument], options)
         try:
@@ -254,7 +256,7 @@ async def run_operation(
                 name, argument, output_type=RawValue, **options
             )
         finally:
-            room().leave("operations")
+            left.leave("operations")
     return _decoded(raw, result, name)
 
 
@@ -309,9 +311,10 @@ async def signal_workflow(
         workflow.logger.warning("Not sending %s: this run has no parent", name)
         return
     handle = target.handle if isinstance(target, ChildRun) else target
+    left = room()
     with _making_a_call():
         arguments = await _take_turn("signals", name, arguments, {})
         try:
             await handle.signal(name, args=arguments)
         finally:
-            room().leave("signals")
+            left.leave("signals")

@@ -98,13 +98,20 @@ class Compensations:
 
     async def _made(self, call: Coroutine[Any, Any, T], undo: Compensation) -> T:
         undo.caller, token = asyncio.current_task(), step_being_made.set(undo)
-        try:
-            result = await call
-        finally:
+
+        async def ended() -> None:
             step_being_made.reset(token)
             undo.caller = None
             if room().is_undoing:
                 await park()
+
+        # A `finally` would also run when a forgotten run is collected as garbage.
+        try:
+            result = await call
+        except (Exception, asyncio.CancelledError):
+            await ended()
+            raise
+        await ended()
         if isinstance(result, ChildRun):
             undo.caller = result.task
         return result
