@@ -333,3 +333,73 @@ def test_the_page_has_the_table_of_keys(request):
     if request.config.getoption("--update-golden"):
         PAGE.write_text(f"{before}{heading}{table}{rest[rest.index(chr(10) * 2):]}")
     assert f"{heading}{table}\n\n" in PAGE.read_text(), "run pytest --update-golden"
+
+
+STAFFED = """
+workflow Job():
+    activity Work()
+        options:
+            retry_policy:
+                non_retryable_error_types: ["{error_type}"]
+
+activity Work():
+    work()
+
+nexus service Jobs:
+    async Run workflow Job
+
+worker jobs:
+    workflow Job
+    activity Work
+
+worker door:
+    nexus service Jobs
+
+namespace main:
+    worker jobs
+        options:
+            task_queue: "jobs"
+            {option}
+{more}
+"""
+
+
+def staffed(tmp_path, option="", error_type="Bad", more="", change=("", "")):
+    text = STAFFED.format(option=option, error_type=error_type, more=more)
+    (tmp_path / "d.twf").write_text(text.replace(*change))
+    found = api.check(tmp_path / "d.twf").diagnostics
+    return [each.code for each in found if each.severity == "error"]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "local_activity_only_mode: true",
+        "task_queue_activity_rate_limit: 0",
+        "worker_activity_rate_limit: 0",
+        'worker_identity: ""',
+        pytest.param(f'worker_identity: "{"x" * 1001}"', id="a long identity"),
+    ],
+)
+def test_a_worker_that_would_do_no_work_is_refused(tmp_path, option):
+    assert staffed(tmp_path, option) == ["INVALID_OPTION_VALUE"]
+
+
+def test_another_worker_of_the_queue_may_take_the_activities(tmp_path):
+    other = '    worker jobs\n        options:\n            task_queue: "jobs"'
+    assert not staffed(tmp_path, "local_activity_only_mode: true", more=other)
+
+
+@pytest.mark.parametrize(
+    ("kind", "errors"), [("Heartbeat", 0), ("TIMEOUT_TYPE_HEARTBEAT", 0), ("Beat", 1)]
+)
+def test_only_a_known_timeout_can_be_named_in_a_retry_policy(tmp_path, kind, errors):
+    assert len(staffed(tmp_path, error_type=f"TemporalTimeout:{kind}")) == errors
+
+
+def test_an_operation_whose_workflow_nothing_would_run_is_refused(tmp_path):
+    code = "DISPATCH_NO_REACHABLE_DEPLOYMENT"
+    door = '    worker door\n        options:\n            task_queue: "door"'
+    assert staffed(tmp_path, more=door) == [code]
+    allowing = ("    async Run", f"    # twfgen: allow {code}\n    async Run")
+    assert not staffed(tmp_path, more=door, change=allowing)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from twfgen.analysis.deployments import Instances, Namespaces
 from twfgen.analysis.design import Deployment
+from twfgen.analysis.option_values import position_of
 from twfgen.analysis.resolution import Resolution
 from twfgen.analysis.routing import is_instance_family
 from twfgen.analysis.shapes import ANY_NAME, Shape, family_shape, overlaps
@@ -52,6 +53,7 @@ def check_queues(resolution: Resolution, instances: Instances) -> None:
             _check_shared_queue(first, deployment, instances, diagnostics)
         if is_instance_family(resolution.design, deployment):
             _check_family(deployment, instance, diagnostics)
+    _check_activities_are_polled(instances, diagnostics)
     for in_namespace in queues.values():
         shapes = [entry for entry in in_namespace.items() if entry[0] != ANY_NAME]
         for one, other in overlaps(shapes):
@@ -60,6 +62,27 @@ def check_queues(resolution: Resolution, instances: Instances) -> None:
                 "TASK_QUEUE_OVERLAP",
                 f'"{one.task_queue}" and "{other.task_queue}" can be the same queue',
                 "start each with text of its own",
+            )
+
+
+def _check_activities_are_polled(
+    instances: Instances, diagnostics: Diagnostics
+) -> None:
+    key = "local_activity_only_mode"
+    polled = {
+        (each.namespace, family_shape(each.task_queue))
+        for each in instances
+        if not each.options.get(key)
+    }
+    for each, instance in instances.items():
+        queue = each.namespace, family_shape(each.task_queue)
+        if each.activities and queue not in polled:
+            diagnostics.error(
+                position_of(key, instance.options, instance.at),
+                "INVALID_OPTION_VALUE",
+                f'with `{key}` nothing takes activities from "{each.task_queue}", so '
+                f"`{each.activities[0].name}` would never run",
+                "remove it, or list the activities on a worker with another queue",
             )
 
 

@@ -23,6 +23,13 @@ _EXPECTED = {
 }
 _LONGEST = timedelta(days=290 * 365)  # The server counts nanoseconds in 64 bits.
 _RESERVED_QUEUES = ("/_sys/", "temporal-sys-per-ns-")
+_TIMEOUT_PREFIX = "TemporalTimeout:"
+_TIMEOUT_TYPES = {
+    "StartToClose": "TIMEOUT_TYPE_START_TO_CLOSE",
+    "ScheduleToStart": "TIMEOUT_TYPE_SCHEDULE_TO_START",
+    "ScheduleToClose": "TIMEOUT_TYPE_SCHEDULE_TO_CLOSE",
+    "Heartbeat": "TIMEOUT_TYPE_HEARTBEAT",
+}
 LONGEST_NAME = 1000
 
 
@@ -165,8 +172,8 @@ def _value(
         diagnostics.error(
             option.at,
             "INVALID_OPTION_VALUE",
-            f"Temporal would refuse this `{option.key}`: {fault}",
-            "choose another value",
+            f"Temporal cannot work with this `{option.key}`: {fault}",
+            "choose another value, or leave the key out",
         )
         return None
     return int(value) if key.kind == "count" and isinstance(value, float) else value
@@ -241,6 +248,10 @@ def _refusal(value: OptionValue, key: Key) -> str:
         return queue_fault(text_of(value) or "")
     if isinstance(value, str) and len(value.encode()) > key.most:
         return f"it is longer than {key.most} bytes"
+    if value == "" and key.least:
+        return "it is empty"
+    if isinstance(value, tuple) and key.name == "non_retryable_error_types":
+        return _timeout_type_fault(value)
     if isinstance(value, timedelta) and not timedelta() <= value <= _LONGEST:
         return "it must be between 0s and 290 years"
     if isinstance(value, (int, float)) and not isinstance(value, bool):
@@ -250,6 +261,15 @@ def _refusal(value: OptionValue, key: Key) -> str:
             return f"it must be at most {key.most}"
         if key.kind == "count" and value != int(value):
             return "it must be a whole number"
+    return ""
+
+
+def _timeout_type_fault(error_types: tuple[str, ...]) -> str:
+    for name in error_types:
+        kind = name.removeprefix(_TIMEOUT_PREFIX)
+        # The server also takes TIMEOUT_TYPE_START_TO_CLOSE for StartToClose.
+        if kind != name and not any(kind in each for each in _TIMEOUT_TYPES.items()):
+            return f"`{_TIMEOUT_PREFIX}` takes one of {', '.join(_TIMEOUT_TYPES)}"
     return ""
 
 

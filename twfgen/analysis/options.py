@@ -41,6 +41,7 @@ INT32 = 2**31 - 1
 class Key(NamedTuple):
     """`keyword` is the SDK's, or "" if the key is no keyword argument there.
 
+    `least` and `most` bound a number, or the bytes of a text.
     `wrapper` is the SDK's class for the value: an enum, or one to construct.
     `tolerated` are contexts where older TWF allows the key and Python has no use for it.
     """
@@ -65,6 +66,11 @@ def _same(
 
 def _worker(name: str, kind: Kind, keyword: str, least: float = 0) -> Key:
     return Key(name, kind, ("worker",), keyword, least=least)
+
+
+def _rate(name: str, keyword: str) -> Key:
+    """At a rate of 0 no activity would ever start."""
+    return _worker(name, "number", keyword, least=1e-6)
 
 
 def _pollers(task: str) -> Key:
@@ -165,12 +171,8 @@ _KEYS = (
         ("abandon", "warn_and_abandon"),
     ),
     _same("description", "text", "handler", "query"),
-    _worker("worker_activity_rate_limit", "number", "max_activities_per_second", 1e-6),
-    _worker(
-        "task_queue_activity_rate_limit",
-        "number",
-        "max_task_queue_activities_per_second",
-    ),
+    _rate("worker_activity_rate_limit", "max_activities_per_second"),
+    _rate("task_queue_activity_rate_limit", "max_task_queue_activities_per_second"),
     _worker("max_concurrent_activity_executions", "count", "max_concurrent_activities"),
     _worker(
         "max_concurrent_workflow_task_executions",
@@ -195,7 +197,7 @@ _KEYS = (
         "sticky_queue_schedule_to_start_timeout",
     ),
     _same("max_heartbeat_throttle_interval", "duration", "worker"),
-    _worker("worker_identity", "text", "identity"),
+    Key("worker_identity", "text", ("worker",), "identity", least=1, most=1000),
     _worker("worker_shutdown_timeout", "duration", "graceful_shutdown_timeout"),
     _worker("local_activity_only_mode", "bool", "no_remote_activities"),
     Key(

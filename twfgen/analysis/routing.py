@@ -167,11 +167,14 @@ class Routing:
         ]
         remedy = f"add `{entry}` to a worker on that queue"
         if nearby:
-            remedy = f'set `task_queue: "{nearby[0]}"`, or {remedy}'
+            where = "" if dispatch.call else " in its `default_options`"
+            remedy = f'set `task_queue: "{nearby[0]}"`{where}, or {remedy}'
         at = dispatch.at
         if dispatch.call is None or (is_explicit and reached_elsewhere):
             code = "DISPATCH_NO_REACHABLE_DEPLOYMENT"
-            self.diagnostics.warning(at, code, message, remedy)
+            # The design may know that this place never makes the call.
+            if not self.diagnostics.is_allowed(at, code):
+                self.diagnostics.error(at, code, message, remedy)
         elif is_explicit:
             self.diagnostics.error(at, "EXPLICIT_ROUTING_MISMATCH", message, remedy)
         else:
