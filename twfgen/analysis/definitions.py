@@ -11,6 +11,7 @@ from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
 
 _BUILT_IN_QUERIES = ("__stack_trace", "__enhanced_stack_trace")
+_CONFLICT = "workflow_id_conflict_policy"
 _WORKFLOW_ONLY = (s.Promise, s.AwaitAll, s.AwaitOne, s.DeclareCondition, s.SetCondition)
 
 
@@ -128,7 +129,7 @@ def _enter_service(
             )
             if workflow:
                 design.backing[operation] = workflow
-        elif any(map(_needs_a_workflow, statements(operation.body))):
+        elif _runs_in_a_workflow(resolution, unit, operation):
             name = unused_name(service.name + operation.name, workflow_names)
             workflow_names.add(name)
             design.backing[operation] = workflow = s.Workflow(
@@ -143,6 +144,51 @@ def _enter_service(
             unit.package.workflows.append(workflow)
             design.package_of[workflow] = unit.package
             design.options[workflow] = {}
+
+
+def _runs_in_a_workflow(
+    resolution: Resolution, unit: Unit, operation: s.Operation
+) -> bool:
+    """A request to a handler lasts 10 seconds at most, so a body that waits is a
+    workflow's. But only a client can attach to a running ID, or replace it."""
+    body = list(statements(operation.body))
+    if any(map(_needs_a_workflow, body)):
+        return True
+    starts = [
+        each.target
+        for each in body
+        if isinstance(each, s.Await) and isinstance(each.target, s.Call)
+    ]
+    awaited = [call for call in starts if not call.detached]
+    if not any(_has_conflict_policy(resolution, unit, call) for call in starts):
+        return bool(awaited)
+    for call in awaited:
+        resolution.diagnostics.warning(
+            call.at,
+            "SYNC_OPERATION_WAITS",
+            f"a `{_CONFLICT}` keeps this wait in the handler; if `{call.name}` takes "
+            "a minute, the retried requests make the server pause the whole endpoint",
+            f"write `async {operation.name} workflow {call.name}`",
+        )
+    return False
+
+
+def _has_conflict_policy(resolution: Resolution, unit: Unit, call: s.Call) -> bool:
+    if any(option.key == _CONFLICT for option in call.options):
+        return True
+    # A fault in the name is reported here as it is later, and so only once.
+    callee = resolution.symbols.find(
+        unit,
+        s.Workflow,
+        call.qualifier,
+        call.name,
+        call.at,
+        "UNDEFINED_WORKFLOW",
+        stand_in=False,
+    )
+    if callee is None or callee.id_scheme is None:
+        return False
+    return resolution.design.options[callee].get(_CONFLICT, "FAIL") != "FAIL"
 
 
 def _needs_a_workflow(statement: s.Statement) -> bool:

@@ -149,9 +149,11 @@ def _check_parent(
                 else "address the signal by ID instead"
             ),
         )
+    # A workflow made for a sync operation stands for a client, which takes no signals.
+    made = [w for op, w in resolution.design.backing.items() if not op.workflow]
     for parent in parents:
         signals = [each.name for each in parent.handlers if each.kind == "signal"]
-        if send.name not in signals:
+        if send.name not in signals and parent not in made:
             resolution.diagnostics.warning(
                 send.at,
                 "STARTER_LACKS_SIGNAL",

@@ -2,20 +2,27 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from typing import Any, TypeVar
+from uuid import NAMESPACE_OID, uuid4, uuid5
 
 import nexusrpc
-from pydantic import ValidationError
 from temporalio import nexus
-from temporalio.client import WorkflowFailureError, WorkflowHandle
-from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
+from temporalio.api.workflowservice.v1 import (
+    SignalWorkflowExecutionRequest,
+    SignalWorkflowExecutionResponse,
+    StartWorkflowExecutionRequest,
+    StartWorkflowExecutionResponse,
+)
+from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
+from temporalio.common import RawValue, WorkflowIDConflictPolicy, WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
-from temporalio.service import RPCError, RPCStatusCode
+from temporalio.service import RPCError, RPCStatusCode, ServiceClient, WorkflowService
 from typing_extensions import TypeForm
 
 from ._calling import StartOptions
-from ._failures import reject
-from ._values import misfit
+from ._values import read_payload
+from ._wire import for_payload
 
 T = TypeVar("T")
 
@@ -33,37 +40,73 @@ def operation_failure(cause: BaseException) -> nexusrpc.OperationError:
     return error
 
 
+class _Repeatable(WorkflowService):
+    """The SDK gives each call a new request ID. Given one again, the server knows the
+    call for a repeat, and answers it without doing it twice."""
+
+    def __init__(self, client: ServiceClient, request_id: str) -> None:
+        super().__init__(client)
+        self._request_id = request_id
+
+    async def start_workflow_execution(
+        self, req: StartWorkflowExecutionRequest, *more: Any, **named: Any
+    ) -> StartWorkflowExecutionResponse:
+        req.request_id = self._request_id
+        if req.workflow_id_conflict_policy == int(
+            WorkflowIDConflictPolicy.USE_EXISTING
+        ):
+            req.on_conflict_options.attach_request_id = True
+        return await super().start_workflow_execution(req, *more, **named)
+
+    async def signal_workflow_execution(
+        self, req: SignalWorkflowExecutionRequest, *more: Any, **named: Any
+    ) -> SignalWorkflowExecutionResponse:
+        req.request_id = self._request_id
+        return await super().signal_workflow_execution(req, *more, **named)
+
+
 class OperationRequest:
-    """One attempt at a request. A retry finds the workflows that it has started."""
+    """One attempt at a request. A retry repeats none of its starts and signals."""
 
     def __init__(self, request_id: str) -> None:
         self._id = request_id
-        self._starts = 0
+        self._steps = 0
+
+    def _next_step(self) -> tuple[Client, str]:
+        """A client for one call, and an ID that is the same in every attempt."""
+        self._steps += 1
+        step = f"{self._id}-{self._steps}"
+        config = nexus.client().config(active_config=True)
+        service = config["service_client"] = copy(config["service_client"])
+        service.workflow_service = _Repeatable(service, str(uuid5(NAMESPACE_OID, step)))
+        # Plugins have had their effect on this configuration already.
+        config["plugins"] = []
+        return Client(**config), step
 
     async def _start(
-        self, name: str, arguments: Sequence[object], hint: Any, options: ClientOptions
-    ) -> WorkflowHandle[Any, Any]:
-        client = nexus.client()
-        self._starts += 1
+        self, name: str, arguments: Sequence[object], options: ClientOptions
+    ) -> WorkflowHandle[Any, RawValue]:
+        client, step = self._next_step()
+        arguments = [*map(for_payload, arguments)]
         keywords: dict[str, Any] = {"task_queue": nexus.info().task_queue, **options}
         if "id" in options:
             try:
                 return await client.start_workflow(
-                    name, args=arguments, result_type=hint, **keywords
+                    name, args=arguments, result_type=RawValue, **keywords
                 )
             except WorkflowAlreadyStartedError as error:
                 raise operation_failure(error) from error
-        own_id = keywords["id"] = f"{name}-{self._id}-{self._starts}"
+        own_id = keywords["id"] = f"{name}-{step}"
         keywords["id_reuse_policy"] = WorkflowIDReusePolicy.REJECT_DUPLICATE
         keywords["id_conflict_policy"] = WorkflowIDConflictPolicy.FAIL
         with suppress(WorkflowAlreadyStartedError):
             await client.start_workflow(name, args=arguments, **keywords)
-        return client.get_workflow_handle(own_id, result_type=hint)
+        return client.get_workflow_handle(own_id, result_type=RawValue)
 
     async def detach(
         self, name: str, arguments: Sequence[object], options: ClientOptions
     ) -> None:
-        await self._start(name, arguments, None, options)
+        await self._start(name, arguments, options)
 
     async def execute(
         self,
@@ -72,23 +115,32 @@ class OperationRequest:
         result: TypeForm[T],
         options: ClientOptions,
     ) -> T:
-        handle = await self._start(name, arguments, result, options)
+        handle = await self._start(name, arguments, options)
         try:
-            value: T = await handle.result()
+            raw = await handle.result()
         except WorkflowFailureError as error:
             raise operation_failure(error.cause) from error.cause
-        except ValidationError as error:
-            reject(misfit(f"the result of {name}", error))
-        return value
+        converter = nexus.client().data_converter.payload_converter
+        return read_payload(raw.payload, result, f"the result of {name}", converter)
+
+    async def signal(
+        self,
+        workflow_id: str,
+        run_id: str | None,
+        name: str,
+        arguments: Sequence[object],
+    ) -> None:
+        client, _ = self._next_step()
+        handle = client.get_workflow_handle(workflow_id, run_id=run_id)
+        try:
+            await handle.signal(name, args=[*map(for_payload, arguments)])
+        except RPCError as error:
+            if error.status is not RPCStatusCode.NOT_FOUND:
+                raise
+            raise operation_failure(error) from error
 
 
 async def send_signal(
     workflow_id: str, run_id: str | None, name: str, arguments: Sequence[object]
 ) -> None:
-    handle = nexus.client().get_workflow_handle(workflow_id, run_id=run_id)
-    try:
-        await handle.signal(name, args=arguments)
-    except RPCError as error:
-        if error.status is not RPCStatusCode.NOT_FOUND:
-            raise
-        raise operation_failure(error) from error
+    await OperationRequest(str(uuid4())).signal(workflow_id, run_id, name, arguments)
