@@ -26,10 +26,13 @@ from temporalio.common import (
 )
 
 from ._deploying import parameters_of
+from ._wire import for_payload
 
 T = TypeVar("T")
 Result = TypeVar("Result", covariant=True)
 RunType = TypeVar("RunType", bound="Run[Any]", covariant=True)
+
+_ATTACH = WorkflowIDConflictPolicy.USE_EXISTING
 
 
 class StartOptions(TypedDict, total=False):
@@ -73,7 +76,30 @@ class Run(Generic[Result]):
     async def result(self) -> Result:
         return await self.handle.result()
 
-    async def _signal(self, name: str, *arguments: object) -> None:
+    async def _of_whole_chain(
+        self, started: WorkflowHandle[Any, Result]
+    ) -> WorkflowHandle[Any, Result]:
+        """The SDK takes the run that a start has found for the first of its chain. If
+        that run was continued as new, the server then refuses updates and cancels."""
+        found = self._client.get_workflow_handle(self.id, run_id=started.result_run_id)
+        first = (await found.describe()).raw_info.first_run_id
+        if first == started.first_execution_run_id:
+            return started
+        return self._naming(started, first)
+
+    def _naming(
+        self, started: WorkflowHandle[Any, Result], first_run_id: str | None
+    ) -> WorkflowHandle[Any, Result]:
+        return WorkflowHandle(
+            self._client,
+            started.id,
+            result_run_id=started.result_run_id,
+            first_execution_run_id=first_run_id or None,
+            result_type=self._result_type,
+        )
+
+    async def _signal(self, name: str, *given: object) -> None:
+        arguments = [*map(for_payload, given)]
         if self._start is None:
             await self.handle.signal(name, args=arguments)
         else:
@@ -81,11 +107,13 @@ class Run(Generic[Result]):
                 **self._start, start_signal=name, start_signal_args=arguments
             )
 
-    async def _query(self, name: str, gives: type[T] | Any, *arguments: object) -> T:
+    async def _query(self, name: str, gives: type[T] | Any, *given: object) -> T:
+        arguments = [*map(for_payload, given)]
         reply: T = await self.handle.query(name, args=arguments, result_type=gives)
         return reply
 
-    async def _update(self, name: str, gives: type[T] | Any, *arguments: object) -> T:
+    async def _update(self, name: str, gives: type[T] | Any, *given: object) -> T:
+        arguments = [*map(for_payload, given)]
         reply: T
         if self._start is None:
             reply = await self.handle.execute_update(
@@ -96,7 +124,7 @@ class Run(Generic[Result]):
             reply = await self._client.execute_update_with_start_workflow(
                 name, args=arguments, result_type=gives, start_workflow_operation=start
             )
-            self.handle = await start.workflow_handle()
+            self.handle = self._naming(await start.workflow_handle(), None)
         return reply
 
 
@@ -116,7 +144,8 @@ class Start(Generic[RunType]):
     ) -> None:
         """`hosts` are the queues to choose from, where the design gives no single one."""
         self._run_type, self._hosts = run_type, hosts
-        self.workflow, self.arguments, self.options = workflow, arguments, options
+        self.workflow, self.options = workflow, options
+        self.arguments = [*map(for_payload, arguments)]
 
     def _keywords(self, overrides: StartOptions) -> dict[str, Any]:
         keywords: dict[str, Any] = {
@@ -145,7 +174,8 @@ class Start(Generic[RunType]):
             **keywords, result_type=self._run_type._result_type
         )
         run = self._run_type(client, handle.id)
-        run.handle = handle
+        attaches = keywords.get("id_conflict_policy") == _ATTACH
+        run.handle = await run._of_whole_chain(handle) if attaches else handle
         return run
 
     async def execute(
@@ -161,8 +191,7 @@ class Start(Generic[RunType]):
     def with_start(self, client: Client, **options: Unpack[StartOptions]) -> RunType:
         """A run that a signal or an update starts, atomically, if it is not running."""
         run = self._run_type(client, self._known_id(options))
-        attach = WorkflowIDConflictPolicy.USE_EXISTING
-        run._start = self._keywords({"id_conflict_policy": attach, **options})
+        run._start = self._keywords({"id_conflict_policy": _ATTACH, **options})
         run._start["result_type"] = self._run_type._result_type
         return run
 
