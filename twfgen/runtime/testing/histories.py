@@ -1,18 +1,21 @@
 """Histories: put back as production would have written them, kept, and replayed."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from temporalio.api.enums.v1 import EventType
 from temporalio.api.history.v1 import HistoryEvent
 from temporalio.client import WorkflowHistory
+from temporalio.converter import PayloadCodec
 from temporalio.worker import Replayer
 
-from .conventions import INSTANT, START
+from .conventions import INSTANT, START, spelled
 from .options import UNRELEASED
 from .project import Project, wire_name
 from .stubs import Answer, Stubs
@@ -36,6 +39,8 @@ _REMEDIES = {
 class Recording(NamedTuple):
     history: WorkflowHistory
     answers: Sequence[Answer] = ()
+    is_exported: bool = False
+    """From a server of the user's. Tests record without a codec."""
 
     @property
     def workflow_type(self) -> str:
@@ -78,12 +83,18 @@ def _restore_operation(event: HistoryEvent) -> None:
         del call.nexus_header[ORIGINAL + part]
 
 
-async def replay(recording: Recording, workflow: type, project: Project) -> None:
+async def replay(
+    recording: Recording,
+    workflow: type,
+    project: Project,
+    codec: PayloadCodec | None = None,
+) -> None:
     """Raises if today's code would not do what the history says."""
     with closing(Stubs(recording.answers)) as stubs:
         await Replayer(
             workflows=[workflow],
-            data_converter=project.converter,
+            namespace=spelled(project.homes[workflow].namespace),
+            data_converter=replace(project.converter, payload_codec=codec),
             workflow_runner=Stubbed(stubs),
             # On a busy machine the deadlock detector would fail a sound replay.
             debug_mode=True,
@@ -131,25 +142,38 @@ def load(path: Path) -> Recording:
             )
             for function, kept in about.get("helpers", ())
         ],
+        is_exported=not about,
     )
 
 
-async def mismatch(project: Project, path: Path) -> str | None:
+async def mismatch(
+    project: Project,
+    path: Path,
+    payload_codec: Callable[[], PayloadCodec | None] = lambda: None,
+) -> str | None:
     """Why a kept history does not replay, and the way out."""
     try:
         recording = load(path)
     except Exception as error:
         return f"{path} is not a workflow history: {error}"
     name = recording.workflow_type
-    cause = "the project no longer has that workflow"
+    cause, unread = "the project no longer has that workflow", ""
+    codecs: list[PayloadCodec | None] = [None]
+    try:
+        if recording.is_exported and (own := payload_codec()):
+            # An export may have been decoded already, so that is tried as well.
+            codecs.append(own)
+    except Exception as error:
+        unread = f"\nIt was read without a codec, as app.py gave none: {error!r}"
     # Packages may each have a workflow of this name.
-    for workflow in project.homes:
-        if wire_name(workflow) == name:
-            try:
-                await replay(recording, workflow, project)
-            except Exception as error:
-                cause = str(error)
-            else:
-                return None
+    workflows = [each for each in project.homes if wire_name(each) == name]
+    for codec, workflow in product(reversed(codecs), workflows):
+        try:
+            await replay(recording, workflow, project, codec)
+        except Exception as error:
+            if codec is codecs[-1]:
+                cause = f"{error}{unread}"
+        else:
+            return None
     remedy = _REMEDIES[UNRELEASED in path.parts]
     return f"{name} no longer replays {path}: {cause}\n\n{remedy}"
