@@ -12,14 +12,18 @@ from typing import Any, Literal
 import pytest
 from deployed import Deployed
 from pydantic import BaseModel
-from temporalio import activity
+from temporalio import activity, workflow
 from temporalio.client import Client
+from temporalio.common import RawValue
 from temporalio.testing import ActivityEnvironment
 
+from twfgen.runtime._activity_names import DYNAMIC, activity_name
 from twfgen.runtime._connecting import is_loopback
-from twfgen.runtime._deploying import CannotStart, Deployment
+from twfgen.runtime._deploying import Deployment
+from twfgen.runtime._implementations import CannotStart
 from twfgen.runtime._readiness import wrong_signatures
 from twfgen.runtime._samples import sample_of
+from twfgen.runtime._validators import validator
 from twfgen.runtime.idempotency import idempotency_key
 
 DESIGN = """
@@ -124,8 +128,46 @@ def test_a_helper_must_take_what_the_workflow_passes(project):
     assert "helpers.py:1: helper audit must take 1 argument(s)" in said
 
 
+@pytest.mark.parametrize(
+    ("helper", "said"),
+    [
+        ("async def audit(part): pass", "helper audit is `async def`"),
+        ("def audit(part): yield", "helper audit has a `yield`"),
+        ("async def audit(part): yield", "helper audit has a `yield`"),
+    ],
+)
+def test_a_helper_whose_body_would_not_run_is_refused(project, helper, said):
+    project.write(project.source / "helpers.py", helper)
+    assert said in outcome(project, "worker quoting --dev")
+    workers = importlib.import_module(f"{project.package}.workers")
+    with pytest.raises(Exception, match=said):
+        workers.quoting_worker.worker(None)
+
+
+def test_a_validator_whose_body_would_not_run_is_refused():
+    async def check(run): ...
+
+    with pytest.raises(CannotStart, match="is `async def`"):
+        validator(workflow.update(lambda self: None), check)
+
+
+def test_a_worker_leaves_out_the_activities_of_another(project):
+    workers = importlib.import_module(f"{project.package}.workers")
+    written = importlib.import_module(f"{project.package}.activities").Activities()
+    assert list(workers.quoting_worker.find_activities([written])) == ["Price"]
+
+
+def test_the_sdk_still_tells_an_activitys_name():
+    @activity.defn(dynamic=True)
+    def dynamic(arguments: Sequence[RawValue]): ...
+
+    functions = [activity.defn(name="A")(lambda: None), dynamic, print]
+    assert list(map(activity_name, functions)) == ["A", DYNAMIC, None]
+
+
 def test_code_that_reads_a_field_named_unfilled_is_no_stub(project):
-    project.write(project.source / "helpers.py", "def audit(part): part.unfilled")
+    code = "unfilled = None\ndef audit(part): part.unfilled()  # unfilled()"
+    project.write(project.source / "helpers.py", code)
     assert "audit" not in outcome(project, "worker quoting")
 
 
@@ -269,10 +311,20 @@ def test_a_worker_picks_its_activities_from_objects_and_functions():
             return "A"
 
     deployment = Deployment(
-        name="w", task_queue="q", activities=[named("A"), named("B")]
+        name="w",
+        task_queue="q",
+        activities=[named("A"), named("B")],
+        all_activities=["A", "B", "Elsewhere"],
     )
-    found = deployment.find_activities([Holder(), named("B"), named("Other")])
-    assert [function() for function in found.values()] == ["A", "B"]
+    offered = [Holder(), [named("B"), named("Elsewhere")], named("Unlisted")]
+    found = deployment.find_activities(offered)
+    assert [function() for function in found.values()] == ["A", "B", "Unlisted"]
+    with pytest.raises(CannotStart, match="needs `@activity.defn`"):
+        deployment.find_activities([*offered, named])
+    with pytest.raises(CannotStart, match="Lazy has a `yield`"):
+        deployment.find_activities(
+            [*offered, activity.defn(name="Lazy")(lambda: (yield))]
+        )
     with pytest.raises(CannotStart, match="activity A more than once"):
         deployment.find_activities([Holder(), named("A"), named("B")])
     with pytest.raises(CannotStart, match="give an instance"):

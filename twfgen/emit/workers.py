@@ -4,8 +4,8 @@ from bisect import bisect_right
 
 from twfgen.analysis.design import Deployment, Endpoint, Package
 from twfgen.analysis.program import Hole
+from twfgen.analysis.uses import call_in
 from twfgen.emit import literals, source
-from twfgen.emit.activities import activity_signature
 from twfgen.emit.borrowing import Borrowed
 from twfgen.emit.names import Names, Namespace, snake
 from twfgen.emit.options import option_keywords
@@ -13,8 +13,9 @@ from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.placement import Placement, worker_deployment
 from twfgen.emit.release_facts import ReleaseFacts
 from twfgen.parser import syntax as s
+from twfgen.parser.walk import statements
 
-_CONSTANTS = ("DEPLOYMENTS", "ENDPOINTS", "NAMESPACES")
+_CONSTANTS = ("ALL_ACTIVITIES", "DEPLOYMENTS", "ENDPOINTS", "NAMESPACES")
 
 
 def python_deployments(names: Names) -> list[Deployment]:
@@ -44,7 +45,7 @@ def _signatures(names: Names, activities: list[s.Activity]) -> str:
     borrowed = Borrowed(names)
     methods = []
     for activity in activities:
-        signature = ", ".join(["self", *activity_signature(names, activity)])
+        signature = ", ".join(["self", *names.signature(activity)])
         result = names.annotation(names.program.results[activity])
         methods.append(
             f"    @activity.defn(name={literals.string(activity.name)})\n"
@@ -67,6 +68,11 @@ class _WorkersModule:
         self.names, self.placement, self.releases = names, placement, releases
         self.design, self.released = names.program.design, set(releases.released)
         self.helpers = _helpers_by_user(names, placement)
+        self.activity_names = {
+            activity.name
+            for each in self.design.deployments
+            for activity in each.activities
+        }
         space = Namespace()
         self.variables = {
             each: space.claim(f"{snake(each.name).removesuffix('_worker')}_worker")
@@ -77,7 +83,11 @@ class _WorkersModule:
     def text(self) -> str:
         deployment = self.borrowed.own("_deploying", "Deployment")
         endpoint = self.borrowed.own("_deploying", "Endpoint")
-        lines = [f"DATA_CONVERTER = {self.borrowed.data_converter()}"]
+        redacted = self.borrowed.own("_redacting", "with_redacted_failures")
+        lines = [f"DATA_CONVERTER = {redacted}({self.borrowed.data_converter()})"]
+        if any(map(self._lacks_activities, self.variables)):
+            every = _listed([*map(literals.string, sorted(self.activity_names))])
+            lines.append(f"ALL_ACTIVITIES = {every}")
         for each, variable in self.variables.items():
             lines.append(f"{variable} = {deployment}({self._keywords(each)})")
         by_name = ", ".join(
@@ -106,6 +116,8 @@ class _WorkersModule:
             self.borrowed.name(module, str(name))
             for module, name in self.releases.kept_workflows.get(deployment.name, ())
         ]
+        if self._detaches_children(deployment):
+            kept.append(self.borrowed.own("_relay", "DetachRelay"))
         unreleased = [w.name for w in deployment.workflows if w not in self.released]
         keywords = {
             "name": text(deployment.name),
@@ -113,6 +125,7 @@ class _WorkersModule:
             "task_queue": text(deployment.task_queue),
             "workflows": _listed([*map(self._workflow, deployment.workflows), *kept]),
             "activities": _listed([*map(self._activity, deployment.activities)]),
+            "all_activities": self._lacks_activities(deployment) and "ALL_ACTIVITIES",
             "services": _listed([*map(self._handler, deployment.services)]),
             "helpers": self._helpers(deployment),
             "options": self._options(deployment),
@@ -124,6 +137,14 @@ class _WorkersModule:
             for key, value in keywords.items()
             if value and value not in ("[]", "{}")
         )
+
+    def _lacks_activities(self, deployment: Deployment) -> bool:
+        return self.activity_names != {each.name for each in deployment.activities}
+
+    def _detaches_children(self, deployment: Deployment) -> bool:
+        routines = (r for each in deployment.workflows for r in (each, *each.handlers))
+        calls = (call_in(line) for r in routines for line in statements(r.body))
+        return any(call and call.detached and call.kind == "workflow" for call in calls)
 
     def _class(self, module: str, name: str) -> str:
         if name in _CONSTANTS:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar, get_type_hints
 
+from pydantic import ValidationError
 from temporalio.api.common.v1 import Payload
 from temporalio.exceptions import TemporalError
 
@@ -20,12 +21,14 @@ from ._connecting import (
     secrets_in,
     server_config,
 )
-from ._deploying import CannotStart, fill, parameters_of
+from ._deploying import PACKAGE, fill, parameters_of
 from ._developing import HOST, develop, registration_commands
+from ._implementations import CannotStart
 from ._logs import set_up_logging
 from ._samples import SAMPLE_TEXT
 from ._serving import Launch, Project, Starter, serve
 from ._starting import StartOptions
+from ._values import misfit
 
 T = TypeVar("T")
 
@@ -66,7 +69,7 @@ def _parser() -> argparse.ArgumentParser:
         choices=["text", "json"],
     )
 
-    parser = argparse.ArgumentParser(prog=f"python -m {__name__.rpartition('.')[0]}")
+    parser = argparse.ArgumentParser(prog=f"python -m {PACKAGE}")
     add = parser.add_subparsers(dest="command", required=True).add_parser
 
     worker = add("worker", parents=[names, remote, running], help="run workers")
@@ -170,18 +173,24 @@ def _dev(project: Project, asked: argparse.Namespace) -> None:
 
 def _read_inputs(project: Project, starter: Starter, texts: list[str]) -> list[Any]:
     parameters = inspect.signature(starter.function).parameters
-    if len(texts) != len(parameters):
+    required = sum(each.default is each.empty for each in parameters.values())
+    if not required <= len(texts) <= len(parameters):
         wanted = ", ".join(parameters) or "none"
         raise CannotStart(f"{starter.name} takes a JSON input for each of: {wanted}.")
     hints, values = get_type_hints(starter.function, include_extras=True), []
-    for name, text in zip(parameters, texts, strict=True):
+    for name, text in zip(parameters, texts, strict=False):
         payload = Payload(metadata={"encoding": b"json/plain"}, data=text.encode())
         try:
             converter = project.converter.payload_converter
             values += converter.from_payloads([payload], [hints[name]])
         except (ValueError, RuntimeError) as error:
             cause = error.__cause__ or error
-            raise CannotStart(f"The input for {name} does not fit: {cause}") from None
+            why = (
+                misfit(name, cause, hints[name])
+                if isinstance(cause, ValidationError)
+                else cause
+            )
+            raise CannotStart(f"The input for {name} does not fit: {why}") from None
     return values
 
 

@@ -21,7 +21,8 @@ from temporalio.runtime import (
     TelemetryConfig,
 )
 
-from ._deploying import CannotStart
+from ._deploying import PACKAGE
+from ._implementations import CannotStart
 
 LOCAL_ADDRESS = "127.0.0.1:7233"
 TRACING_VARIABLE = "TRACING_EXPORTER"
@@ -103,7 +104,7 @@ def _tracing(exporter: str) -> Interceptor:
         raise CannotStart(f"{TRACING_VARIABLE} is one of: {', '.join(EXPORTERS)}.")
     current = _load("opentelemetry.trace:get_tracer_provider")()
     if isinstance(current, _load("opentelemetry.trace:ProxyTracerProvider")):
-        service = os.environ.get("OTEL_SERVICE_NAME") or __name__.rpartition(".")[0]
+        service = os.environ.get("OTEL_SERVICE_NAME") or PACKAGE
         resource = _load("opentelemetry.sdk.resources:Resource")
         provider = _load("opentelemetry.sdk.trace:TracerProvider")(
             resource=resource.create({"service.name": service})

@@ -1,10 +1,10 @@
 """Where a design's workers run, and the factory that makes each of them."""
 
-import inspect
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import ModuleType
 from typing import Any, Unpack
 
@@ -12,14 +12,23 @@ from temporalio.client import Client
 from temporalio.common import VersioningBehavior, WorkerDeploymentVersion
 from temporalio.worker import Worker, WorkerConfig, WorkerDeploymentConfig
 
-Function = Callable[..., Any]
+from ._activity_names import activity_name
+from ._implementations import (
+    CannotStart,
+    FittingPayloads,
+    Function,
+    activities_in,
+    is_async,
+    is_generator,
+    why_it_would_not_run,
+)
+from ._redacting import redact_logs
+from ._sandboxing import load_packages_once
+
+PACKAGE = __name__.rpartition("._")[0]
 
 _PARAMETER = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _DEFAULT_ACTIVITY_SLOTS = 100
-
-
-class CannotStart(Exception):
-    """The message says what is wrong and what to do about it."""
 
 
 def parameters_of(*templates: str | None) -> list[str]:
@@ -34,36 +43,9 @@ def fill(template: str, params: Mapping[str, str]) -> str:
     return _PARAMETER.sub(lambda hole: params[hole[1]], template)
 
 
-def wire_name(function: object) -> str | None:
-    """The name that `@activity.defn` gave a function, if it did."""
-    definition = getattr(function, "__temporal_activity_definition", None)
-    name = getattr(definition, "name", None)
-    return name if isinstance(name, str) else None
-
-
-def is_async(function: object) -> bool:
-    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(
-        type(function).__call__
-    )
-
-
-def _activities_in(holder: Any) -> Iterator[Function]:
-    if inspect.isclass(holder):
-        raise CannotStart(
-            f"{holder.__name__} is a class: give an instance, {holder.__name__}(...)."
-        )
-    if wire_name(holder):
-        yield holder
-        return
-    # A static look-up leaves the holder's properties alone.
-    for name, member in inspect.getmembers_static(holder):
-        if wire_name(getattr(member, "__func__", member)):
-            yield getattr(holder, name)
-
-
 def _nearest(candidates: list[Function], declared: Function) -> list[Function]:
     """Two packages may use one name; each one's own is the one that lies in it."""
-    package = declared.__module__.rpartition(".")[0]
+    package = declared.__module__.rpartition("._")[0]
     for inside in (f"{package}.activities.", f"{package}."):
         if found := [c for c in candidates if f"{c.__module__}.".startswith(inside)]:
             return found
@@ -90,6 +72,8 @@ class Deployment:
     workflows: Sequence[type] = ()
     activities: Sequence[Function] = ()
     """The design's declarations. Implementations are matched to them by name."""
+    all_activities: Collection[str] = ()
+    """The names of every worker's activities, where the workers differ."""
     services: Sequence[type] = ()
     helpers: Mapping[ModuleType, Mapping[str, int]] = field(default_factory=dict)
     """The helpers that this worker's code calls, each with its number of arguments."""
@@ -99,41 +83,62 @@ class Deployment:
     unreleased: Sequence[str] = ()
     """Workflows whose code is not that of the last `twfgen release`."""
 
+    def __post_init__(self) -> None:
+        load_packages_once(self.workflows)
+
     @property
     def parameters(self) -> list[str]:
         return parameters_of(self.namespace, self.task_queue)
 
-    @property
+    @cached_property
     def declarations(self) -> dict[str, Function]:
-        return {str(wire_name(declared)): declared for declared in self.activities}
+        return {str(activity_name(each)): each for each in self.activities}
 
     @property
     def activity_names(self) -> list[str]:
         return list(self.declarations)
 
     def find_activities(self, implementations: Iterable[object]) -> dict[str, Function]:
-        """This worker's activities, among functions and the objects that hold them."""
-        offered: dict[str | None, list[Function]] = {}
-        for holder in implementations:
-            for function in _activities_in(holder):
-                same_name = offered.setdefault(wire_name(function), [])
-                if function not in same_name:
-                    same_name.append(function)
+        """This worker's activities, among functions and the objects that hold them.
+
+        One that the design gives to no worker is taken too.
+        """
+        offered: dict[str, list[Function]] = {}
+        for name, function in activities_in(list(implementations)):
+            same_name = offered.setdefault(name, [])
+            if function not in same_name:
+                same_name.append(function)
         if missing := [name for name in self.activity_names if name not in offered]:
             raise CannotStart(
                 f"Worker {self.name} was given no activity {', '.join(missing)}. "
                 "Have activities() in app.py yield what implements each."
             )
         found = {}
-        for name, declared in self.declarations.items():
-            found[name], *others = _nearest(offered[name], declared)
+        for name, candidates in offered.items():
+            if declared := self.declarations.get(name):
+                candidates = _nearest(candidates, declared)
+            elif name in self.all_activities:
+                continue
+            found[name], *others = candidates
             if others:
-                modules = " and ".join(each.__module__ for each in offered[name])
+                modules = " and ".join(each.__module__ for each in candidates)
                 raise CannotStart(
                     f"Worker {self.name} was given activity {name} more than once, in "
                     f"{modules}. Have activities() in app.py yield only one."
                 )
+            if is_generator(found[name]):
+                raise CannotStart(f"Activity {name} has a `yield`: return its result.")
         return found
+
+    def check_helpers(self) -> None:
+        for module, names in self.helpers.items():
+            for name in names:
+                helper = getattr(module, name, None)
+                if helper and (fault := why_it_would_not_run(helper)):
+                    raise CannotStart(
+                        f"{module.__file__}: helper {name} {fault}. "
+                        "Work that waits belongs in an activity."
+                    )
 
     def versioning(self, build_id: str | None) -> WorkerConfig:
         """A run stays on the build that it started on."""
@@ -155,6 +160,8 @@ class Deployment:
 
         It joins its Worker Deployment only if it is given a `build_id`.
         """
+        self.check_helpers()
+        redact_logs()
         config: dict[str, Any] = {
             "workflows": self.workflows,
             **self.options,
@@ -172,4 +179,7 @@ class Deployment:
         if not all(map(is_async, config["activities"])):
             slots = config.get("max_concurrent_activities") or _DEFAULT_ACTIVITY_SLOTS
             config.setdefault("activity_executor", ThreadPoolExecutor(slots))
+        if self.activities:
+            fitting = FittingPayloads(self.declarations)
+            config["interceptors"] = [fitting, *config.get("interceptors", ())]
         return Worker(connection, **config)

@@ -14,7 +14,8 @@ from temporalio.api.nexus.v1 import EndpointSpec, EndpointTarget
 from temporalio.api.operatorservice.v1 import CreateNexusEndpointRequest
 from temporalio.client import Client
 
-from ._deploying import CannotStart, Endpoint, fill
+from ._deploying import Endpoint, fill
+from ._implementations import CannotStart
 from ._samples import sample_arguments
 from ._serving import Launch, Project, Starter, serve, stop_on_signals
 

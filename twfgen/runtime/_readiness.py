@@ -1,36 +1,46 @@
 """Whether the user's code is fit to run: stubs filled in, signatures as designed."""
 
-import dis
+import ast
 import inspect
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from ._deploying import Deployment, Function
+from ._deploying import Deployment
+from ._implementations import Function, routine_of
 from ._samples import alternatives
 
 _MODULE_PREFIX = re.compile(r"\b(?:\w+\.)+")
 
 
 def is_unfilled(function: Function) -> bool:
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    if code is None or "unfilled" not in code.co_names:
+    """Whether its source calls `unfilled`."""
+    written = inspect.unwrap(function)
+    if "unfilled" not in getattr(written, "__globals__", ()):
         return False
-    # A field of that name is no stub.
-    steps = dis.get_instructions(code)
-    return any((s.opname, s.argval) == ("LOAD_GLOBAL", "unfilled") for s in steps)
+    try:
+        source = inspect.getsource(written)
+        # A method's source is indented, which only a block allows.
+        tree = ast.parse(f"if True:\n{source}" if source[0].isspace() else source)
+    except (OSError, SyntaxError):
+        return False
+    calls = (node.func for node in ast.walk(tree) if isinstance(node, ast.Call))
+    return any(isinstance(each, ast.Name) and each.id == "unfilled" for each in calls)
 
 
 def _place(function: Function) -> str:
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    return f"{code.co_filename}:{code.co_firstlineno}" if code else function.__module__
+    try:
+        _, line = inspect.getsourcelines(function)
+        return f"{inspect.getfile(inspect.unwrap(function))}:{line}"
+    except (OSError, TypeError):
+        return function.__module__
 
 
 def unfilled_stubs(
     deployment: Deployment, activities: Mapping[str, Function]
 ) -> Iterator[str]:
-    for name, function in activities.items():
-        if is_unfilled(function):
+    for name in deployment.declarations:
+        if is_unfilled(function := activities[name]):
             yield f"{_place(function)}: activity {name} is an unfilled stub"
     for module, names in deployment.helpers.items():
         for name in names:
@@ -72,14 +82,11 @@ def _disagreement(function: Function, declared: Function) -> str | None:
     if any(each.kind is each.VAR_POSITIONAL for each in written.values()):
         return None
     designed = list(inspect.signature(declared).parameters)[1:]
-    # The SDK ignores every annotation when the counts differ, even with defaults.
-    if len(written) != len(designed):
+    if not _takes(function, len(designed)):
         return f"takes {len(written)} parameter(s), not {len(designed)}"
-    hints = get_type_hints(
-        function if inspect.isroutine(function) else type(function).__call__
-    )
+    hints = get_type_hints(routine_of(function))
     wanted = get_type_hints(declared)
-    for name, designed_name in zip(written, designed, strict=True):
+    for name, designed_name in zip(written, designed, strict=False):
         if not _fits(wanted[designed_name], hints.get(name, Any)):
             return f"has another type for {name}"
     if wanted["return"] is type(None) or _fits(

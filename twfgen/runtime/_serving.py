@@ -16,8 +16,10 @@ from temporalio.converter import DataConverter
 from temporalio.envconfig import ClientConnectConfig
 from temporalio.worker import Worker, WorkerConfig
 
+from ._activity_names import activity_name
 from ._connecting import ClientHooks, is_loopback, open_client, worker_runtime
-from ._deploying import CannotStart, Deployment, Endpoint, Function, fill
+from ._deploying import PACKAGE, Deployment, Endpoint, fill
+from ._implementations import CannotStart, Function
 from ._readiness import is_unfilled, unfilled_stubs, wrong_signatures
 from ._samples import sample_of
 from ._starting import Start
@@ -25,7 +27,7 @@ from ._validators import Validating, Validator
 
 # Under the 30 seconds after which Kubernetes and ECS kill a process.
 _DRAIN = timedelta(seconds=25)
-_log = logging.getLogger(__name__.rpartition(".")[0])
+_log = logging.getLogger(PACKAGE)
 
 
 class App(ClientHooks, Protocol):
@@ -102,6 +104,7 @@ def _plan(app: App, deployments: Sequence[Deployment], launch: Launch) -> list[_
         )
     plans = []
     for deployment in deployments:
+        deployment.check_helpers()
         options = WorkerConfig(
             task_queue=fill(deployment.task_queue, launch.params),
             graceful_shutdown_timeout=timedelta(0) if launch.development else _DRAIN,
@@ -109,7 +112,7 @@ def _plan(app: App, deployments: Sequence[Deployment], launch: Launch) -> list[_
         options |= deployment.options
         options |= deployment.versioning(launch.build_id)
         options |= app.worker_options(deployment)
-        if validators := app.update_validators():
+        if validators := list(app.update_validators()):
             others = options.get("interceptors", ())
             options["interceptors"] = [*others, Validating(validators)]
         namespace = launch.namespace(deployment.namespace, configured)
@@ -158,8 +161,8 @@ def _answering_samples(name: str, stub: Function) -> Function:
 
 
 def _fill_with_samples(deployment: Deployment, activities: dict[str, Function]) -> None:
-    for name, function in activities.items():
-        if is_unfilled(function):
+    for name in deployment.declarations:
+        if is_unfilled(function := activities[name]):
             activities[name] = _answering_samples(name, function)
     for module, names in deployment.helpers.items():
         for name in names:
@@ -182,7 +185,12 @@ async def _gather_activities(
         if launch.development:
             _fill_with_samples(plan.deployment, activities)
         own = plan.options.get("activities", ())
-        plan.options["activities"] = [*activities.values(), *own]
+        # One that app.py gives in both ways is registered once.
+        taken = {activity_name(each) for each in own} - set(
+            plan.deployment.declarations
+        )
+        found = (each for name, each in activities.items() if name not in taken)
+        plan.options["activities"] = [*found, *own]
     if launch.development:
         for fault in dict.fromkeys(wrong):
             _log.warning("%s", fault)
