@@ -127,7 +127,7 @@ def test_only_what_is_shared_is_state(analysed, body, state):
 @pytest.mark.parametrize(
     ("body", "code"),
     [
-        ("activity Text(1)", "TYPE_MISMATCH"),
+        ("activity Text(1)", "HOLE"),
         ("activity Crates([x])", "TYPE_MISMATCH"),
         ("y = cash - 'a'", "TYPE_MISMATCH"),
         ("y = cash == 'a'", "TYPE_MISMATCH"),

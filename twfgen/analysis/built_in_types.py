@@ -44,7 +44,9 @@ def built_in_cell(walker: ExpressionTypes, known: BuiltIn) -> Cell:
         arguments = [walker.item_of(arguments[0])]
         solver.want(arguments[0], COMPUTED_WITH)
     if name == "sum":
-        return walker.signed(arguments[0])
+        total = walker.signed(arguments[0])
+        walker.calculations.add(total)
+        return total
     cell = walker.derived(partial(_extreme, walker), *arguments)
     for argument, other in zip(arguments, [*arguments[1:], arguments[0]], strict=True):
         walker.alike(argument, other)

@@ -21,7 +21,9 @@ from twfgen.analysis.evidence import Solver, capitalised
 from twfgen.analysis.operand_evidence import operand_wants, result_wants
 from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.types import Null, Type
+from twfgen.analysis.vague import path_of
 from twfgen.parser import syntax as s
+from twfgen.parser.walk import is_string
 
 _CONSTANTS = {
     str: t.STRING,
@@ -49,6 +51,10 @@ class ExpressionTypes:
         self.package = Package("")
         self.tested: list[Cell] = []
         self.lengths: list[s.Field] = []
+        self.calculations: set[Cell] = set()
+        self.compared: list[tuple[Cell, Cell]] = []
+        self.lookups: list[tuple[Cell, object]] = []
+        """Each read of a field or an entry, and what stands for all reads of it."""
 
     def variable(self, variable: Variable) -> Cell:
         if variable not in self.cells:
@@ -116,6 +122,7 @@ class ExpressionTypes:
     def derived(self, compute: Callable[..., Type], *inputs: Cell) -> Cell:
         """A cell whose type follows from the shapes of others."""
         solver, cell = self.solver, Cell()
+        cell.sources += inputs
 
         def rule() -> None:
             shapes = (solver.shape(each.type, rule) for each in inputs)
@@ -179,7 +186,10 @@ class ExpressionTypes:
 
         cell = self.derived(other_than_a_record, base)
 
+        self.lookups.append((cell, path_of(field) or field))
+
         def read(kept: Cell) -> None:
+            self.lookups.append((cell, kept))
             absent = Null.NEVER if kept.declared else Null.IF_ABSENT
             solver.watch(
                 lambda: solver.give(cell, kept.type.present().or_null(absent)), kept
@@ -202,6 +212,7 @@ class ExpressionTypes:
             return t.ANY.or_null(Null.IF_ABSENT) if is_known(shape) else t.UNKNOWN
 
         cell = self.derived(item_type, base)
+        self.lookups.append((cell, (path_of(index.base) or index, "[]")))
 
         def by_key(key_shape: Type) -> Type:
             if key_shape.kind in ("string", *t.NUMERIC):
@@ -241,6 +252,7 @@ class ExpressionTypes:
         """A list or map of values, which passes back what is wanted of its items."""
         solver, item = self.solver, self.solver.open("Item", "empty")
         cell = Cell(Type(kind, (t.UNKNOWN,)))
+        cell.sources.append(item)
         solver.watch(lambda: solver.give(cell, Type(kind, (item.type,))), item)
         for each in items:
             solver.flow(each, item, is_local=True)
@@ -298,6 +310,7 @@ class ExpressionTypes:
             return t.UNKNOWN
 
         self.derived(rule, other)
+        self.compared.append((cell, other))
 
     def _either(self, binary: s.Binary) -> Cell:
         solver, cell = self.solver, Cell()
@@ -306,6 +319,7 @@ class ExpressionTypes:
         if binary.operator == "or":
             solver.watch(lambda: solver.give(cell, left.type.present()), left)
             solver.pass_back(cell, left, is_local=False)
+            cell.sources.append(left)
             if isinstance(binary.right, s.Constant):
                 self.alike(left, right)
         else:
@@ -331,7 +345,7 @@ class ExpressionTypes:
     def _arithmetic(self, binary: s.Binary) -> Cell:
         solver, operator = self.solver, binary.operator
         left, right = self.computed(binary.left), self.of(binary.right)
-        joins_text = _is_text(binary.right)
+        joins_text = is_string(binary.right)
         appended: list[Cell] = []
 
         def result(first: Type, second: Type) -> Type:
@@ -367,6 +381,8 @@ class ExpressionTypes:
                     solver.want((left, right)[side], passed)
 
         cell = Cell()
+        cell.sources += left, right
+        self.calculations.add(cell)
         outcome = self.derived(result, left, right)
         solver.watch(lambda: solver.give(cell, outcome.type), outcome)
         solver.on_want(cell, react)
@@ -377,10 +393,6 @@ class ExpressionTypes:
         self.solver.pass_back(cell, value, is_local=True)
         self.solver.want(value, COMPUTED_WITH)
         return cell
-
-
-def _is_text(expression: s.Expression) -> bool:
-    return isinstance(expression, s.Constant) and isinstance(expression.value, str)
 
 
 def _item_or_key(shape: Type) -> Type:

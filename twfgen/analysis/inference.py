@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from twfgen.analysis import types as t
-from twfgen.analysis.cells import RECORD, may_be_null
+from twfgen.analysis.cells import COMPUTED_WITH, RECORD, may_be_null
 from twfgen.analysis.design import Design, Package
 from twfgen.analysis.evidence import capitalised
+from twfgen.analysis.exact_types import make_exact
+from twfgen.analysis.misfits import Adapters
 from twfgen.analysis.mismatches import report_mismatches
 from twfgen.analysis.program import BuiltIn, NamedType, Program, Variable
 from twfgen.analysis.statement_types import StatementTypes, ending_values
@@ -40,7 +42,10 @@ def infer_types(program: Program, diagnostics: Diagnostics) -> None:
     _add_inputs(walker)
     walker.solver.solve()
     _add_nulls(walker)
+    make_exact(walker)
+    _read_null_as_empty(walker)
     _record(walker)
+    _check_passings(walker, diagnostics)
     report_mismatches(program, walker, diagnostics)
 
 
@@ -102,7 +107,7 @@ def _add_nulls(walker: StatementTypes) -> None:
     solver = walker.solver
     for cell in walker.tested:
         kind = solver.shape(cell.type).kind
-        if kind not in ("bool", "flag"):
+        if kind not in ("flag", *t.EMPTY_IF_NULL):
             null = Null.BY_DESIGN if kind == "record" else Null.IF_ABSENT
             solver.want(cell, may_be_null(null))
     solver.settle()
@@ -115,6 +120,42 @@ def _add_nulls(walker: StatementTypes) -> None:
                 null = Null.BY_DESIGN if is_compared else Null.IF_ABSENT
                 solver.give(cell, t.UNKNOWN.or_null(null))
     solver.settle()
+
+
+def _read_null_as_empty(walker: StatementTypes) -> None:
+    """A null list or map is the empty one, unless the design compares it with null.
+
+    What takes its value from these may still allow null, which does no harm.
+    """
+    compared = may_be_null(Null.BY_DESIGN)
+    places = {place for cell, place in walker.lookups if compared in cell.wants}
+    stay_null = {cell for cell, place in walker.lookups if place in places}
+    cells = [cell for cell, _ in walker.lookups if cell not in stay_null]
+    for variable, cell in walker.cells.items():
+        if isinstance(variable, Variable) and not variable.starts_null:
+            is_optional = cell.type.null is Null.BY_DESIGN
+            if (
+                is_optional
+                and COMPUTED_WITH in cell.wants
+                and compared not in cell.wants
+            ):
+                cells.append(cell)
+    for cell in cells:
+        if walker.solver.shape(cell.type).kind in ("list", "map"):
+            cell.type = cell.type.present()
+
+
+def _check_passings(walker: StatementTypes, diagnostics: Diagnostics) -> None:
+    program = walker.program
+    adapters = Adapters(program, diagnostics)
+    for value, place, description, routine in walker.passings:
+        if not adapters.is_needed(value, place.type):
+            continue
+        if isinstance(routine, s.Activity):
+            # Its body is pseudocode after all.
+            program.computable.discard(routine)
+        else:
+            adapters.add(value, place.type, description, routine)
 
 
 def _record(walker: StatementTypes) -> None:
@@ -132,6 +173,8 @@ def _record(walker: StatementTypes) -> None:
         return finished[type_]
 
     program.types = {key: finish(cell.type) for key, cell in walker.cells.items()}
+    for passing in walker.passings:
+        passing.place.type = finish(passing.place.type)
     for key in walker.cells:
         if isinstance(key, s.Constant) and key.value is None:
             program.types[key] = t.NULL

@@ -4,11 +4,16 @@ from twfgen.analysis import operators
 from twfgen.analysis.program import Program
 from twfgen.analysis.statement_types import StatementTypes
 from twfgen.analysis.types import NUMERIC, Type
+from twfgen.analysis.vague import tests_results
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 
 _FAMILIES = {**dict.fromkeys(NUMERIC, "number"), "flag": "bool"}
 _ANYTHING = ("any", "null", "unknown", "flag")
+_DEFAULT_FOR = {
+    "int": ("number", "float", "decimal", "duration"),
+    "float": ("number", "decimal", "duration"),
+}
 
 
 def family(shape: Type) -> str:
@@ -18,9 +23,7 @@ def family(shape: Type) -> str:
 def _agree(program: Program, given: Type, wanted: Type) -> bool:
     if given.kind in ("record", "alias") and wanted.kind in ("record", "alias"):
         return given.name == wanted.name
-    if wanted.kind == "record" and wanted.name in program.named:
-        wanted = program.named[wanted.name].aliased or wanted
-    given = program.shape(given)
+    given, wanted = program.shape(given), program.shape(wanted)
     if given.kind in _ANYTHING or wanted.kind in _ANYTHING:
         return True
     if given.kind == "map" and wanted.kind == "record":
@@ -33,7 +36,7 @@ def _agree(program: Program, given: Type, wanted: Type) -> bool:
 def report_mismatches(
     program: Program, walker: StatementTypes, diagnostics: Diagnostics
 ) -> None:
-    for value, place, description in walker.passings:
+    for value, place, description, _ in walker.passings:
         given, wanted = program.types[value], place.type
         if not _agree(program, given, wanted):
             message = f"{description} is `{wanted}`, but this is `{given}`"
@@ -44,14 +47,34 @@ def report_mismatches(
         remedy = "remove it, or declare a result for it"
         diagnostics.warning(value.at, "ARGUMENT_COUNT", message, remedy)
     for expression in program.types:
-        if isinstance(expression, (s.Binary, s.Field)) and (
+        if isinstance(expression, s.Parameter):
+            _check_default(program, expression, diagnostics)
+        elif isinstance(expression, (s.Binary, s.Field)) and (
             misuse := _misuse(program, expression)
         ):
             remedy = "change the declared type, or the expression"
             diagnostics.warning(expression.at, "TYPE_MISMATCH", misuse, remedy)
 
 
+def _check_default(
+    program: Program, parameter: s.Parameter, diagnostics: Diagnostics
+) -> None:
+    default, wanted = parameter.default, program.types[parameter]
+    if default is None or default.value is None:
+        return
+    given, kind = program.types[default], program.shape(wanted).kind
+    if kind not in ("any", "flag", given.kind, *_DEFAULT_FOR.get(given.kind, ())):
+        diagnostics.error(
+            default.at,
+            "BAD_DEFAULT",
+            f"`{parameter.name}` is `{wanted}`, but its default is `{given}`",
+            "change one of them",
+        )
+
+
 def _misuse(program: Program, expression: s.Binary | s.Field) -> str | None:
+    if expression in program.hole_calls:
+        return None
     if isinstance(expression, s.Field):
         if expression in program.built_ins:
             return None
@@ -63,7 +86,10 @@ def _misuse(program: Program, expression: s.Binary | s.Field) -> str | None:
     left, right = (program.shape(side).present() for side in sides)
     if operator in operators.EQUALITIES:
         wanted = (right, right)
-        if left.kind == "record" == right.kind:
+        name = expression.left
+        variable = program.variables.get(name) if isinstance(name, s.Name) else None
+        is_test = variable and tests_results(variable, expression.right)
+        if is_test or left.kind == "record" == right.kind:
             return None
     elif operator in operators.ORDERINGS:
         wanted = operators.ordering(left, right)

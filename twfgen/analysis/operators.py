@@ -34,8 +34,13 @@ def as_number(shape: Type) -> Type:
     return shape if shape.kind in NUMERIC else NUMBER
 
 
-def arithmetic(operator: str, left: Type, right: Type) -> Operation:
-    """Anything but `list + x`. A string result joins text; `any` is left to run time."""
+def arithmetic(
+    operator: str, left: Type, right: Type, is_exact: bool = False
+) -> Operation:
+    """Anything but `list + x`. A string result joins text; `any` is left to run time.
+
+    `is_exact` asks for a decimal result, whatever kinds of number the operands are.
+    """
     kinds = left.kind, right.kind
     if operator == "+":
         if "string" in kinds:
@@ -57,7 +62,9 @@ def arithmetic(operator: str, left: Type, right: Type) -> Operation:
             return Operation(DURATION, _factor(right), DURATION)
         return Operation(DURATION, DURATION, DURATION)
     left, right = as_number(left), as_number(right)
-    if "decimal" in kinds:
+    if is_exact and (left.kind, right.kind) == ("int", "int"):
+        return Operation(DECIMAL, right, DECIMAL)
+    if is_exact or "decimal" in kinds:
         # Python mixes a Decimal with an int, but not with a float.
         left, right = (t if t.kind == "int" else DECIMAL for t in (left, right))
         return Operation(left, right, DECIMAL)

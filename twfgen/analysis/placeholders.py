@@ -68,14 +68,15 @@ def _settle(template: s.Template, paths: set[str]) -> list[s.Expression]:
         if not isinstance(part, str)
         and paths.isdisjoint([vague.path_of(part), vague.path_of(root(part))])
     ]
-    template.parts = tuple(
-        (
-            f"{{{vague.path_of(part)}}}"
-            if isinstance(part, s.Expression) and part in unknown
-            else part
-        )
-        for part in template.parts
-    )
+    parts: list[str | s.Expression] = []
+    for part in template.parts:
+        if not isinstance(part, str) and part in unknown:
+            part = f"{{{vague.path_of(part)}}}"
+        if isinstance(part, str) and parts and isinstance(parts[-1], str):
+            parts[-1] += part
+        else:
+            parts.append(part)
+    template.parts = tuple(parts)
     return unknown
 
 

@@ -23,6 +23,7 @@ class Passing(NamedTuple):
     value: s.Expression
     place: Cell
     description: str
+    routine: s.Routine
 
 
 def ending_values(statement: s.Statement) -> Sequence[s.Expression] | None:
@@ -199,7 +200,9 @@ class StatementTypes(ExpressionTypes):
         if isinstance(place, s.Name):
             kept = self.of(place)
             if written and kept.declared:
-                self.passings.append(Passing(written, kept, f"`{place.name}`"))
+                self.passings.append(
+                    Passing(written, kept, f"`{place.name}`", self._routine)
+                )
             if written and written in self.program.hole_calls:
                 self._like(value, kept)
         else:
@@ -265,7 +268,9 @@ class StatementTypes(ExpressionTypes):
             self.solver.flow(value, place, refuses_null=refuses_null)
             if argument and place.declared:
                 description = f"`{parameter.name}` of `{callee.name}`"
-                self.passings.append(Passing(argument, place, description))
+                self.passings.append(
+                    Passing(argument, place, description, self._routine)
+                )
 
     def _start(self, target: s.Target | s.AwaitAll) -> None:
         if isinstance(target, s.Timer):
@@ -351,7 +356,9 @@ class StatementTypes(ExpressionTypes):
             )
             if values[position:] and result.declared:
                 description = f"the result of `{routine.name}`"
-                self.passings.append(Passing(values[position], result, description))
+                self.passings.append(
+                    Passing(values[position], result, description, self._routine)
+                )
 
     def is_computed_with(self, routine: s.Routine) -> bool:
         results = self.results[routine]

@@ -1,6 +1,6 @@
 """Tells built-ins from holes: what a design calls or reads without defining it."""
 
-from twfgen.analysis.program import BuiltIn
+from twfgen.analysis.program import BuiltIn, Variable
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import root, statements
 
@@ -58,6 +58,14 @@ def _built_in(expression: s.Apply | s.Field, assigned: set[str]) -> BuiltIn | No
         name = (path_of(function) or "").removeprefix("workflow.")
     fewest, most = _ARITY.get(name, (1, 0))
     return BuiltIn(name, arguments) if fewest <= len(arguments) <= most else None
+
+
+def tests_results(variable: Variable, other: s.Expression) -> bool:
+    """Whether comparing it with `other` asks if any pass of a fan-out had a result."""
+    if not (variable.fan_out_depth and isinstance(other, s.Constant)):
+        return False
+    is_null = other.value is None
+    return isinstance(other.value, bool) or (is_null and variable.holds_problems)
 
 
 def appended_to(statement: s.Statement) -> s.Expression | None:

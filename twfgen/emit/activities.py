@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from twfgen.analysis.program import Hole
+from twfgen.analysis.program import Hole, Program
 from twfgen.analysis.sharing import Sharing
-from twfgen.analysis.types import Null
+from twfgen.analysis.types import Null, Type
 from twfgen.emit import source
 from twfgen.emit.calls import Calls
 from twfgen.emit.function import documentation, function, indented
@@ -46,6 +46,14 @@ def activity_signature(names: Names, activity: s.Activity) -> list[str]:
     return names.signature(activity)
 
 
+def _has_bytes_inside(program: Program, type_: Type) -> bool:
+    """Whether a result needs encoding, which a stock worker would not do."""
+    return any(
+        program.shape(item).kind == "bytes" or _has_bytes_inside(program, item)
+        for item in program.shape(type_).items
+    )
+
+
 def activities_module(
     names: Names, calls: Calls, activities: Sequence[s.Activity]
 ) -> str:
@@ -73,6 +81,7 @@ def _method(names: Names, calls: Calls, activity: s.Activity) -> list[str]:
     header = f"async def {names.of(activity)}({parameters}) -> {result}:"
     return [
         f"@activity.defn(name={string(activity.name)})",
+        *["@checked"] * _has_bytes_inside(program, program.results[activity]),
         *function(header, lines, docs),
     ]
 
@@ -90,6 +99,7 @@ def _helper(names: Names, hole: Hole) -> list[str]:
         "name": f"The value of `{hole.name}`.",
         "prose": f"The design says: {hole.name}",
     }
-    return function(
-        header, [f"raise unfilled({string(names.of(hole))})"], [docs[hole.kind]]
-    )
+    summary = docs[hole.kind]
+    if hole.kind == "function" and " " in hole.name:
+        summary = "Converts a value that the design puts where it could never fit."
+    return function(header, [f"raise unfilled({string(names.of(hole))})"], [summary])

@@ -7,7 +7,7 @@ from twfgen.analysis.types import EMPTY_IF_NULL, NUMERIC, Type
 from twfgen.emit.literals import string
 from twfgen.emit.names import Names
 
-OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, ATOM = range(8)
+CHOICE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, ATOM = range(9)
 
 _HELD_BY = {
     "int": ("number", "float"),
@@ -81,6 +81,8 @@ def coerced(names: Names, code: Code, given: Type, wanted: Type, label: str) -> 
     if fits(program, given, wanted):
         return code
     kinds = program.shape(given).kind, program.shape(wanted).kind
+    if kinds[0] == "null" and kinds[1] in EMPTY_IF_NULL:
+        return Code(empty_value(program.shape(wanted)))
     if given.null and not wanted.null and given.kind not in ("any", "null"):
         code, given = without_null(code, program.shape(given), label), given.present()
         if fits(program, given, wanted):
@@ -91,7 +93,7 @@ def coerced(names: Names, code: Code, given: Type, wanted: Type, label: str) -> 
         if kinds[1] == "float":
             return call("float", code.text)
         if kinds[1] == "number":
-            return call("float", code.text)
+            return call("as_number", code.text)
         if kinds[1] == "duration":
             seconds = call("float", code.text) if kinds[0] == "decimal" else code
             return call("timedelta", f"seconds={seconds.text}")

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from decimal import Decimal
 
 from twfgen.analysis import operators
 from twfgen.analysis import types as t
 from twfgen.analysis.program import Variable
-from twfgen.analysis.sharing import Sharing
+from twfgen.analysis.sharing import Addition, Sharing, additions
 from twfgen.analysis.types import Type
 from twfgen.analysis.vague import path_of
 from twfgen.emit import code as c
@@ -63,8 +62,6 @@ class Expressions:
         self.presence = Presence(names.program)
         self.evaluated: dict[s.Expression, str] = {}
         """Expressions whose value is already in a variable."""
-        self.replaced: Variable | None = None
-        """The variable that the value being written will replace."""
 
     def shape(self, expression: s.Expression) -> Type:
         return self.program.shape(self.types[expression]).present()
@@ -90,11 +87,15 @@ class Expressions:
 
     def to(self, expression: s.Expression, wanted: Type, keep: bool = False) -> Code:
         shape = self.program.shape(wanted)
-        if isinstance(expression, s.Constant) and shape.kind == "decimal":
-            value = expression.value
-            if isinstance(value, (int, Decimal)) and not isinstance(value, bool):
-                is_whole = isinstance(value, int)
-                return call("Decimal", str(value) if is_whole else string(str(value)))
+        is_number = self.shape(expression).kind in t.NUMERIC
+        is_written = expression not in self.program.hole_calls
+        if (
+            isinstance(expression, s.Constant)
+            and is_number
+            and is_written
+            and shape.kind == "decimal"
+        ):
+            return Code(literals.typed_literal(expression.value, "decimal"))
         if shape.kind == self.shape(expression).kind and (
             built := self._container(expression, shape, keep)
         ):
@@ -123,6 +124,8 @@ class Expressions:
 
     def condition(self, expression: s.Expression) -> Code:
         """A value of which only the truth matters."""
+        if test := self.collected_truth(expression):
+            return test
         if isinstance(expression, s.Binary):
             left, operator, right = (
                 expression.left,
@@ -137,34 +140,64 @@ class Expressions:
                     return infix(first, operator, self.condition(right), binds)
             if operator in operators.EQUALITIES:
                 return equality(self, left, right, operator == "==", as_condition=True)
+        if self._may_be_absent(expression) and expression not in self.evaluated:
+            return self._value(expression)
         return self.value(expression)
 
+    def collected_truth(self, expression: s.Expression) -> Code | None:
+        """The test of what a fan-out collected, if that is what a name may hold."""
+        variable = self.presence.variable(expression)
+        if not (variable and variable.fan_out_depth):
+            return None
+        depth = [str(variable.fan_out_depth)] if variable.fan_out_depth > 1 else []
+        return call("any_result", self.value(expression).text, *depth)
+
     def value(self, expression: s.Expression, keep: bool = False) -> Code:
-        if isinstance(expression, s.Constant):
-            value = expression.value
-            text = literals.literal(
-                float(value) if isinstance(value, Decimal) else value
-            )
-            return Code(text, c.SIGN if text[0] == "-" else c.ATOM)
         if expression in self.evaluated:
             return Code(self.evaluated[expression])
-        if isinstance(expression, s.Construct):
-            return self._construct(expression, keep)
-        if built := self._container(expression, self.shape(expression), keep):
-            # With no place to go to, mypy cannot tell what an empty one holds.
-            return Code(_EMPTY[built.text]) if built.text in _EMPTY else built
-        if isinstance(expression, s.Binary) and expression.operator in ("and", "or"):
-            return self._either(expression, keep)
-        code = self._value(expression)
-        if keep and self._sharing.needs_copy(self.types[expression]):
-            return call("deepcopy", code.text)
-        return code
-
-    def _value(self, expression: s.Expression) -> Code:
         if expression in self.program.hole_calls:
             hole, values = self.program.hole_calls[expression]
             arguments = self.arguments(values, hole.parameters)
-            return call(f"helpers.{self.names.of(hole)}", *arguments)
+            code = call(f"helpers.{self.names.of(hole)}", *arguments)
+        elif isinstance(expression, s.Constant):
+            kind = self.types.get(expression, t.ANY).kind
+            text = literals.typed_literal(expression.value, kind)
+            return Code(text, c.SIGN if text[0] == "-" else c.ATOM)
+        elif isinstance(expression, s.Construct):
+            return self._construct(expression, keep)
+        elif built := self._container(expression, self.shape(expression), keep):
+            # With no place to go to, mypy cannot tell what an empty one holds.
+            return Code(_EMPTY[built.text]) if built.text in _EMPTY else built
+        elif isinstance(expression, s.Binary) and expression.operator in ("and", "or"):
+            return self._either(expression, keep)
+        else:
+            code = self._value(expression)
+            if self._may_be_absent(expression) and not self._is_filled_in(expression):
+                code = c.without_null(code, self.shape(expression), "")
+        return self._copied(code, expression) if keep else code
+
+    def _copied(self, code: Code, expression: s.Expression) -> Code:
+        type_, shape = self.types[expression], self.shape(expression)
+        if not self._sharing.must_copy(expression, type_):
+            return code
+        is_list = shape.kind == "list" and not type_.null
+        is_flat = is_list and not self._sharing.needs_copy(shape.item)
+        return call("list" if is_flat else "deepcopy", code.text)
+
+    def _may_be_absent(self, expression: s.Expression) -> bool:
+        """Whether it looks up a list or map that reads as empty if it is missing."""
+        return (
+            isinstance(expression, (s.Field, s.Index))
+            and self.shape(expression).kind in ("list", "map")
+            and self.shape(expression.base).kind in ("record", "map")
+            and not self.types[expression].null
+        )
+
+    def _is_filled_in(self, expression: s.Expression) -> bool:
+        """One that is about to be changed has to be stored first."""
+        return expression in self._sharing.holders and self._may_be_absent(expression)
+
+    def _value(self, expression: s.Expression) -> Code:
         if isinstance(expression, s.Name):
             variable = self.program.variables[expression]
             return Code(self.presence.known.get(variable) or self._variable(variable))
@@ -204,45 +237,39 @@ class Expressions:
         self, expression: s.Expression, shape: Type, keep: bool
     ) -> Code | None:
         """A new list or map, built of the items that its place wants."""
+        if expression in self.program.hole_calls:
+            return None
         if isinstance(expression, s.MapOf):
             entries = {
                 self.text(key).text: self.to(value, _item(shape), keep).text
                 for key, value in expression.entries
             }
             return Code("{" + ", ".join(map(": ".join, entries.items())) + "}")
-        spread: Sequence[s.Expression] = ()
-        if isinstance(expression, s.ListOf):
-            added: Sequence[s.Expression] = expression.items
-        elif isinstance(expression, s.Binary) and expression.operator == "+":
-            if self.shape(expression.left).kind != "list":
-                return None
-            both = expression.left, expression.right
-            cut = 2 if self.shape(expression.right).kind == "list" else 1
-            spread, added = both[:cut], both[cut:]
-        elif isinstance(expression, s.Apply) and expression in self.program.built_ins:
-            name, arguments = self.program.built_ins[expression]
-            if name != "append":
-                return None
-            spread, added = arguments[:1], arguments[1:]
-        else:
+        added = additions(self.program, expression)
+        if added is None:
             return None
-        item = _item(shape)
-        parts = [f"*{self._spread(each, item, keep)}" for each in spread]
-        parts += (self.to(each, item, keep).text for each in added)
-        return Code(f"[{', '.join(parts)}]")
+        return Code(f"[{', '.join(self.items(added, _item(shape), keep))}]")
 
-    def _spread(self, items: s.Expression, item: Type, keep: bool) -> str:
+    def items(self, added: Sequence[Addition], item: Type, keep: bool) -> list[str]:
+        return [
+            (
+                f"*{self.spread(value, item, keep).at_least(c.ATOM)}"
+                if is_list
+                else self.to(value, item, keep).text
+            )
+            for value, is_list in added
+        ]
+
+    def spread(self, items: s.Expression, item: Type, keep: bool) -> Code:
+        """A list whose items go into another."""
         shape = self.shape(items)
-        is_replaced = isinstance(items, s.Name) and (
-            self.program.variables.get(items, items) is self.replaced
-        )
         if shape.kind == "list" and c.fits(self.program, shape.item, item):
-            code = self.present(items)
+            code, held = self.present(items), shape.item
         else:
-            code = self.to(items, t.list_of(item))
-        if keep and not is_replaced and self._sharing.needs_copy(item):
-            code = call("deepcopy", code.text)
-        return code.at_least(c.ATOM)
+            code, held = self.to(items, t.list_of(item)), item
+        if keep and self._sharing.must_copy(items, held):
+            return call("deepcopy", code.text)
+        return code
 
     def has_field(self, field: s.Field) -> bool:
         shape = self.shape(field.base)
@@ -257,10 +284,13 @@ class Expressions:
         shape = self.shape(field.base)
         if self.has_field(field):
             attribute = self.names.field(shape.name, field.name)
-            return Code(f"{self.present(field.base).at_least(c.ATOM)}.{attribute}")
+            record = self.present(field.base)
+            if self._is_filled_in(field):
+                kind = self.shape(field).kind
+                return call(f"{kind}_in", record.text, string(attribute))
+            return Code(f"{record.at_least(c.ATOM)}.{attribute}")
         if shape.kind == "map":
-            base = self.present(field.base).at_least(c.ATOM)
-            return call(f"{base}.get", string(field.name))
+            return self._entry(field, string(field.name))
         base = self.value(field.base).text
         return call("part_of", base, string(field.name), self.named(field.base))
 
@@ -270,10 +300,16 @@ class Expressions:
             position = self.to(index.index, t.INT).text
             return call("item_at", self.present(index.base).text, position, name)
         if kind == "map":
-            base = self.present(index.base).at_least(c.ATOM)
-            return call(f"{base}.get", self.text(index.index).text)
+            return self._entry(index, self.text(index.index).text)
         key = self.present(index.index).text
         return call("part_of", self.value(index.base).text, key, name)
+
+    def _entry(self, entry: s.Field | s.Index, key: str) -> Code:
+        base = self.present(entry.base).at_least(c.ATOM)
+        if self._is_filled_in(entry):
+            kind = self.shape(entry).kind
+            return call(f"{kind}_in", base, key)
+        return call(f"{base}.get", key)
 
     def text(self, expression: s.Expression) -> Code:
         code, kind = self.present(expression), self.shape(expression).kind
@@ -284,7 +320,7 @@ class Expressions:
     def template(self, template: s.Template) -> Code:
         holes = [part for part in template.parts if not isinstance(part, str)]
         if not holes:
-            return Code(string(template.text))
+            return Code(string("".join(map(str, template.parts))))
         if len(template.parts) > 1 and all(map(self._is_plain, holes)):
             text = "".join(
                 (
@@ -310,6 +346,13 @@ class Expressions:
         is_or = binary.operator == "or"
         left = self.to(binary.left, wanted.or_null() if is_or else wanted, keep)
         right = self.to(binary.right, wanted, keep)
+        if test := self.collected_truth(binary.left):
+            true, false = (left, right) if is_or else (right, left)
+            if is_or:
+                true = self.to(binary.left, wanted, keep)
+            return Code(
+                f"{true.at_least(c.OR)} if {test.text} else {false.text}", c.CHOICE
+            )
         return infix(left, binary.operator, right, c.OR if is_or else c.AND)
 
     def is_path(self, expression: s.Expression) -> bool:

@@ -59,8 +59,6 @@ def typed_literal(
             return f"Decimal({value if isinstance(value, int) else string(str(value))})"
         if kind == "duration":
             return duration(timedelta(seconds=float(value)))
-    if isinstance(value, str) and kind == "decimal":
-        return f"Decimal({string(value)})"
     return literal(float(value) if isinstance(value, Decimal) else value)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from twfgen.analysis import operators
 from twfgen.analysis import types as t
 from twfgen.analysis.mismatches import family
+from twfgen.analysis.vague import tests_results
 from twfgen.emit import code as c
 from twfgen.emit.code import Code, call, infix
 from twfgen.parser import syntax as s
@@ -34,7 +35,9 @@ def operation(values: Expressions, binary: s.Binary) -> Code:
             return infix(order, operator, Code("0"), c.COMPARISON)
         sides = values.to(left, first), values.to(right, second)
         return infix(sides[0], operator, sides[1], c.COMPARISON)
-    first, second, result = operators.arithmetic(operator, *shapes)
+    first, second, result = operators.arithmetic(
+        operator, *shapes, is_exact=values.shape(binary).kind == "decimal"
+    )
     if result.kind == "any" or (
         first is t.STRING and values.shape(binary).kind == "any"
     ):
@@ -80,7 +83,10 @@ def equality(
     families = family(shapes[0]), family(shapes[1])
     is_literal = _is_literal(left)
     if isinstance(right, s.Constant) and not is_literal:
-        if families[0] == "bool" and families[1] in ("bool", "null"):
+        variable = values.presence.variable(left)
+        if (families[0] == "bool" and families[1] in ("bool", "null")) or (
+            variable and tests_results(variable, right)
+        ):
             truth = values.condition(left)
             if bool(right.value) != is_equal:
                 return Code(f"not {truth.at_least(c.SIGN)}", c.NOT)

@@ -58,7 +58,8 @@ class Presence:
             ):
                 yield from self._implied(condition.left, True)
         elif truth and (variable := self.variable(condition)):
-            yield variable
+            # mypy learns nothing from `any_result`.
+            yield from () if variable.fan_out_depth else (variable,)
 
     def looked_into_twice(self, expressions: Iterable[s.Expression]) -> list[s.Name]:
         """Variables that may be null, of which these are sure to read several fields."""

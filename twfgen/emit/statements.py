@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from twfgen.analysis import types as t
 from twfgen.analysis.flow import is_endless
 from twfgen.analysis.program import Variable
+from twfgen.analysis.sharing import Addition
 from twfgen.analysis.statement_types import ending_values
 from twfgen.analysis.types import Type
 from twfgen.analysis.vague import names_bound, path_of
@@ -117,6 +118,11 @@ class StatementWriter(FunctionWriter):
     def _assign(self, statement: s.Assign) -> None:
         targets, value = statement.targets, statement.value
         self.check_once([value, *targets])
+        if statement in self.sharing.extensions:
+            self._extend(targets[0], self.sharing.extensions[statement])
+            if isinstance(targets[0], s.Name):
+                self.after_assigning(self.variable_at(targets[0]))
+            return
         if len(targets) == 1:
             self.assign(targets[0], value)
             return
@@ -133,17 +139,27 @@ class StatementWriter(FunctionWriter):
         if not self.bind(targets, code, Type("tuple", parts)):
             self.line(f"_ = {code}")
 
+    def _extend(self, place: s.Expression, added: Sequence[Addition]) -> None:
+        expressions = self.expressions
+        items, item = self.items(place, in_place=True)
+        if added[1:]:
+            more = f"[{', '.join(expressions.items(added, item, keep=True))}]"
+            self.line(f"{items}.extend({more})")
+        elif added[0].is_list:
+            more = expressions.spread(added[0].value, item, keep=True).text
+            self.line(f"{items}.extend({more})")
+        else:
+            one = expressions.to(added[0].value, item, keep=True).text
+            self.line(f"{items}.append({one})")
+
     def _evaluate(self, value: s.Expression) -> None:
         known = self.program.built_ins.get(value)
         if known and known.name == "deprecated_patch":
             patch = self.expressions.text(known.arguments[0]).text
             self.line(f"workflow.deprecate_patch({patch})")
         elif known and known.name == "push":
-            items, item = self.items(known.arguments[0], in_place=True)
-            for added in known.arguments[1:]:
-                self.line(
-                    f"{items}.append({self.expressions.to(added, item, True).text})"
-                )
+            items, *added = known.arguments
+            self._extend(items, [Addition(each, False) for each in added])
         else:
             code = self.expressions.value(value).text
             is_call = value in self.program.hole_calls or (
@@ -232,7 +248,12 @@ class StatementWriter(FunctionWriter):
         if known and known.name == "range" and not in_place:
             return range_of(expressions, known.arguments).text, t.INT
         if shape.kind == "list":
-            return expressions.present(items).at_least(ATOM), shape.item
+            code = expressions.present(items)
+            if in_place:
+                return code.at_least(ATOM), shape.item
+            if self.sharing.may_grow(items):
+                code = call("list", code.text)
+            return code.text, shape.item
         if shape.kind == "map" and not in_place:
             return call("list", expressions.present(items).text).text, t.STRING
         value = expressions.value(items).text
@@ -244,11 +265,12 @@ class StatementWriter(FunctionWriter):
             code, item = self.items(loop.items)
             return code, [(loop.item, item)]
         expressions, shape = self.expressions, self.expressions.shape(loop.items)
-        items = expressions.present(loop.items).at_least(ATOM)
+        items = expressions.present(loop.items)
         if shape.kind == "list":
-            code, key, item = f"list(enumerate({items}))", t.INT, shape.item
+            code, key, item = f"list(enumerate({items.text}))", t.INT, shape.item
         elif shape.kind == "map":
-            code, key, item = f"list({items}.items())", t.STRING, shape.item
+            code = f"list({items.at_least(ATOM)}.items())"
+            key, item = t.STRING, shape.item
         else:
             value = expressions.value(loop.items).text
             code = call("entries_of", value, expressions.named(loop.items)).text

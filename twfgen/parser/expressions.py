@@ -12,7 +12,7 @@ from twfgen.parser import limits, walk
 from twfgen.parser import syntax as s
 from twfgen.parser.lalr import Mismatch
 from twfgen.parser.refusal import too_large
-from twfgen.parser.strings import unquote
+from twfgen.parser.strings import interpolated, unquote
 
 T = TypeVar("T")
 Entry = tuple[s.Expression, s.Expression | None]
@@ -35,6 +35,8 @@ _GO_TYPES = {
 class ExpressionBuilder:
     def __init__(self) -> None:
         self._last_tuple: s.ListOf | None = None
+        self.interpolates = False
+        """Whether the line is one that runs, and so has variables."""
 
     # Lists of things
 
@@ -62,7 +64,9 @@ class ExpressionBuilder:
     name = s.Name
     prose = s.Prose
 
-    def string(self, at: Position, literal: str) -> s.Constant:
+    def string(self, at: Position, literal: str) -> s.Constant | s.Template:
+        if self.interpolates and "{" in literal:
+            return interpolated(at, literal)
         return s.Constant(at, unquote(literal))
 
     def number(self, at: Position, text: str) -> s.Constant:
@@ -321,4 +325,4 @@ def _unused(name: str, taken: set[str]) -> str:
 def _is_text(value: s.Expression) -> bool:
     if isinstance(value, s.Binary) and value.operator == "+":
         return _is_text(value.right) or _is_text(value.left)
-    return isinstance(value, s.Constant) and isinstance(value.value, str)
+    return walk.is_string(value)

@@ -172,7 +172,7 @@ class _FileReader:
                     Position(line.at.file, number, column + escape.start()),
                     "LEX",
                     f"`{escape[0]}` is no escape in TWF, so it stays two characters",
-                    'the only escapes are `\\"` and `\\\\`',
+                    'the only escapes are `\\"`, `\\\\` and `\\{name}`',
                 )
 
     def _add_clause(self, line: Line, clause: s.Name | s.Import) -> None:

@@ -67,6 +67,7 @@ class Reader:
     def read(self, start: str, line: Line, tokens: list[Token] | None = None) -> Any:
         """The line's node, with whatever is no expression in it as Prose."""
         self._builder.text, self._builder.notes = line.text, line.notes
+        self._builder.interpolates = start in _MARKERS and start not in _SIGNATURES
         tokens = _prepared(start, line.text, tokens or line.tokens)
         try:
             return self._parse(start, tokens)

@@ -8,19 +8,57 @@ from twfgen.parser import syntax as s
 
 _HOLE = re.compile(r"{([^{}]*)}")
 _ESCAPE = re.compile(r"\\(.)")
+_PATH = rf"[^\W\d]\w*(?:\.[^\W\d]\w*){{0,{limits.EXPRESSION_DEPTH - 1}}}"
+_ESCAPED_PLACEHOLDER = re.compile(rf"\\{{({_PATH})\\?}}")
+# Escapes and doubled braces are matched only so that no placeholder starts in them.
+_PLACEHOLDER = re.compile(
+    rf"{_ESCAPED_PLACEHOLDER.pattern}|\\.|{{{{{_PATH}}}}}|{{({_PATH})}}"
+)
 
 
 def unquote(literal: str) -> str:
+    return _unescaped(literal[1:-1], literal[0])
+
+
+def _unescaped(text: str, quote: str) -> str:
     """Only a quote and a backslash can be escaped; any other backslash is itself."""
-    text = literal[1:-1]
     if "\\" not in text:
         return text
-    escapable = literal[0] + '"\\'
+    escapable = quote + '"\\'
     return _ESCAPE.sub(lambda m: m[1] if m[1] in escapable else m[0], text)
 
 
+def interpolated(at: Position, literal: str) -> s.Constant | s.Template:
+    """A string in an expression, with a hole for each `{name}` and `{name.field}`."""
+    parts: list[str | s.Expression] = []
+    text, start = "", 1
+    for match in _PLACEHOLDER.finditer(literal, 1, len(literal) - 1):
+        escaped, path = match.groups()
+        if escaped or path:
+            text += _unescaped(literal[start : match.start()], literal[0])
+            start = match.end()
+        if escaped:
+            text += f"{{{escaped}}}"
+        elif path:
+            here = at._replace(column=at.column + match.start())
+            parts += [*filter(None, [text]), _hole(here, path.split("."))]
+            text = ""
+    text += _unescaped(literal[start:-1], literal[0])
+    if not parts:
+        return s.Constant(at, text)
+    return s.Template(at, unquote(literal), (*parts, *filter(None, [text])))
+
+
+def _hole(at: Position, names: list[str]) -> s.Expression:
+    hole: s.Expression = s.Name(at, names[0])
+    for name in names[1:]:
+        hole = s.Field(at, hole, name)
+    return hole
+
+
 def unknown_escape(literal: str) -> re.Match[str] | None:
-    escapes = _ESCAPE.finditer(literal)
+    blanked = _PLACEHOLDER.sub(lambda m: " " * len(m[0]) if m[1] else m[0], literal)
+    escapes = _ESCAPE.finditer(blanked)
     return next((m for m in escapes if m[1] not in literal[0] + '"\\'), None)
 
 
@@ -42,11 +80,7 @@ def template(at: Position, text: str, quoted: bool = True) -> s.Template | str:
                 return f"`{{{piece}}}` is not a name or a path such as `order.id`"
             if quoted and parts and not isinstance(parts[-1], str):
                 return "two holes touch"
-            here = at._replace(column=column)
-            hole: s.Expression = s.Name(here, names[0])
-            for name in names[1:]:
-                hole = s.Field(here, hole, name)
-            parts.append(hole)
+            parts.append(_hole(at._replace(column=column), names))
         column += len(piece) + 1
     return s.Template(at, text, tuple(parts))
 

@@ -99,7 +99,10 @@ class Prose(Expression):
 
 @node
 class Template(Expression):
-    """A string with `{path}` holes. Each hole is a Name or a chain of Fields on one."""
+    """A string with `{path}` holes. Each hole is a Name or a chain of Fields on one.
+
+    In an expression, analysis makes text again of the holes that name no variable.
+    """
 
     text: str
     parts: tuple[str | Expression, ...]

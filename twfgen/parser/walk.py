@@ -72,6 +72,12 @@ def subexpressions(expression: s.Expression) -> Iterator[s.Expression]:
         yield from subexpressions(operand)
 
 
+def is_string(expression: s.Expression) -> bool:
+    """Whether it is written in quotes."""
+    is_plain = isinstance(expression, s.Constant) and isinstance(expression.value, str)
+    return is_plain or isinstance(expression, s.Template)
+
+
 def root(place: s.Expression) -> s.Expression:
     """`order` of `order.lines[0].price`."""
     while isinstance(place, (s.Field, s.Index)):

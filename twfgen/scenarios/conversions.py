@@ -29,9 +29,7 @@ class Conversions(Structures):
         if wanted in _TAKE_ANYTHING:
             return value
         if not type_.null:
-            if wanted in EMPTY_IF_NULL and not self._stays_present(value):
-                return self.empty(type_)
-            self.need(value)
+            value = self.need(self.or_empty(value, type_))
         kind = kind_of(value)
         if kind == "null" or (kind == wanted and kind not in _CONTAINERS):
             return value
@@ -45,10 +43,13 @@ class Conversions(Structures):
             self._convert(value, kind, wanted)
         return value
 
-    def _stays_present(self, value: Value) -> bool:
-        if type(value) is Unknown and value.presence is None:
-            return value.kind != "null"
-        return self.settled(self.is_present(value))
+    def or_empty(self, value: Value, type_: Type) -> Value:
+        """Null, where a bool, a list or a map that cannot be null is wanted."""
+        if type_.null or self.program.shape(type_).kind not in EMPTY_IF_NULL:
+            return value
+        if type(value) is Unknown and value.presence is None and value.kind != "null":
+            return value
+        return value if self.settled(self.is_present(value)) else self.empty(type_)
 
     def _convert(self, value: Value, kind: str, wanted: str) -> None:
         """Values of unlike types meet. Only what is sure to fit or to fail is tested."""

@@ -45,6 +45,8 @@ class Scenario(NamedTuple):
 class Exploration(NamedTuple):
     scenarios: list[Scenario]
     knowledge: Knowledge
+    faults: list[s.Statement]
+    """Those that some valid input brings a value which they cannot use."""
 
 
 def explore(program: Program, workflow: s.Workflow, hosting: Hosting) -> Exploration:
@@ -64,6 +66,7 @@ class _Explorer:
         self.flow = Flow(program, workflow)
         self.known = Knowledge(self.flow)
         self.runs: list[_Run] = []
+        self.faults: dict[s.Statement, None] = {}
         self.size = len(self.flow.places)
         self.effort_left = _EFFORT + _EFFORT_PER_PLACE * self.size
         self.effort_wasted = 0
@@ -88,7 +91,7 @@ class _Explorer:
         for goal, witness in list(known.orderings.items()):
             if goal not in known.reached and self.effort_left > 0:
                 self._try(witness.then(goal))
-        return Exploration(self._fewest(), known)
+        return Exploration(self._fewest(), known, list(self.faults))
 
     def _open_goals(self) -> Iterator[Goal]:
         known = self.known
@@ -185,6 +188,7 @@ class _Explorer:
         try:
             machine.play()
             if machine.constraints.all_hold():
+                self._refuse_faults(machine)
                 machine.script.read_out()
                 is_sound = True
         except Fruitless:
@@ -216,6 +220,20 @@ class _Explorer:
         elif not is_sound and not plan.aims:
             self._learn_of_places(guide)
         return is_kept
+
+    def _refuse_faults(self, machine: Machine) -> None:
+        """A test must not make a bad value's failure look like what was designed."""
+        steps = machine.script.steps
+        for step in steps:
+            step.dropped |= step.kind == "query" and step.failed
+        # An update fails by design only when a call that it makes does.
+        may_fail = (
+            ("query", "reply") if any(e.kind == "fail" for e in steps) else ("query",)
+        )
+        ends_badly = any(step.failed and step.kind not in may_fail for step in steps)
+        if fault := machine.fault or (machine.last_ending if ends_badly else None):
+            self.faults[fault] = None
+            raise Abandoned(f"line {fault.at.line} fails on a value that it cannot use")
 
     def _learn(self, guide: Guide, at_boundary: list[Goal]) -> None:
         known = self.known

@@ -7,8 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from twfgen.analysis.operators import EQUALITIES
 from twfgen.analysis.program import BuiltIn, HoleCall, Program, Variable
 from twfgen.analysis.types import ANY, BOOL, FLOAT, NUMBER, Type
+from twfgen.analysis.vague import tests_results
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import root, subexpressions
 from twfgen.runtime.testing.conventions import START
@@ -164,12 +166,12 @@ class Evaluator(Conversions):
         return constant.value
 
     def _field(self, field: s.Field, frame: Frame) -> Value:
-        return self.field(
-            self.value(field.base, frame), field.name, self.type_of(field)
-        )
+        holder, type_ = self.value(field.base, frame), self.type_of(field)
+        return self.or_empty(self.field(holder, field.name, type_), type_)
 
     def _index(self, index: s.Index, frame: Frame) -> Value:
-        return self.item(self.value(index.base, frame), self.value(index.index, frame))
+        item = self.item(self.value(index.base, frame), self.value(index.index, frame))
+        return self.or_empty(item, self.type_of(index))
 
     def _construct(self, construct: s.Construct, frame: Frame) -> Value:
         named = self.program.named.get(construct.type_name)
@@ -205,7 +207,7 @@ class Evaluator(Conversions):
     def _unary(self, unary: s.Unary, frame: Frame) -> Value:
         operand = self.value(unary.operand, frame)
         if unary.operator == "not":
-            return computed(operator.not_, self.truth(operand))
+            return computed(operator.not_, self.truth_of(unary.operand, operand))
         return computed(operator.neg, self.number(operand))
 
     def number(self, value: Value) -> Value:
@@ -219,7 +221,41 @@ class Evaluator(Conversions):
         left = self.value(binary.left, frame)
         if binary.operator in ("and", "or"):
             return self._logical(binary, left, frame)
-        return self.operate(binary.operator, left, self.value(binary.right, frame))
+        right = self.value(binary.right, frame)
+        if self.type_of(binary).kind == "decimal":
+            left, right = (self._exact(each) for each in (left, right))
+        return self.compared(binary, left, right)
+
+    def _exact(self, number: Value) -> Value:
+        number = self.number(number)
+        is_exact = kind_of(number) == "decimal"
+        return number if is_exact else computed(ops.to_decimal, number)
+
+    def _collected(self, expression: s.Expression) -> Variable | None:
+        """The variable, if it is one that may hold what a fan-out collected."""
+        if not isinstance(expression, s.Name):
+            return None
+        variable = self.program.variables.get(expression)
+        return variable if variable and variable.fan_out_depth else None
+
+    def truth_of(self, expression: s.Expression, value: Value) -> Value:
+        if (variable := self._collected(expression)) and kind_of(value) == "list":
+            return computed(ops.any_result, value, variable.fan_out_depth)
+        return self.truth(value)
+
+    def compared(self, binary: s.Binary, left: Value, right: Value) -> Value:
+        """The operation, where `problem != null` after a fan-out is a test."""
+        sides = [(binary.left, left), (binary.right, right)]
+        for (name, value), (other, constant) in (sides, sides[::-1]):
+            variable = self._collected(name)
+            if (
+                variable
+                and binary.operator in EQUALITIES
+                and tests_results(variable, other)
+            ):
+                truth = computed(bool, self.truth_of(name, value))
+                return self.operate(binary.operator, truth, bool(constant))
+        return self.operate(binary.operator, left, right)
 
     def operate(self, sign: str, left: Value, right: Value) -> Value:
         if sign in ("==", "in"):
@@ -241,14 +277,14 @@ class Evaluator(Conversions):
 
     def _logical(self, binary: s.Binary, left: Value, frame: Frame) -> Value:
         is_and, is_bool = binary.operator == "and", self.type_of(binary).kind == "bool"
-        truth = self.truth(left)
+        truth = self.truth_of(binary.left, left)
         if (
             is_bool
             and type(truth) in (Term, Unknown)
             and self._cannot_fail(binary.right)
         ):
             try:
-                right = self.truth(self.value(binary.right, frame))
+                right = self.truth_of(binary.right, self.value(binary.right, frame))
             except Failure:
                 self.constraints.require(truth, not is_and)
             else:
@@ -257,7 +293,8 @@ class Evaluator(Conversions):
                 )
         goes_on = self.settled(truth) is is_and
         result = self.value(binary.right, frame) if goes_on else left
-        return computed(bool, self.truth(result)) if is_bool else result
+        side = binary.right if goes_on else binary.left
+        return computed(bool, self.truth_of(side, result)) if is_bool else result
 
     def _cannot_fail(self, expression: s.Expression) -> bool:
         """Whether evaluating it when Python would not can do no harm."""
@@ -282,7 +319,8 @@ class Evaluator(Conversions):
         if name == "len":
             return self.length(given[0])
         if name in ("min", "max", "sum"):
-            return self.coerced(self._aggregate(name, given), self.type_of(expression))
+            type_ = self.type_of(expression)
+            return self.coerced(self._aggregate(name, given, type_), type_)
         if name == "abs":
             return computed(abs, self.number(given[0]))
         if name == "range":
@@ -297,12 +335,12 @@ class Evaluator(Conversions):
             )
         return self._from_the_sdk(name, given)
 
-    def _aggregate(self, name: str, given: list[Value]) -> Value:
+    def _aggregate(self, name: str, given: list[Value], type_: Type) -> Value:
         if len(given) == 1:
             if name != "sum":
                 self.constraints.require(self.truth(given[0]))
             given = self.as_list(given[0])
-        items = [self.number(item) for item in given]
+        items = [*map(self._exact if type_.kind == "decimal" else self.number, given)]
         if name == "sum":
             return computed(ops.total, *items)
         return computed(ops.least if name == "min" else ops.greatest, *items)

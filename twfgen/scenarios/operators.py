@@ -50,7 +50,7 @@ def text(value: Any) -> str:
     if isinstance(value, datetime):
         return value.isoformat().replace("+00:00", "Z")
     if isinstance(value, bytes):
-        return base64.urlsafe_b64encode(value).decode()
+        return base64.b64encode(value).decode()
     if isinstance(value, dict):
         # The order of fields, and whether null ones show, is up to the user's models.
         return UNPREDICTABLE
@@ -99,6 +99,15 @@ def within(item: Any, holder: Any) -> bool:
     if isinstance(holder, (str, dict)):
         return item is not None and text(item) in holder
     return any(equal(each, item) for each in holder)
+
+
+def any_result(results: Any, depth: int) -> bool:
+    """Whether any pass of a fan-out gave something other than null or false."""
+    if not isinstance(results, list):
+        return bool(results)
+    if depth > 1:
+        return any(any_result(each, depth - 1) for each in results)
+    return any(each is not None and each is not False for each in results)
 
 
 def both(left: Any, right: Any) -> Any:

@@ -54,6 +54,9 @@ class Statements(Requests):
         """Comparisons of inputs, which may have come out at their boundary."""
         self.effort = 0
         """Statements run, tests made and tasks started."""
+        self.fault: s.Statement | None = None
+        """The first statement to meet a bad value, outside a query."""
+        self.last_ending: s.Statement | None = None
         self.is_set_up = False
         self.held: list[Source] = []
         self._tested: dict[Place, int] = {}
@@ -71,6 +74,8 @@ class Statements(Requests):
         for statement in block:
             self._spend(1)
             kind = type(statement)
+            if kind is s.Close or kind is s.Return:
+                self.last_ending = statement
             try:
                 if kind in _SIMPLE:
                     place = self.flow.at[statement]
@@ -87,6 +92,8 @@ class Statements(Requests):
             except Failure as failure:
                 if not failure.by_design:
                     self.guide.note_bad_value(statement)
+                    if frame.routine not in self.guide.knowledge.queries:
+                        self.fault = self.fault or statement
                 raise
         return None
 
@@ -153,10 +160,8 @@ class Statements(Requests):
                 return self._test(test.right, frame, places) if goes_on else left
             if test.operator in ops.ORDERINGS or test.operator in ("==", "!="):
                 sides = self.value(test.left, frame), self.value(test.right, frame)
-                return self._branch(
-                    places[test], self.operate(test.operator, *sides), sides
-                )
-        return self._branch(places[test], self.truth(self.value(test, frame)))
+                return self._branch(places[test], self.compared(test, *sides), sides)
+        return self._branch(places[test], self.truth_of(test, self.value(test, frame)))
 
     def _if(self, statement: s.If, frame: Frame) -> Stepping:
         holds = self._test(statement.condition, frame, self.flow.at)

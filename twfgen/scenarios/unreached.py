@@ -1,8 +1,8 @@
-"""Names each branch that no scenario takes, and why."""
+"""Names each branch that no scenario takes, and why, and each line that can fail."""
 
 from collections.abc import Iterator
 
-from twfgen.diagnostics import Position
+from twfgen.diagnostics import Diagnostic, Position
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, statements
 from twfgen.scenarios.explore import Exploration
@@ -40,6 +40,18 @@ def unreached(exploration: Exploration) -> list[str]:
     return [
         f"{at.file}:{at.line}: no test reaches {what} in {flow.workflow.name}: {reason}"
         for (at, what), reason in sorted(found.items())
+    ]
+
+
+def faults(exploration: Exploration) -> list[Diagnostic]:
+    message = (
+        "some valid input fails this line, on a null, an empty list, a zero or a "
+        "value of the wrong type"
+    )
+    remedy = "test the value first, or change its type; no test takes that path"
+    return [
+        Diagnostic(statement.at, "warning", "FAILING_PATH", message, remedy)
+        for statement in exploration.faults
     ]
 
 
