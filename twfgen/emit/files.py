@@ -1,10 +1,11 @@
 """Every file of a project, by path."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import Program
+from twfgen.diagnostics import Diagnostic, Diagnostics
 from twfgen.emit import literals
 from twfgen.emit.activities import activities_module, helpers_module
 from twfgen.emit.calls import Calls
@@ -32,8 +33,10 @@ def emit_project(
     settings: Settings,
     releases: ReleaseFacts = NO_RELEASES,
     notes: list[str] | None = None,
+    diagnostics: Diagnostics | None = None,
 ) -> Files:
-    """`notes` gains a line for each branch that no generated test reaches."""
+    """`notes` gains a line for each branch that no generated test reaches, and
+    `diagnostics` a warning for each line that fails on the way to one."""
     names = Names(program, settings)
     with meanwhile(partial(_test_files, names)) as explored:
         files = code_files(names)
@@ -43,13 +46,16 @@ def emit_project(
         files |= page_files(names, releases)
         files |= harness_files(settings)
         files |= project_files(program, settings)
-        tests, unreached = explored()
-    if notes is not None:
-        notes += unreached
+        tests, remarks = explored()
+    for each in remarks:
+        if isinstance(each, Diagnostic) and diagnostics is not None:
+            diagnostics.warning(each.at, each.code, each.message, each.remedy)
+        elif isinstance(each, str) and notes is not None:
+            notes.append(each)
     return dict(sorted((files | tests).items()))
 
 
-def _test_files(names: Names) -> tuple[Files, list[str]]:
+def _test_files(names: Names) -> tuple[Files, Sequence[str | Diagnostic]]:
     # Imported here, so that the import too happens on the second core.
     from twfgen.emit.tests import test_files
 
