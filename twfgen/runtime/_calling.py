@@ -105,7 +105,7 @@ async def _take_turn(
     kind: Kind, name: str, arguments: Sequence[object], options: Mapping[str, object]
 ) -> list[object]:
     """The arguments to send, once the server can take them. `room().leave` must follow."""
-    for key, what in ("id", "ID"), ("task_queue", "task queue"):
+    for key, what in (("id", "ID"), ("task_queue", "task queue")):
         if text := options.get(key):
             check_name(str(text), f"the {what} of {name}")
     left, size = room(), checked_size(arguments, name)
