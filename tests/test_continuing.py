@@ -25,6 +25,29 @@ DESIGN = """
         # twfgen: allow ARRIVALS_LOST
         close continue_as_new(runs + 1)
 
+    workflow Patrol(runs: int) -> (int):
+        state:
+            condition recalled
+        signal Recall():
+            set recalled
+        if (recalled || runs == 3):
+            close complete(runs)
+        activity Sort(0, runs)
+        close continue_as_new(runs + 1)
+
+    workflow Rounds(runs: int) -> (int):
+        state:
+            condition due
+        signal Recall():
+            set due
+        await one:
+            due:
+                unset due
+            timer(1d):
+                close complete(runs)
+        activity Sort(0, runs)
+        close continue_as_new(runs + 1)
+
     workflow Rolled(runs: int, total: int) -> (int):
         signal Parcel(weight: int):
             await one:
@@ -76,6 +99,21 @@ async def test_a_design_may_ask_for_them_to_be_dropped(sorters):
     sort = Latch()
     async with sorters.serving({"Sort": sort}) as live:
         assert await sort_three(live, "Forgetful", sort) == [(5, 0)]
+
+
+@pytest.mark.parametrize(
+    ("workflow", "start_signal", "runs"), [("Patrol", None, 1), ("Rounds", "Recall", 2)]
+)
+async def test_a_condition_that_the_body_has_not_seen_stays_set_for_one_run(
+    sorters, workflow, start_signal, runs
+):
+    sort = Latch()
+    async with sorters.serving({"Sort": sort}) as live:
+        handle = await live.start(workflow, 0, start_signal=start_signal)
+        await live.wait_for_call("Sort")
+        await handle.signal("Recall")
+        sort.release()
+        assert await handle.result() == runs
 
 
 async def test_a_handler_that_continues_waits_for_another_on_a_timer(sorters):

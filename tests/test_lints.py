@@ -193,7 +193,7 @@ DESIGNS = {
             signal Stop():
                 set stopped
             if (stopped):
-                close complete
+                await timer(1s)
             await timer(1h)
             close continue_as_new()  # CONDITION_LOST
         """,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from twfgen.analysis.conditions import find_conditions_left_set
 from twfgen.analysis.design import Design
 from twfgen.analysis.inference import infer_types
 from twfgen.analysis.lifecycle import find_lifecycle, find_opening
@@ -35,6 +36,7 @@ def analyse_design(design: Design, diagnostics: Diagnostics) -> Program:
     infer_types(program, diagnostics)
     for workflow in design.workflows:
         find_lifecycle(program, workflow)
+        find_conditions_left_set(program, workflow)
     lint(program, diagnostics)
     for workflow in design.workflows:
         find_temporaries(program, workflow)

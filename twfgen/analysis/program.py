@@ -120,6 +120,10 @@ class Lifecycle:
     """Handlers whose arrivals something waits for."""
     put_off: dict[s.Close, tuple[s.Handler, ...]] = field(default_factory=dict)
     """Each entity loop's continue-as-new, and the arrivals that the loop takes."""
+    left_set: dict[s.Statement, list[Variable]] = field(default_factory=dict)
+    """The conditions that each continue-as-new hands over, if they are set."""
+    maybe_lost: dict[s.Statement, list[Variable]] = field(default_factory=dict)
+    """Those that it cannot, since the body may have dealt with them already."""
     compensates: bool = False
     continues_as_new: bool = False
 

@@ -7,6 +7,7 @@ from twfgen.analysis.types import Type
 from twfgen.analysis.uses import continues_as_new, names_in, written_by
 from twfgen.emit.calls import Calls, Way, has_close_timeout
 from twfgen.emit.code import SUM, Code, call, infix
+from twfgen.emit.literals import string
 from twfgen.emit.members import Members
 from twfgen.emit.options import option_keywords
 from twfgen.emit.statements import StatementWriter
@@ -276,6 +277,9 @@ class WaitWriter(StatementWriter):
             self.line(f"{self.members.support('backlog')}.hand_over()")
         if self._carries(close):
             self.line(f"{self.members.support('compensations')}.carry()")
+        if conditions := self.lifecycle.left_set.get(close):
+            entries = (f"{string(c.name)}: {self.variable(c)}" for c in conditions)
+            self.line(f"leave_set({{{', '.join(entries)}}})")
         arguments = self.expressions.arguments(
             self.design.continuations[close], self.names.declared(self.workflow)
         )

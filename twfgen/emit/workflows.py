@@ -137,6 +137,10 @@ def _initialiser(members: Members, calls: Calls) -> list[str]:
             is_exact = given is not None and writer.types[given] == type_
             writer.set_variable(variable, Code(value), type_, is_exact)
     writer.block(members.lifecycle.opening)
+    handed = (each for names in members.lifecycle.left_set.values() for each in names)
+    for condition in dict.fromkeys(handed):
+        with writer.under(f"if was_left_set({string(condition.name)}):"):
+            writer.line(f"{writer.variable(condition)} = True")
     lines = writer.finished() + _support(members)
     if not any(line and not line.startswith("#") for line in lines):
         return []

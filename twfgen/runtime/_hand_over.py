@@ -17,6 +17,8 @@ MEMO_BYTES = PAYLOAD_BYTES * 7 // 10
 
 BACKLOG_KEY = "twfgen-backlog"
 COMPENSATIONS_KEY = "twfgen-compensations"
+_CONDITIONS_KEY = "twfgen-conditions"
+_FOR_ONE_RUN = BACKLOG_KEY, COMPENSATIONS_KEY, _CONDITIONS_KEY
 
 
 def _handed_over() -> dict[str, object]:
@@ -27,6 +29,16 @@ def hand_over(key: str, value: object) -> None:
     _handed_over()[key] = value
 
 
+def leave_set(conditions: dict[str, bool]) -> None:
+    """Hand over those that a handler has set since the body last looked."""
+    if names := [name for name, is_set in conditions.items() if is_set]:
+        hand_over(_CONDITIONS_KEY, names)
+
+
+def was_left_set(condition: str) -> bool:
+    return condition in workflow.memo_value(_CONDITIONS_KEY, ())
+
+
 def continue_as_new(
     run: Callable[P, object], /, *arguments: P.args, **_: P.kwargs
 ) -> NoReturn:
@@ -34,7 +46,7 @@ def continue_as_new(
     checked_size(arguments, "continue-as-new")
     # The next run inherits the memo unless it is given one that is not empty.
     inherited = workflow.info().raw_memo
-    stale = (key for key in (BACKLOG_KEY, COMPENSATIONS_KEY) if key in inherited)
+    stale = (key for key in _FOR_ONE_RUN if key in inherited)
     changes = {key: {} for key in stale} | _handed_over()
     memo = {**workflow.memo(), **changes} if changes else None
     if (size := size_of(_handed_over())) > MEMO_BYTES:

@@ -5,17 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from twfgen.analysis import vague
-from twfgen.analysis.flow import is_endless
 from twfgen.analysis.lifecycle import wait_targets
-from twfgen.analysis.lints.state import conditions, setters
 from twfgen.analysis.lints.survey import Survey, listed
-from twfgen.analysis.program import Variable
-from twfgen.analysis.uses import WAITS, continues_as_new, read_by
+from twfgen.analysis.uses import continues_as_new, read_by
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands
-
-Seen = frozenset[Variable]
 
 # `user.profile = data` keeps the newest value on purpose; `job.lastEvent = data` is a slot.
 _SLOT = re.compile(r"(?:last|latest|current|pending|next|incoming)(?![a-z])")
@@ -95,81 +90,16 @@ def _is_released(
 
 
 def lost_conditions(survey: Survey, diagnostics: Diagnostics) -> None:
-    set_by_handlers = [
-        condition
-        for condition in conditions(survey)
-        if condition.is_read
-        and any(
-            survey.sites[setter].routine is not survey.workflow
-            for setter in setters(survey, condition)
-        )
-    ]
-    if not (set_by_handlers and any(map(continues_as_new, survey.sites))):
-        return
-    watch = _Watch(survey, frozenset(set_by_handlers))
-    watch.after(survey.workflow.body, frozenset())
-    for close, seen in watch.at_continuations.items():
-        if lost := [each.name for each in set_by_handlers if each not in seen]:
+    for close, lost in survey.program.lifecycles[survey.workflow].maybe_lost.items():
+        if lost:
             diagnostics.warning(
                 close.at,
                 "CONDITION_LOST",
-                f"a handler may just have set {listed(lost)}, and the next run starts "
-                "without that",
-                "test the condition directly before this line, or pass it to the next run",
+                f"{listed(each.name for each in lost)} may still be set here, and the "
+                "next run starts afresh",
+                "pass it to the next run; or `unset` it once the body has acted on it, "
+                "and a later `set` is handed over",
             )
-
-
-class _Watch:
-    """Follows which conditions have been read or cleared since the last wait."""
-
-    def __init__(self, survey: Survey, watched: Seen) -> None:
-        self.at_continuations: dict[s.Statement, Seen] = {}
-        self._survey = survey
-        self._watched = watched
-        self._at_jumps: list[Seen] = []
-
-    def after(self, block: s.Block, seen: Seen) -> Seen:
-        """A block that cannot reach its end has seen them all."""
-        for statement in block:
-            if statement in self._survey.sites:
-                seen = self._after(statement, seen)
-        return seen
-
-    def _reads(self, *statements: s.Statement) -> Seen:
-        read = (e for statement in statements for e in read_by(statement))
-        return self._watched & self._survey.mentioned(read)
-
-    def _after(self, statement: s.Statement, seen: Seen) -> Seen:
-        if isinstance(statement, s.AwaitOne):
-            bodies = [case.body for case in statement.cases]
-            return self._after_any(bodies, self._reads(*statement.cases))
-        if isinstance(statement, WAITS):
-            is_call = isinstance(getattr(statement, "target", None), s.Call)
-            return frozenset() if is_call else self._reads(statement)
-        seen |= self._reads(statement)
-        if isinstance(statement, s.SetCondition):
-            return seen | self._survey.mentioned([statement.name])
-        if isinstance(statement, s.If):
-            return self._after_any([statement.then, statement.otherwise], seen)
-        if isinstance(statement, s.Switch):
-            return self._after_any([(), *(c.body for c in statement.cases)], seen)
-        if isinstance(statement, (s.Loop, s.ForEach)):
-            outer, self._at_jumps = self._at_jumps, []
-            tested = self._reads(statement) if isinstance(statement, s.Loop) else None
-            end = self.after(statement.body, tested or frozenset())
-            jumps, self._at_jumps = self._at_jumps, outer
-            ran_out = self._watched if is_endless(statement) else end | (tested or end)
-            return ran_out.intersection(*jumps)
-        if continues_as_new(statement):
-            self.at_continuations[statement] = seen
-        elif isinstance(statement, (s.Break, s.Continue)):
-            self._at_jumps.append(seen)
-        elif not isinstance(statement, (s.Close, s.Return)):
-            return seen
-        return self._watched
-
-    def _after_any(self, blocks: list[s.Block], seen: Seen) -> Seen:
-        return self._watched.intersection(*(self.after(b, seen) for b in blocks))
 
 
 def overwritten_state(survey: Survey, diagnostics: Diagnostics) -> None:
