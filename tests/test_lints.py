@@ -23,7 +23,7 @@ DESIGNS = {
         workflow W():
             wait = 1s
             cap = 60s
-            for:
+            for:  # UNBOUNDED_HISTORY
                 await one:
                     timer(wait):
                         wait = min(wait * 2, cap)
@@ -33,7 +33,7 @@ DESIGNS = {
     "backoff capped by if": """
         workflow W():
             wait = 1s
-            for:
+            for:  # UNBOUNDED_HISTORY
                 await one:
                     timer(wait):
                         wait *= 2

@@ -140,8 +140,11 @@ class Calls:
             leading = {extra("target"): "SignalTarget"}
             if way == "send":
                 leading = {extra("workflow_id"): "str", extra("run_id"): "str | None"}
-            function = "send_signal" if way == "send" else "signal_workflow"
-            wire = [*leading, *wire]
+            function, wire = "signal_workflow", [*leading, *wire]
+            if way == "send":
+                request = extra("request")
+                leading = {request: "OperationRequest", **leading}
+                function = f"{request}.signal"
         elif isinstance(callee, s.Operation):
             leading, options = {extra("endpoint"): "str"}, "NexusOptions"
             service = string(self._design.service_of[callee].name)
@@ -197,11 +200,8 @@ class Calls:
         return f"async def {name}({', '.join(parameters)}) -> {result}:\n    {made}"
 
     def _is_sync(self, callee: s.Routine) -> bool:
-        return (
-            isinstance(callee, s.Operation)
-            and bool(callee.body)
-            and callee not in self._design.backing
-        )
+        """One that runs in a workflow counts: its handler may be an older one."""
+        return isinstance(callee, s.Operation) and bool(callee.body)
 
     def _input(self, operation: s.Operation) -> str:
         names = self._names

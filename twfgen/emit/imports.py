@@ -56,7 +56,7 @@ RUNTIME = {
     "_failures": "CaughtFailure as_failure caught unfilled",
     "_hand_over": "continue_as_new leave_set was_left_set",
     "_messages": "BadPayload checked checked_signal",
-    "_operations": "ClientOptions OperationRequest operation_failure send_signal",
+    "_operations": "ClientOptions OperationRequest operation_failure",
     "_records": "Base64Bytes Nanoseconds Record Truthy wire",
     "_saga": "Compensation Compensations",
     "_set_up": "SetUpPhase",
