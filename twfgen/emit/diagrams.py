@@ -99,6 +99,10 @@ def _short(statement: s.Statement) -> str:
     )
 
 
+def _is_plain(statement: s.Statement) -> bool:
+    return isinstance(statement, _PLAIN) and not statement.commits
+
+
 class _Flow:
     def __init__(self, program: Program) -> None:
         self.program, self.chart = program, Chart("TD")
@@ -118,7 +122,7 @@ class _Flow:
 
     def block(self, block: s.Block, exits: Exits) -> Exits:
         reached = (each for each in block if each not in self.program.unreachable)
-        for plain, group in groupby(reached, lambda each: isinstance(each, _PLAIN)):
+        for plain, group in groupby(reached, _is_plain):
             run = tuple(group)
             if plain and not self.chart.is_full:
                 exits = self.note(run, exits)
@@ -137,6 +141,12 @@ class _Flow:
         return [(self.step(exits, "note", *lines), "")] if lines else exits
 
     def statement(self, statement: s.Statement, exits: Exits) -> Exits:
+        if statement.commits:
+            exits = [(self.step(exits, "undo", "commit"), "")]
+        if isinstance(statement, s.Close) and statement.carries:
+            exits = [(self.step(exits, "undo", "carry"), "")]
+        if isinstance(statement, _PLAIN):
+            return self.note((statement,), exits)
         if isinstance(statement, s.If):
             node = self.step(exits, "choice", f"{_condition(statement)}?")
             then = self.block(statement.then, [(node, "yes")])
