@@ -17,7 +17,8 @@ from temporalio.worker import Replayer
 
 from .conventions import INSTANT, START, spelled
 from .options import UNRELEASED
-from .project import Project, wire_name
+from .project import Project
+from .sdk_internals import wire_name
 from .stubs import Answer, Stubs
 from .values import decoded
 from .watching import FIRE, ORIGINAL, POSTPONEMENT, Stubbed

@@ -10,13 +10,10 @@ from temporalio.converter import DataConverter
 from temporalio.worker import Worker
 
 from .conventions import parameters_of, sample_parameters, spelled
+from .sdk_internals import wire_name
 
 UNHOSTED = "unhosted"
 """The namespace of workflows that no worker lists."""
-
-
-def wire_name(workflow: type) -> str:
-    return str(vars(workflow)["__temporal_workflow_definition"].name)
 
 
 @dataclass(eq=False)

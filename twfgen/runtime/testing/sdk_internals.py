@@ -1,0 +1,41 @@
+"""All that the harness takes from outside the SDK's public names.
+
+A scenario reads and answers a workflow's commands, for which there is no public type.
+The code under `src` uses none of this.
+"""
+
+from temporalio import __version__
+
+_CHANGED = (
+    f"temporalio {__version__} has changed internals that the generated tests use. "
+    "Upgrade twfgen and scaffold again, or test with an older temporalio."
+)
+
+try:
+    from temporalio.bridge.proto import workflow_commands as commands
+    from temporalio.bridge.proto.nexus import NexusOperationCancellationType
+    from temporalio.bridge.proto.workflow_activation import (
+        WorkflowActivation,
+        WorkflowActivationJob,
+    )
+    from temporalio.bridge.proto.workflow_commands import WorkflowCommand
+    from temporalio.bridge.proto.workflow_completion import WorkflowActivationCompletion
+except ImportError as error:
+    raise ImportError(_CHANGED) from error
+
+__all__ = [
+    "NexusOperationCancellationType",
+    "WorkflowActivation",
+    "WorkflowActivationCompletion",
+    "WorkflowActivationJob",
+    "WorkflowCommand",
+    "commands",
+    "wire_name",
+]
+
+
+def wire_name(workflow: type) -> str:
+    try:
+        return str(vars(workflow)["__temporal_workflow_definition"].name)
+    except (KeyError, AttributeError):
+        raise TypeError(f"{workflow.__name__} is no workflow, or {_CHANGED}") from None
