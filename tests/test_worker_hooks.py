@@ -178,7 +178,7 @@ async def test_no_failure_and_no_log_line_quotes_a_payload(shop, address):
         assert result is None
         assert "has the wrong type" in history
         assert "hunter2" not in history
-    assert "has the wrong type" in worker.output
+    assert "Item.price has the wrong type" in worker.output
     assert "hunter2" not in worker.output
 
 

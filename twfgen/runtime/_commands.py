@@ -29,6 +29,7 @@ from ._samples import SAMPLE_TEXT
 from ._serving import Launch, Project, Starter, serve
 from ._starting import StartOptions
 from ._values import misfit
+from ._wire import for_payload
 
 T = TypeVar("T")
 
@@ -212,7 +213,8 @@ async def _start(project: Project, asked: argparse.Namespace) -> None:
     run = await start.start(client, **options)
     print(run.id, file=sys.stderr if asked.wait else None, flush=True)
     if asked.wait:
-        [result] = project.converter.payload_converter.to_payloads([await run.result()])
+        value = for_payload(await run.result())
+        [result] = project.converter.payload_converter.to_payloads([value])
         print(result.data.decode(errors="backslashreplace") or "null")
 
 

@@ -89,7 +89,9 @@ class _Fitting(ActivityInboundInterceptor):
 
     async def execute_activity(self, input: ExecuteActivityInput) -> Any:
         _, *designed = inspect.signature(self._declared).parameters.values()
-        if missing := designed[len(input.args) :]:
+        missing = designed[len(input.args) :]
+        # A null from an older release is passed on, which `fitted` would refuse.
+        if missing and None not in input.args:
             # The defaults are the design's, whichever the user's method has.
             defaults = [None if p.default is p.empty else p.default for p in missing]
             arguments = fitted(input.fn, [*input.args, *defaults])

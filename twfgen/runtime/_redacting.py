@@ -19,6 +19,7 @@ from temporalio.converter import (
 )
 from temporalio.exceptions import ApplicationError
 
+from ._records import Record
 from ._values import misfit
 
 _SDK_WORKER = tuple(worker.__path__)
@@ -27,7 +28,11 @@ _SDK_WORKER = tuple(worker.__path__)
 def _redacted(error: BaseException) -> BaseException:
     """The error, with a stand-in for each ValidationError in its chain of causes."""
     if isinstance(error, ValidationError):
-        stand_in = ApplicationError(misfit(error.title, error), type="ValidationError")
+        models = (
+            each for each in Record.__subclasses__() if each.__name__ == error.title
+        )
+        why = misfit(error.title, error, next(models, None))
+        stand_in = ApplicationError(why, type="ValidationError")
         return stand_in.with_traceback(error.__traceback__)
     link: BaseException | None = error
     seen = set()
