@@ -1,4 +1,4 @@
-"""What the workers and the docs pages need to know about a project's releases."""
+"""What the emitters need to know about a project's releases."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -16,12 +16,30 @@ class LiveVersion(NamedTuple):
     """The visibility query that finds its open runs."""
 
 
+class Arm(NamedTuple):
+    """A version that a workflow's module can choose."""
+
+    number: int
+    marker: str
+    frozen: Origin | None
+    """Its class, unless it is the design's."""
+    handlers: Mapping[str, str]
+    """The method for each kind and name, such as "signal Approve"."""
+    children: Mapping[str, str]
+    """The marker of the version that it starts of each child."""
+    has_silent_runs: bool = False
+
+
 class ReleaseFacts(NamedTuple):
     released: Collection[s.Workflow] = ()
     """Workflows that run as the last release froze them."""
     kept_workflows: Mapping[str, Sequence[Origin]] = {}
     """By deployment: the classes of released workflows that the design has dropped."""
     live_versions: Mapping[s.Workflow, Sequence[LiveVersion]] = {}
+    arms: Mapping[s.Workflow, Sequence[Arm]] = {}
+    """Newest first, for each workflow that has been released."""
+    kept_methods: Mapping[s.Activity, Sequence[str]] = {}
+    """The lines of each activity that only released versions call."""
 
 
 NO_RELEASES = ReleaseFacts()
