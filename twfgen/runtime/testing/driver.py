@@ -7,7 +7,6 @@ from datetime import timedelta
 from typing import Any, TypeVar
 
 from temporalio.api.failure.v1 import Failure
-from temporalio.bridge.proto.workflow_commands import WorkflowCommand
 from temporalio.client import (
     Client,
     WorkflowHandle,
@@ -22,6 +21,7 @@ from . import stand_ins
 from .conventions import spelled
 from .histories import Recording, replay, restored
 from .journal import Journal, Key, Request
+from .sdk_internals import WorkflowCommand
 from .session import Session
 from .values import encoded
 from .watching import FIRE, TOKEN

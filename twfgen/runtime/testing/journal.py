@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import Any
 
 from temporalio.activity import Info
-from temporalio.bridge.proto.workflow_commands import WorkflowCommand
 
 from .project import Host
+from .sdk_internals import WorkflowCommand
 from .stubs import Stubs
 
 Key = tuple[str, int | str]

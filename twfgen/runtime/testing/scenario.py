@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from unittest.mock import ANY
 
 from temporalio.api.failure.v1 import Failure as FailureMessage
-from temporalio.bridge.proto.workflow_commands import WorkflowCommand
 from temporalio.client import (
     WorkflowQueryFailedError,
     WorkflowUpdateFailedError,
@@ -21,7 +20,7 @@ from . import stand_ins
 from .driver import Driver
 from .histories import Recording
 from .journal import Journal, Request, described
-from .project import wire_name
+from .sdk_internals import WorkflowCommand, wire_name
 from .session import Session
 from .stubs import RANDOM, Stubs
 from .values import Reply, completed, decoded, matches

@@ -15,15 +15,18 @@ from nexusrpc.handler import (
     service_handler,
 )
 from temporalio import activity, workflow
-from temporalio.bridge.proto.workflow_activation import WorkflowActivation
-from temporalio.bridge.proto.workflow_commands import WorkflowCommand
-from temporalio.bridge.proto.workflow_completion import WorkflowActivationCompletion
 from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import (
     ActivityInboundInterceptor,
     ExecuteActivityInput,
     Interceptor,
+)
+
+from .sdk_internals import (
+    WorkflowActivation,
+    WorkflowActivationCompletion,
+    WorkflowCommand,
 )
 
 QUEUE = "stand-ins"

@@ -13,13 +13,6 @@ from typing import Any
 
 from temporalio.api.enums.v1 import WorkflowIdReusePolicy
 from temporalio.api.failure.v1 import Failure
-from temporalio.bridge.proto import workflow_commands as commands
-from temporalio.bridge.proto.nexus import NexusOperationCancellationType
-from temporalio.bridge.proto.workflow_activation import (
-    WorkflowActivation,
-    WorkflowActivationJob,
-)
-from temporalio.bridge.proto.workflow_completion import WorkflowActivationCompletion
 from temporalio.worker import (
     UnsandboxedWorkflowRunner,
     WorkflowInstance,
@@ -32,6 +25,13 @@ from . import stand_ins
 from .conventions import INSTANT, MOST_ATTEMPTS, START
 from .journal import Journal, Key, Report, Request
 from .project import Project
+from .sdk_internals import (
+    NexusOperationCancellationType,
+    WorkflowActivation,
+    WorkflowActivationCompletion,
+    WorkflowActivationJob,
+    commands,
+)
 from .stubs import Stubs
 from .values import decoded
 
