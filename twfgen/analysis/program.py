@@ -97,6 +97,8 @@ class NamedType:
     package: Package | None = None
     fields: dict[str, Type] = field(default_factory=dict)
     aliased: Type | None = None
+    late: set[str] = field(default_factory=set)
+    """Fields that were typed only after a release, so old payloads may not fit them."""
 
 
 @node

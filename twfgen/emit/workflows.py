@@ -1,16 +1,20 @@
 """A workflow's module."""
 
+from collections.abc import Sequence
+
 from twfgen.analysis.vague import names_written
 from twfgen.emit import literals, source
 from twfgen.emit.calls import Calls
 from twfgen.emit.code import Code
 from twfgen.emit.concurrency import WorkflowWriter
+from twfgen.emit.dispatch import Dispatch
 from twfgen.emit.function import INDENT, documentation, function, indented, suite
 from twfgen.emit.imports import RUNTIME, bare_names
 from twfgen.emit.literals import string
 from twfgen.emit.members import Members
 from twfgen.emit.names import Names
 from twfgen.emit.options import option_keywords
+from twfgen.emit.release_facts import Arm
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
 
@@ -27,28 +31,34 @@ _LATE_BINDING_IS_SAFE = [
 ]
 
 
-def workflow_module(names: Names, calls: Calls, workflow: s.Workflow) -> str:
+def workflow_module(
+    names: Names, calls: Calls, workflow: s.Workflow, arms: Sequence[Arm]
+) -> str:
     members = Members(names, workflow)
+    dispatch = Dispatch(names, workflow.name, names.class_of(workflow), arms)
     body = _body(members, calls)
     handlers = {h: _handler_body(members, calls, h) for h in workflow.handlers}
     methods = [_handler(members, handler, lines) for handler, lines in handlers.items()]
+    decorators = {
+        f"{h.kind} {h.name}": m[0] for h, m in zip(handlers, methods, strict=True)
+    }
     methods += _run(members, body)
-    lines = [
-        f"@workflow.defn(name={string(workflow.name)}, failure_exception_types=[BadPayload])",
-        f"class {names.class_of(workflow)}:",
-    ]
+    lines = dispatch.heading()
     if members.closes_over_a_loop:
         lines[:0] = _LATE_BINDING_IS_SAFE
     if docs := documentation(workflow.notes):
         lines += [literals.docstring(docs, INDENT), ""]
-    for method in filter(None, [_initialiser(members, calls), *methods]):
+    for method in filter(
+        None, [_initialiser(members, calls, dispatch.opening()), *methods]
+    ):
         lines += [*indented(method), ""]
+    lines += dispatch.lines(members.state, decorators)
     package = names.program.design.package_of[workflow]
     return source.module(
         names,
         [f"The {workflow.name} workflow."],
         "\n".join(lines),
-        calls.origins(package),
+        calls.origins(package) | dispatch.origins,
         sandboxed=True,
     )
 
@@ -126,7 +136,7 @@ def _handler(members: Members, handler: s.Handler, lines: list[str]) -> list[str
     return [*decorators, *function(header, lines, documentation(handler.notes))]
 
 
-def _initialiser(members: Members, calls: Calls) -> list[str]:
+def _initialiser(members: Members, calls: Calls, opening: list[str]) -> list[str]:
     names, workflow = members.names, members.workflow
     writer = WorkflowWriter(members, calls, workflow)
     writer.declares_state = True
@@ -137,11 +147,15 @@ def _initialiser(members: Members, calls: Calls) -> list[str]:
             is_exact = given is not None and writer.types[given] == type_
             writer.set_variable(variable, Code(value), type_, is_exact)
     writer.block(members.lifecycle.opening)
+<<<<<<< Updated upstream
     handed = (each for names in members.lifecycle.left_set.values() for each in names)
     for condition in dict.fromkeys(handed):
         with writer.under(f"if was_left_set({string(condition.name)}):"):
             writer.line(f"{writer.variable(condition)} = True")
     lines = writer.finished() + _support(members)
+=======
+    lines = opening + writer.finished() + _support(members)
+>>>>>>> Stashed changes
     if not any(line and not line.startswith("#") for line in lines):
         return []
     if not any(variable.parameter for variable in writer.frame.used):

@@ -30,6 +30,7 @@ from ._work import (
     end_if_stopped,
     is_not_an_older_history,
     park,
+    pinned_version,
     spawn,
     waiting_for,
 )
@@ -189,9 +190,16 @@ class ChildRun(Running[T_co]):
         self.handle = handle
 
 
+def ask_for_its_version(name: str, options: ChildOptions) -> None:
+    """A released run starts the children of its own release."""
+    if (pinned := pinned_version()) and (memo := pinned.memo_for_child(name)):
+        options["memo"] = {**options.get("memo", {}), **memo}
+
+
 async def _started(
     name: str, arguments: Sequence[object], options: ChildOptions
 ) -> workflow.ChildWorkflowHandle[Any, RawValue]:
+    ask_for_its_version(name, options)
     left = room()
     arguments = await _take_turn("children", name, arguments, options)
     try:

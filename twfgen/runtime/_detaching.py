@@ -4,7 +4,13 @@ from collections.abc import Sequence
 
 from temporalio import workflow
 
-from ._calling import PARENT_KEY, ChildOptions, run_child, started_child
+from ._calling import (
+    PARENT_KEY,
+    ChildOptions,
+    ask_for_its_version,
+    run_child,
+    started_child,
+)
 from ._limits import MOST_PENDING, room
 from ._packing import packed
 
@@ -25,6 +31,7 @@ async def detach_child(
         **options.get("memo", {}),
         PARENT_KEY: workflow.info().workflow_id,
     }
+    ask_for_its_version(name, options)
     start = packed(name, arguments, options, ChildOptions)
     abandoned: ChildOptions = {
         "parent_close_policy": options["parent_close_policy"],

@@ -8,7 +8,7 @@ from temporalio import workflow
 from ._failures import reject
 from ._limits import PAYLOAD_BYTES, checked_size, size_of
 from ._wire import for_payload
-from ._work import of_this_run
+from ._work import of_this_run, pinned_version
 
 P = ParamSpec("P")
 
@@ -48,6 +48,8 @@ def continue_as_new(
     inherited = workflow.info().raw_memo
     stale = (key for key in _FOR_ONE_RUN if key in inherited)
     changes = {key: {} for key in stale} | _handed_over()
+    if pinned := pinned_version():
+        changes |= pinned.memo_for_next_run()
     memo = {**workflow.memo(), **changes} if changes else None
     if (size := size_of(_handed_over())) > MEMO_BYTES:
         reject(

@@ -26,6 +26,11 @@ def is_not_an_older_history() -> bool:
     return workflow.patched("twfgen-0.2")
 
 
+def pinned_version() -> Any:
+    """None until the workflow is released."""
+    return getattr(workflow.instance(), "_pinned", None)
+
+
 class Work:
     """One handler, or one task in the background, with the branches that it starts."""
 
