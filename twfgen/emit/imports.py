@@ -54,12 +54,8 @@ RUNTIME = {
     "_dynamic": "compare contains entries_of equal items_of length_of part_of plus set_part",
     "_ending": "RunEnding",
     "_failures": "CaughtFailure as_failure caught unfilled",
-<<<<<<< Updated upstream
     "_hand_over": "continue_as_new leave_set was_left_set",
-=======
-    "_hand_over": "continue_as_new",
     "_late_fields": "LateField late_field",
->>>>>>> Stashed changes
     "_messages": "BadPayload checked checked_signal",
     "_operations": "ClientOptions OperationRequest operation_failure",
     "_records": "Base64Bytes Nanoseconds Record Truthy wire",

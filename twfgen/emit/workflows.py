@@ -32,7 +32,7 @@ _LATE_BINDING_IS_SAFE = [
 
 
 def workflow_module(
-    names: Names, calls: Calls, workflow: s.Workflow, arms: Sequence[Arm]
+    names: Names, calls: Calls, workflow: s.Workflow, arms: Sequence[Arm] = ()
 ) -> str:
     members = Members(names, workflow)
     dispatch = Dispatch(names, workflow.name, names.class_of(workflow), arms)
@@ -147,15 +147,11 @@ def _initialiser(members: Members, calls: Calls, opening: list[str]) -> list[str
             is_exact = given is not None and writer.types[given] == type_
             writer.set_variable(variable, Code(value), type_, is_exact)
     writer.block(members.lifecycle.opening)
-<<<<<<< Updated upstream
     handed = (each for names in members.lifecycle.left_set.values() for each in names)
     for condition in dict.fromkeys(handed):
         with writer.under(f"if was_left_set({string(condition.name)}):"):
             writer.line(f"{writer.variable(condition)} = True")
-    lines = writer.finished() + _support(members)
-=======
     lines = opening + writer.finished() + _support(members)
->>>>>>> Stashed changes
     if not any(line and not line.startswith("#") for line in lines):
         return []
     if not any(variable.parameter for variable in writer.frame.used):
