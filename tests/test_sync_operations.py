@@ -3,6 +3,9 @@
 import asyncio
 import uuid
 
+from temporalio import workflow
+from temporalio.worker import Worker
+
 DESK = """
 nexus service Desk:
     sync Named(job: string) -> (string):
@@ -144,3 +147,49 @@ async def test_a_retried_request_repeats_no_start_and_no_signal(project, address
         await listener.signal("Stop")
         assert await listener.result() == 7
     assert len(attempts) == 2
+
+
+INPUTS = """
+nexus service Mill:
+    sync Count(items: []string) -> (int):
+        close complete(len(items))
+    sync Double(n: int = 4) -> (int):
+        close complete(n * 2)
+    sync Scale(n: int, by: int = 3) -> (int):
+        close complete(n * by)
+    sync Twice(block: bytes) -> ([]bytes):
+        close complete([block, block])
+    async Measure workflow Measure
+
+workflow Measure(blocks: []bytes) -> (int):
+    close complete(len(blocks[1]))
+
+worker mill:
+    workflow Measure
+    nexus service Mill
+"""
+
+
+@workflow.defn(sandboxed=False)
+class Outsider:
+    @workflow.run
+    async def run(self, endpoint: str) -> list:
+        mill = workflow.create_nexus_client(service="Mill", endpoint=endpoint)
+        blocks = await mill.execute_operation("Twice", b"\xff\xfe")
+        asked = {"Count": None, "Double": None, "Scale": {"n": 2}, "Measure": blocks}
+        return [await mill.execute_operation(*each) for each in asked.items()]
+
+
+async def test_an_input_may_be_null_leave_a_default_out_or_hold_bytes(project, address):
+    project.scaffold(INPUTS)
+    name = f"mill{uuid.uuid4().hex}"
+    where = {"queues": [name], "endpoints": {name: name}, "address": address}
+    async with (
+        project.serving(**where) as live,
+        Worker(live.client, task_queue="outside", workflows=[Outsider]),
+    ):
+        results = await live.client.execute_workflow(
+            Outsider.run, name, id=name, task_queue="outside"
+        )
+    assert results == [0, 8, 6, 2]
+    project.assert_tidy()

@@ -1,13 +1,15 @@
 """`services.py`: Nexus contracts, and the handlers that serve them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from twfgen.analysis.design import Package
 from twfgen.analysis.sharing import Sharing
+from twfgen.analysis.types import EMPTY_IF_NULL, Type
 from twfgen.emit import literals, source
 from twfgen.emit.calls import Calls, default_keywords
-from twfgen.emit.code import Code, call, coerced
+from twfgen.emit.code import Code, call, coerced, without_null
 from twfgen.emit.function import INDENT, documentation, function, suite
+from twfgen.emit.imports import Origin
 from twfgen.emit.literals import string
 from twfgen.emit.names import Names, Namespace
 from twfgen.emit.options import option_keywords
@@ -34,11 +36,22 @@ class _OperationWriter(StatementWriter):
         else:
             super().end(statement)
 
+    def result(self, routine: s.Routine, values: Sequence[s.Expression]) -> str:
+        text, wanted = super().result(routine, values), self.program.results[routine]
+        if not _holds_bytes(self.names, wanted):
+            return text
+        name = self.locals.fresh("result")
+        self.line(f"{name}: {self.names.annotation(wanted)} = for_payload({text})")
+        return name
+
+    def _request(self) -> str:
+        self.request = self.request or self.locals.fresh("request")
+        return self.request
+
     def _start(self, statement: s.Await) -> None:
         target, expressions = statement.target, self.expressions
         assert isinstance(target, s.Call)
         site = self.design.calls[target]
-        self.request = self.request or self.locals.fresh("request")
         wrapper = self.calls.wrapper(
             site.callee,
             "request_detached" if target.detached else "request",
@@ -51,7 +64,7 @@ class _OperationWriter(StatementWriter):
             site.options, "client", lambda template: expressions.template(template).text
         )
         arguments += (f"{key}={value}" for key, value in keywords.items())
-        started = f"await {call(wrapper, self.request, *arguments).text}"
+        started = f"await {call(wrapper, self._request(), *arguments).text}"
         if not self.bind(
             statement.bindings, started, self.program.results[site.callee]
         ):
@@ -66,7 +79,15 @@ class _OperationWriter(StatementWriter):
         arguments = expressions.arguments(
             site.arguments, self.names.declared(site.signal)
         )
-        self.line(f"await {call(wrapper, *address, *arguments).text}")
+        self.line(f"await {call(wrapper, self._request(), *address, *arguments).text}")
+
+
+def _holds_bytes(names: Names, type_: Type) -> bool:
+    """Whether a list, map or tuple has bytes in it, which must travel as base64."""
+    items = names.program.shape(type_).items
+    return any(
+        e.kind == "bytes" or not e.name and _holds_bytes(names, e) for e in items
+    )
 
 
 def services_module(
@@ -79,7 +100,8 @@ def services_module(
             classes.append(_handler_class(names, calls, service))
     summary = ["Nexus services: each contract, and the handler that serves it."]
     body = "\n\n\n".join("\n".join(lines) for lines in classes)
-    return source.module(names, summary, body, calls.origins(package))
+    wire = {"for_payload": Origin(names.module(None, "_wire"), "for_payload")}
+    return source.module(names, summary, body, calls.origins(package) | wire)
 
 
 def _contract(names: Names, service: s.Service) -> list[str]:
@@ -146,14 +168,14 @@ def _unpacked(names: Names, operation: s.Operation) -> tuple[str, list[str]]:
         return "_input: None", []
     if len(pairs) == 1:
         name, parameter = pairs[0]
-        may_be_null = whole.null or program.shape(whole).kind in ("any", "bool")
-        check = [] if may_be_null else [f"need({name}, {string(parameter.name)})"]
-        return f"{name}: {names.annotation(whole)}", check
+        return f"{name}: {names.annotation(whole)}", _if_null(names, name, parameter)
     record, lines = Namespace(names.parameters(operation)).claim("given"), []
     for name, parameter in pairs:
         field = Code(f"{record}.{names.field(whole.name, parameter.name)}")
         wanted = program.types[parameter]
         value = coerced(names, field, wanted.or_null(), wanted, parameter.name).text
+        if default := names.default(parameter):
+            value = f"{default} if {field.text} is None else {field.text}"
         is_used = (
             operation in program.design.backing or program.variables[parameter].is_read
         )
@@ -162,13 +184,30 @@ def _unpacked(names: Names, operation: s.Operation) -> tuple[str, list[str]]:
     return f"{record}: {names.annotation(whole)}", lines
 
 
+def _if_null(names: Names, name: str, parameter: s.Parameter) -> list[str]:
+    """The SDK passes a null input on, whatever its type."""
+    wanted = names.program.types[parameter]
+    shape = names.program.shape(wanted)
+    if default := names.default(parameter):
+        return [f"{name} = {default} if {name} is None else {name}"]
+    if wanted.null or shape.kind == "any":
+        return []
+    present = without_null(Code(name), shape, parameter.name).text
+    return [f"{name} = {present}" if shape.kind in EMPTY_IF_NULL else present]
+
+
 def _start_backing(
     names: Names, calls: Calls, operation: s.Operation, workflow: s.Workflow
 ) -> str:
     package_of = names.program.design.package_of
     ids = calls.alias("ids", package_of[workflow], package_of[operation])
+    types = (names.program.types[each] for each in names.declared(operation))
+    arguments = (
+        f"for_payload({name})" if _holds_bytes(names, type_) else name
+        for name, type_ in zip(names.parameters(operation), types, strict=True)
+    )
     keywords = {
-        "args": f"[{', '.join(names.parameters(operation))}]",
+        "args": f"[{', '.join(arguments)}]",
         "id": f"{string(f'{workflow.name}-')} + ctx.request_id",
         **default_keywords(names, workflow, "client", ids),
     }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
 from typing import Any, TypeVar
-from uuid import NAMESPACE_OID, uuid4, uuid5
+from uuid import NAMESPACE_OID, uuid5
 
 import nexusrpc
 from temporalio import nexus
@@ -138,9 +138,3 @@ class OperationRequest:
             if error.status is not RPCStatusCode.NOT_FOUND:
                 raise
             raise operation_failure(error) from error
-
-
-async def send_signal(
-    workflow_id: str, run_id: str | None, name: str, arguments: Sequence[object]
-) -> None:
-    await OperationRequest(str(uuid4())).signal(workflow_id, run_id, name, arguments)
