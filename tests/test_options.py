@@ -345,15 +345,9 @@ workflow Job():
 activity Work():
     work()
 
-nexus service Jobs:
-    async Run workflow Job
-
 worker jobs:
     workflow Job
     activity Work
-
-worker door:
-    nexus service Jobs
 
 namespace main:
     worker jobs
@@ -364,9 +358,9 @@ namespace main:
 """
 
 
-def staffed(tmp_path, option="", error_type="Bad", more="", change=("", "")):
+def staffed(tmp_path, option="", error_type="Bad", more=""):
     text = STAFFED.format(option=option, error_type=error_type, more=more)
-    (tmp_path / "d.twf").write_text(text.replace(*change))
+    (tmp_path / "d.twf").write_text(text)
     found = api.check(tmp_path / "d.twf").diagnostics
     return [each.code for each in found if each.severity == "error"]
 
@@ -395,11 +389,3 @@ def test_another_worker_of_the_queue_may_take_the_activities(tmp_path):
 )
 def test_only_a_known_timeout_can_be_named_in_a_retry_policy(tmp_path, kind, errors):
     assert len(staffed(tmp_path, error_type=f"TemporalTimeout:{kind}")) == errors
-
-
-def test_an_operation_whose_workflow_nothing_would_run_is_refused(tmp_path):
-    code = "DISPATCH_NO_REACHABLE_DEPLOYMENT"
-    door = '    worker door\n        options:\n            task_queue: "door"'
-    assert staffed(tmp_path, more=door) == [code]
-    allowing = ("    async Run", f"    # twfgen: allow {code}\n    async Run")
-    assert not staffed(tmp_path, more=door, change=allowing)

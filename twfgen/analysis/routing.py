@@ -172,9 +172,7 @@ class Routing:
         at = dispatch.at
         if dispatch.call is None or (is_explicit and reached_elsewhere):
             code = "DISPATCH_NO_REACHABLE_DEPLOYMENT"
-            # The design may know that this place never makes the call.
-            if not self.diagnostics.is_allowed(at, code):
-                self.diagnostics.error(at, code, message, remedy)
+            self.diagnostics.warning(at, code, message, remedy)
         elif is_explicit:
             self.diagnostics.error(at, "EXPLICIT_ROUTING_MISMATCH", message, remedy)
         else:

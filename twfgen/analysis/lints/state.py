@@ -1,7 +1,8 @@
 """Queries that write, and conditions that only one side uses."""
 
-from twfgen.analysis.lints.survey import Survey, Write, read_by, written_by
+from twfgen.analysis.lints.survey import Survey, Write
 from twfgen.analysis.program import Variable
+from twfgen.analysis.uses import read_by, written_by
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import subexpressions
