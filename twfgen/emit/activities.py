@@ -1,6 +1,6 @@
 """`activities.py` and `helpers.py`: the stubs that users fill in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from twfgen.analysis.program import Hole, Program
 from twfgen.analysis.sharing import Sharing
@@ -10,6 +10,7 @@ from twfgen.emit.calls import Calls
 from twfgen.emit.function import documentation, function, indented
 from twfgen.emit.literals import string
 from twfgen.emit.names import Names
+from twfgen.emit.release_facts import NO_RELEASES
 from twfgen.emit.statements import StatementWriter
 from twfgen.parser import syntax as s
 
@@ -55,14 +56,21 @@ def _has_bytes_inside(program: Program, type_: Type) -> bool:
 
 
 def activities_module(
-    names: Names, calls: Calls, activities: Sequence[s.Activity]
+    names: Names,
+    calls: Calls,
+    activities: Sequence[s.Activity],
+    kept: Mapping[s.Activity, Sequence[str]] = NO_RELEASES.kept_methods,
 ) -> str:
-    methods = ("\n".join(indented(_method(names, calls, each))) for each in activities)
+    """`kept` has the lines of those that only released versions call."""
+    methods = (
+        "\n".join(indented(kept.get(each) or activity_method(names, calls, each)))
+        for each in activities
+    )
     body = "class Activities:\n" + "\n\n".join(methods)
     return source.module(names, _ACTIVITIES, body, generated=False)
 
 
-def _method(names: Names, calls: Calls, activity: s.Activity) -> list[str]:
+def activity_method(names: Names, calls: Calls, activity: s.Activity) -> list[str]:
     program, docs = names.program, documentation(activity.notes)
     if activity in program.computable:
         sharing = Sharing(program, [activity.body])

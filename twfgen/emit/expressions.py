@@ -285,10 +285,14 @@ class Expressions:
         if self.has_field(field):
             attribute = self.names.field(shape.name, field.name)
             record = self.present(field.base)
+            read = Code(f"{record.at_least(c.ATOM)}.{attribute}")
             if self._is_filled_in(field):
                 kind = self.shape(field).kind
-                return call(f"{kind}_in", record.text, string(attribute))
-            return Code(f"{record.at_least(c.ATOM)}.{attribute}")
+                read = call(f"{kind}_in", record.text, string(attribute))
+            named = self.names.program.named.get(shape.name)
+            if named and field.name in named.late:
+                return call("late_field", read.text, self.named(field))
+            return read
         if shape.kind == "map":
             return self._entry(field, string(field.name))
         base = self.value(field.base).text

@@ -42,6 +42,8 @@ def _definition(names: Names, named: NamedType) -> str:
         name = names.field(named.name, wire_name)
         default = "None" if name == wire_name else f"wire({string(wire_name)})"
         annotation = names.annotation(type_.or_null(), in_json=True)
+        if wire_name in named.late:
+            annotation = f"LateField[{annotation}]"
         lines.append(f"    {name}: {annotation} = {default}")
     return "\n".join(lines if named.fields else [*lines, "    pass"])
 
