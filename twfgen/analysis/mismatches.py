@@ -1,4 +1,4 @@
-"""Warns of values that go where another type is declared, or that cannot be computed."""
+"""Warns of values that do not suit where they go, or what is done with them."""
 
 from twfgen.analysis import operators
 from twfgen.analysis.program import Program
@@ -11,8 +11,8 @@ from twfgen.parser import syntax as s
 _FAMILIES = {**dict.fromkeys(NUMERIC, "number"), "flag": "bool"}
 _ANYTHING = ("any", "null", "unknown", "flag")
 _DEFAULT_FOR = {
-    "int": ("number", "float", "decimal", "duration"),
-    "float": ("number", "decimal", "duration"),
+    "int": ("number", "float", "decimal"),
+    "float": ("number", "decimal"),
 }
 
 
@@ -49,6 +49,13 @@ def report_mismatches(
     for expression in program.types:
         if isinstance(expression, s.Parameter):
             _check_default(program, expression, diagnostics)
+        elif isinstance(expression, s.Construct):
+            for name in expression.numbered:
+                message = f"another entry has this one's name, so its field is `{name}`"
+                at = expression.fields[name].at
+                diagnostics.warning(
+                    at, "FIELD_NUMBERED", message, "write `name: value`"
+                )
         elif isinstance(expression, (s.Binary, s.Field)) and (
             misuse := _misuse(program, expression)
         ):

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from twfgen.analysis.program import Hole, Program
+from twfgen.analysis.program import Hole
 from twfgen.analysis.sharing import Sharing
-from twfgen.analysis.types import Null, Type
+from twfgen.analysis.types import Null
 from twfgen.emit import source
 from twfgen.emit.calls import Calls
+from twfgen.emit.code import has_bytes_inside
 from twfgen.emit.function import documentation, function, indented
 from twfgen.emit.literals import string
 from twfgen.emit.names import Names
@@ -43,18 +44,6 @@ def _result_type(names: Names, activity: s.Activity) -> str:
     return names.annotation(type_)
 
 
-def activity_signature(names: Names, activity: s.Activity) -> list[str]:
-    return names.signature(activity)
-
-
-def _has_bytes_inside(program: Program, type_: Type) -> bool:
-    """Whether a result needs encoding, which a stock worker would not do."""
-    return any(
-        program.shape(item).kind == "bytes" or _has_bytes_inside(program, item)
-        for item in program.shape(type_).items
-    )
-
-
 def activities_module(
     names: Names,
     calls: Calls,
@@ -84,12 +73,13 @@ def activity_method(names: Names, calls: Calls, activity: s.Activity) -> list[st
             text = "\n".join(activity.pseudocode)
             ways = [way for word, way in _SDK_WAYS.items() if word in text]
             docs += ["", *"\n".join(ways).split("\n")] if ways else []
-    parameters = ", ".join(["self", *activity_signature(names, activity)])
+    parameters = ", ".join(["self", *names.signature(activity)])
     result = _result_type(names, activity)
     header = f"async def {names.of(activity)}({parameters}) -> {result}:"
     return [
         f"@activity.defn(name={string(activity.name)})",
-        *["@checked"] * _has_bytes_inside(program, program.results[activity]),
+        # A stock worker would not encode them.
+        *["@checked"] * has_bytes_inside(program, program.results[activity]),
         *function(header, lines, docs),
     ]
 

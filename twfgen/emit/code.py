@@ -68,6 +68,14 @@ def fits(program: Program, given: Type, wanted: Type) -> bool:
     )
 
 
+def has_bytes_inside(program: Program, type_: Type) -> bool:
+    """Whether a value needs `for_payload`, as bytes in a list, a map or a tuple do."""
+    return any(
+        program.shape(item).kind == "bytes" or has_bytes_inside(program, item)
+        for item in program.shape(type_).items
+    )
+
+
 def without_null(code: Code, shape: Type, label: str) -> Code:
     """Null is false, and the empty list or map. Anything else it fails the run."""
     if shape.kind in EMPTY_IF_NULL:

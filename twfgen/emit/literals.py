@@ -54,11 +54,8 @@ def typed_literal(
     value: str | bool | int | Decimal | timedelta | None, kind: str
 ) -> str:
     """A design's literal, where a value of that kind is wanted."""
-    if isinstance(value, (int, Decimal)) and not isinstance(value, bool):
-        if kind == "decimal":
-            return f"Decimal({value if isinstance(value, int) else string(str(value))})"
-        if kind == "duration":
-            return duration(timedelta(seconds=float(value)))
+    if kind == "decimal" and type(value) in (int, Decimal):
+        return f"Decimal({value if type(value) is int else string(str(value))})"
     return literal(float(value) if isinstance(value, Decimal) else value)
 
 

@@ -158,14 +158,16 @@ class ExpressionBuilder:
             raise Mismatch(at, "only the name of a type can stand before `{`")
         written = {_field_name(key) for key, value in entries if value is not None}
         fields: dict[str, s.Expression] = {}
+        numbered = []
         for key, value in entries:
             if value is None:
                 name, value = _unused(_implied_name(key), written), key
                 written.add(name)
+                numbered += [name] * (name != _implied_name(key))
             elif (name := _field_name(key)) in fields:
                 raise Mismatch(key.at, f"the field `{name}` is given twice")
             fields[name] = value
-        return s.Construct(at, base.name, fields)
+        return s.Construct(at, base.name, fields, tuple(numbered))
 
     # Operations
 

@@ -58,6 +58,9 @@ class NodeBuilder(ExpressionBuilder):
     def with_default(
         self, at: Position, parameter: s.Parameter, default: s.Constant
     ) -> s.Parameter:
+        is_duration = parameter.type and parameter.type.name == "duration"
+        if is_duration and type(default.value) is int and default.value >= 0:
+            default = self.duration(default.at, f"{default.value}s")
         parameter.default = default
         return parameter
 

@@ -61,6 +61,8 @@ class Construct(Expression):
 
     type_name: str
     fields: dict[str, Expression]
+    numbered: tuple[str, ...] = ()
+    """The fields of bare entries whose own name another entry had taken."""
 
 
 @node

@@ -4,9 +4,11 @@ from base64 import b64encode
 from collections.abc import Iterator
 from functools import cache
 from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 from pydantic_core import SchemaSerializer, core_schema
+
+T = TypeVar("T")
 
 
 class NumberText:
@@ -55,9 +57,10 @@ def for_json(value: Any) -> Any:
     return value
 
 
-def for_payload(value: Any) -> Any:
+def for_payload(value: T) -> T:
     """An argument or a result, ready to send. Bytes alone are a binary payload."""
-    return value if isinstance(value, bytes) else for_json(value)
+    sent: T = value if isinstance(value, bytes) else for_json(value)
+    return sent
 
 
 def alternatives(kind: Any) -> tuple[Any, ...]:

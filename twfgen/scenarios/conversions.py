@@ -39,6 +39,8 @@ class Conversions(Structures):
             return self._coerced_parts(value, type_)
         if kind in NUMERIC and wanted in _CONVERSIONS:
             return computed(_CONVERSIONS[wanted], value)
+        if (kind, wanted) == ("string", "bytes") and not type_.null:
+            return computed(str.encode, value)
         if (kind, wanted) not in _FITTING:
             self._convert(value, kind, wanted)
         return value
