@@ -39,7 +39,7 @@ def emit_project(
     `diagnostics` a warning for each line that fails on the way to one."""
     names = Names(program, settings)
     with meanwhile(partial(_test_files, names)) as explored:
-        files = code_files(names)
+        files = code_files(names, releases)
         files |= deployment_files(names, releases)
         files |= support_files(names, (file.text for file in files.values()))
         files |= support_packages(files)
@@ -62,14 +62,16 @@ def _test_files(names: Names) -> tuple[Files, Sequence[str | Diagnostic]]:
     return test_files(names)
 
 
-def code_files(names: Names) -> Files:
+def code_files(names: Names, releases: ReleaseFacts = NO_RELEASES) -> Files:
     """The design's own logic: workflows, services, models, stubs and wrappers."""
     program, calls = names.program, Calls(names)
     implemented = in_python(program.design)
     top = names.path(names.module(None, "__init__"))
     files = {top: _package_file("A Temporal application.")}
     for package in program.design.packages:
-        for module, file in _package_files(names, calls, package, implemented):
+        for module, file in _package_files(
+            names, calls, package, implemented, releases
+        ):
             files.setdefault(names.path(names.module(package, module)), file)
     homes = {named.package: None for named in program.named.values()}
     for each in program.design.packages:
@@ -90,17 +92,23 @@ def _package_file(summary: str) -> OutputFile:
 
 
 def _package_files(
-    names: Names, calls: Calls, package: Package, implemented: Collection[s.Definition]
+    names: Names,
+    calls: Calls,
+    package: Package,
+    implemented: Collection[s.Definition],
+    releases: ReleaseFacts,
 ) -> Iterator[tuple[str, OutputFile]]:
     program = names.program
     yield "__init__", _package_file(f"The design's {package.name} package.")
     for workflow in package.workflows:
         if workflow in implemented:
             yield "workflows.__init__", _package_file("One module per workflow.")
-            text = workflow_module(names, calls, workflow)
+            text = workflow_module(
+                names, calls, workflow, releases.arms.get(workflow, ())
+            )
             yield f"workflows.{names.of(workflow)}", OutputFile(text)
     if activities := [each for each in package.activities if each in implemented]:
-        text = activities_module(names, calls, activities)
+        text = activities_module(names, calls, activities, releases.kept_methods)
         yield "activities", OutputFile(text, Ownership.MERGED)
     package_of = program.design.package_of
     if holes := [each for each in program.holes if package_of[each.owner] is package]:

@@ -173,7 +173,7 @@ def _union(annotation: ast.expr | None) -> _Union:
     name = last_name(annotation) if annotation else ""
     if name in ("Optional", "Union"):
         return frozenset([_NONE] * (name == "Optional")).union(*items)
-    if name == "Annotated" and items:
+    if name in ("Annotated", "LateField") and items:
         return items[0]
     return frozenset([_Type(_SAME_ON_THE_WIRE.get(name, name) or "Any", tuple(items))])
 
