@@ -198,6 +198,10 @@ def _record(walker: StatementTypes) -> None:
         }
         aliased = finish(body.type).present() if name in aliases else None
         program.named[name] = NamedType(name, None, fields, aliased)
+    for operation, whole in program.inputs.items():
+        # The SDK decodes this itself, and must let Go's null list or map through.
+        if program.shape(whole).kind in ("list", "map"):
+            program.inputs[operation] = whole.or_null(Null.IF_ABSENT)
     for length in walker.lengths:
         if program.shape(program.types[length.base]).kind != "record":
             program.built_ins[length] = BuiltIn("len", (length.base,))
