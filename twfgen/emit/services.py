@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 
 from twfgen.analysis.design import Package
 from twfgen.analysis.sharing import Sharing
-from twfgen.analysis.types import EMPTY_IF_NULL, Type
+from twfgen.analysis.types import EMPTY_IF_NULL
 from twfgen.emit import literals, source
 from twfgen.emit.calls import Calls, default_keywords
-from twfgen.emit.code import Code, call, coerced, without_null
+from twfgen.emit.code import Code, call, coerced, has_bytes_inside, without_null
 from twfgen.emit.function import INDENT, documentation, function, suite
 from twfgen.emit.imports import Origin
 from twfgen.emit.literals import string
@@ -38,7 +38,7 @@ class _OperationWriter(StatementWriter):
 
     def result(self, routine: s.Routine, values: Sequence[s.Expression]) -> str:
         text, wanted = super().result(routine, values), self.program.results[routine]
-        if not _holds_bytes(self.names, wanted):
+        if not has_bytes_inside(self.program, wanted):
             return text
         name = self.locals.fresh("result")
         self.line(f"{name}: {self.names.annotation(wanted)} = for_payload({text})")
@@ -80,14 +80,6 @@ class _OperationWriter(StatementWriter):
             site.arguments, self.names.declared(site.signal)
         )
         self.line(f"await {call(wrapper, self._request(), *address, *arguments).text}")
-
-
-def _holds_bytes(names: Names, type_: Type) -> bool:
-    """Whether a list, map or tuple has bytes in it, which must travel as base64."""
-    items = names.program.shape(type_).items
-    return any(
-        e.kind == "bytes" or not e.name and _holds_bytes(names, e) for e in items
-    )
 
 
 def services_module(
@@ -203,7 +195,7 @@ def _start_backing(
     ids = calls.alias("ids", package_of[workflow], package_of[operation])
     types = (names.program.types[each] for each in names.declared(operation))
     arguments = (
-        f"for_payload({name})" if _holds_bytes(names, type_) else name
+        f"for_payload({name})" if has_bytes_inside(names.program, type_) else name
         for name, type_ in zip(names.parameters(operation), types, strict=True)
     )
     keywords = {

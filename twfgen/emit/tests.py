@@ -2,6 +2,7 @@
 
 from twfgen.analysis.program import Hole
 from twfgen.analysis.types import Type
+from twfgen.diagnostics import Diagnostic
 from twfgen.emit import literals, source
 from twfgen.emit.borrowing import Borrowed
 from twfgen.emit.hosting import in_python
@@ -13,7 +14,7 @@ from twfgen.emit.scenario_steps import Lines
 from twfgen.parser import syntax as s
 from twfgen.scenarios.explore import Exploration, explore
 from twfgen.scenarios.requests import Hosting
-from twfgen.scenarios.unreached import unreached
+from twfgen.scenarios.unreached import faults, unreached
 
 _IN_SCENARIOS = {
     "ANY": Origin("unittest.mock", "ANY"),
@@ -21,14 +22,14 @@ _IN_SCENARIOS = {
 }
 
 
-def test_files(names: Names) -> tuple[Files, list[str]]:
+def test_files(names: Names) -> tuple[Files, list[str | Diagnostic]]:
     """The files, and a line for each branch that no scenario reaches."""
     design, settings = names.program.design, names.settings
     with_code = in_python(design)
     workflows = [workflow for workflow in design.workflows if workflow in with_code]
     hosting, modules = Hosting(names.program), Namespace(["test_histories"])
     texts = {"generated/design.py": _design_module(names, workflows, hosting)}
-    left_out: list[str] = []
+    left_out: list[str | Diagnostic] = []
     for workflow in workflows:
         try:
             exploration = explore(names.program, workflow, hosting)
@@ -38,7 +39,7 @@ def test_files(names: Names) -> tuple[Files, list[str]]:
                 f"{at.file}:{at.line}: no test reaches {workflow.name}: it is nested too deeply"
             )
             continue
-        left_out += unreached(exploration)
+        left_out += [*unreached(exploration), *faults(exploration)]
         if exploration.scenarios:
             module = modules.claim(
                 snake(f"test {design.package_of[workflow].name} {names.of(workflow)}")
