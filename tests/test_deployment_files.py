@@ -123,7 +123,7 @@ def test_all_are_strictly_typed(projects):
 
 def test_a_designs_names_hide_nothing(projects):
     code = """
-    from clashing._twf._main__ import project
+    from clashing.__main__ import project
     from clashing._twf.developing import start_command
     from clashing._twf.serving import Launch
 

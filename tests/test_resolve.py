@@ -127,7 +127,7 @@ def test_only_a_sync_body_that_needs_a_workflow_gets_one(read):
                 await timer(1s)
                 close complete(n)
             sync Ring(n: int) -> (int):
-                workflow BarPour()
+                detach workflow BarPour()
                 close complete(n)
 
         workflow BarPour():

@@ -144,6 +144,11 @@ def test_a_helper_whose_body_would_not_run_is_refused(project, helper, said):
         workers.quoting_worker.worker(None)
 
 
+def test_a_hook_that_is_async_is_refused(project):
+    project.edit("app.py", "def payload_codec", "async def payload_codec")
+    assert "Nothing awaits payload_codec()" in outcome(project, "worker counting_sales")
+
+
 def test_a_validator_whose_body_would_not_run_is_refused():
     async def check(run): ...
 

@@ -19,7 +19,7 @@ from temporalio.worker import Worker, WorkerConfig
 from ._activity_names import activity_name
 from ._connecting import ClientHooks, is_loopback, open_client, worker_runtime
 from ._deploying import PACKAGE, Deployment, Endpoint, fill
-from ._implementations import CannotStart, Function
+from ._implementations import CannotStart, Function, is_async
 from ._readiness import is_unfilled, unfilled_stubs, wrong_signatures
 from ._samples import sample_of
 from ._starting import Start
@@ -27,6 +27,12 @@ from ._validators import Validating, Validator
 
 # Under the 30 seconds after which Kubernetes and ECS kill a process.
 _DRAIN = timedelta(seconds=25)
+_PLAIN_HOOKS = (
+    "worker_options",
+    "update_validators",
+    "payload_codec",
+    "client_interceptors",
+)
 _log = logging.getLogger(PACKAGE)
 
 
@@ -94,6 +100,11 @@ class _Plan:
 
 
 def _plan(app: App, deployments: Sequence[Deployment], launch: Launch) -> list[_Plan]:
+    for hook in _PLAIN_HOOKS:
+        if is_async(getattr(app, hook)):
+            raise CannotStart(
+                f"Nothing awaits {hook}() in app.py: make it a plain `def`."
+            )
     configured = launch.server.get("namespace")
     designed = {each.namespace for each in deployments} - set(launch.namespaces)
     if configured and len(designed) > 1:
@@ -186,9 +197,7 @@ async def _gather_activities(
             _fill_with_samples(plan.deployment, activities)
         own = plan.options.get("activities", ())
         # One that app.py gives in both ways is registered once.
-        taken = {activity_name(each) for each in own} - set(
-            plan.deployment.declarations
-        )
+        taken = set(map(activity_name, own)) - set(plan.deployment.declarations)
         found = (each for name, each in activities.items() if name not in taken)
         plan.options["activities"] = [*found, *own]
     if launch.development:
