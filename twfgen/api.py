@@ -5,10 +5,10 @@ from __future__ import annotations
 import gc
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.project import lock
@@ -22,16 +22,34 @@ if TYPE_CHECKING:
     from twfgen.analysis.program import Program
     from twfgen.emit.output import Files
     from twfgen.emit.release_facts import ReleaseFacts
+    from twfgen.project.transaction import Change
     from twfgen.versions.difference import Difference
     from twfgen.versions.scaffolded import Scaffolded
 
-__all__ = ["Result", "check", "diff", "new", "release", "retire", "samples", "scaffold"]
+__all__ = [
+    "Result",
+    "amend",
+    "check",
+    "diff",
+    "new",
+    "release",
+    "retire",
+    "samples",
+    "scaffold",
+]
 
 AnyPath = str | os.PathLike[str]
 Designs = AnyPath | Sequence[AnyPath]
 _RECURSION_LIMIT = 10_000
 # Most of what is built stays alive, so collecting pays only for very large designs.
 _RARE_COLLECTIONS = (500_000, 1_000_000, 1_000_000)
+
+
+class _Generated(NamedTuple):
+    files: Files
+    releases: Sequence[int] = ()
+    to_store: Sequence[Change] = ()
+    needed_helpers: Collection[str] = ()
 
 
 def check(designs: Designs = (), *, strict: bool = False) -> Result:
@@ -93,14 +111,25 @@ def scaffold(
         from twfgen.project import update
 
         progress("generating code")
-        files = _files(folder, program, settings, diagnostics, result.notes)
+        generated = _generate(folder, program, settings, diagnostics, result.notes)
         if diagnostics.has_errors or (strict and _has_warnings(diagnostics)):
             return result
         if is_new and not check:
             held.enter_context(update.new_folder(folder))
         progress("comparing with the project")
         update.update(
-            folder, files, config, settings, diagnostics, result, check, force, progress
+            folder,
+            generated.files,
+            config,
+            settings,
+            diagnostics,
+            result,
+            check,
+            force,
+            progress,
+            releases=generated.releases,
+            also=generated.to_store,
+            needed=generated.needed_helpers,
         )
         if result.written and diagnostics.in_order() == found:
             memo.remember(result)
@@ -146,6 +175,21 @@ def release(out: AnyPath = ".") -> Result:
     return _on_scaffolded(out, releasing.release)
 
 
+def amend(
+    number: int, design: Designs, out: AnyPath = ".", *, copy: bool = False
+) -> Result:
+    """Let a fix reach the runs of a release. `design` is an edited copy of its design.
+
+    With `copy`, only write that release's design to `design`, to be edited.
+    """
+    from twfgen.versions import amending
+
+    paths = _paths(design)
+    if copy:
+        return _on_scaffolded(out, lambda p: amending.copy_design(p, number, paths[0]))
+    return _on_scaffolded(out, lambda project: amending.amend(project, number, paths))
+
+
 def retire(
     number: int,
     out: AnyPath = ".",
@@ -153,7 +197,7 @@ def retire(
     namespaces: Sequence[str] = (),
     force: bool = False,
 ) -> Result:
-    """Drop a release. Without `force`, first ask the server for runs that are on it."""
+    """Drop a release. Without `force`, only if the server says that no run needs it."""
     from twfgen.versions import retiring
 
     return _on_scaffolded(
@@ -229,35 +273,41 @@ def _on_scaffolded(out: AnyPath, action: Callable[[Scaffolded], None]) -> Result
     return result
 
 
-def _files(
+def _generate(
     folder: Folder,
     program: Program,
     settings: Settings,
     diagnostics: Diagnostics,
     notes: list[str],
-) -> Files:
+) -> _Generated:
     """The design's files, with what the project's releases still need."""
     from twfgen.emit.release_facts import NO_RELEASES
+    from twfgen.project.helper_names import name_helpers
     from twfgen.versions.snapshot import copy_of, release_numbers, snapshot_files
 
     def emit(facts: ReleaseFacts) -> Files:
         return _emit(program, settings, diagnostics, facts, notes)
 
-    design = copy_of(program.design.files, diagnostics.sources)
-    snapshot = snapshot_files(design)
+    snapshot = snapshot_files(copy_of(program.design.files, diagnostics.sources))
     if not release_numbers(folder):
-        return emit(NO_RELEASES) | snapshot
-    from twfgen.versions.store import live_releases
+        name_helpers(program, folder, settings, {})
+        return _Generated(emit(NO_RELEASES) | snapshot)
+    from twfgen.versions import loading, store
     from twfgen.versions.versioning import Versioning
 
-    versioning = Versioning(
-        live_releases(folder), program, design, settings, diagnostics
-    )
+    releases, migration = loading.load(folder, settings)
+    versioning = Versioning(folder, releases, program, settings, diagnostics)
     if diagnostics.has_errors:
-        return {}
+        return _Generated({})
     versioning.keep()
     notes += versioning.notes()
-    return versioning.files(emit) | snapshot
+    confirmed = store.changes_to(folder, settings, releases, versioning.confirmed(), {})
+    return _Generated(
+        versioning.files(emit) | snapshot,
+        [each.number for each in releases],
+        migration or confirmed,
+        versioning.needed_helpers(),
+    )
 
 
 def _emit(

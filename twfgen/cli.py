@@ -17,7 +17,7 @@ from twfgen import forking
 if TYPE_CHECKING:
     from twfgen.project.result import Result
 
-_VERSION_COMMANDS = ("diff", "release", "retire")
+_VERSION_COMMANDS = ("diff", "release", "amend", "retire")
 _SECONDS_BEFORE_PROGRESS, _SECONDS_BETWEEN_UPDATES = 0.5, 0.05
 
 _package = click.option(

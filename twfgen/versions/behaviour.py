@@ -1,15 +1,14 @@
 """What the change of one workflow's steps does to its runs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
 
-from twfgen.analysis.program import Hole, Program
-from twfgen.parser import syntax as s
+from twfgen.versions.description import WorkflowDescription
 from twfgen.versions.findings import Effect, Finding, Quote
-from twfgen.versions.outline import Line, Outline, Section, sections_of
-from twfgen.versions.steps import StepReader
+from twfgen.versions.outline import Line, Outline, Section, kind_of
+from twfgen.versions.steps import Step
 
+OPTIONS = "options change"
 _MESSAGES = {
     Effect.BREAKS_REPLAY: {
         "insert": "a step is added, which old histories lack",
@@ -19,38 +18,28 @@ _MESSAGES = {
     Effect.CHANGES_DATA: dict.fromkeys(
         ("insert", "delete", "replace"), "a value changes"
     ),
-    Effect.HARMLESS: dict.fromkeys(("insert", "delete", "replace"), "options change"),
+    Effect.HARMLESS: dict.fromkeys(("insert", "delete", "replace"), OPTIONS),
 }
 
 
-class Uses(NamedTuple):
-    callees: Sequence[s.Routine]
-    holes: Sequence[Hole]
-    patches: set[str]
-    deprecated: set[str]
-
-
-def uses_of(program: Program, workflow: s.Workflow) -> Uses:
-    reader = StepReader(program, workflow, {})
-    for routine in sections_of(workflow).values():
-        reader.routine(routine)
-    values = reader.values
-    return Uses([*reader.callees], [*values.holes], values.patches, values.deprecated)
-
-
 def compare_steps(
-    old_program: Program, old: s.Workflow, new_program: Program, new: s.Workflow
+    old: WorkflowDescription,
+    new: WorkflowDescription,
+    read_new: Callable[[Mapping[str, bool]], Mapping[Section, Step]],
 ) -> Iterator[Finding]:
-    """Old runs are past no new patch, and past every patch that is now deprecated."""
-    was, now = uses_of(old_program, old), uses_of(new_program, new)
-    added = now.patches - was.patches - was.deprecated
-    settled = (was.patches - now.patches) & now.deprecated
-    revived = dict.fromkeys(now.patches & was.deprecated, True)
-    old_sections, new_sections = sections_of(old), sections_of(new)
-    shared = [section for section in old_sections if section in new_sections]
-    answers = dict.fromkeys(added, False) | revived
-    before = Outline(old_program, old, dict.fromkeys(settled, True), shared)
-    after = Outline(new_program, new, answers, shared)
+    """Old runs are past no new patch, and past every patch that is now deprecated.
+
+    `read_new` gives the new steps, with some of the `patched()` calls answered.
+    """
+    added = new.patches - old.patches - old.deprecated
+    settled = (old.patches - new.patches) & new.deprecated
+    answers = dict.fromkeys(added, False)
+    answers |= dict.fromkeys(new.patches & old.deprecated, True)
+    old_steps = old.once_patched(settled)
+    new_steps = read_new(answers) if answers else new.steps
+    shared = [section for section in old_steps if section in new_steps]
+    before = Outline(old_steps, old.state, shared)
+    after = Outline(new_steps, new.state, shared)
 
     if before.without_names() != after.without_names():
         for section in shared:
@@ -61,16 +50,12 @@ def compare_steps(
             yield from _differences(
                 Effect.HARMLESS, before.options, after.options, section
             )
-    for section, routine in old_sections.items():
-        if section not in new_sections:
-            yield _removed(
-                Outline(old_program, old, {}, old_sections), section, routine
-            )
-    if new_sections.keys() - shared:
-        whole = Outline(new_program, new, answers, new_sections)
-        for section, routine in new_sections.items():
-            if section not in old_sections:
-                yield _added(whole, section, routine)
+    for section in old_steps:
+        if section not in new_steps:
+            yield _removed(Outline(old.steps, old.state, old.steps), section)
+    for section in new_steps:
+        if section not in old_steps:
+            yield _added(Outline(new_steps, new.state, new_steps), section)
     for name in sorted(added):
         yield Finding(Effect.HARMLESS, f'the new patch "{name}" guards a change')
     for name in sorted(settled):
@@ -85,7 +70,7 @@ def _compare_section(
     before: Outline, after: Outline, section: Section
 ) -> list[Finding]:
     breaking = []
-    if section[0] != "query":
+    if kind_of(section) != "query":
         effect = Effect.BREAKS_REPLAY
         breaking = list(_differences(effect, before.replay, after.replay, section))
     return breaking or list(
@@ -119,20 +104,20 @@ def _quotes(lines: Sequence[Line]) -> tuple[Quote, ...]:
     return tuple(Quote(step.at, step.source) for _, step in lines if step.source)
 
 
-def _removed(outline: Outline, section: Section, handler: s.Routine) -> Finding:
-    kind, name = section
+def _removed(outline: Outline, section: Section) -> Finding:
+    kind, _, name = section.partition(" ")
     breaks = kind == "update" or (kind == "signal" and outline.replay(section))
     return Finding(
         Effect.BREAKS_REPLAY if breaks else Effect.CHANGES_DATA,
         f"{kind} `{name}` is removed, which old runs may have been sent",
-        old=(Quote(handler.at, f"{kind} {name}"),),
+        old=(Quote(outline.roots[section].at, section),),
     )
 
 
-def _added(outline: Outline, section: Section, handler: s.Routine) -> Finding:
+def _added(outline: Outline, section: Section) -> Finding:
     """A history holds even the signals that nothing handled, but no such update."""
-    kind, name = section
-    quotes = (Quote(handler.at, f"{kind} {name}"),)
+    kind, _, name = section.partition(" ")
+    quotes = (Quote(outline.roots[section].at, section),)
     if kind == "signal" and outline.replay(section):
         message = f"signal `{name}` is added, and old runs may already have ignored one"
         return Finding(Effect.BREAKS_REPLAY, message, new=quotes)

@@ -1,11 +1,18 @@
-"""The commands `diff`, `release` and `retire`."""
+"""The commands `diff`, `release`, `amend` and `retire`."""
+
+from __future__ import annotations
 
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
 from twfgen import cli
 
+if TYPE_CHECKING:
+    from twfgen.project.result import Result
+
+_number = click.argument("number", type=click.IntRange(min=1), metavar="N")
 _out = click.argument("out", required=False, type=click.Path(readable=False))
 
 
@@ -61,7 +68,30 @@ def release(out: str | None) -> None:
 
 
 @click.command()
-@click.argument("number", type=click.IntRange(min=1), metavar="N")
+@_number
+@click.argument("design", type=click.Path(readable=False))
+@_out
+@click.option(
+    "--copy", is_flag=True, help="Only write the release's design to DESIGN, to edit."
+)
+def amend(number: int, design: str, out: str | None, copy: bool) -> None:
+    """Let a fix reach the runs of release N.
+
+    DESIGN is an edited copy of that release's design. The edit may change only options,
+    queries, updates and what a new patch guards, and the release's histories must replay.
+
+    \b
+    Examples:
+      twfgen amend 1 fix.twf shop --copy   write the design of release 1
+      twfgen amend 1 fix.twf shop          after editing it
+    """
+    from twfgen import api
+
+    _finish(api.amend(number, design, _project(out), copy=copy))
+
+
+@click.command()
+@_number
 @_out
 @click.option(
     "--namespace",
@@ -76,8 +106,9 @@ def retire(
 ) -> None:
     """Drop support for release N.
 
-    It refuses if the server that TEMPORAL_ADDRESS or the profile names has runs that
-    are still on the release.
+    It deletes nothing until the server that TEMPORAL_ADDRESS or the profile names has
+    said that no open run is on the release. A closed run of that release stalls if it
+    is reset afterwards.
 
     \b
     Examples:
@@ -86,7 +117,11 @@ def retire(
     """
     from twfgen import api
 
-    result = api.retire(number, _project(out), namespaces=namespaces, force=force)
+    _finish(api.retire(number, _project(out), namespaces=namespaces, force=force))
+
+
+def _finish(result: Result) -> None:
+    """Notes matter here even if nothing was changed."""
     if result.root is None and result.notes:
         click.echo(cli.printable("\n".join(result.notes)))
     cli.finish(result)

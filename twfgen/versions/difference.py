@@ -6,18 +6,24 @@ import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from twfgen.analysis.analyse import analyse
+from twfgen.analysis.analyse import analyse, analyse_design
 from twfgen.analysis.program import Program
+from twfgen.analysis.resolve import resolve_files
+from twfgen.analysis.sources import find_designs
 from twfgen.diagnostics import Diagnostic, Diagnostics
-from twfgen.project import lock
+from twfgen.parser.parse import parse_file
 from twfgen.project.config import Config, find_project
 from twfgen.project.errors import ProjectError
 from twfgen.project.folder import Folder
 from twfgen.settings import Settings
 from twfgen.versions.comparison import Comparison
-from twfgen.versions.findings import Effect, Quote, Verdict
-from twfgen.versions.store import live_releases
+from twfgen.versions.description import describe
+from twfgen.versions.findings import Effect, Quote, Verdict, pass_on_errors
+from twfgen.versions.loading import load
+from twfgen.versions.revisions import check_out
+from twfgen.versions.versioning import Versioning
 
 _MOST_QUOTED = 8
 
@@ -54,6 +60,7 @@ class Difference:
                 "name": verdict.name,
                 "class": verdict.effect.label,
                 "remedy": verdict.remedy,
+                "misses": verdict.misses,
                 "findings": [
                     {
                         "class": finding.effect.label,
@@ -82,6 +89,7 @@ def _lines(verdict: Verdict) -> Iterator[str]:
                 yield f"    {sign} {at.file}:{at.line}: {shown}\n"
             if len(quotes) > _MOST_QUOTED:
                 yield f"    {sign} and {len(quotes) - _MOST_QUOTED} more\n"
+    yield from (f"  {each}\n" for each in verdict.misses)
     yield f"  remedy: {verdict.remedy}\n"
 
 
@@ -94,16 +102,29 @@ def compare(
     folder = Folder(root or ".")
     config = Config(folder, diagnostics) if root or new is None else None
     designs = config.designs([new] if new else []) if config else [str(new)]
-    settings = config.settings(designs, lock.Lock()) if config else Settings()
-    if old is not None:
-        before = _read([old], designs[0], settings, diagnostics)
-    elif releases := live_releases(folder):
-        before = releases[-1].program
-    else:
+    settings = config.settings(designs, folder.read_lock()) if config else Settings()
+    releases = load(folder, settings).releases if config else []
+    if old is None and not releases:
         message = "there is no release to compare with"
         raise ProjectError(folder.root, "NO_RELEASE", message, "name the OLD design")
+    before = None if old is None else _read([old], designs[0], settings, diagnostics)
     after = _read(designs, old or ".", settings, diagnostics)
-    return [] if diagnostics.has_errors else Comparison(before, after).verdicts()
+    if diagnostics.has_errors:
+        return []
+    verdicts = []
+    if before:
+        verdicts = Comparison(describe(before), describe(after), after).verdicts()
+    if not releases:
+        return verdicts
+    versioning = Versioning(folder, releases, after, settings, Diagnostics())
+    if before is None:
+        verdicts = versioning.pasts[-1].comparison.verdicts()
+    misses = {
+        ("workflow", each.appearances[-1].key): tuple(each.misses())
+        for each in versioning.lineages
+        if each.appearances
+    }
+    return [each._replace(misses=misses.get(each[:2], ())) for each in verdicts]
 
 
 def _read(
@@ -114,10 +135,7 @@ def _read(
         program = analyse([Path(each) for each in specs], settings, found)
     else:
         program = _read_revision(specs[0], other, settings, found)
-    for at, severity, code, message, remedy in found.in_order():
-        if severity == "error":
-            diagnostics.sources.update(found.sources)
-            diagnostics.error(at, code, message, remedy)
+    pass_on_errors(found, diagnostics)
     return program
 
 
@@ -128,14 +146,6 @@ def _is_missing_file(spec: str) -> bool:
 def _read_revision(
     spec: str, other: str, settings: Settings, diagnostics: Diagnostics
 ) -> Program:
-    from tempfile import TemporaryDirectory
-
-    from twfgen.analysis.analyse import analyse_design
-    from twfgen.analysis.resolve import resolve_files
-    from twfgen.analysis.sources import find_designs
-    from twfgen.parser.parse import parse_file
-    from twfgen.versions.revisions import check_out
-
     with TemporaryDirectory() as folder:
         design, revision = check_out(spec, other, Path(folder))
         files = []

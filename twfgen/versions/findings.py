@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from twfgen.diagnostics import Position
+from twfgen.diagnostics import Diagnostics, Position
 
 
 class Effect(IntEnum):
@@ -38,6 +38,8 @@ class Verdict(NamedTuple):
     kind: str
     name: str
     findings: tuple[Finding, ...]
+    misses: tuple[str, ...] = ()
+    """About the live versions that the change does not reach."""
 
     @property
     def effect(self) -> Effect:
@@ -46,7 +48,17 @@ class Verdict(NamedTuple):
     @property
     def remedy(self) -> str:
         worst = max(self.findings, key=lambda finding: finding.effect)
+        if self.misses and worst.effect is Effect.HARMLESS and not worst.remedy:
+            return "none needed for runs on the current version, which it reaches"
         return worst.remedy or _REMEDIES[worst.effect]
+
+
+def pass_on_errors(found: Diagnostics, to: Diagnostics) -> None:
+    """For a design that is only consulted, whose warnings are nobody's concern."""
+    for at, severity, code, message, remedy in found.in_order():
+        if severity == "error":
+            to.sources.update(found.sources)
+            to.error(at, code, message, remedy)
 
 
 _REMEDIES = {
@@ -55,6 +67,6 @@ _REMEDIES = {
     "new version, so that no run mixes old and new values",
     Effect.BREAKS_REPLAY: "release the old design first, and `twfgen scaffold` gives "
     'this a new version; to reach running workflows, guard it with `if (patched("id")):`',
-    Effect.BREAKS_PAYLOADS: "no version can help: keep the old signature, or give the "
-    "changed definition a new name",
+    Effect.BREAKS_PAYLOADS: "no version can help: add only trailing parameters that "
+    "are optional or have defaults, or give the definition a new name",
 }

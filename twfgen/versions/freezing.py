@@ -1,237 +1,206 @@
-"""Works on generated Python: what a workflow imports, its frozen copy, and its gate."""
+"""Copies a workflow, and all that it runs on, into modules that never change.
+
+Each is named after its content, and imports the others by their names, so identical
+code is stored once. Helpers stay the user's, and are reached through a bridge.
+"""
 
 import ast
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from twfgen.emit import literals
-from twfgen.emit.imports import Origin
-from twfgen.emit.layout import lay_out
 from twfgen.emit.source import DO_NOT_EDIT
+from twfgen.emit.support import runtime_text
+from twfgen.project import fingerprint
+from twfgen.versions.modules import (
+    Import,
+    Modules,
+    Part,
+    Read,
+    is_docstring,
+    local_name,
+    names_used,
+    role_of,
+)
 
-Import = ast.Import | ast.ImportFrom
-
-# The user's modules, and what the user's models are built on. All versions share them.
-_SHARED = ("models", "helpers", "_failures", "_nanoseconds", "_records")
-_DECORATOR = "@versioned("
-
-
-class Gate(NamedTuple):
-    """`frozen` has the module and class of each earlier version that is left."""
-
-    workflow: str
-    current: int
-    frozen: Mapping[int, Origin]
-
-
-def marker(workflow: str, version: int) -> str:
-    return f"{workflow}-v{version}"
-
-
-def is_shared(module: str) -> bool:
-    return module.rpartition(".")[2] in _SHARED
-
-
-def _imports(tree: ast.Module) -> Iterator[Import]:
-    for statement in tree.body:
-        inner = statement.body if isinstance(statement, ast.With) else [statement]
-        yield from (each for each in inner if isinstance(each, Import))
+FOLDER = "releases"
+_HEADING = """\
+# Frozen by twfgen for the runs of a release. Nothing may change it.
+# fmt: off
+# ruff: noqa
+# mypy: ignore-errors
+"""
+_BRIDGING = "_bridging"
+_NOTICE = re.compile(rf"(?:# |\n\n){re.escape(DO_NOT_EDIT)}\n")
+_BUILT_IN_TYPES = {"bool", "bytes", "dict", "float", "int", "list", "str", "tuple"}
 
 
-def _within(package: str, module: str, statement: Import, name: str) -> str | None:
-    """The dotted name, inside the package, of what a statement imports."""
-    if isinstance(statement, ast.ImportFrom):
-        start = (
-            [package, *module.split(".")][: -statement.level] if statement.level else []
-        )
-        name = ".".join(filter(None, [*start, statement.module, name]))
-    return name.removeprefix(f"{package}.") if name.startswith(f"{package}.") else None
+class FrozenCode(NamedTuple):
+    module: str
+    """The workflow's, within the folder of releases."""
+    modules: set[str]
+    """That one, and all that it imports."""
+    helpers: dict[str, dict[str, int]]
+    """For each of the user's modules of helpers, the arguments that each one gets."""
 
 
-class Modules:
-    """A package's modules, by dotted name inside it. `read` gives None for no module."""
-
-    def __init__(self, package: str, read: Callable[[str], str | None]) -> None:
-        self.package, self._read = package, read
-        self._texts: dict[str, str | None] = {}
-        self._trees: dict[str, ast.Module] = {}
-        self._needs: dict[str, list[str]] = {}
-
-    def text(self, module: str) -> str | None:
-        if module not in self._texts:
-            self._texts[module] = self._read(module)
-        return self._texts[module]
-
-    def tree(self, module: str) -> ast.Module:
-        if module not in self._trees:
-            self._trees[module] = ast.parse(self.text(module) or "", module)
-        return self._trees[module]
-
-    def _home(self, dotted: str) -> str | None:
-        """The module that a dotted name is, or is a member of."""
-        for candidate in (dotted, dotted.rpartition(".")[0]):
-            if candidate and (is_shared(candidate) or self.text(candidate) is not None):
-                return candidate
-        return None
-
-    def imported_by(self, module: str) -> list[str]:
-        if module not in self._needs:
-            self._needs[module] = [
-                home
-                for statement in _imports(self.tree(module))
-                for alias in statement.names
-                if (dotted := _within(self.package, module, statement, alias.name))
-                and (home := self._home(dotted))
-            ]
-        return self._needs[module]
-
-    def closure(self, modules: Iterable[str]) -> list[str]:
-        """These and all that they import, leaving out what versions share."""
-        found = dict.fromkeys(modules)
-        pending = list(found)
-        while pending:
-            for other in self.imported_by(pending.pop()):
-                if other not in found and not is_shared(other):
-                    found[other] = None
-                    pending.append(other)
-        return sorted(found)
-
-    def same_code(self, other: "Modules", module: str) -> bool:
-        """Whether two copies of a module differ in no more than comments and layout."""
-        mine, theirs = self.text(module), other.text(module)
-        if mine is None or theirs is None or mine == theirs:
-            return mine == theirs
-        return _code(mine) == _code(theirs)
-
-    def relocated(
-        self, module: str, package: str, home: str, models: Mapping[str, Origin]
-    ) -> str:
-        """A module for the package `home`, inside the project's present `package`.
-
-        `models` says where each of its models is now, and under what name.
-        """
-        lines = (self.text(module) or "").split("\n")
-        for statement in reversed(list(_imports(self.tree(module)))):
-            dotted = [
-                _within(self.package, module, statement, a.name)
-                for a in statement.names
-            ]
-            if None in dotted:
-                continue
-            written: dict[str, list[str]] = {}
-            for alias, name in zip(statement.names, map(str, dotted), strict=True):
-                found = self._home(name) or name
-                top = package if is_shared(found) else home
-                parent, _, last = f"{top}.{name}".rpartition(".")
-                if parent.endswith(".models") and last in models:
-                    parent, last = models[last].module, str(models[last].name)
-                local = alias.asname or alias.name
-                entry = last if last == local else f"{last} as {local}"
-                written.setdefault(parent, []).append(entry)
-            indent = " " * statement.col_offset
-            lines[statement.lineno - 1 : statement.end_lineno] = [
-                f"{indent}from {parent} import {', '.join(entries)}"
-                for parent, entries in written.items()
-            ]
-        return lay_out("\n".join(lines))
+def name_for(role: str, text: str) -> str:
+    return f"{role}_{fingerprint.of_python(text)[:10]}"
 
 
-def _code(text: str) -> str:
-    tree = ast.parse(text)
-    for each in ast.walk(tree):
-        body = getattr(each, "body", None)
-        if isinstance(body, list) and isinstance(
-            first := next(iter(body), None), ast.Expr
-        ):
-            if isinstance(first.value, ast.Constant):
-                del body[0]
-        elif isinstance(each, Import):
-            each.names.sort(key=lambda alias: alias.name)
-    return ast.dump(tree)
+def is_intact(name: str, text: str) -> bool:
+    return name == name_for(name.rpartition("_")[0], text)
 
 
-def as_frozen(text: str, release: int) -> str:
-    """The models that it was checked against have moved on, so checkers leave it be."""
-    notice = f"Frozen by twfgen as part of release {release}."
-    heading = "# mypy: ignore-errors\n# ruff: noqa: I001\n"
-    if DO_NOT_EDIT in text:
-        return heading + text.replace(DO_NOT_EDIT, notice, 1)
-    return f"# {notice}\n{heading}{text}"
+class Freezer:
+    def __init__(self, package: str, read: Read) -> None:
+        self._package, self._read = package, read
+        self._modules = Modules(package, self._source)
+        self.texts: dict[str, str] = {}
+        """Every module frozen so far, by name."""
+
+    def _source(self, module: str) -> str | None:
+        if module == _BRIDGING:
+            return runtime_text(module)
+        text = self._read(module)
+        is_helpers = role_of(module) == "helpers" and "workflows." not in module
+        return self._bridge(module, text or "") if is_helpers else text
+
+    def _bridge(self, module: str, text: str) -> str:
+        """A module that has each helper's types as they are now, and calls it."""
+        tree = ast.parse(text, module)
+        imports = [each for each in tree.body if isinstance(each, Import)]
+        known = {
+            local_name(a) for each in imports for a in each.names
+        } | _BUILT_IN_TYPES
+
+        def spelled(hint: ast.expr | None) -> str:
+            if isinstance(hint, ast.Constant) and isinstance(hint.value, str):
+                hint = ast.parse(hint.value, mode="eval").body
+            is_known = hint is not None and names_used(hint) <= known
+            return ast.unparse(hint) if hint and is_known else "_Any"
+
+        lines = [
+            *map(ast.unparse, imports),
+            "from typing import Any as _Any",
+            f"import {self._package}.{module} as _written",
+            f"from {self._package}.{_BRIDGING} import bridged as _bridged",
+            "def __getattr__(name):\n    return _bridged(_written, name)",
+        ]
+        for each in tree.body:
+            if isinstance(each, ast.FunctionDef):
+                takes = ", ".join(spelled(arg.annotation) for arg in each.args.args)
+                types = f"[{takes}], {spelled(each.returns)}"
+                lines.append(
+                    f'{each.name} = _bridged(_written, "{each.name}", {types})'
+                )
+        return "\n".join(lines) + "\n"
+
+    def freeze(self, workflow: str) -> FrozenCode:
+        closure = self._modules.closure(workflow)
+        names: dict[str, str | None] = {}
+        start = self._freeze(workflow, closure, names)
+        assert start is not None
+        frozen = {each for each in names.values() if each}
+        return FrozenCode(start, frozen, self._helpers_called(closure))
+
+    def _helpers_called(self, closure: Mapping[str, Part]) -> dict[str, dict[str, int]]:
+        called: dict[str, dict[str, int]] = {}
+        for name, part in closure.items():
+            homes = {
+                local_name(alias): target.module
+                for statement in part.statements
+                for each in self._modules.imports_in(statement)
+                for alias in each.names
+                if (target := self._modules.target(name, each, alias))
+                and target.member is None
+                and role_of(target.module) == "helpers"
+            }
+            for node in (n for s in part.in_order() if homes for n in ast.walk(s)):
+                match node:
+                    case ast.Call(ast.Attribute(ast.Name(owner), helper), arguments):
+                        if owner in homes:
+                            called.setdefault(homes[owner], {})[helper] = len(arguments)
+        return called
+
+    def _freeze(
+        self, module: str, closure: Mapping[str, Part], names: dict[str, str | None]
+    ) -> str | None:
+        """None for a module that stays where it is: the user's, or one in a cycle."""
+        if module in names or module not in closure:
+            return names.get(module)
+        names[module] = None
+        part = closure[module]
+        lines = [each.encode() for each in part.module.text.split("\n")]
+        imports = [i for s in part.in_order() for i in self._modules.imports_in(s)]
+        replaced = {each: self._import(part, each, closure, names) for each in imports}
+        if part.is_whole:
+            body = _text(lines, 1, len(lines), replaced)
+        else:
+            body = _chosen(part, lines, replaced)
+        text = _HEADING + _NOTICE.sub("", body, count=1).strip("\n") + "\n"
+        name = names[module] = name_for(role_of(module), text)
+        self.texts[name] = text
+        return name
+
+    def _import(
+        self,
+        part: Part,
+        statement: Import,
+        closure: Mapping[str, Part],
+        names: dict[str, str | None],
+    ) -> list[str]:
+        """Those within the package become relative, so that it can be renamed."""
+        entries: dict[str, list[str]] = {}
+        for alias in part.aliases(statement):
+            target = self._modules.target(part.module.name, statement, alias)
+            name, start = alias.name, "import"
+            if target is None and isinstance(statement, ast.ImportFrom):
+                start = f"from {statement.module} import"
+            elif target is not None:
+                frozen = self._freeze(target.module, closure, names)
+                home = f".{frozen}" if frozen else f"..{target.module}"
+                if target.member is None:
+                    home, _, name = home.rpartition(".")
+                    home += "." * (not home.strip("."))
+                start, name = f"from {home} import", target.member or name
+            local = alias.asname or alias.name
+            entries.setdefault(start, []).append(
+                name if name == local else f"{name} as {local}"
+            )
+        return [f"{start} {', '.join(listed)}" for start, listed in entries.items()]
 
 
-def _class_start(text: str) -> tuple[int, int]:
-    """The line indexes of the workflow class's first decorator and of `class`."""
-    found = [
-        each
-        for each in ast.parse(text).body
-        if isinstance(each, ast.ClassDef) and each.decorator_list
-    ]
-    return found[-1].decorator_list[0].lineno - 1, found[-1].lineno - 1
+def _chosen(
+    part: Part, lines: list[bytes], replaced: Mapping[Import, list[str]]
+) -> str:
+    text, follows_import, last = "", False, 0
+    for each in part.in_order():
+        decorators = getattr(each, "decorator_list", [])
+        first = min(node.lineno for node in (each, *decorators))
+        is_import = isinstance(each, Import)
+        # Statements that share a line come together.
+        if first > last and not is_docstring(each):
+            last = each.end_lineno or first
+            text += "\n" if is_import and follows_import else "\n\n\n"
+            text += _text(lines, first, last, replaced)
+            follows_import = is_import
+    return text
 
 
-def gated(text: str, package: str, gate: Gate) -> str:
-    """A workflow's module, with the choice of version added above its class."""
-    versions = sorted([*gate.frozen, gate.current], reverse=True)
-    arms = "".join(
-        f"{each} if workflow.patched({literals.string(marker(gate.workflow, each))}) else "
-        for each in versions
-        if each > 1
-    )
-    has_first = versions[-1] == 1
-    classes = ", ".join(
-        f"{number}: version_{number}.{origin.name}"
-        for number, origin in sorted(gate.frozen.items())
-    )
-    heading = [
-        "with workflow.unsafe.imports_passed_through():",
-        *(
-            f"    import {origin.module} as version_{number}"
-            for number, origin in sorted(gate.frozen.items())
-        ),
-        f"    from {package}._versions import {'' if has_first else 'RETIRED, '}versioned",
-        "",
-        f"MINIMUM_VERSION = {versions[-1]}",
-        f"CURRENT_VERSION = {gate.current}",
-        "",
-        "",
-        "def _pin() -> int:",
-        '    """A new run takes the current version, and keeps it to the end."""',
-        f"    return {arms}{1 if has_first else 'RETIRED'}",
-        "",
-        "",
-    ]
-    lines = text.split("\n")
-    first, start = _class_start(text)
-    decorator = f"{_DECORATOR}_pin, CURRENT_VERSION, {{{classes}}})"
-    return lay_out(
-        "\n".join(
-            [*lines[:first], *heading, *lines[first:start], decorator, *lines[start:]]
-        )
-    )
-
-
-def ungated(text: str) -> str:
-    """Undoes `gated`, also after the module has been reformatted."""
-    if _DECORATOR not in text:
-        return text
-    lines = text.split("\n")
-    first, start = _class_start(text)
-    opening = [
-        each.lineno - 1
-        for each in ast.parse(text).body
-        if isinstance(each, ast.With) and "_versions import" in ast.unparse(each)
-    ]
-    ours = [n for n in range(first, start) if lines[n].startswith(_DECORATOR)]
-    if not (opening and ours):
-        return text
-    return "\n".join([*lines[: opening[0]], *lines[first : ours[0]], *lines[start:]])
-
-
-def package_modules(modules: Iterable[str], existing: Container[str]) -> list[str]:
-    """The `__init__` of each package that the modules lie in."""
-    found = {
-        ".".join([*parts[:depth], "__init__"]): None
-        for parts in (module.split(".") for module in modules)
-        for depth in range(1, len(parts))
-    }
-    return [each for each in found if each not in existing]
+def _text(
+    lines: list[bytes], first: int, last: int, replaced: Mapping[Import, list[str]]
+) -> str:
+    """Some lines, counted from 1, with their imports replaced."""
+    chosen = lines[first - 1 : last]
+    for each in sorted(replaced, key=lambda i: (i.lineno, i.col_offset), reverse=True):
+        if first <= each.lineno <= last:
+            start, end = each.lineno - first, (each.end_lineno or 0) - first
+            before, after = (
+                chosen[start][: each.col_offset],
+                chosen[end][each.end_col_offset :],
+            )
+            between = b"; " if before.strip() else b"\n" + before
+            written = between.join(line.encode() for line in replaced[each])
+            chosen[start : end + 1] = [before + written + after]
+    return b"\n".join(chosen).decode()

@@ -1,20 +1,26 @@
 """Puts back into a program what frozen versions still need of the user's files.
 
-Their activities, helpers, models and fields are then emitted like any others, so they
-stay in place and registered until the release is retired.
+Their activities, and the models and fields that activities and helpers get from them,
+are then emitted like any others, and stay until the release is retired.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from twfgen.analysis.design import Deployment, Package
 from twfgen.analysis.packages import unused_name
 from twfgen.analysis.program import Hole, NamedType, Program
-from twfgen.analysis.shapes import family_shape
 from twfgen.analysis.types import Type
-from twfgen.emit.hosting import in_python
 from twfgen.parser import syntax as s
-from twfgen.versions.comparison import Comparison, key_of, same_place
+from twfgen.versions.comparison import Comparison, same_place
+from twfgen.versions.description import (
+    Description,
+    Signature,
+    TypeDescription,
+    Worker,
+    key_of,
+)
 from twfgen.versions.payloads import UNTYPED
+from twfgen.versions.store import Release
 
 _PLAIN_JSON = (*UNTYPED, "string", "bool", "int", "float", "number")
 
@@ -35,104 +41,63 @@ def hole_key(program: Program, hole: Hole) -> str:
 class Keeper:
     def __init__(self, program: Program) -> None:
         self.program, self._design = program, program.design
-        self._holes = {hole_key(program, hole): hole for hole in program.holes}
-        self._activities: dict[str, s.Activity] = {}
+        self._activities = {key_of(program, a): a for a in self._design.activities}
+        self.methods: dict[s.Activity, Sequence[str]] = {}
+        """The lines of each activity that was put back."""
 
-    def package(self, old: Package) -> Package:
+    def package(self, name: str) -> Package:
         for package in self._design.packages:
-            if package.name == old.name:
+            if package.name == name:
                 return package
-        self._design.packages.append(Package(old.name))
+        self._design.packages.append(Package(name))
         return self._design.packages[-1]
 
-    def name_holes(self, functions: dict[str, str]) -> None:
-        """A hole keeps the function that the user has written for it."""
-        taken = {(self._home(h), h.python_name) for h in self._holes.values()}
-        for key, hole in self._holes.items():
-            name = functions.get(key, "")
-            if not hole.python_name and (self._home(hole), name) not in taken:
-                hole.python_name = name
-
-    def _home(self, hole: Hole) -> Package:
-        return self._design.package_of[hole.owner]
-
-    def keep_holes(
-        self, old: Program, holes: Iterable[Hole], functions: dict[str, str]
-    ) -> None:
-        for hole in holes:
-            key = hole_key(old, hole)
-            if key not in self._holes:
-                self._holes[key], hole.python_name = hole, functions.get(key, "")
-                self.program.holes.append(hole)
-                package = self.package(old.design.package_of[hole.owner])
-                self._design.package_of[hole.owner] = package
-                self.program.types[hole] = old.types[hole]
-                for each in hole.parameters:
-                    self.program.types[each] = old.types[each]
-
     def keep_activities(
-        self, comparison: Comparison, callees: Iterable[s.Routine]
-    ) -> dict[s.Activity, s.Activity]:
-        """Returns the present form of every old activity that has one."""
-        old, present = comparison.old, dict(comparison.activities)
-        implemented = in_python(old.design)
-        dropped = [
-            each
-            for each in callees
-            if isinstance(each, s.Activity)
-            and each in implemented
-            and each not in present
-        ]
-        if dropped:
-            self._copy_facts(old)
-        for activity in dropped:
-            key = key_of(old, activity)
-            present[activity] = self._activities.setdefault(key, activity)
-            if (
-                present[activity] is activity
-                and activity not in self._design.package_of
-            ):
-                package = self.package(old.design.package_of[activity])
-                package.activities.append(activity)
-                self._design.package_of[activity] = package
-                self._design.parameters[activity] = old.design.parameters[activity]
-                self._design.options[activity] = old.design.options[activity]
-                self.program.results[activity] = old.results[activity]
-                if activity in old.computable:
-                    self.program.computable.add(activity)
+        self, release: Release, comparison: Comparison, called: Iterable[str]
+    ) -> dict[str, s.Activity]:
+        """Returns the present form of every old activity that has one, by its old key."""
+        present = {k: self._activities[n] for k, n in comparison.activities.items()}
+        for key in sorted(set(called) & release.methods.keys() - present.keys()):
+            if key not in self._activities:
+                activity = self._activity(release.description.activities[key])
+                self._activities[key] = activity
+                self.methods[activity] = release.methods[key]
+            present[key] = self._activities[key]
         return present
 
-    def _copy_facts(self, old: Program) -> None:
-        """These tables are keyed by node, so the old entries disturb nothing."""
-        program = self.program
-        program.types.update(old.types)
-        program.variables.update(old.variables)
-        program.built_ins.update(old.built_ins)
-        program.unreachable.update(old.unreachable)
-        program.falls_through.update(old.falls_through)
-        self._design.extra_parameters.update(old.design.extra_parameters)
+    def _activity(self, signature: Signature) -> s.Activity:
+        program, design, at = self.program, self._design, signature.at
+        parameters = tuple(s.Parameter(at, p.name, None) for p in signature.parameters)
+        activity = s.Activity(at, signature.name, s.Notes(), parameters, (), (), ())
+        optional = parameters[signature.required :]
+        for parameter, (_, _, type_, _) in zip(
+            parameters, signature.parameters, strict=True
+        ):
+            program.types[parameter] = (
+                type_.or_null() if parameter in optional else type_
+            )
+        design.extra_parameters.update(optional)
+        design.package_of[activity] = package = self.package(signature.package)
+        package.activities.append(activity)
+        design.parameters[activity], design.options[activity] = parameters, {}
+        program.results[activity] = signature.result
+        return activity
 
-    def keep_types(self, comparison: Comparison) -> dict[str, str]:
-        """Returns the new name of each old record that has become another."""
+    def keep_types(self, comparison: Comparison) -> None:
         old, named = comparison.old, self.program.named
-        renamed = {
-            was: now
-            for was, now in comparison.types.pairs
-            if was not in named and not old.named[was].aliased
-        }
-        for name, each in old.named.items():
+        for name, each in old.types.items():
             if name not in named:
-                package = self.package(each.package) if each.package else None
-                named[name] = NamedType(name, package, dict(each.fields), each.aliased)
+                package = None if each.package is None else self.package(each.package)
+                fields, late = dict(each.fields), set(each.late)
+                named[name] = NamedType(name, package, fields, each.aliased, late)
         records = set()
         for was, now in comparison.types.pairs:
-            if self._merge(old, old.named[was], named[now]):
+            if self._merge(old, old.types[was], named[now]):
                 records.add(now)
         if records:
             self._make_records(records)
-        return renamed
 
-    def _merge(self, old: Program, was: NamedType, now: NamedType) -> bool:
+    def _merge(self, old: Description, was: TypeDescription, now: NamedType) -> bool:
         """Returns whether a type that the design no longer looks into is a record again."""
 
         def is_lost(before: Type, after: Type) -> bool:
@@ -141,7 +106,11 @@ class Keeper:
 
         if now.aliased:
             if was.aliased is None and now.aliased.kind in UNTYPED:
-                now.aliased, now.fields = None, dict(was.fields)
+                now.aliased, now.fields, now.late = (
+                    None,
+                    dict(was.fields),
+                    set(was.late),
+                )
                 return True
             if was.aliased and is_lost(was.aliased, now.aliased):
                 now.aliased = was.aliased
@@ -149,6 +118,7 @@ class Keeper:
         for name, type_ in was.fields.items():
             if name not in now.fields or is_lost(type_, now.fields[name]):
                 now.fields[name] = type_
+                now.late |= was.late & {name}
         return False
 
     def _make_records(self, names: Collection[str]) -> None:
@@ -165,17 +135,16 @@ class Keeper:
             named.fields = {key: mended(each) for key, each in named.fields.items()}
             named.aliased = named.aliased and mended(named.aliased)
 
-    def keep_worker(self, old: Deployment, release: int) -> Deployment:
+    def keep_worker(self, old: Worker, release: int) -> Deployment:
         """The worker that now polls where an old one did. One is added if there is none."""
-        place = old.namespace, family_shape(old.task_queue)
         deployments = self._design.deployments
-        there = [
-            each
-            for each in deployments
-            if same_place(place, (each.namespace, family_shape(each.task_queue)))
-        ]
-        if there:
-            return there[0]
+        for each in deployments:
+            here, there = (each.namespace, each.task_queue), (
+                old.namespace,
+                old.task_queue,
+            )
+            if same_place(here, there):
+                return each
         name = unused_name(
             f"{old.name}_release{release}", {d.name for d in deployments}
         )

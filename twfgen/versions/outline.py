@@ -1,16 +1,15 @@
 """A workflow as lines to compare, at three depths: replay, data and options."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
-from twfgen.analysis.program import Program
-from twfgen.parser import syntax as s
-from twfgen.versions.steps import Step, StepReader, walk
+from twfgen.versions.steps import Step, walk
 from twfgen.versions.values import VARIABLE, variable, variables_in
 
-Section = tuple[str, str]
-"""A handler's kind and name, or BODY."""
-BODY: Section = ("", "")
+Section = str
+"""A handler's kind and name, such as "signal Approve", or BODY."""
+BODY: Section = "body"
 
 
 class Line(NamedTuple):
@@ -18,8 +17,8 @@ class Line(NamedTuple):
     step: Step
 
 
-def sections_of(workflow: s.Workflow) -> dict[Section, s.Routine]:
-    return {BODY: workflow, **{(h.kind, h.name): h for h in workflow.handlers}}
+def kind_of(section: Section) -> str:
+    return section.partition(" ")[0]
 
 
 class Outline:
@@ -27,23 +26,18 @@ class Outline:
 
     def __init__(
         self,
-        program: Program,
-        workflow: s.Workflow,
-        answers: Mapping[str, bool],
+        steps: Mapping[Section, Step],
+        state: Collection[str],
         sections: Collection[Section],
     ) -> None:
-        reader, routines = StepReader(program, workflow, answers), sections_of(workflow)
-        self.roots = {key: reader.routine(routines[key]) for key in sorted(sections)}
-        active = [root for (kind, _), root in self.roots.items() if kind != "query"]
-        self._mark_sharing(program, workflow, active)
+        self.roots = {key: _copy(steps[key]) for key in sorted(sections)}
+        active = [root for key, root in self.roots.items() if kind_of(key) != "query"]
+        self._mark_sharing(set(state), active)
         self._replayed = _Relevance(active, with_data=False)
         self._observed = _Relevance(self.roots.values(), with_data=True)
 
-    def _mark_sharing(
-        self, program: Program, workflow: s.Workflow, active: list[Step]
-    ) -> None:
+    def _mark_sharing(self, state: set[str], active: list[Step]) -> None:
         """Whether a name is state, and is set first, matters only where two use it."""
-        state = {each.name for each in program.lifecycles[workflow].state}
         used = [_mentioned(root) & state for root in active]
         shared = {name for name in state if sum(name in each for each in used) > 1}
         for root, names in zip(active, used, strict=True):
@@ -76,6 +70,10 @@ class Outline:
             lambda found: variable(str(numbers.setdefault(found[1], len(numbers)))),
             text,
         )
+
+
+def _copy(step: Step) -> Step:
+    return replace(step, inside=[*map(_copy, step.inside)])
 
 
 def _mentioned(root: Step) -> set[str]:

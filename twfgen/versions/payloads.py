@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 
-from twfgen.analysis.program import Program
 from twfgen.analysis.types import Type
-from twfgen.diagnostics import Position
-from twfgen.parser import syntax as s
+from twfgen.versions.description import Description, Signature
 from twfgen.versions.findings import Effect, Finding, Quote
 
 UNTYPED = ("any", "flag", "null")
@@ -20,18 +18,22 @@ _NARROWER = {"number": ("int",), "float": ("int",)}
 class TypeMatch:
     """Pairs the types of two designs, following records into their fields."""
 
-    def __init__(self, old: Program, new: Program) -> None:
+    def __init__(self, old: Description, new: Description) -> None:
         self.old, self.new = old, new
         self.pairs: dict[tuple[str, str], None] = {}
         """The names of old and new types that stand in the same place."""
         self.faults: dict[str, list[Finding]] = {}
         """By the name of the new type."""
-        self._pending = [(name, name) for name in old.named if name in new.named]
+        self.late: dict[str, set[str]] = {}
+        """The fields of each new type in which an old payload may hold anything."""
+        self.narrowed: set[str] = set()
+        """The old types that were of no particular shape, and now are."""
+        self._pending = [(name, name) for name in old.types if name in new.types]
 
     def fault(self, old: Type, new: Type) -> Effect | None:
         """How a value written as one type fares when it is read as the other."""
         if old.name and new.name and "promise" not in (old.kind, new.kind):
-            if old.name in self.old.named and new.name in self.new.named:
+            if old.name in self.old.types and new.name in self.new.types:
                 self._pending.append((old.name, new.name))
             return None
         return self._shapes(self.old.shape(old), self.new.shape(new))
@@ -40,6 +42,7 @@ class TypeMatch:
         if new.kind in UNTYPED or old.kind == "null":
             return None
         if old.kind in UNTYPED or new.kind in _NARROWER.get(old.kind, ()):
+            self._all_late(new)
             return Effect.BREAKS_REPLAY
         if new.kind in _ALIKE.get(old.kind, ()):
             return None
@@ -50,6 +53,20 @@ class TypeMatch:
         faults = map(self.fault, old.items, new.items)
         return max(filter(None, faults), default=None)
 
+    def _all_late(self, new: Type) -> None:
+        """The records in a value that used to have no type."""
+        new = self.new.shape(new) if new.kind == "alias" and not new.items else new
+        if new.kind == "record" and new.name in self.new.types:
+            for name, type_ in self.new.types[new.name].fields.items():
+                self._mark_late(new.name, name, type_)
+        for item in new.items:
+            if item.kind != "alias":  # It may hold itself.
+                self._all_late(item)
+
+    def _mark_late(self, record: str, name: str, type_: Type) -> None:
+        if self.new.shape(type_).kind not in UNTYPED:
+            self.late.setdefault(record, set()).add(name)
+
     def finish(self) -> None:
         while self._pending:
             pair = self._pending.pop()
@@ -59,45 +76,45 @@ class TypeMatch:
                     self.faults.setdefault(pair[1], []).extend(found)
 
     def _named(self, old_name: str, new_name: str) -> Iterator[Finding]:
-        old, new = self.old.named[old_name], self.new.named[new_name]
+        old, new = self.old.types[old_name], self.new.types[new_name]
         if old.aliased or new.aliased:
             was = self.old.shape(old.aliased or Type("record", name=old_name))
             now = self.new.shape(new.aliased or Type("record", name=new_name))
             if effect := self._shapes(was, now):
+                self.narrowed.add(old_name)
                 yield retyped(effect, f"`{new_name}`", was.kind, now.kind)
             return
         for name, type_ in new.fields.items():
-            if name in old.fields and (effect := self.fault(old.fields[name], type_)):
+            effect = self.fault(old.fields[name], type_) if name in old.fields else None
+            if name not in old.fields or name in old.late or effect:
+                self._mark_late(new_name, name, type_)
+            if effect and (effect is Effect.BREAKS_PAYLOADS or name not in new.late):
                 yield retyped(effect, f"`{new_name}.{name}`", old.fields[name], type_)
 
-    def signatures(
-        self, old: s.Routine, new: s.Routine, kind: str
-    ) -> Iterator[Finding]:
-        was, now = self.old.design.parameters[old], self.new.design.parameters[new]
-        quotes = (
-            (_quote(old.at, kind, old.name, was, old.results),),
-            (_quote(new.at, kind, new.name, now, new.results),),
-        )
-        if why := _declared_change(was, now, old, new):
-            message = f"{kind} `{new.name}` changes {why}"
+    def signatures(self, old: Signature, new: Signature) -> Iterator[Finding]:
+        quotes = (_quote(old),), (_quote(new),)
+        if why := _declared_change(old, new):
+            message = f"{new.kind} `{new.name}` {why}"
             yield Finding(Effect.BREAKS_PAYLOADS, message, *quotes)
             return
-        places = [
-            (
-                f"`{after.name}` of `{new.name}`",
-                self.old.types[before],
-                self.new.types[after],
-            )
-            for before, after in zip(was, now, strict=True)
-        ]
-        results = self.old.results[old], self.new.results[new]
-        for place, before, after in [
-            *places,
-            (f"the result of `{new.name}`", *results),
-        ]:
+        for gained in new.parameters[len(old.parameters) :]:
+            message = f"{new.kind} `{new.name}` gains the optional `{gained.name}`"
+            yield Finding(Effect.HARMLESS, message, *quotes)
+        pairs = list(zip(old.parameters, new.parameters, strict=False))
+        for was, now in pairs[old.required :]:
+            if _default(was.default) != _default(now.default):
+                message = f"the default of `{now.name}` of `{new.name}` changes"
+                yield Finding(Effect.CHANGES_DATA, message, *quotes)
+        places = [(f"`{b.name}` of `{new.name}`", a.type, b.type) for a, b in pairs]
+        places.append((f"the result of `{new.name}`", old.result, new.result))
+        for place, before, after in places:
             if effect := self.fault(before, after):
                 finding = retyped(effect, place, before, after)
                 yield finding._replace(old=quotes[0], new=quotes[1])
+
+
+def _default(spelled: str) -> str:
+    return spelled or "None"
 
 
 def retyped(effect: Effect, place: str, old: object, new: object) -> Finding:
@@ -112,43 +129,40 @@ def retyped(effect: Effect, place: str, old: object, new: object) -> Finding:
     )
 
 
-def _declared_change(
-    was: tuple[s.Parameter, ...],
-    now: tuple[s.Parameter, ...],
-    old: s.Routine,
-    new: s.Routine,
-) -> str:
+def _declared_change(old: Signature, new: Signature) -> str:
+    was, now = old.parameters, new.parameters
     old_names, new_names = ([each.name for each in side] for side in (was, now))
-    if len(was) != len(now):
-        return "its number of parameters"
+    if len(now) < len(was):
+        return "loses a parameter"
+    if new.required > old.required:
+        return "needs an argument that old callers do not send"
     if any(
-        name in old_names and old_names[position] != name
+        name in old_names and old_names.index(name) != position
         for position, name in enumerate(new_names)
     ):
-        return "the order of its parameters"
-    if isinstance(new, s.Operation) and len(now) > 1 and old_names != new_names:
-        return "the names of its parameters, which travel as fields"
+        return "changes the order of its parameters"
+    if new.kind == "operation" and len(now) > 1:
+        if len(was) < 2:
+            return "now takes its parameters as the fields of one record"
+        if old_names != new_names[: len(was)]:
+            return "changes the names of its parameters, which travel as fields"
     if any(
-        a.type and b.type and a.type != b.type for a, b in zip(was, now, strict=True)
+        a.declared and b.declared not in ("", a.declared, f"{a.declared}?")
+        for a, b in zip(was, now, strict=False)
     ):
-        return "the type of a parameter"
-    if old.results and new.results and old.results != new.results:
-        return "its results"
-    return "its results" if bool(old.results) > bool(new.results) else ""
+        return "changes the type of a parameter"
+    if old.declared_results and old.declared_results != new.declared_results:
+        return "changes its results"
+    return ""
 
 
-def _spelled(type_: s.TypeName) -> str:
-    inner = ", ".join(map(_spelled, type_.arguments))
-    return f"{type_.name}[{inner}]" if inner else type_.name
-
-
-def _quote(
-    at: Position,
-    kind: str,
-    name: str,
-    parameters: tuple[s.Parameter, ...],
-    results: tuple[s.TypeName, ...],
-) -> Quote:
-    listed = (f"{p.name}: {_spelled(p.type)}" if p.type else p.name for p in parameters)
-    returns = f" -> ({', '.join(map(_spelled, results))})" if results else ""
-    return Quote(at, f"{kind} {name}({', '.join(listed)}){returns}")
+def _quote(each: Signature) -> Quote:
+    listed = (
+        p.name
+        + f": {p.declared}" * bool(p.declared)
+        + f" = {p.default}" * bool(p.default)
+        for p in each.parameters
+    )
+    results = ", ".join(each.declared_results)
+    returns = f" -> ({results})" if results else ""
+    return Quote(each.at, f"{each.kind} {each.name}({', '.join(listed)}){returns}")

@@ -2,81 +2,70 @@
 
 from collections.abc import Iterator
 
-from twfgen.project.errors import ProjectError
-from twfgen.project.folder import as_text
 from twfgen.project.transaction import Change
 from twfgen.versions import store
-from twfgen.versions.freezing import Modules, ungated
-from twfgen.versions.lineage import module_path
+from twfgen.versions.compiled import Compiled, handlers_of, home_of
+from twfgen.versions.description import key_of
 from twfgen.versions.scaffolded import Scaffolded
-from twfgen.versions.snapshot import MANIFEST, RELEASES
-from twfgen.versions.versioning import Versioning
+from twfgen.versions.store import Frozen, Release
 
 
 def release(project: Scaffolded) -> None:
-    versioning, result = project.ready(), project.result
+    result, settings = project.result, project.settings
+    versioning = project.compared_with(project.releases)
     if versioning is None:
         return
+    methods = versioning.designed.methods()
+    stale = project.plan(versioning)
+    if stale is None or project.diagnostics.has_errors:
+        return
+    for each in stale:
+        if each.path.startswith(f"{settings.package_dir}/"):
+            raise project.not_scaffolded(f"{each.path} is not as this twfgen writes it")
+    names = versioning.names
+    deployed = Compiled(names, project.folder)
+    freezer, workflows = deployed.freezer(project.folder.read), {}
+    for lineage in versioning.lineages:
+        if lineage.present:
+            workflow = lineage.present.workflow
+            workflows[key_of(versioning.program, workflow)] = Frozen(
+                lineage.version,
+                lineage.marker,
+                home_of(names, workflow),
+                names.class_of(workflow),
+                handlers_of(names, workflow),
+                {each.name: each.marker for each in lineage.children},
+                deployed.freeze(freezer, workflow),
+                lineage.present.digests,
+            )
     last = project.releases[-1] if project.releases else None
-    if (
-        last
-        and all(lineage.is_released for lineage in versioning.lineages)
-        and last.design == project.design
+    if last and (last.design, _identity(last.workflows)) == (
+        project.design,
+        _identity(workflows),
     ):
         result.root, result.written = project.folder.root, True
         result.notes.append(f"Nothing has changed since release {last.number}.")
         return
-    number = last.number + 1 if last else 1
-    histories = list(_kept_histories(project, number))
-    project.change([*_stored(project, versioning, number), *histories])
-    result.notes.append(f"Made release {number}. Commit {RELEASES}/{number}.")
-    if not histories:
-        result.notes.append(
-            "It keeps no histories: `pytest --record` before a release makes some."
-        )
-
-
-def _stored(project: Scaffolded, versioning: Versioning, number: int) -> list[Change]:
-    """The manifest comes last, since it is what makes the folder a release."""
-    folder, settings = project.folder, project.settings
-
-    def deployed(module: str) -> str | None:
-        """From the disk, as an earlier twfgen may have written it."""
-        path = module_path(settings, module)
-        if (content := folder.read(path)) is None:
-            return None
-        try:
-            compile(as_text(content), path, "exec", dont_inherit=True)
-        except SyntaxError as error:
-            message = f"this is not valid Python: {error.msg}"
-            line = error.lineno or 1
-            raise ProjectError(
-                folder.shown(path), "CANNOT_READ", message, "", line
-            ) from error
-        return ungated(as_text(content))
-
-    workflows, helpers = versioning.present()
-    modules = Modules(settings.package, deployed)
-    needed = modules.closure(each.module for each in workflows.values())
-    texts = {f"design/{name}": text for name, text in project.design.items()}
-    for module in needed:
-        if (text := modules.text(module)) is None:
-            file, remedy = (
-                folder.shown(module_path(settings, module)),
-                "run `twfgen scaffold`",
+    made = Release(
+        last.number + 1 if last else 1,
+        settings.durations,
+        workflows,
+        methods,
+        deployed.helper_names(),
+        versioning.description,
+        project.design,
+    )
+    histories = list(_kept_histories(project, made.number))
+    if project.change([*project.releases, made], freezer.texts, histories):
+        result.notes.append(f"Made release {made.number}. Commit it, and deploy that.")
+        if not histories:
+            result.notes.append(
+                "It keeps no histories: `pytest --record` before a release makes some."
             )
-            raise ProjectError(file, "NOT_SCAFFOLDED", "this file is missing", remedy)
-        texts[store.python_path(module)] = text
-    texts[MANIFEST] = store.manifest(settings, workflows, helpers, needed)
-    top = f"{RELEASES}/{number}"
-    leftovers = [name for name in store.files_under(folder, top) if name not in texts]
-    return [
-        *(Change(f"{top}/{n}", folder.read(f"{top}/{n}"), None) for n in leftovers),
-        *(
-            Change(f"{top}/{name}", folder.read(f"{top}/{name}"), text.encode(), True)
-            for name, text in texts.items()
-        ),
-    ]
+
+
+def _identity(workflows: dict[str, Frozen]) -> dict[str, tuple[str, str]]:
+    return {key: (each.marker, each.code.module) for key, each in workflows.items()}
 
 
 def _kept_histories(project: Scaffolded, number: int) -> Iterator[Change]:

@@ -1,27 +1,27 @@
 """Drops a release, once no run needs it."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
-from twfgen.analysis.design import Deployment
 from twfgen.analysis.shapes import PARAMETER, family_shape
-from twfgen.parser import syntax as s
 from twfgen.project.errors import ProjectError
 from twfgen.project.transaction import Change
-from twfgen.versions import server, store
-from twfgen.versions.behaviour import uses_of
-from twfgen.versions.comparison import same_place
+from twfgen.versions import store
+from twfgen.versions.comparison import Place, places, same_place
 from twfgen.versions.lineage import Appearance, Lineage
 from twfgen.versions.scaffolded import Scaffolded
-from twfgen.versions.snapshot import MANIFEST, RELEASES
-from twfgen.versions.versioning import Versioning
+from twfgen.versions.server import NoAnswer, Search, Server
+from twfgen.versions.snapshot import RELEASES
+
+_CHECK_BY_HAND = "or check by hand and use --force"
 
 
 def retire(
     project: Scaffolded, number: int, namespaces: Sequence[str], force: bool
 ) -> None:
     _require_retirable(project, number)
-    before, folder = project.ready(), project.folder
+    before, folder = project.compared_with(project.releases), project.folder
     if before is None:
         return
     ending = [
@@ -30,65 +30,58 @@ def retire(
         for each in lineage.appearances
         if each.past.number == number
     ]
-    searches: dict[server.Search, None] = {}
+    searches: list[Search] = []
     for lineage, appearance in ending:
-        _require_no_patch_lost(project, lineage, appearance)
-        for namespace, query in _searches(lineage, appearance):
-            for each in list[str | None](namespaces) or [namespace]:
-                searches[server.Search(each, query)] = None
-    _require_no_runs(project, number, list(searches), force)
-    tops = f"{RELEASES}/{number}", project.histories(f"release-{number}")
-    paths = [f"{top}/{name}" for top in tops for name in store.files_under(folder, top)]
-    paths.sort(key=lambda path: path != f"{tops[0]}/{MANIFEST}")
-    after = project.change([Change(path, folder.read(path), None) for path in paths])
+        _require_nothing_lost(project, lineage, appearance)
+        searches += _searches(lineage, appearance)
     notes = project.result.notes
-    notes.append(f"Retired release {number}.")
-    if after and (idle := _activities([e for _, e in ending]) - _still_called(after)):
-        notes.append(
-            f"Nothing calls these activities any more: {', '.join(sorted(idle))}."
-        )
+    if searches:
+        _require_no_runs(project, number, searches, namespaces, force)
+    else:
+        notes.append(f"Other releases serve every run of release {number}.")
+    top = project.histories(f"release-{number}")
+    paths = [f"{top}/{name}" for name in store.files_under(folder, top)]
+    left = [each for each in project.releases if each.number != number]
+    if after := project.change(
+        left, {}, [Change(p, folder.read(p), None) for p in paths]
+    ):
+        notes.append(f"Retired release {number}.")
+        idle = _activities(each for _, each in ending) - _activities(after.frozen)
+        idle -= {call.name for call in after.program.design.calls}
+        if idle:
+            notes.append(
+                f"Nothing calls these activities any more: {', '.join(sorted(idle))}."
+            )
 
 
-def _activities(appearances: Sequence[Appearance]) -> set[str]:
+def _activities(appearances: Iterable[Appearance]) -> set[str]:
     return {
-        callee.name
-        for past, workflow, _ in appearances
-        for callee in uses_of(past.program, workflow).callees
-        if isinstance(callee, s.Activity)
+        key.rpartition(".")[2]
+        for each in appearances
+        for key in each.description.activities
     }
 
 
-def _still_called(versioning: Versioning) -> set[str]:
-    frozen = [each for lineage in versioning.lineages for each in lineage.frozen]
-    calls = versioning.program.design.calls
-    return _activities(frozen) | {
-        call.name for call in calls if call.kind == "activity"
-    }
+def _places(appearance: Appearance) -> list[Place]:
+    return places(appearance.past.release.description, appearance.key)
 
 
-def _hosts(appearance: Appearance) -> list[Deployment]:
-    deployments = appearance.past.program.design.deployments
-    return [each for each in deployments if appearance.workflow in each.workflows]
-
-
-def _searches(lineage: Lineage, ending: Appearance) -> Iterator[server.Search]:
+def _searches(lineage: Lineage, ending: Appearance) -> Iterator[Search]:
     """What finds the runs that no other release would serve."""
     version = ending.frozen.version
     others = [each for each in lineage.appearances if each is not ending]
-    places = [
-        (d.namespace, family_shape(d.task_queue)) for e in others for d in _hosts(e)
-    ]
     if all(each.frozen.version != version for each in others):
-        for namespace in [each.namespace for each in _hosts(ending)] or [None]:
-            yield server.Search(namespace, lineage.query(version))
+        for namespace in [namespace for namespace, _ in _places(ending)] or [None]:
+            yield Search(namespace, lineage.query(version))
         return
-    for host in _hosts(ending):
-        shape = family_shape(host.task_queue)
-        if not any(same_place((host.namespace, shape), each) for each in places):
+    served = [place for each in others for place in _places(each)]
+    for namespace, queue in _places(ending):
+        if not any(same_place((namespace, queue), each) for each in served):
+            shape = family_shape(queue)
             test = "=" if len(shape) == 1 else "STARTS_WITH"
             text = shape[0].replace("\\", "\\\\").replace("'", "\\'")
             on_queue = f" AND TaskQueue {test} '{text}'" if text else ""
-            yield server.Search(host.namespace, lineage.query(version) + on_queue)
+            yield Search(namespace, lineage.query(version) + on_queue)
 
 
 def _refusal(project: Scaffolded, message: str, remedy: str) -> ProjectError:
@@ -97,17 +90,12 @@ def _refusal(project: Scaffolded, message: str, remedy: str) -> ProjectError:
 
 
 def _require_retirable(project: Scaffolded, number: int) -> None:
-    numbers = [release.number for release in project.releases]
-    if number not in numbers:
-        live = ", ".join(map(str, numbers)) or "none"
-        message = f"there is no live release {number}"
-        raise _refusal(project, message, f"the live releases are: {live}")
-    if number == numbers[-1]:
+    if project.live_release(number, "CANNOT_RETIRE") is project.releases[-1]:
         message = f"release {number} is the newest, so new runs still begin on it"
         raise _refusal(project, message, "release and deploy a newer one first")
 
 
-def _require_no_patch_lost(
+def _require_nothing_lost(
     project: Scaffolded, lineage: Lineage, ending: Appearance
 ) -> None:
     """The version would fall back to an earlier release, without what this one added."""
@@ -116,11 +104,8 @@ def _require_no_patch_lost(
     if not earlier or last is not ending:
         return
     was, now = (
-        (
-            uses_of(past.program, workflow).patches,
-            {(handler.kind, handler.name) for handler in workflow.handlers},
-        )
-        for past, workflow, _ in (earlier[-1], last)
+        (each.description.patches, each.description.steps.keys())
+        for each in (earlier[-1], last)
     )
     if was != now:
         other, number = earlier[-1].past.number, ending.past.number
@@ -132,35 +117,54 @@ def _require_no_patch_lost(
 
 
 def _require_no_runs(
-    project: Scaffolded, number: int, searches: Sequence[server.Search], force: bool
+    project: Scaffolded,
+    number: int,
+    designed: Sequence[Search],
+    namespaces: Sequence[str],
+    force: bool,
 ) -> None:
-    notes = project.result.notes
-    if not searches:
-        notes.append(f"Later releases serve every run of release {number}.")
-        return
-    notes.append(f"These find the runs that are still on release {number}:")
-    for namespace, query in searches:
-        where = f" --namespace {shlex.quote(namespace)}" if namespace else ""
-        quoted = shlex.quote(query) if set(query) & set('"$`\\!') else f'"{query}"'
-        notes.append(f"  temporal workflow list{where} --query {quoted}")
+    configured = None
+    with suppress(NoAnswer):
+        configured = Server().namespace
+    homes = {each.namespace for each in designed}
+    # As for a worker, a configured namespace stands for the design's, if that is one.
+    chosen: Sequence[str | None] = namespaces or (
+        [configured] if configured and len(homes) == 1 else []
+    )
+    searches = [Search(n, query) for home, query in designed for n in chosen or [home]]
+    searches = [*dict.fromkeys(searches)]
+    project.result.notes += _how_to_look(number, searches)
     if force:
         return
-    known = [each for each in searches if not PARAMETER.search(each.namespace or "")]
+    name_them = f"name each namespace with --namespace, {_CHECK_BY_HAND}"
+    if not chosen and configured:
+        message = f"the namespace is set to {configured}, but the design has several"
+        raise _refusal(project, message, name_them)
+    if any(PARAMETER.search(each.namespace or "") for each in searches):
+        message = "runs in a namespace with a {parameter} cannot be counted"
+        raise _refusal(project, message, name_them)
     try:
-        total = sum(server.count_runs(known))
-    except server.Unreachable as error:
-        notes.append(f"They were not counted, as {error}.")
-        return
-    except server.Refused as error:
-        message = f"the server could not count the runs: {error}"
-        raise _refusal(project, message, "check by hand, then use --force") from error
+        total = Server().count(searches)
+    except NoAnswer as error:
+        message = f"the runs on release {number} were not counted: {error}"
+        remedy = (
+            "set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE as they are for the workers, "
+            + _CHECK_BY_HAND
+        )
+        raise _refusal(project, message, remedy) from error
     if total:
         runs = "1 open run is" if total == 1 else f"{total} open runs are"
         message = f"{runs} still on release {number}"
         raise _refusal(project, message, "wait for them to end, or to continue as new")
-    if len(known) < len(searches):
-        raise _refusal(
-            project,
-            "runs in a namespace with a {parameter} cannot be counted",
-            "name each such namespace with --namespace, or use --force",
-        )
+
+
+def _how_to_look(number: int, searches: Sequence[Search]) -> Iterator[str]:
+    yield f"These find the runs that are still on release {number}:"
+    for namespace, query in searches:
+        where = f" --namespace {shlex.quote(namespace)}" if namespace else ""
+        quoted = shlex.quote(query) if set(query) & set('"$`\\!') else f'"{query}"'
+        yield f"  temporal workflow list{where} --query {quoted}"
+    yield (
+        f"Closed runs are not counted. Without release {number}, one of its runs that "
+        "is reset to a point after its start stalls, and none can be queried."
+    )

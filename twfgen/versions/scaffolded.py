@@ -1,21 +1,26 @@
-"""A project as it was last scaffolded, which `release` and `retire` work on."""
+"""A project as it was last scaffolded, which `release`, `amend` and `retire` work on."""
 
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+from twfgen.analysis.analyse import analyse_design
 from twfgen.analysis.program import Program
-from twfgen.diagnostics import Diagnostics, Position
+from twfgen.diagnostics import Diagnostics
 from twfgen.emit.output import Files
 from twfgen.emit.release_facts import ReleaseFacts
-from twfgen.project import fingerprint, lock, transaction
+from twfgen.project import lock
 from twfgen.project.config import Config
 from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder, as_text
+from twfgen.project.folder import Folder
 from twfgen.project.result import Result
+from twfgen.project.transaction import Change
 from twfgen.project.update import update
 from twfgen.settings import Settings
 from twfgen.versions import store
-from twfgen.versions.snapshot import SNAPSHOT, snapshot_files
+from twfgen.versions.findings import pass_on_errors
+from twfgen.versions.loading import load
+from twfgen.versions.snapshot import RELEASES, SNAPSHOT, resolve_copy, snapshot_files
+from twfgen.versions.store import Release
 from twfgen.versions.versioning import Versioning
 
 Emit = Callable[[Program, Settings, Diagnostics, ReleaseFacts], Files]
@@ -27,75 +32,93 @@ class Scaffolded:
     def __init__(
         self, folder: Folder, emit: Emit, result: Result, diagnostics: Diagnostics
     ) -> None:
-        self.folder, self.result = folder, result
-        self._emit, self._diagnostics = emit, diagnostics
-        self._config, self._lock = Config(folder, diagnostics), folder.read_lock()
+        self.folder, self.result, self.diagnostics = folder, result, diagnostics
+        self._emit, self._next_command = emit, ""
+        self._config, recorded = Config(folder, diagnostics), folder.read_lock()
         self.design = store.texts_under(folder, SNAPSHOT)
-        if not self.design or self._lock.fact(lock.UNFINISHED):
+        if not self.design or recorded.fact(lock.UNFINISHED):
             message = "nothing has been scaffolded here, or the last run did not finish"
-            remedy = "run `twfgen scaffold`"
-            raise ProjectError(folder.root, "NOT_SCAFFOLDED", message, remedy)
+            raise self.not_scaffolded(message)
         designs = map(folder.shown, self._config.values.get("designs") or ["design"])
-        self.settings = self._config.settings(list(designs), self._lock)
-        self.releases = store.live_releases(folder)
+        self.settings = self._config.settings(list(designs), recorded)
+        self.releases, migration = load(folder, self.settings)
+        if migration or recorded.was_migrated:
+            raise self.not_scaffolded("an earlier twfgen made this project")
+
+    def not_scaffolded(self, message: str) -> ProjectError:
+        remedy = "run `twfgen scaffold` first"
+        return ProjectError(self.folder.root, "NOT_SCAFFOLDED", message, remedy)
+
+    def live_release(self, number: int, code: str) -> Release:
+        for each in self.releases:
+            if each.number == number:
+                return each
+        live = ", ".join(str(each.number) for each in self.releases) or "none"
+        message = f"there is no live release {number}"
+        file = self.folder.shown(RELEASES)
+        raise ProjectError(file, code, message, f"the live releases are: {live}")
 
     def histories(self, name: str) -> str:
         return posixpath.normpath(f"{self.settings.tests_dir}/histories/{name}")
 
-    def ready(self) -> Versioning | None:
-        """None if something would stop the update, which is better known beforehand."""
-        for path in filter(self._is_edited, self._lock.paths()):
-            self._diagnostics.error(
-                Position(self.folder.shown(path), 1, 1),
-                "HAND_EDITED",
-                "this generated file was edited by hand",
-                "run `twfgen scaffold` first, which shows the ways out",
-            )
-        return self._versioning()
-
-    def _is_edited(self, path: str) -> bool:
-        known = {h for words in self._lock.hashes(path, lock.GENERATED) for h in words}
-        if not known or path.endswith("/__init__.py") or not self.folder.holds(path):
-            return False
-        text = as_text(self.folder.read(path) or b"")
-        is_intact = not text or fingerprint.digest(text) in known
-        return not is_intact and fingerprint.of_file(path, text) not in known
-
-    def change(self, changes: Sequence[transaction.Change]) -> Versioning | None:
-        """Changes the store, and then the project to match. A scaffold completes it."""
-        transaction.apply(self.folder, changes)
-        self.releases = store.live_releases(self.folder)
-        versioning, result = self._versioning(), self.result
-        if versioning:
-            files, notes = self._files(versioning), list(result.notes)
-            found = self._diagnostics
-            update(self.folder, files, self._config, self.settings, found, result)
-            result.notes, result.kept, result.stubs = notes, [], []
-        return versioning
-
-    def _versioning(self) -> Versioning | None:
+    def compared_with(self, releases: Sequence[Release]) -> Versioning | None:
+        """None after errors."""
         found = Diagnostics()
-        top = self.folder.shown(SNAPSHOT)
-        program = store.analyse_copy(top, self.design, self.settings, found)
-        versioning = None
-        if not (found.has_errors or self._diagnostics.has_errors):
+        design = resolve_copy(
+            self.folder.shown(SNAPSHOT), self.design, self.settings, found
+        )
+        program, versioning = analyse_design(design, found), None
+        if not (found.has_errors or self.diagnostics.has_errors):
             versioning = Versioning(
-                self.releases, program, self.design, self.settings, found
+                self.folder, releases, program, self.settings, found
             )
-        if versioning is None or found.has_errors:
-            self._pass_on_errors(found)
-            return None
-        versioning.keep()
-        return versioning
+        pass_on_errors(found, self.diagnostics)
+        return None if self.diagnostics.has_errors else versioning
 
-    def _pass_on_errors(self, found: Diagnostics) -> None:
-        self._diagnostics.sources.update(found.sources)
-        for at, severity, code, message, remedy in found.in_order():
-            if severity == "error":
-                self._diagnostics.error(at, code, message, remedy)
+    def plan(self, versioning: Versioning) -> list[Change] | None:
+        """What a scaffold would change, or None after errors."""
+        return self._update(versioning, [], check=True)
 
-    def _files(self, versioning: Versioning) -> Files:
+    def change(
+        self,
+        releases: Sequence[Release],
+        texts: Mapping[str, str],
+        also: Sequence[Change] = (),
+        check: bool = False,
+    ) -> Versioning | None:
+        """Changes the store, and the project to match, all at once."""
+        stored = store.changes_to(
+            self.folder, self.settings, self.releases, releases, texts
+        )
+        if versioning := self.compared_with(releases):
+            changes = self._update(versioning, [*stored, *also], check)
+            if changes is not None:
+                self.result.root, self.result.changes = self.folder.root, changes
+                self.result.written = not check
+                self.result.next_command = self._next_command
+                return versioning
+        return None
+
+    def _update(
+        self, versioning: Versioning, also: Sequence[Change], check: bool
+    ) -> list[Change] | None:
         def emit(facts: ReleaseFacts) -> Files:
             return self._emit(versioning.program, self.settings, Diagnostics(), facts)
 
-        return versioning.files(emit) | snapshot_files(self.design)
+        versioning.keep()
+        found, outcome = Diagnostics(), Result()
+        update(
+            self.folder,
+            versioning.files(emit) | snapshot_files(self.design),
+            self._config,
+            self.settings,
+            found,
+            outcome,
+            check,
+            releases=[each.number for each in versioning.pasts],
+            also=also,
+            needed=versioning.needed_helpers(),
+        )
+        pass_on_errors(found, self.diagnostics)
+        self._next_command = outcome.next_command
+        return None if outcome.root is None else outcome.changes

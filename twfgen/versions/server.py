@@ -1,65 +1,64 @@
-"""Asks a Temporal server how many runs a query finds."""
+"""Asks the Temporal server where a project's workers run how many runs a query finds."""
 
 import asyncio
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from typing import NamedTuple
+from importlib import import_module
+from typing import Any, NamedTuple
 
-_LOCAL_ADDRESS = "127.0.0.1:7233"
 _PATIENCE = timedelta(seconds=10)
 
 
 class Search(NamedTuple):
-    """With no namespace, it is the one that the environment names."""
-
     namespace: str | None
+    """None for the one that the environment names."""
     query: str
 
 
-class Unreachable(Exception):
-    """The message says why no server was asked."""
+class NoAnswer(Exception):
+    """The message says why the runs were not counted."""
 
 
-class Refused(Exception):
-    """A server was reached, and gave no answer."""
-
-
-def count_runs(searches: Sequence[Search]) -> list[int]:
+class Server:
     """Connects as a worker does: by the `TEMPORAL_*` variables and the profile."""
-    from concurrent.futures import ThreadPoolExecutor
 
-    # A thread of its own, in case the caller is already in an event loop.
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(asyncio.run, _count(searches)).result()
-
-
-async def _count(searches: Sequence[Search]) -> list[int]:
-    try:
-        from temporalio.client import Client
-        from temporalio.envconfig import ClientConfig
-        from temporalio.service import RPCError, RPCStatusCode
-    except ImportError:
-        raise Unreachable("temporalio is not installed beside twfgen") from None
-    try:
-        config = ClientConfig.load_client_connect_config()
-    except Exception as error:
-        # The rest of the message quotes the file, which may hold an API key.
-        raise Refused(str(error).partition("\n")[0]) from None
-    address = config.setdefault("target_host", _LOCAL_ADDRESS)
-    try:
-        connecting = Client.connect(**config)
-        client = await asyncio.wait_for(connecting, _PATIENCE.total_seconds())
-    except (RuntimeError, ValueError, TimeoutError):
-        raise Unreachable(f"no server answers at {address}") from None
-    counts = []
-    for namespace, query in searches:
-        there = Client(client.service_client, namespace=namespace or client.namespace)
+    def __init__(self) -> None:
         try:
-            counts.append(
-                (await there.count_workflows(query, rpc_timeout=_PATIENCE)).count
-            )
-        except RPCError as error:
-            if error.status != RPCStatusCode.NOT_FOUND:
-                raise Refused(f"{address} says: {error.message}") from None
-            counts.append(0)
-    return counts
+            # Only generated projects depend on the SDK.
+            self._sdk = import_module("temporalio.client")
+            configuration = import_module("temporalio.envconfig").ClientConfig
+        except ImportError:
+            raise NoAnswer("temporalio is not installed beside twfgen") from None
+        try:
+            self._config: dict[str, Any] = configuration.load_client_connect_config()
+        except Exception as error:
+            # The rest of the message quotes the file, which may hold an API key.
+            raise NoAnswer(str(error).partition("\n")[0]) from None
+        self.address: str | None = self._config.get("target_host")
+        self.namespace: str | None = self._config.get("namespace")
+
+    def count(self, searches: Sequence[Search]) -> int:
+        # A development server on the default port would answer for no one's workers.
+        if not self.address:
+            raise NoAnswer("neither TEMPORAL_ADDRESS nor a profile names the server")
+        # A thread of its own, in case the caller is already in an event loop.
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(asyncio.run, self._count(searches)).result()
+
+    async def _count(self, searches: Sequence[Search]) -> int:
+        try:
+            connecting = self._sdk.Client.connect(**self._config)
+            client = await asyncio.wait_for(connecting, _PATIENCE.total_seconds())
+        except (RuntimeError, ValueError, TimeoutError):
+            raise NoAnswer(f"no server answers at {self.address}") from None
+        total = 0
+        for namespace, query in searches:
+            name = namespace or client.namespace
+            there = self._sdk.Client(client.service_client, namespace=name)
+            try:
+                found = await there.count_workflows(query, rpc_timeout=_PATIENCE)
+            except import_module("temporalio.service").RPCError as error:
+                raise NoAnswer(f"{self.address} says: {error.message}") from None
+            total += found.count
+        return total

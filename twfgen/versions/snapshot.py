@@ -8,9 +8,14 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from twfgen.analysis.design import Design
 from twfgen.analysis.modules import MODULE_FILE, STORE
+from twfgen.analysis.resolve import resolve_files
+from twfgen.diagnostics import Diagnostics
 from twfgen.emit.output import Files, OutputFile
+from twfgen.parser.parse import parse_text
 from twfgen.project.folder import Folder
+from twfgen.settings import Settings
 
 SNAPSHOT, RELEASES = f"{STORE}/design", f"{STORE}/releases"
 MANIFEST = "release.json"
@@ -21,13 +26,14 @@ _NUMBER = re.compile("[0-9]{1,5}")
 
 
 def release_numbers(folder: Folder) -> list[int]:
-    """Oldest first. A folder without a manifest is what an interrupted run left."""
+    """Those that the lock lists or the store holds, oldest first."""
     top = os.path.join(folder.root, RELEASES)
     names = os.listdir(top) if os.path.isdir(top) else []
     last = max((int(each) for each in names if _NUMBER.fullmatch(each)), default=0)
     # Looking for absent ones too tells a later run if one of them has come.
     paths = {number: f"{RELEASES}/{number}/{MANIFEST}" for number in range(1, last + 2)}
-    return [number for number, path in paths.items() if folder.read(path) is not None]
+    held = {number for number, path in paths.items() if folder.read(path) is not None}
+    return sorted(held.union(folder.read_lock().releases()))
 
 
 def copy_of(files: Iterable[str], sources: Mapping[str, list[str]]) -> dict[str, str]:
@@ -39,6 +45,18 @@ def copy_of(files: Iterable[str], sources: Mapping[str, list[str]]) -> dict[str,
         + SUFFIX * (path.name != MODULE_FILE): _tidied(lines)
         for path, lines in paths.items()
     }
+
+
+def resolve_copy(
+    top: str, design: Mapping[str, str], settings: Settings, diagnostics: Diagnostics
+) -> Design:
+    """`design` has the texts of the copy that lies in the folder `top`."""
+    files = [
+        parse_text(text.replace(MARK, ""), str(Path(top, name)), diagnostics)
+        for name, text in design.items()
+        if name.endswith(SUFFIX)
+    ]
+    return resolve_files(files, settings, diagnostics)
 
 
 def snapshot_files(design: Mapping[str, str]) -> Files:

@@ -93,6 +93,8 @@ class StepReader:
         steps: list[Step] = []
         for statement in block:
             if statement not in self._program.unreachable:
+                if statement.commits:
+                    steps.append(Step(statement.at, "# twfgen: commit", "commit"))
                 steps += self._statement(statement)
             if steps and steps[-1].ends_block:
                 break
@@ -305,6 +307,8 @@ class StepReader:
             step.action = " ".join(
                 ["continue as new", *(each.name for each in put_off)]
             )
+            step.action += ", carrying" * statement.carries
+            step.action += ", dropping" * statement.drops_arrivals
             self._arguments(step, self._workflow, self._design.continuations[statement])
         else:
             given = [argument.value for argument in statement.arguments]

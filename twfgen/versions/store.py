@@ -1,99 +1,179 @@
-"""Releases as they are kept, under `.twfgen/releases/<number>/`.
+"""Releases as they are kept.
 
-Each holds `release.json`, its design under `design/`, and under `python/` the generated
-modules that its workflows ran. Only `release` writes there, and only `retire` deletes.
+`.twfgen/releases/<number>/release.json` describes one, and names the modules in the
+package's `releases/` that its workflows run. Releases share those modules.
 """
 
 import json
-from collections.abc import Mapping
-from datetime import timedelta
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from twfgen.analysis.analyse import analyse_design
-from twfgen.analysis.program import Program
-from twfgen.analysis.resolve import resolve_files
-from twfgen.diagnostics import Diagnostics
-from twfgen.parser.parse import parse_text
+from twfgen.project import lock
 from twfgen.project.errors import ProjectError
 from twfgen.project.folder import Folder, as_text
+from twfgen.project.transaction import Change
 from twfgen.settings import Settings
-from twfgen.versions.snapshot import MANIFEST, MARK, RELEASES, SUFFIX, release_numbers
+from twfgen.versions.description import Description
+from twfgen.versions.digests import CodeDigests
+from twfgen.versions.encoding import decoded, encoded
+from twfgen.versions.freezing import FOLDER, FrozenCode, is_intact
+from twfgen.versions.snapshot import MANIFEST, RELEASES, SUFFIX
 
-FORMAT = 1
+FORMAT = 2
+FAULTS = (ValueError, KeyError, TypeError, AttributeError)
+"""What reading a damaged manifest can raise."""
 
 
 class Frozen(NamedTuple):
-    """A workflow in a release. `module` is its dotted name within the package."""
+    """A workflow that Python implements, as a release has it."""
 
     version: int
-    module: str
+    marker: str
+    home: str
+    """The module, within the package, that workers import it from."""
     class_name: str
+    handlers: dict[str, str]
+    """The method for each section."""
+    children: dict[str, str]
+    """The marker of the version that it starts of each child."""
+    code: FrozenCode
+    digests: CodeDigests
+    is_unmarked: bool = False
+    """Whether runs of it were deployed that record no marker."""
 
 
-class Release:
-    def __init__(self, folder: Folder, number: int) -> None:
-        self.folder, self.number = folder, number
-        self.path = f"{RELEASES}/{number}"
-        try:
-            stored = json.loads(self._read(MANIFEST))
-            if stored["format"] > FORMAT:
-                message = (
-                    f"this release has format {stored['format']}, from a newer twfgen"
-                )
-                raise ProjectError(self.shown, "BAD_RELEASE", message, "upgrade twfgen")
-            self.settings = _settings(stored["settings"])
-            self.workflows = {
-                key: Frozen(int(each["version"]), each["module"], each["class"])
-                for key, each in stored["workflows"].items()
-            }
-            """By `comparison.key_of`; only those that Python implements."""
-            self.helpers: dict[str, str] = dict(stored["helpers"])
-            """The function of each hole, by `keeping.hole_key`."""
-            self.modules: list[str] = list(stored["modules"])
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise self.damaged(
-                f"{MANIFEST} is not as twfgen wrote it ({error!r})"
-            ) from error
+class Release(NamedTuple):
+    """Its tables are by the keys of its description."""
+
+    number: int
+    durations: str
+    workflows: dict[str, Frozen]
+    methods: dict[str, tuple[str, ...]]
+    """The lines that twfgen wrote for each activity."""
+    helper_names: dict[str, str]
+    """The function of each hole, by `keeping.hole_key`."""
+    description: Description
+    design: dict[str, str]
+    """Its files, for whoever wants to amend it. twfgen does not read them again."""
 
     @property
-    def shown(self) -> str:
-        return self.folder.shown(f"{self.path}/{MANIFEST}")
-
-    def damaged(self, why: str) -> ProjectError:
-        message = f"release {self.number} cannot be read: {why}"
-        remedy = f"restore {self.path} from version control"
-        return ProjectError(self.shown, "BAD_RELEASE", message, remedy)
-
-    def python(self, module: str) -> str:
-        return self._read(python_path(module))
-
-    @cached_property
-    def design(self) -> dict[str, str]:
-        return texts_under(self.folder, f"{self.path}/design")
-
-    @cached_property
-    def program(self) -> Program:
-        diagnostics = Diagnostics()
-        top = self.folder.shown(f"{self.path}/design")
-        program = analyse_copy(top, self.design, self.settings, diagnostics)
-        for found in diagnostics.in_order():
-            if found.severity == "error":
-                raise self.damaged(f"{found.at}: {found.message}")
-        if not program.design.packages:
-            raise self.damaged("its design is missing")
-        return program
-
-    def _read(self, name: str) -> str:
-        content = self.folder.read(f"{self.path}/{name}")
-        if content is None:
-            raise self.damaged(f"{name} is missing")
-        return as_text(content)
+    def modules(self) -> set[str]:
+        return {name for each in self.workflows.values() for name in each.code.modules}
 
 
-def live_releases(folder: Folder) -> list[Release]:
-    return [Release(folder, number) for number in release_numbers(folder)]
+def manifest_path(number: int) -> str:
+    return f"{RELEASES}/{number}/{MANIFEST}"
+
+
+def module_path(settings: Settings, module: str) -> str:
+    return f"{settings.package_dir}/{module.replace('.', '/')}.py"
+
+
+def frozen_path(settings: Settings, name: str) -> str:
+    return module_path(settings, f"{FOLDER}.{name}")
+
+
+def damaged(folder: Folder, number: int, path: str, why: str) -> ProjectError:
+    message = f"release {number} cannot be read: {why}"
+    remedy = "open runs may need it, so restore it from version control"
+    return ProjectError(folder.shown(path), "BAD_RELEASE", message, remedy)
+
+
+def read_manifest(folder: Folder, number: int) -> dict[str, Any]:
+    """Of any format that this twfgen knows."""
+    path = manifest_path(number)
+    if (content := folder.read(path)) is None:
+        raise damaged(folder, number, path, f"{lock.NAME} lists it, but it is missing")
+    try:
+        stored: dict[str, Any] = json.loads(as_text(content))
+        is_newer = stored["format"] > FORMAT
+    except FAULTS as error:
+        raise not_as_written(folder, number, error) from error
+    if is_newer:
+        message = f"this release has format {stored['format']}, from a newer twfgen"
+        raise ProjectError(folder.shown(path), "BAD_RELEASE", message, "upgrade twfgen")
+    return stored
+
+
+def not_as_written(folder: Folder, number: int, error: Exception) -> ProjectError:
+    why = f"this file is not as twfgen wrote it ({error!r})"
+    return damaged(folder, number, manifest_path(number), why)
+
+
+def from_manifest(folder: Folder, number: int, stored: Mapping[str, Any]) -> Release:
+    try:
+        fields = {key: value for key, value in stored.items() if key != "format"}
+        return decoded(Release, fields | {"number": number})
+    except FAULTS as error:
+        raise not_as_written(folder, number, error) from error
+
+
+def require_code(
+    folder: Folder, settings: Settings, releases: Iterable[Release]
+) -> None:
+    numbers = {name: each.number for each in releases for name in each.modules}
+    for name, number in sorted(numbers.items()):
+        path = frozen_path(settings, name)
+        if (content := folder.read(path)) is None:
+            raise damaged(folder, number, path, "this frozen module is missing")
+        if not (is_intact(name, as_text(content)) or settings.is_taken_over(path)):
+            raise damaged(folder, number, path, "this frozen module has been edited")
+
+
+def changes_to(
+    folder: Folder,
+    settings: Settings,
+    before: Sequence[Release],
+    after: Sequence[Release],
+    texts: Mapping[str, str],
+) -> list[Change]:
+    """What takes the store from one state to the other. `texts` has the new modules."""
+    had, has = ({name for r in side for name in r.modules} for side in (before, after))
+    gone = {each.number for each in before} - {each.number for each in after}
+    # A manifest is written after its modules, and removed before them.
+    contents: dict[str, bytes | None] = {
+        **{frozen_path(settings, n): texts[n].encode() for n in sorted(has - had)},
+        **{manifest_path(r.number): _manifest(r) for r in after if r not in before},
+        **dict.fromkeys(map(manifest_path, sorted(gone))),
+        **dict.fromkeys(frozen_path(settings, name) for name in sorted(had - has)),
+    }
+    return [
+        Change(path, present, content, precious=True)
+        for path, content in contents.items()
+        if (present := folder.read(path)) != content
+    ]
+
+
+def _manifest(release: Release) -> bytes:
+    """A line for each workflow and for each other table, to keep a review short."""
+    stored = {"format": FORMAT} | encoded(release, _position_in(release))
+    del stored["number"]
+
+    def spelled(value: Any, path: tuple[str, ...]) -> str:
+        if path not in ((), ("workflows",), ("description",)) or not value:
+            return json.dumps(value, separators=(",", ":"))
+        indent = "  " * len(path)
+        lines = (
+            f"{indent}  {json.dumps(key)}: {spelled(each, (*path, key))}"
+            for key, each in value.items()
+        )
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+
+    return f"{spelled(stored, ())}\n".encode()
+
+
+def _position_in(release: Release) -> Callable[[str], str]:
+    """Names a file as `release-2:orders.twf`, wherever it was read from."""
+    label = f"release-{release.number}:"
+    names = sorted((each.removesuffix(SUFFIX) for each in release.design), key=len)
+
+    def shown(file: str) -> str:
+        path = f"/{Path(file).as_posix().removesuffix(SUFFIX).replace(':', '/')}"
+        known = [name for name in names if path.endswith(f"/{name}")]
+        return label + (known[-1] if known else Path(path).name)
+
+    return shown
 
 
 def files_under(folder: Folder, path: str) -> list[str]:
@@ -106,60 +186,3 @@ def files_under(folder: Folder, path: str) -> list[str]:
 def texts_under(folder: Folder, path: str) -> dict[str, str]:
     names = files_under(folder, path)
     return {name: as_text(folder.read(f"{path}/{name}") or b"") for name in names}
-
-
-def analyse_copy(
-    top: str, design: Mapping[str, str], settings: Settings, diagnostics: Diagnostics
-) -> Program:
-    """`design` has the texts of the copy that lies in the folder `top`."""
-    files = [
-        parse_text(text.replace(MARK, ""), str(Path(top, name)), diagnostics)
-        for name, text in design.items()
-        if name.endswith(SUFFIX)
-    ]
-    return analyse_design(resolve_files(files, settings, diagnostics), diagnostics)
-
-
-def python_path(module: str) -> str:
-    return f"python/{module.replace('.', '/')}.py{SUFFIX}"
-
-
-def manifest(
-    settings: Settings,
-    workflows: Mapping[str, Frozen],
-    helpers: Mapping[str, str],
-    modules: list[str],
-) -> str:
-    kept = ("package", "activity_timeout", "durations", "retry_profiles")
-    stored = {
-        "format": FORMAT,
-        "settings": {name: getattr(settings, name) for name in kept},
-        "workflows": {
-            key: {"version": version, "module": module, "class": class_name}
-            for key, (version, module, class_name) in workflows.items()
-        },
-        "helpers": helpers,
-        "modules": modules,
-    }
-    return json.dumps(stored, indent=2, default=_seconds) + "\n"
-
-
-def _seconds(duration: timedelta) -> dict[str, float]:
-    return {"seconds": duration.total_seconds()}
-
-
-def _settings(stored: dict[str, Any]) -> Settings:
-    def read(value: Any) -> Any:
-        if isinstance(value, dict):
-            return timedelta(seconds=value["seconds"])
-        return tuple(value) if isinstance(value, list) else value
-
-    return Settings(
-        package=stored["package"],
-        activity_timeout=read(stored["activity_timeout"]),
-        durations=stored["durations"],
-        retry_profiles={
-            name: {key: read(value) for key, value in profile.items()}
-            for name, profile in stored["retry_profiles"].items()
-        },
-    )

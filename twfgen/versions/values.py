@@ -193,7 +193,9 @@ class Values:
             )
         if isinstance(expression, s.Field):
             base = self._shape(expression.base)
-            return base.kind not in ("record", "map")
+            named = program.named.get(base.name)
+            is_late = named is not None and expression.name in named.late
+            return is_late or base.kind not in ("record", "map")
         if isinstance(expression, s.Unary):
             is_signed = self._shape(expression.operand).kind in (*NUMERIC, "duration")
             return expression.operator == "-" and not is_signed

@@ -1,6 +1,6 @@
 """Emits a project that has releases: the present design, and what old runs still need."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from twfgen.analysis.design import Deployment
@@ -8,90 +8,130 @@ from twfgen.analysis.packages import unused_name
 from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostics
 from twfgen.emit import literals
+from twfgen.emit.dispatch import dropped_workflow_module
 from twfgen.emit.hosting import in_python
 from twfgen.emit.imports import Origin
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files, OutputFile
-from twfgen.emit.release_facts import LiveVersion, ReleaseFacts
+from twfgen.emit.release_facts import Arm, LiveVersion, ReleaseFacts
 from twfgen.emit.support import support_files
 from twfgen.parser import syntax as s
+from twfgen.project.folder import Folder
+from twfgen.project.helper_names import name_helpers
 from twfgen.settings import Settings
-from twfgen.versions import freezing
-from twfgen.versions.behaviour import uses_of
-from twfgen.versions.comparison import key_of
-from twfgen.versions.keeping import Keeper, hole_key
-from twfgen.versions.lineage import (
-    Appearance,
-    Lineage,
-    Past,
-    module_path,
-    refuse_what_cannot_be_versioned,
-    trace,
-)
-from twfgen.versions.store import Frozen, Release
+from twfgen.versions.comparison import Comparison, described_after
+from twfgen.versions.compiled import Compiled, handlers_of, home_of
+from twfgen.versions.description import key_of
+from twfgen.versions.freezing import FOLDER
+from twfgen.versions.keeping import Keeper
+from twfgen.versions.lineage import Appearance, Lineage, Past, Present, trace
+from twfgen.versions.outline import kind_of
+from twfgen.versions.refusing import refuse_what_cannot_be_versioned
+from twfgen.versions.store import Release, module_path
 
 
 class Versioning:
-    """Making one only compares. `files` then adds to the program, and emits it."""
+    """Making one compares. `keep` then adds to the program, and `files` emits it."""
 
     def __init__(
         self,
+        folder: Folder,
         releases: Sequence[Release],
         program: Program,
-        design: Mapping[str, str],
         settings: Settings,
         diagnostics: Diagnostics,
     ) -> None:
         self.program, self.settings = program, settings
-        self.pasts = [Past(release, program, design, settings) for release in releases]
-        implemented = in_python(program.design)
-        workflows = [each for each in program.design.workflows if each in implemented]
-        self.lineages = trace(self.pasts, workflows)
+        name_helpers(program, folder, settings, self._released_helpers(releases))
+        self.description = described_after([r.description for r in releases], program)
+        self.pasts = [
+            Past(each, Comparison(each.description, self.description, program))
+            for each in releases
+        ]
+        self.designed = Compiled(Names(program, settings), folder)
+        """The design alone, as it was before `keep`."""
+        implemented, present = in_python(program.design), {}
+        for each in program.design.workflows:
+            if each in implemented:
+                key = key_of(program, each)
+                digests = self.designed.digests(each)
+                present[key] = Present(each, self.description.workflows[key], digests)
+        self.lineages = trace(self.pasts, self.description, present)
         refuse_what_cannot_be_versioned(
-            self.pasts, self.lineages, settings, diagnostics
+            program, self.pasts, self.lineages, settings, diagnostics
         )
-        self._own_holes = list(program.holes)
-        self._own_activities = set(program.design.activities)
-        self._renamed: dict[Past, dict[str, str]] = {}
+        self._keeper = Keeper(program)
         self._hosts: dict[Lineage, dict[Deployment, None]] = {}
+
+    def _released_helpers(
+        self, releases: Sequence[Release]
+    ) -> dict[tuple[str, str], int]:
+        names, top = Names(self.program, self.settings), f"{self.settings.package}."
+        packages = {
+            names.module(each, "helpers").removeprefix(top): each.name
+            for each in self.program.design.packages
+        }
+        return {
+            (packages[module], name): count
+            for release in releases
+            for frozen in release.workflows.values()
+            for module, called in frozen.code.helpers.items()
+            if module in packages
+            for name, count in called.items()
+        }
+
+    @property
+    def frozen(self) -> list[Appearance]:
+        return [each for lineage in self.lineages for each in lineage.frozen]
+
+    def needed_helpers(self) -> set[str]:
+        return {
+            f"{module_path(self.settings, module)}::{name}"
+            for each in self.frozen
+            for module, called in each.frozen.code.helpers.items()
+            for name in called
+        }
+
+    def confirmed(self) -> list[Release]:
+        """The releases, noting each workflow that this twfgen compiles as theirs did.
+
+        A later change of its code is then known to come from the design.
+        """
+        tables = {past: dict(past.release.workflows) for past in self.pasts}
+        for lineage in self.lineages:
+            if lineage.present and lineage.appearances and not lineage.cause:
+                past, key, frozen = lineage.appearances[-1]
+                now = lineage.present.digests.compiler
+                digests = frozen.digests._replace(compiler=now)
+                tables[past][key] = frozen._replace(digests=digests)
+        return [past.release._replace(workflows=tables[past]) for past in self.pasts]
 
     def keep(self) -> None:
         """Add to the program what the releases need. Every name is settled after this."""
-        keeper = Keeper(self.program)
         for past in reversed(self.pasts):
-            keeper.name_holes(past.release.helpers)
-        for past in reversed(self.pasts):
-            frozen = [
-                e for each in self.lineages for e in each.frozen if e.past is past
-            ]
-            uses = [uses_of(past.program, each.workflow) for each in frozen]
+            frozen = [each for each in self.frozen if each.past is past]
             if frozen:
-                self._renamed[past] = keeper.keep_types(past.comparison)
-            holes = (hole for each in uses for hole in each.holes)
-            keeper.keep_holes(past.program, holes, past.release.helpers)
-            callees = (callee for each in uses for callee in each.callees)
-            self._keep_polling(
-                past, keeper, keeper.keep_activities(past.comparison, callees)
-            )
+                self._keeper.keep_types(past.comparison)
+            called = (key for each in frozen for key in each.description.activities)
+            kept = self._keeper.keep_activities(past.release, past.comparison, called)
+            self._keep_polling(past, kept)
 
-    def _keep_polling(
-        self, past: Past, keeper: Keeper, activities: dict[s.Activity, s.Activity]
-    ) -> None:
+    def _keep_polling(self, past: Past, activities: Mapping[str, s.Activity]) -> None:
         """Runs and their tasks stay on the queues that the release put them on."""
         lineages = {
-            each.workflow: lineage
+            each.key: lineage
             for lineage in self.lineages
             for each in lineage.appearances
             if each.past is past
         }
         implemented = in_python(self.program.design)
-        for old in past.program.design.deployments:
+        for old in past.release.description.workers:
             workflows = [lineages[each] for each in old.workflows if each in lineages]
             present = [activities.get(each) for each in old.activities]
             wanted = [each for each in present if each and each in implemented]
             if not old.in_python or not (workflows or wanted):
                 continue
-            worker = keeper.keep_worker(old, past.number)
+            worker = self._keeper.keep_worker(old, past.number)
             names = {each.name for each in worker.activities}
             worker.activities += tuple(
                 each for each in wanted if each.name not in names
@@ -106,128 +146,107 @@ class Versioning:
         return Names(self.program, self.settings)
 
     @cached_property
-    def _homes(self) -> dict[Lineage, Frozen]:
-        """Where each workflow's class is. A dropped one keeps its module if it can."""
-        homes, prefix = {}, f"{self.settings.package}."
-        for lineage in self.lineages:
-            if workflow := lineage.present:
-                module = self.names.workflow_module(workflow).removeprefix(prefix)
-                homes[lineage] = Frozen(
-                    lineage.version, module, self.names.class_of(workflow)
-                )
-        taken = {each.module for each in homes.values()}
+    def _homes(self) -> dict[Lineage, tuple[str, str]]:
+        """Each workflow's module and class. A dropped one keeps its module if it can."""
+        names = self.names
+        homes = {
+            each: (home_of(names, each.present[0]), names.class_of(each.present[0]))
+            for each in self.lineages
+            if each.present
+        }
+        taken = {module for module, _ in homes.values()}
         for lineage in self.lineages:
             if lineage.present is None:
                 last = lineage.appearances[-1].frozen
-                homes[lineage] = last._replace(module=unused_name(last.module, taken))
-                taken.add(homes[lineage].module)
+                homes[lineage] = unused_name(last.home, taken), last.class_name
+                taken.add(homes[lineage][0])
         return homes
 
-    def present(self) -> tuple[dict[str, Frozen], dict[str, str]]:
-        """The workflows and the helpers of the present design, as a release lists them."""
-        workflows = {
-            key_of(self.program, lineage.present): home
-            for lineage, home in self._homes.items()
-            if lineage.present
-        }
-        holes = {hole_key(self.program, h): self.names.of(h) for h in self._own_holes}
-        return workflows, holes
-
-    def kept_activities(self) -> list[str]:
-        every = self.program.design.activities
-        return [each.name for each in every if each not in self._own_activities]
-
-    def notes(self) -> list[str]:
-        notes = []
+    def notes(self) -> Iterator[str]:
         for lineage in self.lineages:
             if lineage.present is None:
                 last = lineage.appearances[-1].past.number
-                notes.append(
+                yield (
                     f"{lineage.name} has left the design, and stays registered until "
                     f"release {last} is retired."
                 )
-            elif lineage.appearances and not lineage.releases_of(lineage.version):
-                why = "this twfgen compiles it differently"
-                notes.append(
+            elif lineage.cause:
+                yield (
                     f"{lineage.name} is now version {lineage.version}, as "
-                    f"{why if lineage.is_recompiled else 'its design has changed'}. "
-                    "Open runs finish as they began."
+                    f"{lineage.cause}. Open runs finish as they began."
                 )
-        if kept := self.kept_activities():
-            notes.append(f"Kept for released versions: {', '.join(kept)}.")
-        return notes
+            yield from (f"{lineage.name}: {each}." for each in lineage.misses())
+        if kept := [each.name for each in self._keeper.methods]:
+            yield f"Kept for released versions: {', '.join(kept)}."
 
     def files(self, emit: Callable[[ReleaseFacts], Files]) -> Files:
-        files = emit(self._facts())
-        added: dict[str, str] = {}
-        for lineage, home in self._homes.items():
-            path = module_path(self.settings, home.module)
+        files, added = emit(self._facts()), {}
+        for lineage, (module, class_name) in self._homes.items():
             if lineage.present is None:
-                last = lineage.appearances[-1]
-                self._freeze(last, added, with_itself=False)
-                text = self._frozen_text(last.past, last.frozen.module)
-            else:
-                text = files[path].text
-            if lineage.version > 1:
-                earlier = {
-                    n: self._freeze(e, added) for n, e in lineage.earlier.items()
-                }
-                gate = freezing.Gate(lineage.name, lineage.version, earlier)
-                text = freezing.gated(text, self.settings.package, gate)
-            if lineage.version > 1 or lineage.present is None:
-                added[home.module] = text
-        for module in freezing.package_modules(added, added):
-            summary = "Released workflows, frozen by twfgen."
-            text = literals.docstring([summary]) + "\n"
-            files.setdefault(module_path(self.settings, module), OutputFile(text))
+                added[module] = dropped_workflow_module(
+                    self.names, lineage.name, class_name, self._arms(lineage)
+                )
+        for package in _packages_of(added):
+            text = literals.docstring(["Workflows that only releases still have."])
+            files.setdefault(
+                module_path(self.settings, package), OutputFile(f"{text}\n")
+            )
+        if any(past.release.workflows for past in self.pasts):
+            summary = "The code of every live release, frozen by twfgen."
+            added[f"{FOLDER}.__init__"] = literals.docstring([summary]) + "\n"
         for module, text in added.items():
             files[module_path(self.settings, module)] = OutputFile(text)
         return dict(sorted((support_files(self.names, added.values()) | files).items()))
 
+    def _arms(self, lineage: Lineage) -> list[Arm]:
+        arms = []
+        if lineage.present:
+            children = {x.name: x.marker for x in lineage.children if x.appearances}
+            handlers = handlers_of(self.names, lineage.present.workflow)
+            arms.append(Arm(lineage.version, lineage.marker, None, handlers, children))
+        for _, _, each in lineage.frozen:
+            module = f"{self.settings.package}.{FOLDER}.{each.code.module}"
+            is_silent = each.is_unmarked and "update" in map(kind_of, each.handlers)
+            origin = Origin(module, each.class_name)
+            arms.append(
+                Arm(
+                    each.version,
+                    each.marker,
+                    origin,
+                    each.handlers,
+                    each.children,
+                    is_silent,
+                )
+            )
+        return arms
+
     def _facts(self) -> ReleaseFacts:
         kept: dict[str, list[Origin]] = {}
         for lineage, workers in self._hosts.items():
-            _, module, name = self._homes[lineage]
+            module, name = self._homes[lineage]
             for worker in workers:
                 origin = Origin(f"{self.settings.package}.{module}", name)
                 kept.setdefault(worker.name, []).append(origin)
-        live = {
-            lineage.present: [
-                LiveVersion(number, lineage.releases_of(number), lineage.query(number))
-                for number in sorted([*lineage.earlier, lineage.version])
-            ]
-            for lineage in self.lineages
-            if lineage.present
+        present = {
+            each.present.workflow: each for each in self.lineages if each.present
         }
-        released = [e.present for e in self.lineages if e.present and e.is_released]
-        return ReleaseFacts(released, kept, live)
-
-    def _freeze(
-        self, appearance: Appearance, added: dict[str, str], with_itself: bool = True
-    ) -> Origin:
-        past, _, (_, module, name) = appearance
-        home = f"releases.release_{past.number}"
-        for each in past.modules.closure([module]):
-            if f"{home}.{each}" not in added and (with_itself or each != module):
-                added[f"{home}.{each}"] = self._frozen_text(past, each)
-        return Origin(f"{self.settings.package}.{home}.{module}", name)
-
-    @cached_property
-    def _models(self) -> dict[Past, dict[str, Origin]]:
-        """Where each release's models are now."""
-        names = self.names
-        return {
-            past: {
-                past.names.model(name): names.origins[
-                    names.model(renamed.get(name, name))
+        return ReleaseFacts(
+            [workflow for workflow, each in present.items() if each.is_released],
+            kept,
+            {
+                workflow: [
+                    LiveVersion(number, each.releases_of(number), each.query(number))
+                    for number in each.markers
                 ]
-                for name in past.program.named
-            }
-            for past, renamed in self._renamed.items()
-        }
+                for workflow, each in present.items()
+            },
+            {w: self._arms(each) for w, each in present.items() if each.appearances},
+            self._keeper.methods,
+        )
 
-    def _frozen_text(self, past: Past, module: str) -> str:
-        package = self.settings.package
-        home = f"{package}.releases.release_{past.number}"
-        text = past.modules.relocated(module, package, home, self._models[past])
-        return freezing.as_frozen(text, past.number)
+
+def _packages_of(modules: Mapping[str, str]) -> Iterator[str]:
+    """The `__init__` of each package that the modules lie in."""
+    for parts in (module.split(".") for module in modules):
+        for depth in range(1, len(parts)):
+            yield ".".join([*parts[:depth], "__init__"])

@@ -1,0 +1,100 @@
+"""The Python of one design, without any choice of version, as a release takes it."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from twfgen.emit.activities import activity_method
+from twfgen.emit.calls import Calls
+from twfgen.emit.files import code_files
+from twfgen.emit.hosting import in_python
+from twfgen.emit.names import Names
+from twfgen.emit.output import Files, Ownership
+from twfgen.emit.support import support_files
+from twfgen.parser import syntax as s
+from twfgen.project.errors import ProjectError
+from twfgen.project.folder import Folder, as_text
+from twfgen.versions.description import key_of, sections_of
+from twfgen.versions.digests import CodeDigests, Digester
+from twfgen.versions.freezing import Freezer, FrozenCode
+from twfgen.versions.keeping import hole_key
+from twfgen.versions.modules import Modules, role_of
+from twfgen.versions.outline import BODY
+from twfgen.versions.store import module_path
+
+
+def home_of(names: Names, workflow: s.Workflow) -> str:
+    return names.workflow_module(workflow).removeprefix(f"{names.settings.package}.")
+
+
+def handlers_of(names: Names, workflow: s.Workflow) -> dict[str, str]:
+    sections = sections_of(workflow).items()
+    return {section: names.of(each) for section, each in sections if section != BODY}
+
+
+def python_in(folder: Folder, path: str, content: bytes | None) -> str | None:
+    """The text of a file that may be the user's, which must at least parse."""
+    if content is None:
+        return None
+    try:
+        compile(as_text(content), path, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError) as error:
+        message = f"this is not valid Python: {getattr(error, 'msg', error)}"
+        line = getattr(error, "lineno", 1) or 1
+        raise ProjectError(
+            folder.shown(path), "CANNOT_READ", message, "", line
+        ) from error
+    return as_text(content)
+
+
+class Compiled:
+    def __init__(self, names: Names, folder: Folder) -> None:
+        self.names, self._folder, self._settings = names, folder, names.settings
+        self._digester = Digester()
+        self._modules = Modules(self._settings.package, self._generated)
+
+    @cached_property
+    def _files(self) -> Files:
+        files = code_files(self.names)
+        return files | support_files(self.names, (each.text for each in files.values()))
+
+    def _generated(self, module: str) -> str | None:
+        path = module_path(self._settings, module)
+        if path not in self._files:
+            return None
+        is_merged = self._files[path].ownership is Ownership.MERGED
+        if is_merged and role_of(module) != "models":
+            return None
+        if self._settings.is_taken_over(path) and not is_merged:
+            return python_in(self._folder, path, self._folder.read(path))
+        return self._files[path].text
+
+    def digests(self, workflow: s.Workflow) -> CodeDigests:
+        home = home_of(self.names, workflow)
+        return self._digester.digests(home, self._modules.closure(home))
+
+    def freezer(self, read: Callable[[str], bytes | None]) -> Freezer:
+        """`read` gives the user's files, by path."""
+
+        def deployed(module: str) -> str | None:
+            path = module_path(self._settings, module)
+            if path in self._files and self._files[path].ownership is Ownership.MERGED:
+                return python_in(self._folder, path, read(path))
+            return self._generated(module)
+
+        return Freezer(self._settings.package, deployed)
+
+    def freeze(self, freezer: Freezer, workflow: s.Workflow) -> FrozenCode:
+        return freezer.freeze(home_of(self.names, workflow))
+
+    def methods(self) -> dict[str, tuple[str, ...]]:
+        program, calls = self.names.program, Calls(self.names)
+        implemented = in_python(program.design)
+        return {
+            key_of(program, each): tuple(activity_method(self.names, calls, each))
+            for each in program.design.activities
+            if each in implemented
+        }
+
+    def helper_names(self) -> dict[str, str]:
+        program = self.names.program
+        return {hole_key(program, each): self.names.of(each) for each in program.holes}

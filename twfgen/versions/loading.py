@@ -1,0 +1,33 @@
+"""Opens a project's releases, whichever twfgen stored them."""
+
+from typing import NamedTuple
+
+from twfgen.project.folder import Folder
+from twfgen.project.transaction import Change
+from twfgen.settings import Settings
+from twfgen.versions import format_1, store
+from twfgen.versions.snapshot import release_numbers
+from twfgen.versions.store import Release
+
+
+class Stored(NamedTuple):
+    releases: list[Release]
+    """Oldest first."""
+    migration: list[Change]
+    """What brings the store to the present format."""
+
+
+def load(folder: Folder, settings: Settings) -> Stored:
+    current: list[Release] = []
+    migrated: list[Release] = []
+    migration = format_1.Migration(folder, settings)
+    for number in release_numbers(folder):
+        manifest = store.read_manifest(folder, number)
+        if manifest["format"] == store.FORMAT:
+            current.append(store.from_manifest(folder, number, manifest))
+        else:
+            migrated.append(migration.release(number, manifest, [*current, *migrated]))
+    store.require_code(folder, settings, current)
+    releases = sorted([*current, *migrated], key=lambda each: each.number)
+    changes = store.changes_to(folder, settings, current, releases, migration.texts)
+    return Stored(releases, changes + migration.removals)
