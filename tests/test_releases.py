@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 import shutil
-import socket
 import subprocess
 import sys
 from datetime import timedelta
@@ -13,8 +12,26 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from harness import failing
+from released import (
+    ACTIVITIES,
+    DRY,
+    SOAK,
+    SPIN,
+    WAIT,
+    at_rest,
+    finished_history,
+    frozen,
+    marker,
+    on,
+    refusal,
+    release,
+    replay,
+    text,
+    tree,
+    try_scaffold,
+    wash,
+)
 from replaying import mismatches, record
-from temporalio.api.enums.v1 import EventType
 from temporalio.client import (
     Client,
     WithStartWorkflowOperation,
@@ -22,77 +39,12 @@ from temporalio.client import (
     WorkflowUpdateFailedError,
 )
 from temporalio.common import WorkflowIDConflictPolicy
-from temporalio.contrib.pydantic import pydantic_data_converter
-from temporalio.worker import Replayer
 from temporalio.workflow import NondeterminismError
 
 from twfgen import api
 from twfgen.cli import main
 from twfgen.emit import workflows
-
-ACTIVITIES = "".join(
-    f"\nactivity {n}(load: int):\n    do(load)\n" for n in ("Soak", "Spin", "Dry")
-)
-SOAK, SPIN, DRY = (f"activity {name}(load)" for name in ("Soak", "Spin", "Dry"))
-WAIT = "await signal Next"
-
-
-def wash(*lines, activities=ACTIVITIES):
-    head = "workflow Wash(load: int) -> (int):\n    signal Next():\n        pass\n"
-    return (
-        head
-        + "".join(f"    {line}\n" for line in (*lines, "close complete(load)"))
-        + activities
-    )
-
-
-@pytest.fixture(autouse=True)
-def no_server(monkeypatch):
-    """`retire` asks the server that the environment names: here, a port that we hold."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("TEMPORAL_ADDRESS", f"127.0.0.1:{held.getsockname()[1]}")
-        yield
-
-
-def release(project, design):
-    project.scaffold(design)
-    result = api.release(project.root)
-    assert result.ok, result.diagnostics
-    return result
-
-
-def text(project, path="workflows/wash.py"):
-    return (project.source / path).read_text()
-
-
-def refusal(result):
-    (error,) = [each for each in result.diagnostics if each.severity == "error"]
-    return error.code, error.message
-
-
-def try_scaffold(project, design):
-    (project.folder / "design.twf").write_text(design)
-    return api.scaffold(project.folder / "design.twf", project.root)
-
-
-def tree(root):
-    return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
-
-
-async def finished_history(project, workflow="Wash", *arguments):
-    async with project.serving() as live:
-        handle = await live.start(workflow, *(arguments or [1]))
-        await handle.signal("Next")
-        await handle.result()
-        return await live.history(handle)
-
-
-async def replay(project, history):
-    classes = project.workflows()
-    await Replayer(
-        workflows=classes, data_converter=pydantic_data_converter
-    ).replay_workflow(history)
+from twfgen.versions import digests
 
 
 def test_only_a_released_workflow_that_changes_gets_a_version(project):
@@ -103,7 +55,7 @@ def test_only_a_released_workflow_that_changes_gets_a_version(project):
     project.scaffold(wash("# First.", SOAK, WAIT))
     assert "unreleased" not in text(project, "workers.py")
     project.scaffold(wash(SOAK, "    options:", "        heartbeat_timeout: 9s", WAIT))
-    assert "versioned" not in text(project)
+    assert "CURRENT_VERSION = 1" in text(project)
 
     for lines in ((SOAK, SPIN, WAIT), (SPIN, WAIT), ("activity Soak(load + 1)", WAIT)):
         result = project.scaffold(wash(*lines))
@@ -113,7 +65,7 @@ def test_only_a_released_workflow_that_changes_gets_a_version(project):
 
     project.scaffold(wash(SOAK, WAIT))
     assert text(project) == plain
-    assert not (project.source / "releases").exists()
+    assert "releases" not in plain
 
 
 def test_release_takes_what_was_scaffolded_and_not_a_later_edit(project):
@@ -122,14 +74,14 @@ def test_release_takes_what_was_scaffolded_and_not_a_later_edit(project):
     assert api.release(project.root).ok
     assert "Nothing has changed since release 1." in api.release(project.root).notes
     project.scaffold(wash(SPIN, WAIT))
-    assert "calls.soak" in text(project, "releases/release_1/workflows/wash.py")
+    assert ["calls.soak" in each for each in frozen(project, "wash")] == [True]
 
 
 def test_a_scaffold_after_release_or_retire_changes_nothing(project):
     for lines in ((SOAK, WAIT), (SPIN, WAIT)):
         release(project, wash(*lines))
         assert not project.scaffold(wash(*lines), force=True).changes
-    assert api.retire(1, project.root).ok
+    assert api.retire(1, project.root, force=True).ok
     assert not project.scaffold(wash(SPIN, WAIT), force=True).changes
 
 
@@ -181,6 +133,8 @@ async def test_a_twfgen_that_compiles_differently_makes_a_new_version(
     monkeypatch.setattr(
         workflows, "_body", lambda *a: ["await workflow.sleep(1)", *body(*a)]
     )
+    monkeypatch.setattr(digests, "compiler_digest", lambda: "another")
+    assert refusal(api.release(project.root))[0] == "NOT_SCAFFOLDED"
     result = project.scaffold(wash(SOAK, WAIT), force=True)
     assert "this twfgen compiles it differently" in "".join(result.notes)
     await replay(project, history)
@@ -191,8 +145,8 @@ async def test_a_run_on_a_retired_version_stalls_even_if_its_steps_would_fit(pro
     history = await finished_history(project)
     release(project, wash(WAIT, "activity Soak(load * 2)"))
     await replay(project, history)
-    assert api.retire(1, project.root).ok
-    assert 'patched("Wash-v2")' in text(project)
+    assert api.retire(1, project.root, force=True).ok
+    assert marker(project, 2) and "Wash-v1" not in text(project)
     with pytest.raises(NondeterminismError):
         await replay(project, history)
 
@@ -215,7 +169,7 @@ async def test_a_renamed_workflow_and_its_activity_stay_until_retired(project):
     assert sorted(deployment.declarations) == ["Soak", "Spin"]
     assert "async def soak" in text(project, "activities.py")
 
-    notes = api.retire(1, project.root).notes
+    notes = api.retire(1, project.root, force=True).notes
     assert "Nothing calls these activities any more: Soak." in notes
     assert any("WorkflowType = 'Wash'" in note for note in notes)
     assert not (project.source / "workflows" / "wash.py").exists()
@@ -237,7 +191,7 @@ def test_the_old_queue_is_polled_until_its_release_is_retired(project):
         ("old", 1, ["Soak"]),
     ]
     assert '"old"' not in text(project, "client.py")
-    assert "TaskQueue = 'old'" in "".join(api.retire(1, project.root).notes)
+    assert "TaskQueue = 'old'" in "".join(api.retire(1, project.root, force=True).notes)
     assert '"old"' not in text(project, "workers.py")
 
 
@@ -255,11 +209,7 @@ IF_PATCHED, IF_NOT = 'if (patched("fix")):', 'if (not patched("fix")):'
     ids=["add", "remove", "replace", "reorder"],
 )
 async def test_a_patch_reaches_an_open_run(project, address, steps, calls):
-    serving = {
-        "address": address,
-        "queues": [project.package],
-        "max_cached_workflows": 0,
-    }
+    serving = on(address, project)
     release(project, wash(WAIT, SOAK, SPIN))
     async with project.serving(**serving) as live:
         waiting, past_it = [await live.start("Wash", 1) for _ in range(2)]
@@ -267,7 +217,7 @@ async def test_a_patch_reaches_an_open_run(project, address, steps, calls):
         await past_it.result()
         await live.wait_for_event(waiting, "workflow_task_completed")
     project.scaffold(wash(WAIT, *steps))
-    assert "versioned" not in text(project)
+    assert "CURRENT_VERSION = 1" in text(project)
     assert 'unreleased=["Wash"]' in text(project, "workers.py")
     async with project.serving(**serving) as live:
         live.handles += [waiting, past_it]
@@ -285,7 +235,7 @@ def test_a_patch_is_deprecated_without_a_version_once_older_releases_are_retired
     project.scaffold(deprecated)
     assert "CURRENT_VERSION = 2" in text(project)
     assert api.retire(1, project.root).ok
-    assert "versioned" not in text(project)
+    assert "CURRENT_VERSION = 1" in text(project)
 
 
 def test_the_commands_say_what_they_did(project, monkeypatch):
@@ -295,13 +245,13 @@ def test_the_commands_say_what_they_did(project, monkeypatch):
     assert said.exit_code == 0 and "Made release 2." in said.stdout
     monkeypatch.chdir(project.root)
     assert CliRunner().invoke(main, ["retire", "2"]).exit_code == 1
-    said = CliRunner().invoke(main, ["retire", "1", "--namespace", "eu"])
+    said = CliRunner().invoke(main, ["retire", "1", "--namespace", "eu", "--force"])
     assert said.exit_code == 0
     assert (
         "temporal workflow list --namespace eu --query \"WorkflowType = 'Wash'"
         in said.stdout
     )
-    assert "They were not counted, as no server answers" in said.stdout
+    assert "is reset to a point after its start stalls" in said.stdout
 
 
 def test_retire_refuses_what_would_strand_runs(project):
@@ -312,8 +262,8 @@ def test_retire_refuses_what_would_strand_runs(project):
     for number, cause in ((3, "newest"), (7, "no live release"), (2, "patch")):
         assert cause in refusal(api.retire(number, project.root))[1]
     assert tree(project.root) == before
-    assert api.retire(1, project.root).ok
-    assert "calls.spin" in text(project, "releases/release_2/workflows/wash.py")
+    assert api.retire(1, project.root, force=True).ok
+    assert sorted("calls.spin" in x for x in frozen(project, "wash")) == [False, True]
 
 
 PARCEL = """
@@ -369,7 +319,7 @@ async def test_a_frozen_version_keeps_the_models_and_helpers_that_it_uses(projec
     await replay(project, history)
     assert "def rate_2(" in helpers.read_text()
     release(project, PARCEL_LATER)
-    assert api.retire(1, project.root).ok
+    assert api.retire(1, project.root, force=True).ok
     assert "helpers.rate_2(" in text(project, "workflows/ship.py")
 
 
@@ -391,7 +341,7 @@ def test_a_versioned_project_is_tidy_and_passes_its_own_tests(project):
     )
     assert api.release(project.root).ok
     assert "version 3" not in "".join(project.scaffold(PARCEL_LATER, force=True).notes)
-    assert api.retire(1, project.root).ok
+    assert api.retire(1, project.root, force=True).ok
     assert not any(path.exists() for path in kept)
 
 
@@ -444,7 +394,6 @@ EDITIONS = {
     ),
 }
 CALLS = {1: ["Soak", "Spin"], 2: ["Soak", "Dry"], 3: ["Dry", "Dry"]}
-TASK_COMPLETED = EventType.EVENT_TYPE_WORKFLOW_TASK_COMPLETED
 
 
 async def park(live, signals):
@@ -452,19 +401,12 @@ async def park(live, signals):
     handle = await live.start("Laundry", 100)
     for _ in range(signals):
         await handle.signal("Next")
-    # A task handed to a worker that is stopping is lost until it times out.
-    while (await live.history(handle)).events[-1].event_type != TASK_COMPLETED:
-        await asyncio.sleep(0.01)
-    return handle.id
+    return (await at_rest(handle)).id
 
 
 async def test_parked_runs_finish_on_their_own_versions(project, address, monkeypatch):
     monkeypatch.setenv("TEMPORAL_ADDRESS", address)
-    serving = {
-        "address": address,
-        "queues": [project.package],
-        "max_cached_workflows": 0,
-    }
+    serving = on(address, project)
     parked = []
     for edition, design in EDITIONS.items():
         release(project, design)
@@ -517,11 +459,7 @@ async def test_parked_runs_finish_on_their_own_versions(project, address, monkey
 async def test_a_rollback_stalls_newer_runs_and_a_continued_run_moves_on(
     project, address
 ):
-    serving = {
-        "address": address,
-        "queues": [project.package],
-        "max_cached_workflows": 0,
-    }
+    serving = on(address, project)
     again = ("if (load > 1):", "    close continue_as_new(load - 1)")
     old, new = wash(WAIT, *again, SOAK), wash(SPIN, WAIT)
     release(project, old)
@@ -549,24 +487,21 @@ async def test_a_rollback_stalls_newer_runs_and_a_continued_run_moves_on(
 async def test_a_run_outlives_the_early_retirement_of_its_release(
     project, address, steps
 ):
-    serving = {
-        "address": address,
-        "queues": [project.package],
-        "max_cached_workflows": 0,
-    }
+    serving = on(address, project)
     release(project, wash(*steps))
     async with project.serving(**serving) as live:
         handle = await live.start("Wash", 2, task_timeout=timedelta(seconds=2))
         await live.wait_for_event(handle, "workflow_task_completed", len(steps) - 1)
     release(project, wash(WAIT, DRY))
-    stored = project.root / ".twfgen" / "releases" / "1"
-    shutil.copytree(stored, project.folder / "saved")
+    shutil.copytree(project.root, project.folder / "saved")
     assert api.retire(1, project.root, force=True).ok
     project.scaffold(wash(WAIT, DRY))
     async with project.serving(**serving) as live:
         await handle.signal("Next")
         await live.wait_for_event(handle, "workflow_task_failed")
-    shutil.copytree(project.folder / "saved", stored)
+    for kept in (".twfgen/releases", f"src/{project.package}/releases"):
+        saved = project.folder / "saved" / kept
+        shutil.copytree(saved, project.root / kept, dirs_exist_ok=True)
     project.scaffold(wash(WAIT, DRY))
     async with project.serving(**serving) as live:
         assert await handle.result() == 2

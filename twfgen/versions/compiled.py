@@ -10,6 +10,7 @@ from twfgen.emit.hosting import in_python
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files, Ownership
 from twfgen.emit.support import support_files
+from twfgen.emit.support_folder import SUPPORT
 from twfgen.parser import syntax as s
 from twfgen.project.errors import ProjectError
 from twfgen.project.folder import Folder, as_text
@@ -78,6 +79,9 @@ class Compiled:
         def deployed(module: str) -> str | None:
             path = module_path(self._settings, module)
             if path in self._files and self._files[path].ownership is Ownership.MERGED:
+                return python_in(self._folder, path, read(path))
+            if path not in self._files and module.startswith(f"{SUPPORT}."):
+                # Only the user's models import it.
                 return python_in(self._folder, path, read(path))
             return self._generated(module)
 
