@@ -320,8 +320,8 @@ def _emit(
     from twfgen.emit.files import emit_project
 
     if settings.templates is None:
-        return emit_project(program, settings, releases, notes)
+        return emit_project(program, settings, releases, notes, diagnostics)
     from twfgen.project.overrides import using_overrides
 
     with using_overrides(settings.templates, diagnostics):
-        return emit_project(program, settings, releases, notes)
+        return emit_project(program, settings, releases, notes, diagnostics)
