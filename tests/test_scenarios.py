@@ -177,7 +177,7 @@ def test_a_branch_after_thousands_of_passes_is_named(explored):
         (["if (n > 5):", "    if (n < 2):", "        pass"], 3, "no inputs"),
         (["if (1 > 2):", "    pass"], 2, "nothing in it can vary"),
         (["close complete", "activity A(n)"], 3, "never lead there"),
-        (["m = n / 0", "activity A(n)"], 2, "line 2 always fails"),
+        (["m = n / 0", "activity A(n)"], 1, "line 2 always fails"),
         (["for:", "    n = n"], 1, "thousands of steps"),
     ],
 )
