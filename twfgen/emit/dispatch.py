@@ -35,16 +35,23 @@ class Dispatch:
         self._forwards = any(arm.frozen or arm.number > 1 for arm in arms)
         """Whether the registered class only forwards, to a class for each version."""
         self._design_class = self._free(f"Current{class_name}")
+        self._table = self._free("VERSIONS")
 
     def heading(self) -> list[str]:
         """Of the design's class."""
         if self._forwards:
             return [f"class {self._design_class}:"]
-        return self._registered_heading()
+        return [*self._choice(), *self._registered_heading()]
 
     def opening(self) -> list[str]:
-        """The first lines of that class's `__init__`."""
+        """The first lines of that class's `__init__`, if it takes no arguments."""
         return ["self._pinned = _pin()"] if self._arms and not self._forwards else []
+
+    def decorators(self) -> list[str]:
+        """If it does, they may be a newer version's, and are not to be checked yet."""
+        if not self.opening():
+            return []
+        return [f"@{self._support('_versions', 'pinned_first')}(_pin)"]
 
     def _registered_heading(self) -> list[str]:
         name = string(self._workflow)
@@ -74,24 +81,27 @@ class Dispatch:
         self, attributes: Mapping[Variable, str], decorators: Mapping[str, str]
     ) -> list[str]:
         """They follow the design's class, whose handlers have these decorators."""
+        if not self._forwards:
+            return []
+        annotation, types = self._names.annotation, self._names.program.types
+        state = {name: annotation(types[each]) for each, name in attributes.items()}
+        return ["", *self._choice(), *self._registered_class(state, decorators)]
+
+    def _choice(self) -> list[str]:
         if not self._arms:
             return []
-        table, version = self._free("VERSIONS"), self._support("_versions", "Version")
+        version = self._support("_versions", "Version")
         entries = ", ".join(f"{version}({self._entry(arm)})" for arm in self._arms)
-        lines = [
-            "",
+        return [
             f"MINIMUM_VERSION = {self._arms[-1].number}",
             f"CURRENT_VERSION = {self._arms[0].number}",
-            f"{table} = [{entries}]",
+            f"{self._table} = [{entries}]",
             "",
             "",
-            *self._pin(table, version),
+            *self._pin(version),
+            "",
+            "",
         ]
-        if self._forwards:
-            annotation, types = self._names.annotation, self._names.program.types
-            state = {name: annotation(types[each]) for each, name in attributes.items()}
-            lines += ["", "", *self._registered_class(table, state, decorators)]
-        return lines
 
     def _entry(self, arm: Arm) -> str:
         arguments = [str(arm.number), string(arm.marker)]
@@ -104,10 +114,10 @@ class Dispatch:
                 arguments.append(f"{keyword}={{{', '.join(pairs)}}}")
         return ", ".join([*arguments, *["has_silent_runs=True"] * arm.has_silent_runs])
 
-    def _pin(self, table: str, version: str) -> list[str]:
+    def _pin(self, version: str) -> list[str]:
         candidates = self._support("_versions", "open_to_this_run")
         body = [
-            f"for version in {candidates}({table}):",
+            f"for version in {candidates}({self._table}):",
             "    if workflow.patched(version.marker):",
             "        return version",
         ]
@@ -115,7 +125,7 @@ class Dispatch:
             body += [
                 "# A run with no marker began before the first release added one.",
                 "# Replay stops a run that has a marker from elsewhere.",
-                f"return {table}[-1]",
+                f"return {self._table}[-1]",
             ]
         else:
             body.append(f"return {self._support('_dispatching', 'UNKNOWN')}")
@@ -123,7 +133,7 @@ class Dispatch:
         return function(f"def _pin() -> {version}:", body, docs)
 
     def _registered_class(
-        self, table: str, state: Mapping[str, str], decorators: Mapping[str, str]
+        self, state: Mapping[str, str], decorators: Mapping[str, str]
     ) -> list[str]:
         newest = self._code(self._arms[0])
         run = self._support("_dispatching", "VersionedRun")
@@ -133,7 +143,7 @@ class Dispatch:
                 "@workflow.init",
                 f"{newest}.run",
                 "def __init__",
-                f"self._pinned = {run}({table}, _pin, sent)",
+                f"self._pinned = {run}({self._table}, _pin, sent)",
             ),
             *self._handlers(state, decorators),
             self._forwarder(

@@ -1,9 +1,14 @@
 """The versions of a workflow, and which of them a run may take."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar, cast
 
 from temporalio import workflow
+
+from ._messages import fitted
+
+Method = TypeVar("Method", bound=Callable[..., None])
 
 MEMO_KEY = "twfgen-version"
 
@@ -30,7 +35,9 @@ class Version(NamedTuple):
         return {MEMO_KEY: {"at_least": self.number}}
 
     def for_validator(self, sent: Sequence[Any]) -> tuple[Any, Sequence[Any]]:
-        return workflow.instance(), sent
+        update = workflow.current_update_info()
+        handler = update and workflow.get_update_handler(update.name)
+        return workflow.instance(), fitted(handler, sent) if handler else sent
 
 
 class VersionNotHere(Exception):
@@ -54,3 +61,17 @@ def open_to_this_run(versions: Sequence[Version]) -> Sequence[Version]:
     if not found:
         raise VersionNotHere(f"This run needs {wanted}, which this worker lacks.")
     return found
+
+
+def pinned_first(pin: Callable[[], Version]) -> Callable[[Method], Method]:
+    """A run of another version must stall, and not fail on its arguments."""
+
+    def decorate(initialise: Method) -> Method:
+        @wraps(initialise)
+        def pinning(self: Any, *given: Any) -> None:
+            self._pinned = pin()
+            initialise(self, *given)
+
+        return cast(Method, pinning)
+
+    return decorate

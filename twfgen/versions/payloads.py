@@ -99,7 +99,10 @@ class TypeMatch:
             return
         for gained in new.parameters[len(old.parameters) :]:
             message = f"{new.kind} `{new.name}` gains the optional `{gained.name}`"
-            yield Finding(Effect.HARMLESS, message, *quotes)
+            # An older worker would refuse the argument, so it must not get the run.
+            is_called = new.kind in ("activity", "operation")
+            effect = Effect.HARMLESS if is_called else Effect.CHANGES_DATA
+            yield Finding(effect, message, *quotes)
         pairs = list(zip(old.parameters, new.parameters, strict=False))
         for was, now in pairs[old.required :]:
             if _default(was.default) != _default(now.default):
@@ -108,8 +111,8 @@ class TypeMatch:
         places = [(f"`{b.name}` of `{new.name}`", a.type, b.type) for a, b in pairs]
         places.append((f"the result of `{new.name}`", old.result, new.result))
         for place, before, after in places:
-            if effect := self.fault(before, after):
-                finding = retyped(effect, place, before, after)
+            if fault := self.fault(before, after):
+                finding = retyped(fault, place, before, after)
                 yield finding._replace(old=quotes[0], new=quotes[1])
 
 

@@ -280,7 +280,11 @@ class StepReader:
     def _arguments(
         self, step: Step, callee: s.Routine, arguments: Sequence[s.Expression | None]
     ) -> None:
-        step.data += f"({self.values.all(arguments)})"
+        # What is left out at the end is the same as a parameter that is not there yet.
+        given = list(arguments)
+        while given and given[-1] is None:
+            given.pop()
+        step.data += f"({self.values.all(given)})"
         parameters = self._design.parameters[callee]
         for argument, parameter in zip(arguments, parameters, strict=True):
             step.risks += self.values.risks_as(argument, self._program.types[parameter])
@@ -307,6 +311,8 @@ class StepReader:
             step.action = " ".join(
                 ["continue as new", *(each.name for each in put_off)]
             )
+            left_set = self._lifecycle.left_set.get(statement, ())
+            step.data = "".join(sorted(variable(each.name) for each in left_set))
             step.action += ", carrying" * statement.carries
             step.action += ", dropping" * statement.drops_arrivals
             self._arguments(step, self._workflow, self._design.continuations[statement])

@@ -86,7 +86,9 @@ class Values:
                 self.patches.add(name)
             return f"{known.name}({self.all(known.arguments)})"
         if isinstance(expression, s.Name):
-            return variable(expression.name) + self._empty_value(expression)
+            found = program.variables.get(expression)
+            own = " of its branch" if found and found.stands_for else ""
+            return variable(expression.name) + own + self._empty_value(expression)
         if isinstance(expression, s.Constant):
             return repr(expression.value)
         if isinstance(expression, s.Field):
@@ -238,7 +240,9 @@ class Values:
 
     def _empty_value(self, name: s.Name) -> str:
         found = self._program.variables.get(name)
-        if found is None or not found.read_unassigned or found in self.only_queried:
+        if found is None or not found.read_unassigned:
+            return ""
+        if (found.stands_for or found) in self.only_queried:
             return ""
         return (
             "?null"
