@@ -6,6 +6,7 @@ import pytest
 from scratch_project import ScratchProject, codes
 
 from twfgen import api
+from twfgen.project.folder import Folder
 
 
 def part(name):
@@ -218,3 +219,19 @@ def test_reviews_fold_support_away_but_show_workflows(repo):
     assert is_folded("src/cafe/_twf/calls.py") and is_folded("src/cafe/a/_twf/calls.py")
     assert is_folded("tests/histories/release-1/a.json")
     assert not is_folded("src/cafe/workflows/base.py")
+
+
+def test_one_branch_retires_a_release_while_the_other_makes_one(repo):
+    for seconds in ("11s", "12s"):
+        repo.add("Base", STEPS.replace("(1s)", f"({seconds})"))
+        assert api.release(repo.root).ok
+        repo.commit()
+    repo.git("branch", "-f", "other")
+    assert api.retire(1, repo.on("other").root, force=True).ok
+    repo.commit()
+    repo.on("main").add("Base", STEPS)
+    assert api.release(repo.root).ok
+    repo.commit()
+    repo.git("merge", "other")
+    repo.assert_settled()
+    assert Folder(repo.root).read_lock().releases() == [2, 3]
