@@ -13,6 +13,7 @@ from pydantic import (
     ValidationError,
 )
 from pydantic_core import from_json, to_json, to_jsonable_python
+from temporalio import workflow
 from temporalio.api.common.v1 import Payload
 from temporalio.converter import PayloadConverter
 from typing_extensions import TypeForm
@@ -31,11 +32,13 @@ T = TypeVar("T")
 
 @cache
 def adapter_for(kind: Any) -> TypeAdapter[Any]:
-    try:
-        return TypeAdapter(kind, config=ConfigDict(val_json_bytes="base64"))
-    except PydanticUserError:
-        # A model has its own configuration.
-        return TypeAdapter(kind)
+    # pydantic imports some of its modules only when it first needs them.
+    with workflow.unsafe.imports_passed_through():
+        try:
+            return TypeAdapter(kind, config=ConfigDict(val_json_bytes="base64"))
+        except PydanticUserError:
+            # A model has its own configuration.
+            return TypeAdapter(kind)
 
 
 def need(value: T | None, name: str) -> T:
