@@ -1,0 +1,243 @@
+"""Statements. Each method is a generator that yields where the design waits."""
+
+from reference import names
+from reference.scopes import BranchScope
+from reference.tasks import NO_WAIT, Claim, Condition, Task, Wait
+from reference.values import Results, Unspecified, arguments, copy, evaluate, is_true
+from twfgen.parser import syntax as s
+from twfgen.parser import walk
+
+
+class Break(Exception):
+    pass
+
+
+class Continue(Exception):
+    pass
+
+
+class Return(Exception):
+    pass
+
+
+class Statements:
+    def __init__(self, run):
+        self.run, self.scheduler = run, run.scheduler
+
+    def block(self, block, scope):
+        for statement in block:
+            yield from self.statement(statement, scope)
+
+    def statement(self, statement, scope):
+        if statement.commits:
+            self.run.compensations.clear()
+        match statement:
+            case s.Assign(targets=[place]):
+                store(place, evaluate(statement.value, scope), scope)
+            case s.Evaluate(value=s.Apply(function=s.Field(name="append") as method)):
+                [item] = arguments(statement.value.arguments, scope)
+                evaluate(method.base, scope).append(item)
+                scope.changed(walk.root(method).name)
+            case s.DeclareCondition():
+                scope.set(statement.name.name, Condition())
+            case s.SetCondition():
+                condition = scope.get(statement.name.name)
+                condition.is_over = statement.value
+                condition.is_news = statement.value and not self.is_in_body(scope)
+            case s.If():
+                holds = is_true(evaluate(statement.condition, scope))
+                chosen = statement.then if holds else statement.otherwise
+                yield from self.block(chosen, scope)
+            case s.Switch():
+                yield from self.switch(statement, scope)
+            case s.Loop() | s.ForEach():
+                yield from self.loop(statement, scope)
+            case s.Promise():
+                scope.set(statement.name.name, self.begin(statement, scope))
+                if getattr(statement.target, "kind", None) == "workflow":
+                    yield NO_WAIT
+            case s.Await():
+                awaited = self.begin(statement, scope)
+                yield Wait(lambda: awaited.is_over, frozenset([awaited.kind]))
+                self.bind(statement, awaited, scope)
+            case s.AwaitOne():
+                yield from self.race(statement, scope)
+            case s.AwaitAll():
+                yield from self.together(statement, scope)
+            case s.Close():
+                if (yield from self.run.close(statement, scope)) == "put off":
+                    raise Continue
+            case s.Return(values=[value]):
+                raise Return(copy(evaluate(value, scope)))
+            case s.Break():
+                raise Break
+            case s.Continue():
+                raise Continue
+            case s.Pass():
+                pass
+            case _:
+                raise NotImplementedError(statement.text)
+
+    def is_in_body(self, scope):
+        return scope.routine is self.run.workflow
+
+    def switch(self, switch, scope):
+        subject = evaluate(switch.subject, scope)
+        for case in switch.cases:
+            if not case.values or subject in [evaluate(v, scope) for v in case.values]:
+                yield from self.block(case.body, scope)
+                return
+
+    def loop(self, loop, scope):
+        passes = (
+            _items(loop, scope) if type(loop) is s.ForEach else _rounds(loop, scope)
+        )
+        for _ in passes:
+            try:
+                yield from self.block(loop.body, scope)
+            except Continue:
+                continue
+            except Break:
+                break
+
+    # Waits
+
+    def begin(self, statement, scope):
+        """Starts what a line waits for."""
+        target = statement.target
+        owner = None if isinstance(statement, s.Promise) else self.scheduler.current
+        match target:
+            case s.Call():
+                return self.run.call(statement, scope, owner)
+            case s.Timer():
+                return self.run.timer(evaluate(target.duration, scope), owner)
+            case s.Arrival():
+                return Claim(target.name, self.run.arrivals)
+            case s.AwaitAll():
+                steps = self.statement(target, scope)
+                return self.scheduler.spawn(steps, self.scheduler.current)
+        return scope.get(target.name)
+
+    def bind(self, statement, awaited, scope):
+        if caught := names.directive(statement, "catch"):
+            scope.set(caught.name, awaited.failure)
+        elif awaited.failure:
+            raise awaited.failure
+        if isinstance(awaited, Condition) and self.is_in_body(scope):
+            awaited.is_news = False
+        if isinstance(awaited, Claim):
+            results = awaited.take(self.scheduler.current)
+        else:
+            results = [getattr(awaited, "result", None)]
+        for place, result in zip(statement.bindings, results, strict=False):
+            store(place, result, scope)
+
+    def race(self, race, scope):
+        begun = {case: self.begin(case, scope) for case in race.cases}
+
+        def winner():
+            for case, awaited in begun.items():
+                if awaited.is_over:
+                    return case
+                # An `await all` that needs no further event to finish counts as ready.
+                if isinstance(awaited, Task) and self.scheduler.can_go_on(awaited):
+                    return None
+
+        kinds = frozenset(getattr(each, "kind", "branches") for each in begun.values())
+        yield Wait(winner, kinds)
+        won = winner()
+        for case, awaited in begun.items():
+            if isinstance(case.target, s.Timer):
+                awaited.is_over = True
+            elif isinstance(awaited, Task) and case is not won:
+                self.run.abandon(awaited)
+                for arrival in self.run.arrivals:
+                    if arrival.taker and arrival.taker.is_within(awaited):
+                        arrival.claim = arrival.taker = None
+        self.bind(won, begun[won], scope)
+        yield from self.block(won.body, scope)
+
+    def together(self, block, scope):
+        set_here = names.anywhere(names.sets, block.body)
+        at_start = {name: _value_now(name, scope) for name in set_here}
+        at_start = {name: held[0] for name, held in at_start.items() if held}
+        lent, results, branches = set(), {}, []
+
+        def scope_of(body, bound=frozenset(), shared=frozenset()):
+            own = names.temporaries(body) - shared
+            return BranchScope(scope, at_start, lent, own, bound)
+
+        for branch in block.body:
+            if isinstance(branch, s.ForEach):
+                steps = self.fan_out(branch, scope_of, results)
+            else:
+                others = [each for each in block.body if each is not branch]
+                shared = names.set_by_awaited_handlers([branch], self.run.workflow)
+                shared -= names.anywhere(names.sets, others)
+                steps = self.statement(branch, scope_of((branch,), shared=shared))
+            branches.append(self.scheduler.spawn(steps, self.scheduler.current))
+        yield from _join(branches)
+        for name, value in results.items():
+            scope.set(name, value)
+
+    def fan_out(self, loop, scope_of, results):
+        bound = names.anywhere(names.binds, loop.body)
+        passes, scopes, outside = [], [], scope_of(())
+        for item in evaluate(loop.items, outside):
+            scope = scope_of(loop.body, bound | {loop.item.name})
+            scope.set(loop.item.name, item)
+            turn = Wait(lambda last=passes[-1:]: all(each.has_begun for each in last))
+            steps = self.block(loop.body, scope)
+            passes.append(self.scheduler.spawn(steps, self.scheduler.current, turn))
+            scopes.append(scope)
+        yield from _join(passes)
+        caught = [names.directive(each, "catch") for each in walk.statements(loop.body)]
+        for name in bound:
+            results[name] = Results(each.result(name) for each in scopes)
+            results[name].routine = outside.routine
+            results[name].is_of_catch = name in [each.name for each in caught if each]
+
+
+def store(place, value, scope):
+    if isinstance(place, s.Name):
+        scope.set(place.name, copy(value))
+    else:
+        evaluate(place.base, scope)[place.name] = copy(value)
+        scope.changed(walk.root(place).name)
+
+
+def _value_now(name, scope):
+    """A list of the name's value, which is empty if it has none that can be read."""
+    try:
+        return [copy(scope.get(name))]
+    except Unspecified:
+        return []
+
+
+def _join(tasks):
+    def failures():
+        return [task.failure for task in tasks if task.failure]
+
+    yield Wait(
+        lambda: failures() or all(task.is_over for task in tasks),
+        frozenset(["branches"]),
+    )
+    if failures():
+        raise failures()[0]
+
+
+def _rounds(loop, scope):
+    for _ in range(100):
+        if loop.condition and not is_true(evaluate(loop.condition, scope)):
+            return
+        yield
+    raise Unspecified("a loop without end")
+
+
+def _items(loop, scope):
+    items = evaluate(loop.items, scope)
+    for item in (at_start := list(items)):
+        scope.set(loop.item.name, item)
+        yield
+        if len(items) != len(at_start):
+            raise Unspecified("a list that grows while a loop goes over it")

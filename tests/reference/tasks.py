@@ -1,0 +1,147 @@
+"""The threads of a run, and the things that they wait for.
+
+A task is a generator that yields a Wait. Which of several ready tasks goes first is
+open, so the scheduler leaves that to `choose`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from reference.values import Failure
+
+
+class Wait(NamedTuple):
+    is_over: Callable[[], Any]
+    kinds: frozenset[str] = frozenset()
+    """What could end it: `call`, `timer`, `message`, `condition` or `branches`."""
+
+
+NO_WAIT = Wait(lambda: True)
+
+
+class Task:
+    def __init__(self, parent, wait):
+        self.parent, self.wait = parent, wait
+        self.steps = self.failure = None
+        self.has_begun = self.is_over = self.is_delivery = self.is_handler = False
+
+    def is_within(self, other):
+        return self is other or bool(self.parent and self.parent.is_within(other))
+
+
+class Scheduler:
+    def __init__(self, choose):
+        self.choose, self.tasks, self.current = choose, [], None
+
+    def spawn(self, steps, parent=None, wait=NO_WAIT):
+        task = Task(parent, wait)
+        task.steps = steps
+        self.tasks.append(task)
+        return task
+
+    def deliver(self, function, *given):
+        """Calls a function at any point of this step; by default, once all else waits."""
+
+        def delivery():
+            function(*given)
+            yield from ()
+
+        self.spawn(delivery()).is_delivery = True
+
+    def within(self, outer):
+        return [task for task in self.tasks if task.is_within(outer)]
+
+    def can_go_on(self, outer):
+        return any(task.wait.is_over() for task in self.within(outer))
+
+    def stop(self, tasks):
+        for task in list(tasks):
+            task.is_over = True
+            self.tasks.remove(task)
+
+    def run(self):
+        """Until every task waits.
+
+        The first choice is the likeliest, which keeps the search for an order short: a
+        new handler, or else the task that has been ready longest (or, by one choice for
+        the whole step, the one that became ready last).
+        """
+        ready, is_depth_first = [], self.choose(2)
+        while True:
+            now = [task for task in self.tasks if task.wait.is_over()]
+            old, new = [t for t in ready if t in now], [
+                t for t in now if t not in ready
+            ]
+            ready = new + old if is_depth_first else old + new
+            if not ready:
+                return
+            ready.sort(key=lambda t: (t.is_delivery, t.has_begun or not t.is_handler))
+            task = self.current = ready.pop(self.choose(len(ready)))
+            task.has_begun = True
+            try:
+                task.wait = next(task.steps)
+                ready.insert(0, task)
+            except (StopIteration, Failure) as end:
+                task.failure = end if isinstance(end, Failure) else None
+                self.stop([] if task.is_over else [task])
+
+
+@dataclass(eq=False)
+class Pending:
+    """A call or a timer."""
+
+    kind: str
+    label: str
+    task: Task | None = None
+    """The task that began it, unless it did so for a promise."""
+    result_type: Any = None
+    gives_up: bool | None = False
+    """Whether its attempts are limited; None if that is open."""
+    is_over: bool = False
+    result: Any = None
+    failure: Failure | None = None
+    was_exhausted: bool = False
+    is_asked_to_cancel: bool = False
+
+
+@dataclass(eq=False)
+class Arrival:
+    name: str
+    arguments: list
+    taker: Task | None = None
+    claim: Any = None
+
+
+class Claim:
+    """A wait for one message. It holds its arrival unless that has been given back."""
+
+    kind = "message"
+    failure = None
+
+    def __init__(self, name, arrivals):
+        self.name, self.arrivals = name, arrivals
+
+    def _next(self):
+        held = [each for each in self.arrivals if each.claim is self]
+        free = [e for e in self.arrivals if e.name == self.name and not e.claim]
+        return next(iter(held + free), None)
+
+    @property
+    def is_over(self):
+        return self._next() is not None
+
+    def take(self, task):
+        arrival = self._next()
+        if not arrival.claim:
+            arrival.claim, arrival.taker = self, task
+        return arrival.arguments
+
+
+@dataclass(eq=False)
+class Condition:
+    kind = "condition"
+    failure = result = None
+    is_over: bool = False
+    is_news: bool = False
+    """Whether a handler set it, and the body has not waited for it since."""
