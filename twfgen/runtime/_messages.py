@@ -131,7 +131,14 @@ def fitted_for_activity(
     Workflows check for null before they call. One that an older release lets through
     is passed on, so that its runs finish as they began.
     """
-    return _Signature(function).fit_from_sdk(given, takes_null=True)
+    signature = _Signature(function)
+    surplus = given[len(signature.parameters) :]
+    if not signature.takes_any and any(value is not None for value in surplus):
+        # During a deployment, the next attempt may reach a worker that takes them.
+        raise ApplicationError(
+            f"{signature.name} here does not take {len(given)} arguments"
+        )
+    return signature.fit_from_sdk(given, takes_null=True)
 
 
 def _guarded(
