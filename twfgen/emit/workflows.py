@@ -48,9 +48,7 @@ def workflow_module(
         lines[:0] = _LATE_BINDING_IS_SAFE
     if docs := documentation(workflow.notes):
         lines += [literals.docstring(docs, INDENT), ""]
-    for method in filter(
-        None, [_initialiser(members, calls, dispatch.opening()), *methods]
-    ):
+    for method in filter(None, [_initialiser(members, calls, dispatch), *methods]):
         lines += [*indented(method), ""]
     lines += dispatch.lines(members.state, decorators)
     package = names.program.design.package_of[workflow]
@@ -136,7 +134,7 @@ def _handler(members: Members, handler: s.Handler, lines: list[str]) -> list[str
     return [*decorators, *function(header, lines, documentation(handler.notes))]
 
 
-def _initialiser(members: Members, calls: Calls, opening: list[str]) -> list[str]:
+def _initialiser(members: Members, calls: Calls, dispatch: Dispatch) -> list[str]:
     names, workflow = members.names, members.workflow
     writer = WorkflowWriter(members, calls, workflow)
     writer.declares_state = True
@@ -151,14 +149,22 @@ def _initialiser(members: Members, calls: Calls, opening: list[str]) -> list[str
     for condition in dict.fromkeys(handed):
         with writer.under(f"if was_left_set({string(condition.name)}):"):
             writer.line(f"{writer.variable(condition)} = True")
-    lines = opening + writer.finished() + _support(members)
+    lines = writer.finished() + _support(members)
+    takes_arguments = any(variable.parameter for variable in writer.frame.used)
+    if not takes_arguments:
+        lines[:0] = dispatch.opening()
     if not any(line and not line.startswith("#") for line in lines):
         return []
-    if not any(variable.parameter for variable in writer.frame.used):
+    if not takes_arguments:
         return function("def __init__(self) -> None:", lines)
     parameters = ", ".join(["self", *names.signature(workflow)])
     header = f"def __init__({parameters}) -> None:"
-    return ["@workflow.init", "@checked", *function(header, lines)]
+    return [
+        "@workflow.init",
+        *dispatch.decorators(),
+        "@checked",
+        *function(header, lines),
+    ]
 
 
 def _support(members: Members) -> list[str]:
