@@ -1,5 +1,5 @@
 """A second opinion on what a design means, and the means to compare generated code with it.
 
-values, names, scopes, tasks, statements and runs are the evaluator. It works on the
+values, names, scopes, tasks, statements, sagas and runs are the evaluator. It works on the
 syntax tree and shares no other code with the compiler, so the two are not wrong together.
 """

@@ -134,7 +134,8 @@ class _Design:
                 self.last_lines()
 
     def handlers(self, loaded):
-        for self.handler, name, kind in self.messages:
+        for handler, name, kind in self.messages:
+            self.handler = handler
             parameter = self.pick(TEMPORARIES[kind])
             result = " -> (int)" * (self.handler == "update")
             with self.under(f"{self.handler} {name}({parameter}: {kind}){result}:"):

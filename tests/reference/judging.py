@@ -5,7 +5,6 @@ import itertools
 from collections import Counter
 from typing import NamedTuple
 
-from reference.designs import COMPENSATED
 from reference.runs import Run
 from reference.values import Unspecified
 
@@ -79,7 +78,4 @@ def _follow(file, steps, picks):
 
 
 def _comparable(facts, kinds):
-    """Order counts only among calls with compensations, which are undone in reverse."""
-    facts = [each for each in facts if each.split()[0] in kinds]
-    steps = [f for f in facts if f.startswith(tuple(f"call {n}" for n in COMPENSATED))]
-    return Counter(facts + [f"order {a}, {b}" for a, b in itertools.pairwise(steps)])
+    return Counter(each for each in facts if each.split()[0] in kinds)

@@ -1,9 +1,9 @@
 """A run: its start, its handlers, its calls, and the ways in which it ends."""
 
 from itertools import takewhile
-from typing import NamedTuple
 
 from reference import names
+from reference.sagas import Saga
 from reference.scopes import Scope
 from reference.statements import Return, Statements
 from reference.tasks import Arrival, Condition, Pending, Scheduler, Wait
@@ -16,25 +16,21 @@ FOR_EVER = Wait(lambda: False)
 EVERY_KIND = frozenset(["call", "cancel", "reply", "timer", "query", "end"])
 
 
-class Compensation(NamedTuple):
-    label: str
-    undoes: Pending
-
-
 class Run:
     """`choose(n)` picks one of n ways to go on, wherever all are legal."""
 
     def __init__(self, file, choose):
         self.definitions = {each.name: each for each in file.definitions}
         self.choose = choose
-        self.handed_over = None
+        self.saga, self.steps, self.handed_over = Saga(self), 0, None
 
     def step(self, events):
         """The facts that the events lead to, and the kinds of fact that are settled."""
         self.facts, self.begun_now = [], []
+        self.steps += 1
         if events[0].kind == "start":
             self.workflow = self.definitions[events[0].subject]
-            self._start(_received(events[0].value, self.workflow), [], [], [])
+            self._start(_received(events[0].value, self.workflow), [], [])
         elif events[0].kind == "resume":
             self._start(*self.handed_over)
         claimed = []
@@ -53,9 +49,9 @@ class Run:
             self.facts.append(f"query {query.name} {written(answer)}")
         return self.facts, EVERY_KIND - ({"timer"} if self.was_interrupted else set())
 
-    def _start(self, given, arrivals, conditions, compensations):
+    def _start(self, given, arrivals, conditions):
         self.phase, self.has_failed, self.is_suggested = "running", False, False
-        self.arrivals, self.compensations = arrivals, compensations
+        self.arrivals = arrivals
         self.pending, self.handling, self.held = [], [], []
         self.taken_when_put_off, self.was_interrupted = None, False
         self.scheduler = Scheduler(self.choose)
@@ -66,7 +62,9 @@ class Run:
         body = self.workflow.body
         opening = list(takewhile(_reads_nothing, body))
         list(self.statements.block([*self.workflow.state, *opening], self.state))
-        self.state.values.update(conditions)
+        for name in conditions:
+            # A message may have done no more than set it, so it may be handed over too.
+            self.state.get(name).is_over = bool(self.choose(2))
         self.is_set_up = False
         self.body = self.scheduler.spawn(self._body(body[len(opening) :]))
 
@@ -95,7 +93,7 @@ class Run:
         elif event.kind == "suggest":
             self.is_suggested = True
         elif event.kind == "cancel":
-            self.scheduler.deliver(self._interrupt, self._cancelled())
+            self.scheduler.deliver(self._cancel)
         elif event.kind not in ("start", "resume"):
             alike = [
                 each
@@ -152,15 +150,15 @@ class Run:
     def call(self, statement, scope, task):
         target = statement.target
         label = call_label(target.name, arguments(target.arguments, scope))
-        call = self._begin(label, self._gives_up(statement))
+        call = self.begin(label, self._gives_up(statement))
         call.task = task
         call.result_type = next(iter(self.definitions[target.name].results), None)
         if undo := names.directive(statement, "compensate"):
             label = call_label(undo.name, arguments(undo.arguments, scope))
-            self.compensations.append(Compensation(label, call))
+            self.saga.register(label, call)
         return call
 
-    def _begin(self, label, gives_up):
+    def begin(self, label, gives_up):
         self.pending.append(Pending("call", label, gives_up=gives_up))
         self.begun_now.append(self.pending[-1])
         return self.pending[-1]
@@ -194,39 +192,36 @@ class Run:
         self._interrupt(self._close(close, scope))
         yield FOR_EVER
 
+    def _cancel(self):
+        if self.phase == "closing" and not self.was_interrupted:
+            self.phase = "running"
+        self._interrupt(self._fail_now(None))
+
     def _interrupt(self, ending):
         """Stops the body, to end the run another way."""
         if self.phase == "undoing":
             return
-        if self.was_interrupted or (
-            self.phase == "closing" and ending.__name__ != "_cancelled"
-        ):
+        if self.was_interrupted or self.phase == "closing":
             raise Unspecified("which of two endings counts")
         self.was_interrupted = True
         self.abandon(self.body)
         self.scheduler.spawn(self._after_the_body(ending))
 
     def _after_the_body(self, ending):
-        """When a step is asked to cancel is open, so the body may see its own out first."""
-        steps = [
-            c
-            for c in self._steps_in_flight()
-            if bool(c.task and c.task.is_within(self.body)) != bool(self.choose(2))
-        ]
-        self._ask_to_cancel(steps)
-        if steps:
-            enough = any if self.choose(2) else all
-            yield Wait(lambda: enough(each.is_over for each in steps))
+        """When a call is asked to cancel is open, so some may be seen out first."""
+        first = []
+        for call in self.saga.in_flight():
+            is_the_bodys = bool(call.task and call.task.is_within(self.body))
+            if [is_the_bodys, not is_the_bodys][self.choose(2)]:
+                first.append(call)
+        if first:
+            self.saga.ask_to_cancel(first)
+            enough = [all, any][self.choose(2)]
+            yield Wait(lambda: enough(each.is_over for each in first))
         yield from ending
 
-    def _ask_to_cancel(self, calls):
-        for call in calls:
-            if not call.is_over and not call.is_asked_to_cancel:
-                call.is_asked_to_cancel = True
-                self.facts.append(f"cancel {call.label}")
-
-    def _cancelled(self):
-        self._fail(None)
+    def _fail_now(self, failure):
+        self._fail(failure)
         yield FOR_EVER
 
     def _fail_after_handlers(self, failure):
@@ -272,7 +267,7 @@ class Run:
     def _continue_as_new(self, close, scope):
         def can_carry():
             """The next run could not wait for a call of this one before undoing it."""
-            return not close.carries or not self._steps_in_flight()
+            return not close.carries or not self.saga.in_flight()
 
         yield from self._wait_for_handlers({"call", "timer"}, can_carry)
         if self._puts_off(close):
@@ -280,17 +275,15 @@ class Run:
             return "put off"
         given = arguments(close.arguments, scope)
         waiting = [each for each in self.arrivals if not each.claim]
-        news = [
-            (name, value)
+        raised = [
+            name
             for name, value in self.state.values.items()
-            if isinstance(value, Condition) and value.is_news
+            if isinstance(value, Condition) and value.is_over
         ]
-        messages = ([], []) if close.drops_arrivals else (waiting, news)
-        self.handed_over = given, *messages, self.compensations * close.carries
+        self.handed_over = given, [] if close.drops_arrivals else waiting, raised
+        if not close.carries:
+            self.saga.registered.clear()
         self._end(f"continue_as_new {written(given)}")
-
-    def _steps_in_flight(self):
-        return [call for _, call in self.compensations if not call.is_over]
 
     def _end(self, outcome):
         self.facts.append(f"end {outcome}")
@@ -306,22 +299,8 @@ class Run:
         self.scheduler.spawn(self._undo(_failed(failure) if failure else "cancelled"))
 
     def _undo(self, outcome):
-        for call in list(self.begun_now):
-            # A call that is cancelled before it has left the worker never takes place.
-            if self.compensations and not self.choose(2):
-                self.begun_now.remove(call)
-                call.is_over = True
-        self._ask_to_cancel(self._steps_in_flight())
-        undos = []
-        for label, call in reversed(self.compensations):
-            yield _all_over([call])
-            undos.append(self._begin(label, gives_up=True))
-            yield _all_over(undos)
-        undos = [self._begin(u.label, False) if u.was_exhausted else u for u in undos]
-        yield _all_over(undos)
-        if any(each.failure for each in undos):
-            outcome = "failed CompensationFailed"
-        self._end(outcome)
+        is_undone = yield from self.saga.undo()
+        self._end(outcome if is_undone else "failed CompensationFailed")
 
 
 def _resolve(pending, event):
@@ -341,10 +320,6 @@ def _resolve(pending, event):
             pending.failure = Failure("Outage", message_of("Outage"))
         case "timeout":
             pending.failure = Failure("TimeoutError")
-
-
-def _all_over(calls):
-    return Wait(lambda: all(each.is_over for each in calls))
 
 
 def _received(payloads, routine):

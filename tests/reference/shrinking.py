@@ -5,6 +5,8 @@ from reference.comparing import parsed, scaffolded
 from reference.values import FUNCTIONS
 
 HASTY_TRIES, SCHEDULES = 40, 6
+NEEDED = ("return", "# twfgen: compensate", "rounds", "if (rounds", "close continue")
+"""Without one of these lines a design could be unsound, or loop for ever."""
 
 
 def shrunk(trial):
@@ -37,7 +39,7 @@ def _kind(trial):
 def _cuts(lines, at):
     """The design without a line and its block, and then without the line alone."""
     line = lines[at].lstrip()
-    if line.startswith(("return", "# twfgen: compensate")):
+    if line.startswith(NEEDED):
         return
     start, end, deeper = at, at + 1, " " * (len(lines[at]) - len(line) + 1)
     while end < len(lines) and lines[end].startswith(deeper):

@@ -30,7 +30,7 @@ class Statements:
 
     def statement(self, statement, scope):
         if statement.commits:
-            self.run.compensations.clear()
+            self.run.saga.registered.clear()
         match statement:
             case s.Assign(targets=[place]):
                 store(place, evaluate(statement.value, scope), scope)
@@ -41,9 +41,7 @@ class Statements:
             case s.DeclareCondition():
                 scope.set(statement.name.name, Condition())
             case s.SetCondition():
-                condition = scope.get(statement.name.name)
-                condition.is_over = statement.value
-                condition.is_news = statement.value and not self.is_in_body(scope)
+                scope.get(statement.name.name).is_over = statement.value
             case s.If():
                 holds = is_true(evaluate(statement.condition, scope))
                 chosen = statement.then if holds else statement.otherwise
@@ -77,9 +75,6 @@ class Statements:
                 pass
             case _:
                 raise NotImplementedError(statement.text)
-
-    def is_in_body(self, scope):
-        return scope.routine is self.run.workflow
 
     def switch(self, switch, scope):
         subject = evaluate(switch.subject, scope)
@@ -123,8 +118,6 @@ class Statements:
             scope.set(caught.name, awaited.failure)
         elif awaited.failure:
             raise awaited.failure
-        if isinstance(awaited, Condition) and self.is_in_body(scope):
-            awaited.is_news = False
         if isinstance(awaited, Claim):
             results = awaited.take(self.scheduler.current)
         else:

@@ -143,5 +143,3 @@ class Condition:
     kind = "condition"
     failure = result = None
     is_over: bool = False
-    is_news: bool = False
-    """Whether a handler set it, and the body has not waited for it since."""

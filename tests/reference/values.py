@@ -101,7 +101,10 @@ def evaluate(expression, scope):
 
 
 def arguments(given, scope):
-    return [copy(evaluate(each.value, scope)) for each in given]
+    values = [copy(evaluate(each.value, scope)) for each in given]
+    if None in values:
+        raise Unspecified("the error that a null argument gives")
+    return values
 
 
 def _path(path, scope):
