@@ -1,10 +1,17 @@
 """A small workflow to release and change, for the tests of versions."""
 
 import asyncio
+import os
 import re
+import sys
+from contextlib import asynccontextmanager
 
+from deployed import Process
+from harness import Live
 from temporalio.api.enums.v1 import EventType
+from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
+from temporalio.testing import WorkflowEnvironment
 from temporalio.worker import Replayer
 
 from twfgen import api
@@ -92,3 +99,20 @@ async def at_rest(handle):
 
 def marker(project, version, path="workflows/wash.py"):
     return re.search(rf'"(\w+-v{version}-\w+)"', text(project, path))[1]
+
+
+@asynccontextmanager
+async def worker_process(project, address, root=None):
+    """The project's own worker, with its activities and validators."""
+    root = root or project.root
+    process = Process(
+        [sys.executable, "-m", project.package, "worker", "--allow-unfilled"],
+        root / "worker.log",
+        env=os.environ | {"PYTHONPATH": str(root / "src"), "TEMPORAL_ADDRESS": address},
+    )
+    try:
+        await asyncio.to_thread(process.wait_for, "polls queue")
+        client = await Client.connect(address, data_converter=pydantic_data_converter)
+        yield Live(WorkflowEnvironment.from_client(client), project.package, {})
+    finally:
+        await asyncio.to_thread(process.stop)

@@ -127,6 +127,19 @@ CHANGES = {
         "Brew(cups: int, pot: Pot)",
         "Brew(cups: int, pot: Pot, x: int)",
     ),
+    "optional parameter": (DATA, "Stir(turns: int)", "Stir(turns: int, by: string?)"),
+    "activity's optional parameter": (
+        NOTHING,
+        "Boil(level: int)",
+        "Boil(level: int, lid: bool?)",
+    ),
+    "defaulted parameter": (DATA, "Boil(level: int)", "Boil(level: int, hob: int = 2)"),
+    "optional parameter first": (
+        PAYLOADS,
+        "Stir(turns: int)",
+        "Stir(by: string?, turns: int)",
+    ),
+    "commit": (REPLAY, *before_pour("    # twfgen: commit\n")),
     "parameter order": (
         PAYLOADS,
         "Brew(cups: int, pot: Pot)",

@@ -51,7 +51,7 @@ class Dispatch:
         """If it does, they may be a newer version's, and are not to be checked yet."""
         if not self.opening():
             return []
-        return [f"@{self._support('_versions', 'pinned_first')}(_pin)"]
+        return [f"@{self._support('pinned_first')}(_pin)"]
 
     def _registered_heading(self) -> list[str]:
         name = string(self._workflow)
@@ -65,9 +65,9 @@ class Dispatch:
             name += "_"
         return name
 
-    def _support(self, module: str, name: str) -> str:
+    def _support(self, name: str) -> str:
         local = self._free(name)
-        self.origins[local] = Origin(self._names.module(None, module), name)
+        self.origins[local] = Origin(self._names.module(None, "_versions"), name)
         return local
 
     def _code(self, arm: Arm) -> str:
@@ -90,7 +90,7 @@ class Dispatch:
     def _choice(self) -> list[str]:
         if not self._arms:
             return []
-        version = self._support("_versions", "Version")
+        version = self._support("Version")
         entries = ", ".join(f"{version}({self._entry(arm)})" for arm in self._arms)
         return [
             f"MINIMUM_VERSION = {self._arms[-1].number}",
@@ -115,7 +115,7 @@ class Dispatch:
         return ", ".join([*arguments, *["has_silent_runs=True"] * arm.has_silent_runs])
 
     def _pin(self, version: str) -> list[str]:
-        candidates = self._support("_versions", "open_to_this_run")
+        candidates = self._support("open_to_this_run")
         body = [
             f"for version in {candidates}({self._table}):",
             "    if workflow.patched(version.marker):",
@@ -128,7 +128,7 @@ class Dispatch:
                 f"return {self._table}[-1]",
             ]
         else:
-            body.append(f"return {self._support('_dispatching', 'UNKNOWN')}")
+            body.append(f"return {self._support('UNKNOWN')}")
         docs = ["A run records one marker as it starts, and keeps that version."]
         return function(f"def _pin() -> {version}:", body, docs)
 
@@ -136,7 +136,7 @@ class Dispatch:
         self, state: Mapping[str, str], decorators: Mapping[str, str]
     ) -> list[str]:
         newest = self._code(self._arms[0])
-        run = self._support("_dispatching", "VersionedRun")
+        run = self._support("VersionedRun")
         members = [
             ['"""Passes each run, and all that is sent to it, to its own version."""'],
             self._forwarder(
@@ -186,6 +186,6 @@ class Dispatch:
         result = "object" if line.startswith("return") else "None"
         return [
             role,
-            f"@{self._support('_dispatching', 'undecoded')}({like})",
+            f"@{self._support('undecoded')}({like})",
             *function(f"{start}(self, *sent: object) -> {result}:", [line]),
         ]

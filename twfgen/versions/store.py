@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from twfgen.project import lock
+from twfgen.project.conflicts import first_conflict
 from twfgen.project.errors import ProjectError
 from twfgen.project.folder import Folder, as_text
 from twfgen.project.transaction import Change
@@ -85,6 +86,10 @@ def read_manifest(folder: Folder, number: int) -> dict[str, Any]:
     path = manifest_path(number)
     if (content := folder.read(path)) is None:
         raise damaged(folder, number, path, f"{lock.NAME} lists it, but it is missing")
+    if line := first_conflict(as_text(content)):
+        message = f"two branches have each made or changed release {number}"
+        remedy = "keep the one that was deployed; then scaffold, and release again"
+        raise ProjectError(folder.shown(path), "BAD_RELEASE", message, remedy, line)
     try:
         stored: dict[str, Any] = json.loads(as_text(content))
         is_newer = stored["format"] > FORMAT
