@@ -129,6 +129,12 @@ def test_only_what_is_shared_is_state(analysed, body, state):
     [
         ("activity Text(1)", "HOLE"),
         ("activity Crates([x])", "TYPE_MISMATCH"),
+        ("activity Text(x)\ny = x.a", "HOLE"),
+        ("activity Money('much')", "HOLE"),
+        ("activity Money('1.50')", "TYPE_MISMATCH"),
+        ("y = Pair{x.a.id, x.b.id}", "FIELD_NUMBERED"),
+        ("y = 'owed: {cahs}'", "UNKNOWN_PLACEHOLDER"),
+        ("signal A(n: int = 1.5):\n    pass\npass", "BAD_DEFAULT"),
         ("y = cash - 'a'", "TYPE_MISMATCH"),
         ("y = cash == 'a'", "TYPE_MISMATCH"),
         ("y = cash.cents", "TYPE_MISMATCH"),

@@ -1,14 +1,17 @@
 """Ordinary data comes through a run unchanged, exact and unquoted."""
 
+import json
 import logging
 import os
 import subprocess
 import sys
+import warnings
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
 from harness import Project, failing
+from pydantic import BaseModel
 from temporalio.api.common.v1 import Payload
 from temporalio.client import WorkflowQueryFailedError, WorkflowUpdateFailedError
 from temporalio.common import RawValue
@@ -106,8 +109,9 @@ async def test_callers_may_leave_out_trailing_arguments(payloads):
 async def test_null_for_a_required_parameter_fails_the_run_by_name(payloads):
     async with payloads.serving() as live:
         assert "order.account" in (await live.failure("Pay", {})).message
-        await live.run("Pay", {"account": "a"})
-    assert live.calls == [("Charge", "a", False)]
+        assert "order.address" in (await live.failure("Pay", {"account": "a"})).message
+        await live.run("Pay", {"account": "a", "address": 7})
+    assert live.calls == [("Charge", "a", False, 7)]
 
 
 async def test_bytes_inside_json_are_base64(payloads):
@@ -156,14 +160,16 @@ async def test_a_message_that_does_not_fit_is_not_quoted(payloads, caplog):
 
 
 async def test_adding_to_a_list_copies_nothing(payloads):
-    assert (
-        "deepcopy(sheet" not in (payloads.source / "workflows/rebuild.py").read_text()
+    tally, rebuild, pile = (
+        (payloads.source / "workflows" / f"{name}.py").read_text()
+        for name in ("tally", "rebuild", "pile")
     )
-    tally = (payloads.source / "workflows/tally.py").read_text()
     assert tally.count(".append(") == 4 and "deepcopy" not in tally
+    assert "deepcopy(sheet" not in rebuild and "deepcopy(p" not in pile
     async with payloads.serving() as live:
         assert await live.run("Tally", 500) == [500] * 4
         assert await live.run("Rebuild", 100) == 100
+        assert await live.run("Pile", 2, {"items": []}) == {"items": [0, 1]}
 
 
 async def test_a_list_that_grows_in_place_shows_through_nothing(payloads):
@@ -189,3 +195,46 @@ async def test_a_value_that_could_never_fit_goes_through_a_stub(payloads, monkey
     async with payloads.serving() as live:
         await live.run("Chat", "hi")
     assert live.calls == [("Post", {"body": "hi"}), ("Note", "posted")]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["note: string?", "note?: string", "note: *string", "note: Optional[string]"]
+    + ["note: string | null", "note: string = null"],
+)
+def test_each_spelling_of_an_optional_parameter(project, spelling):
+    result = project.scaffold(f"""
+        workflow Call():
+            activity Jot()
+
+        activity Jot({spelling}):
+            jot(note)
+        """)
+    assert result.diagnostics == []
+    assert "note: str | None = None" in (project.source / "activities.py").read_text()
+
+
+def test_no_field_hides_a_member_of_its_model(project):
+    members = {*dir(BaseModel), *dir(type(BaseModel))}
+    fields = ", ".join(f"{name}: 1" for name in sorted(members))
+    project.scaffold(f"workflow Make():\n    close complete(Odd{{{fields}}})\n")
+    with warnings.catch_warnings(action="error"):
+        odd = project.module("models").Odd
+    given = dict.fromkeys(members, 1)
+    assert (
+        json.loads(odd.model_validate_json(json.dumps(given)).model_dump_json())
+        == given
+    )
+
+
+def test_a_path_that_fails_on_valid_input_is_a_warning_and_no_test(project):
+    result = project.scaffold("""
+        workflow First(names: []string) -> (string):
+            if (len(names) == 0):
+                close complete(names[0])
+            close complete("some")
+        """)
+    found = [(each.code, each.at.line) for each in result.diagnostics]
+    assert found == [("FAILING_PATH", 3)]
+    tests = (project.root / "tests" / "generated" / "test_first.py").read_text()
+    assert '"some"' in tests and "failure" not in tests

@@ -20,6 +20,12 @@ def family(shape: Type) -> str:
     return _FAMILIES.get(shape.kind, shape.kind)
 
 
+def needs_opaque_value(program: Program, parameter: Type) -> bool:
+    """A type that nothing looks into takes any JSON, but an absent field is none."""
+    is_named = parameter.kind == "alias" and not parameter.null
+    return is_named and program.shape(parameter).kind == "any"
+
+
 def _agree(program: Program, given: Type, wanted: Type) -> bool:
     if given.kind in ("record", "alias") and wanted.kind in ("record", "alias"):
         return given.name == wanted.name

@@ -118,7 +118,7 @@ class Sharing:
         parts: Sequence[s.Expression] = ()
         if (added := additions(self._program, value)) is not None:
             parts = [each.value for each in added]
-        elif isinstance(value, (s.Construct, s.MapOf)):
+        elif isinstance(value, (s.Construct, s.MapOf, s.Binary)):
             parts = operands(value)
         else:
             yield value

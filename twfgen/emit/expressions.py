@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from twfgen.analysis import operators
 from twfgen.analysis import types as t
+from twfgen.analysis.mismatches import needs_opaque_value
 from twfgen.analysis.program import Variable
 from twfgen.analysis.sharing import Addition, Sharing, additions
 from twfgen.analysis.types import Type
@@ -118,9 +119,16 @@ class Expressions:
         while pairs and pairs[-1][0] is None and pairs[-1][1] in extra:
             pairs.pop()
         return [
-            self.to(value, self.types[parameter], keep).text if value else "None"
+            self._argument(value, self.types[parameter], keep).text if value else "None"
             for value, parameter in pairs
         ]
+
+    def _argument(self, value: s.Expression, wanted: Type, keep: bool) -> Code:
+        code = self.to(value, wanted, keep)
+        is_null_possible = self.types[value].null and not self.presence.holds(value)
+        if is_null_possible and needs_opaque_value(self.program, wanted):
+            return call("need", code.text, self.named(value))
+        return code
 
     def condition(self, expression: s.Expression) -> Code:
         """A value of which only the truth matters."""
@@ -170,6 +178,8 @@ class Expressions:
             return Code(_EMPTY[built.text]) if built.text in _EMPTY else built
         elif isinstance(expression, s.Binary) and expression.operator in ("and", "or"):
             return self._either(expression, keep)
+        elif isinstance(expression, s.Binary):
+            return operation(self, expression, keep)
         else:
             code = self._value(expression)
             if self._may_be_absent(expression) and not self._is_filled_in(expression):
@@ -205,8 +215,6 @@ class Expressions:
             return built_in(self, known, self.shape(expression))
         if isinstance(expression, s.Field):
             return self._field(expression)
-        if isinstance(expression, s.Binary):
-            return operation(self, expression)
         if isinstance(expression, s.Unary):
             if expression.operator == "not":
                 operand = self.condition(expression.operand)

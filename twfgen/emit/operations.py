@@ -21,7 +21,7 @@ _BINDS = {"+": c.SUM, "-": c.SUM, "*": c.PRODUCT, "/": c.PRODUCT, "%": c.PRODUCT
 _SCALARS = ("string", "number", "duration", "time", "bytes")
 
 
-def operation(values: Expressions, binary: s.Binary) -> Code:
+def operation(values: Expressions, binary: s.Binary, keep: bool) -> Code:
     left, operator, right = binary.left, binary.operator, binary.right
     if operator in operators.EQUALITIES:
         return equality(values, left, right, operator == "==")
@@ -41,7 +41,7 @@ def operation(values: Expressions, binary: s.Binary) -> Code:
     if result.kind == "any" or (
         first is t.STRING and values.shape(binary).kind == "any"
     ):
-        return _at_run_time(values, "plus", binary)
+        return _at_run_time(values, "plus", binary, keep)
     if result.kind == "string":
         return infix(values.text(left), "+", values.text(right), c.SUM)
     divisor = values.to(right, second)
@@ -50,8 +50,10 @@ def operation(values: Expressions, binary: s.Binary) -> Code:
     return infix(values.to(left, first), operator, divisor, _BINDS[operator])
 
 
-def _at_run_time(values: Expressions, function: str, binary: s.Binary) -> Code:
-    sides = values.value(binary.left).text, values.value(binary.right).text
+def _at_run_time(
+    values: Expressions, function: str, binary: s.Binary, keep: bool = False
+) -> Code:
+    sides = (values.value(each, keep).text for each in (binary.left, binary.right))
     return call(function, *sides, values.named(binary))
 
 

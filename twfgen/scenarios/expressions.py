@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from twfgen.analysis.mismatches import needs_opaque_value
 from twfgen.analysis.operators import EQUALITIES
 from twfgen.analysis.program import BuiltIn, HoleCall, Program, Variable
 from twfgen.analysis.types import ANY, BOOL, FLOAT, NUMBER, Type
@@ -152,10 +153,15 @@ class Evaluator(Conversions):
         frame: Frame,
     ) -> list[Value]:
         return [
-            expression
-            and self.coerced(self.value(expression, frame), self.program.types[p])
+            expression and self._argument(expression, self.program.types[p], frame)
             for expression, p in zip(expressions, parameters, strict=False)
         ]
+
+    def _argument(self, expression: s.Expression, wanted: Type, frame: Frame) -> Value:
+        value = self.coerced(self.value(expression, frame), wanted)
+        if self.type_of(expression).null and needs_opaque_value(self.program, wanted):
+            self.need(value)
+        return value
 
     def _name(self, name: s.Name, frame: Frame) -> Value:
         return self.read(self.program.variables[name], frame)
