@@ -107,6 +107,20 @@ async def test_open_runs_finish_as_they_began(ferry, address):
         assert await live.run("Weigh", 900) is True
 
 
+def test_a_migrated_release_can_be_amended_as_its_histories_replay(ferry, tmp_path):
+    upgrade(ferry)
+    fix = tmp_path / "fix.twf"
+    assert api.amend(1, fix, ferry.root, copy=True).ok
+    patch = (
+        '\tif (patched("again")):\n\t\tactivity HoldLane(party.plate)\n\tif (problem)'
+    )
+    fix.write_text(fix.read_text().replace("\tif (problem)", patch))
+    result = api.amend(1, fix, ferry.root)
+    assert result.ok, result.diagnostics
+    frozen = (ferry.source / "releases").glob("crossing_*.py")
+    assert sorted('"again"' in each.read_text() for each in frozen) == [False, True]
+
+
 IDLE = """
 workflow Idle() -> (int):
     signal Stop():

@@ -177,6 +177,23 @@ async def test_a_renamed_workflow_and_its_activity_stay_until_retired(project):
     assert "soak" not in text(project, "activities.py")
 
 
+def test_a_kept_activity_gives_way_to_one_with_the_same_method_name(project):
+    release(project, wash(SOAK, WAIT))
+    project.scaffold(wash(SOAK, WAIT).replace("Soak", "SOAK"))
+    (deployment,) = project.module("workers").DEPLOYMENTS.values()
+    assert {"Soak", "SOAK"} <= deployment.declarations.keys()
+    assert {"soak", "soak_2"} <= vars(project.module("activities").Activities).keys()
+
+
+def test_the_relay_stays_while_a_frozen_version_detaches_children(project):
+    child = "workflow Drain():\n    pass\n"
+    release(project, wash("detach workflow Drain()", WAIT) + child)
+    release(project, wash(WAIT) + child)
+    assert "DetachRelay" in text(project, "workers.py")
+    assert api.retire(1, project.root, force=True).ok
+    assert "DetachRelay" not in text(project, "workers.py")
+
+
 def test_the_old_queue_is_polled_until_its_release_is_retired(project):
     place = (
         "worker tub:\n    workflow Wash\n    activity Soak\n"

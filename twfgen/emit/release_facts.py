@@ -40,6 +40,8 @@ class ReleaseFacts(NamedTuple):
     """Newest first, for each workflow that has been released."""
     kept_methods: Mapping[s.Activity, Sequence[str]] = {}
     """The lines of each activity that only released versions call."""
+    detaching: Collection[str] = ()
+    """The deployments on which a frozen version detaches children."""
 
 
 NO_RELEASES = ReleaseFacts()

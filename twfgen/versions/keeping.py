@@ -78,7 +78,8 @@ class Keeper:
             )
         design.extra_parameters.update(optional)
         design.package_of[activity] = package = self.package(signature.package)
-        package.activities.append(activity)
+        # Names are claimed in order, and its method has one already.
+        package.activities.insert(0, activity)
         design.parameters[activity], design.options[activity] = parameters, {}
         program.results[activity] = signature.result
         return activity

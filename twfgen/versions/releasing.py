@@ -1,5 +1,6 @@
 """Makes a release of what was last scaffolded."""
 
+import posixpath
 from collections.abc import Iterator
 
 from twfgen.project.transaction import Change
@@ -8,6 +9,8 @@ from twfgen.versions.compiled import Compiled, handlers_of, home_of
 from twfgen.versions.description import key_of
 from twfgen.versions.scaffolded import Scaffolded
 from twfgen.versions.store import Frozen, Release
+
+_SHARED = ("activities.py", "app.py", "helpers.py")
 
 
 def release(project: Scaffolded) -> None:
@@ -20,7 +23,8 @@ def release(project: Scaffolded) -> None:
     if stale is None or project.diagnostics.has_errors:
         return
     for each in stale:
-        if each.path.startswith(f"{settings.package_dir}/"):
+        is_frozen = posixpath.basename(each.path) not in _SHARED
+        if is_frozen and each.path.startswith(f"{settings.package_dir}/"):
             raise project.not_scaffolded(f"{each.path} is not as this twfgen writes it")
     names = versioning.names
     deployed = Compiled(names, project.folder)

@@ -61,6 +61,7 @@ class Versioning:
             program, self.pasts, self.lineages, settings, diagnostics
         )
         self._keeper = Keeper(program)
+        self._relaying: set[str] = set()
         self._hosts: dict[Lineage, dict[Deployment, None]] = {}
 
     def _released_helpers(
@@ -138,6 +139,9 @@ class Versioning:
             )
             names = {each.name for each in worker.workflows}
             for lineage in workflows:
+                modules = (m for x in lineage.frozen for m in x.frozen.code.modules)
+                if any(each.startswith("detaching_") for each in modules):
+                    self._relaying.add(worker.name)
                 if lineage.name not in names:
                     self._hosts.setdefault(lineage, {})[worker] = None
 
@@ -220,6 +224,12 @@ class Versioning:
             )
         return arms
 
+    def _renamed(self, activity: s.Activity, lines: Sequence[str]) -> list[str]:
+        """Two releases may have given different activities one method name."""
+        decorator, header, *body = lines
+        parameters = header.partition("(")[2]
+        return [decorator, f"async def {self.names.of(activity)}({parameters}", *body]
+
     def _facts(self) -> ReleaseFacts:
         kept: dict[str, list[Origin]] = {}
         for lineage, workers in self._hosts.items():
@@ -241,7 +251,8 @@ class Versioning:
                 for workflow, each in present.items()
             },
             {w: self._arms(each) for w, each in present.items() if each.appearances},
-            self._keeper.methods,
+            {each: self._renamed(each, x) for each, x in self._keeper.methods.items()},
+            self._relaying,
         )
 
 
