@@ -46,6 +46,7 @@ async def test_arithmetic_that_feeds_a_decimal_is_exact(payloads):
     async with payloads.serving() as live:
         exact, fee = await live.run("Invoice", "10", 3, 0.14)
         assert await live.run("Covers", "0.3", 3) == [True, True]
+        assert await live.run("Meter", {"units": 3}, "10") == ["10.15", {"units": 3}]
     wanted = "10.15 10.3 10.3 0.3 11.4 0.3 0.3 -0.3 10.1234567890123456789"
     assert list(map(Decimal, exact)) == list(map(Decimal, wanted.split()))
     assert fee == 0.3

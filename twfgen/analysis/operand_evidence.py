@@ -6,12 +6,15 @@ from twfgen.analysis import types as t
 from twfgen.analysis.cells import Evidence, Want
 from twfgen.analysis.types import Type
 from twfgen.parser import syntax as s
+from twfgen.parser.walk import operands
 
 _AMOUNT = re.compile("price|amount|cost|fee|total|balance|rate", re.IGNORECASE)
 
 
 def _is_amount(side: s.Expression) -> bool:
-    """One side of an exact product must be a decimal. Either gives the right result."""
+    """Only a model's readability depends on this: the product is exact either way."""
+    if isinstance(side, (s.Binary, s.Unary)):
+        return any(map(_is_amount, operands(side)))
     return isinstance(side, (s.Name, s.Field)) and bool(_AMOUNT.search(side.name))
 
 
@@ -50,10 +53,9 @@ def result_wants(binary: s.Binary, want: Want) -> list[tuple[int, Want]]:
     if kind in t.NUMERIC and operator in "+-":
         return [(0, want), (1, want)]
     if kind == "decimal":
-        is_right = isinstance(binary.left, s.Constant) or (
-            operator == "*" and _is_amount(binary.right) and not _is_amount(binary.left)
-        )
-        return [(int(is_right), want)]
+        # A count or a ratio stays a number, wherever else it goes.
+        sides = [binary.left, binary.right][: 2 if operator == "*" else 1]
+        return [(i, want) for i, side in enumerate(sides) if _is_amount(side)][:1]
     if kind == "duration" and operator in "*/":
         return [
             (int(isinstance(binary.left, s.Constant)), Want(Evidence.USED, want.type))
