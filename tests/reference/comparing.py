@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from harness import Project
 
-from reference.designs import COMPENSATED
+from reference.blocks import COMPENSATED
 from reference.judging import TRIES, Verdict, judge
 from reference.schedules import random_steps
 from reference.sdk import Execution

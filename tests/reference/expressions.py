@@ -20,7 +20,10 @@ _FORMS = {
         *("<$decimal> + <$decimal>", "<$decimal> + <$Item>.price"),
     ],
     "[]int": ["<[]int> + [<int>]", "append(<[]int>, <int>)", "[<int>, <int>]"],
-    "Item": ['Item{size: <int>, label: <string>, tags: <[]int>, price: "2.50"}'],
+    "Item": [
+        'Item{size: <int>, label: <string>, tags: <[]int>, price: "2.50"}',
+        "<$[]Item>[0]",
+    ],
     "[]Item": ["[<Item>, <Item>]", "<$[]Item> + [<Item>]"],
     "bool": [
         *("<int> % 2 == 0", "<int> > <int>", "<int> < 40", "len(<[]int>) > 1"),
@@ -42,7 +45,7 @@ _CHANGES = {
         *("@.size = <int>", "@.size += 1", "@.label = <string>", "@.tags = <[]int>"),
         *("@.tags.append(<int>)", "@.tags = @.tags + [<int>]"),
     ],
-    "[]Item": ["@.append(<Item>)", "@ = @ + [<Item>]"],
+    "[]Item": ["@.append(<Item>)", "@ = @ + [<Item>]", "@[0].size = <int>"],
 }
 _CONSTANTS = {
     "int": ["1", "2", "30"],

@@ -6,7 +6,7 @@ from reference import names
 from reference.sagas import Saga
 from reference.scopes import Scope
 from reference.statements import Return, Statements
-from reference.tasks import Arrival, Condition, Pending, Scheduler, Wait
+from reference.tasks import EARLY, Arrival, Condition, Pending, Scheduler, Wait
 from reference.traces import call_label, message_of, timer_label, written
 from reference.values import Failure, Unspecified, arguments, evaluate, received
 from twfgen.parser import syntax as s
@@ -64,7 +64,7 @@ class Run:
         list(self.statements.block([*self.workflow.state, *opening], self.state))
         for name in conditions:
             # A message may have done no more than set it, so it may be handed over too.
-            self.state.get(name).is_over = bool(self.choose(2))
+            self.state.get(name).is_over = not self.choose(2)
         self.is_set_up = False
         self.body = self.scheduler.spawn(self._body(body[len(opening) :]))
 
@@ -121,8 +121,7 @@ class Run:
             return not ahead and not is_held()
 
         steps = self._handle(handler, event, scope)
-        task = self.scheduler.spawn(steps, wait=Wait(may_begin))
-        task.is_handler = True
+        task = self.scheduler.spawn(steps, wait=Wait(may_begin, rank=EARLY))
         self.handling.append(task)
         self.held += [task] * is_held()
 

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from reference.designs import CALLEES
+from reference.blocks import CALLEES
 from reference.traces import Event
 
 STEPS = 40
@@ -83,7 +83,8 @@ def _payload(random, kind):
                 "price": _payload(random, "decimal"),
                 "_id": random.randrange(10),
             }
-        case "[]int" | "[]Item":
+        case "[]int" | "[]Item" if random.random() > 0.03:
             size = random.choice([0, 1, 2, 2, 2, 3, 3])
             return [_payload(random, kind[2:]) for _ in range(size)]
+    # No result, or the empty list of a caller that is written in Go.
     return None

@@ -1,8 +1,10 @@
 """Statements. Each method is a generator that yields where the design waits."""
 
+from contextlib import suppress
+
 from reference import names
 from reference.scopes import BranchScope
-from reference.tasks import NO_WAIT, Claim, Condition, Task, Wait
+from reference.tasks import EARLY, LATE, NO_WAIT, Claim, Condition, Task, Wait
 from reference.values import Results, Unspecified, arguments, copy, evaluate, is_true
 from twfgen.parser import syntax as s
 from twfgen.parser import walk
@@ -137,7 +139,7 @@ class Statements:
                     return None
 
         kinds = frozenset(getattr(each, "kind", "branches") for each in begun.values())
-        yield Wait(winner, kinds)
+        yield Wait(winner, kinds, LATE if "branches" in kinds else 0)
         won = winner()
         for case, awaited in begun.items():
             if isinstance(case.target, s.Timer):
@@ -168,10 +170,16 @@ class Statements:
                 shared = names.set_by_awaited_handlers([branch], self.run.workflow)
                 shared -= names.anywhere(names.sets, others)
                 steps = self.statement(branch, scope_of((branch,), shared=shared))
-            branches.append(self.scheduler.spawn(steps, self.scheduler.current))
+            is_call = isinstance(getattr(branch, "target", None), s.Call)
+            turn = NO_WAIT._replace(rank=EARLY if is_call else 0)
+            branches.append(self.scheduler.spawn(steps, self.scheduler.current, turn))
         yield from _join(branches)
         for name, value in results.items():
             scope.set(name, value)
+
+    def one_pass(self, loop, scope):
+        with suppress(Break, Continue):
+            yield from self.block(loop.body, scope)
 
     def fan_out(self, loop, scope_of, results):
         bound = names.anywhere(names.binds, loop.body)
@@ -180,7 +188,7 @@ class Statements:
             scope = scope_of(loop.body, bound | {loop.item.name})
             scope.set(loop.item.name, item)
             turn = Wait(lambda last=passes[-1:]: all(each.has_begun for each in last))
-            steps = self.block(loop.body, scope)
+            steps = self.one_pass(loop, scope)
             passes.append(self.scheduler.spawn(steps, self.scheduler.current, turn))
             scopes.append(scope)
         yield from _join(passes)

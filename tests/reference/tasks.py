@@ -15,8 +15,11 @@ class Wait(NamedTuple):
     is_over: Callable[[], Any]
     kinds: frozenset[str] = frozenset()
     """What could end it: `call`, `timer`, `message`, `condition` or `branches`."""
+    rank: int = 0
+    """Of the tasks that are ready, one of the lowest rank is the first choice."""
 
 
+EARLY, LATE, LAST = -1, 1, 2
 NO_WAIT = Wait(lambda: True)
 
 
@@ -24,7 +27,7 @@ class Task:
     def __init__(self, parent, wait):
         self.parent, self.wait = parent, wait
         self.steps = self.failure = None
-        self.has_begun = self.is_over = self.is_delivery = self.is_handler = False
+        self.has_begun = self.is_over = self.is_delivery = False
 
     def is_within(self, other):
         return self is other or bool(self.parent and self.parent.is_within(other))
@@ -47,7 +50,7 @@ class Scheduler:
             function(*given)
             yield from ()
 
-        self.spawn(delivery()).is_delivery = True
+        self.spawn(delivery(), wait=NO_WAIT._replace(rank=LAST)).is_delivery = True
 
     def within(self, outer):
         return [task for task in self.tasks if task.is_within(outer)]
@@ -63,9 +66,9 @@ class Scheduler:
     def run(self):
         """Until every task waits.
 
-        The first choice is the likeliest, which keeps the search for an order short: a
-        new handler, or else the task that has been ready longest (or, by one choice for
-        the whole step, the one that became ready last).
+        The first choice is the likeliest, which keeps the search for an order short: within
+        a rank, the task that has been ready longest (or, by one choice for the whole step,
+        the one that became ready last).
         """
         ready, is_depth_first = [], self.choose(2)
         while True:
@@ -76,7 +79,7 @@ class Scheduler:
             ready = new + old if is_depth_first else old + new
             if not ready:
                 return
-            ready.sort(key=lambda t: (t.is_delivery, t.has_begun or not t.is_handler))
+            ready.sort(key=lambda task: task.wait.rank)
             task = self.current = ready.pop(self.choose(len(ready)))
             task.has_begun = True
             try:

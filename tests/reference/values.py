@@ -81,6 +81,13 @@ def evaluate(expression, scope):
             return scope.get(expression.name)
         case s.Field():
             return _field(evaluate(expression.base, scope), expression.name)
+        case s.Index():
+            items, at = evaluate(expression.base, scope), evaluate(
+                expression.index, scope
+            )
+            if at >= len(items):
+                raise Unspecified("the error that an index out of range gives")
+            return items[at]
         case s.ListOf():
             return [evaluate(item, scope) for item in expression.items]
         case s.Construct():
