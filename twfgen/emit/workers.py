@@ -116,7 +116,10 @@ class _WorkersModule:
             self.borrowed.name(module, str(name))
             for module, name in self.releases.kept_workflows.get(deployment.name, ())
         ]
-        if self._detaches_children(deployment):
+        if (
+            self._detaches_children(deployment)
+            or deployment.name in self.releases.detaching
+        ):
             kept.append(self.borrowed.own("_relay", "DetachRelay"))
         unreleased = [w.name for w in deployment.workflows if w not in self.released]
         keywords = {
