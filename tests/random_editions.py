@@ -80,9 +80,13 @@ workflow Kid(parcel: Parcel{gained("Kid", ", bonus: int = 0")}) -> (string):
     {ending}
 
 activity Hold(parcel: Parcel{gained("Hold", ", firmly: bool = false")}) -> (string):
+    default_options:
+        start_to_close_timeout: 2s
     {gained("Hold", _FIRMLY)}return parcel.town
 
 activity Report(text: string) -> (string):
+    default_options:
+        start_to_close_timeout: 2s
     return text
 """
 

@@ -11,14 +11,21 @@ import shutil
 from collections import Counter
 from contextlib import AsyncExitStack
 from datetime import timedelta
+from itertools import cycle
 from random import Random
 
 import pytest
 from random_editions import Edition, parcel_from
 from released import marker, release, worker_process
-from temporalio.client import Client
+from temporalio.testing import WorkflowEnvironment
 
 FIRST, END, EDITS = map(int, os.environ.get("RANDOM_RELEASES", "0:1:3").split(":"))
+ROUNDS_A_TURN = 25
+PROMPT = (
+    'history.workflowTaskRetryMaxInterval="100ms"',
+    'history.timerProcessorMaxTimeShift="10ms"',
+    'history.workflowIdReuseMinimalInterval="0s"',
+)
 
 
 class Team:
@@ -44,17 +51,12 @@ class Team:
         shutil.copytree(self.line[-1][1], self.project.root)
         self.tally["reverts"] += 1
 
-    async def deploy(self, stack, builds):
-        for build in builds:
-            live = await stack.enter_async_context(
-                worker_process(self.project, self.address, build)
-            )
-        return live
-
     async def work(self, builds):
         """Starts some runs, and moves some of the open ones on."""
         async with AsyncExitStack() as stack:
-            live = await self.deploy(stack, builds)
+            for build in builds:
+                worker = worker_process(self.project, self.address, build)
+                live = await stack.enter_async_context(worker)
             for handle in self.handles:
                 if self.random.random() < 0.4:
                     await nudge(handle)
@@ -67,10 +69,15 @@ class Team:
                 self.handles.append(handle)
 
     async def finish(self):
-        """A reverted release's runs wait for it, so it has to come back."""
-        async with AsyncExitStack() as stack:
-            await self.deploy(stack, [self.line[-1][1], *self.reverted])
-            await asyncio.gather(*map(to_the_end, self.handles))
+        """A reverted release's runs wait for it, so it comes back in turn."""
+        waiting = self.handles
+        for build in cycle([self.line[-1][1], *self.reverted]):
+            async with worker_process(self.project, self.address, build):
+                for _ in range(ROUNDS_A_TURN):
+                    waiting = [each for each in waiting if await nudge(each)]
+                    if not waiting:
+                        return
+                    await asyncio.sleep(0.2)
 
 
 async def nudge(handle):
@@ -85,11 +92,6 @@ async def nudge(handle):
     if "Next" not in [each.signal_name for each in sent]:
         await handle.signal("Next")
     return True
-
-
-async def to_the_end(handle):
-    while await nudge(handle):
-        await asyncio.sleep(0.2)
 
 
 async def runs_of(client, handle):
@@ -122,12 +124,23 @@ async def runs_of(client, handle):
 
 @pytest.mark.parametrize("seed", range(FIRST, END))
 def test_no_run_is_stuck_or_wrong(project, address, seed):
-    asyncio.run(asyncio.wait_for(live_with(project, address, seed), 60 * (EDITS + 2)))
+    """`address` is asked for so that this is skipped where there is no server."""
+    asyncio.run(asyncio.wait_for(on_a_server(project, seed), 60 * (EDITS + 2)))
 
 
-async def live_with(project, address, seed):
+async def on_a_server(project, seed):
+    """One that soon offers a task again, after a worker of another release took it."""
+    async with await WorkflowEnvironment.start_local(
+        dev_server_existing_path=shutil.which("temporal"),
+        dev_server_log_level="never",
+        dev_server_extra_args=[f"--dynamic-config-value={each}" for each in PROMPT],
+    ) as env:
+        await live_with(project, env.client, seed)
+
+
+async def live_with(project, client, seed):
     random = Random(seed)
-    team = Team(project, address, random)
+    team = Team(project, client.service_client.config.target_host, random)
     team.release(Edition())
     await team.work([team.line[-1][1]])
     for step in range(EDITS):
@@ -140,7 +153,6 @@ async def live_with(project, address, seed):
         team.tally.update([kind, *["mixed fleets"] * is_mixed])
         await team.work([team.line[-1][1], *[previous] * is_mixed])
     await team.finish()
-    client = await Client.connect(address)
     for handle in team.handles:
         numbers = []
         async for pinned, parcel, report in runs_of(client, handle):
