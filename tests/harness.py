@@ -114,7 +114,10 @@ class Project:
                         yield found
 
     def workflows(self):
-        classes = [*self._classes("workflows/[!_]*.py"), *self._classes("_twf/relay.py")]
+        classes = [
+            *self._classes("workflows/[!_]*.py"),
+            *self._classes("_twf/relay.py"),
+        ]
         return [c for c in classes if "__temporal_workflow_definition" in vars(c)]
 
     def assert_tidy(self):

@@ -57,6 +57,20 @@ TEMPORARIES = {
         """,
         [10, 20],
     ),
+    "a branch that only reads": (
+        """
+        workflow Run(fee: int):
+            await all:
+                if (true):
+                    fee = 1
+                    activity Rest()
+                    activity Pay(fee)
+                if (true):
+                    activity Quote(0)
+                    activity Pay(fee)
+        """,
+        [1, 7],
+    ),
     "the loops of two branches": (
         """
         workflow Run(base: int):
@@ -255,6 +269,19 @@ RACES = """
                 close complete("skipped")
         close complete("both")
 
+    workflow Rivals() -> (string):
+        signal Left(n: int):
+            pass
+        signal Right():
+            pass
+        await one:
+            await all:
+                await signal Left
+                await signal Right
+            signal Left -> n:
+                close complete("left " + n)
+        close complete("both")
+
     workflow Promised() -> ([]int):
         signal Left(n: int):
             pass
@@ -316,6 +343,16 @@ async def test_a_block_that_is_ready_wins_by_being_listed_first(races):
         await handle.signal("Go")
         rest.release()
         assert await handle.result() == "both"
+
+
+@pytest.mark.parametrize(("first", "winner"), [("Right", "both"), (None, "left 4")])
+async def test_a_block_has_the_first_claim_on_a_message_but_cannot_sit_on_it(
+    races, first, winner
+):
+    async with races.serving() as live:
+        handle = await live.start("Rivals", start_signal=first)
+        await handle.signal("Left", 4)
+        assert await handle.result() == winner
 
 
 async def test_a_promise_takes_its_arrival_when_it_is_awaited_and_keeps_it(races):

@@ -72,19 +72,29 @@ def _branches(
 def _separate(
     program: Program, workflow: s.Workflow, routine: s.Routine, level: list[_Branch]
 ) -> None:
+    lifetimes = {each.statement: _Lifetimes(program, each.body) for each in level}
+    temporaries = {
+        branch.statement: [
+            variable
+            for variable in lifetimes[branch.statement].kept_across_a_wait
+            if _is_contested(program, workflow, routine, branch, variable)
+        ]
+        for branch in level
+    }
     found = []
     for branch in level:
-        lifetimes = _Lifetimes(program, branch.body)
-        for variable in lifetimes.kept_across_a_wait:
-            if _is_contested(program, workflow, routine, branch, variable):
-                names = [
-                    name
-                    for name in mentions_in(program, branch.body)
-                    if program.variables[name] is variable
-                ]
-                found.append(
-                    (branch, variable, names, variable in lifetimes.read_unset)
-                )
+        read_unset = lifetimes[branch.statement].read_unset
+        # A branch that only reads another's temporary has the value from before it.
+        others = (each for rival in branch.rivals for each in temporaries[rival])
+        only_read = read_unset - _changed(program, branch.body)
+        wanted = [
+            *temporaries[branch.statement],
+            *filter(only_read.__contains__, others),
+        ]
+        for variable in dict.fromkeys(wanted):
+            mentions = mentions_in(program, branch.body)
+            names = [name for name in mentions if program.variables[name] is variable]
+            found.append((branch, variable, names, variable in read_unset))
     if not found:
         return
     private = {name for _, _, names, _ in found for name in names}
@@ -158,7 +168,7 @@ def _conditions(workflow: s.Workflow) -> set[str]:
 def _changed(program: Program, block: s.Block) -> set[Variable]:
     places = (root(place) for each in statements(block) for place in written_by(each))
     variables = (program.variables[name] for name in names_in(program, places))
-    return {each.stands_for or each for each in variables}
+    return {one for each in variables for one in (each, each.stands_for or each)}
 
 
 def _awaits(program: Program, branch: _Branch, routine: s.Routine) -> bool:

@@ -177,8 +177,7 @@ class Lines:
         )
 
     def _query(self, query: Step) -> None:
-        function = "run.query_fails" if query.failed else "run.query"
-        self._check(self._call(function, query, literals.string(query.name)), query)
+        self._check(self._call("run.query", query, literals.string(query.name)), query)
 
     def _check(self, text: str, step: Step) -> None:
         self._lines.append(
@@ -226,8 +225,7 @@ class Lines:
         elif step.kind == "cancelled":
             yield "assert run.was_cancelled()"
         elif not step.options:
-            # A bad value fails a run for good; a bare `close fail` may be retried.
-            yield f"assert {'not ' if step.failed else ''}run.failure().retryable"
+            yield "assert run.failure().retryable"
         for part, value in step.options.items():
             yield self._equality(f"run.failure().{part}", value)
 

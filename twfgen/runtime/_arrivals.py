@@ -3,7 +3,7 @@
 import asyncio
 from bisect import insort
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
@@ -11,7 +11,7 @@ from operator import itemgetter
 from typing import Generic, TypeVar
 
 from ._limits import check_history
-from ._waiting import Pending, RaceCase, contender, interruptible
+from ._waiting import Contender, Pending, RaceCase, contender, interruptible
 from ._work import waiting_for
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class Arrivals(Generic[T]):
         check_history()
         served: asyncio.Future[tuple[int, T]]
         served = asyncio.get_running_loop().create_future()
-        self._waiters.append(served)
+        self._join(served)
         self._serve()
         try:
             with waiting_for(), interruptible():
@@ -66,16 +66,33 @@ class Arrivals(Generic[T]):
         """Takes an arrival only when it is awaited, or wins."""
         return _Promise(self)
 
+    def _join(self, waiter: asyncio.Future[tuple[int, T]] | RaceCase[T]) -> None:
+        """A block's waiter goes ahead of the cases that are listed after the block."""
+        if block := contender():
+            for position, other in enumerate(self._waiters):
+                if isinstance(other, RaceCase) and {*other.blocks_above} & {
+                    *block.chain
+                }:
+                    self._waiters.insert(position, waiter)
+                    return
+        self._waiters.append(waiter)
+
     def _next(self) -> tuple[int, T]:
         self.taken += 1
         return self._untaken.popleft()
 
     def _kept(self, arrival: tuple[int, T]) -> T:
         if block := contender():
-            block.refunds.append(partial(self._give_back, arrival))
+            for each in block.chain:
+                each.held[self] += 1
+            block.refunds.append(partial(self._give_back, arrival, block.chain))
         return arrival[1]
 
-    def _give_back(self, arrival: tuple[int, T]) -> None:
+    def _give_back(
+        self, arrival: tuple[int, T], holders: Sequence[Contender] = ()
+    ) -> None:
+        for each in holders:
+            each.held[self] -= 1
         self.taken -= 1
         insort(self._untaken, arrival, key=itemgetter(0))
         self._serve()
@@ -100,11 +117,13 @@ class _Promise(Pending[T]):
 class _ArrivalCase(RaceCase[T]):
     def __init__(self, arrivals: Arrivals[T], promise: _Promise[T]) -> None:
         self._arrivals, self._taken = arrivals, promise.taken
-        arrivals._waiters.append(self)
+        arrivals._join(self)
 
     def is_ready(self) -> bool:
         arrivals = self._arrivals
-        return bool(self._taken or (arrivals and arrivals._waiters[0] is self))
+        is_next = arrivals and arrivals._waiters[0] is self
+        is_held = any(block.held[arrivals] for block in self.blocks_above)
+        return bool(self._taken or is_next or is_held)
 
     def take(self) -> T:
         if not self._taken:

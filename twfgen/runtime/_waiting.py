@@ -1,7 +1,7 @@
 """Promises, timers, races and fan-outs."""
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
@@ -25,6 +25,10 @@ class Contender(Work):
     def __init__(self) -> None:
         super().__init__()
         self.outer = contender()
+        self.chain: list[Contender] = [self, *(self.outer.chain if self.outer else ())]
+        """Itself, and then each block that it is in."""
+        self.held: Counter[object] = Counter()
+        """By queue, how many arrivals it and the blocks in it would give back."""
         self.races_settling = 0
         self.interruptions: dict[Callable[[], object], None] = {}
         """What ends each wait that it is in, other than those for calls."""
@@ -32,9 +36,10 @@ class Contender(Work):
         """What gives back each arrival that it has taken."""
 
     def lose(self) -> None:
-        self.is_stopped = True
-        for undo in (*self.interruptions, *self.refunds):
-            undo()
+        if not self.is_stopped:
+            self.is_stopped = True
+            for undo in (*self.interruptions, *self.refunds):
+                undo()
 
     def win(self) -> None:
         if self.outer:
@@ -74,6 +79,8 @@ class RaceCase(Generic[T_co]):
     won = False
     value: T_co
     work = Work()
+    blocks_above: Sequence[Contender] = ()
+    """The `await all` cases that are listed before it."""
 
     def is_ready(self) -> bool:
         raise NotImplementedError
@@ -191,7 +198,10 @@ def block_case(block: Awaitable[None]) -> RaceCase[None]:
 
 async def first_of(*cases: RaceCase[Any]) -> None:
     """Wait for a case to win. Of several that are ready, the first listed does."""
-    blocks = [case.work for case in cases if isinstance(case, _BlockCase)]
+    blocks: list[Contender] = []
+    for case in cases:
+        case.blocks_above = blocks[:]
+        blocks += [case.work] if isinstance(case, _BlockCase) else []
     entered = list(cases)
 
     def winner() -> RaceCase[Any] | None:
@@ -214,7 +224,11 @@ async def first_of(*cases: RaceCase[Any]) -> None:
                 if won := winner():
                     break
                 await workflow.wait_condition(lambda: winner() is not None)
-        won.won, won.value = True, won.take()
+        won.won = True
+        # A block may hold the very arrival that the winner is to take.
+        for block in won.blocks_above:
+            block.lose()
+        won.value = won.take()
     finally:
         leave(cancelled=won is None)
 
@@ -226,10 +240,7 @@ async def until(holds: Callable[[], bool]) -> None:
 
 async def _settled(blocks: Sequence[Contender]) -> None:
     """A block is as ready as any other case if it can finish with what has arrived."""
-    around, outer = [], contender()
-    while outer:
-        around.append(outer)
-        outer = outer.outer
+    around = blocks[0].chain[1:]
     for outer in around:
         outer.races_settling += 1
     try:

@@ -43,6 +43,8 @@ class Source:
     """Its failure came from running out of attempts."""
     promised: Source | None = None
     """The promise of a message that this waits for."""
+    blocks_above: tuple[Source, ...] = ()
+    """For a case, the `await all` cases that are listed before it."""
     number = 0
     """An arrival's place in its queue."""
 
@@ -51,6 +53,16 @@ class Source:
 
     def is_ready(self) -> bool:
         return self.test() if self.test else self.done
+
+    def holds(self, handler: s.Handler) -> bool:
+        """Whether a block has taken an arrival that it would give back."""
+        return any(
+            any(taker.handler is handler for taker in task.taken or ())
+            or any(
+                each.holds(handler) for each in (task.wait.sources if task.wait else ())
+            )
+            for task in self.tasks
+        )
 
     def is_busy(self, on: Collection[Kind] = CALLS) -> bool:
         if self.kind == "tasks":
@@ -89,6 +101,8 @@ class Task:
         self.failure: Failure | None = None
         self.taken: list[Source] | None = None
         """The arrivals to give back, if it is in a block that may lose a race."""
+        self.blocks: set[Source] = set()
+        """The `await all` blocks that it is in."""
 
     def is_settled(self) -> bool:
         """Whether neither it nor its branches can go on without a new event."""
@@ -189,14 +203,26 @@ class Arrivals:
         source.handler = self._handler
         return source
 
-    def waiter(self, *, is_case: bool, promised: Source | None = None) -> Source:
+    def waiter(
+        self,
+        *,
+        is_case: bool,
+        promised: Source | None = None,
+        blocks: Collection[Source] = (),
+    ) -> Source:
+        """It goes ahead of the cases that are listed after one of its `blocks`."""
         source = self.promise()
         source.is_inline, source.promised = is_case, promised
         if is_case:
-            source.test = lambda: bool(promised and promised.done) or (
-                bool(self.untaken) and self._waiters[0] is source
+            source.test = lambda: (
+                bool(promised and promised.done)
+                or (bool(self.untaken) and self._waiters[0] is source)
+                or any(block.holds(self._handler) for block in source.blocks_above)
             )
-        self._waiters.append(source)
+        behind = (
+            n for n, e in enumerate(self._waiters) if {*e.blocks_above} & {*blocks}
+        )
+        self._waiters.insert(next(behind, len(self._waiters)), source)
         self._serve()
         return source
 

@@ -127,11 +127,14 @@ class Waits(Statements):
         )
         taken = [] if may_lose else self._taken()
         for task in source.tasks:
-            task.taken = taken
+            task.taken, task.blocks = taken, {source, *self._blocks()}
         return source
 
     def _taken(self) -> list[Source] | None:
         return self.scheduler.current.taken if self.scheduler.current else None
+
+    def _blocks(self) -> set[Source]:
+        return self.scheduler.current.blocks if self.scheduler.current else set()
 
     def _branches(
         self, block: s.AwaitAll, frame: Frame, may_lose: bool = False
@@ -219,13 +222,17 @@ class Waits(Statements):
             source.is_inline = is_case
             return source
         if isinstance(target, s.Arrival):
-            return self.queues[self.design.arrivals[target]].waiter(is_case=is_case)
+            return self.queues[self.design.arrivals[target]].waiter(
+                is_case=is_case, blocks=self._blocks()
+            )
         if isinstance(target, s.AwaitAll):
             return self._branches(target, frame, may_lose=True)
         if target in self.design.awaited:
             source = self.promise(target, frame)
             if source.handler:
-                return self.queues[source.handler].waiter(is_case=True, promised=source)
+                return self.queues[source.handler].waiter(
+                    is_case=True, promised=source, blocks=self._blocks()
+                )
             return source
         variable = self.program.variables[target]
         source = Source(
@@ -310,10 +317,13 @@ class Waits(Statements):
 
     def _race(self, race: s.AwaitOne, frame: Frame) -> Stepping:
         place = self.flow.at[race]
-        sources = []
+        sources: list[Source] = []
         for case in race.cases:
             yield from self._until_bound(case.target, frame)
             sources.append(self._start(case.target, frame, is_case=True))
+            sources[-1].blocks_above = tuple(
+                each for each in sources[:-1] if each.tasks
+            )
         self._spend(len(sources))
         self.guide.arrive(place)
         wait = Wait(place, *sources, is_race=True)
@@ -322,14 +332,15 @@ class Waits(Statements):
             lost = sources[wait.wanted]
             lateness = self.lateness(lost) if lost.kind == "timer" else None
             self.guide.miss((place, wait.wanted), lateness)
+        for source in sources:
+            if source is not sources[way] and source.kind == "tasks":
+                self._lose(source)
         if sources[way].handler:
             self._take(sources[way])
         elif sources[way].tasks and (taken := self._taken()) is not None:
             taken += sources[way].tasks[0].taken or ()
         for source in sources:
-            if source is not sources[way] and source.kind == "tasks":
-                self._lose(source)
-            elif source is not sources[way] and source.handler:
+            if source is not sources[way] and source.handler:
                 self.queues[source.handler].leave(source, won=False)
             elif source.kind == "timer" and source.is_inline:
                 self.withdraw(source)
