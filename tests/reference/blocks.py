@@ -45,6 +45,8 @@ class Blocks:
         """Each name that has been set, and the type that it was given."""
         self.pinned, self.fixed = set(), set()
         """Names that must keep their type, and those that must keep their value."""
+        self.items = {}
+        """The types of the variables of the enclosing loops."""
         self.bindable = None
         """In a pass, the names that `->` may bind."""
         self.handler, self.in_loop, self.in_branch = None, False, False
@@ -65,6 +67,14 @@ class Blocks:
     def unique(self):
         self.count += 1
         return self.count
+
+    def tag(self):
+        """Calls that look alike would leave the evaluator guessing which one ended."""
+        items = [n for n, kind in self.items.items() if self.scope.get(n) == kind]
+        holes = [
+            f"{{{n}}}" if self.items[n] == "int" else f"{{{n}.size}}" for n in items
+        ]
+        return f'"{"/".join([f"t{self.unique()}", *holes])}"'
 
     def line(self, text):
         self.lines.append("    " * self.depth + text)
@@ -168,7 +178,7 @@ class Blocks:
             self.show(name)
 
     def show(self, value):
-        self.line(f'activity Show("t{self.unique()}", {value})')
+        self.line(f"activity Show({self.tag()}, {value})")
 
     def branch(self):
         if self.chance(0.2):
@@ -194,7 +204,9 @@ class Blocks:
             self.fixed = self.fixed | {items} | ({item} if kind == "int" else set())
             self.written.append((item, "an item"))
             self.scope[item] = kind
+            outer, self.items = self.items, self.items | {item: kind}
             yield
+            self.items = outer
 
     @contextmanager
     def twice(self):
@@ -218,7 +230,7 @@ class Blocks:
             callees = [n for n in callees if n not in COMPENSATED] + ["Count"]
             callees += ["Child"] * self.has_children
             callees += ["Book", "Book", "Trip"][: 2 + self.has_children] * self.is_saga
-        name, tag = self.pick(callees), f'"t{self.unique()}"'
+        name, tag = self.pick(callees), self.tag()
         kind, takes, gives = CALLEES[name]
         if name in COMPENSATED:
             undone = self.value(self.pick(self.kinds))

@@ -41,7 +41,7 @@ def _workflow(out):
             out.line(f"{name} = {OPENING[name]}")
         out.scope, out.fixed = parameters | out.state, {"lap"}
         if loads:
-            out.line(f'activity Count("t{out.unique()}", n) -> loaded')
+            out.line(f"activity Count({out.tag()}, n) -> loaded")
         if out.ending == "entity":
             _entity_loop(out, parameters)
         else:

@@ -209,7 +209,7 @@ class Run:
     def _after_the_body(self, ending):
         """When a call is asked to cancel is open, so some may be seen out first."""
         first = []
-        for call in self.saga.in_flight():
+        for call in self.saga.in_flight() if self.choose(2) else []:
             is_the_bodys = bool(call.task and call.task.is_within(self.body))
             if [is_the_bodys, not is_the_bodys][self.choose(2)]:
                 first.append(call)

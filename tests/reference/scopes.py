@@ -24,7 +24,7 @@ class Scope:
             raise Unspecified(f"the type of {name}, and so its empty value")
         value = self.look_up(name)
         if isinstance(value, Results) and value.routine is not self.routine:
-            raise Unspecified(f"{name} as the results of another routine's fan-out")
+            raise Unspecified(f"{name} as a fan-out's results, when others set it too")
         return value
 
     def set(self, name, value):

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from reference import names
-from reference.scopes import BranchScope
+from reference.scopes import BranchScope, Scope
 from reference.tasks import EARLY, LATE, NO_WAIT, Claim, Condition, Task, Wait
 from reference.values import Results, Unspecified, arguments, copy, evaluate, is_true
 from twfgen.parser import syntax as s
@@ -28,6 +28,9 @@ class Statements:
 
     def block(self, block, scope):
         for statement in block:
+            if not all(each.has_begun for each in self.run.held):
+                # Once what it needs is assigned, a held handler may go at any point.
+                yield NO_WAIT
             yield from self.statement(statement, scope)
 
     def statement(self, statement, scope):
@@ -86,9 +89,12 @@ class Statements:
                 return
 
     def loop(self, loop, scope):
-        passes = (
-            _items(loop, scope) if type(loop) is s.ForEach else _rounds(loop, scope)
-        )
+        if isinstance(loop, s.ForEach):
+            items = evaluate(loop.items, scope)
+            scope = Scope(scope.routine, scope, {loop.item.name})
+            passes = _items(items, loop.item.name, scope)
+        else:
+            passes = _rounds(loop, scope)
         for _ in passes:
             try:
                 yield from self.block(loop.body, scope)
@@ -130,25 +136,36 @@ class Statements:
     def race(self, race, scope):
         begun = {case: self.begin(case, scope) for case in race.cases}
 
+        blocks = [each for each in begun.values() if isinstance(each, Task)]
+
+        def on_loan(blocks):
+            """The arrivals that blocks have taken, and give back if they lose."""
+            taken = [each for each in self.run.arrivals if each.taker]
+            return [a for a in taken if any(map(a.taker.is_within, blocks))]
+
         def winner():
             for case, awaited in begun.items():
                 if awaited.is_over:
+                    return case
+                if isinstance(awaited, Claim) and awaited.name in [
+                    a.name for a in on_loan(blocks)
+                ]:
                     return case
                 # An `await all` that needs no further event to finish counts as ready.
                 if isinstance(awaited, Task) and self.scheduler.can_go_on(awaited):
                     return None
 
         kinds = frozenset(getattr(each, "kind", "branches") for each in begun.values())
-        yield Wait(winner, kinds, LATE if "branches" in kinds else 0)
+        yield Wait(winner, kinds, LATE if blocks else 0)
         won = winner()
-        for case, awaited in begun.items():
+        losers = [each for each in blocks if each is not begun[won]]
+        for arrival in on_loan(losers):
+            arrival.claim = arrival.taker = None
+        for loser in losers:
+            self.run.abandon(loser)
+        for case in race.cases:
             if isinstance(case.target, s.Timer):
-                awaited.is_over = True
-            elif isinstance(awaited, Task) and case is not won:
-                self.run.abandon(awaited)
-                for arrival in self.run.arrivals:
-                    if arrival.taker and arrival.taker.is_within(awaited):
-                        arrival.claim = arrival.taker = None
+                begun[case].is_over = True
         self.bind(won, begun[won], scope)
         yield from self.block(won.body, scope)
 
@@ -175,6 +192,8 @@ class Statements:
             branches.append(self.scheduler.spawn(steps, self.scheduler.current, turn))
         yield from _join(branches)
         for name, value in results.items():
+            if sum(name in names.anywhere(names.sets, [b]) for b in block.body) > 1:
+                value.routine = None
             scope.set(name, value)
 
     def one_pass(self, loop, scope):
@@ -235,10 +254,9 @@ def _rounds(loop, scope):
     raise Unspecified("a loop without end")
 
 
-def _items(loop, scope):
-    items = evaluate(loop.items, scope)
+def _items(items, name, scope):
     for item in (at_start := list(items)):
-        scope.set(loop.item.name, item)
+        scope.set(name, item)
         yield
         if len(items) != len(at_start):
             raise Unspecified("a list that grows while a loop goes over it")

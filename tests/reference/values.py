@@ -44,6 +44,7 @@ class Results(list):
     """What a name that the passes of a fan-out bind holds after it."""
 
     routine = None
+    """The only one that may read it."""
     is_of_catch = False
 
 
@@ -66,7 +67,14 @@ def received(value, declared):
 
 def is_true(value):
     if isinstance(value, Results):
-        return any(item is not None and item is not False for item in value)
+        return any(
+            (
+                is_true(item)
+                if isinstance(item, Results)
+                else item is not None and item is not False
+            )
+            for item in value
+        )
     return bool(value)
 
 
