@@ -112,6 +112,16 @@ TEMPORARIES = {
         """,
         [7, 7, 20, 1000],
     ),
+    "a pass that binds its own item": (
+        """
+        workflow Run(base: int):
+            await all:
+                for (n in [1, 2]):
+                    activity Quote(n) -> n
+            activity Pay(sum(n))
+        """,
+        [30],
+    ),
     "nested fan-outs": (
         """
         workflow Run(fee: int):
@@ -366,3 +376,20 @@ async def test_a_promise_takes_its_arrival_when_it_is_awaited_and_keeps_it(races
 def test_races_are_typed_and_their_generated_tests_pass(races):
     races.assert_tidy()
     races.assert_its_tests_pass()
+
+
+async def test_results_may_replace_a_parameter_of_another_type(project):
+    design = """
+        workflow Run(names: []string, user: User) -> (int):
+            update Label() -> (string):
+                label = label + "." + len(names)
+                return label
+            label = user.label
+            await all:
+                for (n in [1, 2]):
+                    activity Split(n) -> names
+            close complete(len(names))
+        """
+    project.scaffold(with_activities(design, "Split(n: int) -> ([]int)"))
+    async with project.serving({"Split": [7]}) as live:
+        assert await live.run("Run", ["a"], {"label": "text"}) == 2

@@ -364,7 +364,9 @@ class ExpressionTypes:
             if is_known(first):
                 solver.want(right, COMPUTED_WITH)
             for side, want in operand_wants(operator, first, second):
-                solver.want((left, right)[side], want)
+                # What has had text joined to it is no number, whatever is added next.
+                if side or not _has_text_joined(binary.left):
+                    solver.want((left, right)[side], want)
             if operator == "+" and (
                 first.kind == "string" or (joins_text and is_known(first))
             ):
@@ -393,6 +395,14 @@ class ExpressionTypes:
         self.solver.pass_back(cell, value, is_local=True)
         self.solver.want(value, COMPUTED_WITH)
         return cell
+
+
+def _has_text_joined(value: s.Expression) -> bool:
+    while isinstance(value, s.Binary) and value.operator == "+":
+        if is_string(value.right):
+            return True
+        value = value.left
+    return False
 
 
 def _item_or_key(shape: Type) -> Type:

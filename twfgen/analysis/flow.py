@@ -362,8 +362,10 @@ class Flow:
                 if not isinstance(target, s.Name):
                     continue
                 if isinstance(statement, (s.ForEach, s.Promise)):
-                    own[target.name] = False
-                elif isinstance(statement, (s.Await, s.Case)) or (
+                    own.setdefault(target.name, False)
+                elif isinstance(statement, (s.Await, s.Case)):
+                    own[target.name] = True
+                elif (
                     isinstance(statement, s.Assign)
                     and target.name not in shared
                     and self._is_a_result(target.name, loop)

@@ -93,6 +93,7 @@ class StatementTypes(ExpressionTypes):
                 given = self.cells[parameter]
                 # What is assigned to a typed parameter goes by shape; a number widens.
                 is_fixed = given.declared and given.type.kind not in t.NUMERIC
+                is_fixed &= not self.program.variables[parameter].fan_out_depth
                 kept = Cell(given.type, is_fixed)
                 self.cells[self.program.variables[parameter]] = kept
                 solver.flow(given, kept, is_local=True)

@@ -143,12 +143,12 @@ def _is_contested(
     branch: _Branch,
     variable: Variable,
 ) -> bool:
-    """Whether anything else could set a variable while the branch waits."""
+    """Whether anything else could use the name while the branch waits."""
     if variable.pass_of is branch.statement or variable.name in _conditions(workflow):
         return False
     if isinstance(branch.statement, s.ForEach):
         return True
-    if variable.name in vague.names_written(tuple(branch.rivals)):
+    if any(variable.name == e.name for e in mentions_in(program, tuple(branch.rivals))):
         return True
     if not variable.is_state:
         return False
