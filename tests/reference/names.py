@@ -123,6 +123,29 @@ def temporaries(block):
     }
 
 
+@cache
+def temporaries_in(together):
+    """The temporaries of all the branches of an `await all`."""
+    found = set()
+    for branch in together.body:
+        if isinstance(branch, s.ForEach):
+            found |= temporaries(branch.body) - {branch.item.name}
+        else:
+            found |= temporaries((branch,))
+    return found
+
+
+@cache
+def only_read(block):
+    return anywhere(reads, block) - anywhere(sets, block) - anywhere(_changes, block)
+
+
+def _changes(statement):
+    """The names that a line assigns to, or writes onto."""
+    appended = [statement.value.function] if isinstance(statement, s.Evaluate) else []
+    return {walk.root(place).name for place in _places(statement) + appended}
+
+
 def set_by_awaited_handlers(block, workflow):
     """The names set by handlers whose messages or conditions a block waits for."""
     targets = [getattr(each, "target", None) for each in walk.statements(block)]

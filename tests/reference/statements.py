@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from reference import names
 from reference.scopes import BranchScope, Scope
-from reference.tasks import EARLY, LATE, NO_WAIT, Claim, Condition, Task, Wait
+from reference.tasks import EARLY, LAST, LATE, NO_WAIT, Claim, Condition, Task, Wait
 from reference.values import Results, Unspecified, arguments, copy, evaluate, is_true
 from twfgen.parser import syntax as s
 from twfgen.parser import walk
@@ -28,7 +28,8 @@ class Statements:
 
     def block(self, block, scope):
         for statement in block:
-            if not all(each.has_begun for each in self.run.held):
+            is_held = not all(each.has_begun for each in self.run.held)
+            if is_held and scope.routine is self.run.workflow:
                 # Once what it needs is assigned, a held handler may go at any point.
                 yield NO_WAIT
             yield from self.statement(statement, scope)
@@ -61,7 +62,8 @@ class Statements:
                     yield NO_WAIT
             case s.Await():
                 awaited = self.begin(statement, scope)
-                yield Wait(lambda: awaited.is_over, frozenset([awaited.kind]))
+                rank = LAST if self.scheduler.current.gives_way(awaited) else 0
+                yield Wait(lambda: awaited.is_over, frozenset([awaited.kind]), rank)
                 self.bind(statement, awaited, scope)
             case s.AwaitOne():
                 yield from self.race(statement, scope)
@@ -136,7 +138,10 @@ class Statements:
     def race(self, race, scope):
         begun = {case: self.begin(case, scope) for case in race.cases}
 
-        blocks = [each for each in begun.values() if isinstance(each, Task)]
+        cases = list(begun.values())
+        blocks = [each for each in cases if isinstance(each, Task)]
+        for block in blocks:
+            block.earlier_cases = cases[: cases.index(block)]
 
         def on_loan(blocks):
             """The arrivals that blocks have taken, and give back if they lose."""
@@ -177,6 +182,7 @@ class Statements:
 
         def scope_of(body, bound=frozenset(), shared=frozenset()):
             own = names.temporaries(body) - shared
+            own |= names.temporaries_in(block) & names.only_read(body)
             return BranchScope(scope, at_start, lent, own, bound)
 
         for branch in block.body:
@@ -207,6 +213,7 @@ class Statements:
             scope = scope_of(loop.body, bound | {loop.item.name})
             scope.set(loop.item.name, item)
             turn = Wait(lambda last=passes[-1:]: all(each.has_begun for each in last))
+            turn = turn._replace(rank=EARLY if passes else 0)
             steps = self.one_pass(loop, scope)
             passes.append(self.scheduler.spawn(steps, self.scheduler.current, turn))
             scopes.append(scope)
@@ -214,7 +221,9 @@ class Statements:
         caught = [names.directive(each, "catch") for each in walk.statements(loop.body)]
         for name in bound:
             results[name] = Results(each.result(name) for each in scopes)
-            results[name].routine = outside.routine
+            inner = [each for each in results[name] if isinstance(each, Results)]
+            if all(each.routine for each in inner):
+                results[name].routine = outside.routine
             results[name].is_of_catch = name in [each.name for each in caught if each]
 
 

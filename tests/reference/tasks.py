@@ -28,6 +28,15 @@ class Task:
         self.parent, self.wait = parent, wait
         self.steps = self.failure = None
         self.has_begun = self.is_over = self.is_delivery = False
+        self.earlier_cases = []
+        """What the cases above it wait for, if it is a case of a race."""
+
+    def gives_way(self, awaited):
+        """Whether a case above it, in a race around it, waits for the same message."""
+        names = [each.name for each in self.earlier_cases if isinstance(each, Claim)]
+        if isinstance(awaited, Claim) and awaited.name in names:
+            return True
+        return bool(self.parent and self.parent.gives_way(awaited))
 
     def is_within(self, other):
         return self is other or bool(self.parent and self.parent.is_within(other))
