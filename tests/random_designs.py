@@ -492,6 +492,7 @@ class _Workflow:
             self.line(f"{counter} += 1")
             with self.under(f"if ({counter} >= {self.pick(['2', '4', '15'])}):"):
                 own = ", ".join(f"p{n}" for n in range(len(self.types)))
+                self.line("# twfgen: carry")
                 self.line(f"close continue_as_new({own})")
 
     def close(self, kind):

@@ -17,9 +17,11 @@ from temporalio.worker import Replayer
 from twfgen import api
 
 _TASK_COMPLETED = EventType.EVENT_TYPE_WORKFLOW_TASK_COMPLETED
-_PINNING = (
+_LEAVE_NO_WORK = (
     EventType.EVENT_TYPE_MARKER_RECORDED,
     EventType.EVENT_TYPE_UPSERT_WORKFLOW_SEARCH_ATTRIBUTES,
+    EventType.EVENT_TYPE_WORKFLOW_EXECUTION_UPDATE_ACCEPTED,
+    EventType.EVENT_TYPE_WORKFLOW_EXECUTION_UPDATE_COMPLETED,
 )
 
 ACTIVITIES = "".join(
@@ -92,7 +94,9 @@ async def at_rest(handle):
     """A task handed to a worker that is stopping is lost until it times out."""
     while True:
         kinds = [each.event_type for each in (await handle.fetch_history()).events]
-        if [kind for kind in kinds if kind not in _PINNING][-1] == _TASK_COMPLETED:
+        if [kind for kind in kinds if kind not in _LEAVE_NO_WORK][
+            -1
+        ] == _TASK_COMPLETED:
             return handle
         await asyncio.sleep(0.01)
 
