@@ -1,0 +1,164 @@
+"""A whole design, as every later stage sees it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from twfgen.analysis.types import Type
+from twfgen.ir.expressions import Expression, Var
+from twfgen.ir.node import Comments, frozen
+from twfgen.ir.signatures import Options, Signature
+from twfgen.ir.statements import Scope
+
+
+@frozen
+class HandlerDef:
+    signature: Signature
+    scope: Scope
+    arrival: Expression | None
+    """What joins the handler's queue when it has run, if anything waits for that. It is
+    evaluated first, after any `Hold`."""
+    is_waited_for: bool
+    """Whether `FinishHandlers` waits for it."""
+
+
+@frozen
+class WorkflowDef:
+    signature: Signature
+    state: tuple[Var, ...]
+    opening: Scope
+    """It sets the state before any handler runs, and can read the parameters."""
+    scope: Scope
+    handlers: tuple[HandlerDef, ...]
+    may_start_set: tuple[Var, ...]
+    """Conditions that the last run may have left set, whatever the opening says."""
+    compensates: bool
+    continues_as_new: bool
+    is_in_python: bool
+    """False if only workers in other languages host it."""
+    is_internal: bool = False
+    """It only carries out a sync Nexus operation."""
+
+
+@frozen
+class ActivityDef:
+    signature: Signature
+    pseudocode: tuple[str, ...]
+    scope: Scope | None
+    """None unless the body is fully computable."""
+    is_in_python: bool
+
+
+@frozen
+class OperationDef:
+    """It has either a `backing` workflow or a `scope` that runs in the handler."""
+
+    signature: Signature
+    arguments: tuple[Expression, ...]
+    """For each parameter, its value in the `Received` input."""
+    backing: Signature | None
+    scope: Scope | None
+
+
+@frozen
+class ServiceDef:
+    name: str
+    package: str
+    comments: Comments
+    operations: tuple[OperationDef, ...]
+    is_in_python: bool
+
+
+@frozen
+class HelperDef:
+    """Something that the design leaves vague, and that the user writes."""
+
+    signature: Signature
+    """Its name is as the design spells it: `nearestDepot`, `db.load`, or the prose."""
+    kind: Literal["function", "name", "prose", "conversion"]
+    place: tuple[str, str, str] | None = None
+    """Where it belongs, in words that outlast edits to the design."""
+
+
+@frozen
+class TypeDef:
+    """A record with `fields` under their wire names, or an alias of `aliased`."""
+
+    name: str
+    package: str | None
+    """None if several packages use it."""
+    fields: Mapping[str, Type]
+    aliased: Type | None
+
+
+@frozen
+class PackageDef:
+    name: str
+    workflows: tuple[WorkflowDef, ...] = ()
+    activities: tuple[ActivityDef, ...] = ()
+    services: tuple[ServiceDef, ...] = ()
+    helpers: tuple[HelperDef, ...] = ()
+    externals: tuple[Signature, ...] = ()
+    """What it calls in packages that were not given, and the signals of those."""
+
+
+@frozen
+class WorkerDef:
+    """A worker in a namespace. Names keep their `{param}` holes."""
+
+    name: str
+    namespace: str | None
+    """None for the worker that a design without one gets."""
+    task_queue: str
+    options: Options
+    workflows: tuple[Signature, ...]
+    activities: tuple[Signature, ...]
+    services: tuple[ServiceDef, ...]
+    is_in_python: bool = True
+    sdks: tuple[str, ...] = ()
+    definition: str = ""
+    """The name of the design's `worker`, which several namespaces may run."""
+
+
+@frozen
+class EndpointDef:
+    name: str
+    namespace: str
+    task_queue: str
+    allowed_callers: tuple[str, ...] | None
+
+
+@frozen
+class System:
+    packages: tuple[PackageDef, ...]
+    types: Mapping[str, TypeDef]
+    workers: tuple[WorkerDef, ...]
+    endpoints: tuple[EndpointDef, ...]
+    files: tuple[str, ...]
+    """The design's files, each `twf.mod` included."""
+
+    @property
+    def workflows(self) -> list[WorkflowDef]:
+        return [each for package in self.packages for each in package.workflows]
+
+    @property
+    def activities(self) -> list[ActivityDef]:
+        return [each for package in self.packages for each in package.activities]
+
+    @property
+    def services(self) -> list[ServiceDef]:
+        return [each for package in self.packages for each in package.services]
+
+    @property
+    def helpers(self) -> list[HelperDef]:
+        return [each for package in self.packages for each in package.helpers]
+
+    def shape(self, type_: Type) -> Type:
+        """The type with an outermost alias spelled out."""
+        while type_.kind == "alias" and (aliased := self.types[type_.name].aliased):
+            type_ = aliased.or_null(type_.null)
+        return type_
+
+
+def scopes_of(workflow: WorkflowDef) -> Iterator[Scope]:
+    yield from (workflow.opening, workflow.scope)
+    yield from (handler.scope for handler in workflow.handlers)

@@ -1,0 +1,1 @@
+"""What the stages share about TWF: its types, operators, built-ins and option keys."""
