@@ -12,7 +12,7 @@ from twfgen.analysis.misfits import Adapters
 from twfgen.analysis.mismatches import report_mismatches
 from twfgen.analysis.program import BuiltIn, NamedType, Program, Variable
 from twfgen.analysis.statement_types import StatementTypes, ending_values
-from twfgen.analysis.types import Null, Type
+from twfgen.analysis.types import Null, Type, together
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
@@ -206,13 +206,6 @@ def _record(walker: StatementTypes) -> None:
         if program.shape(program.types[length.base]).kind != "record":
             program.built_ins[length] = BuiltIn("len", (length.base,))
     _find_homes(program, solver.users)
-
-
-def together(types: list[Type]) -> Type:
-    """Several results or arguments as the one value that they travel as."""
-    if len(types) > 1:
-        return Type("tuple", tuple(types))
-    return types[0] if types else t.NULL
 
 
 def names_in(type_: Type) -> Iterator[str]:

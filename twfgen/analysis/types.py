@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -75,3 +76,10 @@ def list_of(item: Type) -> Type:
 
 def map_of(value: Type) -> Type:
     return Type("map", (value,))
+
+
+def together(types: Sequence[Type]) -> Type:
+    """Several results or arguments as the one value that they travel as."""
+    if len(types) > 1:
+        return Type("tuple", tuple(types))
+    return types[0] if types else NULL

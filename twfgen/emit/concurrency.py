@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from twfgen.analysis import types as t
-from twfgen.analysis.inference import together
 from twfgen.analysis.program import Variable
-from twfgen.analysis.types import Type
+from twfgen.analysis.types import Type, together
 from twfgen.analysis.uses import mentions_in
 from twfgen.analysis.vague import names_bound
 from twfgen.emit import literals

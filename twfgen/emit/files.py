@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from twfgen.analysis.design import Package
+from twfgen.analysis.helper_places import places
 from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostic, Diagnostics
 from twfgen.emit import literals
@@ -11,7 +12,6 @@ from twfgen.emit.activities import activities_module, helpers_module
 from twfgen.emit.calls import Calls
 from twfgen.emit.deployment import deployment_files
 from twfgen.emit.harness import harness_files
-from twfgen.emit.helper_places import places
 from twfgen.emit.hosting import in_python
 from twfgen.emit.identifiers import ids_module
 from twfgen.emit.models import models_module

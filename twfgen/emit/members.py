@@ -1,10 +1,9 @@
 """The attributes of a workflow's class: its state, and the support it turns out to need."""
 
-from twfgen.analysis.inference import together
 from twfgen.analysis.lifecycle import may_be_null
 from twfgen.analysis.program import Variable
 from twfgen.analysis.sharing import Sharing
-from twfgen.analysis.types import Type
+from twfgen.analysis.types import Type, together
 from twfgen.emit.literals import string
 from twfgen.emit.names import IN_CLASSES, Names, Namespace, snake
 from twfgen.parser import syntax as s

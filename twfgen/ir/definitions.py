@@ -114,9 +114,6 @@ class WorkerDef:
     activities: tuple[Signature, ...]
     services: tuple[ServiceDef, ...]
     is_in_python: bool = True
-    sdks: tuple[str, ...] = ()
-    definition: str = ""
-    """The name of the design's `worker`, which several namespaces may run."""
 
 
 @frozen

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from twfgen.ir.signatures import Signature
 
 Scalar = str | bytes | bool | int | float | Decimal | timedelta | None
+Role = Literal["local", "state", "results", "temporary"]
 
 
 @frozen
@@ -26,7 +27,7 @@ class Var:
 
     name: str
     type: Type
-    role: Literal["local", "state", "results", "temporary"] = "local"
+    role: Role = "local"
     """`results` is a local that holds what a fan-out collected. A `temporary` is one
     that the design does not name."""
     is_read: bool = True

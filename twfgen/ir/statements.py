@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from twfgen.analysis.types import Type
+from twfgen.analysis.types import ANY, NULL, Type, together
 from twfgen.ir.expressions import Expression, Item, Place, Var
 from twfgen.ir.node import Node, Origin, frozen
 from twfgen.ir.signatures import Options, Signature
@@ -211,7 +211,7 @@ class Launch(Node):
 
 @frozen
 class Contender(Node):
-    """A case of a race. A `Parallel` is its block's last statement."""
+    """A case of a race. An `await all` is a Branch whose last statement is Parallel."""
 
     origin: Origin
     target: Target | Branch
@@ -362,3 +362,15 @@ Statement = (
 )
 
 Block = tuple[Statement, ...]
+
+
+def result_of(target: Target | Branch) -> Type:
+    """The type of what a wait receives."""
+    match target:
+        case Invocation(is_detached=False):
+            return target.callee.result
+        case Message():
+            return together([each.type for each in target.handler.parameters])
+        case Promised(promise=promise):
+            return promise.type.item if promise.type.kind == "promise" else ANY
+    return NULL

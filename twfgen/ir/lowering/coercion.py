@@ -1,0 +1,110 @@
+"""Bringing a value from its own type to the one that its place wants."""
+
+from datetime import timedelta
+from decimal import Decimal
+
+from twfgen import ir
+from twfgen.analysis import types as t
+from twfgen.analysis.program import Program
+from twfgen.analysis.types import EMPTY_IF_NULL, NUMERIC, Type
+
+NULL = ir.Const(t.NULL, None)
+
+_HELD_BY = {
+    "int": ("number", "float"),
+    "number": ("float",),
+    "float": ("number",),
+    "bool": ("flag",),
+    "flag": ("bool",),
+}
+_EMPTY: dict[str, ir.Scalar] = {
+    "string": "",
+    "bool": False,
+    "flag": False,
+    "int": 0,
+    "number": 0,
+    "float": 0.0,
+    "decimal": Decimal(0),
+    "duration": timedelta(0),
+    "bytes": b"",
+}
+
+
+def _is_same(program: Program, given: Type, wanted: Type) -> bool:
+    """Whether mypy and the run both take one type for the other, inside a list."""
+    if wanted.kind == "any" or given == wanted:
+        return True
+    if given.name and wanted.name and given.name != wanted.name:
+        return False
+    given, wanted = program.shape(given), program.shape(wanted)
+    if wanted.kind == "any":
+        return True
+    return (
+        (given.kind == wanted.kind or {given.kind, wanted.kind} == {"bool", "flag"})
+        and bool(given.null) == bool(wanted.null)
+        and len(given.items) == len(wanted.items)
+        and all(map(_is_same, [program] * len(given.items), given.items, wanted.items))
+    )
+
+
+def fits(program: Program, given: Type, wanted: Type) -> bool:
+    """Whether a value can go where another type is wanted, as it is."""
+    if given == wanted or wanted.kind == "any" or wanted.kind == "promise":
+        return True
+    if given.kind == "null":
+        return bool(wanted.null) or program.shape(wanted).kind == "any"
+    if given.null and not wanted.null and program.shape(wanted).kind != "any":
+        return False
+    held_by = _HELD_BY.get(program.shape(given).kind, ())
+    return program.shape(wanted).kind in held_by or _is_same(
+        program, given.present(), wanted.present()
+    )
+
+
+def empty_value(program: Program, type_: Type) -> ir.Expression:
+    kind = program.shape(type_).kind
+    if kind == "list":
+        return ir.MakeList(type_.present(), ())
+    if kind == "map":
+        return ir.MakeMap(type_.present(), ())
+    return ir.Const(type_.present(), _EMPTY[kind]) if kind in _EMPTY else NULL
+
+
+def constant(value: ir.Scalar, type_: Type, kind: str) -> ir.Const:
+    """A design's literal, where a value of that kind is wanted."""
+    if isinstance(value, int | Decimal) and not isinstance(value, bool):
+        if kind == "decimal":
+            return ir.Const(t.DECIMAL, Decimal(value))
+        if kind == "duration":
+            return ir.Const(t.DURATION, timedelta(seconds=float(value)))
+    return ir.Const(type_, float(value) if isinstance(value, Decimal) else value)
+
+
+def without_null(program: Program, value: ir.Expression, label: str) -> ir.Expression:
+    """Null is false, and the empty list or map. Anything else it fails the run."""
+    if program.shape(value.type).kind in EMPTY_IF_NULL:
+        return ir.OrEmpty(value.type.present(), value)
+    return ir.Check(value.type.present(), value, "present", label)
+
+
+def coerced(
+    program: Program, value: ir.Expression, wanted: Type, label: str
+) -> ir.Expression:
+    if fits(program, value.type, wanted):
+        return value
+    given, kind = program.shape(value.type).kind, program.shape(wanted).kind
+    if given == "null" and kind in EMPTY_IF_NULL:
+        return empty_value(program, wanted)
+    if value.type.null and not wanted.null and value.type.kind not in ("any", "null"):
+        value = without_null(program, value, label)
+        if fits(program, value.type, wanted):
+            return value
+    if not value.type.null:
+        match kind:
+            case "decimal" | "float" | "number" if given in NUMERIC:
+                return ir.Convert(wanted.present(), value, kind)
+            case "duration" if given in NUMERIC:
+                return ir.Convert(wanted.present(), value, "seconds")
+            case "bytes" if given == "string":
+                return ir.Convert(wanted.present(), value, "utf8")
+    return ir.Convert(wanted, value, "by_shape", label)

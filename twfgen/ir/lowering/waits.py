@@ -1,0 +1,251 @@
+"""Lowers calls, waits, races and fan-outs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from twfgen import ir
+from twfgen.analysis import types as t
+from twfgen.analysis.program import Program
+from twfgen.analysis.types import Type
+from twfgen.analysis.uses import WAITS
+from twfgen.analysis.vague import targets_of
+from twfgen.ir.lowering.coercion import NULL, coerced
+from twfgen.ir.lowering.signatures import lowered_options
+from twfgen.language.built_ins import BUILT_INS
+from twfgen.parser import syntax as s
+from twfgen.parser.walk import statements
+
+if TYPE_CHECKING:
+    from twfgen.ir.lowering.blocks import Blocks
+
+Lowered = Iterator[ir.Statement]
+
+
+def origin_of(statement: s.Statement) -> ir.Origin:
+    return ir.Origin(statement.at, statement.text, ir.Comments(*statement.notes))
+
+
+def handlers_waited_for(
+    program: Program, workflow: s.Workflow | None
+) -> list[s.Handler]:
+    """Those that can be at work when the run ends, and that do not ask to be dropped."""
+    return [
+        handler
+        for handler in (workflow.handlers if workflow else ())
+        if workflow
+        and "unfinished_policy" not in program.design.options[handler]
+        and (
+            handler in program.lifecycles[workflow].held
+            or any(isinstance(e, (*WAITS, s.Promise)) for e in statements(handler.body))
+        )
+    ]
+
+
+def _invocation(
+    blocks: Blocks,
+    call: s.Call,
+    directives: Sequence[s.Directive] | None,
+    keep: bool,
+) -> ir.Invocation:
+    """`directives` is None for a compensation."""
+    site, values = blocks.program.design.calls[call], blocks.values
+    callee, undo = blocks.signatures.of(site.callee), site.compensation
+    above = (*(directives or ()), *getattr(site.callee, "directives", ()))
+    compensation = _invocation(blocks, undo, None, keep=True) if undo else None
+    return ir.Invocation(
+        callee,
+        values.arguments(site.arguments, callee, keep),
+        lowered_options(site.options, values.template),
+        values.template(call.endpoint) if call.endpoint else None,
+        call.detached,
+        compensation,
+        persists=directives is None and "retry_policy" in site.options,
+        has_retry_profile=any(each.kind == "retry" for each in above),
+    )
+
+
+def _sleep(blocks: Blocks, timer: s.Timer) -> ir.Sleep:
+    values = blocks.values
+    if values.shape(timer.duration).kind != "time":
+        return ir.Sleep(values.to(timer.duration, t.DURATION))
+    now = ir.CallBuiltIn(t.TIME, BUILT_INS["now"], ())
+    return ir.Sleep(ir.Arithmetic(t.DURATION, "-", values.present(timer.duration), now))
+
+
+def _started(
+    blocks: Blocks,
+    line: s.Await | s.Case | s.Promise,
+    target: s.Call | s.Timer | s.Arrival,
+    keep: bool,
+) -> ir.Invocation | ir.Sleep | ir.Message:
+    match target:
+        case s.Call():
+            return _invocation(blocks, target, line.directives, keep)
+        case s.Timer():
+            return _sleep(blocks, target)
+        case s.Arrival():
+            return ir.Message(
+                blocks.signatures.of(blocks.program.design.arrivals[target])
+            )
+
+
+def _promised(blocks: Blocks, name: s.Name) -> ir.Promised:
+    promise = blocks.promises.get(blocks.program.design.awaited[name])
+    return ir.Promised(blocks.values.present(name), promise)
+
+
+def _target(
+    blocks: Blocks, line: s.Await | s.Case, target: s.Target, keep: bool
+) -> ir.Target:
+    if not isinstance(target, s.Name):
+        return _started(blocks, line, target, keep)
+    if target in blocks.program.design.awaited:
+        return _promised(blocks, target)
+    return ir.Until(blocks.values.value(target))
+
+
+def _until_bound(blocks: Blocks, origin: ir.Origin, name: object) -> Lowered:
+    """A handler may come to a promise before the body has bound it."""
+    is_promise = isinstance(name, s.Name) and name in blocks.program.design.awaited
+    if (
+        isinstance(name, s.Name)
+        and is_promise
+        and isinstance(blocks.routine, s.Handler)
+    ):
+        var = blocks.storage.var(blocks.program.variables[name])
+        if var.is_state:
+            is_bound = ir.Compare(t.BOOL, "is not", ir.load(var), NULL)
+            yield ir.Wait(origin, ir.Until(is_bound))
+
+
+def _results(
+    blocks: Blocks, line: s.Await | s.Case, target: ir.Target | ir.Branch
+) -> ir.Bindings:
+    # Another wait may get the same value: from the promise, or when it is given back.
+    is_given_back = isinstance(target, ir.Message) and blocks.may_lose
+    is_shared = isinstance(target, ir.Promised) or is_given_back
+    return blocks.storage.bindings(line.bindings, ir.result_of(target), is_shared)
+
+
+def wait(blocks: Blocks, origin: ir.Origin, line: s.Await) -> Lowered:
+    storage = blocks.storage
+    yield from _until_bound(blocks, origin, line.target)
+    target = _target(blocks, line, line.target, keep=line is blocks.lone_line)
+    catch = None
+    for name in (each.value for each in line.directives if each.kind == "catch"):
+        assert isinstance(name, s.Name)
+        problem = storage.binding(name, ir.Received(t.PROBLEM))
+        on_failure = problem, *storage.bindings(line.bindings, t.NULL)
+        catch = ir.Catch(name.name, (storage.binding(name, NULL),), on_failure)
+    yield ir.Wait(origin, target, _results(blocks, line, target), catch)
+    yield from storage.consequences(origin, targets_of(line))
+
+
+def launch(blocks: Blocks, origin: ir.Origin, line: s.Promise) -> Lowered:
+    call = line.target if isinstance(line.target, s.Call) else None
+    is_child = call is not None and call.kind == "workflow" and not call.detached
+    target = blocks.promises[line] = _started(blocks, line, line.target, not is_child)
+    promise = Type("promise", (ir.result_of(target),), "child" if is_child else "")
+    yield ir.Launch(origin, target, blocks.storage.bindings([line.name], promise))
+    yield from blocks.storage.consequences(origin, [line.name])
+
+
+def send(blocks: Blocks, origin: ir.Origin, line: s.Send) -> Lowered:
+    site, values = blocks.program.design.sends[line], blocks.values
+    to: ir.Promised | ir.Address | None = None
+    if site.by_handle:
+        yield from _until_bound(blocks, origin, line.head)
+        to = _promised(blocks, line.head)
+    elif isinstance(line.address, s.Expression):
+        run_id = values.text(line.run_id) if line.run_id else None
+        to = ir.Address(values.text(line.address), run_id)
+    signal = blocks.signatures.of(site.signal)
+    yield ir.SendSignal(
+        origin, signal, to, values.arguments(site.arguments, signal, False)
+    )
+
+
+def race(blocks: Blocks, origin: ir.Origin, line: s.AwaitOne) -> Lowered:
+    targets: list[ir.Target | ir.Branch] = []
+    for case in line.cases:
+        yield from _until_bound(blocks, origin, case.target)
+        if isinstance(case.target, s.AwaitAll):
+            outer = blocks.in_branch, blocks.may_lose
+            blocks.in_branch = blocks.may_lose = True
+            own = origin_of(case.target)
+            body = tuple(parallel(blocks, own, case.target))
+            targets.append(ir.Branch(own, ir.Scope(frozenset(), (), body)))
+            blocks.in_branch, blocks.may_lose = outer
+        else:
+            targets.append(_target(blocks, case, case.target, keep=True))
+    contenders = []
+    for case, target in zip(line.cases, targets, strict=True):
+        bindings = _results(blocks, case, target)
+        follow = blocks.storage.consequences(ir.Origin(case.at, ""), case.bindings)
+        body = *follow, *blocks.block(case.body)
+        contenders.append(ir.Contender(origin_of(case), target, bindings, body))
+    yield ir.Race(origin, tuple(contenders))
+
+
+def parallel(blocks: Blocks, origin: ir.Origin, line: s.AwaitAll) -> Lowered:
+    program, storage = blocks.program, blocks.storage
+    for copy, original in program.snapshots.get(line, ()):
+        place = ir.load(storage.var(copy))
+        yield ir.Store(origin, place, storage.copy_of(original, place.type))
+    working = [
+        each for each in line.body if each.commits or not isinstance(each, s.Pass)
+    ]
+    outer, branches = blocks.in_branch, []
+    for branch in line.body:
+        # A fan-out's variables are those of its passes.
+        has_own = branch in program.own_scopes and not isinstance(branch, s.ForEach)
+        blocks.in_branch = outer or has_own or len(working) > 1
+        blocks.lone_line = branch if len(working) > 1 else None
+        body = tuple(blocks.line(branch, is_branch=True))
+        scope = (
+            storage.scope(branch, body) if has_own else ir.Scope(frozenset(), (), body)
+        )
+        branches.append(ir.Branch(origin_of(branch), scope))
+    blocks.in_branch = outer
+    yield ir.Parallel(origin, tuple(branches))
+
+
+def end_of_pass(blocks: Blocks, origin: ir.Origin, loop: s.ForEach) -> ir.Leave:
+    pairs = blocks.program.fan_outs[loop]
+    parts = tuple(ir.load(blocks.storage.var(each)) for each, _ in pairs)
+    if len(parts) > 1:
+        return ir.Leave(
+            origin, ir.MakeTuple(t.together([p.type for p in parts]), parts)
+        )
+    return ir.Leave(origin, parts[0] if parts else NULL)
+
+
+def fan_out(blocks: Blocks, origin: ir.Origin, loop: s.ForEach) -> Lowered:
+    program, storage = blocks.program, blocks.storage
+    pairs = program.fan_outs[loop]
+    storage.lists.update(listed for _, listed in pairs)
+    items, bindings, follow = blocks.loop_items(origin, loop)
+    outer = blocks.in_branch, blocks.fan_out
+    blocks.in_branch, blocks.fan_out = True, loop
+    body = [*follow, *blocks.block(loop.body)]
+    if pairs and loop in program.falls_through:
+        body.append(end_of_pass(blocks, ir.Origin(loop.at, ""), loop))
+    blocks.in_branch, blocks.fan_out = outer
+    collected = []
+    for position, (each, listed) in enumerate(pairs):
+        storage.var(each)
+        column = t.list_of(program.types[each])
+        value = ir.Received(column, position if pairs[1:] else None)
+        place = ir.load(storage.var(listed))
+        collected.append(
+            ir.Binding(place, coerced(program, value, place.type, listed.name))
+        )
+    result = t.together([program.types[each] for each, _ in pairs])
+    scope = storage.scope(loop, body)
+    yield ir.FanOut(
+        origin, items, loop.item.name, bindings, scope, result, tuple(collected)
+    )
+    for _, listed in pairs:
+        yield from storage.consequences_for(origin, listed)
