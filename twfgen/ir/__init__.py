@@ -5,6 +5,5 @@ from twfgen.ir.definitions import *
 from twfgen.ir.effects import *
 from twfgen.ir.expressions import *
 from twfgen.ir.node import *
-from twfgen.ir.signatures import *
 from twfgen.ir.statements import *
 from twfgen.ir.traversal import *

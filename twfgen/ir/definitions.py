@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from twfgen.analysis.types import Type
-from twfgen.ir.expressions import Expression, Var
+from twfgen.ir.expressions import Expression, Options, Signature, Var
 from twfgen.ir.node import Comments, frozen
-from twfgen.ir.signatures import Options, Signature
 from twfgen.ir.statements import Scope
 
 

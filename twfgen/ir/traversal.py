@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
-from functools import cache
 from typing import Any, TypeVar
 
 from twfgen.ir.node import Node
@@ -13,11 +12,13 @@ N = TypeVar("N")
 _LEAVES = {"Type", "str", "bool", "Origin", "Var", "Signature", "Scalar", "BuiltIn"}
 
 
-@cache
-def _fields_with_nodes(kind: Any) -> tuple[str, ...]:
-    if kind is Promised:
-        return ("promise",)
-    return tuple(each.name for each in fields(kind) if each.type not in _LEAVES)
+_FIELDS: dict[type, list[str]] = {Promised: ["promise"]}
+
+
+def _fields_with_nodes(node: Any) -> list[str]:
+    if type(node) not in _FIELDS:
+        _FIELDS[type(node)] = [f.name for f in fields(node) if f.type not in _LEAVES]
+    return _FIELDS[type(node)]
 
 
 def _nodes_in(value: object) -> Iterator[Node]:
@@ -30,7 +31,7 @@ def _nodes_in(value: object) -> Iterator[Node]:
 
 
 def children(node: Node) -> list[Node]:
-    names = _fields_with_nodes(type(node))  # type: ignore[arg-type]
+    names = _fields_with_nodes(node)
     return [child for name in names for child in _nodes_in(getattr(node, name))]
 
 
@@ -58,6 +59,6 @@ def rebuilt(node: N, change: Callable[[Any], Node]) -> N:
         return tuple(map(changed, value)) if type(value) is tuple else value
 
     same: Any = node
-    names = _fields_with_nodes(type(same))
+    names = _fields_with_nodes(node)
     new: N = replace(same, **{name: changed(getattr(node, name)) for name in names})
     return new

@@ -1,9 +1,5 @@
 """Lowers operators and built-in functions."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from twfgen import ir
 from twfgen.analysis import operators
 from twfgen.analysis import types as t
@@ -12,19 +8,11 @@ from twfgen.analysis.program import BuiltIn
 from twfgen.analysis.types import Type
 from twfgen.analysis.vague import tests_results
 from twfgen.ir.lowering.coercion import NULL, empty_value
-from twfgen.language.built_ins import BUILT_INS, INTRINSICS
+from twfgen.ir.lowering.values import Use, Values, intrinsic
+from twfgen.language.built_ins import BUILT_INS
 from twfgen.parser import syntax as s
 
-if TYPE_CHECKING:
-    from twfgen.ir.lowering.values import Values
-
 _SCALARS = ("string", "number", "duration", "time", "bytes")
-
-
-def intrinsic(
-    name: str, type_: Type, *arguments: ir.Expression, label: str = ""
-) -> ir.Expression:
-    return ir.CallBuiltIn(type_, INTRINSICS[name], arguments, label)
 
 
 def _computable(values: Values, type_: Type) -> Type:
@@ -39,12 +27,15 @@ def _nonzero(values: Values, expression: s.Expression, wanted: Type) -> ir.Expre
     return ir.Check(value.type, value, "nonzero", values.label(expression))
 
 
-def operation(values: Values, expression: s.Binary | s.Unary) -> ir.Expression:
+def operation(values: Values, expression: s.Expression, use: Use) -> ir.Expression:
+    if known := values.program.built_ins.get(expression):
+        return _built_in(values, known, values.types[expression], use != "items")
+    assert isinstance(expression, s.Unary | s.Binary)
     if isinstance(expression, s.Unary):
         return _unary(values, expression)
     left, operator, right = expression.left, expression.operator, expression.right
     if operator in operators.EQUALITIES:
-        return equality(values, left, right, operator == "==")
+        return equality(values, left, right, operator == "==", use == "truth")
     if operator in ("in", "not in"):
         return _membership(values, expression)
     type_, label = values.types[expression], values.label(expression)
@@ -136,8 +127,8 @@ def _is_literal(expression: s.Expression) -> bool:
     return isinstance(expression, s.Constant | s.ListOf | s.MapOf)
 
 
-def built_in(
-    values: Values, call: BuiltIn, type_: Type, as_list: bool = True
+def _built_in(
+    values: Values, call: BuiltIn, type_: Type, as_list: bool
 ) -> ir.Expression:
     name, given = call
     function = BUILT_INS["workflow.id" if name == "workflow_id" else name]

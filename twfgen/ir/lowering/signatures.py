@@ -1,6 +1,7 @@
 """Lowers what callers know of each routine and helper, once."""
 
 from collections.abc import Callable
+from typing import Any, cast
 
 from twfgen import ir
 from twfgen.analysis import types as t
@@ -9,6 +10,7 @@ from twfgen.analysis.design import Options
 from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.sharing import Sharing
 from twfgen.ir.lowering.coercion import constant
+from twfgen.ir.lowering.operations import operation
 from twfgen.ir.lowering.values import Values
 from twfgen.parser import syntax as s
 
@@ -16,11 +18,10 @@ from twfgen.parser import syntax as s
 def lowered_options(
     options: Options, template: Callable[[s.Template], ir.Format]
 ) -> ir.Options:
-    lowered: dict[str, object] = {
-        key: template(value) if isinstance(value, s.Template) else value
+    return {
+        key: template(value) if isinstance(value, s.Template) else cast(Any, value)
         for key, value in options.items()
     }
-    return lowered  # type: ignore[return-value]
 
 
 def _spelled(type_: s.TypeName) -> str:
@@ -33,7 +34,8 @@ class Signatures:
         self._program, self._design = program, program.design
         self._made: dict[s.Routine | Hole, ir.Signature] = {}
         externals = (each for p in self._design.packages for each in p.externals)
-        self._owners: dict[s.Routine, s.Definition] = {**self._design.service_of}  # type: ignore[dict-item]
+        self._owners: dict[s.Routine, s.Definition] = {}
+        self._owners.update(self._design.service_of.items())
         for workflow in (*self._design.workflows, *externals):
             if isinstance(workflow, s.Workflow):
                 self._owners |= dict.fromkeys(workflow.handlers, workflow)
@@ -82,7 +84,9 @@ class Signatures:
             assert variable.parameter is not None
             return parameters[variable.parameter].var
 
-        template = Values(program, Sharing(program, ()), argument, self.helper).template
+        template = Values(
+            program, Sharing(program, ()), argument, self.helper, operation
+        ).template
         scheme = routine.id_scheme if isinstance(routine, s.Workflow) else None
         is_operation = isinstance(routine, s.Operation)
         return ir.Signature(

@@ -8,6 +8,7 @@ from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.sharing import Sharing
 from twfgen.analysis.types import Type
 from twfgen.ir.lowering.coercion import NULL, coerced, empty_value
+from twfgen.ir.lowering.operations import operation
 from twfgen.ir.lowering.values import Values, describe
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import root
@@ -38,7 +39,7 @@ class Storage:
         self.program, self.sharing = program, sharing
         self._parameters, self._state, self._flags = parameters, state, flags
         self._locals: dict[Variable, ir.Var] = {}
-        self.values = Values(program, sharing, self.var, helper)
+        self.values = Values(program, sharing, self.var, helper, operation)
         self.lists: set[Variable] = set()
         """Those that fan-outs collect into."""
 

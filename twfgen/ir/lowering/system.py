@@ -11,8 +11,9 @@ from twfgen.analysis.lifecycle import may_be_null
 from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.sharing import Sharing
 from twfgen.analysis.vague import names_written
-from twfgen.ir.lowering.blocks import Blocks
+from twfgen.ir.lowering import statements
 from twfgen.ir.lowering.coercion import NULL, without_null
+from twfgen.ir.lowering.context import Context
 from twfgen.ir.lowering.signatures import Signatures, lowered_options
 from twfgen.ir.lowering.storage import Storage
 from twfgen.ir.lowering.waits import handlers_waited_for
@@ -109,8 +110,8 @@ class _Definitions:
 
     def _lone_scope(self, routine: s.Activity | s.Operation) -> ir.Scope:
         storage = self._storage(routine, Sharing(self._program, [routine.body]), {}, {})
-        blocks = Blocks(storage, self.signatures, routine, None, {})
-        return storage.scope(None, blocks.body(routine.body))
+        context = Context(storage, self.signatures, routine, None, {}, statements.line)
+        return storage.scope(None, statements.body(context, routine.body))
 
     def _activity(self, activity: s.Activity) -> ir.ActivityDef:
         is_computable = activity in self._program.computable
@@ -170,20 +171,24 @@ class _Definitions:
         }
         promises: dict[s.Promise, ir.Invocation | ir.Sleep | ir.Message] = {}
 
-        def blocks(routine: s.Routine, raised: Mapping[Variable, ir.Var]) -> Blocks:
+        def context_for(
+            routine: s.Routine, raised: Mapping[Variable, ir.Var]
+        ) -> Context:
             storage = self._storage(routine, sharing, state, raised)
-            return Blocks(storage, self.signatures, routine, workflow, promises)
+            return Context(
+                storage, self.signatures, routine, workflow, promises, statements.line
+            )
 
-        first, body = blocks(workflow, {}), blocks(workflow, flags)
+        first, body = context_for(workflow, {}), context_for(workflow, flags)
         opening = first.storage.scope(None, _opening(first, state, flags))
         rest = [each for each in workflow.body if each not in lifecycle.opening]
-        scope = body.storage.scope(None, body.body(rest))
+        scope = body.storage.scope(None, statements.body(body, rest))
         waited_for, handlers = handlers_waited_for(program, workflow), []
         for handler in workflow.handlers:
             # A handler that was held for a variable has no news of it.
             held = lifecycle.held.get(handler, ())
-            own = blocks(handler, {v: flags[v] for v in flags if v not in held})
-            lines = *_hold(own, held, flags), *own.body(handler.body)
+            own = context_for(handler, {v: flags[v] for v in flags if v not in held})
+            lines = *_hold(own, held, flags), *statements.body(own, handler.body)
             handlers.append(
                 ir.HandlerDef(
                     self.signatures.of(handler),
@@ -208,39 +213,39 @@ class _Definitions:
 
 
 def _opening(
-    blocks: Blocks, state: Mapping[Variable, ir.Var], flags: Mapping[Variable, ir.Var]
+    context: Context, state: Mapping[Variable, ir.Var], flags: Mapping[Variable, ir.Var]
 ) -> Iterator[ir.Statement]:
-    origin = ir.Origin(blocks.routine.at, "")
+    origin = ir.Origin(context.routine.at, "")
     for variable, var in state.items():
         if variable.parameter or variable.read_unassigned:
-            yield ir.Store(origin, ir.load(var), blocks.storage.first_value(variable))
+            yield ir.Store(origin, ir.load(var), context.storage.first_value(variable))
     for flag in flags.values():
         yield ir.Store(origin, ir.load(flag), ir.Const(t.BOOL, False))
-    yield from blocks.block(blocks.lifecycle.opening)
+    yield from context.block(context.lifecycle.opening)
 
 
 def _hold(
-    blocks: Blocks, held: tuple[Variable, ...], flags: Mapping[Variable, ir.Var]
+    context: Context, held: tuple[Variable, ...], flags: Mapping[Variable, ir.Var]
 ) -> Iterator[ir.Statement]:
     tests: list[ir.Expression] = []
     for variable in held:
         if variable in flags:
             tests.append(ir.load(flags[variable]))
-        if may_be_null(blocks.program, variable):
-            value = ir.load(blocks.storage.var(variable))
+        if may_be_null(context.program, variable):
+            value = ir.load(context.storage.var(variable))
             tests.append(ir.Compare(t.BOOL, "is not", value, NULL))
     if tests:
         test = reduce(partial(ir.Logical, t.BOOL, "and"), tests)
-        yield ir.Hold(ir.Origin(blocks.routine.at, ""), test)
+        yield ir.Hold(ir.Origin(context.routine.at, ""), test)
 
 
-def _arrival(blocks: Blocks) -> ir.Expression:
+def _arrival(context: Context) -> ir.Expression:
     """A handler's arguments as they came, whatever it does to them."""
-    parameters = blocks.signatures.of(blocks.routine).parameters
+    parameters = context.signatures.of(context.routine).parameters
     parts = tuple(ir.load(each.var) for each in parameters)
     type_ = t.together([each.type for each in parts])
     value = ir.MakeTuple(type_, parts) if parts[1:] else parts[0] if parts else NULL
-    written = names_written(blocks.routine.body)
+    written = names_written(context.routine.body)
     is_changed = any(each.name in written for each in parameters)
-    needs_copy = any(blocks.storage.sharing.needs_copy(each.type) for each in parts)
+    needs_copy = any(context.storage.sharing.needs_copy(each.type) for each in parts)
     return ir.Copy(type_, value) if is_changed and needs_copy else value

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 from twfgen import ir
 from twfgen.analysis import types as t
@@ -10,8 +11,17 @@ from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.sharing import Addition, Sharing, additions
 from twfgen.analysis.types import Type
 from twfgen.ir.lowering.coercion import NULL, coerced, constant, fits
-from twfgen.ir.lowering.operations import built_in, equality, intrinsic, operation
+from twfgen.language.built_ins import INTRINSICS
 from twfgen.parser import syntax as s
+
+Use = Literal["value", "truth", "items"]
+"""What is wanted of an expression: all of it, a test, or something to loop over."""
+
+
+def intrinsic(
+    name: str, type_: Type, *arguments: ir.Expression, label: str = ""
+) -> ir.Expression:
+    return ir.CallBuiltIn(type_, INTRINSICS[name], arguments, label)
 
 
 def describe(expression: s.Expression) -> str:
@@ -44,9 +54,11 @@ class Values:
         sharing: Sharing,
         var: Callable[[Variable], ir.Var],
         helper: Callable[[Hole], ir.Signature],
+        operation: Callable[[Values, s.Expression, Use], ir.Expression],
     ) -> None:
         self.program, self.types = program, program.types
         self._sharing, self._var, self._helper = sharing, var, helper
+        self._operation = operation
         self.given: dict[s.Expression, ir.Expression] = {}
         """Expressions whose value the statement around them already has."""
 
@@ -54,8 +66,9 @@ class Values:
         return self.program.shape(self.types[expression]).present()
 
     def variable(self, expression: s.Expression) -> Variable | None:
-        is_name = isinstance(expression, s.Name)
-        return self.program.variables.get(expression) if is_name else None  # type: ignore[call-overload]
+        if isinstance(expression, s.Name):
+            return self.program.variables.get(expression)
+        return None
 
     def label(self, expression: s.Expression) -> str:
         variable = self.variable(expression)
@@ -103,9 +116,8 @@ class Values:
             case s.Binary(operator="and" | "or" as operator):
                 sides = map(self.condition, (expression.left, expression.right))
                 return ir.Logical(t.BOOL, operator, *sides)
-            case s.Binary(operator="==" | "!=" as operator):
-                left, right = expression.left, expression.right
-                return equality(self, left, right, operator == "==", as_condition=True)
+            case s.Binary(operator="==" | "!="):
+                return self._operation(self, expression, "truth")
             case s.Field() | s.Index() if self._may_be_absent(expression):
                 return self.part(expression)
         return self.value(expression)
@@ -129,8 +141,8 @@ class Values:
             value = ir.CallHelper(type_, helper, arguments)
         elif built := self._container(expression, type_, keep, False):
             return built
-        elif known := program.built_ins.get(expression):
-            value = built_in(self, known, type_)
+        elif expression in program.built_ins:
+            value = self._operation(self, expression, "value")
         else:
             match expression:
                 case s.Constant():
@@ -146,7 +158,7 @@ class Values:
                     if self._may_be_absent(expression) and not part.creates:
                         value = ir.OrEmpty(type_, part)
                 case s.Binary() | s.Unary():
-                    value = operation(self, expression)
+                    value = self._operation(self, expression, "value")
                 case s.Template():
                     value = self.template(expression)
                 case _:
@@ -269,7 +281,7 @@ class Values:
         """A list to loop over or to add to."""
         shape, known = self.shape(items), self.program.built_ins.get(items)
         if known and known.name == "range" and not in_place:
-            return built_in(self, known, t.list_of(t.INT), as_list=False)
+            return self._operation(self, items, "items")
         if shape.kind == "list":
             value = self.present(items)
             may_grow = not in_place and self._sharing.may_grow(items)

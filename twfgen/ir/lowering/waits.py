@@ -1,9 +1,7 @@
 """Lowers calls, waits, races and fan-outs."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import replace
 
 from twfgen import ir
 from twfgen.analysis import types as t
@@ -12,19 +10,11 @@ from twfgen.analysis.types import Type
 from twfgen.analysis.uses import WAITS
 from twfgen.analysis.vague import targets_of
 from twfgen.ir.lowering.coercion import NULL, coerced
+from twfgen.ir.lowering.context import Context, Lowered, origin_of
 from twfgen.ir.lowering.signatures import lowered_options
 from twfgen.language.built_ins import BUILT_INS
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
-
-if TYPE_CHECKING:
-    from twfgen.ir.lowering.blocks import Blocks
-
-Lowered = Iterator[ir.Statement]
-
-
-def origin_of(statement: s.Statement) -> ir.Origin:
-    return ir.Origin(statement.at, statement.text, ir.Comments(*statement.notes))
 
 
 def handlers_waited_for(
@@ -44,16 +34,16 @@ def handlers_waited_for(
 
 
 def _invocation(
-    blocks: Blocks,
+    context: Context,
     call: s.Call,
     directives: Sequence[s.Directive] | None,
     keep: bool,
 ) -> ir.Invocation:
     """`directives` is None for a compensation."""
-    site, values = blocks.program.design.calls[call], blocks.values
-    callee, undo = blocks.signatures.of(site.callee), site.compensation
+    site, values = context.program.design.calls[call], context.values
+    callee, undo = context.signatures.of(site.callee), site.compensation
     above = (*(directives or ()), *getattr(site.callee, "directives", ()))
-    compensation = _invocation(blocks, undo, None, keep=True) if undo else None
+    compensation = _invocation(context, undo, None, keep=True) if undo else None
     return ir.Invocation(
         callee,
         values.arguments(site.arguments, callee, keep),
@@ -66,8 +56,8 @@ def _invocation(
     )
 
 
-def _sleep(blocks: Blocks, timer: s.Timer) -> ir.Sleep:
-    values = blocks.values
+def _sleep(context: Context, timer: s.Timer) -> ir.Sleep:
+    values = context.values
     if values.shape(timer.duration).kind != "time":
         return ir.Sleep(values.to(timer.duration, t.DURATION))
     now = ir.CallBuiltIn(t.TIME, BUILT_INS["now"], ())
@@ -75,146 +65,159 @@ def _sleep(blocks: Blocks, timer: s.Timer) -> ir.Sleep:
 
 
 def _started(
-    blocks: Blocks,
+    context: Context,
     line: s.Await | s.Case | s.Promise,
     target: s.Call | s.Timer | s.Arrival,
     keep: bool,
 ) -> ir.Invocation | ir.Sleep | ir.Message:
     match target:
         case s.Call():
-            return _invocation(blocks, target, line.directives, keep)
+            return _invocation(context, target, line.directives, keep)
         case s.Timer():
-            return _sleep(blocks, target)
+            return _sleep(context, target)
         case s.Arrival():
             return ir.Message(
-                blocks.signatures.of(blocks.program.design.arrivals[target])
+                context.signatures.of(context.program.design.arrivals[target])
             )
 
 
-def _promised(blocks: Blocks, name: s.Name) -> ir.Promised:
-    promise = blocks.promises.get(blocks.program.design.awaited[name])
-    return ir.Promised(blocks.values.present(name), promise)
+def _promised(context: Context, name: s.Name) -> ir.Promised:
+    promise = context.promises.get(context.program.design.awaited[name])
+    return ir.Promised(context.values.present(name), promise)
 
 
 def _target(
-    blocks: Blocks, line: s.Await | s.Case, target: s.Target, keep: bool
+    context: Context, line: s.Await | s.Case, target: s.Target, keep: bool
 ) -> ir.Target:
     if not isinstance(target, s.Name):
-        return _started(blocks, line, target, keep)
-    if target in blocks.program.design.awaited:
-        return _promised(blocks, target)
-    return ir.Until(blocks.values.value(target))
+        return _started(context, line, target, keep)
+    if target in context.program.design.awaited:
+        return _promised(context, target)
+    return ir.Until(context.values.value(target))
 
 
-def _until_bound(blocks: Blocks, origin: ir.Origin, name: object) -> Lowered:
+def _until_bound(context: Context, origin: ir.Origin, name: object) -> Lowered:
     """A handler may come to a promise before the body has bound it."""
-    is_promise = isinstance(name, s.Name) and name in blocks.program.design.awaited
+    is_promise = isinstance(name, s.Name) and name in context.program.design.awaited
     if (
         isinstance(name, s.Name)
         and is_promise
-        and isinstance(blocks.routine, s.Handler)
+        and isinstance(context.routine, s.Handler)
     ):
-        var = blocks.storage.var(blocks.program.variables[name])
+        var = context.storage.var(context.program.variables[name])
         if var.is_state:
             is_bound = ir.Compare(t.BOOL, "is not", ir.load(var), NULL)
             yield ir.Wait(origin, ir.Until(is_bound))
 
 
 def _results(
-    blocks: Blocks, line: s.Await | s.Case, target: ir.Target | ir.Branch
+    context: Context, line: s.Await | s.Case, target: ir.Target | ir.Branch
 ) -> ir.Bindings:
     # Another wait may get the same value: from the promise, or when it is given back.
-    is_given_back = isinstance(target, ir.Message) and blocks.may_lose
+    is_given_back = isinstance(target, ir.Message) and context.may_lose
     is_shared = isinstance(target, ir.Promised) or is_given_back
-    return blocks.storage.bindings(line.bindings, ir.result_of(target), is_shared)
+    return context.storage.bindings(line.bindings, ir.result_of(target), is_shared)
 
 
-def wait(blocks: Blocks, origin: ir.Origin, line: s.Await) -> Lowered:
-    storage = blocks.storage
-    yield from _until_bound(blocks, origin, line.target)
-    target = _target(blocks, line, line.target, keep=line is blocks.lone_line)
+def wait(context: Context, origin: ir.Origin, line: s.Await) -> Lowered:
+    storage = context.storage
+    yield from _until_bound(context, origin, line.target)
+    target = _target(context, line, line.target, keep=line is context.late_starter)
     catch = None
     for name in (each.value for each in line.directives if each.kind == "catch"):
         assert isinstance(name, s.Name)
         problem = storage.binding(name, ir.Received(t.PROBLEM))
         on_failure = problem, *storage.bindings(line.bindings, t.NULL)
         catch = ir.Catch(name.name, (storage.binding(name, NULL),), on_failure)
-    yield ir.Wait(origin, target, _results(blocks, line, target), catch)
+    yield ir.Wait(origin, target, _results(context, line, target), catch)
     yield from storage.consequences(origin, targets_of(line))
 
 
-def launch(blocks: Blocks, origin: ir.Origin, line: s.Promise) -> Lowered:
+def launch(context: Context, origin: ir.Origin, line: s.Promise) -> Lowered:
     call = line.target if isinstance(line.target, s.Call) else None
     is_child = call is not None and call.kind == "workflow" and not call.detached
-    target = blocks.promises[line] = _started(blocks, line, line.target, not is_child)
+    target = context.promises[line] = _started(context, line, line.target, not is_child)
     promise = Type("promise", (ir.result_of(target),), "child" if is_child else "")
-    yield ir.Launch(origin, target, blocks.storage.bindings([line.name], promise))
-    yield from blocks.storage.consequences(origin, [line.name])
+    yield ir.Launch(origin, target, context.storage.bindings([line.name], promise))
+    yield from context.storage.consequences(origin, [line.name])
 
 
-def send(blocks: Blocks, origin: ir.Origin, line: s.Send) -> Lowered:
-    site, values = blocks.program.design.sends[line], blocks.values
+def send(context: Context, origin: ir.Origin, line: s.Send) -> Lowered:
+    site, values = context.program.design.sends[line], context.values
     to: ir.Promised | ir.Address | None = None
     if site.by_handle:
-        yield from _until_bound(blocks, origin, line.head)
-        to = _promised(blocks, line.head)
+        yield from _until_bound(context, origin, line.head)
+        to = _promised(context, line.head)
     elif isinstance(line.address, s.Expression):
         run_id = values.text(line.run_id) if line.run_id else None
         to = ir.Address(values.text(line.address), run_id)
-    signal = blocks.signatures.of(site.signal)
+    signal = context.signatures.of(site.signal)
     yield ir.SendSignal(
         origin, signal, to, values.arguments(site.arguments, signal, False)
     )
 
 
-def race(blocks: Blocks, origin: ir.Origin, line: s.AwaitOne) -> Lowered:
+def race(context: Context, origin: ir.Origin, line: s.AwaitOne) -> Lowered:
     targets: list[ir.Target | ir.Branch] = []
     for case in line.cases:
-        yield from _until_bound(blocks, origin, case.target)
+        yield from _until_bound(context, origin, case.target)
         if isinstance(case.target, s.AwaitAll):
-            outer = blocks.in_branch, blocks.may_lose
-            blocks.in_branch = blocks.may_lose = True
+            racing = replace(context, in_branch=True, may_lose=True)
             own = origin_of(case.target)
-            body = tuple(parallel(blocks, own, case.target))
+            body = tuple(parallel(racing, own, case.target))
             targets.append(ir.Branch(own, ir.Scope(frozenset(), (), body)))
-            blocks.in_branch, blocks.may_lose = outer
         else:
-            targets.append(_target(blocks, case, case.target, keep=True))
+            targets.append(_target(context, case, case.target, keep=True))
     contenders = []
     for case, target in zip(line.cases, targets, strict=True):
-        bindings = _results(blocks, case, target)
-        follow = blocks.storage.consequences(ir.Origin(case.at, ""), case.bindings)
-        body = *follow, *blocks.block(case.body)
+        bindings = _results(context, case, target)
+        follow = context.storage.consequences(ir.Origin(case.at, ""), case.bindings)
+        body = *follow, *context.block(case.body)
         contenders.append(ir.Contender(origin_of(case), target, bindings, body))
     yield ir.Race(origin, tuple(contenders))
 
 
-def parallel(blocks: Blocks, origin: ir.Origin, line: s.AwaitAll) -> Lowered:
-    program, storage = blocks.program, blocks.storage
+def parallel(context: Context, origin: ir.Origin, line: s.AwaitAll) -> Lowered:
+    program, storage = context.program, context.storage
     for copy, original in program.snapshots.get(line, ()):
         place = ir.load(storage.var(copy))
         yield ir.Store(origin, place, storage.copy_of(original, place.type))
     working = [
         each for each in line.body if each.commits or not isinstance(each, s.Pass)
     ]
-    outer, branches = blocks.in_branch, []
+    branches = []
     for branch in line.body:
         # A fan-out's variables are those of its passes.
         has_own = branch in program.own_scopes and not isinstance(branch, s.ForEach)
-        blocks.in_branch = outer or has_own or len(working) > 1
-        blocks.lone_line = branch if len(working) > 1 else None
-        body = tuple(blocks.line(branch, is_branch=True))
+        body = replace(
+            context,
+            in_branch=context.in_branch or has_own or len(working) > 1,
+            late_starter=branch if len(working) > 1 else None,
+        ).block([branch])
         scope = (
             storage.scope(branch, body) if has_own else ir.Scope(frozenset(), (), body)
         )
         branches.append(ir.Branch(origin_of(branch), scope))
-    blocks.in_branch = outer
     yield ir.Parallel(origin, tuple(branches))
 
 
-def end_of_pass(blocks: Blocks, origin: ir.Origin, loop: s.ForEach) -> ir.Leave:
-    pairs = blocks.program.fan_outs[loop]
-    parts = tuple(ir.load(blocks.storage.var(each)) for each, _ in pairs)
+def loop_items(
+    context: Context, origin: ir.Origin, loop: s.ForEach
+) -> tuple[ir.Expression, ir.Bindings, list[ir.Statement]]:
+    """What a `for` goes over, how its names are bound, and what follows from that."""
+    items = (context.values.pairs if loop.key else context.values.sequence)(loop.items)
+    item, names = context.program.shape(items.type).item, targets_of(loop)
+    if loop.key:
+        bindings = context.storage.bindings(names, item)
+    else:
+        bindings = (context.storage.binding(loop.item, ir.Received(item)),)
+    follow = context.storage.consequences(ir.Origin(origin.at, ""), names)
+    return items, bindings, follow
+
+
+def end_of_pass(context: Context, origin: ir.Origin, loop: s.ForEach) -> ir.Leave:
+    pairs = context.program.fan_outs[loop]
+    parts = tuple(ir.load(context.storage.var(each)) for each, _ in pairs)
     if len(parts) > 1:
         return ir.Leave(
             origin, ir.MakeTuple(t.together([p.type for p in parts]), parts)
@@ -222,17 +225,14 @@ def end_of_pass(blocks: Blocks, origin: ir.Origin, loop: s.ForEach) -> ir.Leave:
     return ir.Leave(origin, parts[0] if parts else NULL)
 
 
-def fan_out(blocks: Blocks, origin: ir.Origin, loop: s.ForEach) -> Lowered:
-    program, storage = blocks.program, blocks.storage
+def fan_out(context: Context, origin: ir.Origin, loop: s.ForEach) -> Lowered:
+    program, storage = context.program, context.storage
     pairs = program.fan_outs[loop]
     storage.lists.update(listed for _, listed in pairs)
-    items, bindings, follow = blocks.loop_items(origin, loop)
-    outer = blocks.in_branch, blocks.fan_out
-    blocks.in_branch, blocks.fan_out = True, loop
-    body = [*follow, *blocks.block(loop.body)]
+    items, bindings, follow = loop_items(context, origin, loop)
+    body = [*follow, *replace(context, in_branch=True, fan_out=loop).block(loop.body)]
     if pairs and loop in program.falls_through:
-        body.append(end_of_pass(blocks, ir.Origin(loop.at, ""), loop))
-    blocks.in_branch, blocks.fan_out = outer
+        body.append(end_of_pass(context, ir.Origin(loop.at, ""), loop))
     collected = []
     for position, (each, listed) in enumerate(pairs):
         storage.var(each)
