@@ -50,6 +50,13 @@ def literal(value: str | bool | int | float | timedelta | None) -> str:
     return duration(value) if isinstance(value, timedelta) else number(value)
 
 
+def constant(value: str | bytes | int | float | Decimal | timedelta | None) -> str:
+    if isinstance(value, Decimal):
+        is_whole = value.as_tuple().exponent == 0
+        return f"Decimal({value if is_whole else string(str(value))})"
+    return f"b{string(value.decode())}" if isinstance(value, bytes) else literal(value)
+
+
 def typed_literal(
     value: str | bool | int | Decimal | timedelta | None, kind: str
 ) -> str:

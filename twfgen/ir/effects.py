@@ -67,6 +67,6 @@ def falls_through(block: s.Block) -> bool:
     match [each for each in block if not isinstance(each, s.Remark)][-1:]:
         case [s.Jump() | s.Leave() | s.End()]:
             return False
-        case [s.IfElse(then=then, otherwise=otherwise)]:
-            return falls_through(then) or falls_through(otherwise)
+        case [s.IfElse(arms=arms)]:
+            return bool(arms[-1].tests) or any(falls_through(e.body) for e in arms)
     return True

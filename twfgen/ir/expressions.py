@@ -334,3 +334,7 @@ def root_of(place: Expression) -> Var | None:
 def field_name(part: Part | Entry) -> str:
     assert isinstance(part.key, Const)
     return str(part.key.value)
+
+
+def is_null(value: Expression) -> bool:
+    return isinstance(value, Const) and value.value is None

@@ -123,20 +123,20 @@ class Remark(Node):
 
 
 @frozen
-class IfElse(Node):
-    origin: Origin
-    test: Expression
-    then: Block
-    otherwise: Block
-
-
-@frozen
 class Arm(Node):
     """Taken if any of its tests holds, or if it has none."""
 
     origin: Origin
     tests: tuple[Expression, ...]
     body: Block
+
+
+@frozen
+class IfElse(Node):
+    """An arm for the `if` and each `elif`, and one with no test for an `else`."""
+
+    origin: Origin
+    arms: tuple[Arm, ...]
 
 
 @frozen

@@ -55,7 +55,7 @@ def line(context: Context, statement: s.Statement) -> Lowered:
         case s.Pass():
             yield ir.Remark(origin)
         case s.If():
-            yield _if(context, statement)
+            yield _if(context, origin, statement)
         case s.Switch():
             yield _switch(context, origin, statement)
         case s.ForEach() if statement in context.program.fan_outs:
@@ -125,21 +125,18 @@ def _evaluate(context: Context, origin: ir.Origin, value: s.Expression) -> Lower
         yield ir.Discard(origin, context.values.value(value))
 
 
-def _if(context: Context, first: s.If) -> ir.IfElse:
-    # Not by recursion, as each `elif` nests one deeper.
-    chain = [first]
-    while len(rest := chain[-1].otherwise) == 1 and isinstance(rest[0], s.If):
-        if rest[0].commits:
+def _if(context: Context, origin: ir.Origin, link: s.If) -> ir.IfElse:
+    arms: list[ir.Arm] = []
+    while True:
+        test, own = context.values.condition(link.condition), origin_of(link)
+        arms.append(ir.Arm(own if arms else origin, (test,), context.block(link.then)))
+        rest = link.otherwise
+        if len(rest) != 1 or not isinstance(rest[0], s.If) or rest[0].commits:
             break
-        chain.append(rest[0])
-    heads = [
-        (context.values.condition(e.condition), context.block(e.then)) for e in chain
-    ]
-    otherwise = context.block(rest)
-    for each, (test, then) in zip(chain[::-1], heads[::-1], strict=True):
-        lowered = ir.IfElse(origin_of(each), test, then, otherwise)
-        otherwise = (lowered,)
-    return lowered
+        link = rest[0]
+    if rest:
+        arms.append(ir.Arm(ir.Origin(rest[0].at, ""), (), context.block(rest)))
+    return ir.IfElse(origin, tuple(arms))
 
 
 def _switch(context: Context, origin: ir.Origin, switch: s.Switch) -> ir.Match:

@@ -1,0 +1,168 @@
+"""Python for `await one` and `await all`."""
+
+from collections import Counter
+from functools import partial
+from typing import assert_never
+
+from twfgen import ir
+from twfgen.analysis.types import list_of
+from twfgen.emit.python.expressions import ATOM, Code, call
+from twfgen.emit.python.function import FunctionWriter, bare_target, is_kept
+from twfgen.emit.python.names import snake
+from twfgen.emit.python.waits import awaitable, invocation, predicate
+
+_MOST_TYPED_BY_GATHER = 6
+
+
+def _name_of(target: ir.Target | ir.Branch) -> str:
+    match target:
+        case ir.Invocation():
+            return snake(target.callee.name)
+        case ir.Sleep():
+            return "timeout"
+        case ir.Message():
+            return snake(target.handler.name)
+        case ir.Until(test=value) | ir.Promised(promise=value):
+            var = ir.root_of(value)
+            return snake(var.name) if var else "promise"
+        case ir.Branch():
+            return "all_done"
+    assert_never(target)
+
+
+def _function(writer: FunctionWriter, wanted: str, scope: ir.Scope) -> str:
+    """Writes a branch as a function, and gives the call of it."""
+    name = writer.locals.fresh(wanted)
+    with writer.nested(f"async def {name}() -> None:", scope.variables):
+        writer.body(scope)
+    return f"{name}()"
+
+
+def _case(writer: FunctionWriter, target: ir.Target | ir.Branch) -> str:
+    match target:
+        case ir.Invocation():
+            return f"call_case({invocation(writer, target)})"
+        case ir.Sleep():
+            return f"timer_case({writer.spell(target.duration)})"
+        case ir.Message():
+            return f"{writer.members.queues[target.handler]}.case()"
+        case ir.Until():
+            return f"condition_case({predicate(writer, target)})"
+        case ir.Promised():
+            return f"{writer.spell.code(target.promise).at_least(ATOM)}.case()"
+        case ir.Branch():
+            outer, writer.may_lose = writer.may_lose, True
+            block = _function(writer, "run_all", target.scope)
+            writer.may_lose = outer
+            return f"block_case({block})"
+    assert_never(target)
+
+
+def race(writer: FunctionWriter, statement: ir.Race) -> None:
+    seen: Counter[tuple[str, str]] = Counter()
+    entered: dict[str, ir.Contender] = {}
+    for case in statement.contenders:
+        is_taken = isinstance(case.target, ir.Until | ir.Promised) or case.bindings
+        wanted = _name_of(case.target) + "_case" * bool(is_taken)
+        key = wanted, writer.names.annotation(ir.result_of(case.target))
+        seen[key] += 1
+        name = writer.locals.temporary(*key, seen[key], "case")
+        entered[name] = case
+        writer.line(f"{name} = {_case(writer, case.target)}")
+    writer.line(f"await first_of({', '.join(entered)})")
+
+    def arm(name: str, case: ir.Contender) -> None:
+        with writer.commented(case.origin):
+            writer.bind(case.bindings, f"{name}.value", ir.result_of(case.target))
+            writer.block(case.body)
+
+    arms = {name: writer.captured(partial(arm, name, entered[name])) for name in entered}
+    for position, name in enumerate(filter(arms.get, arms), 1):
+        if len(arms) == 1:
+            writer.frame.lines += arms[name]
+            continue
+        test = f"{'if' if position == 1 else 'elif'} {name}.won:"
+        with writer.under("else:" if position == len(arms) else test):
+            writer.frame.lines += arms[name]
+
+
+def _is_idle(branch: ir.Branch) -> bool:
+    return all(isinstance(each, ir.Remark) for each in branch.scope.body)
+
+
+def parallel(writer: FunctionWriter, statement: ir.Parallel) -> None:
+    working = [each for each in statement.branches if not _is_idle(each)]
+    if len(working) > 1:
+        _gather(writer, working)
+        return
+    for branch in statement.branches:
+        if branch.scope.variables:
+            writer.line(f"await {_branch_function(writer, branch)}")
+        else:
+            writer.block(branch.scope.body)
+
+
+def _branch_function(writer: FunctionWriter, branch: ir.Branch) -> str:
+    purposes = (_name_of(each.target) for each in ir.find(ir.Wait, branch))
+    return _function(writer, f"run_{next(purposes, 'branch')}", branch.scope)
+
+
+def _gather(writer: FunctionWriter, branches: list[ir.Branch]) -> None:
+    effects = map(ir.effects_of, branches)
+    users = Counter(name for e in effects for name in {v.name for v in e.reads | e.stores})
+    may_bind = len(branches) <= _MOST_TYPED_BY_GATHER and not writer.may_lose
+
+    def can_wait_for_the_rest(binding: ir.Binding) -> bool:
+        """Whether nothing would miss a result that is bound after the whole block."""
+        var, is_whole = bare_target(binding), getattr(binding.value, "position", 0) is None
+        is_private = var is not None and not var.is_state and users[var.name] == 1
+        return may_bind and is_whole and is_private
+
+    awaited: list[str] = []
+    bound: dict[int | None, ir.Var | None] = {}
+    results = []
+    for branch in branches:
+        match branch.scope.body:
+            case [ir.Wait(catch=None) as wait] if all(
+                map(can_wait_for_the_rest, filter(is_kept, wait.bindings))
+            ):
+                for binding in filter(is_kept, wait.bindings):
+                    bound[len(awaited)] = bare_target(binding)
+                with writer.commented(branch.origin):
+                    awaited.append(awaitable(writer, wait.target))
+                results.append(ir.result_of(wait.target))
+            case _:
+                awaited.append(_branch_function(writer, branch))
+                results.append(ir.result_of(branch))
+    gathered = f"await {call('asyncio.gather', *awaited).text}"
+    if bound:
+        writer.unpack(bound, results, gathered)
+    else:
+        writer.line(gathered)
+
+
+def fan_out(writer: FunctionWriter, loop: ir.FanOut) -> None:
+    annotation, locals = writer.names.annotation, writer.locals
+    items, item = writer.spell(loop.items), writer.names.system.shape(loop.items.type).item
+    var = bare_target(loop.bindings[0])
+    is_direct = len(loop.bindings) == 1 and var is not None and var.type == item
+    parameter = locals[var] if var and is_direct else locals.fresh("entry")
+    name = locals.fresh(f"for_{snake(loop.name)}")
+    header = f"async def {name}({parameter}: {annotation(item)})"
+    with writer.nested(f"{header} -> {annotation(loop.pass_result)}:", loop.scope.variables):
+        writer.frame.declared.add(parameter)
+        writer.body(loop.scope, partial(writer.bind, loop.bindings * (not is_direct), parameter, item))
+    passes = f"await fan_out({name}, {items})"
+    if not loop.collected:
+        writer.line(passes)
+    elif len(loop.collected) == 1:
+        writer.spell.received = {None: Code(passes)}
+    else:
+        passes = writer.held_in("passes", passes, list_of(loop.pass_result))
+        each = locals.temporary("each_pass")
+        writer.spell.received = {
+            n: Code(f"[{each}[{n}] for {each} in {passes}]")
+            for n in range(len(loop.collected))
+        }
+    for binding in loop.collected:
+        writer.store(binding.place, binding.value)

@@ -1,0 +1,246 @@
+"""The lines of one function: blocks, comments, assignments and inner functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
+
+from twfgen import ir
+from twfgen.analysis.types import Type
+from twfgen.emit import literals
+from twfgen.emit.python.calls import Calls
+from twfgen.emit.python.expressions import ATOM, SIGN, Code, Speller, call, is_late
+from twfgen.emit.python.lines import function, suite
+from twfgen.emit.python.locals import Locals
+from twfgen.emit.python.members import Members
+from twfgen.emit.python.null_checks import checked_once
+
+_SELF_EVIDENT = ("string", "bool", "int", "decimal", "duration", "time", "record")
+
+
+@dataclass
+class Frame:
+    """A function being written: a routine's own, or a branch or pass inside it."""
+
+    variables: set[ir.Var]
+    lines: list[str] = field(default_factory=list)
+    declared: set[str] = field(default_factory=set)
+    used: dict[ir.Var, None] = field(default_factory=dict)
+    stored: set[ir.Var] = field(default_factory=set)
+    loops: int = 0
+
+
+def is_kept(binding: ir.Binding) -> bool:
+    """Whether anything can see what is bound."""
+    place = binding.place
+    return isinstance(place, ir.Part) or place.var.is_read or place.var.is_state
+
+
+def bare_target(binding: ir.Binding) -> ir.Var | None:
+    """The variable, if it takes what was received as it is."""
+    match binding:
+        case ir.Binding(place=ir.Load(var=var), value=ir.Received()):
+            return var
+    return None
+
+
+class FunctionWriter:
+    """`statement` writes one statement. `members` is None outside workflows."""
+
+    def __init__(
+        self,
+        calls: Calls,
+        signature: ir.Signature,
+        scope: ir.Scope,
+        statement: Callable[[FunctionWriter, ir.Statement], None],
+        members: Members | None = None,
+    ) -> None:
+        self.calls, self.names, self.signature = calls, calls.names, signature
+        self._statement, self._members = statement, members
+        self.scope = checked_once(
+            scope, signature, lambda part: not is_late(part, self.names, calls.late)
+        )
+        state, modules = members.state if members else {}, calls.origins(signature.package)
+        self.locals = Locals(self.names, signature, self.scope, state, modules)
+        self.frame = Frame({*scope.variables, *self.locals.parameters})
+        self.frame.declared.update(self.locals.parameters.values())
+        self.frames = [self.frame]
+        self.spell = Speller(self.names, self.name_of, calls.late, members is not None)
+        self.may_lose = False
+        """Whether the current line is in an `await all` that is a case of a race."""
+        self.request = ""
+        """The name of an operation's request, once it needs one."""
+        self._assigned_within: set[str] = set()
+
+    @property
+    def members(self) -> Members:
+        assert self._members is not None
+        return self._members
+
+    @property
+    def is_in_a_loop(self) -> bool:
+        return any(frame.loops for frame in self.frames)
+
+    # Lines
+
+    def line(self, text: str) -> None:
+        self.frame.lines.append(text)
+
+    def comments(self, lines: Iterable[str | None]) -> None:
+        self.frame.lines += (literals.comment(each) for each in lines if each is not None)
+
+    def captured(self, write: Callable[[], None]) -> list[str]:
+        outer, self.frame.lines = self.frame.lines, []
+        write()
+        lines, self.frame.lines = self.frame.lines, outer
+        return lines
+
+    @contextmanager
+    def under(self, header: str) -> Iterator[None]:
+        outer, self.frame.lines = self.frame.lines, []
+        yield
+        self.frame.lines = [*outer, header, *suite(self.frame.lines)]
+
+    @contextmanager
+    def commented(self, origin: ir.Origin) -> Iterator[None]:
+        """For a part that has no line of its own, such as a case."""
+        self.comments([*origin.comments.above, origin.comments.beside])
+        yield
+        self.comments(origin.comments.below)
+
+    def body(self, scope: ir.Scope, first: Callable[[], None] = lambda: None) -> None:
+        """`first` writes what comes between the first values and the statements."""
+        for binding in scope.first_values:
+            self.store(binding.place, binding.value)
+        first()
+        self.block(scope.body)
+        if self.frame.lines[-1:] == ["return"]:
+            self.frame.lines.pop()
+
+    def block(self, block: ir.Block) -> None:
+        """Each line of the design comes with its comments, and the blank line before it."""
+        for origin, statements in groupby(block, attrgetter("origin")):
+            lines, self.frame.lines = self.frame.lines, []
+            for statement in statements:
+                self._statement(self, statement)
+            own, self.frame.lines, notes = self.frame.lines, lines, origin.comments
+            above = [literals.comment(line) for line in notes.above]
+            if notes.beside and len(own) == 1 and not own[0].startswith("#"):
+                own[0] += f"  {literals.comment(notes.beside)}"
+            elif notes.beside:
+                above.append(literals.comment(notes.beside))
+            opens_with_blank = bool(own) and not own[0]
+            if (opens_with_blank or (notes.gap and lines)) and lines[-1:] != [""]:
+                lines.append("")
+            lines += above + own[opens_with_blank:]
+            self.comments(notes.below)
+
+    # Variables
+
+    def name_of(self, var: ir.Var) -> str:
+        self.frame.used[var] = None
+        return self.locals[var]
+
+    def _stored(self, var: ir.Var) -> tuple[str, bool]:
+        """Its name, and whether this is the first store in the function that holds it."""
+        name, frame = self.name_of(var), self.frame
+        frame.stored.add(var)
+        if var.role == "temporary":
+            frame.variables.add(var)
+        is_first = var in frame.variables and name not in frame.declared
+        frame.declared.update([name] * is_first)
+        return name, is_first
+
+    def target(self, var: ir.Var, given: Type | None = None) -> str:
+        """A variable about to be assigned where no annotation can stand."""
+        name, is_first = self._stored(var)
+        if is_first and given != var.type:
+            self.line(f"{name}: {self.names.annotation(var.type)}")
+        return name
+
+    def held_in(self, wanted: str, value: str, type_: Type) -> str:
+        name = self.locals.temporary(wanted, self.names.annotation(type_))
+        self.line(f"{name} = {value}")
+        return name
+
+    def store(self, place: ir.Place, value: ir.Expression, waits: bool = False) -> None:
+        spell, code = self.spell, self.spell(value)
+        if isinstance(place, ir.Load):
+            name, is_first = self._stored(place.var)
+            if is_first and not self._is_evident(place.var, value):
+                name += f": {self.names.annotation(place.var.type)}"
+            self.line(f"{name} = {code}")
+            return
+        if place.kind == "dynamic" and waits:
+            # The holder is read after the wait, since a handler may replace it.
+            code = self.held_in("result", code, value.type)
+        holder, key = spell.code(place.holder), spell(place.key)
+        if place.kind == "field":
+            self.line(f"{holder.at_least(ATOM)}.{spell.attribute(place)} = {code}")
+        elif place.kind == "dynamic":
+            label = literals.string(place.label)
+            self.line(call("set_part", holder.text, key, code, label).text)
+        else:
+            if place.kind == "item":
+                key = call("position_in", holder.text, key, literals.string(place.label)).text
+            self.line(f"{holder.at_least(ATOM)}[{key}] = {code}")
+
+    def _is_evident(self, var: ir.Var, value: ir.Expression) -> bool:
+        """Whether mypy would give the variable its type from this first value."""
+        is_argument = isinstance(value, ir.Load) and value.var in self.locals.parameters
+        is_exact = isinstance(value, ir.Received) or (is_argument and var.is_state)
+        is_plain = var.type.kind in _SELF_EVIDENT and not var.type.null
+        is_own = var.role == "temporary" or var in self.locals.preset
+        return value.type == var.type and (is_exact or is_plain) and not is_own
+
+    def bind(
+        self, bindings: Sequence[ir.Binding], value: str, given: Type, acts: bool = False
+    ) -> None:
+        """`acts` says that the value must be evaluated even if nothing wants it."""
+        kept = list(filter(is_kept, bindings))
+        taking = {e: got.position for e in kept for got in ir.find(ir.Received, e.value)}
+        waits = value.startswith("await ")
+        self.spell.received = {None: Code(value, SIGN if waits else ATOM)}
+        if not taking:
+            self.frame.lines += [value] * acts
+        elif None not in taking.values():
+            bare = {position: bare_target(each) for each, position in taking.items()}
+            if not given.null and all(bare.values()):
+                self.unpack(bare, given.items, value)
+                kept = [each for each in kept if each not in taking]
+            else:
+                whole, waits = self.held_in("results", value, given), False
+                self.spell.received = {n: Code(f"{whole}[{n}]") for n in taking.values()}
+        for each in kept:
+            self.store(each.place, each.value, waits and each in taking)
+
+    def unpack(
+        self, bound: dict[int | None, ir.Var | None], parts: Sequence[Type], value: str
+    ) -> None:
+        targets = [
+            self.target(var, part) if (var := bound.get(position)) else "_"
+            for position, part in enumerate(parts)
+        ]
+        self.line(f"{', '.join(targets)} = {value}")
+
+    @contextmanager
+    def nested(self, header: str, variables: Collection[ir.Var] = ()) -> Iterator[None]:
+        """Write a function inside the current one."""
+        outer, inner = self.frame, Frame({*variables})
+        self.frames.append(inner)
+        self.frame = inner
+        yield
+        self.frames.pop()
+        self.frame = outer
+        borrowed = [v for v in inner.used if not (v.is_state or v in inner.variables)]
+        shared = {self.target(var): None for var in borrowed if var in inner.stored}
+        read = [self.name_of(var) for var in borrowed]
+        self.members.closes_over_a_loop |= bool(read) and self.is_in_a_loop
+        # ruff finds no binding for a name that only other inner functions assign.
+        shared |= {name: None for name in read if name in self._assigned_within}
+        self._assigned_within.update(shared)
+        lines = [f"nonlocal {', '.join(shared)}"] * bool(shared) + inner.lines
+        outer.lines += [""] * (outer.lines[-1:] != [""]) + [*function(header, lines), ""]

@@ -1,0 +1,40 @@
+"""Python as a list of lines."""
+
+from collections.abc import Sequence
+
+from twfgen import ir
+from twfgen.emit import literals
+
+INDENT = "    "
+
+
+def indented(lines: Sequence[str]) -> list[str]:
+    return [INDENT + line if line else line for line in lines]
+
+
+def suite(lines: Sequence[str]) -> list[str]:
+    """Lines under a header, with `pass` if they hold no statement."""
+    has_code = any(line and not line.startswith("#") for line in lines)
+    end = len(lines)
+    while end and not lines[end - 1]:
+        end -= 1
+    return indented([*lines[:end], *([] if has_code else ["pass"])])
+
+
+def function(header: str, lines: Sequence[str], docs: Sequence[str] = ()) -> list[str]:
+    """A top-level function or a method, not yet indented as one."""
+    body = suite(lines[1:] if lines and not lines[0] and not docs else lines)
+    return [
+        header,
+        *(literals.docstring(docs, INDENT).split("\n") if docs else ()),
+        *body,
+    ]
+
+
+def documentation(notes: ir.Comments) -> list[str]:
+    """A definition's comments, without the rules drawn around them."""
+    lines = (*notes.above, *filter(None, [notes.beside]))
+    kept = [line for line in lines if not line.strip() or line.strip("=-#*~ ")]
+    return kept if any(map(literals.printable, kept)) else []
+
+

@@ -1,0 +1,95 @@
+"""The Python names of one function's variables."""
+
+from collections.abc import Iterable, Mapping
+
+from twfgen import ir
+from twfgen.analysis.types import Type
+from twfgen.emit.python.names import Names, Namespace, snake
+
+_NOUNS = {"string": "text", "promise": "promise", "list": "list", "map": "map"}
+
+
+class Locals:
+    """Variables of one name and type share a Python name, as they do in the design."""
+
+    def __init__(
+        self,
+        names: Names,
+        signature: ir.Signature,
+        scope: ir.Scope,
+        state: Mapping[ir.Var, str],
+        reserved: Iterable[str],
+    ) -> None:
+        self._names, self._state = names, state
+        parameters = (each.var for each in signature.parameters)
+        self.parameters = dict(zip(parameters, names.parameters(signature), strict=True))
+        self._space = Namespace([*self.parameters.values(), *reserved])
+        self._of = dict(self.parameters)
+        self._shared: dict[tuple[object, ...], str] = {
+            (var.name, names.annotation(var.type), 0): name
+            for var, name in self.parameters.items()
+        }
+        self._depths: dict[ir.Var, int] = {}
+        self.preset: set[ir.Var] = set()
+        """Those that get a value at the top of their function."""
+        self._survey(scope)
+        self._of_the_design = {snake(var.name) for var in self._depths}
+
+    def _survey(self, scope: ir.Scope) -> None:
+        pending: list[tuple[ir.Node, int]] = [(scope, 0)]
+        while pending:
+            node, depth = pending.pop()
+            if isinstance(node, ir.Scope):
+                self._depths |= dict.fromkeys(node.variables, depth)
+                self.preset |= ir.effects_of(*node.first_values).stores
+            depth += isinstance(node, ir.Parallel)
+            if not isinstance(node, ir.Store | ir.Wait):
+                pending += ((child, depth) for child in ir.children(node))
+
+    def __getitem__(self, var: ir.Var) -> str:
+        if var.is_state:
+            return f"self.{self._state[var]}"
+        if var not in self._of:
+            is_ours = var.role == "temporary"
+            self._of[var] = self._for_path(var) if is_ours else self._for_variable(var)
+        return self._of[var]
+
+    def _for_variable(self, var: ir.Var) -> str:
+        key: tuple[object, ...]
+        key = var.name, self._names.annotation(var.type), self._depths.get(var, 0)
+        if var in self.preset:
+            # Its first value must not be another's leftover.
+            key += (var,)
+        name = snake(var.name)
+        if var.role == "results":
+            name = f"all_{name}" if name.endswith("s") else f"{name}s"
+        if not var.is_read:
+            return self.temporary(f"_{name}", *key)
+        if key not in self._shared:
+            is_taken = self._space.has_given(name)
+            self._shared[key] = self.fresh(f"{name}_{_noun(var.type)}" if is_taken else name)
+        return self._shared[key]
+
+    def _for_path(self, var: ir.Var) -> str:
+        """`hours` for `report.hours`, unless something else is called that."""
+        whole = snake(var.name)
+        choices = snake(var.name.rpartition(".")[2]), whole
+        free = (e for e in choices if e not in self._space and e not in self._of_the_design)
+        return self.fresh(next(free, f"the_{whole}"))
+
+    def temporary(self, wanted: str, *kind: object) -> str:
+        """A name of our own, which is used again for a value of the same kind."""
+        key = None, wanted, *kind
+        if key not in self._shared:
+            self._shared[key] = self.fresh(wanted)
+        return self._shared[key]
+
+    def fresh(self, wanted: str) -> str:
+        return self._space.claim(wanted)
+
+
+def _noun(type_: Type) -> str:
+    """What tells a variable from another of its name."""
+    if type_.kind in ("record", "alias"):
+        return snake(type_.name.rpartition(".")[2])
+    return _NOUNS.get(type_.kind, "value")

@@ -1,0 +1,35 @@
+"""The attributes of a workflow's class: its state, and the support that it needs."""
+
+from typing import Literal
+
+from twfgen import ir
+from twfgen.emit.python.names import IN_CLASSES, Names, Namespace, snake
+
+Support = Literal["set_up", "ending", "compensations", "backlog"]
+
+
+class Members:
+    def __init__(self, names: Names, workflow: ir.WorkflowDef) -> None:
+        self.workflow = workflow
+        handlers = workflow.handlers
+        self._space = Namespace((names.of(each.signature) for each in handlers), IN_CLASSES)
+        self.state = {var: self._space.claim(snake(var.name)) for var in workflow.state}
+        self.queues = {
+            each.signature: self._claim(f"{snake(each.signature.name)}_arrivals")
+            for each in handlers
+            if each.arrival
+        }
+        self.used: dict[Support, str] = {}
+        self.closes_over_a_loop = False
+        if self.queues and workflow.continues_as_new:
+            # Even a run that drops its arrivals may be handed some.
+            self.support("backlog")
+
+    def _claim(self, name: str) -> str:
+        return f"self.{self._space.claim(name)}"
+
+    def support(self, name: Support) -> str:
+        """`__init__` will make it."""
+        if name not in self.used:
+            self.used[name] = self._claim(name)
+        return self.used[name]

@@ -1,0 +1,273 @@
+"""The one authority for Python names, module paths and annotations."""
+
+import keyword
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+from twfgen import ir
+from twfgen.analysis.types import PROBLEM, Type
+from twfgen.emit import literals
+from twfgen.emit.imports import LIBRARIES, RUNTIME, Origin, exported_by
+from twfgen.emit.support_folder import located
+from twfgen.settings import Settings
+
+_PYTHON = frozenset(
+    [
+        *keyword.kwlist,
+        "bool",
+        "bytes",
+        "dict",
+        "float",
+        "int",
+        "list",
+        "str",
+        "tuple",
+        "self",
+    ]
+)
+_EVERYWHERE = frozenset(
+    [
+        *_PYTHON,
+        *LIBRARIES,
+        *exported_by(RUNTIME),
+        *["calls", "helpers", "ids"],
+    ]
+)
+# Built-ins that bodies call, and what wrappers and starters add to a signature.
+_IN_FUNCTIONS = _EVERYWHERE | {
+    *["abs", "enumerate", "len", "max", "min", "range", "sum"],
+    *["call_options", "ctx", "l", "_"],
+}
+_IN_MODELS = _PYTHON | {
+    *["datetime", "timedelta", "wire"],
+    *["construct", "copy", "from_orm", "json", "parse_file", "parse_obj", "parse_raw"],
+    *["schema", "schema_json", "update_forward_refs", "validate"],
+    *["mro", "register"],
+}
+_PYDANTIC_MEMBER = re.compile(
+    "model_(computed_fields|config|construct|copy|dump|extra|fields|json_schema"
+    "|parametrized_name|post_init|rebuild|validate)"
+)
+IN_CLASSES = _EVERYWHERE | {"run"}
+_CLASSES = _EVERYWHERE | {"Activities", "Exception", "I", "O"}
+_MODULES = {
+    *keyword.kwlist,
+    *["activities", "app", "client", "helpers", "models", "releases", "services"],
+    *["idempotency", "workers", "workflows"],
+}
+
+_SCALARS = {
+    "string": "str",
+    "number": "int | float",
+    "decimal": "Decimal",
+    "time": "AwareDatetime",
+    "flag": "Truthy",
+    "any": "Any",
+    "null": "None",
+}
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_NOT_A_WORD = re.compile(r"[^A-Za-z0-9]+")
+_LONGEST_PROSE_NAME = 6
+
+
+@cache
+def snake(name: str) -> str:
+    """`GetURL` gives `get_url`. The result never starts with `_` or a digit."""
+    words = _NOT_A_WORD.sub("_", _WORD_START.sub("_", name)).strip("_").lower()
+    return f"n{words}" if words[:1].isdigit() else words or "unnamed"
+
+
+def pascal(name: str) -> str:
+    words = "".join(word[:1].upper() + word[1:] for word in _NOT_A_WORD.split(name))
+    return f"N{words}" if words[:1].isdigit() else words or "Unnamed"
+
+
+def helper_name(helper: ir.HelperDef) -> str:
+    """What a helper's function is called, unless that name is taken."""
+    name = snake(helper.signature.name)
+    if helper.kind == "prose":
+        return "_".join(name.split("_")[:_LONGEST_PROSE_NAME])
+    return name
+
+
+class Namespace:
+    """Hands out names that differ from each other and from reserved ones."""
+
+    def __init__(
+        self, taken: Iterable[str] = (), reserved: Iterable[str] = _IN_FUNCTIONS
+    ) -> None:
+        self._taken = set(taken)
+        self._reserved = frozenset(reserved)
+        self._next_number: dict[str, int] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._taken or name in self._reserved
+
+    def has_given(self, name: str) -> bool:
+        return name in self._taken
+
+    def claim(self, wanted: str, suffix: str = "_") -> str:
+        """`wanted`; with `suffix` if that is reserved; numbered if that is taken."""
+        stem = name = wanted + suffix if wanted in self._reserved else wanted
+        while name in self:
+            number = self._next_number[stem] = self._next_number.get(stem, 1) + 1
+            name = f"{wanted}{'_' if wanted.islower() else ''}{number}"
+        self._taken.add(name)
+        return name
+
+
+class Names:
+    """Python names for everything in a design that more than one file mentions.
+
+    `helper_names` are those that a release, or the user's own code, has already fixed.
+    """
+
+    def __init__(
+        self,
+        system: ir.System,
+        settings: Settings,
+        helper_names: Mapping[ir.Signature, str] = {},
+    ) -> None:
+        self.system, self.settings = system, settings
+        self._modules: dict[str | None, str] = {None: settings.package}
+        self._of: dict[ir.Signature, str] = {}
+        self._classes: dict[ir.Signature | ir.ServiceDef, str] = {}
+        self._parameters: dict[ir.Signature, tuple[str, ...]] = {}
+        self._fields: dict[str, dict[str, str]] = {}
+        self._types = {PROBLEM.name: "CaughtFailure"}
+        self.origins = {
+            **LIBRARIES,
+            **{
+                name: Origin(self.module(None, module), name)
+                for name, (module, _) in exported_by(RUNTIME).items()
+            },
+        }
+        """Names that `source.module` imports for whoever uses them."""
+
+        subpackages = Namespace(reserved=_MODULES)
+        for package in system.packages:
+            folder = f".{subpackages.claim(snake(package.name))}" if package.name else ""
+            self._modules[package.name] = settings.package + folder
+        self.classes = Namespace(reserved=_CLASSES)
+        """Models, workflows and services share this, so any module can import any."""
+        for name, named in system.types.items():
+            model = self._types[name] = self.classes.claim(pascal(name), "Model")
+            self.origins[model] = Origin(self.module(named.package, "models"), model)
+        for package in system.packages:
+            self._name_definitions(package, helper_names)
+
+    def _name_definitions(
+        self, package: ir.PackageDef, helper_names: Mapping[ir.Signature, str]
+    ) -> None:
+        spaces = {"activity": Namespace(), "workflow": Namespace()}
+        defined = [each.signature for each in (*package.activities, *package.workflows)]
+        for each in (*defined, *package.externals):
+            if each.kind in spaces:
+                self._of[each] = spaces[each.kind].claim(snake(each.name))
+        for workflow in package.workflows:
+            self._name_class(workflow.signature, "Workflow")
+            state = {snake(each.name) for each in workflow.state}
+            self._name_methods([each.signature for each in workflow.handlers], state)
+        for service in package.services:
+            self._name_class(service, "Service")
+            self._name_methods([each.signature for each in service.operations], set())
+        functions = Namespace()
+        for helper in sorted(package.helpers, key=lambda h: h.signature not in helper_names):
+            wanted = helper_names.get(helper.signature) or helper_name(helper)
+            self._of[helper.signature] = functions.claim(wanted)
+
+    def _name_class(self, owner: ir.Signature | ir.ServiceDef, suffix: str) -> None:
+        name = pascal(owner.name)
+        taken = name in self.classes
+        self._classes[owner] = self.classes.claim(name + suffix if taken else name)
+
+    def _name_methods(self, members: Iterable[ir.Signature], state: set[str]) -> None:
+        methods = Namespace(reserved=IN_CLASSES)
+        for member in members:
+            name = snake(member.name)
+            if member.kind != "operation" and (name in state or name in methods):
+                name = f"get_{name}" if member.kind == "query" else f"on_{name}"
+            self._of[member] = methods.claim(name)
+
+    def module(self, package: str | None, *parts: str) -> str:
+        """A dotted module name in a TWF package, or at the project's top for None."""
+        return ".".join((self._modules[package], *map(located, parts)))
+
+    def path(self, module: str) -> str:
+        return f"{self.settings.source_dir}/{module.replace('.', '/')}.py"
+
+    def of(self, definition: ir.Signature) -> str:
+        """The method of an activity, handler or operation; a helper's function; a
+        workflow's module, which is unique among its package's workflows."""
+        return self._of[definition]
+
+    def class_of(self, owner: ir.Signature | ir.ServiceDef) -> str:
+        return self._classes[owner]
+
+    def handler_class(self, service: ir.ServiceDef) -> str:
+        """The class that implements a service; `class_of` gives its contract."""
+        name = f"{self._classes[service]}Handler"
+        while name in self.classes:
+            name += "_"
+        return name
+
+    def workflow_module(self, workflow: ir.Signature) -> str:
+        return self.module(workflow.package, "workflows", self._of[workflow])
+
+    def parameters(self, owner: ir.Signature) -> tuple[str, ...]:
+        if owner not in self._parameters:
+            space = Namespace()
+            names = (space.claim(snake(each.name)) for each in owner.parameters)
+            self._parameters[owner] = tuple(names)
+        return self._parameters[owner]
+
+    def signature(self, owner: ir.Signature) -> list[str]:
+        """`name: Type` for each parameter, with the defaults of the trailing ones."""
+        declared = []
+        for name, each in zip(self.parameters(owner), owner.parameters, strict=True):
+            default = literals.constant(each.default.value if each.default else None)
+            ending = f" = {default}" if each.may_be_omitted else ""
+            declared.append(f"{name}: {self.annotation(each.type)}{ending}")
+        return declared
+
+    def model(self, type_name: str) -> str:
+        return self._types[type_name]
+
+    def field(self, type_name: str, wire_name: str) -> str:
+        if type_name == PROBLEM.name:
+            return wire_name
+        if type_name not in self._fields:
+            self._fields[type_name] = self._name_fields(type_name)
+        return self._fields[type_name][wire_name]
+
+    def _name_fields(self, type_name: str) -> dict[str, str]:
+        space = Namespace(reserved=_IN_MODELS)
+        names = {}
+        # A field that is already spelled as Python spells it keeps its name.
+        for wire_name in sorted(
+            self.system.types[type_name].fields, key=lambda name: snake(name) != name
+        ):
+            name = snake(wire_name)
+            names[wire_name] = space.claim(
+                f"the_{name}" if _PYDANTIC_MEMBER.match(name) else name
+            )
+        return names
+
+    def annotation(self, type_: Type, *, in_json: bool = False) -> str:
+        kind = type_.kind
+        if type_.name and kind != "promise":
+            text = self._types[type_.name]
+        elif kind == "promise":
+            text = f"{'ChildRun' if type_.name else 'Pending'}[{self.annotation(type_.item)}]"
+        elif type_.items:
+            items = ", ".join(self.annotation(i, in_json=True) for i in type_.items)
+            text = f"dict[str, {items}]" if kind == "map" else f"{kind}[{items}]"
+        elif kind == "duration":
+            iso = self.settings.durations == "iso8601"
+            text = "timedelta" if iso else "Nanoseconds"
+        elif kind == "bytes" and in_json:
+            text = "Base64Bytes"
+        else:
+            text = _SCALARS.get(kind, kind)
+        return f"{text} | None" if type_.null and kind not in ("any", "null") else text

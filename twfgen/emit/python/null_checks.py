@@ -1,0 +1,224 @@
+"""Rewrites a function so that it checks each value for null once.
+
+A value that a test has shown to be present loses its checks, but only where mypy sees
+that too. One that would be checked again and again is put in a local first.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from twfgen import ir
+
+Path = tuple[Any, ...]
+"""A variable, and then the names of fields."""
+
+
+class _Present(NamedTuple):
+    """`local` holds the value. Without one, mypy has narrowed it under `spelling`."""
+
+    spelling: Path | None
+    local: ir.Var | None = None
+    first_check: ir.Check | None = None
+
+
+Known = Mapping[Path, _Present]
+
+
+def checked_once(
+    scope: ir.Scope, signature: ir.Signature, is_plain: Callable[[ir.Part], bool]
+) -> ir.Scope:
+    """`is_plain` says whether a field is read as a bare attribute."""
+    checks = [e for e in ir.walk(scope) if isinstance(e, ir.Check | ir.OrEmpty)]
+    if not checks:
+        return scope
+    own = scope.variables | {each.var for each in signature.parameters}
+    loops = (each for each in ir.walk(scope) if isinstance(each, ir.Iterate | ir.FanOut))
+    items = ir.effects_of(*(each for loop in loops for each in loop.bindings)).stores
+    # A trial that puts everything in a local shows which locals are worth having.
+    trial = _Rewriter(own, items, is_plain, lambda _: True)
+    trial.block(scope.body, {})
+    final = _Rewriter(own, items, is_plain, lambda check: trial.uses[check] > 1)
+    return replace(scope, body=final.block(scope.body, {})[0])
+
+
+def _always_checked(node: ir.Node) -> Iterator[ir.Check]:
+    """The null checks that evaluating something is sure to make, in their order."""
+    if isinstance(node, ir.Logical | ir.Conditional):
+        yield from _always_checked(ir.children(node)[0])
+    elif not isinstance(node, ir.Until):
+        for child in ir.children(node):
+            yield from _always_checked(child)
+    if isinstance(node, ir.Check) and node.that == "present":
+        yield node
+
+
+def _evaluated_first(statement: ir.Statement) -> list[ir.Node]:
+    match statement:
+        case ir.Store() | ir.Extend() | ir.Discard() | ir.Leave() | ir.SendSignal():
+            return ir.children(statement)
+        case ir.End(interrupts=False):
+            return [statement.outcome]
+        case ir.IfElse():
+            return [*statement.arms[0].tests]
+        case ir.Unpack(value=head) | ir.Match(subject=head) | ir.Iterate(items=head):
+            return [head]
+        case ir.Wait() | ir.Launch():
+            return [statement.target]
+    return []
+
+
+class _Rewriter:
+    def __init__(
+        self,
+        own: frozenset[ir.Var],
+        items: set[ir.Var],
+        is_plain: Callable[[ir.Part], bool],
+        deserves_a_local: Callable[[ir.Check], bool],
+    ) -> None:
+        self._own, self._items = own, items
+        self._is_plain, self._deserves_a_local = is_plain, deserves_a_local
+        self._locals: dict[Path, ir.Var] = {}
+        self.uses: Counter[ir.Check | None] = Counter()
+
+    def _path(self, value: ir.Expression, *, past_checks: bool) -> Path | None:
+        match value:
+            case ir.Check(that="present") if past_checks:
+                return self._path(value.value, past_checks=True)
+            case ir.Load():
+                return (value.var,)
+            case ir.Part(kind="field", creates=False) if self._is_plain(value):
+                holder = self._path(value.holder, past_checks=past_checks)
+                return holder and (*holder, ir.field_name(value))
+        return None
+
+    def _rewritten(self, node: Any, known: Known) -> Any:
+        match node:
+            case ir.Const() | ir.Load() | ir.Until():
+                return node
+            case ir.Logical():
+                left = self._rewritten(node.left, known)
+                known = self._learnt(node.left, left, node.operator == "and", known)
+                return replace(node, left=left, right=self._rewritten(node.right, known))
+            case ir.Check(that="present") | ir.OrEmpty():
+                found = known.get(self._path(node.value, past_checks=True) or ())
+                if found and found.local:
+                    self.uses[found.first_check] += 1
+                    return ir.load(found.local)
+                value = self._rewritten(node.value, known)
+                if found and found.spelling == self._path(value, past_checks=False):
+                    self.uses[found.first_check] += 1
+                    return replace(value, type=node.type)
+                return replace(node, value=value)
+        return ir.rebuilt(node, lambda child: self._rewritten(child, known))
+
+    def _learnt(self, test: Any, written: Any, holds: bool, known: Known) -> Known:
+        """`written` is the test as it was rewritten."""
+        match test:
+            case ir.Not():
+                return self._learnt(test.value, written.value, not holds, known)
+            case ir.Logical() if holds == (test.operator == "and"):
+                known = self._learnt(test.left, written.left, holds, known)
+                return self._learnt(test.right, written.right, holds, known)
+            case ir.Compare(operator="is" | "is not") if holds == (test.operator != "is"):
+                return self._learnt(test.left, written.left, True, known)
+            case ir.Load() | ir.Part() if holds:
+                path = self._path(test, past_checks=True)
+                if path and (spelling := self._path(written, past_checks=False)):
+                    return {path: _Present(spelling), **known}
+        return known
+
+    def _after(self, effects: ir.Effects, known: Known) -> Known:
+        def is_harmless(change: ir.Expression, path: Path) -> bool:
+            if isinstance(change, ir.Part) and change.kind == "field":
+                return ir.field_name(change) not in path
+            is_scalar = change.type.kind not in ("record", "alias", "any", "list", "map")
+            is_entry = isinstance(change, ir.Part) and change.kind != "dynamic"
+            return len(path) == 1 or is_entry or is_scalar
+
+        def lasts(path: Path) -> bool:
+            # Other tasks run at a wait, and a loop's item may belong to one of theirs.
+            is_private = path[0] in self._own and not (path[1:] and path[0] in self._items)
+            return (
+                path[0] not in effects.stores
+                and (is_private or not effects.waits)
+                and all(is_harmless(change, path) for change in effects.changes)
+            )
+
+        return {path: present for path, present in known.items() if lasts(path)}
+
+    def block(self, block: ir.Block, known: Known) -> tuple[ir.Block, Known]:
+        written: list[ir.Statement] = []
+        for statement in block:
+            for head in _evaluated_first(statement):
+                for check in _always_checked(head):
+                    path = self._path(check, past_checks=True)
+                    if path and path not in known and self._deserves_a_local(check):
+                        store, present = self._kept(statement.origin, check, path, known)
+                        written.append(store)
+                        known = {**known, path: present}
+            statement, known = self._statement(statement, known)
+            written.append(statement)
+        return tuple(written), known
+
+    def _kept(
+        self, origin: ir.Origin, check: ir.Check, path: Path, known: Known
+    ) -> tuple[ir.Store, _Present]:
+        var, value = path[0], self._rewritten(check, known)
+        if len(path) == 1 and var in self._own:
+            return ir.Store(origin, ir.load(var), value), _Present(path, None, check)
+        if path not in self._locals:
+            name = ".".join([var.name, *path[1:]])
+            self._locals[path] = ir.Var(name, check.type, "temporary")
+        local = self._locals[path]
+        return ir.Store(origin, ir.load(local), value), _Present(None, local, check)
+
+    def _statement(self, node: ir.Statement, known: Known) -> tuple[ir.Statement, Known]:
+        if isinstance(node, ir.IfElse):
+            return self._if(node, known)
+        after = self._after(ir.effects_of(node), known) if known else known
+        if isinstance(node, ir.End) and node.interrupts:
+            return node, after
+        return self._parts(node, set(_evaluated_first(node)), known, after), after
+
+    def _parts(self, node: Any, first: set[ir.Node], known: Known, after: Known) -> Any:
+        """Only the parts that come `first` can rely on what the statement may change."""
+
+        def rewritten(part: Any) -> Any:
+            if part in first:
+                return self._rewritten(part, known)
+            if isinstance(part, ir.Scope):
+                return self._inner_function(part)
+            if isinstance(part, ir.Arm | ir.Contender | ir.Branch):
+                return self._parts(part, set(), after, after)
+            return self._rewritten(part, after)
+
+        if not hasattr(node, "body"):
+            return ir.rebuilt(node, rewritten)
+        head = ir.rebuilt(replace(node, body=()), rewritten)
+        inside = after
+        if isinstance(node, ir.While) and node.test:
+            inside = self._learnt(node.test, head.test, True, after)
+        return replace(head, body=self.block(node.body, inside)[0])
+
+    def _inner_function(self, scope: ir.Scope) -> ir.Scope:
+        outer = self._own, self._locals
+        self._own, self._locals = scope.variables, {}
+        body, _ = self.block(scope.body, {})
+        self._own, self._locals = outer
+        return replace(scope, body=body)
+
+    def _if(self, node: ir.IfElse, known: Known) -> tuple[ir.Statement, Known]:
+        arms, ends = [], []
+        for arm in node.arms:
+            tests, inside = tuple(self._rewritten(e, known) for e in arm.tests), known
+            for test, written in zip(arm.tests, tests, strict=True):
+                inside = self._learnt(test, written, True, known)
+                known = self._learnt(test, written, False, known)
+            body, end = self.block(arm.body, inside)
+            arms.append(ir.Arm(arm.origin, tests, body))
+            ends += [end] * ir.falls_through(body)
+        ends += [known] * bool(node.arms[-1].tests)
+        common = {p: e for p, e in ends[0].items() if all(k.get(p) == e for k in ends)} if ends else {}
+        return ir.IfElse(node.origin, tuple(arms)), common

@@ -1,0 +1,188 @@
+"""Python for statements. Those that wait are in `waits` and `concurrency`."""
+
+from typing import assert_never
+
+from twfgen import ir
+from twfgen.emit import literals
+from twfgen.emit.python import concurrency, endings, waits
+from twfgen.emit.python.expressions import ATOM, OR, Code, infix
+from twfgen.emit.python.function import FunctionWriter, bare_target, is_kept
+
+_MATCHED = {"string": str, "int": int, "number": int}
+
+
+def write(writer: FunctionWriter, statement: ir.Statement) -> None:
+    spell = writer.spell
+    match statement:
+        case ir.Store():
+            writer.store(statement.place, statement.value)
+        case ir.Unpack(value=value) if any(map(is_kept, statement.bindings)):
+            writer.bind(statement.bindings, spell(value), value.type)
+        case ir.Unpack() | ir.Discard():
+            writer.line(_discarded(writer, statement.value))
+        case ir.Extend(items=items):
+            place = spell.code(statement.place).at_least(ATOM)
+            added = spell.items(items) if items[1:] else spell(items[0].value)
+            method = "extend" if items[1:] or items[0].is_spread else "append"
+            writer.line(f"{place}.{method}({added})")
+        case ir.Remark():
+            writer.comments(f"Never reached: {each}" for each in statement.unreachable)
+        case ir.IfElse():
+            _chain(writer, statement.arms, statement.origin)
+        case ir.Match():
+            _match(writer, statement)
+        case ir.While():
+            test = spell(statement.test) if statement.test else "True"
+            _loop(writer, f"while {test}:", [], statement.body)
+        case ir.Iterate():
+            _iterate(writer, statement)
+        case ir.Jump():
+            writer.line(statement.kind)
+        case ir.Leave():
+            endings.leave(writer, statement.value)
+        case ir.End():
+            endings.end(writer, statement)
+        case ir.Wait():
+            waits.wait(writer, statement)
+        case ir.Launch():
+            waits.launch(writer, statement)
+        case ir.SendSignal():
+            waits.send(writer, statement)
+        case ir.Race():
+            concurrency.race(writer, statement)
+        case ir.Parallel():
+            concurrency.parallel(writer, statement)
+        case ir.FanOut():
+            concurrency.fan_out(writer, statement)
+        case ir.Commit():
+            writer.line(f"{writer.members.support('compensations')}.commit()")
+        case ir.Hold():
+            set_up = writer.members.support("set_up")
+            writer.line(f"await {set_up}.hold_until(lambda: {spell(statement.test)})")
+        case ir.EndSetUp():
+            writer.line(f"await {writer.members.support('set_up')}.end()")
+        case ir.FinishHandlers():
+            option = "continuing=True" * statement.is_continuing
+            writer.line(f"await handlers_finished({option})")
+        case ir.PutOff():
+            members = writer.members
+            queues = ", ".join(members.queues[each] for each in statement.queues)
+            with writer.under(f"if {members.support('backlog')}.puts_off({queues}):"):
+                writer.line("continue")
+        case _:
+            assert_never(statement)
+
+
+def _discarded(writer: FunctionWriter, value: ir.Expression) -> str:
+    name = value.function.name if isinstance(value, ir.CallBuiltIn) else ""
+    if isinstance(value, ir.CallBuiltIn) and name == "deprecated_patch":
+        return f"workflow.deprecate_patch({writer.spell(value.arguments[0])})"
+    is_a_call = isinstance(value, ir.CallHelper) or name == "patched"
+    return writer.spell(value) if is_a_call else f"_ = {writer.spell(value)}"
+
+
+def _arm(writer: FunctionWriter, header: str, arm: ir.Arm) -> None:
+    with writer.under(header), writer.commented(arm.origin):
+        writer.block(arm.body)
+
+
+def _chain(writer: FunctionWriter, arms: tuple[ir.Arm, ...], origin: ir.Origin) -> None:
+    """The comments at `origin` have been written already."""
+    headers = []
+    for arm in arms:
+        tests = [writer.spell.code(each) for each in arm.tests]
+        for test in tests[1:]:
+            tests[0] = infix(tests[0], "or", test, OR)
+        headers.append(f"{'elif' if headers else 'if'} {tests[0].text}:" if tests else "else:")
+    for header, arm in zip(headers, arms, strict=True):
+        own = ir.Origin(origin.at, "") if arm.origin is origin else arm.origin
+        if len(arms) == 1 and not arm.tests:
+            writer.block(arm.body)
+        elif arm.tests or not all(map(_is_blank, arm.body)):
+            _arm(writer, header, ir.Arm(own, arm.tests, arm.body))
+
+
+def _is_blank(statement: ir.Statement) -> bool:
+    has_comments = any(statement.origin.comments[:3])
+    return isinstance(statement, ir.Remark) and not has_comments
+
+
+def _match(writer: FunctionWriter, switch: ir.Match) -> None:
+    subject = writer.spell.code(switch.subject)
+    if patterns := _patterns(writer, switch):
+        with writer.under(f"match {subject.text}:"):
+            for pattern, arm in zip(patterns, switch.arms, strict=True):
+                _arm(writer, f"case {pattern}:", arm)
+        return
+    if not switch.arms[0].tests:
+        writer.line(f"_ = {subject.text}")
+    elif not _is_a_path(switch.subject):
+        name, kind = writer.locals.fresh("subject"), switch.subject.type
+        writer.line(f"{name}: {writer.names.annotation(kind)} = {subject.text}")
+        subject = Code(name)
+    writer.spell.received = {None: subject}
+    _chain(writer, switch.arms, switch.origin)
+
+
+def _is_a_path(value: ir.Expression) -> bool:
+    """Whether evaluating it twice does nothing twice."""
+    while isinstance(value, ir.Part) and value.kind == "field":
+        value = value.holder
+    return isinstance(value, ir.Load | ir.Const)
+
+
+def _patterns(writer: FunctionWriter, switch: ir.Match) -> list[str] | None:
+    """Those of a `match` statement, if one can stand for the switch."""
+    wanted = _MATCHED.get(writer.names.system.shape(switch.subject.type).kind)
+    var, patterns = ir.root_of(switch.subject), []
+    for arm in switch.arms:
+        values = []
+        for test in arm.tests:
+            match test:
+                case ir.Compare(right=ir.Const(value=value)) if type(value) is wanted:
+                    values.append(literals.constant(value))
+                case _:
+                    return None
+        patterns.append(" | ".join(values) or "_")
+    # In a case mypy takes the subject for that constant, whatever a handler does.
+    inner = ir.walk(*(each for arm in switch.arms for each in arm.body))
+    tests = (each for each in inner if isinstance(each, ir.Compare | ir.Match))
+    is_tested_again = var in ir.effects_of(*tests).reads
+    return patterns if var and switch.arms[0].tests and not is_tested_again else None
+
+
+def _iterate(writer: FunctionWriter, loop: ir.Iterate) -> None:
+    targets, indirect = [], []
+    # ruff doubts a loop's variable that was something else a moment ago.
+    in_use = {writer.locals[var] for var in ir.effects_of(loop.items).reads}
+    items = writer.spell(loop.items)
+    for binding in loop.bindings:
+        var = bare_target(binding)
+        if not is_kept(binding):
+            targets.append("_")
+        elif (
+            var
+            and not (var.is_state or var in writer.frame.used)
+            and var not in writer.locals.parameters
+            and writer.locals[var] not in in_use
+        ):
+            targets.append(writer.target(var, binding.value.type))
+        else:
+            targets.append(writer.locals.fresh("each"))
+            indirect.append((binding, targets[-1]))
+    _loop(writer, f"for {', '.join(targets)} in {items}:", indirect, loop.body)
+
+
+def _loop(
+    writer: FunctionWriter,
+    header: str,
+    indirect: list[tuple[ir.Binding, str]],
+    body: ir.Block,
+) -> None:
+    writer.frame.loops += 1
+    with writer.under(header):
+        for binding, name in indirect:
+            writer.spell.received = dict.fromkeys((None, 0, 1), Code(name))
+            writer.store(binding.place, binding.value)
+        writer.block(body)
+    writer.frame.loops -= 1

@@ -1,0 +1,114 @@
+"""Python for calls, waits and sends."""
+
+from typing import assert_never
+
+from twfgen import ir
+from twfgen.analysis import types as t
+from twfgen.emit.python.calls import Way, has_close_timeout
+from twfgen.emit.python.expressions import ATOM, call
+from twfgen.emit.python.function import FunctionWriter
+
+
+def _request(writer: FunctionWriter) -> str:
+    """A sync Nexus operation acts as a client, on behalf of its request."""
+    writer.request = writer.request or writer.locals.fresh("request")
+    return writer.request
+
+
+def _wrapper_call(writer: FunctionWriter, made: ir.Invocation, way: Way) -> str:
+    callee, package, spell = made.callee, writer.signature.package, writer.spell
+    is_client = way in ("request", "request_detached")
+    given = [_request(writer)] if is_client else []
+    given += [spell(made.endpoint)] if made.endpoint else []
+    given += spell.arguments(callee, made.arguments)
+    options = {} if made.persists else dict(made.options)
+    if "task_queue" in made.options:
+        options["task_queue"] = made.options["task_queue"]
+    keywords = writer.calls.keywords(callee, options, is_client, package, spell)
+    has_default = callee.kind == "activity" and not has_close_timeout(callee.options)
+    if has_default and has_close_timeout(keywords):
+        keywords.setdefault("start_to_close_timeout", "None")
+    given += (f"{key}={value}" for key, value in keywords.items())
+    return call(writer.calls.wrapper(callee, way, package), *given).text
+
+
+def invocation(writer: FunctionWriter, made: ir.Invocation, way: Way = "run") -> str:
+    """A call, ready to await."""
+    if writer.signature.kind == "operation":
+        way = "request_detached" if made.is_detached else "request"
+    elif made.is_detached:
+        way = "detach"
+    if made.compensation is None:
+        return _wrapper_call(writer, made, way)
+    undo = _wrapper_call(writer, made.compensation, "undo")
+    step = f"{writer.members.support('compensations')}.step"
+    return call(step, f"undo={undo}", f"call={_wrapper_call(writer, made, way)}").text
+
+
+def predicate(writer: FunctionWriter, until: ir.Until) -> str:
+    test = writer.spell(until.test)
+    return f"lambda: {test if until.test.type == t.BOOL else f'bool({test})'}"
+
+
+def awaitable(writer: FunctionWriter, target: ir.Target, is_alone: bool = False) -> str:
+    """`is_alone` says that nothing else is waited for with it."""
+    match target:
+        case ir.Invocation():
+            return invocation(writer, target)
+        case ir.Sleep(duration=duration):
+            in_the_body = writer.signature.kind == "workflow" and not writer.frames[1:]
+            runs_once = is_alone and in_the_body and not writer.is_in_a_loop
+            is_plain = runs_once and isinstance(ir.unwrapped(duration), ir.Const)
+            sleep = "workflow.sleep" if is_plain else "durable_sleep"
+            return f"{sleep}({writer.spell(duration)})"
+        case ir.Message():
+            return f"{writer.members.queues[target.handler]}.take()"
+        case ir.Until():
+            function = "until" if writer.may_lose else "workflow.wait_condition"
+            return f"{function}({predicate(writer, target)})"
+        case ir.Promised():
+            return writer.spell.code(target.promise).at_least(ATOM)
+    assert_never(target)
+
+
+def wait(writer: FunctionWriter, statement: ir.Wait) -> None:
+    waited = f"await {awaitable(writer, statement.target, is_alone=True)}"
+    result, catch = ir.result_of(statement.target), statement.catch
+    if catch is None:
+        writer.bind(statement.bindings, waited, result, acts=True)
+        return
+    with writer.under("try:"):
+        writer.bind((*statement.bindings, *catch.on_success), waited, result, acts=True)
+    error = writer.locals.temporary("error")
+    with writer.under(f"except FailureError as {error}:"):
+        writer.bind(catch.on_failure, f"caught({error})", t.PROBLEM, acts=True)
+
+
+def launch(writer: FunctionWriter, statement: ir.Launch) -> None:
+    match target := statement.target:
+        case ir.Message():
+            code = f"{writer.members.queues[target.handler]}.promise()"
+        case ir.Invocation(is_detached=False) if target.callee.kind == "workflow":
+            code = f"await {invocation(writer, target, 'start')}"
+        case _:
+            code = f"await in_background({awaitable(writer, target)})"
+    writer.bind(statement.bindings, code, t.ANY, acts=True)
+
+
+def send(writer: FunctionWriter, statement: ir.SendSignal) -> None:
+    spell, is_client = writer.spell, writer.signature.kind == "operation"
+    match to := statement.to:
+        case ir.Address() if is_client:
+            run_id = spell(to.run_id) if to.run_id else "None"
+            target = [_request(writer), spell(to.workflow_id), run_id]
+        case ir.Address():
+            run = [f"run_id={spell(to.run_id)}"] if to.run_id else []
+            target = [call("workflow_with_id", spell(to.workflow_id), *run).text]
+        case ir.Promised():
+            target = [spell(to.promise)]
+        case None:
+            target = ["parent_workflow()"]
+    way: Way = "send" if is_client else "signal"
+    wrapper = writer.calls.wrapper(statement.signal, way, writer.signature.package)
+    arguments = spell.arguments(statement.signal, statement.arguments)
+    writer.line(f"await {call(wrapper, *target, *arguments).text}")
