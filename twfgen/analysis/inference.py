@@ -12,7 +12,7 @@ from twfgen.analysis.misfits import Adapters
 from twfgen.analysis.mismatches import report_mismatches
 from twfgen.analysis.program import BuiltIn, NamedType, Program, Variable
 from twfgen.analysis.statement_types import StatementTypes, ending_values
-from twfgen.analysis.types import Null, Type, together
+from twfgen.analysis.types import Null, Type, names_in, together
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
@@ -206,13 +206,6 @@ def _record(walker: StatementTypes) -> None:
         if program.shape(program.types[length.base]).kind != "record":
             program.built_ins[length] = BuiltIn("len", (length.base,))
     _find_homes(program, solver.users)
-
-
-def names_in(type_: Type) -> Iterator[str]:
-    if type_.kind in ("record", "alias") and type_.name != t.PROBLEM.name:
-        yield type_.name
-    for item in type_.items:
-        yield from names_in(item)
 
 
 def _find_homes(program: Program, users: dict[str, set[Package]]) -> None:

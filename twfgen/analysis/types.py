@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -83,3 +83,10 @@ def together(types: Sequence[Type]) -> Type:
     if len(types) > 1:
         return Type("tuple", tuple(types))
     return types[0] if types else NULL
+
+
+def names_in(type_: Type) -> Iterator[str]:
+    if type_.kind in ("record", "alias") and type_.name != PROBLEM.name:
+        yield type_.name
+    for item in type_.items:
+        yield from names_in(item)

@@ -36,12 +36,14 @@ class ReleaseFacts(NamedTuple):
     kept_workflows: Mapping[str, Sequence[Origin]] = {}
     """By deployment: the classes of released workflows that the design has dropped."""
     live_versions: Mapping[s.Workflow, Sequence[LiveVersion]] = {}
-    arms: Mapping[s.Workflow, Sequence[Arm]] = {}
+    arms: Mapping[str, Sequence[Arm]] = {}
     """Newest first, for each workflow that has been released."""
-    kept_methods: Mapping[s.Activity, Sequence[str]] = {}
+    kept_methods: Mapping[str, Sequence[str]] = {}
     """The lines of each activity that only released versions call."""
     detaching: Collection[str] = ()
     """The deployments on which a frozen version detaches children."""
+    late_fields: Collection[tuple[str, str]] = ()
+    """By type and name, the fields that were typed only after a release."""
 
 
 NO_RELEASES = ReleaseFacts()

@@ -15,7 +15,8 @@ from twfgen.settings import Settings
 if TYPE_CHECKING:
     import jinja2
 
-    from twfgen.emit.names import Names
+    from twfgen.emit.names import Names as OldNames
+    from twfgen.emit.python.names import Names
 
 _TEMPLATES = Path(__file__).parent.parent / "templates"
 _NO_EXTRA: Mapping[str, Origin] = {}
@@ -41,7 +42,7 @@ def render(settings: Settings, template: str, /, **values: object) -> str:
 
 
 def module(
-    names: Names,
+    names: Names | OldNames,
     summary: Sequence[str],
     body: str,
     extra: Mapping[str, Origin] = _NO_EXTRA,

@@ -9,7 +9,6 @@ class SetUpPhase:
     """The body's run up to its first wait for a message, a condition or a timer."""
 
     def __init__(self) -> None:
-        self.assigned: set[str] = set()
         self._is_over = False
         self._held: list[Callable[[], bool]] = []
 

@@ -3,18 +3,16 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from twfgen.emit.activities import activity_method
-from twfgen.emit.calls import Calls
-from twfgen.emit.files import code_files
-from twfgen.emit.hosting import in_python
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files, Ownership
+from twfgen.emit.python.activities import activity_method
 from twfgen.emit.support import support_files
 from twfgen.emit.support_folder import SUPPORT
+from twfgen.emit.transition import code_files, lowered
 from twfgen.parser import syntax as s
 from twfgen.project.errors import ProjectError
 from twfgen.project.folder import Folder, as_text
-from twfgen.versions.description import key_of, sections_of
+from twfgen.versions.description import sections_of
 from twfgen.versions.digests import CodeDigests, Digester
 from twfgen.versions.freezing import Freezer, FrozenCode
 from twfgen.versions.keeping import hole_key
@@ -91,12 +89,11 @@ class Compiled:
         return freezer.freeze(home_of(self.names, workflow))
 
     def methods(self) -> dict[str, tuple[str, ...]]:
-        program, calls = self.names.program, Calls(self.names)
-        implemented = in_python(program.design)
+        calls = lowered(self.names)
         return {
-            key_of(program, each): tuple(activity_method(self.names, calls, each))
-            for each in program.design.activities
-            if each in implemented
+            each.signature.key: tuple(activity_method(calls, each))
+            for each in calls.names.system.activities
+            if each.is_in_python
         }
 
     def helper_names(self) -> dict[str, str]:

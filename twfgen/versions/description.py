@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from twfgen.analysis.arguments import required_count
 from twfgen.analysis.design import Options
-from twfgen.analysis.inference import names_in
 from twfgen.analysis.program import Program
-from twfgen.analysis.types import Type
+from twfgen.analysis.types import Type, names_in
 from twfgen.diagnostics import Position
 from twfgen.parser import syntax as s
 from twfgen.versions.outline import BODY, Section

@@ -13,9 +13,9 @@ from typing import Any
 from twfgen.analysis.analyse import analyse_design
 from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostics, Position
-from twfgen.emit.files import code_files
 from twfgen.emit.names import Names
 from twfgen.emit.output import Ownership
+from twfgen.emit.transition import code_files
 from twfgen.project.folder import Folder
 from twfgen.project.transaction import Change
 from twfgen.settings import Settings

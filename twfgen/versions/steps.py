@@ -10,7 +10,7 @@ from twfgen.analysis.design import Options
 from twfgen.analysis.program import Program
 from twfgen.analysis.vague import appended_to, names_written, targets_of
 from twfgen.diagnostics import Position
-from twfgen.emit.code import fits
+from twfgen.ir.lowering.coercion import fits
 from twfgen.node import node
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, operands, root

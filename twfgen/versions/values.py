@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from twfgen.analysis.program import BuiltIn, Hole, Program, Variable
 from twfgen.analysis.types import ANY, NUMERIC, Type
-from twfgen.emit.code import fits
+from twfgen.ir.lowering.coercion import fits
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands
 

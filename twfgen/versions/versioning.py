@@ -8,13 +8,14 @@ from twfgen.analysis.packages import unused_name
 from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostics
 from twfgen.emit import literals
-from twfgen.emit.dispatch import dropped_workflow_module
 from twfgen.emit.hosting import in_python
 from twfgen.emit.imports import Origin
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files, OutputFile
+from twfgen.emit.python.dispatch import dropped_workflow_module
 from twfgen.emit.release_facts import Arm, LiveVersion, ReleaseFacts
 from twfgen.emit.support import support_files
+from twfgen.emit.transition import lowered
 from twfgen.parser import syntax as s
 from twfgen.project.folder import Folder
 from twfgen.project.helper_names import name_helpers
@@ -188,7 +189,10 @@ class Versioning:
         for lineage, (module, class_name) in self._homes.items():
             if lineage.present is None:
                 added[module] = dropped_workflow_module(
-                    self.names, lineage.name, class_name, self._arms(lineage)
+                    lowered(self.names).names,
+                    lineage.name,
+                    class_name,
+                    self._arms(lineage),
                 )
         for package in _packages_of(added):
             text = literals.docstring(["Workflows that only releases still have."])
@@ -250,8 +254,15 @@ class Versioning:
                 ]
                 for workflow, each in present.items()
             },
-            {w: self._arms(each) for w, each in present.items() if each.appearances},
-            {each: self._renamed(each, x) for each, x in self._keeper.methods.items()},
+            {
+                key_of(self.program, w): self._arms(each)
+                for w, each in present.items()
+                if each.appearances
+            },
+            {
+                key_of(self.program, each): self._renamed(each, x)
+                for each, x in self._keeper.methods.items()
+            },
             self._relaying,
         )
 

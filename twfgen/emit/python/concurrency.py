@@ -76,7 +76,9 @@ def race(writer: FunctionWriter, statement: ir.Race) -> None:
             writer.bind(case.bindings, f"{name}.value", ir.result_of(case.target))
             writer.block(case.body)
 
-    arms = {name: writer.captured(partial(arm, name, entered[name])) for name in entered}
+    arms = {
+        name: writer.captured(partial(arm, name, entered[name])) for name in entered
+    }
     for position, name in enumerate(filter(arms.get, arms), 1):
         if len(arms) == 1:
             writer.frame.lines += arms[name]
@@ -109,12 +111,17 @@ def _branch_function(writer: FunctionWriter, branch: ir.Branch) -> str:
 
 def _gather(writer: FunctionWriter, branches: list[ir.Branch]) -> None:
     effects = map(ir.effects_of, branches)
-    users = Counter(name for e in effects for name in {v.name for v in e.reads | e.stores})
+    users = Counter(
+        name for e in effects for name in {v.name for v in e.reads | e.stores}
+    )
     may_bind = len(branches) <= _MOST_TYPED_BY_GATHER and not writer.may_lose
 
     def can_wait_for_the_rest(binding: ir.Binding) -> bool:
         """Whether nothing would miss a result that is bound after the whole block."""
-        var, is_whole = bare_target(binding), getattr(binding.value, "position", 0) is None
+        var, is_whole = (
+            bare_target(binding),
+            getattr(binding.value, "position", 0) is None,
+        )
         is_private = var is not None and not var.is_state and users[var.name] == 1
         return may_bind and is_whole and is_private
 
@@ -143,15 +150,23 @@ def _gather(writer: FunctionWriter, branches: list[ir.Branch]) -> None:
 
 def fan_out(writer: FunctionWriter, loop: ir.FanOut) -> None:
     annotation, locals = writer.names.annotation, writer.locals
-    items, item = writer.spell(loop.items), writer.names.system.shape(loop.items.type).item
+    items, item = (
+        writer.spell(loop.items),
+        writer.names.system.shape(loop.items.type).item,
+    )
     var = bare_target(loop.bindings[0])
     is_direct = len(loop.bindings) == 1 and var is not None and var.type == item
     parameter = locals[var] if var and is_direct else locals.fresh("entry")
     name = locals.fresh(f"for_{snake(loop.name)}")
     header = f"async def {name}({parameter}: {annotation(item)})"
-    with writer.nested(f"{header} -> {annotation(loop.pass_result)}:", loop.scope.variables):
+    with writer.nested(
+        f"{header} -> {annotation(loop.pass_result)}:", loop.scope.variables
+    ):
         writer.frame.declared.add(parameter)
-        writer.body(loop.scope, partial(writer.bind, loop.bindings * (not is_direct), parameter, item))
+        writer.body(
+            loop.scope,
+            partial(writer.bind, loop.bindings * (not is_direct), parameter, item),
+        )
     passes = f"await fan_out({name}, {items})"
     if not loop.collected:
         writer.line(passes)

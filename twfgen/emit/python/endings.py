@@ -22,7 +22,9 @@ def leave(writer: FunctionWriter, value: ir.Expression) -> None:
         name = writer.locals.fresh("result")
         writer.line(f"{name}: {writer.names.annotation(result)} = for_payload({text})")
         text = name
-    writer.line("return" if result.kind == "null" and ir.is_null(value) else f"return {text}")
+    writer.line(
+        "return" if result.kind == "null" and ir.is_null(value) else f"return {text}"
+    )
 
 
 def _failure(writer: FunctionWriter, failure: ir.Fail) -> str:
@@ -66,7 +68,9 @@ def _request(
 ) -> None:
     """Only the body can end a run, so a handler or a branch asks it to."""
     ending = writer.members.support("ending")
-    method, result = "request", writer.names.annotation(writer.members.workflow.signature.result)
+    method, result = "request", writer.names.annotation(
+        writer.members.workflow.signature.result
+    )
     if isinstance(outcome, ir.ContinueAsNew):
         method, later = "request_continuation", writer.locals.fresh("next_run")
         with writer.nested(f"def {later}() -> {result}:"):

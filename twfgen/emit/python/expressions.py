@@ -131,12 +131,18 @@ class Speller:
 
     def items(self, items: Iterable[ir.Item]) -> str:
         spelled = (
-            f"*{self.code(each.value).at_least(ATOM)}" if each.is_spread else self(each.value)
+            (
+                f"*{self.code(each.value).at_least(ATOM)}"
+                if each.is_spread
+                else self(each.value)
+            )
             for each in items
         )
         return f"[{', '.join(spelled)}]"
 
-    def arguments(self, callee: ir.Signature, given: Sequence[ir.Expression]) -> list[str]:
+    def arguments(
+        self, callee: ir.Signature, given: Sequence[ir.Expression]
+    ) -> list[str]:
         """Without the trailing nulls that the callee would supply anyway."""
         pairs = list(zip(given, callee.parameters, strict=True))
         while pairs and pairs[-1][1].may_be_omitted and not pairs[-1][1].default:
@@ -149,8 +155,12 @@ class Speller:
         record = self._names.system.shape(field.holder.type).name
         return self._names.field(record, ir.field_name(field))
 
-    def _infix(self, value: ir.Logical | ir.Compare | ir.Arithmetic, binds: int) -> Code:
-        return infix(self.code(value.left), value.operator, self.code(value.right), binds)
+    def _infix(
+        self, value: ir.Logical | ir.Compare | ir.Arithmetic, binds: int
+    ) -> Code:
+        return infix(
+            self.code(value.left), value.operator, self.code(value.right), binds
+        )
 
     def _part(self, part: ir.Part) -> Code:
         holder = self.code(part.holder)
@@ -177,7 +187,11 @@ class Speller:
             return Code(string("".join(texts)))
         if len(parts) > 1 and None not in fields:
             return Code(f"f{string(''.join(map(str, fields)))}")
-        return Code(" + ".join(map(self, parts)), SUM) if parts[1:] else self.code(parts[0])
+        return (
+            Code(" + ".join(map(self, parts)), SUM)
+            if parts[1:]
+            else self.code(parts[0])
+        )
 
     def _format_field(self, part: ir.Expression) -> str | None:
         """A part as it would stand in an f-string, if it is simple enough."""
@@ -187,11 +201,18 @@ class Speller:
             case ir.Load(type=t.STRING):
                 return f"{{{self(part)}}}"
             case ir.CallBuiltIn(arguments=[ir.Load(type=t.INT) as number]):
-                return f"{{{self(number)}}}" if part.function.name == "number_text" else None
+                return (
+                    f"{{{self(number)}}}"
+                    if part.function.name == "number_text"
+                    else None
+                )
         return None
 
     def _conversion(self, value: ir.Convert) -> Code:
-        code, given = self.code(value.value), self._names.system.shape(value.value.type).kind
+        code, given = (
+            self.code(value.value),
+            self._names.system.shape(value.value.type).kind,
+        )
         match value.how:
             case "decimal":
                 return call("Decimal" if given == "int" else "as_decimal", code.text)
@@ -218,7 +239,9 @@ class Speller:
         else:
             order = call("compare", left, right, label)
             return infix(order, value.operator, Code("0"), COMPARISON)
-        return found if value.operator in ("==", "in") else Code(f"not {found.text}", NOT)
+        return (
+            found if value.operator in ("==", "in") else Code(f"not {found.text}", NOT)
+        )
 
     def _built_in(self, value: ir.CallBuiltIn) -> Code:
         function = value.function
@@ -228,4 +251,6 @@ class Speller:
             self.code(each).at_least(ATOM if f"{{{n}}}." in template else CHOICE)
             for n, each in enumerate(value.arguments)
         ]
-        return Code(template.format(*given, all=", ".join(given), label=string(value.label)))
+        return Code(
+            template.format(*given, all=", ".join(given), label=string(value.label))
+        )

@@ -63,7 +63,9 @@ class FunctionWriter:
         self.scope = checked_once(
             scope, signature, lambda part: not is_late(part, self.names, calls.late)
         )
-        state, modules = members.state if members else {}, calls.origins(signature.package)
+        state, modules = members.state if members else {}, calls.origins(
+            signature.package
+        )
         self.locals = Locals(self.names, signature, self.scope, state, modules)
         self.frame = Frame({*scope.variables, *self.locals.parameters})
         self.frame.declared.update(self.locals.parameters.values())
@@ -90,7 +92,9 @@ class FunctionWriter:
         self.frame.lines.append(text)
 
     def comments(self, lines: Iterable[str | None]) -> None:
-        self.frame.lines += (literals.comment(each) for each in lines if each is not None)
+        self.frame.lines += (
+            literals.comment(each) for each in lines if each is not None
+        )
 
     def captured(self, write: Callable[[], None]) -> list[str]:
         outer, self.frame.lines = self.frame.lines, []
@@ -110,6 +114,11 @@ class FunctionWriter:
         self.comments([*origin.comments.above, origin.comments.beside])
         yield
         self.comments(origin.comments.below)
+
+    def lines(self) -> list[str]:
+        """Writes the whole function."""
+        self.body(self.scope)
+        return self.frame.lines
 
     def body(self, scope: ir.Scope, first: Callable[[], None] = lambda: None) -> None:
         """`first` writes what comes between the first values and the statements."""
@@ -185,7 +194,9 @@ class FunctionWriter:
             self.line(call("set_part", holder.text, key, code, label).text)
         else:
             if place.kind == "item":
-                key = call("position_in", holder.text, key, literals.string(place.label)).text
+                key = call(
+                    "position_in", holder.text, key, literals.string(place.label)
+                ).text
             self.line(f"{holder.at_least(ATOM)}[{key}] = {code}")
 
     def _is_evident(self, var: ir.Var, value: ir.Expression) -> bool:
@@ -197,11 +208,17 @@ class FunctionWriter:
         return value.type == var.type and (is_exact or is_plain) and not is_own
 
     def bind(
-        self, bindings: Sequence[ir.Binding], value: str, given: Type, acts: bool = False
+        self,
+        bindings: Sequence[ir.Binding],
+        value: str,
+        given: Type,
+        acts: bool = False,
     ) -> None:
         """`acts` says that the value must be evaluated even if nothing wants it."""
         kept = list(filter(is_kept, bindings))
-        taking = {e: got.position for e in kept for got in ir.find(ir.Received, e.value)}
+        taking = {
+            e: got.position for e in kept for got in ir.find(ir.Received, e.value)
+        }
         waits = value.startswith("await ")
         self.spell.received = {None: Code(value, SIGN if waits else ATOM)}
         if not taking:
@@ -213,7 +230,9 @@ class FunctionWriter:
                 kept = [each for each in kept if each not in taking]
             else:
                 whole, waits = self.held_in("results", value, given), False
-                self.spell.received = {n: Code(f"{whole}[{n}]") for n in taking.values()}
+                self.spell.received = {
+                    n: Code(f"{whole}[{n}]") for n in taking.values()
+                }
         for each in kept:
             self.store(each.place, each.value, waits and each in taking)
 
@@ -243,4 +262,7 @@ class FunctionWriter:
         shared |= {name: None for name in read if name in self._assigned_within}
         self._assigned_within.update(shared)
         lines = [f"nonlocal {', '.join(shared)}"] * bool(shared) + inner.lines
-        outer.lines += [""] * (outer.lines[-1:] != [""]) + [*function(header, lines), ""]
+        outer.lines += [""] * (outer.lines[-1:] != [""]) + [
+            *function(header, lines),
+            "",
+        ]

@@ -22,13 +22,9 @@ def suite(lines: Sequence[str]) -> list[str]:
 
 
 def function(header: str, lines: Sequence[str], docs: Sequence[str] = ()) -> list[str]:
-    """A top-level function or a method, not yet indented as one."""
+    """A function or a method, not yet indented as one."""
     body = suite(lines[1:] if lines and not lines[0] and not docs else lines)
-    return [
-        header,
-        *(literals.docstring(docs, INDENT).split("\n") if docs else ()),
-        *body,
-    ]
+    return [header, *docstring_in(docs, 1).splitlines(), *body]
 
 
 def documentation(notes: ir.Comments) -> list[str]:
@@ -38,3 +34,11 @@ def documentation(notes: ir.Comments) -> list[str]:
     return kept if any(map(literals.printable, kept)) else []
 
 
+def docstring_in(docs: Sequence[str], depth: int) -> str:
+    """Indented for a body at that depth; empty if there is nothing to say."""
+    return literals.docstring(docs, INDENT * depth) if docs else ""
+
+
+def method_body(lines: Sequence[str], docs: Sequence[str] = ()) -> str:
+    """What goes under a method's header."""
+    return "\n".join(indented(function("", lines, docs)[1:]))

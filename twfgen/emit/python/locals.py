@@ -1,5 +1,6 @@
 """The Python names of one function's variables."""
 
+import builtins
 from collections.abc import Iterable, Mapping
 
 from twfgen import ir
@@ -22,7 +23,9 @@ class Locals:
     ) -> None:
         self._names, self._state = names, state
         parameters = (each.var for each in signature.parameters)
-        self.parameters = dict(zip(parameters, names.parameters(signature), strict=True))
+        self.parameters = dict(
+            zip(parameters, names.parameters(signature), strict=True)
+        )
         self._space = Namespace([*self.parameters.values(), *reserved])
         self._of = dict(self.parameters)
         self._shared: dict[tuple[object, ...], str] = {
@@ -67,14 +70,22 @@ class Locals:
             return self.temporary(f"_{name}", *key)
         if key not in self._shared:
             is_taken = self._space.has_given(name)
-            self._shared[key] = self.fresh(f"{name}_{_noun(var.type)}" if is_taken else name)
+            self._shared[key] = self.fresh(
+                f"{name}_{_noun(var.type)}" if is_taken else name
+            )
         return self._shared[key]
 
     def _for_path(self, var: ir.Var) -> str:
         """`hours` for `report.hours`, unless something else is called that."""
         whole = snake(var.name)
         choices = snake(var.name.rpartition(".")[2]), whole
-        free = (e for e in choices if e not in self._space and e not in self._of_the_design)
+        free = (
+            e
+            for e in choices
+            if e not in self._space
+            and e not in self._of_the_design
+            and not hasattr(builtins, e)
+        )
         return self.fresh(next(free, f"the_{whole}"))
 
     def temporary(self, wanted: str, *kind: object) -> str:

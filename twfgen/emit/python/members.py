@@ -12,7 +12,9 @@ class Members:
     def __init__(self, names: Names, workflow: ir.WorkflowDef) -> None:
         self.workflow = workflow
         handlers = workflow.handlers
-        self._space = Namespace((names.of(each.signature) for each in handlers), IN_CLASSES)
+        self._space = Namespace(
+            (names.of(each.signature) for each in handlers), IN_CLASSES
+        )
         self.state = {var: self._space.claim(snake(var.name)) for var in workflow.state}
         self.queues = {
             each.signature: self._claim(f"{snake(each.signature.name)}_arrivals")

@@ -147,7 +147,9 @@ class Names:
 
         subpackages = Namespace(reserved=_MODULES)
         for package in system.packages:
-            folder = f".{subpackages.claim(snake(package.name))}" if package.name else ""
+            folder = (
+                f".{subpackages.claim(snake(package.name))}" if package.name else ""
+            )
             self._modules[package.name] = settings.package + folder
         self.classes = Namespace(reserved=_CLASSES)
         """Models, workflows and services share this, so any module can import any."""
@@ -161,7 +163,7 @@ class Names:
         self, package: ir.PackageDef, helper_names: Mapping[ir.Signature, str]
     ) -> None:
         spaces = {"activity": Namespace(), "workflow": Namespace()}
-        defined = [each.signature for each in (*package.activities, *package.workflows)]
+        defined = [each.signature for each in package.activities + package.workflows]
         for each in (*defined, *package.externals):
             if each.kind in spaces:
                 self._of[each] = spaces[each.kind].claim(snake(each.name))
@@ -173,7 +175,9 @@ class Names:
             self._name_class(service, "Service")
             self._name_methods([each.signature for each in service.operations], set())
         functions = Namespace()
-        for helper in sorted(package.helpers, key=lambda h: h.signature not in helper_names):
+        for helper in sorted(
+            package.helpers, key=lambda h: h.signature not in helper_names
+        ):
             wanted = helper_names.get(helper.signature) or helper_name(helper)
             self._of[helper.signature] = functions.claim(wanted)
 

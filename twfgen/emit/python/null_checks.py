@@ -34,7 +34,9 @@ def checked_once(
     if not checks:
         return scope
     own = scope.variables | {each.var for each in signature.parameters}
-    loops = (each for each in ir.walk(scope) if isinstance(each, ir.Iterate | ir.FanOut))
+    loops = (
+        each for each in ir.walk(scope) if isinstance(each, ir.Iterate | ir.FanOut)
+    )
     items = ir.effects_of(*(each for loop in loops for each in loop.bindings)).stores
     # A trial that puts everything in a local shows which locals are worth having.
     trial = _Rewriter(own, items, is_plain, lambda _: True)
@@ -100,7 +102,9 @@ class _Rewriter:
             case ir.Logical():
                 left = self._rewritten(node.left, known)
                 known = self._learnt(node.left, left, node.operator == "and", known)
-                return replace(node, left=left, right=self._rewritten(node.right, known))
+                return replace(
+                    node, left=left, right=self._rewritten(node.right, known)
+                )
             case ir.Check(that="present") | ir.OrEmpty():
                 found = known.get(self._path(node.value, past_checks=True) or ())
                 if found and found.local:
@@ -121,7 +125,9 @@ class _Rewriter:
             case ir.Logical() if holds == (test.operator == "and"):
                 known = self._learnt(test.left, written.left, holds, known)
                 return self._learnt(test.right, written.right, holds, known)
-            case ir.Compare(operator="is" | "is not") if holds == (test.operator != "is"):
+            case ir.Compare(operator="is" | "is not") if holds == (
+                test.operator != "is"
+            ):
                 return self._learnt(test.left, written.left, True, known)
             case ir.Load() | ir.Part() if holds:
                 path = self._path(test, past_checks=True)
@@ -133,13 +139,21 @@ class _Rewriter:
         def is_harmless(change: ir.Expression, path: Path) -> bool:
             if isinstance(change, ir.Part) and change.kind == "field":
                 return ir.field_name(change) not in path
-            is_scalar = change.type.kind not in ("record", "alias", "any", "list", "map")
+            is_scalar = change.type.kind not in (
+                "record",
+                "alias",
+                "any",
+                "list",
+                "map",
+            )
             is_entry = isinstance(change, ir.Part) and change.kind != "dynamic"
             return len(path) == 1 or is_entry or is_scalar
 
         def lasts(path: Path) -> bool:
             # Other tasks run at a wait, and a loop's item may belong to one of theirs.
-            is_private = path[0] in self._own and not (path[1:] and path[0] in self._items)
+            is_private = path[0] in self._own and not (
+                path[1:] and path[0] in self._items
+            )
             return (
                 path[0] not in effects.stores
                 and (is_private or not effects.waits)
@@ -155,7 +169,9 @@ class _Rewriter:
                 for check in _always_checked(head):
                     path = self._path(check, past_checks=True)
                     if path and path not in known and self._deserves_a_local(check):
-                        store, present = self._kept(statement.origin, check, path, known)
+                        store, present = self._kept(
+                            statement.origin, check, path, known
+                        )
                         written.append(store)
                         known = {**known, path: present}
             statement, known = self._statement(statement, known)
@@ -174,7 +190,9 @@ class _Rewriter:
         local = self._locals[path]
         return ir.Store(origin, ir.load(local), value), _Present(None, local, check)
 
-    def _statement(self, node: ir.Statement, known: Known) -> tuple[ir.Statement, Known]:
+    def _statement(
+        self, node: ir.Statement, known: Known
+    ) -> tuple[ir.Statement, Known]:
         if isinstance(node, ir.IfElse):
             return self._if(node, known)
         after = self._after(ir.effects_of(node), known) if known else known
@@ -220,5 +238,9 @@ class _Rewriter:
             arms.append(ir.Arm(arm.origin, tests, body))
             ends += [end] * ir.falls_through(body)
         ends += [known] * bool(node.arms[-1].tests)
-        common = {p: e for p, e in ends[0].items() if all(k.get(p) == e for k in ends)} if ends else {}
+        common = (
+            {p: e for p, e in ends[0].items() if all(k.get(p) == e for k in ends)}
+            if ends
+            else {}
+        )
         return ir.IfElse(node.origin, tuple(arms)), common

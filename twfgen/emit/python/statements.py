@@ -1,5 +1,6 @@
 """Python for statements. Those that wait are in `waits` and `concurrency`."""
 
+from functools import reduce
 from typing import assert_never
 
 from twfgen import ir
@@ -88,18 +89,20 @@ def _arm(writer: FunctionWriter, header: str, arm: ir.Arm) -> None:
 
 def _chain(writer: FunctionWriter, arms: tuple[ir.Arm, ...], origin: ir.Origin) -> None:
     """The comments at `origin` have been written already."""
-    headers = []
-    for arm in arms:
-        tests = [writer.spell.code(each) for each in arm.tests]
-        for test in tests[1:]:
-            tests[0] = infix(tests[0], "or", test, OR)
-        headers.append(f"{'elif' if headers else 'if'} {tests[0].text}:" if tests else "else:")
-    for header, arm in zip(headers, arms, strict=True):
+    # An arm's body may hold another `Match`, so every test is spelled first.
+    tests = [_any_of(writer, arm.tests) for arm in arms]
+    for position, (test, arm) in enumerate(zip(tests, arms, strict=True)):
         own = ir.Origin(origin.at, "") if arm.origin is origin else arm.origin
-        if len(arms) == 1 and not arm.tests:
+        header = f"{'elif' if position else 'if'} {test}:" if test else "else:"
+        if not (position or test):
             writer.block(arm.body)
-        elif arm.tests or not all(map(_is_blank, arm.body)):
+        elif test or not all(map(_is_blank, arm.body)):
             _arm(writer, header, ir.Arm(own, arm.tests, arm.body))
+
+
+def _any_of(writer: FunctionWriter, tests: tuple[ir.Expression, ...]) -> str:
+    codes = [writer.spell.code(each) for each in tests]
+    return reduce(lambda a, b: infix(a, "or", b, OR), codes).text if codes else ""
 
 
 def _is_blank(statement: ir.Statement) -> bool:

@@ -52,7 +52,7 @@ def operation(values: Values, expression: s.Expression, use: Use) -> ir.Expressi
         operator, *shapes, own.kind == "decimal"
     )
     if result.kind == "any" or (first is t.STRING and own.kind == "any"):
-        sides = values.value(left), values.value(right)
+        sides = values.value(left, use == "kept"), values.value(right, use == "kept")
         return ir.Arithmetic(type_, "+", *sides, True, label)
     if result.kind == "string":
         return ir.Arithmetic(type_, "+", values.text(left), values.text(right))

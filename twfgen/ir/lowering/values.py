@@ -7,6 +7,7 @@ from typing import Literal
 
 from twfgen import ir
 from twfgen.analysis import types as t
+from twfgen.analysis.mismatches import needs_opaque_value
 from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.sharing import Addition, Sharing, additions
 from twfgen.analysis.types import Type
@@ -14,8 +15,8 @@ from twfgen.ir.lowering.coercion import NULL, coerced, constant, fits
 from twfgen.language.built_ins import INTRINSICS
 from twfgen.parser import syntax as s
 
-Use = Literal["value", "truth", "items"]
-"""What is wanted of an expression: all of it, a test, or something to loop over."""
+Use = Literal["value", "kept", "truth", "items"]
+"""An expression is wanted as it is, to be stored, as a test, or to loop over."""
 
 
 def intrinsic(
@@ -103,8 +104,14 @@ class Values:
     ) -> tuple[ir.Expression, ...]:
         pairs = zip(values, callee.parameters, strict=True)
         return tuple(
-            self.to(value, p.type, keep) if value else NULL for value, p in pairs
+            self._argument(value, p.type, keep) if value else NULL for value, p in pairs
         )
+
+    def _argument(self, given: s.Expression, wanted: Type, keep: bool) -> ir.Expression:
+        value = self.to(given, wanted, keep)
+        if self.types[given].null and needs_opaque_value(self.program, wanted):
+            return ir.Check(value.type.present(), value, "present", self.label(given))
+        return value
 
     def condition(self, expression: s.Expression) -> ir.Expression:
         """A value of which only the truth matters."""
@@ -157,7 +164,11 @@ class Values:
                     value = part = self.part(expression)
                     if self._may_be_absent(expression) and not part.creates:
                         value = ir.OrEmpty(type_, part)
-                case s.Binary() | s.Unary():
+                case s.Binary():
+                    return self._operation(
+                        self, expression, "kept" if keep else "value"
+                    )
+                case s.Unary():
                     value = self._operation(self, expression, "value")
                 case s.Template():
                     value = self.template(expression)

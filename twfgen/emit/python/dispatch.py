@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from twfgen.analysis.program import Variable
+from twfgen import ir
 from twfgen.emit import source
-from twfgen.emit.function import function, indented
 from twfgen.emit.imports import Origin
 from twfgen.emit.literals import string
-from twfgen.emit.names import Names, snake
+from twfgen.emit.python.lines import function, indented
+from twfgen.emit.python.names import Names, snake
 from twfgen.emit.release_facts import Arm
 
 _FORWARDING = {"signal": "await", "query": "return", "update": "return await"}
@@ -78,13 +78,14 @@ class Dispatch:
         return f"{alias}.{arm.frozen.name}"
 
     def lines(
-        self, attributes: Mapping[Variable, str], decorators: Mapping[str, str]
+        self, attributes: Mapping[ir.Var, str], decorators: Mapping[str, str]
     ) -> list[str]:
         """They follow the design's class, whose handlers have these decorators."""
         if not self._forwards:
             return []
-        annotation, types = self._names.annotation, self._names.program.types
-        state = {name: annotation(types[each]) for each, name in attributes.items()}
+        state = {
+            name: self._names.annotation(each.type) for each, name in attributes.items()
+        }
         return ["", *self._choice(), *self._registered_class(state, decorators)]
 
     def _choice(self) -> list[str]:

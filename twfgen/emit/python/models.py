@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from twfgen.analysis.inference import names_in
-from twfgen.analysis.program import NamedType
+from twfgen import ir
+from twfgen.analysis.types import names_in
 from twfgen.emit import source
 from twfgen.emit.literals import string
-from twfgen.emit.names import Names
+from twfgen.emit.python.expressions import LateFields
+from twfgen.emit.python.names import Names
 
 _SUMMARY = (
     "The design's types. This file is yours: twfgen only adds what is missing.",
@@ -16,12 +17,12 @@ _SUMMARY = (
 )
 
 
-def models_module(names: Names, types: Sequence[NamedType]) -> str:
+def models_module(names: Names, types: Sequence[ir.TypeDef], late: LateFields) -> str:
     text, follows_class = "", False
     for named in _in_dependency_order(types):
         is_class = named.aliased is None
         gap = "\n\n\n" if is_class or follows_class else "\n"
-        text += gap + _definition(names, named)
+        text += gap + _definition(names, named, late)
         follows_class = is_class
     own = {names.model(named.name): source.DEFINED_HERE for named in types}
     for named in types:
@@ -33,27 +34,32 @@ def models_module(names: Names, types: Sequence[NamedType]) -> str:
     )
 
 
-def _definition(names: Names, named: NamedType) -> str:
-    model = names.model(named.name)
-    if named.aliased is not None:
-        return f"{model}: TypeAlias = {names.annotation(named.aliased)}"
-    lines = [f"class {model}(Record):"]
-    for wire_name, type_ in named.fields.items():
-        name = names.field(named.name, wire_name)
-        default = "None" if name == wire_name else f"wire({string(wire_name)})"
-        annotation = names.annotation(type_.or_null(), in_json=True)
-        if wire_name in named.late:
-            annotation = f"LateField[{annotation}]"
-        lines.append(f"    {name}: {annotation} = {default}")
-    return "\n".join(lines if named.fields else [*lines, "    pass"])
+def _definition(names: Names, named: ir.TypeDef, late: LateFields) -> str:
+    fields = []
+    for key, type_ in named.fields.items():
+        name, kind = names.field(named.name, key), names.annotation(
+            type_.or_null(), in_json=True
+        )
+        kind = f"LateField[{kind}]" if (named.name, key) in late else kind
+        fields.append(
+            {
+                "name": name,
+                "type": kind,
+                "wire_name": string(key),
+                "is_renamed": name != key,
+            }
+        )
+    aliased = named.aliased and names.annotation(named.aliased)
+    values = {"name": names.model(named.name), "aliased": aliased, "fields": fields}
+    return source.render(names.settings, "model.py.j2", **values).rstrip()
 
 
-def _in_dependency_order(types: Sequence[NamedType]) -> list[NamedType]:
+def _in_dependency_order(types: Sequence[ir.TypeDef]) -> list[ir.TypeDef]:
     """An alias comes after what it names, which Python needs; a class where it can."""
     waiting = {named.name: named for named in types}
-    placed: dict[str, NamedType] = {}
+    placed: dict[str, ir.TypeDef] = {}
 
-    def held_by(named: NamedType) -> Iterator[str]:
+    def held_by(named: ir.TypeDef) -> Iterator[str]:
         for type_ in filter(None, (*named.fields.values(), named.aliased)):
             yield from names_in(type_)
 

@@ -1,0 +1,107 @@
+"""`activities.py` and `helpers.py`: the stubs that users fill in."""
+
+from collections.abc import Mapping, Sequence
+from textwrap import dedent
+
+from twfgen import ir
+from twfgen.analysis.types import Null
+from twfgen.emit import source
+from twfgen.emit.literals import string
+from twfgen.emit.python import statements
+from twfgen.emit.python.calls import Calls
+from twfgen.emit.python.endings import has_bytes_inside
+from twfgen.emit.python.function import FunctionWriter
+from twfgen.emit.python.lines import docstring_in, documentation, indented, method_body
+from twfgen.emit.python.names import Names
+
+_ACTIVITIES = (
+    "The activities. This file is yours: twfgen only adds what is missing.",
+    "",
+    "Take dependencies in a constructor, and pass them in app.py. An activity may run",
+    "more than once; `idempotency.idempotency_key()` is the same for each attempt.",
+)
+_HELPERS = (
+    "What the design leaves vague. This file is yours: twfgen only adds what is missing.",
+    "",
+    "Workflows call these again at every replay, so they must be deterministic: no I/O,",
+    "and `workflow.now()` or `workflow.random()` in place of the standard library's.",
+)
+_SDK_WAYS = {
+    "heartbeat(": "Report progress with `activity.heartbeat(details)`.",
+    "get_heartbeat_details(": "A retry finds it in `activity.info().heartbeat_details`.",
+    "do_not_complete(": "Hand on `activity.info().task_token`, then call\n"
+    "`activity.raise_complete_async()`. Whoever holds the token finishes it with\n"
+    "`client.get_async_activity_handle(task_token=token).complete(result)`.",
+}
+_HELPER_DOCS = {
+    "function": "The design's `{}(...)`.",
+    "name": "The value of `{}`.",
+    "prose": "The design says: {}",
+    "conversion": "Converts a value that the design puts where it could never fit.",
+}
+
+
+def activities_module(
+    calls: Calls,
+    activities: Sequence[ir.ActivityDef],
+    kept: Mapping[str, Sequence[str]],
+) -> str:
+    """`kept` has, by key, the lines of those that only released versions call."""
+    methods = (
+        kept.get(e.signature.key) or activity_method(calls, e) for e in activities
+    )
+    body = "class Activities:\n" + "\n\n".join("\n".join(indented(e)) for e in methods)
+    return source.module(calls.names, _ACTIVITIES, body, generated=False)
+
+
+def activity_method(calls: Calls, activity: ir.ActivityDef) -> list[str]:
+    names, signature = calls.names, activity.signature
+    docs, result, body = documentation(signature.comments), signature.result, ""
+    if activity.scope:
+        body = method_body(
+            FunctionWriter(calls, signature, activity.scope, statements.write).lines()
+        )
+    elif activity.pseudocode:
+        docs = [
+            *(docs or [f"The {signature.name} activity."]),
+            "",
+            "The design says:",
+            "",
+        ]
+        docs += indented(activity.pseudocode)
+        text = "\n".join(activity.pseudocode)
+        ways = [way for word, way in _SDK_WAYS.items() if word in text]
+        docs += ["", *"\n".join(ways).split("\n")] if ways else []
+    if not activity.scope and result.null is Null.IF_ABSENT:
+        # A stub returns what the design declares, though a caller tests it.
+        result = result.present()
+    method = source.render(
+        names.settings,
+        "activity.py.j2",
+        name=string(signature.name),
+        method=names.of(signature),
+        parameters=", ".join(["self", *names.signature(signature)]),
+        result=names.annotation(result),
+        # A stock worker would not encode them.
+        encodes_its_result=has_bytes_inside(names.system, result),
+        docstring=docstring_in(docs, 2),
+        body=body,
+    )
+    return dedent(method).splitlines()
+
+
+def helpers_module(names: Names, helpers: Sequence[ir.HelperDef]) -> str:
+    functions = (
+        source.render(
+            names.settings,
+            "helper.py.j2",
+            function=names.of(each.signature),
+            parameters=", ".join(names.signature(each.signature)),
+            result=names.annotation(each.signature.result),
+            docstring=docstring_in(
+                [_HELPER_DOCS[each.kind].format(each.signature.name)], 1
+            ),
+        )
+        for each in helpers
+    )
+    return source.module(names, _HELPERS, "\n\n".join(functions), generated=False)

@@ -1,0 +1,66 @@
+"""The files that hold a design's own logic, by path."""
+
+from collections.abc import Iterator
+
+from twfgen import ir
+from twfgen.emit import literals
+from twfgen.emit.output import Files, OutputFile, Ownership
+from twfgen.emit.python.activities import activities_module, helpers_module
+from twfgen.emit.python.calls import Calls
+from twfgen.emit.python.ids import ids_module
+from twfgen.emit.python.models import models_module
+from twfgen.emit.python.names import Names
+from twfgen.emit.python.services import services_module
+from twfgen.emit.python.workflows import workflow_module
+from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
+
+
+def code_files(names: Names, releases: ReleaseFacts = NO_RELEASES) -> Files:
+    """Workflows, services, models, stubs and wrappers."""
+    system, calls = names.system, Calls(names, releases.late_fields)
+    top = names.path(names.module(None, "__init__"))
+    files = {top: _package_file("A Temporal application.")}
+    for package in system.packages:
+        for module, file in _package_files(calls, package, releases):
+            files.setdefault(names.path(names.module(package.name, module)), file)
+    homes = [named.package for named in system.types.values()]
+    homes += (
+        e.name for e in system.packages if e.workflows or e.activities or e.services
+    )
+    for home in dict.fromkeys(homes):
+        types = [named for named in system.types.values() if named.package == home]
+        text = models_module(names, types, releases.late_fields)
+        files[names.path(names.module(home, "models"))] = OutputFile(
+            text, Ownership.MERGED
+        )
+    return files | calls.files()
+
+
+def _package_file(summary: str) -> OutputFile:
+    """Empty of code, since a workflow's sandbox runs it again for every run."""
+    return OutputFile(literals.docstring([summary]) + "\n")
+
+
+def _package_files(
+    calls: Calls, package: ir.PackageDef, releases: ReleaseFacts
+) -> Iterator[tuple[str, OutputFile]]:
+    names = calls.names
+    yield "__init__", _package_file(f"The design's {package.name} package.")
+    for workflow in (each for each in package.workflows if each.is_in_python):
+        yield "workflows.__init__", _package_file("One module per workflow.")
+        text = workflow_module(
+            calls, workflow, releases.arms.get(workflow.signature.key, ())
+        )
+        yield f"workflows.{names.of(workflow.signature)}", OutputFile(text)
+    if activities := [each for each in package.activities if each.is_in_python]:
+        text = activities_module(calls, activities, releases.kept_methods)
+        yield "activities", OutputFile(text, Ownership.MERGED)
+    if helpers := package.helpers:
+        places = {names.of(e.signature): " ".join(e.place) for e in helpers if e.place}
+        yield "helpers", OutputFile(
+            helpers_module(names, helpers), Ownership.MERGED, places
+        )
+    if package.services:
+        yield "services", OutputFile(services_module(calls, package))
+    if ids := ids_module(calls, package):
+        yield "_ids", OutputFile(ids)
