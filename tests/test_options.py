@@ -12,7 +12,7 @@ from temporalio.client import WorkflowExecutionStatus as Status
 from temporalio.worker import PollerBehaviorSimpleMaximum
 
 from twfgen import api
-from twfgen.analysis.options import KEYS
+from twfgen.language.options import KEYS
 
 PAGE = Path(__file__).parent.parent / "docs" / "options.md"
 

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from twfgen.analysis.resolve import resolve
-from twfgen.analysis.shapes import family_shape, overlaps
+from twfgen.analysis.resolve.name_patterns import family_shape, overlaps
+from twfgen.analysis.resolve.passes import resolve
 from twfgen.diagnostics import Diagnostics
 from twfgen.settings import Settings
 

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from twfgen.analysis.conditions import find_conditions_left_set
 from twfgen.analysis.design import Design
-from twfgen.analysis.inference import infer_types
-from twfgen.analysis.lifecycle import find_lifecycle, find_opening
 from twfgen.analysis.lints import lint
-from twfgen.analysis.placeholders import settle_placeholders
 from twfgen.analysis.program import Program
-from twfgen.analysis.resolve import resolve
-from twfgen.analysis.scopes import find_scopes
-from twfgen.analysis.soundness import sound_part
-from twfgen.analysis.temporaries import find_temporaries
+from twfgen.analysis.resolve.passes import resolve
+from twfgen.analysis.resolve.placeholders import settle_placeholders
+from twfgen.analysis.resolve.recovery import sound_part
+from twfgen.analysis.scopes.conditions import find_conditions_left_set
+from twfgen.analysis.scopes.lifecycle import find_lifecycle, find_opening
+from twfgen.analysis.scopes.temporaries import find_temporaries
+from twfgen.analysis.scopes.variables import find_scopes
+from twfgen.analysis.types.inference import infer_types
 from twfgen.diagnostics import Diagnostics
 from twfgen.settings import Settings
 

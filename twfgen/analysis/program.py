@@ -6,7 +6,7 @@ from dataclasses import field
 from typing import Literal, NamedTuple
 
 from twfgen.analysis.design import Design, Package
-from twfgen.analysis.types import Type
+from twfgen.language.types import Type
 from twfgen.node import node
 from twfgen.parser import syntax as s
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from twfgen.analysis.arguments import required_count
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, Program
-from twfgen.analysis.types import PROBLEM, Type
+from twfgen.analysis.resolve.arguments import required_count
 from twfgen.emit.imports import LIBRARIES, RUNTIME, Origin, exported_by
 from twfgen.emit.literals import typed_literal
 from twfgen.emit.support_folder import located
+from twfgen.language.types import PROBLEM, Type
 from twfgen.parser import syntax as s
 from twfgen.settings import Settings
 

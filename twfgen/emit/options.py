@@ -5,8 +5,8 @@ from datetime import timedelta
 from typing import Literal
 
 from twfgen.analysis.design import Options, OptionValue
-from twfgen.analysis.options import KEYS, Key
 from twfgen.emit import literals
+from twfgen.language.options import KEYS, Key
 from twfgen.parser import syntax as s
 
 

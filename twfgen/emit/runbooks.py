@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 from twfgen.analysis.design import Deployment
 from twfgen.analysis.program import Program
-from twfgen.analysis.shapes import PARAMETER
-from twfgen.analysis.types import Type
+from twfgen.analysis.resolve.name_patterns import PARAMETER
 from twfgen.emit.markup import fenced, one_line
 from twfgen.emit.names import Names
 from twfgen.emit.placement import Home, worker_deployment
+from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 
 _RUN = '--workflow-id "$ID"'

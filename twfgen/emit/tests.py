@@ -1,7 +1,6 @@
 """The generated tests: a module of scenarios per workflow."""
 
 from twfgen.analysis.program import Hole
-from twfgen.analysis.types import Type
 from twfgen.diagnostics import Diagnostic
 from twfgen.emit import literals, source
 from twfgen.emit.borrowing import Borrowed
@@ -11,6 +10,7 @@ from twfgen.emit.names import Names, Namespace, snake
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.scenario_names import scenario_name
 from twfgen.emit.scenario_steps import Lines
+from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 from twfgen.scenarios.explore import Exploration, explore
 from twfgen.scenarios.requests import Hosting

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from twfgen.analysis.design import Deployment, Design, Endpoint, Options
-from twfgen.analysis.routing import queue_shape
-from twfgen.analysis.shapes import family_shape
+from twfgen.analysis.resolve.name_patterns import family_shape
+from twfgen.analysis.topology.routing import queue_shape
 from twfgen.emit.diagrams import Chart
 from twfgen.emit.markup import label
 from twfgen.emit.placement import Placement

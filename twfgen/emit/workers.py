@@ -4,7 +4,7 @@ from bisect import bisect_right
 
 from twfgen.analysis.design import Deployment, Endpoint, Package
 from twfgen.analysis.program import Hole
-from twfgen.analysis.uses import call_in
+from twfgen.analysis.scopes.uses import call_in
 from twfgen.emit import literals, source
 from twfgen.emit.borrowing import Borrowed
 from twfgen.emit.names import Names, Namespace, snake

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
-from twfgen.analysis.types import Type
 from twfgen.ir.expressions import Expression, Options, Signature, Var
 from twfgen.ir.node import Comments, frozen
 from twfgen.ir.statements import Scope
+from twfgen.language.types import Type
 
 
 @frozen

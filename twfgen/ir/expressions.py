@@ -12,10 +12,10 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Literal
 
-from twfgen.analysis.types import NULL, Type
 from twfgen.diagnostics import Position
 from twfgen.ir.node import Comments, Node, frozen
 from twfgen.language.built_ins import BuiltIn
+from twfgen.language.types import NULL, Type
 
 Scalar = str | bytes | bool | int | float | Decimal | timedelta | None
 Role = Literal["local", "state", "results", "temporary"]

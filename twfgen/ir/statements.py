@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Literal
 
-from twfgen.analysis.types import ANY, NULL, Type, together
 from twfgen.ir.expressions import Expression, Item, Options, Place, Signature, Var
 from twfgen.ir.node import Node, Origin, frozen
+from twfgen.language.types import ANY, NULL, Type, together
 
 
 @frozen

@@ -6,8 +6,8 @@ A function with fixed `parameters`, a `result` and `evaluate` needs only its row
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from twfgen.analysis import types as t
-from twfgen.analysis.types import Type
+from twfgen.language import types as t
+from twfgen.language.types import Type
 
 MANY = 1000
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from twfgen.analysis.design import Package
-from twfgen.analysis.helper_places import NOBODY, Place, owners, places
 from twfgen.analysis.program import Hole, Program
+from twfgen.analysis.scopes.helper_places import NOBODY, Place, owners, places
 from twfgen.emit.names import Names, Namespace, helper_name
 from twfgen.project import lock
 from twfgen.project.folder import Folder

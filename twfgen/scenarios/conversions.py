@@ -1,6 +1,6 @@
 """What becomes of a value that is put where some type is declared."""
 
-from twfgen.analysis.types import ANY, EMPTY_IF_NULL, NUMERIC, Type
+from twfgen.language.types import ANY, EMPTY_IF_NULL, NUMERIC, Type
 from twfgen.scenarios import operators as ops
 from twfgen.scenarios.structures import Structures, computed, kind_of
 from twfgen.scenarios.values import Abandoned, Failure, Record, Unknown, Value

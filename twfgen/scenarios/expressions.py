@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from twfgen.analysis.mismatches import needs_opaque_value
-from twfgen.analysis.operators import EQUALITIES
 from twfgen.analysis.program import BuiltIn, HoleCall, Program, Variable
-from twfgen.analysis.types import ANY, BOOL, FLOAT, NUMBER, Type
-from twfgen.analysis.vague import tests_results
+from twfgen.analysis.scopes.free_names import tests_results
+from twfgen.analysis.types.mismatches import needs_opaque_value
+from twfgen.language.operators import EQUALITIES
+from twfgen.language.types import ANY, BOOL, FLOAT, NUMBER, Type
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import root, subexpressions
 from twfgen.runtime.testing.conventions import START

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from twfgen.analysis.program import Program
-from twfgen.analysis.types import PROBLEM
-from twfgen.analysis.uses import continues_as_new
+from twfgen.analysis.scopes.uses import continues_as_new
+from twfgen.language.types import PROBLEM
 from twfgen.parser import syntax as s
 from twfgen.scenarios.expressions import Frame
 from twfgen.scenarios.flow import CANCEL, FAIL, Flow

@@ -6,7 +6,7 @@ from typing import Any
 
 from twfgen.analysis.design import CallSite, Deployment
 from twfgen.analysis.program import Program
-from twfgen.analysis.types import DURATION, PROBLEM, STRING
+from twfgen.language.types import DURATION, PROBLEM, STRING
 from twfgen.parser import syntax as s
 from twfgen.runtime.testing.conventions import (
     INSTANT,

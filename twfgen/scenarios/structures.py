@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from twfgen.analysis.program import Program
-from twfgen.analysis.types import ANY, NUMBER, NUMERIC, Type, list_of, map_of
+from twfgen.language.types import ANY, NUMBER, NUMERIC, Type, list_of, map_of
 from twfgen.scenarios import operators as ops
 from twfgen.scenarios.solving import ERRORS, Constraints
 from twfgen.scenarios.values import (

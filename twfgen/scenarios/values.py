@@ -14,7 +14,7 @@ from decimal import Decimal
 from typing import Any
 
 from twfgen.analysis.program import Program
-from twfgen.analysis.types import ANY, BOOL, INT, STRING, Type
+from twfgen.language.types import ANY, BOOL, INT, STRING, Type
 from twfgen.runtime.testing.conventions import OPAQUE, START
 from twfgen.scenarios.operators import Operator
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from twfgen.analysis.arguments import required_count
 from twfgen.analysis.design import Options
 from twfgen.analysis.program import Program
-from twfgen.analysis.types import Type, names_in
+from twfgen.analysis.resolve.arguments import required_count
 from twfgen.diagnostics import Position
+from twfgen.language.types import Type, names_in
 from twfgen.parser import syntax as s
 from twfgen.versions.outline import BODY, Section
 from twfgen.versions.steps import Step, StepReader

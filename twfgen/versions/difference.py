@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 from twfgen.analysis.analyse import analyse, analyse_design
 from twfgen.analysis.program import Program
-from twfgen.analysis.resolve import resolve_files
-from twfgen.analysis.sources import find_designs
+from twfgen.analysis.resolve.passes import resolve_files
+from twfgen.analysis.resolve.sources import find_designs
 from twfgen.diagnostics import Diagnostic, Diagnostics
 from twfgen.parser.parse import parse_file
 from twfgen.project.config import Config, find_project

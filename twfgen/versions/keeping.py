@@ -7,9 +7,9 @@ are then emitted like any others, and stay until the release is retired.
 from collections.abc import Collection, Iterable, Sequence
 
 from twfgen.analysis.design import Deployment, Package
-from twfgen.analysis.packages import unused_name
 from twfgen.analysis.program import Hole, NamedType, Program
-from twfgen.analysis.types import Type
+from twfgen.analysis.resolve.packages import unused_name
+from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 from twfgen.versions.comparison import Comparison, same_place
 from twfgen.versions.description import (

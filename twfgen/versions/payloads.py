@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from twfgen.analysis.types import Type
+from twfgen.language.types import Type
 from twfgen.versions.description import Description, Signature
 from twfgen.versions.findings import Effect, Finding, Quote
 

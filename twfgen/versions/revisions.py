@@ -5,7 +5,7 @@ import posixpath
 import subprocess
 from pathlib import Path
 
-from twfgen.analysis.modules import MODULE_FILE
+from twfgen.analysis.resolve.modules import MODULE_FILE
 from twfgen.project.errors import ProjectError
 
 

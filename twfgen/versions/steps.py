@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import field
 
-from twfgen.analysis import types as t
 from twfgen.analysis.design import Options
 from twfgen.analysis.program import Program
-from twfgen.analysis.vague import appended_to, names_written, targets_of
+from twfgen.analysis.scopes.free_names import appended_to, names_written, targets_of
 from twfgen.diagnostics import Position
 from twfgen.ir.lowering.coercion import fits
+from twfgen.language import types as t
 from twfgen.node import node
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, operands, root

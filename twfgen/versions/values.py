@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from twfgen.analysis.program import BuiltIn, Hole, Program, Variable
-from twfgen.analysis.types import ANY, NUMERIC, Type
 from twfgen.ir.lowering.coercion import fits
+from twfgen.language.types import ANY, NUMERIC, Type
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from twfgen.analysis.design import Deployment
-from twfgen.analysis.packages import unused_name
 from twfgen.analysis.program import Program
+from twfgen.analysis.resolve.packages import unused_name
 from twfgen.diagnostics import Diagnostics
 from twfgen.emit import literals
 from twfgen.emit.hosting import in_python

@@ -1,10 +1,10 @@
 """Loops that never end, and statements that never run."""
 
-from twfgen.analysis.flow import is_endless
 from twfgen.analysis.lints.bounds import Bounds
 from twfgen.analysis.lints.passes import Passes
 from twfgen.analysis.lints.survey import Survey
-from twfgen.analysis.uses import WAITS, continues_as_new, written_by
+from twfgen.analysis.scopes.flow import is_endless
+from twfgen.analysis.scopes.uses import WAITS, continues_as_new, written_by
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import subexpressions

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from twfgen.analysis import vague
-from twfgen.analysis.lifecycle import wait_targets
 from twfgen.analysis.lints.survey import Survey, listed
-from twfgen.analysis.uses import continues_as_new, read_by
+from twfgen.analysis.scopes import free_names as vague
+from twfgen.analysis.scopes.lifecycle import wait_targets
+from twfgen.analysis.scopes.uses import continues_as_new, read_by
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands

@@ -1,8 +1,8 @@
 """Compensations that a continue-as-new would drop."""
 
-from twfgen.analysis.flow import is_endless
 from twfgen.analysis.lints.survey import Survey
-from twfgen.analysis.uses import continues_as_new, is_compensated
+from twfgen.analysis.scopes.flow import is_endless
+from twfgen.analysis.scopes.uses import continues_as_new, is_compensated
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks

@@ -2,7 +2,7 @@
 
 from twfgen.analysis.lints.survey import Survey, Write
 from twfgen.analysis.program import Variable
-from twfgen.analysis.uses import read_by, written_by
+from twfgen.analysis.scopes.uses import read_by, written_by
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import subexpressions

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from twfgen.analysis.program import Program, Variable
-from twfgen.analysis.uses import WAITS as WAITS
-from twfgen.analysis.uses import continues_as_new as continues_as_new
-from twfgen.analysis.uses import read_by as read_by
-from twfgen.analysis.uses import written_by as written_by
+from twfgen.analysis.scopes.uses import WAITS as WAITS
+from twfgen.analysis.scopes.uses import continues_as_new as continues_as_new
+from twfgen.analysis.scopes.uses import read_by as read_by
+from twfgen.analysis.scopes.uses import written_by as written_by
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, root, subexpressions
 

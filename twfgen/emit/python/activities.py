@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from textwrap import dedent
 
 from twfgen import ir
-from twfgen.analysis.types import Null
 from twfgen.emit import source
 from twfgen.emit.literals import string
 from twfgen.emit.python import statements
@@ -13,6 +12,7 @@ from twfgen.emit.python.endings import has_bytes_inside
 from twfgen.emit.python.function import FunctionWriter
 from twfgen.emit.python.lines import docstring_in, documentation, indented, method_body
 from twfgen.emit.python.names import Names
+from twfgen.language.types import Null
 
 _ACTIVITIES = (
     "The activities. This file is yours: twfgen only adds what is missing.",

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import Literal
 
 from twfgen import ir
-from twfgen.analysis.options import KEYS
 from twfgen.emit import literals, source
 from twfgen.emit.imports import Origin
 from twfgen.emit.literals import string
@@ -12,6 +11,7 @@ from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.python.expressions import LateFields
 from twfgen.emit.python.names import Names, Namespace, snake
 from twfgen.emit.python.options import Context, option_keywords
+from twfgen.language.options import KEYS
 from twfgen.settings import RETRY_PROFILES
 
 Way = Literal[

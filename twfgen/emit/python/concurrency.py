@@ -5,11 +5,11 @@ from functools import partial
 from typing import assert_never
 
 from twfgen import ir
-from twfgen.analysis.types import list_of
 from twfgen.emit.python.expressions import ATOM, Code, call
 from twfgen.emit.python.function import FunctionWriter, bare_target, is_kept
 from twfgen.emit.python.names import snake
 from twfgen.emit.python.waits import awaitable, invocation, predicate
+from twfgen.language.types import list_of
 
 _MOST_TYPED_BY_GATHER = 6
 

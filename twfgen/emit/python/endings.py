@@ -1,10 +1,10 @@
 """Python for the ways in which a function or a run ends."""
 
 from twfgen import ir
-from twfgen.analysis.types import Type
 from twfgen.emit.literals import string
 from twfgen.emit.python.expressions import call
 from twfgen.emit.python.function import FunctionWriter
+from twfgen.language.types import Type
 
 
 def has_bytes_inside(system: ir.System, type_: Type) -> bool:

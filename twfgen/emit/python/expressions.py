@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, assert_never
 
 from twfgen import ir
-from twfgen.analysis import types as t
 from twfgen.emit import literals
 from twfgen.emit.literals import string
 from twfgen.emit.python.names import Names
+from twfgen.language import types as t
 
 CHOICE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, ATOM = range(9)
 

@@ -9,7 +9,6 @@ from itertools import groupby
 from operator import attrgetter
 
 from twfgen import ir
-from twfgen.analysis.types import Type
 from twfgen.emit import literals
 from twfgen.emit.python.calls import Calls
 from twfgen.emit.python.expressions import ATOM, SIGN, Code, Speller, call, is_late
@@ -17,6 +16,7 @@ from twfgen.emit.python.lines import function, suite
 from twfgen.emit.python.locals import Locals
 from twfgen.emit.python.members import Members
 from twfgen.emit.python.null_checks import checked_once
+from twfgen.language.types import Type
 
 _SELF_EVIDENT = ("string", "bool", "int", "decimal", "duration", "time", "record")
 

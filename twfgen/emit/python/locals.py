@@ -4,8 +4,8 @@ import builtins
 from collections.abc import Iterable, Mapping
 
 from twfgen import ir
-from twfgen.analysis.types import Type
 from twfgen.emit.python.names import Names, Namespace, snake
+from twfgen.language.types import Type
 
 _NOUNS = {"string": "text", "promise": "promise", "list": "list", "map": "map"}
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from twfgen import ir
-from twfgen.analysis.types import names_in
 from twfgen.emit import source
 from twfgen.emit.literals import string
 from twfgen.emit.python.expressions import LateFields
 from twfgen.emit.python.names import Names
+from twfgen.language.types import names_in
 
 _SUMMARY = (
     "The design's types. This file is yours: twfgen only adds what is missing.",

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from twfgen import ir
-from twfgen.analysis.types import PROBLEM, Type
 from twfgen.emit import literals
 from twfgen.emit.imports import LIBRARIES, RUNTIME, Origin, exported_by
 from twfgen.emit.support_folder import located
+from twfgen.language.types import PROBLEM, Type
 from twfgen.settings import Settings
 
 _PYTHON = frozenset(

@@ -3,10 +3,10 @@
 from typing import assert_never
 
 from twfgen import ir
-from twfgen.analysis import types as t
 from twfgen.emit.python.calls import Way, has_close_timeout
 from twfgen.emit.python.expressions import ATOM, call
 from twfgen.emit.python.function import FunctionWriter
+from twfgen.language import types as t
 
 
 def _request(writer: FunctionWriter) -> str:

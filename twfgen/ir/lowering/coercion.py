@@ -4,9 +4,9 @@ from datetime import timedelta
 from decimal import Decimal
 
 from twfgen import ir
-from twfgen.analysis import types as t
 from twfgen.analysis.program import Program
-from twfgen.analysis.types import EMPTY_IF_NULL, NUMERIC, Type
+from twfgen.language import types as t
+from twfgen.language.types import EMPTY_IF_NULL, NUMERIC, Type
 
 NULL = ir.Const(t.NULL, None)
 

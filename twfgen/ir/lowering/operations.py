@@ -1,15 +1,15 @@
 """Lowers operators and built-in functions."""
 
 from twfgen import ir
-from twfgen.analysis import operators
-from twfgen.analysis import types as t
-from twfgen.analysis.mismatches import family
 from twfgen.analysis.program import BuiltIn
-from twfgen.analysis.types import Type
-from twfgen.analysis.vague import tests_results
+from twfgen.analysis.scopes.free_names import tests_results
+from twfgen.analysis.types.mismatches import family
 from twfgen.ir.lowering.coercion import NULL, empty_value
 from twfgen.ir.lowering.values import Use, Values, intrinsic
+from twfgen.language import operators
+from twfgen.language import types as t
 from twfgen.language.built_ins import BUILT_INS
+from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 
 _SCALARS = ("string", "number", "duration", "time", "bytes")

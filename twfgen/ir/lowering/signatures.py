@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from twfgen import ir
-from twfgen.analysis import types as t
-from twfgen.analysis.arguments import required_count
 from twfgen.analysis.design import Options
 from twfgen.analysis.program import Hole, Program, Variable
-from twfgen.analysis.sharing import Sharing
+from twfgen.analysis.resolve.arguments import required_count
+from twfgen.analysis.scopes.aliasing import Sharing
 from twfgen.ir.lowering.coercion import constant
 from twfgen.ir.lowering.operations import operation
 from twfgen.ir.lowering.values import Values
+from twfgen.language import types as t
 from twfgen.parser import syntax as s
 
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from twfgen import ir
-from twfgen.analysis import types as t
-from twfgen.analysis.flow import is_endless
-from twfgen.analysis.sharing import Addition
-from twfgen.analysis.statement_types import ending_values
-from twfgen.analysis.types import Type
+from twfgen.analysis.scopes.aliasing import Addition
+from twfgen.analysis.scopes.flow import is_endless
+from twfgen.analysis.types.statements import ending_values
 from twfgen.ir.lowering import waits
 from twfgen.ir.lowering.coercion import NULL
 from twfgen.ir.lowering.context import Context, Lowered, origin_of
 from twfgen.ir.lowering.operations import equality
+from twfgen.language import types as t
+from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from twfgen import ir
-from twfgen.analysis import types as t
 from twfgen.analysis.program import Hole, Program, Variable
-from twfgen.analysis.sharing import Sharing
-from twfgen.analysis.types import Type
+from twfgen.analysis.scopes.aliasing import Sharing
 from twfgen.ir.lowering.coercion import NULL, coerced, empty_value
 from twfgen.ir.lowering.operations import operation
 from twfgen.ir.lowering.values import Values, describe
+from twfgen.language import types as t
+from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import root
 

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Mapping
 from functools import partial, reduce
 
 from twfgen import ir
-from twfgen.analysis import types as t
 from twfgen.analysis.design import Package
-from twfgen.analysis.helper_places import places
-from twfgen.analysis.lifecycle import may_be_null
 from twfgen.analysis.program import Hole, Program, Variable
-from twfgen.analysis.sharing import Sharing
-from twfgen.analysis.vague import names_written
+from twfgen.analysis.scopes.aliasing import Sharing
+from twfgen.analysis.scopes.free_names import names_written
+from twfgen.analysis.scopes.helper_places import places
+from twfgen.analysis.scopes.lifecycle import may_be_null
 from twfgen.ir.lowering import statements
 from twfgen.ir.lowering.coercion import NULL, without_null
 from twfgen.ir.lowering.context import Context
 from twfgen.ir.lowering.signatures import Signatures, lowered_options
 from twfgen.ir.lowering.storage import Storage
 from twfgen.ir.lowering.waits import handlers_waited_for
+from twfgen.language import types as t
 from twfgen.parser import syntax as s
 
 

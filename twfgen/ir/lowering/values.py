@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from twfgen import ir
-from twfgen.analysis import types as t
-from twfgen.analysis.mismatches import needs_opaque_value
 from twfgen.analysis.program import Hole, Program, Variable
-from twfgen.analysis.sharing import Addition, Sharing, additions
-from twfgen.analysis.types import Type
+from twfgen.analysis.scopes.aliasing import Addition, Sharing, additions
+from twfgen.analysis.types.mismatches import needs_opaque_value
 from twfgen.ir.lowering.coercion import NULL, coerced, constant, fits
+from twfgen.language import types as t
 from twfgen.language.built_ins import INTRINSICS
+from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 
 Use = Literal["value", "kept", "truth", "items"]

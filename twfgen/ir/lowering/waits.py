@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from twfgen import ir
-from twfgen.analysis import types as t
 from twfgen.analysis.program import Program
-from twfgen.analysis.types import Type
-from twfgen.analysis.uses import WAITS
-from twfgen.analysis.vague import targets_of
+from twfgen.analysis.scopes.free_names import targets_of
+from twfgen.analysis.scopes.uses import WAITS
 from twfgen.ir.lowering.coercion import NULL, coerced
 from twfgen.ir.lowering.context import Context, Lowered, origin_of
 from twfgen.ir.lowering.signatures import lowered_options
+from twfgen.language import types as t
 from twfgen.language.built_ins import BUILT_INS
+from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
 

@@ -1,0 +1,1 @@
+"""Decides which variable each name means, where it lives and who shares it."""

@@ -1,0 +1,216 @@
+"""Which values a routine changes in place, and so must copy when it keeps them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from twfgen.analysis.program import Program, Variable
+from twfgen.analysis.scopes import free_names as vague
+from twfgen.analysis.types.mismatches import family
+from twfgen.language.types import Type
+from twfgen.parser import syntax as s
+from twfgen.parser.walk import blocks, operands, root, statements
+
+_CHANGEABLE = ("record", "list", "map", "any")
+
+
+class Addition(NamedTuple):
+    """One item of a new list, or with `is_list` all the items of a list."""
+
+    value: s.Expression
+    is_list: bool
+
+
+def additions(program: Program, value: s.Expression) -> list[Addition] | None:
+    """What a list literal, `list + x` or `append(list, x)` puts together."""
+
+    def is_list(each: s.Expression) -> bool:
+        return program.shape(program.types[each]).kind == "list"
+
+    def spread(items: s.Expression) -> list[Addition]:
+        inner = additions(program, items)
+        return [Addition(items, True)] if inner is None else inner
+
+    if value in program.hole_calls:
+        return None
+    if isinstance(value, s.ListOf):
+        return [Addition(item, False) for item in value.items]
+    if isinstance(value, s.Binary) and value.operator == "+" and is_list(value.left):
+        right = value.right
+        more = spread(right) if is_list(right) else [Addition(right, False)]
+        return spread(value.left) + more
+    if (known := program.built_ins.get(value)) and known.name == "append":
+        items, *added = known.arguments
+        return spread(items) + [Addition(each, False) for each in added]
+    return None
+
+
+class Sharing:
+    """Facts about the variables of one workflow, activity or operation."""
+
+    def __init__(self, program: Program, bodies: Iterable[s.Block]) -> None:
+        self._program = program
+        self._changed: set[tuple[str, str]] = set()
+        self._known: dict[Type, bool] = {}
+        self._moved: set[s.Expression] = set()
+        self.origins: dict[Variable, str] = {}
+        """The field that a variable was first read from."""
+        self.holders: set[s.Expression] = set()
+        """Records, lists and maps, where a statement reads them to change them."""
+        self.extensions: dict[s.Assign, list[Addition]] = {}
+        """Each `xs = xs + [x]` that may repeat, and what it adds in place."""
+        bodies = list(bodies)
+        every = [each for body in bodies for each in statements(body)]
+        self._borrowed = {
+            program.variables.get(name)
+            for statement in every
+            if _binds_what_is_kept_elsewhere(statement)
+            for name in vague.targets_of(statement)
+            if isinstance(name, s.Name)
+        }
+        repeated = {
+            inner
+            for loop in every
+            if isinstance(loop, (s.Loop, s.ForEach))
+            for inner in statements(blocks(loop)[0])
+        }
+        for statement in every:
+            if isinstance(statement, s.Assign) and statement.value in program.types:
+                self._note_assignment(statement, statement in repeated)
+            if isinstance(statement, (s.Assign, s.Await, s.Case, s.Evaluate)):
+                self._note_changes(statement)
+
+    def _note_assignment(self, statement: s.Assign, is_in_a_loop: bool) -> None:
+        program, target, value = self._program, statement.targets[0], statement.value
+        variable, is_name = self._variable_under(target), isinstance(target, s.Name)
+        if variable is None or statement.targets[1:]:
+            return
+        path = vague.path_of(value) if isinstance(value, s.Field) else None
+        if path and is_name:
+            self.origins.setdefault(variable, path)
+        # The old value must be nobody else's, for the new one to be made of it.
+        if variable.starts_as or variable.shows_in:
+            return
+        if is_name and variable in self._borrowed:
+            return
+        taken: list[s.Expression] = []
+        for part in self._kept_parts(value):
+            overlaps = any(_is_in(part, e) or _is_in(e, part) for e in taken)
+            is_old = _is_in(part, target) and self._variable_under(part) is variable
+            if is_old and not overlaps:
+                taken.append(part)
+        self._moved.update(taken)
+        first, *added = additions(program, value) or [Addition(value, False)]
+        is_extension = (
+            first.is_list
+            and first.value in taken
+            and _is_same(first.value, target)
+            and added
+        )
+        is_list = program.shape(program.types[target]).kind == "list"
+        if is_extension and is_list and (is_in_a_loop or variable.is_state):
+            self.extensions[statement] = added
+
+    def _variable_under(self, place: s.Expression) -> Variable | None:
+        name = root(place)
+        return self._program.variables.get(name) if isinstance(name, s.Name) else None
+
+    def _kept_parts(self, value: s.Expression) -> Iterator[s.Expression]:
+        parts: Sequence[s.Expression] = ()
+        if (added := additions(self._program, value)) is not None:
+            parts = [each.value for each in added]
+        elif isinstance(value, (s.Construct, s.MapOf, s.Binary)):
+            parts = operands(value)
+        else:
+            yield value
+        for part in parts:
+            yield from self._kept_parts(part)
+
+    def _note_changes(self, statement: s.Statement) -> None:
+        program = self._program
+        targets = vague.targets_of(statement)
+        changed = [
+            each.base for each in targets if isinstance(each, (s.Field, s.Index))
+        ]
+        if statement in self.extensions:
+            changed = [*targets]
+        elif appended := vague.appended_to(statement):
+            changed = [appended]
+        for place in changed:
+            while isinstance(place, (s.Field, s.Index)):
+                self.holders.add(place)
+                place = place.base
+        if isinstance(statement, s.Evaluate) and statement.value in program.hole_calls:
+            # A stub that is called for its effect may change what it is given.
+            changed += filter(None, program.hole_calls[statement.value].arguments)
+        for place in changed:
+            if place in program.types:
+                shape = program.shape(program.types[place])
+                if shape.kind in _CHANGEABLE:
+                    self._changed.add(self._sort_of(shape))
+
+    def may_grow(self, items: s.Expression) -> bool:
+        """Whether an assignment might extend this list under a loop over it."""
+        return isinstance(items, (s.Name, s.Field, s.Index)) and any(
+            _last_name(each.targets[0]) == _last_name(items) for each in self.extensions
+        )
+
+    def must_copy(self, value: s.Expression, type_: Type) -> bool:
+        """Whether something of this type, taken from `value`, is kept as a copy."""
+        if value in self._program.hole_calls:
+            # A helper may give back anything that it was given.
+            is_opaque = self._program.shape(type_).kind == "any"
+            return self.needs_copy(type_) or (is_opaque and bool(self._changed))
+        return value not in self._moved and self.needs_copy(type_)
+
+    def needs_copy(self, type_: Type) -> bool:
+        if not self._changed:
+            return False
+        if type_ not in self._known:
+            self._known[type_] = self._holds_changed(type_, set())
+        return self._known[type_]
+
+    def _sort_of(self, shape: Type) -> tuple[str, str]:
+        """Values of different sorts are converted, and so never one object."""
+        item = self._program.shape(shape.item) if shape.items else shape
+        return shape.kind, item.name or family(item)
+
+    def _holds_changed(self, type_: Type, seen: set[str]) -> bool:
+        shape = self._program.shape(type_)
+        if shape.kind not in _CHANGEABLE or shape.name in seen:
+            return False
+        sorts = {self._sort_of(shape), (shape.kind, "any"), ("any", "any")}
+        if sorts & self._changed:
+            return True
+        named = self._program.named.get(shape.name)
+        seen.update(filter(None, [shape.name]))
+        inner = named.fields.values() if named else shape.items
+        return any(self._holds_changed(each, seen) for each in inner)
+
+
+def _binds_what_is_kept_elsewhere(statement: s.Statement) -> bool:
+    """A loop's variable is the item itself, and a promise keeps its result."""
+    if isinstance(statement, (s.Await, s.Case)):
+        return isinstance(statement.target, s.Name)
+    return isinstance(statement, s.ForEach)
+
+
+def _last_name(place: s.Expression) -> str | None:
+    return place.name if isinstance(place, (s.Name, s.Field)) else None
+
+
+def _is_same(one: s.Expression, other: s.Expression) -> bool:
+    """Whether two expressions are sure to mean the same place or key."""
+    if isinstance(one, s.Constant) and isinstance(other, s.Constant):
+        return one.value == other.value
+    if type(one) is not type(other) or not isinstance(one, (s.Name, s.Field, s.Index)):
+        return False
+    return _last_name(one) == _last_name(other) and all(
+        map(_is_same, operands(one), operands(other))
+    )
+
+
+def _is_in(part: s.Expression, whole: s.Expression) -> bool:
+    """Whether `part` is that place, or a field of it at any depth."""
+    return _is_same(part, whole) or (
+        isinstance(part, s.Field) and _is_in(part.base, whole)
+    )

@@ -1,0 +1,107 @@
+"""Gathers the uses of each hole into one stub, and works out its parameters."""
+
+from collections.abc import Sequence
+
+from twfgen.analysis.design import Package
+from twfgen.analysis.program import Hole, HoleCall, Program
+from twfgen.analysis.scopes.flow import Flow, Read, Vagueness
+from twfgen.analysis.scopes.free_names import BUILT_IN_NAMES
+from twfgen.diagnostics import Diagnostics, did_you_mean
+from twfgen.parser import syntax as s
+
+
+class Holes:
+    def __init__(self, program: Program, diagnostics: Diagnostics) -> None:
+        self._program, self._diagnostics = program, diagnostics
+        self._functions: dict[tuple[Package, str], Hole] = {}
+        self._calls: dict[s.Expression, tuple[Hole, dict[int, s.Expression]]] = {}
+
+    def gather(
+        self, flows: Sequence[Flow], state: Sequence[str], promises: set[str]
+    ) -> None:
+        """Takes one workflow's or operation's holes. `state` is in scope throughout.
+
+        A stub for a name or for prose takes what is in scope wherever it is used. Those
+        reads are added to the flows.
+        """
+        scoped: dict[str, list[tuple[Flow, Vagueness]]] = {}
+        for flow in flows:
+            for use in flow.holes:
+                self._warn(flow, use)
+                if use.in_scope is None:
+                    self._call(flow.routine, use)
+                else:
+                    scoped.setdefault(use.name, []).append((flow, use))
+        for uses in scoped.values():
+            self._scoped(uses, state, promises)
+
+    def finish(self) -> None:
+        for call, (hole, given) in self._calls.items():
+            arguments = tuple(map(given.get, range(len(hole.parameters))))
+            self._program.hole_calls[call] = HoleCall(hole, arguments)
+
+    def _warn(self, flow: Flow, use: Vagueness) -> None:
+        if isinstance(use.node, s.Prose):
+            message, close = "this is prose, not an expression", ""
+        elif isinstance(use.node, s.Name):
+            message = f"nothing assigns `{use.name}`"
+            close = did_you_mean(use.name, flow.names)
+        else:
+            message = f"`{use.name}` is not a built-in function"
+            activities = self._program.design.package_of[flow.routine].activities
+            close = did_you_mean(use.name, BUILT_IN_NAMES)
+            for activity in activities:
+                if activity.name.lower() == use.name.lower():
+                    close = f"did you mean `activity {activity.name}(...)`?"
+        remedy = close or "write it in helpers.py, or spell it out in the design"
+        self._diagnostics.warning(use.node.at, "HOLE", message, remedy)
+
+    def _new(self, use: Vagueness, owner: s.Routine) -> Hole:
+        hole = Hole(use.name, "function", owner, use.node)
+        self._program.holes.append(hole)
+        return hole
+
+    def _call(self, owner: s.Routine, use: Vagueness) -> None:
+        key = self._program.design.package_of[owner], use.name
+        if key not in self._functions:
+            self._functions[key] = self._new(use, owner)
+        hole = self._functions[key]
+        given: dict[int, s.Expression] = {}
+        for position, (keyword, value) in enumerate(use.arguments):
+            known = [parameter.name for parameter in hole.parameters]
+            if keyword:
+                position = known.index(keyword) if keyword in known else len(known)
+            if position >= len(known) or position in given:
+                position = len(known)
+                name = value.name if isinstance(value, (s.Name, s.Field)) else "value"
+                hole.parameters += (s.Parameter(value.at, keyword or name, None),)
+            given[position] = value
+        self._calls[use.node] = hole, given
+
+    def _scoped(
+        self,
+        uses: list[tuple[Flow, Vagueness]],
+        state: Sequence[str],
+        promises: set[str],
+    ) -> None:
+        flow, first = uses[0]
+        hole = self._new(first, flow.routine)
+        hole.kind = "prose" if isinstance(first.node, s.Prose) else "name"
+        scopes = [_in_scope(use, state) for _, use in uses]
+        common = [
+            name
+            for name in scopes[0]
+            if name not in promises and all(name in each for each in scopes)
+        ]
+        hole.parameters = tuple(s.Parameter(first.node.at, n, None) for n in common)
+        for flow, use in uses:
+            names = [s.Name(use.node.at, name) for name in common]
+            reaching = use.in_scope or {}
+            flow.reads += [Read(n, reaching.get(n.name), False) for n in names]
+            self._calls[use.node] = hole, dict(enumerate(names))
+
+
+def _in_scope(use: Vagueness, state: Sequence[str]) -> dict[str, None]:
+    assigned = (use.in_scope or {}).items()
+    names = [name for name, each in assigned if not each.may_be_unset]
+    return dict.fromkeys([*names, *state])

@@ -1,0 +1,304 @@
+"""Decides which variable each name means, and which variables are workflow state."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from twfgen.analysis.program import Collected, Lifecycle, Program, Variable
+from twfgen.analysis.scopes import free_names as vague
+from twfgen.analysis.scopes.flow import Flow
+from twfgen.analysis.scopes.holes import Holes
+from twfgen.analysis.scopes.reaching_definitions import Assignment
+from twfgen.diagnostics import Diagnostics
+from twfgen.parser import syntax as s
+from twfgen.parser.walk import statements, subexpressions
+
+_PASSING = ("loop", "pass")
+
+
+def find_scopes(program: Program, diagnostics: Diagnostics) -> None:
+    design = program.design
+    holes = Holes(program, diagnostics)
+    for workflow in design.workflows:
+        _workflow(program, workflow, holes)
+        _check_returns(workflow, diagnostics)
+    for service in design.services:
+        for operation in service.operations:
+            if operation not in design.backing:
+                flow = _lone_flow(program, operation)
+                holes.gather([flow], (), set())
+                _bind(program, flow, {})
+    for activity in design.activities:
+        _activity(program, activity)
+    holes.finish()
+
+
+def _check_returns(workflow: s.Workflow, diagnostics: Diagnostics) -> None:
+    for handler in workflow.handlers:
+        for block in statements(handler.body):
+            for inner in (
+                statements(block.body) if isinstance(block, s.AwaitAll) else ()
+            ):
+                if isinstance(inner, s.Return):
+                    message = "one branch of `await all` cannot return for the handler"
+                    remedy = "bind a value in the branch, and return after the block"
+                    diagnostics.error(
+                        inner.at, "LOOP_CONTROL_MISPLACED", message, remedy
+                    )
+
+
+def _lone_flow(program: Program, routine: s.Routine) -> Flow:
+    return Flow(program, routine, vague.names_written(routine.body), set())
+
+
+def _activity(program: Program, activity: s.Activity) -> None:
+    """Only a body with nothing vague in it is translated."""
+    body = list(statements(activity.body))
+    returns = any(isinstance(each, s.Return) and each.values for each in body)
+    only_passes = all(each.text == "pass" for each in body)
+    is_whole = bool(body) and (returns or (only_passes and not activity.results))
+    if is_whole and not any(_is_plainly_vague(statement) for statement in body):
+        flow = _lone_flow(program, activity)
+        runs_off = activity in program.falls_through and returns
+        unset = any(read.reaching is None for read in flow.reads)
+        if not (flow.holes or runs_off or unset):
+            program.computable.add(activity)
+            _bind(program, flow, {})
+    _bind_templates(program, activity)
+
+
+def _is_plainly_vague(statement: s.Statement) -> bool:
+    """Spares the usual one-line pseudocode a walk."""
+    value = statement.values[:1] if isinstance(statement, s.Return) else ()
+    return statement.text == "..." or any(
+        isinstance(each, s.Apply)
+        and isinstance(each.function, s.Name)
+        and each.function.name not in vague.BUILT_IN_NAMES
+        for each in value
+    )
+
+
+def _bind_templates(program: Program, callee: s.Activity | s.Workflow) -> None:
+    """An ID scheme and a default task queue are filled from the callee's parameters."""
+    parameters = {each.name: each for each in program.design.parameters[callee]}
+    for template in callee_templates(program, callee):
+        for name in subexpressions(template):
+            if isinstance(name, s.Name):
+                parameter = parameters[name.name]
+                if parameter not in program.variables:
+                    variable = Variable(name.name, callee, parameter=parameter)
+                    program.variables[parameter] = variable
+                program.variables[name] = program.variables[parameter]
+
+
+def callee_templates(program: Program, callee: s.Routine) -> list[s.Template]:
+    scheme = callee.id_scheme if isinstance(callee, s.Workflow) else None
+    queue = program.design.options[callee].get("task_queue")
+    return [each for each in (scheme, queue) if isinstance(each, s.Template)]
+
+
+def _workflow(program: Program, workflow: s.Workflow, holes: Holes) -> None:
+    parameters = program.design.parameters
+    own_parameters = [parameter.name for parameter in parameters[workflow]]
+    written: dict[s.Routine, set[str]] = {
+        workflow: vague.names_written((*workflow.state, *workflow.body))
+    }
+    written[workflow].update(own_parameters)
+    for handler in workflow.handlers:
+        hidden = {parameter.name for parameter in parameters[handler]}
+        written[handler] = vague.names_written(handler.body) - hidden
+    writers = Counter(name for names in written.values() for name in names)
+    flows = [
+        Flow(program, routine, own, {n for n in writers if writers[n] > (n in own)})
+        for routine, own in written.items()
+    ]
+
+    state = _state_names(flows)
+    if any(flow.holes for flow in flows):
+        if any(use.in_scope is not None for f in flows[1:] for use in f.holes):
+            state = {**dict.fromkeys(own_parameters, False), **state}
+        promises = {
+            a.name for f in flows for a in f.assignments if a.origin == "promise"
+        }
+        holes.gather(flows, list(state), promises)
+
+    variables = {name: Variable(name, workflow, is_state=True) for name in state}
+    for flow in flows:
+        _bind(program, flow, variables, {name for name in state if state[name]})
+    _bind_templates(program, workflow)
+    _mark_collected(program, flows)
+    lifecycle = program.lifecycles[workflow] = Lifecycle(list(variables.values()))
+    for handler, flow in zip(workflow.handlers, flows[1:], strict=True):
+        read = (program.variables[r.node] for r in flow.reads if r.may_be_unset)
+        lifecycle.reads[handler] = tuple(v for v in dict.fromkeys(read) if v.is_state)
+
+
+def _private_names(flow: Flow) -> set[str]:
+    """A handler's parameters, and a query's own working names."""
+    if not isinstance(flow.routine, s.Handler):
+        return set()
+    names = {each.name for each in flow.assignments if each.origin == "parameter"}
+    if flow.routine.kind == "query":
+        read = {read.node.name for read in flow.reads}
+        names |= read - {read.node.name for read in flow.reads if read.may_be_unset}
+    return names
+
+
+def _state_names(flows: Sequence[Flow]) -> dict[str, bool]:
+    """Each name of state, in order, and whether it takes in loop variables too."""
+    workflow = flows[0].routine
+    assert isinstance(workflow, s.Workflow)
+    declared = vague.names_bound(workflow.state)
+    users: dict[str, set[Flow]] = {}
+    outlives_a_wait: set[str] = set()
+    read_from_others: set[str] = set()
+    read_at_all: set[str] = set()
+    for flow in flows:
+        private = _private_names(flow)
+        for assignment in flow.assignments:
+            if not (assignment.name in private or assignment.origin in _PASSING):
+                users.setdefault(assignment.name, set()).add(flow)
+        for read in flow.reads:
+            name = read.node.name
+            origin = read.reaching.origin if read.reaching else None
+            read_at_all.add(name)
+            if name in private or origin in _PASSING:
+                continue
+            users.setdefault(name, set()).add(flow)
+            if not read.is_fresh:
+                outlives_a_wait.add(name)
+            if read.may_be_unset and flow is not flows[0]:
+                read_from_others.add(name)
+    # A flag that a handler sets and nothing reads is state to the eye, if to no one else.
+    flags = {
+        assignment.name
+        for flow in flows[1:]
+        for assignment in flow.assignments
+        if assignment.origin == "plain" and assignment.name not in read_at_all
+        if isinstance(flow.routine, s.Handler) and flow.routine.kind != "query"
+    }
+    return {
+        name: name in read_from_others
+        for name, flows_using in users.items()
+        if name in declared
+        or name in read_from_others
+        or name in flags
+        or (len(flows_using) > 1 and name in outlives_a_wait)
+    }
+
+
+def _collected_and_read(
+    flow: Flow, state: dict[str, Variable]
+) -> dict[s.ForEach, list[tuple[Assignment, Assignment]]]:
+    """Outer fan-outs come first, since collecting a list is a read of it."""
+    collected = {}
+    for loop, pairs in reversed(flow.collected.items()):
+        collected[loop] = [
+            (each, listed)
+            for each, listed in pairs
+            if listed.is_joined or listed.name in state
+        ]
+        for each, _ in collected[loop]:
+            each.join_all_merged()
+    return collected
+
+
+def _bind(
+    program: Program,
+    flow: Flow,
+    state: dict[str, Variable],
+    with_loops: set[str] | None = None,
+) -> None:
+    """Make a Variable of each set of assignments that reach the same reads."""
+    for read in flow.reads:
+        if read.reaching:
+            read.reaching.join_all_merged()
+    collected = _collected_and_read(flow, state)
+    # Plain assignments of one name stay one variable, as their reader sees them.
+    plain: dict[str, Assignment] = {}
+    for assignment in flow.assignments:
+        if assignment.origin in ("plain", "parameter"):
+            plain.setdefault(assignment.name, assignment).join(assignment)
+
+    private = _private_names(flow)
+    local_sets = {
+        assignment.leader
+        for assignment in flow.assignments
+        if assignment.origin == "pass"
+        or (assignment.origin == "loop" and assignment.name not in (with_loops or ()))
+    }
+    made: dict[Assignment | str, Variable] = {}
+
+    def variable_for(name: str, assignment: Assignment | None) -> Variable:
+        # Reads that nothing reaches go with the plain assignments.
+        found = assignment or plain.get(name)
+        key = found.leader if found else name
+        is_local = assignment is not None and key in local_sets
+        if name in state and name not in private and not is_local:
+            return state[name]
+        if key not in made:
+            made[key] = Variable(name, flow.routine)
+        return made[key]
+
+    for assignment in flow.assignments:
+        variable = variable_for(assignment.name, assignment)
+        variable.pass_of = variable.pass_of or assignment.pass_of
+        if assignment.node:
+            program.variables[assignment.node] = variable
+        if isinstance(assignment.node, s.Parameter):
+            variable.parameter = assignment.node
+    for read in flow.reads:
+        variable = variable_for(read.node.name, read.reaching)
+        program.variables[read.node] = variable
+        variable.is_read = True
+        variable.read_unassigned |= read.may_be_unset
+    for name, outside in flow.inherited:
+        own = program.variables[name]
+        if own.pass_of:
+            own.starts_as, own.read_unassigned = program.variables[outside], False
+    for loop, pairs in collected.items():
+        program.fan_outs[loop] = tuple(
+            Collected(
+                _result_of_a_pass(variable_for(each.name, each), each.may_be_unset),
+                variable_for(listed.name, listed),
+            )
+            for each, listed in pairs
+        )
+
+
+def _result_of_a_pass(own: Variable, may_be_unset: bool) -> Variable:
+    """It is null unless the pass binds it, whatever the pass's variable began as."""
+    if own.starts_as and may_be_unset:
+        own.shows_in = Variable(f"{own.name}_bound", own.owner, pass_of=own.pass_of)
+        own = own.shows_in
+    own.is_read = True
+    own.read_unassigned |= may_be_unset
+    own.starts_null = may_be_unset
+    return own
+
+
+def _mark_collected(program: Program, flows: Sequence[Flow]) -> None:
+    """Notes the variables that hold a fan-out's results, and their plain copies."""
+    loops = [loop for flow in flows for loop in flow.collected]
+    if not loops:
+        return
+    variables = program.variables
+    lines = [each for flow in flows for each in statements(flow.routine.body)]
+    caught = {
+        each.value.name
+        for line in lines
+        if isinstance(line, (s.Await, s.Case))
+        for each in line.directives
+        if each.kind == "catch"
+    }
+    # Inner fan-outs come first.
+    for each, listed in (pair for loop in loops for pair in program.fan_outs[loop]):
+        listed.fan_out_depth = max(listed.fan_out_depth, each.fan_out_depth + 1)
+        listed.holds_problems = listed.name in caught
+    for line in lines:
+        if isinstance(line, s.Assign) and len(line.targets) == 1:
+            place, value = line.targets[0], line.value
+            if isinstance(place, s.Name) and isinstance(value, s.Name):
+                copy, original = variables.get(place), variables.get(value)
+                if copy and original and original.fan_out_depth > copy.fan_out_depth:
+                    copy.fan_out_depth = original.fan_out_depth
+                    copy.holds_problems = original.holds_problems

@@ -1,0 +1,1 @@
+"""Works out which worker runs what, and checks that every call reaches one."""

@@ -1,0 +1,1 @@
+"""Infers the type of every value."""

@@ -1,0 +1,119 @@
+"""Warns of values that do not suit where they go, or what is done with them."""
+
+from twfgen.analysis.program import Program
+from twfgen.analysis.scopes.free_names import tests_results
+from twfgen.analysis.types.statements import StatementTypes
+from twfgen.diagnostics import Diagnostics
+from twfgen.language import operators
+from twfgen.language.types import NUMERIC, Type
+from twfgen.parser import syntax as s
+
+_FAMILIES = {**dict.fromkeys(NUMERIC, "number"), "flag": "bool"}
+_ANYTHING = ("any", "null", "unknown", "flag")
+_DEFAULT_FOR = {
+    "int": ("number", "float", "decimal"),
+    "float": ("number", "decimal"),
+}
+
+
+def family(shape: Type) -> str:
+    return _FAMILIES.get(shape.kind, shape.kind)
+
+
+def needs_opaque_value(program: Program, parameter: Type) -> bool:
+    """A type that nothing looks into takes any JSON, but an absent field is none."""
+    is_named = parameter.kind == "alias" and not parameter.null
+    return is_named and program.shape(parameter).kind == "any"
+
+
+def _agree(program: Program, given: Type, wanted: Type) -> bool:
+    if given.kind in ("record", "alias") and wanted.kind in ("record", "alias"):
+        return given.name == wanted.name
+    given, wanted = program.shape(given), program.shape(wanted)
+    if given.kind in _ANYTHING or wanted.kind in _ANYTHING:
+        return True
+    if given.kind == "map" and wanted.kind == "record":
+        return True
+    return family(given) == family(wanted) and all(
+        _agree(program, *pair) for pair in zip(given.items, wanted.items, strict=False)
+    )
+
+
+def report_mismatches(
+    program: Program, walker: StatementTypes, diagnostics: Diagnostics
+) -> None:
+    for value, place, description, _ in walker.passings:
+        given, wanted = program.types[value], place.type
+        if not _agree(program, given, wanted):
+            message = f"{description} is `{wanted}`, but this is `{given}`"
+            remedy = "it goes by shape, and fails the run if it does not fit"
+            diagnostics.warning(value.at, "TYPE_MISMATCH", message, remedy)
+    for value, routine in walker.surplus:
+        message = f"`{routine.name}` has no result for this value, so it is left out"
+        remedy = "remove it, or declare a result for it"
+        diagnostics.warning(value.at, "ARGUMENT_COUNT", message, remedy)
+    for expression in program.types:
+        if isinstance(expression, s.Parameter):
+            _check_default(program, expression, diagnostics)
+        elif isinstance(expression, s.Construct):
+            for name in expression.numbered:
+                message = f"another entry has this one's name, so its field is `{name}`"
+                at = expression.fields[name].at
+                diagnostics.warning(
+                    at, "FIELD_NUMBERED", message, "write `name: value`"
+                )
+        elif isinstance(expression, (s.Binary, s.Field)) and (
+            misuse := _misuse(program, expression)
+        ):
+            remedy = "change the declared type, or the expression"
+            diagnostics.warning(expression.at, "TYPE_MISMATCH", misuse, remedy)
+
+
+def _check_default(
+    program: Program, parameter: s.Parameter, diagnostics: Diagnostics
+) -> None:
+    default, wanted = parameter.default, program.types[parameter]
+    if default is None or default.value is None:
+        return
+    given, kind = program.types[default], program.shape(wanted).kind
+    if kind not in ("any", "flag", given.kind, *_DEFAULT_FOR.get(given.kind, ())):
+        diagnostics.error(
+            default.at,
+            "BAD_DEFAULT",
+            f"`{parameter.name}` is `{wanted}`, but its default is `{given}`",
+            "change one of them",
+        )
+
+
+def _misuse(program: Program, expression: s.Binary | s.Field) -> str | None:
+    if expression in program.hole_calls:
+        return None
+    if isinstance(expression, s.Field):
+        if expression in program.built_ins:
+            return None
+        base = program.shape(program.types[expression.base])
+        has_fields = base.kind in ("record", "map", "any")
+        return None if has_fields else f"`{base}` has no field `{expression.name}`"
+    operator = expression.operator
+    sides = (program.types[each] for each in (expression.left, expression.right))
+    left, right = (program.shape(side).present() for side in sides)
+    if operator in operators.EQUALITIES:
+        wanted = (right, right)
+        name = expression.left
+        variable = program.variables.get(name) if isinstance(name, s.Name) else None
+        is_test = variable and tests_results(variable, expression.right)
+        if is_test or left.kind == "record" == right.kind:
+            return None
+    elif operator in operators.ORDERINGS:
+        wanted = operators.ordering(left, right)
+    elif operator in operators.ARITHMETIC:
+        if operator == "+" and (left.kind == "list" or "string" in (left[0], right[0])):
+            return None
+        wanted = operators.arithmetic(operator, left, right)[:2]
+    else:
+        return None
+    for given, needed in zip((left, right), wanted, strict=True):
+        is_seconds = needed.kind == "duration" and given.kind in NUMERIC
+        if not (is_seconds or _agree(program, given, needed)):
+            return f"`{operator}` does not apply to `{left}` and `{right}`"
+    return None

@@ -1,0 +1,87 @@
+"""What operators do to types. Inference and emitting both go by these rules.
+
+Every type here is a shape: present, and with its outermost alias spelled out.
+"""
+
+from typing import NamedTuple
+
+from twfgen.language.types import (
+    ANY,
+    DECIMAL,
+    DURATION,
+    FLOAT,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    TIME,
+    Type,
+)
+
+ORDERINGS = ("<", "<=", ">", ">=")
+EQUALITIES = ("==", "!=")
+ARITHMETIC = ("+", "-", "*", "/", "%")
+
+
+class Operation(NamedTuple):
+    """The types that the operands are brought to, and that of the result."""
+
+    left: Type
+    right: Type
+    result: Type
+
+
+def as_number(shape: Type) -> Type:
+    return shape if shape.kind in NUMERIC else NUMBER
+
+
+def arithmetic(
+    operator: str, left: Type, right: Type, is_exact: bool = False
+) -> Operation:
+    """Anything but `list + x`. A string result joins text; `any` is left to run time.
+
+    `is_exact` asks for a decimal result, whatever kinds of number the operands are.
+    """
+    kinds = left.kind, right.kind
+    if operator == "+":
+        if "string" in kinds:
+            return Operation(STRING, STRING, STRING)
+        if not {*kinds} & {*NUMERIC, "duration", "time"}:
+            return Operation(ANY, ANY, ANY)
+        if kinds[1] == "time":
+            return Operation(DURATION, TIME, TIME)
+    if operator == "-" and kinds[1] == "time":
+        return Operation(TIME, TIME, DURATION)
+    if operator in "+-" and kinds[0] == "time":
+        return Operation(TIME, DURATION, TIME)
+    if "duration" in kinds:
+        if operator == "*" and kinds[1] == "duration":
+            return Operation(_factor(left), DURATION, DURATION)
+        if operator == "/" and kinds[1] == "duration":
+            return Operation(DURATION, DURATION, FLOAT)
+        if operator in "*/":
+            return Operation(DURATION, _factor(right), DURATION)
+        return Operation(DURATION, DURATION, DURATION)
+    left, right = as_number(left), as_number(right)
+    if is_exact and (left.kind, right.kind) == ("int", "int"):
+        return Operation(DECIMAL, right, DECIMAL)
+    if is_exact or "decimal" in kinds:
+        # Python mixes a Decimal with an int, but not with a float.
+        left, right = (t if t.kind == "int" else DECIMAL for t in (left, right))
+        return Operation(left, right, DECIMAL)
+    widest = max(left, right, key=lambda shape: NUMERIC.index(shape.kind))
+    return Operation(left, right, FLOAT if operator == "/" else widest)
+
+
+def _factor(shape: Type) -> Type:
+    return FLOAT if shape.kind == "decimal" else as_number(shape)
+
+
+def ordering(left: Type, right: Type) -> tuple[Type, Type]:
+    """What the sides of `<` are brought to; `any` is left to run time."""
+    kinds = left.kind, right.kind
+    for common in (TIME, DURATION):
+        if common.kind in kinds:
+            return common, common
+    if {*kinds} & {*NUMERIC}:
+        return arithmetic("-", left, right)[:2]
+    return (STRING, STRING) if "string" in kinds else (ANY, ANY)
