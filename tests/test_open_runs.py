@@ -29,7 +29,7 @@ from temporalio.client import WorkflowFailureError, WorkflowUpdateFailedError
 from temporalio.workflow import NondeterminismError
 
 from twfgen import api
-from twfgen.emit import support
+from twfgen.emit.project import support
 
 SOON = {"task_timeout": timedelta(seconds=2)}
 

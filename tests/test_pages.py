@@ -5,7 +5,7 @@ import re
 import pytest
 from deployed import Deployed
 
-from twfgen.emit import markup
+from twfgen.emit.docs import markup
 
 
 def page(project, name):

@@ -5,14 +5,14 @@ from functools import partial
 
 from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostic, Diagnostics
-from twfgen.emit.deployment import deployment_files
+from twfgen.emit.docs.pages import page_files
 from twfgen.emit.harness import harness_files
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files
-from twfgen.emit.pages import page_files
-from twfgen.emit.project_files import project_files
+from twfgen.emit.project.entry_points import deployment_files
+from twfgen.emit.project.root_files import project_files
+from twfgen.emit.project.support import support_files, support_packages
 from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
-from twfgen.emit.support import support_files, support_packages
 from twfgen.emit.transition import code_files
 from twfgen.forking import meanwhile
 from twfgen.settings import Settings

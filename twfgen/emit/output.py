@@ -19,6 +19,8 @@ class OutputFile(NamedTuple):
     ownership: Ownership = Ownership.GENERATED
     places: Mapping[str, str] = {}
     """In a helpers.py, where in the design each function belongs."""
+    imports: frozenset[str] = frozenset()
+    """The dotted names that it imports. They decide what support a project gets."""
 
 
 Files = dict[str, OutputFile]

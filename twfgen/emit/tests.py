@@ -3,7 +3,7 @@
 from twfgen.analysis.program import Hole
 from twfgen.diagnostics import Diagnostic
 from twfgen.emit import literals, source
-from twfgen.emit.borrowing import Borrowed
+from twfgen.emit.aliases import Aliases
 from twfgen.emit.hosting import in_python
 from twfgen.emit.imports import Origin
 from twfgen.emit.names import Names, Namespace, snake
@@ -53,7 +53,7 @@ def test_files(names: Names) -> tuple[Files, list[str | Diagnostic]]:
     }, left_out
 
 
-def _workflow_class(names: Names, borrowed: Borrowed, workflow: s.Workflow) -> str:
+def _workflow_class(names: Names, borrowed: Aliases, workflow: s.Workflow) -> str:
     module, name = names.workflow_module(workflow), names.class_of(workflow)
     # pytest would collect a class named Test-something.
     if name.startswith("Test") or name in (
@@ -70,7 +70,7 @@ def _workflow_class(names: Names, borrowed: Borrowed, workflow: s.Workflow) -> s
 def _scenario_module(
     names: Names, workflow: s.Workflow, exploration: Exploration
 ) -> str:
-    borrowed, tests = Borrowed(names), Namespace()
+    borrowed, tests = Aliases(names), Namespace()
     package_of = names.program.design.package_of
     subject = _workflow_class(names, borrowed, workflow)
 
@@ -102,7 +102,7 @@ def _has_models(type_: Type) -> bool:
 
 
 def _design_module(names: Names, workflows: list[s.Workflow], hosting: Hosting) -> str:
-    program, borrowed = names.program, Borrowed(names)
+    program, borrowed = names.program, Aliases(names)
     design = program.design
     unhosted = [
         _workflow_class(names, borrowed, w) for w in workflows if not hosting.home(w)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.layout import lay_out
 from twfgen.emit.literals import WIDTH
-from twfgen.emit.support import runtime_modules
+from twfgen.emit.project.support import runtime_modules
 from twfgen.emit.support_folder import located
 from twfgen.project.folder import Folder
 from twfgen.project.imports import Import, imports_in, module_stem

@@ -8,7 +8,7 @@ from functools import partial
 
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.output import Files, Ownership
-from twfgen.emit.support import support_for
+from twfgen.emit.project.support import support_for
 from twfgen.forking import meanwhile
 from twfgen.project import fingerprint, lock
 from twfgen.project.branches import Branches

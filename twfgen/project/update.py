@@ -7,7 +7,12 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from twfgen.diagnostics import Diagnostics
 from twfgen.emit.output import Files
-from twfgen.emit.project_files import ATTRIBUTES, DEPENDENCIES, TESTED_SDK, twfgen_table
+from twfgen.emit.project.root_files import (
+    ATTRIBUTES,
+    DEPENDENCIES,
+    TESTED_SDK,
+    twfgen_table,
+)
 from twfgen.project import lock, transaction
 from twfgen.project.config import PYPROJECT, Config
 from twfgen.project.errors import ProjectError

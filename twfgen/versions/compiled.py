@@ -5,8 +5,8 @@ from functools import cached_property
 
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files, Ownership
+from twfgen.emit.project.support import support_files
 from twfgen.emit.python.activities import activity_method
-from twfgen.emit.support import support_files
 from twfgen.emit.support_folder import SUPPORT
 from twfgen.emit.transition import code_files, lowered
 from twfgen.parser import syntax as s

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from twfgen.emit.support import runtime_modules
+from twfgen.emit.project.support import runtime_modules
 from twfgen.project.fingerprint import digest
 from twfgen.versions.modules import Import, Part, is_docstring, role_of
 

@@ -9,8 +9,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from twfgen.emit.project.support import runtime_text
 from twfgen.emit.source import DO_NOT_EDIT
-from twfgen.emit.support import runtime_text
 from twfgen.project import fingerprint
 from twfgen.versions.modules import (
     Import,

@@ -12,9 +12,9 @@ from twfgen.emit.hosting import in_python
 from twfgen.emit.imports import Origin
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files, OutputFile
+from twfgen.emit.project.support import support_files
 from twfgen.emit.python.dispatch import dropped_workflow_module
 from twfgen.emit.release_facts import Arm, LiveVersion, ReleaseFacts
-from twfgen.emit.support import support_files
 from twfgen.emit.transition import lowered
 from twfgen.parser import syntax as s
 from twfgen.project.folder import Folder

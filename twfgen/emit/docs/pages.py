@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping
 from datetime import timedelta
 
 from twfgen.analysis.design import Options
-from twfgen.emit.deployment import command_names
-from twfgen.emit.diagrams import flow, is_worth_drawing
-from twfgen.emit.markup import code, fenced, prose, table
+from twfgen.emit.docs.diagrams import flow, is_worth_drawing
+from twfgen.emit.docs.markup import code, fenced, prose, table
+from twfgen.emit.docs.runbooks import Runbook, ramp, worker_command
+from twfgen.emit.docs.topology import Topology, calls_of, effective_options, steps_of
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.placement import Placement, worker_deployment
+from twfgen.emit.project.entry_points import command_names
 from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
-from twfgen.emit.runbooks import Runbook, ramp, worker_command
 from twfgen.emit.source import DO_NOT_EDIT
-from twfgen.emit.topology import Topology, calls_of, effective_options, steps_of
 from twfgen.parser import syntax as s
 
 _TOPOLOGY = "topology.md"

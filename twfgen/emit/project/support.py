@@ -14,7 +14,7 @@ from twfgen.emit.source import DO_NOT_EDIT
 from twfgen.emit.support_folder import SUPPORT, located
 from twfgen.settings import Settings
 
-_RUNTIME = Path(__file__).parent.parent / "runtime"
+_RUNTIME = Path(__file__).parents[2] / "runtime"
 _SIBLING = re.compile(r"^( *from )\.(_\w+)( import .*)", re.MULTILINE)
 _IN_SUPPORT = re.compile(rf"\.{SUPPORT}(?:\.(\w+)| import (\([^)]*|.*))")
 _SETTINGS_IN_LIMITS = ("history_events", "history_bytes", "payload_bytes")

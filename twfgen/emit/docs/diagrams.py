@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 
 from twfgen.analysis.program import Program
-from twfgen.emit.markup import label
+from twfgen.emit.docs.markup import label
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, statements
 

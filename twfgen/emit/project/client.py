@@ -2,7 +2,7 @@
 
 from twfgen.analysis.design import Package
 from twfgen.emit import literals, source
-from twfgen.emit.borrowing import Borrowed
+from twfgen.emit.aliases import Aliases
 from twfgen.emit.imports import Origin
 from twfgen.emit.names import Names, Namespace, snake
 from twfgen.emit.options import option_keywords
@@ -52,7 +52,7 @@ class _ClientModule:
         self.package, self.workflows = package, workflows
         self.functions = {names.of(workflow) for workflow in workflows}
         runs = {run_class(names, workflow) for workflow in workflows}
-        self.borrowed = Borrowed(names, self.functions | runs)
+        self.borrowed = Aliases(names, self.functions | runs)
         self.borrowed.origins["ids"] = Origin(names.module(package, "_ids"))
 
     def text(self) -> str:

@@ -7,7 +7,7 @@ from twfgen.emit.names import Names
 from twfgen.emit.support_folder import SUPPORT
 
 
-class Borrowed:
+class Aliases:
     """Gives each import a name that hides nothing. `origins` is for `source.module`."""
 
     def __init__(self, names: Names, defined: Collection[str] = ()) -> None:

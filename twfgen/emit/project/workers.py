@@ -6,7 +6,7 @@ from twfgen.analysis.design import Deployment, Endpoint, Package
 from twfgen.analysis.program import Hole
 from twfgen.analysis.scopes.uses import call_in
 from twfgen.emit import literals, source
-from twfgen.emit.borrowing import Borrowed
+from twfgen.emit.aliases import Aliases
 from twfgen.emit.names import Names, Namespace, snake
 from twfgen.emit.options import option_keywords
 from twfgen.emit.output import Files, OutputFile
@@ -42,7 +42,7 @@ def worker_files(names: Names, placement: Placement, releases: ReleaseFacts) -> 
 
 
 def _signatures(names: Names, activities: list[s.Activity]) -> str:
-    borrowed = Borrowed(names)
+    borrowed = Aliases(names)
     methods = []
     for activity in activities:
         signature = ", ".join(["self", *names.signature(activity)])
@@ -78,7 +78,7 @@ class _WorkersModule:
             each: space.claim(f"{snake(each.name).removesuffix('_worker')}_worker")
             for each in python_deployments(names)
         }
-        self.borrowed = Borrowed(names, set(self.variables.values()))
+        self.borrowed = Aliases(names, set(self.variables.values()))
 
     def text(self) -> str:
         deployment = self.borrowed.own("_deploying", "Deployment")

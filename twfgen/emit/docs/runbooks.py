@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from twfgen.analysis.design import Deployment
 from twfgen.analysis.program import Program
 from twfgen.analysis.resolve.name_patterns import PARAMETER
-from twfgen.emit.markup import fenced, one_line
+from twfgen.emit.docs.markup import fenced, one_line
 from twfgen.emit.names import Names
 from twfgen.emit.placement import Home, worker_deployment
 from twfgen.language.types import Type

@@ -4,17 +4,17 @@ from collections import Counter
 from pathlib import Path
 
 from twfgen.emit import literals, source
-from twfgen.emit.borrowing import Borrowed
-from twfgen.emit.client import client_files
+from twfgen.emit.aliases import Aliases
 from twfgen.emit.imports import Origin, exported_by
 from twfgen.emit.names import Names, pascal
 from twfgen.emit.output import Files, OutputFile, Ownership
 from twfgen.emit.placement import Placement
+from twfgen.emit.project.client import client_files
+from twfgen.emit.project.workers import hosted_activities, worker_files
 from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
-from twfgen.emit.workers import hosted_activities, worker_files
 from twfgen.parser import syntax as s
 
-_IDEMPOTENCY = Path(__file__).parent.parent / "runtime" / "idempotency.py"
+_IDEMPOTENCY = Path(__file__).parents[2] / "runtime" / "idempotency.py"
 
 
 def deployment_files(names: Names, releases: ReleaseFacts = NO_RELEASES) -> Files:
@@ -69,7 +69,7 @@ def _app(names: Names) -> str:
 
 
 def _main(names: Names, placement: Placement) -> str:
-    design, borrowed = names.program.design, Borrowed(names)
+    design, borrowed = names.program.design, Aliases(names)
     starters = []
     for workflow, name in command_names(placement, design.workflows).items():
         client = borrowed.submodule(names.module(design.package_of[workflow], "client"))

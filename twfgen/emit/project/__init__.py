@@ -1,0 +1,1 @@
+"""What runs a project: its workers, client, entry points, root files and support."""
