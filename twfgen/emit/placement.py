@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from twfgen.analysis.design import Deployment, Design
-from twfgen.analysis.resolve.name_patterns import PARAMETER
+from twfgen.language.name_patterns import PARAMETER
 from twfgen.parser import syntax as s
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 
 from twfgen.analysis.program import Program
-from twfgen.analysis.resolve.name_patterns import family_shape
+from twfgen.language.name_patterns import family_shape
 from twfgen.versions.behaviour import compare_steps
 from twfgen.versions.description import (
     Description,

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from twfgen.analysis.resolve.name_patterns import PARAMETER, family_shape
+from twfgen.language.name_patterns import PARAMETER, family_shape
 from twfgen.project.errors import ProjectError
 from twfgen.project.transaction import Change
 from twfgen.versions import store

@@ -2,9 +2,9 @@
 
 from twfgen.analysis.design import Options
 from twfgen.analysis.resolve.context import Origin, Resolution
-from twfgen.analysis.resolve.name_patterns import Shape, overlaps, template_shape
 from twfgen.analysis.resolve.option_values import position_of
 from twfgen.diagnostics import Diagnostics, Position
+from twfgen.language.name_patterns import Shape, overlaps, template_shape
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands, root
 
@@ -111,7 +111,7 @@ def _check_mirror(
             f"`{target.name}` has no `id_scheme`, so its ID cannot be spelled out",
             "give it one, or write `id:` with a variable that holds the whole ID",
         )
-    elif template_shape(scheme) != template_shape(address):
+    elif template_shape(scheme.parts) != template_shape(address.parts):
         diagnostics.error(
             send.at,
             "ID_MIRROR_MISMATCH",
@@ -168,7 +168,7 @@ def _check_overlaps(resolution: Resolution) -> None:
         in_namespace = schemes.setdefault(deployment.namespace, {})
         for workflow in deployment.workflows:
             if workflow.id_scheme:
-                in_namespace[workflow] = template_shape(workflow.id_scheme)
+                in_namespace[workflow] = template_shape(workflow.id_scheme.parts)
     for in_namespace in schemes.values():
         shapes = [(shape, workflow) for workflow, shape in in_namespace.items()]
         for workflow, other in overlaps(shapes):

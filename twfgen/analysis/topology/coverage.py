@@ -4,12 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from twfgen.analysis.design import Deployment
 from twfgen.analysis.resolve.context import Resolution
-from twfgen.analysis.resolve.name_patterns import (
-    ANY_NAME,
-    Shape,
-    family_shape,
-    overlaps,
-)
 from twfgen.analysis.resolve.option_values import position_of
 from twfgen.analysis.topology.deployments import Instances, Namespaces
 from twfgen.analysis.topology.routing import is_instance_family
@@ -20,6 +14,12 @@ from twfgen.analysis.topology.workers import (
     written_definitions,
 )
 from twfgen.diagnostics import Diagnostics
+from twfgen.language.name_patterns import (
+    ANY_NAME,
+    Shape,
+    family_shape,
+    overlaps,
+)
 from twfgen.parser import syntax as s
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from twfgen.analysis.design import Deployment
 from twfgen.analysis.resolve.context import Resolution
-from twfgen.analysis.resolve.name_patterns import Shape, family_shape
 from twfgen.analysis.resolve.packages import unused_name
 from twfgen.analysis.topology.routing import Dispatch, dispatches, queue_shape
 from twfgen.analysis.topology.workers import (
@@ -16,6 +15,7 @@ from twfgen.analysis.topology.workers import (
     kind_of,
     written_definitions,
 )
+from twfgen.language.name_patterns import Shape, family_shape
 from twfgen.parser import syntax as s
 
 

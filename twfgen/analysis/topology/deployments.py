@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from twfgen.analysis.design import Deployment, Endpoint
 from twfgen.analysis.resolve.context import Resolution
-from twfgen.analysis.resolve.name_patterns import PARAMETER, family_shape
 from twfgen.analysis.resolve.option_values import position_of, queue_fault, read_options
 from twfgen.analysis.resolve.packages import Unit, unused_name
 from twfgen.analysis.topology.workers import Hosted, Placement, deploy
 from twfgen.diagnostics import Diagnostics
+from twfgen.language.name_patterns import PARAMETER, family_shape
 from twfgen.parser import syntax as s
 
 Instances = dict[Deployment, s.Instance]

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from twfgen.analysis.design import Deployment, Design, Endpoint
 from twfgen.analysis.resolve.context import Origin, Resolution
-from twfgen.analysis.resolve.name_patterns import (
+from twfgen.analysis.resolve.option_values import text_of
+from twfgen.analysis.topology.workers import Hosted, hosted_by, kind_of
+from twfgen.diagnostics import Position, did_you_mean
+from twfgen.language.name_patterns import (
     ANY_NAME,
     PARAMETER,
     Shape,
     family_shape,
     template_shape,
 )
-from twfgen.analysis.resolve.option_values import text_of
-from twfgen.analysis.topology.workers import Hosted, hosted_by, kind_of
-from twfgen.diagnostics import Position, did_you_mean
 from twfgen.parser import syntax as s
 
 
@@ -50,7 +50,7 @@ def dispatches(resolution: Resolution) -> Iterator[Dispatch]:
 
 
 def queue_shape(queue: str | s.Template) -> Shape:
-    return (queue,) if isinstance(queue, str) else template_shape(queue)
+    return (queue,) if isinstance(queue, str) else template_shape(queue.parts)
 
 
 def is_instance_family(design: Design, deployment: Deployment) -> bool:

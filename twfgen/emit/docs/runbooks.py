@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 from twfgen.analysis.design import Deployment
 from twfgen.analysis.program import Program
-from twfgen.analysis.resolve.name_patterns import PARAMETER
 from twfgen.emit.docs.markup import fenced, one_line
 from twfgen.emit.names import Names
 from twfgen.emit.placement import Home, worker_deployment
+from twfgen.language.name_patterns import PARAMETER
 from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 

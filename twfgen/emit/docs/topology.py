@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from twfgen.analysis.design import Deployment, Design, Endpoint, Options
-from twfgen.analysis.resolve.name_patterns import family_shape
 from twfgen.analysis.topology.routing import queue_shape
 from twfgen.emit.docs.diagrams import Chart
 from twfgen.emit.docs.markup import label
 from twfgen.emit.placement import Placement
+from twfgen.language.name_patterns import family_shape
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
 

@@ -1,10 +1,8 @@
 """The shape of a name with holes: its fixed text, whatever the holes are called."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
-
-from twfgen.parser import syntax as s
 
 T = TypeVar("T")
 
@@ -20,9 +18,10 @@ def family_shape(name: str) -> Shape:
     return tuple(PARAMETER.split(name)[::2])
 
 
-def template_shape(template: s.Template) -> Shape:
+def template_shape(parts: Iterable[object]) -> Shape:
+    """The shape of a template: a str is text, and any other part is a hole."""
     texts = [""]
-    for part in template.parts:
+    for part in parts:
         if isinstance(part, str):
             texts[-1] += part
         else:
