@@ -6,7 +6,7 @@ import pytest
 from scratch_project import ScratchProject, codes
 
 from twfgen import api
-from twfgen.project.folder import Folder
+from twfgen.project.disk.folder import Folder
 
 
 def part(name):

@@ -13,7 +13,7 @@ import pytest
 from scratch_project import FIRST, SECOND, ScratchProject, codes
 
 from twfgen import api
-from twfgen.project import transaction
+from twfgen.project.disk import transaction
 
 MINE = "return beans  # mine"
 THIRD = FIRST.replace("Rinse", "Wipe").replace("Cup{grounds}", "Mug{grounds}")

@@ -8,7 +8,7 @@ import black
 import pytest
 from scratch_project import ScratchProject
 
-from twfgen.project import fingerprint
+from twfgen.project.disk import fingerprint
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 STYLES = {

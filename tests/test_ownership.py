@@ -5,7 +5,7 @@ import os
 import pytest
 from scratch_project import FIRST, SECOND, ScratchProject, codes, tree
 
-from twfgen.project import fingerprint
+from twfgen.project.disk import fingerprint
 
 BREW, RINSE = "workflows/brew.py", "workflows/rinse.py"
 

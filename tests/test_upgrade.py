@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from scratch_project import ScratchProject, codes
 
-from twfgen.project.folder import Folder
+from twfgen.project.disk.folder import Folder
 
 STORED = Path(__file__).parent / "stored" / "ferry-0.1.0.tar.xz"
 MINE = ("activities.py", "app.py", "helpers.py", "models.py")

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from twfgen.diagnostics import Diagnostics, Position
-from twfgen.project import lock
 from twfgen.project.config import Config, find_project
-from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder
+from twfgen.project.disk import lock
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.folder import Folder
 from twfgen.project.result import Result
 from twfgen.settings import Settings
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from twfgen.analysis.program import Program
     from twfgen.emit.output import Files
     from twfgen.emit.release_facts import ReleaseFacts
-    from twfgen.project.transaction import Change
+    from twfgen.project.disk.transaction import Change
     from twfgen.versions.difference import Difference
     from twfgen.versions.scaffolded import Scaffolded
 
@@ -140,14 +140,14 @@ def new(
     directory: AnyPath, sample: str | None = None, *, package: str | None = None
 ) -> Result:
     """Start a project in an empty folder, from one of `samples()`."""
-    from twfgen.project import bootstrap
+    from twfgen.project import new_project
 
     with command() as (result, _):
         folder = Folder(directory)
-        package, copied = bootstrap.copy_sample(
-            folder, sample or bootstrap.STARTER, package
+        package, copied = new_project.copy_sample(
+            folder, sample or new_project.STARTER, package
         )
-        design = folder.shown(bootstrap.DESIGN_FOLDER)
+        design = folder.shown(new_project.DESIGN_FOLDER)
         return scaffold(design, directory, package=package).with_sample(copied)
     return result
 
@@ -207,9 +207,9 @@ def retire(
 
 def samples() -> dict[str, str]:
     """The designs that `new` can start from, each with a line about it."""
-    from twfgen.project import bootstrap
+    from twfgen.project import new_project
 
-    return bootstrap.samples()
+    return new_project.samples()
 
 
 @contextmanager
@@ -282,7 +282,7 @@ def _generate(
 ) -> _Generated:
     """The design's files, with what the project's releases still need."""
     from twfgen.emit.release_facts import NO_RELEASES
-    from twfgen.project.helper_names import name_helpers
+    from twfgen.project.merging.helper_names import name_helpers
     from twfgen.versions.snapshot import copy_of, release_numbers, snapshot_files
 
     def emit(facts: ReleaseFacts) -> Files:

@@ -168,12 +168,12 @@ def new(
       twfgen new shop --from payment --no-input
     """
     from twfgen import api
-    from twfgen.project import bootstrap
+    from twfgen.project import new_project
     from twfgen.project.config import default_package, package_name
-    from twfgen.project.folder import Folder
+    from twfgen.project.disk.folder import Folder
 
     with api.command() as (refusal, _):
-        bootstrap.require_empty(Folder(directory))
+        new_project.require_empty(Folder(directory))
     if not refusal.ok:
         finish(refusal)
     samples = api.samples()
@@ -185,7 +185,7 @@ def new(
         for name, about in samples.items():
             click.echo(f"  {name:12}{about}")
         sample = click.prompt(
-            "Sample", bootstrap.STARTER, type=choice, show_choices=False
+            "Sample", new_project.STARTER, type=choice, show_choices=False
         )
     if package is None and not no_input:
         checked = click.types.convert_type(package_name)

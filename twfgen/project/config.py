@@ -10,9 +10,9 @@ from datetime import timedelta
 from typing import Any
 
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
-from twfgen.project import lock
-from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder, as_text
+from twfgen.project.disk import lock
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.folder import Folder, as_text
 from twfgen.settings import RETRY_PROFILES, RetryProfile, Settings
 
 PYPROJECT = "pyproject.toml"

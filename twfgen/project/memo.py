@@ -14,10 +14,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from hashlib import blake2b
 
-from twfgen.project import lock
-from twfgen.project.folder import Folder
+from twfgen.project.disk import lock
+from twfgen.project.disk.folder import Folder
+from twfgen.project.merging.stubs import stubs_in
 from twfgen.project.result import Result
-from twfgen.project.stubs import stubs_in
 from twfgen.settings import Settings
 
 _ATTRIBUTE = "user.twfgen.up-to-date"

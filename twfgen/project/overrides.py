@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
-from twfgen.project.errors import ProjectError
+from twfgen.project.disk.errors import ProjectError
 
 _OWN_TEMPLATES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "templates")
 

@@ -10,15 +10,15 @@ from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.output import Files, Ownership
 from twfgen.emit.project.support import support_for
 from twfgen.forking import meanwhile
-from twfgen.project import fingerprint, lock
-from twfgen.project.branches import Branches
 from twfgen.project.config import PYPROJECT
-from twfgen.project.folder import Folder, as_text
-from twfgen.project.merge import merge_files
-from twfgen.project.moved_modules import report_moved_imports
-from twfgen.project.stubs import stubs_in
-from twfgen.project.transaction import Change
-from twfgen.project.user_code import UserCode
+from twfgen.project.disk import fingerprint, lock
+from twfgen.project.disk.folder import Folder, as_text
+from twfgen.project.disk.transaction import Change
+from twfgen.project.git_history import Branches
+from twfgen.project.merging.merge import merge_files
+from twfgen.project.merging.moved_modules import report_moved_imports
+from twfgen.project.merging.stubs import stubs_in
+from twfgen.project.merging.user_code import UserCode
 from twfgen.settings import Settings
 
 _MARK = re.compile(r"\b(generated|written|frozen) by twfgen\b", re.IGNORECASE)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from twfgen.diagnostics import Diagnostic
-from twfgen.project.folder import as_text
+from twfgen.project.disk.folder import as_text
 
 if TYPE_CHECKING:
-    from twfgen.project.stubs import Stub
-    from twfgen.project.transaction import Change
+    from twfgen.project.disk.transaction import Change
+    from twfgen.project.merging.stubs import Stub
 
 
 class Result:

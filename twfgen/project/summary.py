@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from twfgen.project import lock
+from twfgen.project.disk import lock
 from twfgen.project.result import Result
 
 _MOST_NAMED = 6

@@ -13,10 +13,10 @@ from twfgen.emit.project.root_files import (
     TESTED_SDK,
     twfgen_table,
 )
-from twfgen.project import lock, transaction
 from twfgen.project.config import PYPROJECT, Config
-from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder, as_text
+from twfgen.project.disk import lock, transaction
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.folder import Folder, as_text
 from twfgen.project.plan import Plan
 from twfgen.project.result import Result
 from twfgen.settings import Settings

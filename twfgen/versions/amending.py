@@ -8,9 +8,9 @@ from twfgen.analysis.analyse import analyse
 from twfgen.analysis.program import Program
 from twfgen.diagnostics import Position
 from twfgen.emit.names import Names
-from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder
-from twfgen.project.transaction import Change, apply
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.folder import Folder
+from twfgen.project.disk.transaction import Change, apply
 from twfgen.versions import store
 from twfgen.versions.comparison import Comparison, described_after
 from twfgen.versions.compiled import Compiled, handlers_of

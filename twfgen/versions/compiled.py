@@ -10,8 +10,8 @@ from twfgen.emit.python.activities import activity_method
 from twfgen.emit.support_folder import SUPPORT
 from twfgen.emit.transition import code_files, lowered
 from twfgen.parser import syntax as s
-from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder, as_text
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.folder import Folder, as_text
 from twfgen.versions.description import sections_of
 from twfgen.versions.digests import CodeDigests, Digester
 from twfgen.versions.freezing import Freezer, FrozenCode

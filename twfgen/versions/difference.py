@@ -15,8 +15,8 @@ from twfgen.analysis.resolve.sources import find_designs
 from twfgen.diagnostics import Diagnostic, Diagnostics
 from twfgen.parser.parse import parse_file
 from twfgen.project.config import Config, find_project
-from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.folder import Folder
 from twfgen.settings import Settings
 from twfgen.versions.comparison import Comparison
 from twfgen.versions.description import describe

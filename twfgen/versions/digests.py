@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twfgen.emit.project.support import runtime_modules
-from twfgen.project.fingerprint import digest
+from twfgen.project.disk.fingerprint import digest
 from twfgen.versions.modules import Import, Part, is_docstring, role_of
 
 _PROSE = re.compile(r"[A-Za-z]{2}\W? +\S|\S +[A-Za-z]{2}")

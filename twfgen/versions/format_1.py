@@ -16,8 +16,8 @@ from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.names import Names
 from twfgen.emit.output import Ownership
 from twfgen.emit.transition import code_files
-from twfgen.project.folder import Folder
-from twfgen.project.transaction import Change
+from twfgen.project.disk.folder import Folder
+from twfgen.project.disk.transaction import Change
 from twfgen.settings import Settings
 from twfgen.versions import store
 from twfgen.versions.compiled import Compiled, python_in

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from twfgen.node import node
 from twfgen.parser import syntax as s
-from twfgen.project.fingerprint import digest
+from twfgen.project.disk.fingerprint import digest
 from twfgen.versions.behaviour import OPTIONS
 from twfgen.versions.comparison import Comparison
 from twfgen.versions.description import Description, WorkflowDescription

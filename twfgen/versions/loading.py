@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from twfgen.project.folder import Folder
-from twfgen.project.transaction import Change
+from twfgen.project.disk.folder import Folder
+from twfgen.project.disk.transaction import Change
 from twfgen.settings import Settings
 from twfgen.versions import format_1, store
 from twfgen.versions.snapshot import release_numbers

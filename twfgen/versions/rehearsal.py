@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from twfgen.project.folder import Folder
-from twfgen.project.transaction import Change
+from twfgen.project.disk.folder import Folder
+from twfgen.project.disk.transaction import Change
 from twfgen.settings import Settings
 
 _LINES_SHOWN = 12

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from twfgen.project.transaction import Change
+from twfgen.project.disk.transaction import Change
 from twfgen.versions import store
 from twfgen.versions.compiled import Compiled, handlers_of, home_of
 from twfgen.versions.description import key_of

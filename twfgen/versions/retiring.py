@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from twfgen.language.name_patterns import PARAMETER, family_shape
-from twfgen.project.errors import ProjectError
-from twfgen.project.transaction import Change
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.transaction import Change
 from twfgen.versions import store
 from twfgen.versions.comparison import Place, places, same_place
 from twfgen.versions.lineage import Appearance, Lineage

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from twfgen.analysis.resolve.modules import MODULE_FILE
-from twfgen.project.errors import ProjectError
+from twfgen.project.disk.errors import ProjectError
 
 
 def check_out(spec: str, beside: str, into: Path) -> tuple[Path, str]:

@@ -8,12 +8,12 @@ from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostics
 from twfgen.emit.output import Files
 from twfgen.emit.release_facts import ReleaseFacts
-from twfgen.project import lock
 from twfgen.project.config import Config
-from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder
+from twfgen.project.disk import lock
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.folder import Folder
+from twfgen.project.disk.transaction import Change
 from twfgen.project.result import Result
-from twfgen.project.transaction import Change
 from twfgen.project.update import update
 from twfgen.settings import Settings
 from twfgen.versions import store

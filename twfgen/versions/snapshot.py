@@ -14,7 +14,7 @@ from twfgen.analysis.resolve.passes import resolve_files
 from twfgen.diagnostics import Diagnostics
 from twfgen.emit.output import Files, OutputFile
 from twfgen.parser.parse import parse_text
-from twfgen.project.folder import Folder
+from twfgen.project.disk.folder import Folder
 from twfgen.settings import Settings
 
 SNAPSHOT, RELEASES = f"{STORE}/design", f"{STORE}/releases"

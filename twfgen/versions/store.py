@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from twfgen.project import lock
-from twfgen.project.conflicts import first_conflict
-from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder, as_text
-from twfgen.project.transaction import Change
+from twfgen.project.disk import lock
+from twfgen.project.disk.conflicts import first_conflict
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.folder import Folder, as_text
+from twfgen.project.disk.transaction import Change
 from twfgen.settings import Settings
 from twfgen.versions.description import Description
 from twfgen.versions.digests import CodeDigests

@@ -17,8 +17,8 @@ from twfgen.emit.python.dispatch import dropped_workflow_module
 from twfgen.emit.release_facts import Arm, LiveVersion, ReleaseFacts
 from twfgen.emit.transition import lowered
 from twfgen.parser import syntax as s
-from twfgen.project.folder import Folder
-from twfgen.project.helper_names import name_helpers
+from twfgen.project.disk.folder import Folder
+from twfgen.project.merging.helper_names import name_helpers
 from twfgen.settings import Settings
 from twfgen.versions.comparison import Comparison, described_after
 from twfgen.versions.compiled import Compiled, handlers_of, home_of

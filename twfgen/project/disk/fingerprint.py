@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 from hashlib import sha256
 
-from twfgen.project import lock
+from twfgen.project.disk import lock
 
 _STRING_OR_COMMENT = re.compile(
     r'("""(?:[^"\\]++|\\.|"(?!""))*+"""'

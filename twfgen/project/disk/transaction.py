@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from twfgen.project import lock
-from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder
+from twfgen.project.disk import lock
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.folder import Folder
 
 Progress = Callable[[str], None]
 

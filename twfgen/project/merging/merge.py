@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from twfgen.diagnostics import Diagnostics
-from twfgen.project import fingerprint, lock
-from twfgen.project.errors import ProjectError
-from twfgen.project.file_merge import FileMerge, entries_of
-from twfgen.project.folder import as_text
-from twfgen.project.imports import imports_of, update_imports
-from twfgen.project.python_file import Definition, PythonFile, mentions
-from twfgen.project.spacing import close_seams
-from twfgen.project.transaction import Change
-from twfgen.project.user_code import UserCode
+from twfgen.project.disk import fingerprint, lock
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.folder import as_text
+from twfgen.project.disk.transaction import Change
+from twfgen.project.merging.blank_lines import close_seams
+from twfgen.project.merging.file_merge import FileMerge, entries_of
+from twfgen.project.merging.imports import imports_of, update_imports
+from twfgen.project.merging.python_file import Definition, PythonFile, mentions
+from twfgen.project.merging.user_code import UserCode
 
 _ADDED = ["added"]
 

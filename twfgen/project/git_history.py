@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from twfgen.project import fingerprint, lock
-from twfgen.project.conflicts import sides_of
-from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder, as_text
+from twfgen.project.disk import fingerprint, lock
+from twfgen.project.disk.conflicts import sides_of
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.folder import Folder, as_text
 
 # What is being merged or has just been, in case one side's lock was taken whole.
 _MERGED_COMMITS = (

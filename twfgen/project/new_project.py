@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from twfgen.diagnostics import did_you_mean
-from twfgen.project import transaction
 from twfgen.project.config import default_package, package_name
-from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder
+from twfgen.project.disk import transaction
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.folder import Folder
 from twfgen.project.update import new_folder
 
 DESIGN_FOLDER = "design"

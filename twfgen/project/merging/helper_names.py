@@ -9,12 +9,12 @@ from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, Program
 from twfgen.analysis.scopes.helper_places import NOBODY, Place, owners, places
 from twfgen.emit.names import Names, Namespace, helper_name
-from twfgen.project import lock
-from twfgen.project.folder import Folder
-from twfgen.project.imports import bound_names
-from twfgen.project.python_file import Function, PythonFile
-from twfgen.project.stubs import stubs_in
-from twfgen.project.user_code import UserCode
+from twfgen.project.disk import lock
+from twfgen.project.disk.folder import Folder
+from twfgen.project.merging.imports import bound_names
+from twfgen.project.merging.python_file import Function, PythonFile
+from twfgen.project.merging.stubs import stubs_in
+from twfgen.project.merging.user_code import UserCode
 from twfgen.settings import Settings
 
 Frozen = Mapping[tuple[str, str], int]

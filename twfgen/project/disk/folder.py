@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from twfgen.project import lock
-from twfgen.project.errors import ProjectError
-from twfgen.project.migration import migrate
+from twfgen.project.disk import lock
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.migration import migrate
 
 
 def as_text(content: bytes) -> str:

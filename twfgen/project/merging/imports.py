@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from twfgen.emit.layout import lay_out
-from twfgen.project.python_file import (
+from twfgen.project.merging.python_file import (
     SEAM,
     Edit,
     PythonFile,

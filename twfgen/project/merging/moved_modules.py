@@ -9,10 +9,10 @@ from twfgen.emit.layout import lay_out
 from twfgen.emit.literals import WIDTH
 from twfgen.emit.project.support import runtime_modules
 from twfgen.emit.support_folder import located
-from twfgen.project.folder import Folder
-from twfgen.project.imports import Import, imports_in, module_stem
-from twfgen.project.lock import Entries
-from twfgen.project.python_file import Edit, PythonFile
+from twfgen.project.disk.folder import Folder
+from twfgen.project.disk.lock import Entries
+from twfgen.project.merging.imports import Import, imports_in, module_stem
+from twfgen.project.merging.python_file import Edit, PythonFile
 from twfgen.settings import Settings
 
 _WRITTEN_FOR_THE_DESIGN = ("_calls", "_ids", "_signatures")

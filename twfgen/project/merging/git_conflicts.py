@@ -6,12 +6,12 @@ wrote on either branch is kept, and where they wrote two things it is theirs to 
 
 from collections.abc import Iterator, Mapping
 
-from twfgen.project.conflicts import sides_of
-from twfgen.project.fingerprint import of_python
-from twfgen.project.imports import Statement, imports_of, with_imports
-from twfgen.project.lock import Entries
-from twfgen.project.python_file import SEAM, Definition, Edit, PythonFile
-from twfgen.project.spacing import close_seams
+from twfgen.project.disk.conflicts import sides_of
+from twfgen.project.disk.fingerprint import of_python
+from twfgen.project.disk.lock import Entries
+from twfgen.project.merging.blank_lines import close_seams
+from twfgen.project.merging.imports import Statement, imports_of, with_imports
+from twfgen.project.merging.python_file import SEAM, Definition, Edit, PythonFile
 
 
 def reconciled(text: str, recorded: Entries, package: str) -> str:

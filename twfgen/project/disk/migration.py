@@ -7,7 +7,7 @@ worked out from the files that 0.1.0 left.
 import re
 from collections.abc import Callable
 
-from twfgen.project import lock
+from twfgen.project.disk import lock
 
 _FROZEN = re.compile(r"/releases/release_(\d{1,5})/")
 _VERSION_ROW = re.compile(

@@ -6,12 +6,18 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from twfgen.diagnostics import Diagnostics, Position
-from twfgen.project import signatures
-from twfgen.project.fingerprint import of_python
-from twfgen.project.imports import imports_of
-from twfgen.project.lock import Entries
-from twfgen.project.python_file import SEAM, Definition, Edit, PythonFile, mentions
-from twfgen.project.user_code import Located, UserCode
+from twfgen.project.disk.fingerprint import of_python
+from twfgen.project.disk.lock import Entries
+from twfgen.project.merging import signatures
+from twfgen.project.merging.imports import imports_of
+from twfgen.project.merging.python_file import (
+    SEAM,
+    Definition,
+    Edit,
+    PythonFile,
+    mentions,
+)
+from twfgen.project.merging.user_code import Located, UserCode
 
 _INDENT = re.compile("^(?:    )+", re.MULTILINE)
 

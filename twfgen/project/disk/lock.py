@@ -11,8 +11,8 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from twfgen.project.conflicts import disputed_lines
-from twfgen.project.errors import ProjectError
+from twfgen.project.disk.conflicts import disputed_lines
+from twfgen.project.disk.errors import ProjectError
 
 NAME = "twfgen.lock"
 FORMAT = 2

@@ -5,7 +5,7 @@ import copy
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from twfgen.project.python_file import Definition, Function, is_text, last_name
+from twfgen.project.merging.python_file import Definition, Function, is_text, last_name
 
 
 class _Type(NamedTuple):

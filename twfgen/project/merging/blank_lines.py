@@ -3,8 +3,8 @@
 import ast
 from bisect import bisect_left
 
-from twfgen.project.imports import imports_in, section
-from twfgen.project.python_file import (
+from twfgen.project.merging.imports import imports_in, section
+from twfgen.project.merging.python_file import (
     SEAM,
     Edit,
     Function,

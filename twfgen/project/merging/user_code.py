@@ -9,21 +9,21 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from twfgen.project import lock
-from twfgen.project.conflicts import first_conflict
-from twfgen.project.errors import ProjectError
-from twfgen.project.folder import Folder, as_text
-from twfgen.project.imports import Import, imports_of, module_stem
-from twfgen.project.moved_modules import with_moved_imports
-from twfgen.project.python_file import (
+from twfgen.project.disk import lock
+from twfgen.project.disk.conflicts import first_conflict
+from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.folder import Folder, as_text
+from twfgen.project.disk.transaction import Change
+from twfgen.project.merging.git_conflicts import reconciled
+from twfgen.project.merging.imports import Import, imports_of, module_stem
+from twfgen.project.merging.moved_modules import with_moved_imports
+from twfgen.project.merging.python_file import (
     Definition,
     PythonFile,
     defined_names,
     last_name,
     mentions,
 )
-from twfgen.project.reconciling import reconciled
-from twfgen.project.transaction import Change
 from twfgen.settings import Settings
 
 _BASES_WITH_NO_MEMBERS = {"ABC", "BaseModel", "Generic", "Protocol", "Record", "object"}
