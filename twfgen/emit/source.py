@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from twfgen.emit import literals
 from twfgen.emit.imports import Origin, bare_names, import_groups
 from twfgen.emit.layout import lay_out
+from twfgen.emit.output import OutputFile, Ownership
 from twfgen.settings import Settings
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def render(settings: Settings, template: str, /, **values: object) -> str:
     return _environment(settings.templates).get_template(template).render(values)
 
 
-def module(
+def python_file(
     names: Names | OldNames,
     summary: Sequence[str],
     body: str,
@@ -50,7 +51,7 @@ def module(
     generated: bool = True,
     sandboxed: bool = False,
     lazy_annotations: bool = False,
-) -> str:
+) -> OutputFile:
     """A finished Python file, from a body with one logical statement to a line.
 
     Whatever the body uses bare from `names.origins` or `extra` is imported. A name that
@@ -72,7 +73,16 @@ def module(
     text = "\n\n".join("\n".join(group) for group in groups if group) + "\n"
     if body := body.strip("\n"):
         text += f"{_gap(body, after_block=sandboxed and bool(own))}{body}\n"
-    return lay_out(text)
+    origins = [origin for _, origin in used]
+    imports = {each.module for each in origins}
+    imports |= {f"{each.module}.{each.name}" for each in origins if each.name}
+    ownership = Ownership.GENERATED if generated else Ownership.MERGED
+    return OutputFile(lay_out(text), ownership, imports=frozenset(imports))
+
+
+def module(*arguments: Any, **options: Any) -> str:
+    """For the callers that have yet to move to `python_file`."""
+    return python_file(*arguments, **options).text
 
 
 DEFINED_HERE = Origin("")

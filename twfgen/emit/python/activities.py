@@ -6,6 +6,7 @@ from textwrap import dedent
 from twfgen import ir
 from twfgen.emit import source
 from twfgen.emit.literals import string
+from twfgen.emit.output import OutputFile
 from twfgen.emit.python import statements
 from twfgen.emit.python.calls import Calls
 from twfgen.emit.python.endings import has_bytes_inside
@@ -45,13 +46,13 @@ def activities_module(
     calls: Calls,
     activities: Sequence[ir.ActivityDef],
     kept: Mapping[str, Sequence[str]],
-) -> str:
+) -> OutputFile:
     """`kept` has, by key, the lines of those that only released versions call."""
     methods = (
         kept.get(e.signature.key) or activity_method(calls, e) for e in activities
     )
     body = "class Activities:\n" + "\n\n".join("\n".join(indented(e)) for e in methods)
-    return source.module(calls.names, _ACTIVITIES, body, generated=False)
+    return source.python_file(calls.names, _ACTIVITIES, body, generated=False)
 
 
 def activity_method(calls: Calls, activity: ir.ActivityDef) -> list[str]:
@@ -90,7 +91,7 @@ def activity_method(calls: Calls, activity: ir.ActivityDef) -> list[str]:
     return dedent(method).splitlines()
 
 
-def helpers_module(names: Names, helpers: Sequence[ir.HelperDef]) -> str:
+def helpers_module(names: Names, helpers: Sequence[ir.HelperDef]) -> OutputFile:
     functions = (
         source.render(
             names.settings,
@@ -104,4 +105,4 @@ def helpers_module(names: Names, helpers: Sequence[ir.HelperDef]) -> str:
         )
         for each in helpers
     )
-    return source.module(names, _HELPERS, "\n\n".join(functions), generated=False)
+    return source.python_file(names, _HELPERS, "\n\n".join(functions), generated=False)

@@ -7,7 +7,7 @@ from twfgen import ir
 from twfgen.emit import literals, source
 from twfgen.emit.imports import Origin
 from twfgen.emit.literals import string
-from twfgen.emit.output import Files, OutputFile
+from twfgen.emit.output import Files
 from twfgen.emit.python.expressions import LateFields
 from twfgen.emit.python.names import Names, Namespace, snake
 from twfgen.emit.python.options import Context, option_keywords
@@ -133,10 +133,9 @@ class Calls:
                 f"{name} = {value}" for value, name in self._policies[package].items()
             )
             body = "\n\n\n".join(["\n".join(constants), *wrappers])
-            text = source.module(
+            files[names.path(names.module(package, "_calls"))] = source.python_file(
                 names, summary, body, {"ids": self.origins(package)["ids"]}
             )
-            files[names.path(names.module(package, "_calls"))] = OutputFile(text)
         return files
 
     def _defaults(self, callee: ir.Signature, way: Way) -> dict[str, str]:

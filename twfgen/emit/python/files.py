@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from twfgen import ir
 from twfgen.emit import literals
-from twfgen.emit.output import Files, OutputFile, Ownership
+from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.python.activities import activities_module, helpers_module
 from twfgen.emit.python.calls import Calls
 from twfgen.emit.python.ids import ids_module
@@ -29,10 +29,8 @@ def code_files(names: Names, releases: ReleaseFacts = NO_RELEASES) -> Files:
     )
     for home in dict.fromkeys(homes):
         types = [named for named in system.types.values() if named.package == home]
-        text = models_module(names, types, releases.late_fields)
-        files[names.path(names.module(home, "models"))] = OutputFile(
-            text, Ownership.MERGED
-        )
+        file = models_module(names, types, releases.late_fields)
+        files[names.path(names.module(home, "models"))] = file
     return files | calls.files()
 
 
@@ -48,19 +46,17 @@ def _package_files(
     yield "__init__", _package_file(f"The design's {package.name} package.")
     for workflow in (each for each in package.workflows if each.is_in_python):
         yield "workflows.__init__", _package_file("One module per workflow.")
-        text = workflow_module(
+        file = workflow_module(
             calls, workflow, releases.arms.get(workflow.signature.key, ())
         )
-        yield f"workflows.{names.of(workflow.signature)}", OutputFile(text)
+        yield f"workflows.{names.of(workflow.signature)}", file
     if activities := [each for each in package.activities if each.is_in_python]:
-        text = activities_module(calls, activities, releases.kept_methods)
-        yield "activities", OutputFile(text, Ownership.MERGED)
+        file = activities_module(calls, activities, releases.kept_methods)
+        yield "activities", file
     if helpers := package.helpers:
         places = {names.of(e.signature): " ".join(e.place) for e in helpers if e.place}
-        yield "helpers", OutputFile(
-            helpers_module(names, helpers), Ownership.MERGED, places
-        )
+        yield "helpers", helpers_module(names, helpers)._replace(places=places)
     if package.services:
-        yield "services", OutputFile(services_module(calls, package))
+        yield "services", services_module(calls, package)
     if ids := ids_module(calls, package):
-        yield "_ids", OutputFile(ids)
+        yield "_ids", ids

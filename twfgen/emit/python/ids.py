@@ -2,12 +2,13 @@
 
 from twfgen import ir
 from twfgen.emit import source
+from twfgen.emit.output import OutputFile
 from twfgen.emit.python.calls import Calls, queue_function
 from twfgen.emit.python.expressions import Speller
 from twfgen.emit.python.lines import function
 
 
-def ids_module(calls: Calls, package: ir.PackageDef) -> str | None:
+def ids_module(calls: Calls, package: ir.PackageDef) -> OutputFile | None:
     names, functions = calls.names, []
     for callee in (each.signature for each in package.workflows + package.activities):
         variables = (each.var for each in callee.parameters)
@@ -23,5 +24,7 @@ def ids_module(calls: Calls, package: ir.PackageDef) -> str | None:
                 )
     summary = ["Workflow IDs and task queues, as every caller and starter spells them."]
     return (
-        source.module(names, summary, "\n\n\n".join(functions)) if functions else None
+        source.python_file(names, summary, "\n\n\n".join(functions))
+        if functions
+        else None
     )

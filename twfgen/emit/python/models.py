@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from twfgen import ir
 from twfgen.emit import source
 from twfgen.emit.literals import string
+from twfgen.emit.output import OutputFile
 from twfgen.emit.python.expressions import LateFields
 from twfgen.emit.python.names import Names
 from twfgen.language.types import names_in
@@ -17,7 +18,9 @@ _SUMMARY = (
 )
 
 
-def models_module(names: Names, types: Sequence[ir.TypeDef], late: LateFields) -> str:
+def models_module(
+    names: Names, types: Sequence[ir.TypeDef], late: LateFields
+) -> OutputFile:
     text, follows_class = "", False
     for named in _in_dependency_order(types):
         is_class = named.aliased is None
@@ -29,7 +32,7 @@ def models_module(names: Names, types: Sequence[ir.TypeDef], late: LateFields) -
         own |= {
             names.field(named.name, key): source.DEFINED_HERE for key in named.fields
         }
-    return source.module(
+    return source.python_file(
         names, _SUMMARY, text, own, generated=False, lazy_annotations=True
     )
 

@@ -4,6 +4,7 @@ from twfgen import ir
 from twfgen.emit import source
 from twfgen.emit.imports import Origin
 from twfgen.emit.literals import string
+from twfgen.emit.output import OutputFile
 from twfgen.emit.python import statements
 from twfgen.emit.python.calls import Calls, default_keywords
 from twfgen.emit.python.endings import has_bytes_inside
@@ -13,7 +14,7 @@ from twfgen.emit.python.lines import docstring_in, documentation, method_body
 from twfgen.emit.python.names import Namespace
 
 
-def services_module(calls: Calls, package: ir.PackageDef) -> str:
+def services_module(calls: Calls, package: ir.PackageDef) -> OutputFile:
     names = calls.names
     services = [
         {
@@ -31,7 +32,7 @@ def services_module(calls: Calls, package: ir.PackageDef) -> str:
     text = source.render(names.settings, "services.py.j2", services=services)
     summary = ["Nexus services: each contract, and the handler that serves it."]
     wire = {"for_payload": Origin(names.module(None, "_wire"), "for_payload")}
-    return source.module(names, summary, text, calls.origins(package.name) | wire)
+    return source.python_file(names, summary, text, calls.origins(package.name) | wire)
 
 
 def _operation(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from twfgen import ir
 from twfgen.emit import source
 from twfgen.emit.literals import string
+from twfgen.emit.output import OutputFile
 from twfgen.emit.python import statements
 from twfgen.emit.python.calls import Calls
 from twfgen.emit.python.dispatch import Dispatch
@@ -29,7 +30,9 @@ class Method(NamedTuple):
     is_waited_for: bool = False
 
 
-def workflow_module(calls: Calls, workflow: ir.WorkflowDef, arms: Sequence[Arm]) -> str:
+def workflow_module(
+    calls: Calls, workflow: ir.WorkflowDef, arms: Sequence[Arm]
+) -> OutputFile:
     names, signature = calls.names, workflow.signature
     parts = _Class(calls, workflow)
     dispatch = Dispatch(names, signature.name, names.class_of(signature), arms)
@@ -61,7 +64,7 @@ def workflow_module(calls: Calls, workflow: ir.WorkflowDef, arms: Sequence[Arm])
     )
     origins = calls.origins(signature.package) | dispatch.origins
     summary = [f"The {signature.name} workflow."]
-    return source.module(names, summary, text, origins, sandboxed=True)
+    return source.python_file(names, summary, text, origins, sandboxed=True)
 
 
 class _Class:
