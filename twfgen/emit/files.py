@@ -6,13 +6,13 @@ from functools import partial
 from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostic, Diagnostics
 from twfgen.emit.docs.pages import page_files
-from twfgen.emit.harness import harness_files
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files
 from twfgen.emit.project.entry_points import deployment_files
 from twfgen.emit.project.root_files import project_files
 from twfgen.emit.project.support import support_files, support_packages
 from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
+from twfgen.emit.tests.harness import harness_files
 from twfgen.emit.transition import code_files
 from twfgen.forking import meanwhile
 from twfgen.settings import Settings
@@ -47,6 +47,6 @@ def emit_project(
 
 def _test_files(names: Names) -> tuple[Files, Sequence[str | Diagnostic]]:
     # Imported here, so that the import too happens on the second core.
-    from twfgen.emit.tests import test_files
+    from twfgen.emit.tests.modules import test_files
 
     return test_files(names)

@@ -8,8 +8,9 @@ from decimal import Decimal
 from typing import Any
 
 from twfgen.analysis.program import Hole
-from twfgen.emit import folding, literals
+from twfgen.emit import literals
 from twfgen.emit.names import Namespace, snake
+from twfgen.emit.tests import folding
 from twfgen.scenarios.operators import UNPREDICTABLE
 from twfgen.scenarios.script import PARENT, REQUESTS, Step
 from twfgen.scenarios.values import Labelled

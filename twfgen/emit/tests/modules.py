@@ -8,8 +8,8 @@ from twfgen.emit.hosting import in_python
 from twfgen.emit.imports import Origin
 from twfgen.emit.names import Names, Namespace, snake
 from twfgen.emit.output import Files, OutputFile
-from twfgen.emit.scenario_names import scenario_name
-from twfgen.emit.scenario_steps import Lines
+from twfgen.emit.tests.steps import Lines
+from twfgen.emit.tests.titles import scenario_name
 from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 from twfgen.scenarios.explore import Exploration, explore

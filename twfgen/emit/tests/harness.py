@@ -6,7 +6,7 @@ from twfgen.emit import source
 from twfgen.emit.output import Files, OutputFile, Ownership
 from twfgen.settings import Settings
 
-_HARNESS = Path(__file__).parent.parent / "runtime" / "testing"
+_HARNESS = Path(__file__).parents[2] / "runtime" / "testing"
 _TEMPLATES = {
     "conftest.py": ("tests/conftest.py.j2", Ownership.ONCE),
     "generated/__init__.py": ("tests/package.py.j2", Ownership.GENERATED),
