@@ -197,7 +197,7 @@ class _Paths:
             case s.Loop() | s.ForEach():
                 return self.loop(statement, states)
             case s.AwaitOne():
-                return set().union(*(self.case(c, states) for c in statement.cases))
+                return self.race(statement, states)
             case s.AwaitAll():
                 return self.together(statement, states)
             case s.Break() | s.Continue():
@@ -217,6 +217,19 @@ class _Paths:
         self.left_a_pass = outer
         return states
 
+    def beside(self, others, states):
+        """The states of a name, given statements that run at the same time."""
+        is_set = states and self.name in anywhere(sets, others)
+        return states | {SET_BEFORE_A_WAIT} if is_set else states
+
+    def race(self, race, states):
+        ends = set()
+        for case in race.cases:
+            others = [each.target for each in race.cases if each is not case]
+            blocks = [each for each in others if isinstance(each, s.AwaitAll)]
+            ends |= self.case(case, self.beside(blocks, states))
+        return ends
+
     def case(self, case, states):
         if isinstance(case.target, s.AwaitAll):
             return self.together(case.target, states)
@@ -224,8 +237,10 @@ class _Paths:
         return self.block(case.body, self.set(case, self.wait(states)))
 
     def together(self, block, states):
-        states, ends = self.wait(states), []
+        at_start, ends = self.wait(states), []
         for branch in block.body:
+            others = [each for each in block.body if each is not branch]
+            states = self.beside(others, at_start)
             if isinstance(branch, s.ForEach):
                 self.read(branch, states)
                 ended = self.block(branch.body, self.set(branch, states))

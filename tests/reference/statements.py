@@ -64,6 +64,9 @@ class Statements:
                 awaited = self.begin(statement, scope)
                 rank = LAST if self.scheduler.current.gives_way(awaited) else 0
                 yield Wait(lambda: awaited.is_over, frozenset([awaited.kind]), rank)
+                if isinstance(awaited, Condition):
+                    # Having woken, it goes on even if another unsets the condition first.
+                    yield NO_WAIT
                 self.bind(statement, awaited, scope)
             case s.AwaitOne():
                 yield from self.race(statement, scope)
@@ -196,7 +199,11 @@ class Statements:
             is_call = isinstance(getattr(branch, "target", None), s.Call)
             turn = NO_WAIT._replace(rank=EARLY if is_call else 0)
             branches.append(self.scheduler.spawn(steps, self.scheduler.current, turn))
+        if not any(hasattr(each, "target") for each in walk.statements(block.body)):
+            # A block that waits for nothing is likeliest to run through at once.
+            self.scheduler.favoured = self.scheduler.current
         yield from _join(branches)
+        self.scheduler.favoured = None
         for name, value in results.items():
             if sum(name in names.anywhere(names.sets, [b]) for b in block.body) > 1:
                 value.routine = None

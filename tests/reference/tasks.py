@@ -45,6 +45,8 @@ class Task:
 class Scheduler:
     def __init__(self, choose):
         self.choose, self.tasks, self.current = choose, [], None
+        self.favoured = None
+        """A task that is the first choice, along with its branches."""
 
     def spawn(self, steps, parent=None, wait=NO_WAIT):
         task = Task(parent, wait)
@@ -88,7 +90,7 @@ class Scheduler:
             ready = new + old if is_depth_first else old + new
             if not ready:
                 return
-            ready.sort(key=lambda task: task.wait.rank)
+            ready.sort(key=lambda t: (not t.is_within(self.favoured), t.wait.rank))
             task = self.current = ready.pop(self.choose(len(ready)))
             task.has_begun = True
             try:
