@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cache
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -17,13 +17,18 @@ from pydantic import (
     PlainValidator,
     PrivateAttr,
     SerializerFunctionWrapHandler,
+    ValidationError,
     ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapSerializer,
+    WrapValidator,
     model_serializer,
     model_validator,
 )
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypeAliasType
 
+from ._failures import reject
 from ._wire import (
     for_json,
     has_nested_containers,
@@ -32,6 +37,8 @@ from ._wire import (
     parts_of,
     with_empty_containers,
 )
+
+T = TypeVar("T")
 
 # Under this key, validation carries what it was given to the finished record.
 _GIVEN = "\0given"
@@ -241,3 +248,44 @@ Nanoseconds = TypeAliasType(
     ],
 )
 """A duration as Go writes it."""
+
+
+class _Misfit:
+    as_it_came: Any
+
+
+_MARKED = {
+    kind: type(kind.__name__, (_Misfit, int if kind is bool else kind), {})
+    for kind in (bool, int, float, str, list, dict)
+}
+
+
+def _kept(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    if isinstance(value, _Misfit):
+        return value
+    try:
+        return validate(value)
+    except ValidationError:
+        if type(value) not in _MARKED:
+            raise
+        misfit = _MARKED[type(value)](value)
+        misfit.as_it_came = value
+        return misfit
+
+
+# With a return type, pydantic would leave the field's own type out of the JSON schema.
+def _written(value: Any, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+    return value.as_it_came if isinstance(value, _Misfit) else dump(value)
+
+
+LateField = Annotated[T, WrapValidator(_kept), WrapSerializer(_written)]
+"""A field that the design typed only after a release, so old payloads may not fit it.
+
+Such a value loads and travels as it is. Only reading it, through `late_field`, fails.
+"""
+
+
+def late_field(value: T, name: str) -> T:
+    if isinstance(value, _Misfit):
+        reject(f"{name} has the wrong type")
+    return value

@@ -39,9 +39,9 @@ def keeping_digits(given: Any, read: Any) -> Any:
         number = _IntText(read) if type(read) is int else _FloatText(read)
         number.text = str(given)
         return number
-    if isinstance(given, list) and isinstance(read, list):
+    if isinstance(given, list) and type(read) is list:
         return list(map(keeping_digits, given, read))
-    if isinstance(given, dict) and isinstance(read, dict):
+    if isinstance(given, dict) and type(read) is dict:
         return {key: keeping_digits(given.get(key), read[key]) for key in read}
     return read
 
