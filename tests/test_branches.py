@@ -71,6 +71,18 @@ TEMPORARIES = {
         """,
         [1, 7],
     ),
+    "a lone call that only reads": (
+        """
+        workflow Run(fee: int):
+            await all:
+                if (true):
+                    fee = 1
+                    activity Rest()
+                    activity Pay(fee)
+                activity Pay(fee)
+        """,
+        [1, 7],
+    ),
     "the loops of two branches": (
         """
         workflow Run(base: int):
@@ -218,6 +230,56 @@ async def test_a_branch_sees_what_the_handler_that_it_waits_for_has_set(project)
         await handle.signal("Offer", 40)
         await handle.result()
     assert paid(live) == [(40,)]
+
+
+async def test_a_fan_out_stores_its_list_when_the_whole_block_ends(project):
+    design = """
+        workflow Run(base: int):
+            signal Offer(n: int):
+                fees = [n]
+            await all:
+                activity Rest()
+                for (n in [1, 2]):
+                    activity Quote(n) -> fees
+            activity Pay(len(fees))
+        """
+    project.scaffold(with_activities(design, *STEPS))
+    rest = Latch()
+    async with project.serving({"Rest": rest, "Quote": 0}) as live:
+        handle = await live.start("Run", 7)
+        await live.wait_for_call("Quote")
+        await unhurried()
+        await handle.signal("Offer", 40)
+        rest.release()
+        await handle.result()
+    assert paid(live) == [(2,)]
+
+
+async def test_a_close_gives_what_a_running_handler_goes_on_to_set(project):
+    design = """
+        workflow Run() -> (int):
+            signal Reprice():
+                activity Quote(1) -> fee
+            activity Rest()
+            fee = 5
+            close complete(fee)
+        """
+    project.scaffold(with_activities(design, *STEPS))
+    rest, quote = Latch(), Latch(40)
+    async with project.serving({"Rest": rest, "Quote": quote}) as live:
+        handle = await live.start("Run")
+        await handle.signal("Reprice")
+        await live.wait_for_call("Quote")
+        rest.release()
+        while not await has_completed_an_activity(handle):
+            await unhurried()
+        quote.release()
+        assert await handle.result() == 40
+
+
+async def has_completed_an_activity(handle):
+    events = (await handle.fetch_history()).events
+    return any(e.HasField("activity_task_completed_event_attributes") for e in events)
 
 
 RACES = """

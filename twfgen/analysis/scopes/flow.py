@@ -14,7 +14,7 @@ from twfgen.analysis.scopes.reaching_definitions import (
     merge_of,
     merged,
 )
-from twfgen.analysis.scopes.uses import read_by
+from twfgen.analysis.scopes.uses import WAITS, read_by
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands, root, statements, subexpressions
 
@@ -237,11 +237,18 @@ class Flow:
     def _ending(self, statement: s.Close | s.Return) -> None:
         if isinstance(statement, s.Return):
             self._read_all(statement.values)
-        elif statement.kind == "continue_as_new":
-            self._read_all(self._design.continuations[statement])
         else:
-            self._read_all(argument.value for argument in statement.arguments)
+            # Its arguments are evaluated once running handlers have finished.
+            self._pauses += self._close_may_wait()
+            given = (argument.value for argument in statement.arguments)
+            self._read_all(self._design.continuations.get(statement, given))
         self._is_live = False
+
+    def _close_may_wait(self) -> bool:
+        if not isinstance(self.routine, s.Workflow):
+            return isinstance(self.routine, s.Handler)
+        lines = (e for each in self.routine.handlers for e in statements(each.body))
+        return any(isinstance(each, WAITS) for each in lines)
 
     def _send(self, statement: s.Send) -> None:
         site = self._design.sends[statement]

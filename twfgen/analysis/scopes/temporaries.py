@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from twfgen.analysis.program import Program, Snapshot, Variable
+from twfgen.analysis.program import Collected, Program, Snapshot, Variable
 from twfgen.analysis.scopes import free_names as vague
 from twfgen.analysis.scopes.uses import (
     WAITS,
@@ -40,6 +40,8 @@ def find_temporaries(program: Program, workflow: s.Workflow) -> None:
         level = list(_branches(program, routine.body, None))
         # Outer blocks go first, so that an inner one finds its surroundings settled.
         while level:
+            for branch in level:
+                _keep_from_handlers(program, branch)
             _separate(program, workflow, routine, level)
             level = [e for b in level for e in _branches(program, b.body, b.statement)]
 
@@ -67,6 +69,41 @@ def _branches(
             for branch in each.body:
                 rivals = [other for other in every if other is not branch]
                 yield _Branch(branch, each, rivals, around)
+
+
+def _keep_from_handlers(program: Program, branch: _Branch) -> None:
+    """A fan-out reads state as its block began, and stores its lists as that ends."""
+    loop = branch.statement
+    if not isinstance(loop, s.ForEach):
+        return
+    mentioned = {e: program.variables[e] for e in mentions_in(program, loop.body)}
+    bound = {each.name for each in mentioned.values() if each.pass_of is loop}
+    changed = _changed(program, loop.body)
+    for name, variable in mentioned.items():
+        first = variable.starts_as if variable.pass_of is loop else None
+        if first and first.is_state:
+            variable.starts_as = _snapshot(program, branch, first)
+        elif variable.is_state and variable.name in bound and variable not in changed:
+            program.variables[name] = _snapshot(program, branch, variable)
+    collected = list(program.fan_outs[loop])
+    for position, (each, listed) in enumerate(collected):
+        if listed.is_state and len(branch.block.body) > 1:
+            held = _like(program, listed, branch.around)
+            held.shows_in, held.is_read, held.read_unassigned = listed, True, True
+            collected[position] = Collected(each, held)
+    program.fan_outs[loop] = tuple(collected)
+
+
+def _snapshot(program: Program, branch: _Branch, shared: Variable) -> Variable:
+    """A variable for the value that `shared` has when the branch's block begins."""
+    snapshots = program.snapshots.setdefault(branch.block, [])
+    for before, original in snapshots:
+        if original is shared:
+            return before
+    before = _like(program, shared, branch.around)
+    before.name, before.is_read = f"{shared.name}_before", True
+    snapshots.append(Snapshot(before, shared))
+    return before
 
 
 def _separate(
@@ -113,10 +150,7 @@ def _separate(
             continue
         own.shows_in = shared
         if is_read_unset:
-            own.starts_as = _like(program, shared, branch.around)
-            own.starts_as.name += "_before"
-            snapshots = program.snapshots.setdefault(branch.block, [])
-            snapshots.append(Snapshot(own.starts_as, shared))
+            own.starts_as = _snapshot(program, branch, shared)
 
 
 def _like(program: Program, shared: Variable, owner: s.Statement | None) -> Variable:

@@ -130,7 +130,7 @@ def _gather(writer: FunctionWriter, branches: list[ir.Branch]) -> None:
     results = []
     for branch in branches:
         match branch.scope.body:
-            case [ir.Wait(catch=None) as wait] if all(
+            case [ir.Wait(catch=None) as wait] if not branch.scope.variables and all(
                 map(can_wait_for_the_rest, filter(is_kept, wait.bindings))
             ):
                 for binding in filter(is_kept, wait.bindings):

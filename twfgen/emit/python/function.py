@@ -156,6 +156,8 @@ class FunctionWriter:
     def _stored(self, var: ir.Var) -> tuple[str, bool]:
         """Its name, and whether this is the first store in the function that holds it."""
         name, frame = self.name_of(var), self.frame
+        if var in self.locals.parameters and not var.is_read:
+            name = self.locals.temporary(f"_{name}", var)
         frame.stored.add(var)
         if var.role == "temporary":
             frame.variables.add(var)

@@ -199,6 +199,9 @@ def parallel(context: Context, origin: ir.Origin, line: s.AwaitAll) -> Lowered:
         )
         branches.append(ir.Branch(origin_of(branch), scope))
     yield ir.Parallel(origin, tuple(branches))
+    for loop in (each for each in line.body if isinstance(each, s.ForEach)):
+        for _, listed in program.fan_outs.get(loop, ()):
+            yield from storage.consequences_for(origin, listed)
 
 
 def loop_items(
@@ -247,5 +250,3 @@ def fan_out(context: Context, origin: ir.Origin, loop: s.ForEach) -> Lowered:
     yield ir.FanOut(
         origin, items, loop.item.name, bindings, scope, result, tuple(collected)
     )
-    for _, listed in pairs:
-        yield from storage.consequences_for(origin, listed)
