@@ -21,7 +21,7 @@ _FORMS = {
     ],
     "[]int": ["<[]int> + [<int>]", "append(<[]int>, <int>)", "[<int>, <int>]"],
     "Item": [
-        'Item{size: <int>, label: <string>, tags: <[]int>, price: "2.50"}',
+        "Item{size: <int>, label: <string>, tags: <[]int>}",
         "<$[]Item>[0]",
     ],
     "[]Item": ["[<Item>, <Item>]", "<$[]Item> + [<Item>]"],
@@ -51,8 +51,8 @@ _CONSTANTS = {
     "int": ["1", "2", "30"],
     "string": ['"red"', '"blue"'],
     "[]int": ["[4, 5]", "[6, 7, 8]"],
-    "Item": ['Item{size: 3, label: "new", tags: [9], price: "2.50"}'],
-    "[]Item": ['[Item{size: 4, label: "one", tags: [8], price: "12.00"}]'],
+    "Item": ['Item{size: 3, label: "new", tags: [9]}'],
+    "[]Item": ['[Item{size: 4, label: "one", tags: [8]}]'],
 }
 _SLOT = re.compile(r"<(\$?)([\[\]\w]+)>")
 

@@ -162,6 +162,13 @@ class Run:
         self.begun_now.append(self.pending[-1])
         return self.pending[-1]
 
+    def withdraw(self, calls):
+        """A call that is cancelled before it has left the worker never takes place."""
+        for call in calls:
+            if not self.choose(2):
+                self.begun_now.remove(call)
+                call.is_over = True
+
     def _gives_up(self, statement):
         if statement.target.kind == "workflow" or names.directive(statement, "catch"):
             return True
@@ -204,13 +211,14 @@ class Run:
             raise Unspecified("which of two endings counts")
         self.was_interrupted = True
         self.abandon(self.body)
+        self.withdraw([each for each in self.begun_now if self._is_the_bodys(each)])
         self.scheduler.spawn(self._after_the_body(ending))
 
     def _after_the_body(self, ending):
         """When a call is asked to cancel is open, so some may be seen out first."""
         first = []
         for call in self.saga.in_flight() if self.choose(2) else []:
-            is_the_bodys = bool(call.task and call.task.is_within(self.body))
+            is_the_bodys = self._is_the_bodys(call)
             if [is_the_bodys, not is_the_bodys][self.choose(2)]:
                 first.append(call)
         if first:
@@ -218,6 +226,9 @@ class Run:
             enough = [all, any][self.choose(2)]
             yield Wait(lambda: enough(each.is_over for each in first))
         yield from ending
+
+    def _is_the_bodys(self, call):
+        return bool(call.task and call.task.is_within(self.body))
 
     def _fail_now(self, failure):
         self._fail(failure)

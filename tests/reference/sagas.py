@@ -32,11 +32,8 @@ class Saga:
 
     def undo(self):
         """Returns whether every compensation succeeded."""
-        for call in list(self.run.begun_now) if self.registered else []:
-            # A call that is cancelled before it has left the worker never takes place.
-            if not self.run.choose(2):
-                self.run.begun_now.remove(call)
-                call.is_over = True
+        if self.registered:
+            self.run.withdraw(list(self.run.begun_now))
         self.ask_to_cancel(self.in_flight())
         undos = []
         while self.registered:

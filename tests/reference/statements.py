@@ -195,6 +195,9 @@ class Statements:
                 others = [each for each in block.body if each is not branch]
                 shared = names.set_by_awaited_handlers([branch], self.run.workflow)
                 shared -= names.anywhere(names.sets, others)
+                # What it waits for may set its temporary. It may then see that value.
+                if shared & names.temporaries((branch,)) and self.run.choose(2):
+                    shared = set()
                 steps = self.statement(branch, scope_of((branch,), shared=shared))
             is_call = isinstance(getattr(branch, "target", None), s.Call)
             turn = NO_WAIT._replace(rank=EARLY if is_call else 0)
