@@ -40,9 +40,9 @@ def _by_name(*rows: BuiltIn) -> dict[str, BuiltIn]:
 BUILT_INS = _by_name(
     BuiltIn("len", "len({0})", arity=(1, 1)),
     BuiltIn("abs", "abs({0})", evaluate=abs, arity=(1, 1)),
-    BuiltIn("sum", "sum({all})", arity=(1, 1)),
-    BuiltIn("min", "min({all})", arity=(1, MANY)),
-    BuiltIn("max", "max({all})", arity=(1, MANY)),
+    BuiltIn("sum", "sum({all})", evaluate=sum, arity=(1, 1)),
+    BuiltIn("min", "min({all})", evaluate=min, arity=(1, MANY)),
+    BuiltIn("max", "max({all})", evaluate=max, arity=(1, MANY)),
     BuiltIn("range", "range({all})", arity=(1, 3)),
     BuiltIn("append", "", arity=(2, MANY)),
     BuiltIn(
@@ -95,7 +95,7 @@ BUILT_INS = _by_name(
 INTRINSICS = _by_name(
     BuiltIn("truth", "bool({0})"),
     BuiltIn("any_result", "any_result({all})"),
-    BuiltIn("number_text", "str({0})"),
+    BuiltIn("number_text", "str({0})", evaluate=str),
     BuiltIn("text", "as_text({0})"),
     BuiltIn("list", "list({0})"),
     BuiltIn("keys", "list({0})"),
