@@ -140,7 +140,6 @@ class Statements:
 
     def race(self, race, scope):
         begun = {case: self.begin(case, scope) for case in race.cases}
-
         cases = list(begun.values())
         blocks = [each for each in cases if isinstance(each, Task)]
         for block in blocks:
@@ -163,7 +162,7 @@ class Statements:
                 if isinstance(awaited, Task) and self.scheduler.can_go_on(awaited):
                     return None
 
-        kinds = frozenset(getattr(each, "kind", "branches") for each in begun.values())
+        kinds = frozenset(getattr(each, "kind", "branches") for each in cases)
         yield Wait(winner, kinds, LATE if blocks else 0)
         won = winner()
         losers = [each for each in blocks if each is not begun[won]]
@@ -209,6 +208,7 @@ class Statements:
         self.scheduler.favoured = None
         for name, value in results.items():
             if sum(name in names.anywhere(names.sets, [b]) for b in block.body) > 1:
+                # Another branch sets it too, and which of the two counts is open.
                 value.routine = None
             scope.set(name, value)
 
