@@ -1,9 +1,11 @@
 """Open runs finish as they began, whatever is released, reverted or deployed later."""
 
 import asyncio
+import json
 import shutil
 import subprocess
 import sys
+from copy import deepcopy
 from datetime import timedelta
 
 import pytest
@@ -88,6 +90,22 @@ async def test_a_field_that_gets_a_type_stops_no_old_payload(project, address):
             await continuing.result()
         assert failed.value.cause.message == "letter.code has the wrong type"
     project.assert_tidy()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_late_field_passes_any_json_on_as_it_came(project):
+    release(project, LETTERS)
+    uses = "activity Post(letter.due, letter.fee, letter.seal)\n    letter.to.town = 1"
+    uses += (
+        "\n    if (letter.grams > len(letter.pages)):\n        letter.pages.append(1)"
+    )
+    post = "activity Post(due: time, fee: decimal, seal: bytes):\n    post()\n"
+    project.scaffold(LETTERS.replace("# More.", uses) + post)
+    letter = project.module("models").Letter
+    for value in (True, 7, 2.5, "19.90", "?", [1], ["?"], {"town": []}):
+        sent = dict.fromkeys(["due", "fee", "seal", "to", "grams", "pages"], value)
+        loaded = deepcopy(letter.model_validate_json(json.dumps(sent)))
+        assert json.loads(loaded.model_dump_json()) == sent
 
 
 async def test_a_later_edit_of_a_model_does_not_reach_a_frozen_version(project):
