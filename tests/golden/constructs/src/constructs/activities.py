@@ -6,7 +6,7 @@ more than once; `idempotency.idempotency_key()` is the same for each attempt.
 
 from temporalio import activity
 
-from constructs._failures import unfilled
+from constructs._twf.failures import unfilled
 from constructs.models import Context, Crate, Hint, Reply, Seat, Slip, Sticker, Weight
 
 
@@ -132,7 +132,7 @@ class Activities:
         raise unfilled("Label")
 
     @activity.defn(name="Ship")
-    async def ship(self, crate: Crate, note: str) -> Slip:
+    async def ship(self, crate: Crate, note: str | None = None) -> Slip:
         """The Ship activity.
 
         The design says:

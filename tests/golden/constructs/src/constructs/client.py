@@ -14,9 +14,9 @@ from pydantic import AwareDatetime
 from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 
-from constructs import _ids as ids
-from constructs._connecting import connect_client
-from constructs._starting import Run, Start
+import constructs._twf.ids as ids
+from constructs._twf.connecting import connect_client
+from constructs._twf.starting import Run, Start
 from constructs.models import (
     Blank,
     Context,
@@ -90,8 +90,8 @@ class WaitRun(Run[None]):
     _result_type = None
 
 
-def wait(until: AwareDatetime, seconds: int) -> Start[WaitRun]:
-    return Start(WaitRun, "Wait", [until, seconds], task_queue="main")
+def wait(until_: AwareDatetime, seconds: int) -> Start[WaitRun]:
+    return Start(WaitRun, "Wait", [until_, seconds], task_queue="main")
 
 
 class RelayRun(Run[str]):
@@ -127,6 +127,14 @@ class BookingRun(Run[None]):
 
 def booking(seat: Seat) -> Start[BookingRun]:
     return Start(BookingRun, "Booking", [seat], task_queue="main")
+
+
+class TermsRun(Run[None]):
+    _result_type = None
+
+
+def terms(term: int, fee: int) -> Start[TermsRun]:
+    return Start(TermsRun, "Terms", [term, fee])
 
 
 class CountsRun(Run[None]):

@@ -7,8 +7,8 @@ and `workflow.now()` or `workflow.random()` in place of the standard library's.
 from datetime import timedelta
 from typing import Any
 
-from constructs._failures import unfilled
-from constructs._records import Truthy
+from constructs._twf.failures import unfilled
+from constructs._twf.records import Truthy
 from constructs.models import Context, Grant, Hint, Incident, Issue
 
 

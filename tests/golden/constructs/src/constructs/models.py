@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 
 from pydantic import AwareDatetime
 
-from constructs._failures import CaughtFailure
-from constructs._records import Base64Bytes, Record, Truthy, wire
+from constructs._twf.failures import CaughtFailure
+from constructs._twf.records import Base64Bytes, Record, Truthy, wire
 
 Context: TypeAlias = Any
 Hint: TypeAlias = Any

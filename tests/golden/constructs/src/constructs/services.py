@@ -9,11 +9,11 @@ import nexusrpc
 from nexusrpc.handler import StartOperationContext, service_handler, sync_operation
 from temporalio import nexus
 
-import constructs._calls as calls
-import constructs._ids as ids
-from constructs._failures import as_failure
-from constructs._operations import OperationRequest, operation_failure
-from constructs._values import need
+import constructs._twf.calls as calls
+import constructs._twf.ids as ids
+from constructs._twf.failures import as_failure
+from constructs._twf.operations import OperationRequest, operation_failure
+from constructs._twf.values import need
 from constructs.models import (
     BadWeight,
     DepotCheerInput,
@@ -57,19 +57,22 @@ class DepotHandler:
             raise operation_failure(as_failure(BadWeight(kilos=kilos)))
         return rate * kilos
 
-    @sync_operation(name="Quote")
-    async def quote(self, ctx: StartOperationContext, score: int) -> str:
+    @nexus.workflow_run_operation(name="Quote")
+    async def quote(
+        self, ctx: nexus.WorkflowRunOperationContext, score: int
+    ) -> nexus.WorkflowHandle[str]:
         need(score, "score")
-        request = OperationRequest(ctx.request_id)
-        grade = await calls.request_grade(request, score, False)
-        return "quoted " + grade
+        return await ctx.start_workflow(
+            "DepotQuote", args=[score], id="DepotQuote-" + ctx.request_id
+        )
 
     @sync_operation(name="Cheer")
     async def cheer(self, ctx: StartOperationContext, given: DepotCheerInput) -> bool:
         need(given, "the input")
         team = need(given.team, "team")
         leg = need(given.leg, "leg")
-        await calls.send_runner_go(f"runner-{team}-{leg}", None, "flag")
+        request = OperationRequest(ctx.request_id)
+        await calls.send_runner_go(request, f"runner-{team}-{leg}", None, "flag")
         return True
 
     @nexus.workflow_run_operation(name="Forecast")

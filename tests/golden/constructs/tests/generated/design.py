@@ -30,10 +30,11 @@ from constructs.workflows.lease import Lease
 from constructs.workflows.lookup import Lookup
 from constructs.workflows.restock import Restock
 from constructs.workflows.survey import Survey
+from constructs.workflows.terms import Terms
 
 WORKERS = workers
 
-UNHOSTED = []
+UNHOSTED = [Terms]
 
 INPUTS = {
     (Survey, ""): [list[Plot]],

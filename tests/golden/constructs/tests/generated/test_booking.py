@@ -37,6 +37,7 @@ def test_fails_when_release_fails(temporal):
     run.expect_activity("Photo", "pass").complete("result")
     run.signal("Confirm")
     run.expect_activity("Release", {"sample": "seat"}).fail("ReleaseFailed", attempts=5)
+    run.expect_activity("Release", {"sample": "seat"}).complete()
     assert run.failure().type == "Grounded"
     assert run.failure().detail == {"message": "weather"}
 

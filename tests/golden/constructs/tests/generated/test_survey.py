@@ -32,7 +32,7 @@ def test_completes_when_sample_fails(temporal):
     )
     weather = run.expect_activity("Weather", None)
     run.expect_activity("Sample", "plots-1-name", 3).fail(
-        "SampleFailed", "out of order"
+        "SampleFailed", "out of order", attempts=5
     )
     run.expect_activity("Photo", "plots-1-name").complete("photo")
     weather.complete("sky")

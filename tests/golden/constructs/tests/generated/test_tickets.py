@@ -10,4 +10,4 @@ def test_completes(temporal):
     run = temporal.start(Tickets)
     run.signal("Pull", "name", 3)
     run.signal("Pull", "name-2", 4)
-    assert run.result() == ["name", "name-24"]
+    assert run.result() == ["name-2", "name3"]

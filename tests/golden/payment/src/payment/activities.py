@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from temporalio import activity
 
-from payment._failures import unfilled
+from payment._twf.failures import unfilled
 
 
 class Activities:

@@ -7,7 +7,7 @@ from temporalio.client import Interceptor
 from temporalio.converter import PayloadCodec
 from temporalio.worker import WorkerConfig
 
-from payment._deploying import Deployment
+from payment._twf.deploying import Deployment
 from payment._validators import Validator
 from payment.activities import Activities
 
@@ -16,7 +16,7 @@ from payment.activities import Activities
 async def activities(deployment: Deployment) -> AsyncIterator[Sequence[object]]:
     """Yield the objects, modules or functions that implement a worker's activities.
 
-    This runs once for each worker, which picks out those that the design lists for it.
+    This runs once for each worker, which leaves out those of the design's other workers.
     Open databases and clients here, by `deployment.name` if the workers differ. What
     follows the `yield` runs after the worker has drained.
     """
@@ -33,7 +33,8 @@ def update_validators() -> Sequence[Validator]:
 
     List `validator(SomeWorkflow.some_update, check)`, with `validator` imported from
     where `Validator` is. `check` gets the workflow and the update's arguments. It
-    raises to reject, and must neither block nor change anything.
+    raises to reject, and must neither block nor change anything. An update's checks run
+    in order, and the first to raise rejects it.
     """
     return []
 

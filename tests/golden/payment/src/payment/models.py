@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from decimal import Decimal
 
-from payment._records import Record, wire
+from payment._twf.records import Record, wire
 
 
 class Order(Record):

@@ -54,6 +54,7 @@ def test_fails_when_void_authorisation_fails(temporal):
         "VoidAuthorisationFailed", attempts=5
     )
     run.expect_activity("ReleaseHold", "order-id").complete()
+    run.expect_activity("VoidAuthorisation", "order-id").complete()
     assert run.failure().type == "AuthoriseFailed"
 
 

@@ -8,11 +8,11 @@ from datetime import timedelta
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    import constructs._calls as calls
-    from constructs._ending import RunEnding
-    from constructs._failures import as_failure
-    from constructs._messages import BadPayload, checked, checked_signal
-    from constructs._work import handlers_finished, waited_for
+    import constructs._twf.calls as calls
+    from constructs._twf.ending import RunEnding
+    from constructs._twf.failures import as_failure
+    from constructs._twf.messages import BadPayload, checked, checked_signal
+    from constructs._twf.work import handlers_finished, waited_for
     from constructs.models import Voided
 
 

@@ -8,10 +8,11 @@ from datetime import timedelta
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    import constructs._calls as calls
-    from constructs._messages import BadPayload, checked, checked_signal
-    from constructs._waiting import Arrivals
-    from constructs._work import handlers_finished, waited_for
+    import constructs._twf.calls as calls
+    from constructs._twf.arrivals import Arrivals
+    from constructs._twf.messages import BadPayload, checked, checked_signal
+    from constructs._twf.waiting import durable_sleep
+    from constructs._twf.work import handlers_finished, waited_for
 
 
 @workflow.defn(name="Barrier", failure_exception_types=[BadPayload])
@@ -32,7 +33,7 @@ class Barrier:
     @checked
     @waited_for
     async def linger(self) -> None:
-        await workflow.sleep(timedelta(days=1000))
+        await durable_sleep(timedelta(days=1000))
 
     @workflow.signal(name="Lift")
     @checked_signal

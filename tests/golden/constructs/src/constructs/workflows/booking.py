@@ -9,13 +9,13 @@ from datetime import timedelta
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    import constructs._calls as calls
-    from constructs._ending import RunEnding
-    from constructs._failures import as_failure
-    from constructs._messages import BadPayload, checked, checked_signal
-    from constructs._saga import Compensations
-    from constructs._waiting import Arrivals
-    from constructs._work import handlers_finished, waited_for
+    import constructs._twf.calls as calls
+    from constructs._twf.arrivals import Arrivals
+    from constructs._twf.ending import RunEnding
+    from constructs._twf.failures import as_failure
+    from constructs._twf.messages import BadPayload, checked, checked_signal
+    from constructs._twf.saga import Compensations
+    from constructs._twf.work import handlers_finished, waited_for
     from constructs.models import Grounded, Seat
 
 
@@ -45,13 +45,13 @@ class Booking:
             return await self.ending.run(self._body(seat))
 
     async def _body(self, seat: Seat) -> None:
-        self.compensations.add(
-            calls.release, deepcopy(seat), retry_policy=calls.RETRY_STANDARD
-        )
-        await calls.reserve(
-            seat,
-            schedule_to_close_timeout=timedelta(minutes=1),
-            start_to_close_timeout=None,
+        await self.compensations.step(
+            undo=calls.undo_release(deepcopy(seat)),
+            call=calls.reserve(
+                seat,
+                schedule_to_close_timeout=timedelta(minutes=1),
+                start_to_close_timeout=None,
+            ),
         )
         seat.row = 0
         sky = await calls.weather(retry_policy=calls.RETRY_LIMITED)

@@ -9,10 +9,10 @@ from temporalio import workflow
 from temporalio.exceptions import FailureError
 
 with workflow.unsafe.imports_passed_through():
-    import constructs._calls as calls
-    from constructs._failures import CaughtFailure, caught
-    from constructs._messages import BadPayload, checked
-    from constructs._waiting import in_background
+    import constructs._twf.calls as calls
+    from constructs._twf.failures import CaughtFailure, caught
+    from constructs._twf.messages import BadPayload, checked
+    from constructs._twf.waiting import in_background
     from constructs.models import Visit
 
 

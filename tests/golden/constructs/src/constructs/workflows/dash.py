@@ -9,9 +9,14 @@ from datetime import timedelta
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    import constructs._calls as calls
-    from constructs._messages import BadPayload, checked
-    from constructs._waiting import call_case, first_of, in_background, promise_case
+    import constructs._twf.calls as calls
+    from constructs._twf.messages import BadPayload, checked
+    from constructs._twf.waiting import (
+        block_case,
+        durable_sleep,
+        first_of,
+        in_background,
+    )
 
 
 @workflow.defn(name="Dash", failure_exception_types=[BadPayload])
@@ -20,14 +25,19 @@ class Dash:
     @checked
     async def run(self) -> str:
         sky: str = ""
-        deadline = await in_background(workflow.sleep(timedelta(milliseconds=300)))
+        deadline = await in_background(durable_sleep(timedelta(milliseconds=300)))
 
         async def run_all() -> None:
             nonlocal sky
-            sky, _ = await asyncio.gather(calls.weather(), calls.photo("sky"))
 
-        all_done = call_case(run_all())
-        deadline_case = promise_case(deadline)
+            async def run_weather() -> None:
+                nonlocal sky
+                sky = await calls.weather()
+
+            await asyncio.gather(run_weather(), calls.photo("sky"))
+
+        all_done = block_case(run_all())
+        deadline_case = deadline.case()
         await first_of(all_done, deadline_case)
         if deadline_case.won:
             return "late"

@@ -9,9 +9,9 @@ from typing import Any
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    import constructs._calls as calls
+    import constructs._twf.calls as calls
     import constructs.helpers as helpers
-    from constructs._messages import BadPayload, checked
+    from constructs._twf.messages import BadPayload, checked
     from constructs.models import Incident
 
 

@@ -8,8 +8,8 @@ from decimal import Decimal
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    from constructs._messages import BadPayload, checked
-    from constructs._values import as_decimal, as_text, item_at, nonempty, nonzero
+    from constructs._twf.messages import BadPayload, checked
+    from constructs._twf.values import as_decimal, as_text, item_at, nonempty, nonzero
     from constructs.models import Sheet
 
 

@@ -8,11 +8,14 @@ from datetime import timedelta
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    import constructs._calls as calls
-    from constructs._continuing import Backlog
-    from constructs._messages import BadPayload, checked, checked_signal
-    from constructs._waiting import Arrivals, first_of, timer_case
-    from constructs._work import handlers_finished, waited_for
+    import constructs._twf.calls as calls
+    from constructs._twf.arrivals import Arrivals
+    from constructs._twf.continuing import Backlog
+    from constructs._twf.hand_over import continue_as_new
+    from constructs._twf.messages import BadPayload, checked, checked_signal
+    from constructs._twf.values import need
+    from constructs._twf.waiting import first_of, timer_case
+    from constructs._twf.work import handlers_finished, waited_for
     from constructs.models import Letter
 
 
@@ -46,13 +49,14 @@ class Inbox:
             await first_of(post_case, timeout)
             if post_case.won:
                 letter = post_case.value
-                await calls.file(letter.number)
+                await calls.file(need(letter.number, "letter.number"))
             else:
                 await handlers_finished()
                 return
             self.handled = self.handled + 1
             if self.handled % 2 == 0:
-                await handlers_finished()
+                await handlers_finished(continuing=True)
                 if self.backlog.puts_off(self.post_arrivals):
                     continue
-                self.backlog.continue_as_new(self.run, owner, self.handled)
+                self.backlog.hand_over()
+                continue_as_new(self.run, owner, self.handled)

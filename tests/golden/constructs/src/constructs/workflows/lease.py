@@ -9,10 +9,10 @@ from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
     import constructs.helpers as helpers
-    from constructs._dynamic import equal
-    from constructs._failures import as_failure
-    from constructs._messages import BadPayload, checked, checked_signal
-    from constructs._values import need
+    from constructs._twf.dynamic import equal
+    from constructs._twf.failures import as_failure
+    from constructs._twf.messages import BadPayload, checked, checked_signal
+    from constructs._twf.values import need
     from constructs.models import Grant, Timeout
 
 

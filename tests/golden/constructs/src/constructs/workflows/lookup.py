@@ -8,8 +8,8 @@ from typing import Any
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    from constructs._dynamic import length_of
-    from constructs._messages import BadPayload, checked
+    from constructs._twf.dynamic import length_of
+    from constructs._twf.messages import BadPayload, checked
     from constructs.models import LookupRow
 
 

@@ -8,8 +8,8 @@ from copy import deepcopy
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    from constructs._messages import BadPayload, checked
-    from constructs._values import need
+    from constructs._twf.messages import BadPayload, checked
+    from constructs._twf.values import need
     from constructs.models import Shelf, Tin
 
 
@@ -22,7 +22,7 @@ class Restock:
     async def run(self, shelf: Shelf) -> tuple[Shelf, Shelf, list[Tin]]:
         before = deepcopy(shelf)
         seen: list[Tin] = []
-        for tin in need(shelf.tins, "shelf.tins"):
+        for tin in shelf.tins or []:
             seen.append(deepcopy(tin))
             tin.weight = need(tin.weight, "tin.weight") + 1
         return (before, shelf, seen)

@@ -8,10 +8,10 @@ from typing import Any
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    import constructs._calls as calls
-    from constructs._dynamic import plus
-    from constructs._messages import BadPayload, checked
-    from constructs._values import convert
+    import constructs._twf.calls as calls
+    from constructs._twf.dynamic import plus
+    from constructs._twf.messages import BadPayload, checked
+    from constructs._twf.values import convert
 
 
 @workflow.defn(name="Reuse", failure_exception_types=[BadPayload])
@@ -23,9 +23,9 @@ class Reuse:
     async def run(self) -> str:
         result = await calls.weigh()
         grams: Any = result.grams
-        result_2 = await calls.label()
+        result_sticker = await calls.label()
         return convert(
-            plus(result_2.text, grams, "result.text + grams"),
+            plus(result_sticker.text, grams, "result.text + grams"),
             str,
             "result.text + grams",
         )

@@ -8,10 +8,11 @@ from datetime import timedelta
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    import constructs._calls as calls
-    from constructs._messages import BadPayload, checked
-    from constructs._waiting import Arrivals, first_of, timer_case
-    from constructs._work import handlers_finished, waited_for
+    import constructs._twf.calls as calls
+    from constructs._twf.arrivals import Arrivals
+    from constructs._twf.messages import BadPayload, checked
+    from constructs._twf.waiting import first_of, timer_case
+    from constructs._twf.work import handlers_finished, waited_for
 
 
 @workflow.defn(name="Review", failure_exception_types=[BadPayload])

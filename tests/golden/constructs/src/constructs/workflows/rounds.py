@@ -8,10 +8,12 @@ import asyncio
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    import constructs._calls as calls
-    from constructs._messages import BadPayload, checked
+    import constructs._twf.calls as calls
+    from constructs._twf.messages import BadPayload, checked
 
 
+# A branch never outlives the pass of the loop that defines it.
+# ruff: noqa: B023
 @workflow.defn(name="Rounds", failure_exception_types=[BadPayload])
 class Rounds:
     @workflow.run
@@ -21,11 +23,11 @@ class Rounds:
         totals: list[int] = []
         for day in days:
 
-            async def run_sample(day: int = day) -> None:
+            async def run_sample() -> None:
                 nonlocal evening
                 if day > 1:
                     evening = await calls.sample("pm", day)
 
             morning, _ = await asyncio.gather(calls.sample("am", day), run_sample())
-            totals = [*totals, morning + evening]
+            totals.append(morning + evening)
         return totals

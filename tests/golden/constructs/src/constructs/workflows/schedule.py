@@ -9,8 +9,8 @@ from pydantic import AwareDatetime
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    from constructs._messages import BadPayload, checked
-    from constructs._values import nonzero
+    from constructs._twf.messages import BadPayload, checked
+    from constructs._twf.values import nonzero
     from constructs.models import Plan
 
 

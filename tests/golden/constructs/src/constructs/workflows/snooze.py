@@ -8,8 +8,8 @@ from datetime import timedelta
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    from constructs._messages import BadPayload, checked, checked_signal
-    from constructs._waiting import durable_sleep
+    from constructs._twf.messages import BadPayload, checked, checked_signal
+    from constructs._twf.waiting import durable_sleep
 
 
 @workflow.defn(name="Snooze", failure_exception_types=[BadPayload])

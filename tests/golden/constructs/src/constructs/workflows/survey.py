@@ -9,10 +9,11 @@ from temporalio import workflow
 from temporalio.exceptions import FailureError
 
 with workflow.unsafe.imports_passed_through():
-    import constructs._calls as calls
-    from constructs._failures import CaughtFailure, caught
-    from constructs._messages import BadPayload, checked
-    from constructs._waiting import fan_out
+    import constructs._twf.calls as calls
+    from constructs._twf.failures import CaughtFailure, caught
+    from constructs._twf.messages import BadPayload, checked
+    from constructs._twf.values import need
+    from constructs._twf.waiting import fan_out
     from constructs.models import Plot, Report
 
 
@@ -36,7 +37,11 @@ class Survey:
                 if plot.flooded:
                     return (reading, problem)
                 try:
-                    reading = await calls.sample(plot.name, limit)
+                    reading = await calls.sample(
+                        need(plot.name, "plot.name"),
+                        limit,
+                        retry_policy=calls.RETRY_STANDARD,
+                    )
                     problem = None
                 except FailureError as error:
                     problem = caught(error)

@@ -9,14 +9,14 @@ from pydantic import AwareDatetime
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    from constructs._messages import BadPayload, checked
-    from constructs._waiting import durable_sleep
+    from constructs._twf.messages import BadPayload, checked
+    from constructs._twf.waiting import durable_sleep
 
 
 @workflow.defn(name="Wait", failure_exception_types=[BadPayload])
 class Wait:
     @workflow.run
     @checked
-    async def run(self, until: AwareDatetime, seconds: int) -> None:
-        await durable_sleep(until - workflow.now())
+    async def run(self, until_: AwareDatetime, seconds: int) -> None:
+        await durable_sleep(until_ - workflow.now())
         await durable_sleep(timedelta(seconds=seconds))

@@ -6,10 +6,8 @@ more than once; `idempotency.idempotency_key()` is the same for each attempt.
 
 from temporalio import activity
 
-from library._values import need
-
 
 class Activities:
     @activity.defn(name="PickTrolley")
-    async def pick_trolley(self, shelfmark: str | None) -> str:
-        return "trolley for " + need(shelfmark, "shelfmark")
+    async def pick_trolley(self, shelfmark: str) -> str:
+        return "trolley for " + shelfmark

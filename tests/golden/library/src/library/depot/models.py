@@ -6,7 +6,7 @@ A field may be absent, and one that is not declared here is still passed on.
 
 from __future__ import annotations
 
-from library._records import Record
+from library._twf.records import Record
 
 
 class Delivery(Record):

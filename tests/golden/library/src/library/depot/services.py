@@ -8,9 +8,10 @@ from nexusrpc.handler import StartOperationContext, service_handler, sync_operat
 from temporalio import nexus
 from temporalio.common import WorkflowIDConflictPolicy
 
-import library.depot._calls as calls
-import library.depot._ids as ids
-from library._values import need
+import library.depot._twf.calls as calls
+import library.depot._twf.ids as ids
+from library._twf.operations import OperationRequest
+from library._twf.values import need
 from library.depot.models import Delivery
 from library.models import Request
 
@@ -40,5 +41,5 @@ class StacksHandler:
     @sync_operation(name="Hurry")
     async def hurry(self, ctx: StartOperationContext, shelfmark: str) -> None:
         need(shelfmark, "shelfmark")
-        await calls.send_retrieval_prioritise(f"retrieval-{shelfmark}", None)
-        return
+        request = OperationRequest(ctx.request_id)
+        await calls.send_retrieval_prioritise(request, f"retrieval-{shelfmark}", None)

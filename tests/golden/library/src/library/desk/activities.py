@@ -6,10 +6,8 @@ more than once; `idempotency.idempotency_key()` is the same for each attempt.
 
 from temporalio import activity
 
-from library._values import need
-
 
 class Activities:
     @activity.defn(name="WriteSlip")
-    async def write_slip(self, reader: str, trolley: str | None) -> str:
-        return reader + ": see " + need(trolley, "trolley")
+    async def write_slip(self, reader: str, trolley: str) -> str:
+        return reader + ": see " + trolley

@@ -8,9 +8,11 @@ from datetime import timedelta
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    import library.depot._calls as calls
-    from library._messages import BadPayload, checked, checked_signal
-    from library._waiting import Arrivals, first_of, timer_case
+    import library.depot._twf.calls as calls
+    from library._twf.arrivals import Arrivals
+    from library._twf.messages import BadPayload, checked, checked_signal
+    from library._twf.values import need
+    from library._twf.waiting import first_of, timer_case
     from library.depot.models import Delivery
     from library.models import Request
 
@@ -35,5 +37,5 @@ class Retrieval:
         prioritise = self.prioritise_arrivals.case()
         timeout = timer_case(timedelta(seconds=2))
         await first_of(prioritise, timeout)
-        trolley = await calls.pick_trolley(request.shelfmark)
+        trolley = await calls.pick_trolley(need(request.shelfmark, "request.shelfmark"))
         return Delivery(trolley=trolley, urgent=self.urgent)

@@ -8,10 +8,12 @@ from datetime import timedelta
 from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
-    import library.depot._calls as depot_calls
-    import library.desk._calls as calls
-    from library._messages import BadPayload, checked
-    from library._work import handlers_finished, waited_for
+    import library.depot._twf.calls as depot_calls
+    import library.desk._twf.calls as calls
+    from library._twf.calling import workflow_with_id
+    from library._twf.messages import BadPayload, checked
+    from library._twf.values import need
+    from library._twf.work import handlers_finished, waited_for
     from library.models import Request
 
 
@@ -40,8 +42,10 @@ class Loan:
             schedule_to_close_timeout=timedelta(hours=1),
         )
         await calls.signal_card_borrowed(
-            workflow.get_external_workflow_handle(f"card-{reader}"), self.shelfmark
+            workflow_with_id(f"card-{reader}"), self.shelfmark
         )
-        slip = await calls.write_slip(reader, delivery.trolley)
+        slip = await calls.write_slip(
+            reader, need(delivery.trolley, "delivery.trolley")
+        )
         await handlers_finished()
         return slip

@@ -1,1 +1,0 @@
-# Copied from twfgen/runtime.
