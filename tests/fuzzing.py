@@ -18,7 +18,7 @@ from pathlib import Path
 
 from twfgen.analysis.analyse import analyse
 from twfgen.diagnostics import Diagnostics
-from twfgen.emit.files import emit_project
+from twfgen.emit.transition import emit_program
 from twfgen.report import render
 from twfgen.settings import Settings
 
@@ -342,7 +342,7 @@ def outcome(text, folder):
     render(diagnostics.in_order(), diagnostics.sources, colour=False)
     if diagnostics.has_errors:
         return "refused"
-    for name, content in python_files(emit_project(program, settings)):
+    for name, content in python_files(emit_program(program, settings)):
         compile_once(name, content)
     return "compiled"
 

@@ -12,8 +12,8 @@ import pytest
 from twfgen.analysis.analyse import analyse
 from twfgen.diagnostics import Diagnostics
 from twfgen.emit import layout
-from twfgen.emit.files import emit_project
 from twfgen.emit.layout import lay_out
+from twfgen.emit.transition import emit_program
 from twfgen.settings import Settings
 
 SAMPLES = sorted(Path(__file__).parent.parent.glob("samples/*/"))
@@ -196,7 +196,7 @@ def test_a_comment_that_does_not_fit_moves_above_its_statement():
 def test_the_samples_need_no_help_from_black(sample, monkeypatch):
     monkeypatch.setattr(layout, "_through_black", lambda text, _: pytest.fail(text))
     layout._lay_out_statement.cache_clear()
-    assert emit_project(analyse([sample], Settings(), Diagnostics()), Settings())
+    assert emit_program(analyse([sample], Settings(), Diagnostics()), Settings())
 
 
 def test_common_statements_do_not_import_black():

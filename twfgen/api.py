@@ -317,11 +317,11 @@ def _emit(
     releases: ReleaseFacts,
     notes: list[str] | None = None,
 ) -> Files:
-    from twfgen.emit.files import emit_project
+    from twfgen.emit.transition import emit_program
 
     if settings.templates is None:
-        return emit_project(program, settings, releases, notes, diagnostics)
+        return emit_program(program, settings, releases, notes, diagnostics)
     from twfgen.project.overrides import using_overrides
 
     with using_overrides(settings.templates, diagnostics):
-        return emit_project(program, settings, releases, notes, diagnostics)
+        return emit_program(program, settings, releases, notes, diagnostics)

@@ -1,52 +1,36 @@
 """Every file of a project, by path."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping
 
-from twfgen.analysis.program import Program
-from twfgen.diagnostics import Diagnostic, Diagnostics
+from twfgen import ir
 from twfgen.emit.docs.pages import page_files
-from twfgen.emit.names import Names
 from twfgen.emit.output import Files
-from twfgen.emit.project.entry_points import deployment_files
-from twfgen.emit.project.root_files import project_files
-from twfgen.emit.project.support import support_files, support_packages
+from twfgen.emit.placement import Hosts
+from twfgen.emit.project.client import client_files
+from twfgen.emit.project.entry_points import entry_point_files
+from twfgen.emit.project.root_files import root_files
+from twfgen.emit.project.support import with_support
+from twfgen.emit.project.workers import worker_files
+from twfgen.emit.python.files import code_files
+from twfgen.emit.python.names import Names
 from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
 from twfgen.emit.tests.harness import harness_files
-from twfgen.emit.transition import code_files
-from twfgen.forking import meanwhile
 from twfgen.settings import Settings
 
 
 def emit_project(
-    program: Program,
+    system: ir.System,
     settings: Settings,
     releases: ReleaseFacts = NO_RELEASES,
-    notes: list[str] | None = None,
-    diagnostics: Diagnostics | None = None,
+    helper_names: Mapping[ir.Signature, str] = {},
 ) -> Files:
-    """`notes` gains a line for each branch that no generated test reaches, and
-    `diagnostics` a warning for each line that fails on the way to one."""
-    names = Names(program, settings)
-    with meanwhile(partial(_test_files, names)) as explored:
-        files = code_files(names, releases)
-        files |= deployment_files(names, releases)
-        files |= support_files(names, (file.text for file in files.values()))
-        files |= support_packages(files)
-        files |= page_files(names, releases)
-        files |= harness_files(settings)
-        files |= project_files(program, settings)
-        tests, remarks = explored()
-    for each in remarks:
-        if isinstance(each, Diagnostic) and diagnostics is not None:
-            diagnostics.warning(each.at, each.code, each.message, each.remedy)
-        elif isinstance(each, str) and notes is not None:
-            notes.append(each)
-    return dict(sorted((files | tests).items()))
-
-
-def _test_files(names: Names) -> tuple[Files, Sequence[str | Diagnostic]]:
-    # Imported here, so that the import too happens on the second core.
-    from twfgen.emit.tests.modules import test_files
-
-    return test_files(names)
+    """`helper_names` are those that a release, or the user's own code, has fixed."""
+    names, hosts = Names(system, settings, helper_names), Hosts(system)
+    files = code_files(names, releases)
+    files |= worker_files(names, releases)
+    files |= client_files(names, hosts)
+    files |= entry_point_files(names, hosts)
+    files |= page_files(names, hosts, releases)
+    files |= harness_files(settings)
+    files |= root_files(settings)
+    return dict(sorted(with_support(settings, files).items()))

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from twfgen.emit.imports import Origin
-from twfgen.parser import syntax as s
 
 
 class LiveVersion(NamedTuple):
@@ -31,17 +30,19 @@ class Arm(NamedTuple):
 
 
 class ReleaseFacts(NamedTuple):
-    released: Collection[s.Workflow] = ()
+    """A workflow or an activity is known by its `Signature.key`."""
+
+    released: Collection[str] = ()
     """Workflows that run as the last release froze them."""
     kept_workflows: Mapping[str, Sequence[Origin]] = {}
-    """By deployment: the classes of released workflows that the design has dropped."""
-    live_versions: Mapping[s.Workflow, Sequence[LiveVersion]] = {}
+    """By worker: the classes of released workflows that the design has dropped."""
+    live_versions: Mapping[str, Sequence[LiveVersion]] = {}
     arms: Mapping[str, Sequence[Arm]] = {}
     """Newest first, for each workflow that has been released."""
     kept_methods: Mapping[str, Sequence[str]] = {}
     """The lines of each activity that only released versions call."""
     detaching: Collection[str] = ()
-    """The deployments on which a frozen version detaches children."""
+    """The workers on which a frozen version detaches children."""
     late_fields: Collection[tuple[str, str]] = ()
     """By type and name, the fields that were typed only after a release."""
 

@@ -54,7 +54,8 @@ class Compiled:
     @cached_property
     def _files(self) -> Files:
         files = code_files(self.names)
-        return files | support_files(self.names, (each.text for each in files.values()))
+        imported = (name for each in files.values() for name in each.imports)
+        return files | support_files(self._settings, imported)
 
     def _generated(self, module: str) -> str | None:
         path = module_path(self._settings, module)

@@ -12,7 +12,7 @@ from twfgen.emit.hosting import in_python
 from twfgen.emit.imports import Origin
 from twfgen.emit.names import Names
 from twfgen.emit.output import Files, OutputFile
-from twfgen.emit.project.support import support_files
+from twfgen.emit.project.support import support_for
 from twfgen.emit.python.dispatch import dropped_workflow_module
 from twfgen.emit.release_facts import Arm, LiveVersion, ReleaseFacts
 from twfgen.emit.transition import lowered
@@ -204,7 +204,9 @@ class Versioning:
             added[f"{FOLDER}.__init__"] = literals.docstring([summary]) + "\n"
         for module, text in added.items():
             files[module_path(self.settings, module)] = OutputFile(text)
-        return dict(sorted((support_files(self.names, added.values()) | files).items()))
+        return dict(
+            sorted((support_for(self.settings, added.values()) | files).items())
+        )
 
     def _arms(self, lineage: Lineage) -> list[Arm]:
         arms = []
@@ -245,10 +247,14 @@ class Versioning:
             each.present.workflow: each for each in self.lineages if each.present
         }
         return ReleaseFacts(
-            [workflow for workflow, each in present.items() if each.is_released],
+            {
+                key_of(self.program, w)
+                for w, each in present.items()
+                if each.is_released
+            },
             kept,
             {
-                workflow: [
+                key_of(self.program, workflow): [
                     LiveVersion(number, each.releases_of(number), each.query(number))
                     for number in each.markers
                 ]

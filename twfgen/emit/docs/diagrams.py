@@ -1,232 +1,250 @@
-"""A workflow's flow as a Mermaid flowchart."""
+"""A workflow's flow as a Mermaid flowchart, with a node for each line of the design."""
 
 import re
+from collections.abc import Iterator
 from itertools import groupby
+from typing import assert_never
 
-from twfgen.analysis.program import Program
-from twfgen.emit.docs.markup import label
-from twfgen.parser import syntax as s
-from twfgen.parser.walk import blocks, statements
+from twfgen import ir
+from twfgen.emit.docs.mermaid import Chart
 
 Exits = list[tuple[str, str]]
 """Nodes that lead to whatever comes next, each with the text of its arrow."""
 
-# Mermaid draws nothing past 500 arrows or 50,000 characters.
-_MOST_NODES, _MOST_CHARACTERS = 150, 30_000
+_Plain = ir.Store | ir.Unpack | ir.Extend | ir.Discard
+"""Several of these in a row share a note."""
+_Undrawn = ir.Remark | ir.Hold | ir.EndSetUp | ir.FinishHandlers | ir.PutOff
+
 _MOST_LINES_IN_A_NOTE = 3
-_SETTINGS = '%%{init: {"flowchart": {"wrappingWidth": 320, "rankSpacing": 30}}}%%'
-_PLAIN = (s.Assign, s.Evaluate, s.SetCondition, s.DeclareCondition, s.Pass)
 _CONDITION = re.compile(r"(?:else\s+if|elif|if|switch|case)\b\s*(.*?)\s*:?$", re.DOTALL)
-_SHAPES = {
-    "edge": ("([", "])"),
-    "failure": ("([", "])"),
-    "activity": ("[", "]"),
-    "workflow": ("[[", "]]"),
-    "nexus": ("[[", "]]"),
-    "wait": ("(", ")"),
-    "choice": ("{{", "}}"),
-    "note": ("[", "]"),
-    "undo": ("[", "]"),
-}
-_STYLES = {
-    "edge": "fill:#d9f2dd,stroke:#2f7d3b,color:#111",
-    "failure": "fill:#fbdcdc,stroke:#b3261e,color:#111",
-    "activity": "fill:#dbe9fb,stroke:#2b62a8,color:#111",
-    "workflow": "fill:#e8defa,stroke:#6a44b0,color:#111",
-    "nexus": "fill:#fbdff0,stroke:#a8357a,color:#111",
-    "wait": "fill:#fdf0cc,stroke:#a97b00,color:#111",
-    "choice": "fill:#fff,stroke:#555,color:#111",
-    "note": "fill:#f4f4f4,stroke:#ccc,color:#444",
-    "undo": "fill:#fff,stroke:#b3261e,stroke-dasharray:4,color:#111",
-}
 
 
-class Chart:
-    def __init__(self, direction: str) -> None:
-        self.lines = [_SETTINGS, f"flowchart {direction}"]
-        self.nodes = self.size = 0
-        self._kinds: dict[str, None] = {}
-
-    def add(self, line: str) -> None:
-        self.lines.append(f"    {line}")
-        self.size += len(line)
-
-    def node(self, kind: str, *text: str) -> str:
-        self.nodes += 1
-        self._kinds[kind] = None
-        opening, closing = _SHAPES[kind]
-        self.add(f"n{self.nodes}{opening}{label(*text)}{closing}:::{kind}")
-        return f"n{self.nodes}"
-
-    def arrow(self, start: str, end: str, *text: str, line: str = "-->") -> None:
-        self.add(f"{start} {line}{f'|{label(*text)}|' if any(text) else ''} {end}")
-
-    @property
-    def is_full(self) -> bool:
-        return self.nodes >= _MOST_NODES or self.size >= _MOST_CHARACTERS
-
-    def finished(self) -> list[str]:
-        styles = (f"    classDef {kind} {_STYLES[kind]}" for kind in self._kinds)
-        return [*self.lines, *styles]
+def workflow_flow(workflow: ir.WorkflowDef) -> str:
+    """The assignments that the lowering moved to the opening go back in their place."""
+    body, start = list(workflow.scope.body), workflow.signature.at
+    moved = [
+        each for each in workflow.opening.body if start and each.origin.at >= start
+    ]
+    for statement in moved:
+        at = statement.origin.at
+        earlier = [each for each in body if each.origin.text and each.origin.at <= at]
+        body.insert(len(earlier), statement)
+    return _Flow("complete").drawn(workflow.signature.name, tuple(body))
 
 
-def flow(program: Program, routine: s.Workflow | s.Handler) -> list[str]:
-    drawing = _Flow(program)
-    start = drawing.chart.node("edge", routine.name)
-    if exits := drawing.block(routine.body, [(start, "")]):
-        is_handler = isinstance(routine, s.Handler)
-        drawing.step(exits, "edge", "done" if is_handler else "complete")
-    return drawing.chart.finished()
+def handler_flow(handler: ir.HandlerDef) -> str:
+    return _Flow("done").drawn(handler.signature.name, handler.scope.body)
 
 
-def is_worth_drawing(handler: s.Handler) -> bool:
+def is_worth_drawing(handler: ir.HandlerDef) -> bool:
     """Whether it does more than assign and return."""
-    simple = (*_PLAIN, s.If, s.Switch, s.SwitchCase, s.Return)
-    return not all(isinstance(each, simple) for each in statements(handler.body))
+    simple = _Plain | _Undrawn | ir.IfElse | ir.Match | ir.Leave
+    statements = (e for e in ir.walk(handler.scope) if isinstance(e, ir.Statement))
+    return not all(isinstance(each, simple) for each in statements)
 
 
-def _condition(statement: s.Statement) -> str:
-    found = _CONDITION.match(statement.text)
-    text = found[1] if found else statement.text.removesuffix(":")
+def kind_of(call: ir.Invocation) -> str:
+    """As a design spells it."""
+    return "nexus" if call.callee.kind == "operation" else call.callee.kind
+
+
+def _condition(origin: ir.Origin) -> str:
+    found = _CONDITION.match(origin.text)
+    text = found[1] if found else origin.text.removesuffix(":")
     inner = text[1:-1]
     wrapped = text[:1] + text[-1:] == "()" and inner.find("(") <= inner.find(")")
     return inner if wrapped else text
 
 
-def _short(statement: s.Statement) -> str:
-    return (
-        statement.text.removesuffix(":").replace(" -> ", " → ").replace(" <- ", " ← ")
-    )
+def _short(origin: ir.Origin) -> str:
+    return origin.text.removesuffix(":").replace(" -> ", " → ").replace(" <- ", " ← ")
 
 
-def _is_plain(statement: s.Statement) -> bool:
-    return isinstance(statement, _PLAIN) and not statement.commits
+def _as_designed(block: ir.Block) -> Iterator[ir.Statement]:
+    """Of the statements that each line was lowered to, its commit and the main one."""
+    shown = (each for each in block if not isinstance(each, _Undrawn))
+    for origin, group in groupby(shown, lambda each: each.origin):
+        line = list(group)
+        if isinstance(line[0], ir.Commit):
+            yield line.pop(0)
+        endings = [each for each in line if isinstance(each, ir.End)]
+        actions = [each for each in line if not isinstance(each, _Plain)]
+        yield from endings or actions[-1:] or (line[:1] if origin.text else [])
 
 
 class _Flow:
-    def __init__(self, program: Program) -> None:
-        self.program, self.chart = program, Chart("TD")
-        self.loops: list[tuple[str, Exits]] = []
+    def __init__(self, last_word: str) -> None:
+        """`last_word` names the ending that the last line implies."""
+        self._chart, self._last_word = Chart("TD"), last_word
+        self._loops: list[tuple[str, Exits]] = []
+        """The head of each loop around a statement, and the breaks out of it."""
+        self._ends_of_passes: list[str] = []
 
-    def join(self, exits: Exits, node: str) -> None:
+    def drawn(self, name: str, body: ir.Block) -> str:
+        self._block(body, [(self._chart.node("edge", name), "")])
+        return self._chart.finished()
+
+    def _join(self, exits: Exits, node: str) -> None:
         for start, text in exits:
-            self.chart.arrow(start, node, text)
+            self._chart.arrow(start, node, text)
 
-    def step(self, exits: Exits, kind: str, *text: str) -> str:
-        node = self.chart.node(kind, *text)
-        self.join(exits, node)
+    def _step(self, exits: Exits, kind: str, *text: str) -> str:
+        node = self._chart.node(kind, *text)
+        self._join(exits, node)
         return node
 
-    def rest(self, exits: Exits, left: s.Block) -> Exits:
-        return [(self.step(exits, "note", f"… line {left[0].at.line} onwards"), "")]
+    def _then(self, exits: Exits, kind: str, *text: str) -> Exits:
+        return [(self._step(exits, kind, *text), "")]
 
-    def block(self, block: s.Block, exits: Exits) -> Exits:
-        reached = (each for each in block if each not in self.program.unreachable)
-        for plain, group in groupby(reached, _is_plain):
-            run = tuple(group)
-            if plain and not self.chart.is_full:
-                exits = self.note(run, exits)
+    def _cut_short(self, exits: Exits, origin: ir.Origin) -> Exits:
+        return self._then(exits, "note", f"… line {origin.at.line} onwards")
+
+    def _block(self, block: ir.Block, exits: Exits) -> Exits:
+        statements = _as_designed(block)
+        for is_plain, run in groupby(statements, lambda each: isinstance(each, _Plain)):
+            if is_plain and not self._chart.is_full:
+                exits = self._note([each.origin.text for each in run], exits)
                 continue
-            for position, statement in enumerate(run):
-                if self.chart.is_full:
-                    return self.rest(exits, run[position:])
-                exits = self.statement(statement, exits)
+            for statement in run:
+                if self._chart.is_full and statement.origin.text:
+                    return self._cut_short(exits, statement.origin)
+                exits = self._statement(statement, exits)
         return exits
 
-    def note(self, run: s.Block, exits: Exits) -> Exits:
-        lines = [each.text for each in run if not isinstance(each, s.Pass)]
+    def _note(self, lines: list[str], exits: Exits) -> Exits:
         if len(lines) > _MOST_LINES_IN_A_NOTE + 1:
             more = len(lines) - _MOST_LINES_IN_A_NOTE
             lines[_MOST_LINES_IN_A_NOTE:] = [f"… and {more} more"]
-        return [(self.step(exits, "note", *lines), "")] if lines else exits
+        return self._then(exits, "note", *lines)
 
-    def statement(self, statement: s.Statement, exits: Exits) -> Exits:
-        if statement.commits:
-            exits = [(self.step(exits, "undo", "commit"), "")]
-        if isinstance(statement, s.Close) and statement.carries:
-            exits = [(self.step(exits, "undo", "carry"), "")]
-        if isinstance(statement, _PLAIN):
-            return self.note((statement,), exits)
-        if isinstance(statement, s.If):
-            node = self.step(exits, "choice", f"{_condition(statement)}?")
-            then = self.block(statement.then, [(node, "yes")])
-            return then + self.block(statement.otherwise, [(node, "no")])
-        if isinstance(statement, (s.Switch, s.AwaitOne)):
-            return self.cases(statement, exits)
-        if isinstance(statement, (s.Loop, s.ForEach)):
-            return self.loop(statement, exits)
-        if isinstance(statement, s.AwaitAll):
-            return self.all_at_once(statement, exits)
-        if isinstance(statement, (s.Break, s.Continue)) and self.loops:
-            head, breaks = self.loops[-1]
-            if isinstance(statement, s.Break):
-                breaks += [(node, text or "break") for node, text in exits]
-            else:
-                self.join(exits, head)
-            return []
-        if isinstance(statement, (s.Close, s.Return)):
-            fails = isinstance(statement, s.Close) and statement.kind == "fail"
-            text = statement.text.removeprefix("close ")
-            self.step(exits, "failure" if fails else "edge", text)
-            return []
-        return [(self.action(statement, exits), "")]
+    def _statement(self, statement: ir.Statement, exits: Exits) -> Exits:
+        if isinstance(statement, _Plain | _Undrawn):
+            return exits
+        match statement:
+            case ir.Commit():
+                return self._then(exits, "undo", "commit")
+            case ir.Wait(origin, target, catch=catch):
+                return self._action(origin, target, exits, catch)
+            case ir.Launch(origin, target):
+                return self._action(origin, target, exits)
+            case ir.SendSignal(origin):
+                return self._then(exits, "wait", _short(origin))
+            case ir.IfElse():
+                return self._if(statement, exits)
+            case ir.Match():
+                return self._switch(statement, exits)
+            case ir.Race():
+                return self._race(statement, exits)
+            case ir.While() | ir.Iterate():
+                return self._loop(statement, exits)
+            case ir.Parallel():
+                return self._parallel(statement, exits)
+            case ir.FanOut():
+                return self._fan_out(statement, exits)
+            case ir.Jump(kind="break"):
+                self._loops[-1][1].extend((n, text or "break") for n, text in exits)
+            case ir.Jump():
+                self._join(exits, self._loops[-1][0])
+            case ir.Leave() if self._ends_of_passes:
+                self._join(exits, self._ends_of_passes[-1])
+            case ir.Leave() | ir.End():
+                self._ending(statement, exits)
+            case _:
+                assert_never(statement)
+        return []
 
-    def action(self, statement: s.Statement, exits: Exits) -> str:
-        target = getattr(statement, "target", None)
-        if not isinstance(target, s.Call):
-            return self.step(exits, "wait", _short(statement))
-        text = [_short(statement).removeprefix("activity ")]
-        site = self.program.design.calls[target]
-        if site.catch:
-            text.append(f"on failure: {site.catch.name}")
-        node = self.step(exits, target.kind, *text)
-        if site.compensation:
-            undo = self.chart.node("undo", site.compensation.name)
-            self.chart.arrow(node, undo, "undo", line="-.->")
-        return node
+    def _ending(self, ending: ir.Leave | ir.End, exits: Exits) -> None:
+        outcome = ending.outcome if isinstance(ending, ir.End) else None
+        if isinstance(outcome, ir.ContinueAsNew) and outcome.carries_compensations:
+            exits = self._then(exits, "undo", "carry")
+        text = ending.origin.text.removeprefix("close ") or self._last_word
+        if exits:
+            self._step(
+                exits, "failure" if isinstance(outcome, ir.Fail) else "edge", text
+            )
 
-    def cases(self, statement: s.Switch | s.AwaitOne, exits: Exits) -> Exits:
-        is_switch = isinstance(statement, s.Switch)
-        title = f"switch {_condition(statement)}" if is_switch else "first of"
-        node = self.step(exits, "choice", title)
+    def _action(
+        self,
+        origin: ir.Origin,
+        target: ir.Target,
+        exits: Exits,
+        catch: ir.Catch | None = None,
+    ) -> Exits:
+        if not isinstance(target, ir.Invocation):
+            return self._then(exits, "wait", _short(origin))
+        text = [_short(origin).removeprefix("activity ")]
+        if catch:
+            text.append(f"on failure: {catch.name}")
+        node = self._step(exits, kind_of(target), *text)
+        if target.compensation:
+            undo = self._chart.node("undo", target.compensation.callee.name)
+            self._chart.arrow(node, undo, "undo", line="-.->")
+        return [(node, "")]
+
+    def _if(self, statement: ir.IfElse, exits: Exits) -> Exits:
         after: Exits = []
-        for case in statement.cases:
-            if self.chart.is_full:
-                return after + self.rest([(node, "")], (case,))
-            won = [(node, _condition(case))]
-            if isinstance(case, s.Case) and isinstance(case.target, s.AwaitAll):
-                won = self.all_at_once(case.target, [(node, "")])
-            elif isinstance(case, s.Case):
-                won = [(self.action(case, [(node, "")]), "")]
-            after += self.block(blocks(case)[-1], won)
-        if isinstance(statement, s.Switch) and all(c.values for c in statement.cases):
+        for arm in statement.arms:
+            if not arm.tests:
+                return after + self._block(arm.body, exits)
+            if self._chart.is_full:
+                return after + self._cut_short(exits, arm.origin)
+            node = self._step(exits, "choice", f"{_condition(arm.origin)}?")
+            after += self._block(arm.body, [(node, "yes")])
+            exits = [(node, "no")]
+        return after + exits
+
+    def _switch(self, switch: ir.Match, exits: Exits) -> Exits:
+        node = self._step(exits, "choice", f"switch {_condition(switch.origin)}")
+        after: Exits = []
+        for arm in switch.arms:
+            if self._chart.is_full:
+                return after + self._cut_short([(node, "")], arm.origin)
+            after += self._block(arm.body, [(node, _condition(arm.origin))])
+        if all(arm.tests for arm in switch.arms):
             after.append((node, "else"))
         return after
 
-    def loop(self, loop: s.Loop | s.ForEach, exits: Exits) -> Exits:
-        endless = isinstance(loop, s.Loop) and loop.condition is None
-        head = self.step(exits, "choice", "repeat" if endless else _short(loop))
-        self.loops.append((head, []))
-        self.join(self.block(loop.body, [(head, "")]), head)
-        _, breaks = self.loops.pop()
+    def _race(self, race: ir.Race, exits: Exits) -> Exits:
+        start = self._then(exits, "choice", "first of")
+        after: Exits = []
+        for each in race.contenders:
+            if self._chart.is_full:
+                return after + self._cut_short(start, each.origin)
+            if isinstance(each.target, ir.Branch):
+                won = self._block(each.target.scope.body, start)
+            else:
+                won = self._action(each.origin, each.target, start)
+            after += self._block(each.body, won)
+        return after
+
+    def _loop(self, loop: ir.While | ir.Iterate, exits: Exits) -> Exits:
+        endless = isinstance(loop, ir.While) and loop.test is None
+        head = self._step(exits, "choice", "repeat" if endless else _short(loop.origin))
+        self._loops.append((head, []))
+        self._join(self._block(loop.body, [(head, "")]), head)
+        _, breaks = self._loops.pop()
         return breaks if endless else [(head, "done"), *breaks]
 
-    def all_at_once(self, statement: s.AwaitAll, exits: Exits) -> Exits:
-        fork = self.step(exits, "choice", "all at once")
+    def _parallel(self, parallel: ir.Parallel, exits: Exits) -> Exits:
+        fork = self._then(exits, "choice", "all at once")
         ends: Exits = []
-        for branch in statement.body:
-            if self.chart.is_full:
-                ends += self.rest([(fork, "")], (branch,))
+        for branch in parallel.branches:
+            if self._chart.is_full:
+                ends += self._cut_short(fork, branch.origin)
                 break
-            if isinstance(branch, s.ForEach):
-                passes = self.step([(fork, "")], "choice", _short(branch))
-                done = self.chart.node("choice", "every pass done")
-                self.loops.append((done, []))
-                last = self.block(branch.body, [(passes, "each")])
-                self.join(last + self.loops.pop()[1], done)
-                if len(statement.body) == 1:
-                    return [(done, "")]
-                ends.append((done, ""))
-            else:
-                ends += self.block((branch,), [(fork, "")])
-        return [(self.step(ends, "choice", "all done"), "")] if ends else []
+            ends += self._block(branch.scope.body, fork)
+        lines = [each for branch in parallel.branches for each in branch.scope.body]
+        is_one_fan_out = len(parallel.branches) == 1 and any(
+            isinstance(each, ir.FanOut) for each in lines
+        )
+        if is_one_fan_out or not ends:
+            return ends
+        return self._then(ends, "choice", "all done")
+
+    def _fan_out(self, fan_out: ir.FanOut, exits: Exits) -> Exits:
+        passes = self._step(exits, "choice", _short(fan_out.origin))
+        self._ends_of_passes.append(self._chart.node("choice", "every pass done"))
+        last = self._block(fan_out.scope.body, [(passes, "each")])
+        done = self._ends_of_passes.pop()
+        self._join(last, done)
+        return [(done, "")]

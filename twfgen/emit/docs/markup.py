@@ -46,10 +46,6 @@ def _cell(markdown: str) -> str:
     return markdown.replace("|", r"\|")
 
 
-def fenced(language: str, lines: Iterable[str]) -> str:
-    return "\n".join([f"```{language}", *lines, "```"])
-
-
 def label(*lines: str) -> str:
     """A quoted Mermaid label, with each line cut to a length that can be drawn."""
     return f'"{"<br>".join(map(_label_line, lines))}"'

@@ -2,18 +2,16 @@
 
 import json
 import shlex
-from collections.abc import Iterable
 
-from twfgen.analysis.design import Deployment
-from twfgen.analysis.program import Program
-from twfgen.emit.docs.markup import fenced, one_line
-from twfgen.emit.names import Names
-from twfgen.emit.placement import Home, worker_deployment
+from twfgen import ir
+from twfgen.emit import source
+from twfgen.emit.docs.markup import one_line
+from twfgen.emit.placement import Destination, worker_deployment
+from twfgen.emit.python.names import Names
 from twfgen.language.name_patterns import PARAMETER
 from twfgen.language.types import Type
-from twfgen.parser import syntax as s
+from twfgen.settings import Settings
 
-_RUN = '--workflow-id "$ID"'
 _SAMPLES: dict[str, object] = {
     **dict.fromkeys(["int", "number", "float"], 1),
     **dict.fromkeys(["bool", "flag"], True),
@@ -26,19 +24,77 @@ _SAMPLES: dict[str, object] = {
 _DEEPEST_RECORD = 3
 
 
-def _sample(program: Program, type_: Type, within: tuple[str, ...] = ()) -> object:
+def runbook(
+    names: Names,
+    workflow: ir.WorkflowDef,
+    destination: Destination,
+    command: str | None,
+) -> str:
+    """`command` is the workflow's name for the `start` command, if it has one."""
+    system, settings, signature = names.system, names.settings, workflow.signature
+    namespace, queue, _ = destination
+    running = f'WorkflowType="{signature.name}" AND ExecutionStatus="Running"'
+    return source.render(
+        settings,
+        "docs/runbook.md.j2",
+        package=settings.package,
+        environment=_environment(namespace, queue),
+        command=command,
+        arguments=_inputs(system, signature) + _param_flags(namespace, queue),
+        queue=_word(queue or ""),
+        messages=[
+            {
+                "kind": each.kind,
+                "name": each.name,
+                "inputs": _inputs(system, each, "--input "),
+            }
+            for each in (handler.signature for handler in workflow.handlers)
+        ],
+        open_runs=shlex.quote(running),
+        histories=one_line(f"{settings.tests_dir}/histories"),
+        compensates=workflow.compensates,
+    ).rstrip()
+
+
+def rollout(settings: Settings, worker: ir.WorkerDef) -> str | None:
+    """How to move a versioned Python worker to a new build."""
+    deployment = worker_deployment(settings.package, worker)
+    if not (deployment and worker.is_in_python):
+        return None
+    return source.render(
+        settings,
+        "docs/rollout.md.j2",
+        environment=_environment(worker.namespace, worker.task_queue),
+        command=worker_command(settings.package, worker),
+        deployment=deployment,
+    ).rstrip()
+
+
+def worker_command(package: str, worker: ir.WorkerDef) -> str:
+    flags = _param_flags(worker.namespace, worker.task_queue)
+    if worker_deployment(package, worker):
+        flags += ' --build-id "$BUILD"'
+    return f"python -m {package} worker {shlex.quote(worker.name)}{flags}"
+
+
+def _inputs(system: ir.System, routine: ir.Signature, flag: str = "") -> str:
+    samples = (_sample(system, each.type) for each in routine.parameters)
+    return "".join(f" {flag}{shlex.quote(json.dumps(each))}" for each in samples)
+
+
+def _sample(system: ir.System, type_: Type, within: tuple[str, ...] = ()) -> object:
     if type_.name:
         if type_.name in within or len(within) > _DEEPEST_RECORD:
             return None
         within = (*within, type_.name)
-    type_ = program.shape(type_)
+    type_ = system.shape(type_)
     if type_.kind == "record":
-        named = program.named.get(type_.name)
+        named = system.types.get(type_.name)
         fields = named.fields if named else {}
-        return {name: _sample(program, each, within) for name, each in fields.items()}
+        return {name: _sample(system, each, within) for name, each in fields.items()}
     if type_.kind not in ("list", "map", "tuple"):
         return _SAMPLES.get(type_.kind, "sample")
-    items = [_sample(program, item, within) for item in type_.items]
+    items = [_sample(system, item, within) for item in type_.items]
     if type_.kind == "tuple":
         return items
     items = [item for item in items if item is not None]
@@ -55,110 +111,16 @@ def _word(text: str) -> str:
     )
 
 
-def _parameters(templates: Iterable[str | None]) -> list[str]:
-    return sorted({name for t in templates for name in PARAMETER.findall(t or "")})
+def _parameters(*patterns: str | None) -> list[str]:
+    return sorted({name for each in patterns for name in PARAMETER.findall(each or "")})
 
 
-def _param_flags(*templates: str | None) -> str:
-    return "".join(f' --param {name}="${name}"' for name in _parameters(templates))
+def _param_flags(namespace: str | None, queue: str | None) -> str:
+    names = _parameters(namespace, queue)
+    return "".join(f' --param {name}="${name}"' for name in names)
 
 
-def _setting_up(namespace: str | None, *others: str | None) -> list[str]:
-    return [
-        *(f"{name}=sample" for name in _parameters([namespace, *others])),
-        f"export TEMPORAL_NAMESPACE={_word(namespace or 'default')}",
-    ]
-
-
-def worker_command(names: Names, deployment: Deployment) -> str:
-    package = names.settings.package
-    flags = _param_flags(deployment.namespace, deployment.task_queue)
-    if worker_deployment(package, deployment):
-        flags += ' --build-id "$BUILD"'
-    return f"python -m {package} worker {shlex.quote(deployment.name)}{flags}"
-
-
-def ramp(names: Names, deployment: Deployment, name: str) -> str:
-    command = "temporal worker deployment"
-    target = f'--deployment-name {name} --build-id "$BUILD"'
-    return fenced(
-        "sh",
-        [
-            *_setting_up(deployment.namespace, deployment.task_queue),
-            "# Start the new build beside the old one. It gets no work yet.",
-            "BUILD=$(git rev-parse --short HEAD)",
-            f"{worker_command(names, deployment)} &",
-            "# Once it polls, give it a tenth of the new runs. Skip this for a first build.",
-            f"{command} set-ramping-version {target} --percentage 10 --yes",
-            "# Give it all of them. With an older build's ID, this rolls back.",
-            f"{command} set-current-version {target} --yes",
-            "# Stop the workers of an old build when this shows it as drained.",
-            f"{command} describe --name {name}",
-        ],
-    )
-
-
-class Runbook:
-    def __init__(self, names: Names, workflow: s.Workflow, home: Home) -> None:
-        self.names, self.workflow, self.home = names, workflow, home
-
-    def _inputs(self, routine: s.Routine, flag: str = "") -> str:
-        program = self.names.program
-        samples = (
-            _sample(program, program.types[parameter])
-            for parameter in self.names.declared(routine)
-        )
-        return "".join(f" {flag}{shlex.quote(json.dumps(each))}" for each in samples)
-
-    def starting(self, command_name: str | None) -> str:
-        namespace, queue, _ = self.home
-        lines = _setting_up(namespace, queue)
-        if command_name:
-            start = f"python -m {self.names.settings.package} start {command_name}"
-            start += self._inputs(self.workflow) + _param_flags(namespace, queue)
-            lines.append(f'ID=$({start}{"" if queue else " --task-queue QUEUE"})')
-        return fenced("sh", lines)
-
-    def messaging(self) -> str:
-        verbs = {"signal": "signal", "query": "query", "update": "update execute"}
-        return fenced(
-            "sh",
-            (
-                f"temporal workflow {verbs[handler.kind]} {_RUN} --name {handler.name}"
-                + self._inputs(handler, "--input ")
-                for handler in self.workflow.handlers
-            ),
-        )
-
-    def inspecting(self) -> str:
-        running = f'WorkflowType="{self.workflow.name}" AND ExecutionStatus="Running"'
-        history = f"{self.names.settings.tests_dir}/histories"
-        lines = [
-            "# The open runs.",
-            f"temporal workflow list --query {shlex.quote(running)}",
-            "# Pending activities, with their attempts and last failure.",
-            f"temporal workflow describe {_RUN}",
-            f"# Its history. Saved under {one_line(history)}, the tests replay it.",
-            f"temporal workflow show {_RUN} --output json",
-        ]
-        if self.home.task_queue:
-            queue = _word(self.home.task_queue)
-            lines.append("# If nothing moves: is a worker polling?")
-            lines.append(f"temporal task-queue describe --task-queue {queue}")
-        return fenced("sh", lines)
-
-    def stopping(self, compensates: bool) -> str:
-        undone = ", after its compensations" if compensates else ""
-        left = " No compensation runs." if compensates else ""
-        again = " Compensated steps are not redone." if compensates else ""
-        return fenced(
-            "sh",
-            [
-                f"# End the run{undone}.",
-                f"temporal workflow cancel {_RUN}",
-                f"# End it at once, with no worker needed.{left}",
-                f'temporal workflow terminate {_RUN} --reason "why"',
-                f"# Go on from its last workflow task, as a new run.{again}",
-                f'temporal workflow reset {_RUN} --type LastWorkflowTask --reason "why"',
-            ],
-        )
+def _environment(namespace: str | None, queue: str | None) -> str:
+    """Lines of shell that set what the commands after them read."""
+    samples = "".join(f"{name}=sample\n" for name in _parameters(namespace, queue))
+    return f"{samples}export TEMPORAL_NAMESPACE={_word(namespace or 'default')}"

@@ -2,37 +2,17 @@
 
 from collections.abc import Iterator
 
-from twfgen.analysis.design import Deployment, Design, Endpoint, Options
-from twfgen.analysis.topology.routing import queue_shape
-from twfgen.emit.docs.diagrams import Chart
+from twfgen import ir
 from twfgen.emit.docs.markup import label
-from twfgen.emit.placement import Placement
-from twfgen.language.name_patterns import family_shape
-from twfgen.parser import syntax as s
-from twfgen.parser.walk import statements
+from twfgen.emit.docs.mermaid import Chart
+from twfgen.emit.placement import Hosts
+from twfgen.language.name_patterns import family_shape, template_shape
 
 _MOST_NAMES = 6
-_MOST_ARROWS = 300
+_MOST_ARROWS, _MOST_CHARACTERS = 300, 45_000
 
-
-def steps_of(routine: s.Routine) -> Iterator[s.Statement]:
-    """Every statement of a routine and of its handlers."""
-    yield from statements(routine.body)
-    if isinstance(routine, s.Workflow):
-        for handler in routine.handlers:
-            yield from statements(handler.body)
-
-
-def calls_of(design: Design, routine: s.Routine) -> Iterator[s.Call]:
-    for statement in steps_of(routine):
-        target = getattr(statement, "target", None)
-        if isinstance(target, s.Call) and target in design.calls:
-            yield target
-
-
-def effective_options(design: Design, call: s.Call) -> Options:
-    site = design.calls[call]
-    return {**design.options.get(site.callee, {}), **site.options}
+_Member = ir.WorkerDef | ir.EndpointDef
+"""What a namespace holds."""
 
 
 def _some(names: list[str]) -> list[str]:
@@ -41,110 +21,109 @@ def _some(names: list[str]) -> list[str]:
     return [*names[:_MOST_NAMES], f"… and {len(names) - _MOST_NAMES} more"]
 
 
-class Topology:
-    def __init__(self, design: Design, placement: Placement) -> None:
-        self.design, self.placement, self.chart = design, placement, Chart("LR")
-        self.nodes: dict[Deployment | Endpoint, str] = {}
-        self.endpoints = {each.name: each for each in design.endpoints}
+class TopologyChart:
+    def __init__(self, system: ir.System, hosts: Hosts) -> None:
+        self._system, self._hosts, self._chart = system, hosts, Chart("LR")
+        self._nodes: dict[_Member, str] = {}
+        self._endpoints = {each.name: each for each in system.endpoints}
+        self._workflows = {each.signature.key: each for each in system.workflows}
 
-    def lines(self) -> list[str]:
-        by_namespace: dict[str | None, list[Deployment | Endpoint]] = {}
-        members: list[Deployment | Endpoint] = [*self.design.deployments]
-        for member in [*members, *self.design.endpoints]:
+    def drawn(self) -> str:
+        chart, nodes = self._chart, self._nodes
+        members = self._system.workers + self._system.endpoints
+        by_namespace: dict[str | None, list[_Member]] = {}
+        for member in members:
             by_namespace.setdefault(member.namespace, []).append(member)
-        for number, (namespace, members) in enumerate(by_namespace.items()):
-            if not self.chart.is_full:
-                self._namespace(f"space{number}", namespace, members)
+        for number, namespace in enumerate(by_namespace):
+            if not chart.is_full:
+                self._namespace(f"space{number}", namespace, by_namespace[namespace])
         arrows: dict[tuple[str, str], dict[str, None]] = {}
         for start, end, name in self._work():
-            if start is not end and start in self.nodes and end in self.nodes:
-                arrows.setdefault((self.nodes[start], self.nodes[end]), {})[name] = None
+            if start is not end and start in nodes and end in nodes:
+                arrows.setdefault((nodes[start], nodes[end]), {})[name] = None
         for (tail, head), names in list(arrows.items())[:_MOST_ARROWS]:
-            if self.chart.size < 45_000:
-                self.chart.arrow(tail, head, *_some(list(names)))
-        if (
-            left_out := len(self.endpoints)
-            + len(self.design.deployments)
-            - len(self.nodes)
-        ):
-            self.chart.node("note", f"… and {left_out} more: see the tables")
-        return self.chart.finished()
+            if chart.size < _MOST_CHARACTERS:
+                chart.arrow(tail, head, *_some(list(names)))
+        if left_out := len(members) - len(nodes):
+            chart.node("note", f"… and {left_out} more: see the tables")
+        return chart.finished()
 
-    def _namespace(
-        self, key: str, name: str | None, members: list[Deployment | Endpoint]
-    ) -> None:
-        self.chart.add(f"subgraph {key}[{label('namespace ' + (name or 'default'))}]")
+    def _namespace(self, key: str, name: str | None, members: list[_Member]) -> None:
+        chart = self._chart
+        chart.add(f"subgraph {key}[{label('namespace ' + (name or 'default'))}]")
         for member in members:
-            if self.chart.is_full:
+            if chart.is_full:
                 break
-            if isinstance(member, Endpoint):
-                self.nodes[member] = self.chart.node("nexus", f"endpoint {member.name}")
+            if isinstance(member, ir.EndpointDef):
+                self._nodes[member] = chart.node("nexus", f"endpoint {member.name}")
             else:
-                kind = "activity" if member.in_python else "note"
-                self.nodes[member] = self.chart.node(kind, *self._caption(member))
-        self.chart.add("end")
-        self.chart.add(f"style {key} fill:none,stroke:#999")
+                kind = "activity" if member.is_in_python else "note"
+                self._nodes[member] = chart.node(kind, *self._caption(member))
+        chart.add("end")
+        chart.add(f"style {key} fill:none,stroke:#999")
 
-    def _caption(self, worker: Deployment) -> list[str]:
-        workflows = self.placement.startable(list(worker.workflows))
+    def _caption(self, worker: ir.WorkerDef) -> list[str]:
+        names = [each.name for each in worker.services]
+        names += [
+            w.name for w in worker.workflows if not self._workflows[w.key].is_internal
+        ]
         count = len(worker.activities)
         return [
             f"worker {worker.name}",
             f"queue {worker.task_queue}",
             "───",
-            *_some([each.name for each in [*worker.services, *workflows]]),
+            *_some(names),
             *([f"{count} activit{'y' if count == 1 else 'ies'}"] if count else []),
         ]
 
-    def _work(
-        self,
-    ) -> Iterator[tuple[Deployment | Endpoint, Deployment | Endpoint, str]]:
-        polling: dict[object, list[Deployment]] = {}
-        for worker in self.design.deployments:
+    def _work(self) -> Iterator[tuple[_Member, _Member, str]]:
+        polling: dict[object, list[ir.WorkerDef]] = {}
+        for worker in self._system.workers:
             place = worker.namespace, family_shape(worker.task_queue)
             polling.setdefault(place, []).append(worker)
             for end, name in self._sent_by(worker):
                 yield worker, end, name
-        for endpoint in self.design.endpoints:
+        for endpoint in self._system.endpoints:
             place = endpoint.namespace, family_shape(endpoint.task_queue)
             for worker in polling.get(place, ()):
                 yield endpoint, worker, ""
 
-    def _sent_by(
-        self, worker: Deployment
-    ) -> Iterator[tuple[Deployment | Endpoint, str]]:
-        design = self.design
-        operations = [each for s_ in worker.services for each in s_.operations]
-        for operation in operations:
-            if workflow := design.backing.get(operation):
-                for end in self._pollers(worker, workflow, design.options[workflow]):
-                    yield end, workflow.name
-        for routine in (*worker.workflows, *operations):
-            for call in calls_of(design, routine):
-                if call.endpoint and call.endpoint.text in self.endpoints:
-                    yield self.endpoints[call.endpoint.text], call.name
-                callee = design.calls[call].callee
-                for end in self._pollers(
-                    worker, callee, effective_options(design, call)
-                ):
-                    yield end, call.name
-            for statement in steps_of(routine):
-                if isinstance(statement, s.Send) and statement in design.sends:
-                    for end in self.placement.hosts(design.sends[statement].workflow):
+    def _sent_by(self, worker: ir.WorkerDef) -> Iterator[tuple[_Member, str]]:
+        operations = [each for s in worker.services for each in s.operations]
+        for backing in (each.backing for each in operations if each.backing):
+            for end in self._pollers(worker, backing, {}):
+                yield end, backing.name
+        bodies = [[*ir.scopes_of(self._workflows[w.key])] for w in worker.workflows]
+        bodies += [[each.scope] for each in operations if each.scope]
+        for scopes in bodies:
+            for call in ir.find(ir.Invocation, *scopes):
+                endpoint, name = call.endpoint, call.callee.name
+                if isinstance(endpoint, ir.Format) and endpoint.text in self._endpoints:
+                    yield self._endpoints[endpoint.text], name
+                for end in self._pollers(worker, call.callee, call.options):
+                    yield end, name
+            for signal in (send.signal for send in ir.find(ir.SendSignal, *scopes)):
+                if receiver := self._workflows.get(signal.key.rpartition(".")[0]):
+                    for end in self._hosts.of(receiver.signature):
                         if end.namespace == worker.namespace:
-                            yield end, f"signal {statement.name}"
+                            yield end, f"signal {signal.name}"
 
     def _pollers(
-        self, caller: Deployment, callee: s.Routine, options: Options
-    ) -> list[Deployment]:
-        queue = options.get("task_queue")
-        if not isinstance(queue, (str, s.Template)):
+        self, caller: ir.WorkerDef, callee: ir.Signature, options: ir.Options
+    ) -> list[ir.WorkerDef]:
+        """The workers on the queue that a call names, if it names one."""
+        queue = options.get("task_queue", callee.options.get("task_queue"))
+        if isinstance(queue, ir.Format):
+            parts = (p.value if isinstance(p, ir.Const) else p for p in queue.parts)
+            shape = template_shape(parts)
+        elif isinstance(queue, str):
+            shape = (queue,)
+        else:
             return []
-        shape = queue_shape(queue)
-        learned = not any(shape)
+        could_be_any = not any(shape)
         return [
             host
-            for host in self.placement.hosts(callee)
+            for host in self._hosts.of(callee)
             if host.namespace == caller.namespace
-            and (learned or family_shape(host.task_queue) == shape)
+            and (could_be_any or family_shape(host.task_queue) == shape)
         ]

@@ -1,6 +1,5 @@
 """The files at a project's root, which are written once and then the user's."""
 
-from twfgen.analysis.program import Program
 from twfgen.emit.output import Files, OutputFile, Ownership
 from twfgen.emit.source import render
 from twfgen.settings import Settings
@@ -24,7 +23,7 @@ _TEMPLATES = {
 }
 
 
-def project_files(program: Program, settings: Settings) -> Files:
+def root_files(settings: Settings) -> Files:
     """They name nothing in the design, since they would not follow its changes."""
     values = {
         "package": settings.package,

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from twfgen.emit import literals
 from twfgen.emit.layout import lay_out
-from twfgen.emit.names import Names
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.source import DO_NOT_EDIT
 from twfgen.emit.support_folder import SUPPORT, located
@@ -30,17 +29,29 @@ def runtime_text(module: str) -> str:
     return (_RUNTIME / f"{module}.py").read_text(encoding="utf-8")
 
 
-def support_files(names: Names, texts: Iterable[str]) -> Files:
-    return support_for(names.settings, texts)
+def with_support(settings: Settings, files: Files) -> Files:
+    """The files, and all the support that they and the user may need."""
+    imported = (name for file in files.values() for name in file.imports)
+    files = files | support_files(settings, imported)
+    idempotency = OutputFile(runtime_text("idempotency"))
+    files[f"{settings.package_dir}/idempotency.py"] = idempotency
+    return files | _support_packages(files)
 
 
 def support_for(settings: Settings, texts: Iterable[str]) -> Files:
-    """The modules that these texts import, and those that they import in turn."""
-    pending = [f"_{name}" for text in texts for name in _mentioned(text, settings)]
+    """For the callers that have yet to move to `support_files`."""
+    names = (f"_{name}" for text in texts for name in _mentioned(text, settings))
+    return support_files(settings, (f"{settings.package}.{located(n)}" for n in names))
+
+
+def support_files(settings: Settings, imported: Iterable[str]) -> Files:
+    """The support modules among these dotted names, and those that they import."""
+    by_name = {f"{settings.package}.{located(m)}": m for m in runtime_modules()}
+    pending = [by_name[name] for name in imported if name in by_name]
     needed = set()
     while pending:
         module = pending.pop()
-        if module in runtime_modules() and module not in needed:
+        if module not in needed:
             needed.add(module)
             pending += [found[1] for found in _SIBLING.findall(runtime_text(module))]
     files = {}
@@ -56,7 +67,7 @@ def _mentioned(text: str, settings: Settings) -> Iterator[str]:
     yield from re.findall(rf"{settings.package}\._(\w+)", text)
 
 
-def support_packages(paths: Iterable[str]) -> Files:
+def _support_packages(paths: Iterable[str]) -> Files:
     """The `__init__.py` of each support folder that the paths lie in."""
     text = literals.docstring(["Support for the generated code.", "", DO_NOT_EDIT])
     return {

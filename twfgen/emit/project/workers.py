@@ -1,215 +1,188 @@
 """workers.py, and the activity signatures that it lists."""
 
-from bisect import bisect_right
+from collections.abc import Iterable
 
-from twfgen.analysis.design import Deployment, Endpoint, Package
-from twfgen.analysis.program import Hole
-from twfgen.analysis.scopes.uses import call_in
-from twfgen.emit import literals, source
+from twfgen import ir
+from twfgen.emit import source
 from twfgen.emit.aliases import Aliases
-from twfgen.emit.names import Names, Namespace, snake
-from twfgen.emit.options import option_keywords
+from twfgen.emit.literals import string
 from twfgen.emit.output import Files, OutputFile
-from twfgen.emit.placement import Placement, worker_deployment
+from twfgen.emit.placement import namespaces_of, worker_deployment
+from twfgen.emit.python.names import Names, Namespace, snake
+from twfgen.emit.python.options import option_keywords
 from twfgen.emit.release_facts import ReleaseFacts
-from twfgen.parser import syntax as s
-from twfgen.parser.walk import statements
 
 _CONSTANTS = ("ALL_ACTIVITIES", "DEPLOYMENTS", "ENDPOINTS", "NAMESPACES")
 
 
-def python_deployments(names: Names) -> list[Deployment]:
-    return [each for each in names.program.design.deployments if each.in_python]
-
-
-def hosted_activities(names: Names) -> dict[Package, list[s.Activity]]:
-    hosted = {a for each in python_deployments(names) for a in each.activities}
-    return {
-        package: activities
-        for package in names.program.design.packages
-        if (activities := [each for each in package.activities if each in hosted])
+def hosted_activities(system: ir.System) -> dict[str, list[ir.Signature]]:
+    """By package, the activities that some Python worker registers."""
+    hosted = {
+        a for each in system.workers if each.is_in_python for a in each.activities
     }
+    by_package: dict[str, list[ir.Signature]] = {}
+    for activity in (each.signature for each in system.activities):
+        if activity in hosted:
+            by_package.setdefault(activity.package, []).append(activity)
+    return by_package
 
 
-def worker_files(names: Names, placement: Placement, releases: ReleaseFacts) -> Files:
-    texts = {
-        names.module(package, "_signatures"): _signatures(names, activities)
-        for package, activities in hosted_activities(names).items()
+def worker_files(names: Names, releases: ReleaseFacts) -> Files:
+    modules = {
+        names.module(package, "_signatures"): _signatures_module(names, activities)
+        for package, activities in hosted_activities(names.system).items()
     }
-    workers = _WorkersModule(names, placement, releases)
-    texts[names.module(None, "workers")] = workers.text()
-    return {names.path(module): OutputFile(text) for module, text in texts.items()}
+    modules[names.module(None, "workers")] = _WorkersModule(names, releases).file()
+    return {names.path(module): file for module, file in modules.items()}
 
 
-def _signatures(names: Names, activities: list[s.Activity]) -> str:
-    borrowed = Aliases(names)
-    methods = []
+def _signatures_module(names: Names, activities: list[ir.Signature]) -> OutputFile:
+    aliases, methods = Aliases(names), []
     for activity in activities:
-        signature = ", ".join(["self", *names.signature(activity)])
-        result = names.annotation(names.program.results[activity])
+        parameters = ", ".join(["self", *names.signature(activity)])
+        result = names.annotation(activity.result)
         methods.append(
-            f"    @activity.defn(name={literals.string(activity.name)})\n"
-            f"    def {names.of(activity)}({signature}) -> {result}: ..."
+            f"    @activity.defn(name={string(activity.name)})\n"
+            f"    def {names.of(activity)}({parameters}) -> {result}: ..."
         )
-    heading = f"class Activities({borrowed.name('typing', 'Protocol')}):\n"
+    heading = f"class Activities({aliases.name('typing', 'Protocol')}):\n"
     summary = ["The activities as designed. A worker holds their code to this."]
     body = heading + "\n\n".join(methods)
-    return source.module(names, summary, body, borrowed.origins)
+    return source.python_file(names, summary, body, aliases.origins)
 
 
-def _listed(items: list[str]) -> str:
+def _list(items: Iterable[str]) -> str:
     return f"[{', '.join(items)}]"
 
 
-class _WorkersModule:
-    def __init__(
-        self, names: Names, placement: Placement, releases: ReleaseFacts
-    ) -> None:
-        self.names, self.placement, self.releases = names, placement, releases
-        self.design, self.released = names.program.design, set(releases.released)
-        self.helpers = _helpers_by_user(names, placement)
-        self.activity_names = {
-            activity.name
-            for each in self.design.deployments
-            for activity in each.activities
-        }
-        space = Namespace()
-        self.variables = {
-            each: space.claim(f"{snake(each.name).removesuffix('_worker')}_worker")
-            for each in python_deployments(names)
-        }
-        self.borrowed = Aliases(names, set(self.variables.values()))
+def _dict(entries: Iterable[tuple[str, object]]) -> str:
+    return f"{{{', '.join(f'{key}: {value}' for key, value in entries)}}}"
 
-    def text(self) -> str:
-        deployment = self.borrowed.own("_deploying", "Deployment")
-        endpoint = self.borrowed.own("_deploying", "Endpoint")
-        redacted = self.borrowed.own("_redacting", "with_redacted_failures")
-        lines = [f"DATA_CONVERTER = {redacted}({self.borrowed.data_converter()})"]
-        if any(map(self._lacks_activities, self.variables)):
-            every = _listed([*map(literals.string, sorted(self.activity_names))])
-            lines.append(f"ALL_ACTIVITIES = {every}")
-        for each, variable in self.variables.items():
-            lines.append(f"{variable} = {deployment}({self._keywords(each)})")
-        by_name = ", ".join(
-            f"{literals.string(each.name)}: {variable}"
-            for each, variable in self.variables.items()
+
+class _WorkersModule:
+    def __init__(self, names: Names, releases: ReleaseFacts) -> None:
+        self._names, self._releases = names, releases
+        self._workflows = {each.signature: each for each in names.system.workflows}
+        self._activities = {a.name for w in names.system.workers for a in w.activities}
+        space = Namespace()
+        self._variables = {
+            each: space.claim(f"{snake(each.name).removesuffix('_worker')}_worker")
+            for each in names.system.workers
+            if each.is_in_python
+        }
+        self._aliases = Aliases(names, set(self._variables.values()))
+
+    def file(self) -> OutputFile:
+        names, aliases, variables = self._names, self._aliases, self._variables
+        every_activity = _list(map(string, sorted(self._activities)))
+        is_split = any(map(self._lacks_activities, variables))
+        body = source.render(
+            names.settings,
+            "workers.py.j2",
+            Deployment=aliases.own("_deploying", "Deployment"),
+            Endpoint=aliases.own("_deploying", "Endpoint"),
+            with_redacted_failures=aliases.own("_redacting", "with_redacted_failures"),
+            converter=aliases.data_converter(),
+            all_activities=every_activity if is_split else "",
+            workers=[
+                {"variable": variable, "keywords": self._keywords(worker)}
+                for worker, variable in variables.items()
+            ],
+            by_name=_dict((string(each.name), variables[each]) for each in variables),
+            namespaces=_list(map(string, namespaces_of(names.system))),
+            endpoints=_list(map(self._endpoint, names.system.endpoints)),
         )
-        namespaces = _listed([*map(literals.string, self.placement.namespaces)])
-        endpoints = [f"{endpoint}({_endpoint(each)})" for each in self.design.endpoints]
-        lines += [
-            f"DEPLOYMENTS: dict[str, {deployment}] = {{{by_name}}}",
-            f"NAMESPACES: list[str] = {namespaces}",
-            f"ENDPOINTS: list[{endpoint}] = {_listed(endpoints)}",
-        ]
         summary = [
             "The design's workers. Production and tests both build them from here.",
             "",
             "`DEPLOYMENTS[name].worker(client, [Activities()])` gives the SDK's Worker.",
         ]
-        body = "\n\n".join(lines)
-        return source.module(self.names, summary, body, self.borrowed.origins)
+        return source.python_file(names, summary, body, aliases.origins)
 
-    def _keywords(self, deployment: Deployment) -> str:
-        names, text = self.names, literals.string
-        versioned = worker_deployment(names.settings.package, deployment)
-        kept = [
-            self.borrowed.name(module, str(name))
-            for module, name in self.releases.kept_workflows.get(deployment.name, ())
-        ]
-        if (
-            self._detaches_children(deployment)
-            or deployment.name in self.releases.detaching
-        ):
-            kept.append(self.borrowed.own("_relay", "DetachRelay"))
-        unreleased = [w.name for w in deployment.workflows if w not in self.released]
+    def _keywords(self, worker: ir.WorkerDef) -> list[str]:
+        versioned = worker_deployment(self._names.settings.package, worker)
+        options = option_keywords(worker.options, "worker", lambda each: each.text)
+        released = self._releases.released
+        unreleased = (
+            each.name for each in worker.workflows if each.key not in released
+        )
         keywords = {
-            "name": text(deployment.name),
-            "namespace": deployment.namespace and text(deployment.namespace),
-            "task_queue": text(deployment.task_queue),
-            "workflows": _listed([*map(self._workflow, deployment.workflows), *kept]),
-            "activities": _listed([*map(self._activity, deployment.activities)]),
-            "all_activities": self._lacks_activities(deployment) and "ALL_ACTIVITIES",
-            "services": _listed([*map(self._handler, deployment.services)]),
-            "helpers": self._helpers(deployment),
-            "options": self._options(deployment),
-            "worker_deployment": versioned and text(versioned),
-            "unreleased": _listed([*map(text, unreleased)]),
+            "name": string(worker.name),
+            "namespace": worker.namespace and string(worker.namespace),
+            "task_queue": string(worker.task_queue),
+            "workflows": _list(self._workflow_classes(worker)),
+            "activities": _list(map(self._activity, worker.activities)),
+            "all_activities": self._lacks_activities(worker) and "ALL_ACTIVITIES",
+            "services": _list(map(self._handler, worker.services)),
+            "helpers": self._helpers(worker),
+            "options": _dict((string(key), value) for key, value in options.items()),
+            "worker_deployment": versioned and string(versioned),
+            "unreleased": _list(map(string, unreleased)),
         }
-        return ", ".join(
+        return [
             f"{key}={value}"
             for key, value in keywords.items()
             if value and value not in ("[]", "{}")
-        )
+        ]
 
-    def _lacks_activities(self, deployment: Deployment) -> bool:
-        return self.activity_names != {each.name for each in deployment.activities}
+    def _lacks_activities(self, worker: ir.WorkerDef) -> bool:
+        return self._activities != {each.name for each in worker.activities}
 
-    def _detaches_children(self, deployment: Deployment) -> bool:
-        routines = (r for each in deployment.workflows for r in (each, *each.handlers))
-        calls = (call_in(line) for r in routines for line in statements(r.body))
-        return any(call and call.detached and call.kind == "workflow" for call in calls)
+    def _scopes(self, worker: ir.WorkerDef) -> list[ir.Scope]:
+        """Those of the worker's workflows."""
+        return [s for w in worker.workflows for s in ir.scopes_of(self._workflows[w])]
+
+    def _workflow_classes(self, worker: ir.WorkerDef) -> list[str]:
+        names, releases = self._names, self._releases
+        classes = [
+            self._class(names.workflow_module(each), names.class_of(each))
+            for each in worker.workflows
+        ]
+        for module, name in releases.kept_workflows.get(worker.name, ()):
+            classes.append(self._aliases.name(module, str(name)))
+        if worker.name in releases.detaching or any(
+            call.is_detached and call.callee.kind == "workflow"
+            for call in ir.find(ir.Invocation, *self._scopes(worker))
+        ):
+            classes.append(self._aliases.own("_relay", "DetachRelay"))
+        return classes
 
     def _class(self, module: str, name: str) -> str:
         if name in _CONSTANTS:
-            return self.borrowed.name(module, name)
-        return self.borrowed.design_class(module, name)
+            return self._aliases.name(module, name)
+        return self._aliases.design_class(module, name)
 
-    def _workflow(self, workflow: s.Workflow) -> str:
-        module = self.names.workflow_module(workflow)
-        return self._class(module, self.names.class_of(workflow))
+    def _handler(self, service: ir.ServiceDef) -> str:
+        module = self._names.module(service.package, "services")
+        return self._class(module, self._names.handler_class(service))
 
-    def _handler(self, service: s.Service) -> str:
-        module = self.names.module(self.design.package_of[service], "services")
-        return self._class(module, self.names.handler_class(service))
-
-    def _activity(self, activity: s.Activity) -> str:
-        module = self.names.module(self.design.package_of[activity], "_signatures")
-        return f"{self.borrowed.submodule(module)}.Activities.{self.names.of(activity)}"
-
-    def _helpers(self, deployment: Deployment) -> str:
-        by_module: dict[str, set[str]] = {}
-        for user in (*deployment.workflows, *deployment.services):
-            for hole in self.helpers.get(user, ()):
-                package = self.design.package_of[hole.owner]
-                entries = by_module.setdefault(
-                    self.names.module(package, "helpers"), set()
-                )
-                entries.add(f'"{self.names.of(hole)}": {len(hole.parameters)}')
-        modules = (
-            f"{self.borrowed.submodule(module)}: {{{', '.join(sorted(entries))}}}"
-            for module, entries in sorted(by_module.items())
+    def _activity(self, activity: ir.Signature) -> str:
+        module = self._names.module(activity.package, "_signatures")
+        return (
+            f"{self._aliases.submodule(module)}.Activities.{self._names.of(activity)}"
         )
-        return f"{{{', '.join(modules)}}}"
 
-    def _options(self, deployment: Deployment) -> str:
-        options = option_keywords(deployment.options, "worker", lambda each: each.text)
-        entries = (f'"{key}": {value}' for key, value in options.items())
-        return f"{{{', '.join(entries)}}}"
+    def _helpers(self, worker: ir.WorkerDef) -> str:
+        """By module, how many arguments each helper that the worker calls is given."""
+        scopes = self._scopes(worker)
+        scopes += [o.scope for s in worker.services for o in s.operations if o.scope]
+        by_module: dict[str, dict[str, int]] = {}
+        for helper in (call.helper for call in ir.find(ir.CallHelper, *scopes)):
+            module = self._names.module(helper.package, "helpers")
+            counts = by_module.setdefault(module, {})
+            counts[string(self._names.of(helper))] = len(helper.parameters)
+        return _dict(
+            (self._aliases.submodule(module), _dict(sorted(counts.items())))
+            for module, counts in sorted(by_module.items())
+        )
 
-
-def _endpoint(endpoint: Endpoint) -> str:
-    keywords = [
-        literals.string(endpoint.name),
-        f"namespace={literals.string(endpoint.namespace)}",
-        f"task_queue={literals.string(endpoint.task_queue)}",
-    ]
-    if endpoint.allowed_callers is not None:
-        callers = _listed([*map(literals.string, endpoint.allowed_callers)])
-        keywords.append(f"allowed_callers={callers}")
-    return ", ".join(keywords)
-
-
-def _helpers_by_user(
-    names: Names, placement: Placement
-) -> dict[s.Definition, list[Hole]]:
-    """The helpers that each workflow and service calls, found by where the calls are."""
-    design = names.program.design
-    users: list[s.Definition] = [*placement.startable(design.workflows)]
-    users += [*design.services, *design.activities]
-    users.sort(key=lambda user: user.at)
-    starts = [user.at for user in users]
-    helpers: dict[s.Definition, list[Hole]] = {}
-    for expression, (hole, _) in names.program.hole_calls.items():
-        user = users[bisect_right(starts, expression.at) - 1]
-        helpers.setdefault(user, []).append(hole)
-    return helpers
+    def _endpoint(self, endpoint: ir.EndpointDef) -> str:
+        arguments = [
+            string(endpoint.name),
+            f"namespace={string(endpoint.namespace)}",
+            f"task_queue={string(endpoint.task_queue)}",
+        ]
+        if endpoint.allowed_callers is not None:
+            callers = _list(map(string, endpoint.allowed_callers))
+            arguments.append(f"allowed_callers={callers}")
+        return f"{self._aliases.own('_deploying', 'Endpoint')}({', '.join(arguments)})"
