@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
+from twfgen.diagnostics import Position
 from twfgen.ir.expressions import Expression, Options, Signature, Var
 from twfgen.ir.node import Comments, frozen
 from twfgen.ir.statements import Scope
@@ -34,6 +35,8 @@ class WorkflowDef:
     continues_as_new: bool
     is_in_python: bool
     """False if only workers in other languages host it."""
+    body_at: Position | None
+    """Where the design's body begins. What the opening has before it is `state:`."""
     is_internal: bool = False
     """It only carries out a sync Nexus operation."""
 

@@ -208,6 +208,7 @@ class _Definitions:
             lifecycle.compensates,
             lifecycle.continues_as_new,
             workflow not in self._foreign,
+            workflow.body[0].at if workflow.body else None,
             workflow in self._internal,
         )
 
