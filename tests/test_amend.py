@@ -9,7 +9,7 @@ from replaying import record
 
 from twfgen import api
 from twfgen.cli import main
-from twfgen.versions import digests
+from twfgen.versions.releases import digests
 
 FIRST = """
 workflow Tally(sheet: Sheet) -> (int):

@@ -14,7 +14,7 @@ from random_edits import edited
 from replaying import mismatches, record, workflow_of
 
 from twfgen import api
-from twfgen.versions.findings import Effect
+from twfgen.versions.diff.findings import Effect
 
 FIRST, END, ROUNDS = map(int, os.environ.get("RANDOM_EDITS", "0:4:2").split(":"))
 BATCH = 10

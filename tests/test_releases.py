@@ -44,7 +44,7 @@ from temporalio.workflow import NondeterminismError
 from twfgen import api
 from twfgen.cli import main
 from twfgen.emit import workflows
-from twfgen.versions import digests
+from twfgen.versions.releases import digests
 
 
 def test_only_a_released_workflow_that_changes_gets_a_version(project):

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from twfgen.emit.output import Files
     from twfgen.emit.release_facts import ReleaseFacts
     from twfgen.project.disk.transaction import Change
-    from twfgen.versions.difference import Difference
-    from twfgen.versions.scaffolded import Scaffolded
+    from twfgen.project.releases.diff import Difference
+    from twfgen.project.releases.last_scaffold import Scaffolded
 
 __all__ = [
     "Result",
@@ -158,7 +158,7 @@ def diff(old: AnyPath | None = None, new: AnyPath | None = None) -> Difference:
     Each is a file, a folder or a git revision. `new` defaults to the design of the
     project around the current folder, and `old` to that project's last release.
     """
-    from twfgen.versions.difference import Difference, compare
+    from twfgen.project.releases.diff import Difference, compare
 
     difference = Difference()
     with command() as (result, diagnostics):
@@ -170,7 +170,7 @@ def diff(old: AnyPath | None = None, new: AnyPath | None = None) -> Difference:
 
 def release(out: AnyPath = ".") -> Result:
     """Mark what was last scaffolded in a project as deployed."""
-    from twfgen.versions import releasing
+    from twfgen.project.releases import release as releasing
 
     return _on_scaffolded(out, releasing.release)
 
@@ -182,7 +182,7 @@ def amend(
 
     With `copy`, only write that release's design to `design`, to be edited.
     """
-    from twfgen.versions import amending
+    from twfgen.project.releases import amend as amending
 
     paths = _paths(design)
     if copy:
@@ -198,7 +198,7 @@ def retire(
     force: bool = False,
 ) -> Result:
     """Drop a release. Without `force`, only if the server says that no run needs it."""
-    from twfgen.versions import retiring
+    from twfgen.project.releases import retire as retiring
 
     return _on_scaffolded(
         out, lambda project: retiring.retire(project, number, namespaces, force)
@@ -263,7 +263,7 @@ def _analyse(
 
 
 def _on_scaffolded(out: AnyPath, action: Callable[[Scaffolded], None]) -> Result:
-    from twfgen.versions.scaffolded import Scaffolded
+    from twfgen.project.releases.last_scaffold import Scaffolded
 
     with command() as (result, diagnostics), ExitStack() as held:
         folder = Folder(out)
@@ -283,7 +283,11 @@ def _generate(
     """The design's files, with what the project's releases still need."""
     from twfgen.emit.release_facts import NO_RELEASES
     from twfgen.project.merging.helper_names import name_helpers
-    from twfgen.versions.snapshot import copy_of, release_numbers, snapshot_files
+    from twfgen.project.releases.snapshot import (
+        copy_of,
+        release_numbers,
+        snapshot_files,
+    )
 
     def emit(facts: ReleaseFacts) -> Files:
         return _emit(program, settings, diagnostics, facts, notes)
@@ -292,8 +296,8 @@ def _generate(
     if not release_numbers(folder):
         name_helpers(program, folder, settings, {})
         return _Generated(emit(NO_RELEASES) | snapshot)
-    from twfgen.versions import loading, store
-    from twfgen.versions.versioning import Versioning
+    from twfgen.project.releases import loading, store
+    from twfgen.versions.releases.versioning import Versioning
 
     releases, migration = loading.load(folder, settings)
     versioning = Versioning(folder, releases, program, settings, diagnostics)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from twfgen.emit.project.support import runtime_modules
 from twfgen.project.disk.fingerprint import digest
-from twfgen.versions.modules import Import, Part, is_docstring, role_of
+from twfgen.versions.releases.dependencies import Import, Part, is_docstring, role_of
 
 _PROSE = re.compile(r"[A-Za-z]{2}\W? +\S|\S +[A-Za-z]{2}")
 _COMPILER = ("parser", "analysis", "emit")
@@ -32,7 +32,7 @@ class CodeDigests(NamedTuple):
 
 @cache
 def compiler_digest() -> str:
-    top, total = Path(__file__).parent.parent, sha256()
+    top, total = Path(__file__).parents[2], sha256()
     for path in sorted(p for each in _COMPILER for p in (top / each).rglob("*.py")):
         total.update(path.read_bytes())
     return total.hexdigest()[:16]

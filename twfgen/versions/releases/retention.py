@@ -11,16 +11,16 @@ from twfgen.analysis.program import Hole, NamedType, Program
 from twfgen.analysis.resolve.packages import unused_name
 from twfgen.language.types import Type
 from twfgen.parser import syntax as s
-from twfgen.versions.comparison import Comparison, same_place
-from twfgen.versions.description import (
+from twfgen.project.releases.store import Release
+from twfgen.versions.diff.comparison import Comparison, same_place
+from twfgen.versions.diff.description import (
     Description,
     Signature,
     TypeDescription,
     Worker,
     key_of,
 )
-from twfgen.versions.payloads import UNTYPED
-from twfgen.versions.store import Release
+from twfgen.versions.diff.payloads import UNTYPED
 
 _PLAIN_JSON = (*UNTYPED, "string", "bool", "int", "float", "number")
 

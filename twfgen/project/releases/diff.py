@@ -17,13 +17,13 @@ from twfgen.parser.parse import parse_file
 from twfgen.project.config import Config, find_project
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
+from twfgen.project.releases.git_revisions import check_out
+from twfgen.project.releases.loading import load
 from twfgen.settings import Settings
-from twfgen.versions.comparison import Comparison
-from twfgen.versions.description import describe
-from twfgen.versions.findings import Effect, Quote, Verdict, pass_on_errors
-from twfgen.versions.loading import load
-from twfgen.versions.revisions import check_out
-from twfgen.versions.versioning import Versioning
+from twfgen.versions.diff.comparison import Comparison
+from twfgen.versions.diff.description import describe
+from twfgen.versions.diff.findings import Effect, Quote, Verdict, pass_on_errors
+from twfgen.versions.releases.versioning import Versioning
 
 _MOST_QUOTED = 8
 

@@ -14,7 +14,7 @@ from twfgen.language import types as t
 from twfgen.node import node
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, operands, root
-from twfgen.versions.values import Values, patch_id, variable, variables_in
+from twfgen.versions.diff.expressions import Values, patch_id, variable, variables_in
 
 _JUMPS = (s.Close, s.Return, s.Break, s.Continue)
 

@@ -4,11 +4,11 @@ import posixpath
 from collections.abc import Iterator
 
 from twfgen.project.disk.transaction import Change
-from twfgen.versions import store
-from twfgen.versions.compiled import Compiled, handlers_of, home_of
-from twfgen.versions.description import key_of
-from twfgen.versions.scaffolded import Scaffolded
-from twfgen.versions.store import Frozen, Release
+from twfgen.project.releases import store
+from twfgen.project.releases.last_scaffold import Scaffolded
+from twfgen.project.releases.store import Frozen, Release
+from twfgen.versions.diff.description import key_of
+from twfgen.versions.releases.compiled import Compiled, handlers_of, home_of
 
 _SHARED = ("activities.py", "app.py", "helpers.py")
 

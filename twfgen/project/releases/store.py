@@ -14,12 +14,12 @@ from twfgen.project.disk.conflicts import first_conflict
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder, as_text
 from twfgen.project.disk.transaction import Change
+from twfgen.project.releases.freezing import FOLDER, FrozenCode, is_intact
+from twfgen.project.releases.snapshot import MANIFEST, RELEASES, SUFFIX
 from twfgen.settings import Settings
-from twfgen.versions.description import Description
-from twfgen.versions.digests import CodeDigests
-from twfgen.versions.encoding import decoded, encoded
-from twfgen.versions.freezing import FOLDER, FrozenCode, is_intact
-from twfgen.versions.snapshot import MANIFEST, RELEASES, SUFFIX
+from twfgen.versions.diff.description import Description
+from twfgen.versions.releases.digests import CodeDigests
+from twfgen.versions.releases.encoding import decoded, encoded
 
 FORMAT = 2
 FAULTS = (ValueError, KeyError, TypeError, AttributeError)

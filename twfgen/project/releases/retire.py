@@ -7,12 +7,12 @@ from contextlib import suppress
 from twfgen.language.name_patterns import PARAMETER, family_shape
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.transaction import Change
-from twfgen.versions import store
-from twfgen.versions.comparison import Place, places, same_place
-from twfgen.versions.lineage import Appearance, Lineage
-from twfgen.versions.scaffolded import Scaffolded
-from twfgen.versions.server import NoAnswer, Search, Server
-from twfgen.versions.snapshot import RELEASES
+from twfgen.project.releases import store
+from twfgen.project.releases.last_scaffold import Scaffolded
+from twfgen.project.releases.server import NoAnswer, Search, Server
+from twfgen.project.releases.snapshot import RELEASES
+from twfgen.versions.diff.comparison import Place, places, same_place
+from twfgen.versions.releases.lineage import Appearance, Lineage
 
 _CHECK_BY_HAND = "or check by hand and use --force"
 

@@ -11,18 +11,18 @@ from twfgen.emit.names import Names
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change, apply
-from twfgen.versions import store
-from twfgen.versions.comparison import Comparison, described_after
-from twfgen.versions.compiled import Compiled, handlers_of
-from twfgen.versions.description import key_of
-from twfgen.versions.findings import Effect
-from twfgen.versions.keeping import hole_key
-from twfgen.versions.modules import Module
-from twfgen.versions.rehearsal import replay_faults
-from twfgen.versions.scaffolded import Scaffolded
-from twfgen.versions.snapshot import MARK, SUFFIX, copy_of
-from twfgen.versions.store import Frozen, Release
-from twfgen.versions.versioning import Versioning
+from twfgen.project.releases import store
+from twfgen.project.releases.last_scaffold import Scaffolded
+from twfgen.project.releases.replay import replay_faults
+from twfgen.project.releases.snapshot import MARK, SUFFIX, copy_of
+from twfgen.project.releases.store import Frozen, Release
+from twfgen.versions.diff.comparison import Comparison, described_after
+from twfgen.versions.diff.description import key_of
+from twfgen.versions.diff.findings import Effect
+from twfgen.versions.releases.compiled import Compiled, handlers_of
+from twfgen.versions.releases.dependencies import Module
+from twfgen.versions.releases.retention import hole_key
+from twfgen.versions.releases.versioning import Versioning
 
 _CODE = "CANNOT_AMEND"
 

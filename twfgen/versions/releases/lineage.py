@@ -7,12 +7,12 @@ from typing import NamedTuple
 from twfgen.node import node
 from twfgen.parser import syntax as s
 from twfgen.project.disk.fingerprint import digest
-from twfgen.versions.behaviour import OPTIONS
-from twfgen.versions.comparison import Comparison
-from twfgen.versions.description import Description, WorkflowDescription
-from twfgen.versions.digests import CodeDigests
-from twfgen.versions.outline import BODY, Outline
-from twfgen.versions.store import Frozen, Release
+from twfgen.project.releases.store import Frozen, Release
+from twfgen.versions.diff.behaviour import OPTIONS
+from twfgen.versions.diff.comparison import Comparison
+from twfgen.versions.diff.description import Description, WorkflowDescription
+from twfgen.versions.diff.outline import BODY, Outline
+from twfgen.versions.releases.digests import CodeDigests
 
 _MARKER_DIGITS = 10
 

@@ -12,13 +12,13 @@ from twfgen.emit.transition import code_files, lowered
 from twfgen.parser import syntax as s
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder, as_text
-from twfgen.versions.description import sections_of
-from twfgen.versions.digests import CodeDigests, Digester
-from twfgen.versions.freezing import Freezer, FrozenCode
-from twfgen.versions.keeping import hole_key
-from twfgen.versions.modules import Modules, role_of
-from twfgen.versions.outline import BODY
-from twfgen.versions.store import module_path
+from twfgen.project.releases.freezing import Freezer, FrozenCode
+from twfgen.project.releases.store import module_path
+from twfgen.versions.diff.description import sections_of
+from twfgen.versions.diff.outline import BODY
+from twfgen.versions.releases.dependencies import Modules, role_of
+from twfgen.versions.releases.digests import CodeDigests, Digester
+from twfgen.versions.releases.retention import hole_key
 
 
 def home_of(names: Names, workflow: s.Workflow) -> str:

@@ -6,8 +6,8 @@ from functools import cache, partial
 
 from twfgen.analysis.program import Program
 from twfgen.language.name_patterns import family_shape
-from twfgen.versions.behaviour import compare_steps
-from twfgen.versions.description import (
+from twfgen.versions.diff.behaviour import compare_steps
+from twfgen.versions.diff.description import (
     Description,
     Signature,
     Worker,
@@ -15,9 +15,9 @@ from twfgen.versions.description import (
     key_of,
     steps_of,
 )
-from twfgen.versions.findings import Effect, Finding, Quote, Verdict
-from twfgen.versions.outline import BODY
-from twfgen.versions.payloads import TypeMatch
+from twfgen.versions.diff.findings import Effect, Finding, Quote, Verdict
+from twfgen.versions.diff.outline import BODY
+from twfgen.versions.diff.payloads import TypeMatch
 
 Place = tuple[str | None, str]
 """A namespace and a task queue."""

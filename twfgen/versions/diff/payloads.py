@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from twfgen.language.types import Type
-from twfgen.versions.description import Description, Signature
-from twfgen.versions.findings import Effect, Finding, Quote
+from twfgen.versions.diff.description import Description, Signature
+from twfgen.versions.diff.findings import Effect, Finding, Quote
 
 UNTYPED = ("any", "flag", "null")
 _ALIKE = {

@@ -13,15 +13,20 @@ from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change
+from twfgen.project.releases import store
+from twfgen.project.releases.loading import load
+from twfgen.project.releases.snapshot import (
+    RELEASES,
+    SNAPSHOT,
+    resolve_copy,
+    snapshot_files,
+)
+from twfgen.project.releases.store import Release
 from twfgen.project.result import Result
 from twfgen.project.update import update
 from twfgen.settings import Settings
-from twfgen.versions import store
-from twfgen.versions.findings import pass_on_errors
-from twfgen.versions.loading import load
-from twfgen.versions.snapshot import RELEASES, SNAPSHOT, resolve_copy, snapshot_files
-from twfgen.versions.store import Release
-from twfgen.versions.versioning import Versioning
+from twfgen.versions.diff.findings import pass_on_errors
+from twfgen.versions.releases.versioning import Versioning
 
 Emit = Callable[[Program, Settings, Diagnostics, ReleaseFacts], Files]
 

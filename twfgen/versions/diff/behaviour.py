@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
-from twfgen.versions.description import WorkflowDescription
-from twfgen.versions.findings import Effect, Finding, Quote
-from twfgen.versions.outline import Line, Outline, Section, kind_of
-from twfgen.versions.steps import Step
+from twfgen.versions.diff.description import WorkflowDescription
+from twfgen.versions.diff.findings import Effect, Finding, Quote
+from twfgen.versions.diff.outline import Line, Outline, Section, kind_of
+from twfgen.versions.diff.steps import Step
 
 OPTIONS = "options change"
 _MESSAGES = {

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from twfgen.emit.project.support import runtime_text
 from twfgen.emit.source import DO_NOT_EDIT
 from twfgen.project.disk import fingerprint
-from twfgen.versions.modules import (
+from twfgen.versions.releases.dependencies import (
     Import,
     Modules,
     Part,

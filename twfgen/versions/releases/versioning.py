@@ -19,16 +19,16 @@ from twfgen.emit.transition import lowered
 from twfgen.parser import syntax as s
 from twfgen.project.disk.folder import Folder
 from twfgen.project.merging.helper_names import name_helpers
+from twfgen.project.releases.freezing import FOLDER
+from twfgen.project.releases.store import Release, module_path
 from twfgen.settings import Settings
-from twfgen.versions.comparison import Comparison, described_after
-from twfgen.versions.compiled import Compiled, handlers_of, home_of
-from twfgen.versions.description import key_of
-from twfgen.versions.freezing import FOLDER
-from twfgen.versions.keeping import Keeper
-from twfgen.versions.lineage import Appearance, Lineage, Past, Present, trace
-from twfgen.versions.outline import kind_of
-from twfgen.versions.refusing import refuse_what_cannot_be_versioned
-from twfgen.versions.store import Release, module_path
+from twfgen.versions.diff.comparison import Comparison, described_after
+from twfgen.versions.diff.description import key_of
+from twfgen.versions.diff.outline import kind_of
+from twfgen.versions.releases.compatibility import refuse_what_cannot_be_versioned
+from twfgen.versions.releases.compiled import Compiled, handlers_of, home_of
+from twfgen.versions.releases.lineage import Appearance, Lineage, Past, Present, trace
+from twfgen.versions.releases.retention import Keeper
 
 
 class Versioning:

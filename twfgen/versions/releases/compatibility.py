@@ -6,9 +6,9 @@ from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.parser import syntax as s
 from twfgen.settings import Settings
-from twfgen.versions.description import Description
-from twfgen.versions.findings import Effect, Finding
-from twfgen.versions.lineage import Lineage, Past
+from twfgen.versions.diff.description import Description
+from twfgen.versions.diff.findings import Effect, Finding
+from twfgen.versions.releases.lineage import Lineage, Past
 
 
 def refuse_what_cannot_be_versioned(

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change
+from twfgen.project.releases import format_1, store
+from twfgen.project.releases.snapshot import release_numbers
+from twfgen.project.releases.store import Release
 from twfgen.settings import Settings
-from twfgen.versions import format_1, store
-from twfgen.versions.snapshot import release_numbers
-from twfgen.versions.store import Release
 
 
 class Stored(NamedTuple):

@@ -11,8 +11,8 @@ from twfgen.analysis.resolve.arguments import required_count
 from twfgen.diagnostics import Position
 from twfgen.language.types import Type, names_in
 from twfgen.parser import syntax as s
-from twfgen.versions.outline import BODY, Section
-from twfgen.versions.steps import Step, StepReader
+from twfgen.versions.diff.outline import BODY, Section
+from twfgen.versions.diff.steps import Step, StepReader
 
 
 class Parameter(NamedTuple):

@@ -18,17 +18,17 @@ from twfgen.emit.output import Ownership
 from twfgen.emit.transition import code_files
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change
+from twfgen.project.releases import store
+from twfgen.project.releases.freezing import Freezer
+from twfgen.project.releases.snapshot import MANIFEST, RELEASES, SUFFIX, resolve_copy
+from twfgen.project.releases.store import Frozen, Release
 from twfgen.settings import Settings
-from twfgen.versions import store
-from twfgen.versions.compiled import Compiled, python_in
-from twfgen.versions.description import describe
-from twfgen.versions.digests import CodeDigests
-from twfgen.versions.freezing import Freezer
-from twfgen.versions.keeping import hole_key
-from twfgen.versions.lineage import marker_for
-from twfgen.versions.modules import Import, Module, role_of
-from twfgen.versions.snapshot import MANIFEST, RELEASES, SUFFIX, resolve_copy
-from twfgen.versions.store import Frozen, Release
+from twfgen.versions.diff.description import describe
+from twfgen.versions.releases.compiled import Compiled, python_in
+from twfgen.versions.releases.dependencies import Import, Module, role_of
+from twfgen.versions.releases.digests import CodeDigests
+from twfgen.versions.releases.lineage import marker_for
+from twfgen.versions.releases.retention import hole_key
 
 _SHARED = Path(__file__).parent / "format_1_support"
 _OF_ANOTHER_TWFGEN = CodeDigests("", {}, "0.1.0")

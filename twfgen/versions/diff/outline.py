@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from twfgen.versions.steps import Step, walk
-from twfgen.versions.values import VARIABLE, variable, variables_in
+from twfgen.versions.diff.expressions import VARIABLE, variable, variables_in
+from twfgen.versions.diff.steps import Step, walk
 
 Section = str
 """A handler's kind and name, such as "signal Approve", or BODY."""

@@ -1,0 +1,1 @@
+"""Says what a change of design does to the runs that are open."""

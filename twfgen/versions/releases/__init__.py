@@ -1,0 +1,1 @@
+"""Decides the version of each workflow, and what released versions still need."""
