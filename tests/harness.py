@@ -121,11 +121,11 @@ class Project:
         return [c for c in classes if "__temporal_workflow_definition" in vars(c)]
 
     def assert_tidy(self):
-        """mypy, ruff and black have nothing to say."""
+        """mypy and ruff have nothing to say."""
         for command in (
             ["mypy", "--strict", "src"],
             ["ruff", "check", "--isolated", "--select", "E4,E7,E9,F,B", "."],
-            ["black", "--quiet", "--check", "--diff", "."],
+            ["ruff", "format", "--isolated", "--no-cache", "--diff", "."],
         ):
             self._assert_succeeds(command)
 

@@ -23,8 +23,7 @@ class ScratchProject:
         """Scaffolds without errors, to a state that a second run leaves alone."""
         result = self.scaffold(design, **options)
         assert result.ok, result.diagnostics
-        # With `force`, a run does all of its work even if it knows the outcome.
-        again = self.scaffold(check=True, force=True)
+        again = self.scaffold(check=True)
         assert again.ok, (again.diagnostics, again.diff())
         return result
 

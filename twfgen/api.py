@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -41,8 +40,6 @@ __all__ = [
 AnyPath = str | os.PathLike[str]
 Designs = AnyPath | Sequence[AnyPath]
 _RECURSION_LIMIT = 10_000
-# Most of what is built stays alive, so collecting pays only for very large designs.
-_RARE_COLLECTIONS = (500_000, 1_000_000, 1_000_000)
 
 
 class _Generated(NamedTuple):
@@ -85,8 +82,6 @@ def scaffold(
     `out` defaults to the project around the current folder, and `designs` to those
     that the project's settings name.
     """
-    from twfgen.project.memo import Memo
-
     with command(strict) as (result, diagnostics), ExitStack() as held:
         folder = Folder(out if out is not None else find_project() or ".")
         is_new = not os.path.isdir(folder.root)
@@ -100,13 +95,6 @@ def scaffold(
         progress("reading the design")
         program = _analyse(given, settings, diagnostics)
         if diagnostics.has_errors or (strict and _has_warnings(diagnostics)):
-            return result
-        memo, found = (
-            Memo(folder, settings, diagnostics.sources),
-            diagnostics.in_order(),
-        )
-        if not force and memo.recall(result):
-            result.written = not check
             return result
         from twfgen.project import update
 
@@ -131,8 +119,6 @@ def scaffold(
             also=generated.to_store,
             needed=generated.needed_helpers,
         )
-        if result.written and diagnostics.in_order() == found:
-            memo.remember(result)
     return result
 
 
@@ -216,11 +202,8 @@ def samples() -> dict[str, str]:
 def command(strict: bool = False) -> Iterator[tuple[Result, Diagnostics]]:
     """Sets the interpreter up for compiling; at the end, puts the faults in the result."""
     result, diagnostics = Result(), Diagnostics()
-    limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
+    limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-    thresholds = gc.get_threshold()
-    gc.set_threshold(*_RARE_COLLECTIONS)
-    gc.enable()
     try:
         yield result, diagnostics
     except ProjectError as error:
@@ -231,9 +214,6 @@ def command(strict: bool = False) -> Iterator[tuple[Result, Diagnostics]]:
         diagnostics.error(at, "CANNOT_READ", f"cannot use this path: {error.strerror}")
     finally:
         sys.setrecursionlimit(limit)
-        if not was_collecting:
-            gc.disable()
-        gc.set_threshold(*thresholds)
     result.sources = diagnostics.sources
     result.diagnostics = [
         (

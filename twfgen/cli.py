@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
-
-from twfgen import forking
 
 if TYPE_CHECKING:
     from twfgen.project.result import Result
@@ -57,20 +54,7 @@ def main() -> None:
 
 
 def run() -> None:
-    """The entry point of a process that ends with the command."""
-    # Collecting garbage, or tearing down at exit, would add a tenth to its time for nothing.
-    gc.disable()
-    forking.allowed = True
-    try:
-        main(prog_name="twfgen")
-    except SystemExit as ending:
-        if not isinstance(ending.code, int):
-            raise
-        with suppress(OSError):
-            sys.stdout.flush()
-            sys.stderr.flush()
-            os._exit(ending.code)
-        raise
+    main(prog_name="twfgen")
 
 
 @main.command()

@@ -6,6 +6,7 @@ from datetime import timedelta
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
+Formatter = Literal["ruff", "black"]
 RetryProfile = Mapping[str, timedelta | int | float | tuple[str, ...]]
 """The keys of a `retry_policy:` block, with their values."""
 
@@ -37,6 +38,7 @@ class Settings(NamedTuple):
     docs_dir: str = "docs"
     templates: str | None = None
     """A folder whose templates replace twfgen's own of the same name."""
+    formatter: Formatter = "ruff"
     activity_timeout: timedelta = timedelta(minutes=5)
     durations: Literal["iso8601", "nanoseconds"] = "iso8601"
     retry_profiles: Mapping[str, RetryProfile] = RETRY_PROFILES

@@ -5,6 +5,8 @@ import os
 import posixpath
 import re
 import sys
+import tomllib
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any
@@ -129,8 +131,6 @@ class Config:
         self._diagnostics.error(self.at(key), "BAD_SETTING", message, remedy)
 
     def _parse(self) -> dict[str, Any]:
-        import tomllib
-
         try:
             return tomllib.loads(self._text)
         except tomllib.TOMLDecodeError as error:
@@ -177,8 +177,6 @@ class Config:
 
 def default_package(design: str) -> str:
     """A safe package name, after a design's file or folder."""
-    import unicodedata
-
     stem = os.path.basename(os.path.abspath(design))
     stem = stem[:-4] if stem.lower().endswith((".twf", ".mod")) else stem
     letters = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
@@ -242,10 +240,14 @@ def _duration(value: object) -> timedelta:
     raise ValueError(f'expected a duration such as "30s" or "1h30m", not {value!r}')
 
 
-def _durations(value: object) -> object:
-    if value not in ("iso8601", "nanoseconds"):
-        raise ValueError(f'expected "iso8601" or "nanoseconds", not {value!r}')
-    return value
+def _one_of(*choices: str) -> Callable[[object], object]:
+    def checked(value: object) -> object:
+        if value not in choices:
+            expected = " or ".join(f'"{each}"' for each in choices)
+            raise ValueError(f"expected {expected}, not {value!r}")
+        return value
+
+    return checked
 
 
 def _table(value: object) -> object:
@@ -286,7 +288,8 @@ _KEYS: Mapping[str, Callable[[Any], object]] = {
     "templates": _text,
     "take_over": lambda paths: tuple(map(posixpath.normpath, _texts(paths))),
     "activity_timeout": _duration,
-    "durations": _durations,
+    "durations": _one_of("iso8601", "nanoseconds"),
+    "formatter": _one_of("ruff", "black"),
     "retry_profiles": _table,
     "history_events": _at_least(100),
     "history_bytes": _at_least(10_000),

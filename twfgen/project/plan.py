@@ -4,16 +4,15 @@ import os
 import posixpath
 import re
 from collections.abc import Collection, Mapping, Sequence
-from functools import partial
 
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.output import Files, Ownership
 from twfgen.emit.project.support import support_for
-from twfgen.forking import meanwhile
 from twfgen.project.config import PYPROJECT
 from twfgen.project.disk import fingerprint, lock
 from twfgen.project.disk.folder import Folder, as_text
 from twfgen.project.disk.transaction import Change
+from twfgen.project.formatter import formatted
 from twfgen.project.git_history import Branches
 from twfgen.project.merging.merge import merge_files
 from twfgen.project.merging.moved_modules import report_moved_imports
@@ -47,9 +46,13 @@ class Plan:
         self.backups: list[str] = []
         self.kept: list[str] = []
         """The user's files that differ from what twfgen would write."""
-        self.files = {posixpath.normpath(path): file for path, file in files.items()}
         self.old, self.new = folder.read_lock(), lock.Lock()
         self.old.follow_package(settings.package_dir, folder.exists)
+        self._sources: dict[str, str] = {}
+        """For each file, a hash of its text before formatting."""
+        self.files = self._formatted(
+            {posixpath.normpath(path): file for path, file in files.items()}
+        )
         self._branches = Branches(folder, self.old)
         self.new.add(lock.PACKAGE, settings.package)
         self.new.add(lock.SOURCE_DIR, settings.source_dir)
@@ -72,25 +75,58 @@ class Plan:
                 self._leave(path, file.text if file else None)
             else:
                 generated[path] = file.text if file else None
-        with meanwhile(partial(self._hashes, generated)) as hashed:
-            users_code = self._merge(merged, set(generated))
-            hashes = hashed()
+        users_code = self._merge(merged, set(generated))
         self.stubs = [
             stub
             for path, content in users_code.items()
             if path.startswith(f"{settings.package_dir}/")
             for stub in stubs_in(path, content)
         ]
-        support = self._support_for(users_code)
-        generated |= support
-        hashes |= self._hashes(support)
+        support = self._formatted(self._support_for(users_code))
+        generated |= {path: file.text for path, file in support.items()}
         for path, text in generated.items():
-            self._generate(path, text, hashes.get(path))
+            self._generate(path, text)
         self.changes.sort(key=lambda change: change.path not in self.backups)
 
         before, after = folder.read(lock.NAME), self.new.text()
         self.lock_change = Change(lock.NAME, before, after.encode())
         self.lock_differs = before is None or as_text(before) != after
+
+    def _formatted(self, files: Files) -> Files:
+        """Only what has changed goes through the formatter. So a new release of that
+        changes no file by itself."""
+        formatter, texts, changed = self._settings.formatter, {}, {}
+        for path, file in files.items():
+            is_python = path.endswith(".py")
+            self._sources[path] = fingerprint.digest(formatter * is_python + file.text)
+            is_users = file.ownership is Ownership.ONCE and self._folder.exists(path)
+            if is_users or not is_python:
+                continue
+            hashes = self._unchanged(path, lock.GENERATED, lock.MERGED)
+            found = as_text(self._folder.read(path) or b"") if hashes else ""
+            if hashes[:1] == [fingerprint.digest(found)]:
+                texts[path] = found
+            else:
+                changed[path] = file.text
+        texts |= formatted(changed, formatter)
+        return {
+            path: file._replace(text=texts.get(path, file.text))
+            for path, file in files.items()
+        }
+
+    def _unchanged(self, path: str, *kinds: str) -> list[str]:
+        """A file's hashes in the old lock, if it was made from the same text as now."""
+        recorded = (words for kind in kinds for words in self.old.hashes(path, kind))
+        source = self._sources.get(path)
+        return min((words for words in recorded if words[1:2] == [source]), default=[])
+
+    def _record(self, path: str, kind: str, text: str) -> None:
+        hashes = self._unchanged(path, kind)
+        if not hashes:
+            hashes = [fingerprint.digest(text), self._sources.get(path, lock.UNKNOWN)]
+            if kind == lock.GENERATED:
+                hashes.append(fingerprint.of_file(path, text))
+        self.new.add(path, " ".join([kind, *hashes]))
 
     def _merge(self, wanted: dict[str, str], twfgens: set[str]) -> dict[str, bytes]:
         """Returns all of the user's Python, as it is going to be."""
@@ -100,6 +136,8 @@ class Plan:
         for path, outcome in merge_files(
             wanted, code, self.old, self._diagnostics, self._needed
         ).items():
+            if outcome.change.after is not None:
+                self._record(path, lock.MERGED, wanted[path])
             self.new.add_parts(path, outcome.entries)
             self._record_places(path, outcome.change.after or b"")
             if outcome.change.before != outcome.change.after:
@@ -118,12 +156,12 @@ class Plan:
             if name not in places and re.search(word, as_text(content)):
                 self.new.add_parts(path, {lock.PLACE + name: earlier})
 
-    def _support_for(self, users_code: Mapping[str, bytes]) -> dict[str, str | None]:
+    def _support_for(self, users_code: Mapping[str, bytes]) -> Files:
         """The support that only the user's own code still imports."""
         texts = {path: as_text(content) for path, content in users_code.items()}
         report_moved_imports(texts, self._folder, self._settings, self._diagnostics)
         return {
-            path: file.text
+            path: file
             for path, file in support_for(self._settings, texts.values()).items()
             if path not in self.files and not self._settings.is_taken_over(path)
         }
@@ -157,15 +195,15 @@ class Plan:
     def _leave(self, path: str, text: str | None) -> None:
         if text is None:
             return
-        now = fingerprint.digest(text)
-        self.new.add(path, f"{lock.TAKEN_OVER} {now}")
+        self._record(path, lock.TAKEN_OVER, text)
         if not self._folder.exists(path):
             self.changes.append(Change(path, None, text.encode()))
             return
         self.kept.append(path)
         kinds = (lock.TAKEN_OVER, lock.GENERATED)
         earlier = [words for kind in kinds for words in self.old.hashes(path, kind)]
-        if earlier and not any(now in words for words in earlier):
+        now = {fingerprint.digest(text), self._sources[path]}
+        if earlier and all(map(now.isdisjoint, earlier)):
             self._diagnostics.warning(
                 Position(self._folder.shown(path), 1, 1),
                 "TAKEN_OVER",
@@ -173,43 +211,27 @@ class Plan:
                 "make the change by hand; to see it, scaffold into an empty folder",
             )
 
-    def _hashes(self, texts: dict[str, str | None]) -> dict[str, tuple[str, str]]:
-        """Each text's exact hash, and the one that ignores layout."""
-        hashes = {}
-        for path, text in texts.items():
-            if text is not None:
-                exact = fingerprint.digest(text)
-                recorded = self.old.hashes(path, lock.GENERATED)
-                known = (words[-1] for words in recorded if words[:1] == [exact])
-                hashes[path] = exact, next(known, "") or fingerprint.of_file(path, text)
-        return hashes
-
-    def _generate(
-        self, path: str, text: str | None, hashed: tuple[str, str] | None
-    ) -> None:
+    def _generate(self, path: str, text: str | None) -> None:
         """`text` is None for a file that the design no longer has."""
-        before = self._folder.read(path)
-        recorded = self.old.hashes(path, lock.GENERATED)
+        before, after = self._folder.read(path), None
         if before is not None and self._is_their_package(path, before, text):
             return
-        after = loose = None
-        if text is not None and hashed:
-            after, (exact, loose) = text.encode(), hashed
-            self.new.add(path, f"{lock.GENERATED} {exact} {loose}")
+        if text is not None:
+            after = text.encode()
+            self._record(path, lock.GENERATED, text)
         if before == after:
             return
         # An empty file is what a power cut leaves, and holds nothing to lose.
         if before:
-            found = as_text(before)
-            hashes = {each for words in recorded for each in words}
+            found, recorded = as_text(before), self.old.hashes(path, lock.GENERATED)
             if found == text:
                 return
-            if fingerprint.digest(found) not in hashes:
-                found_loose = fingerprint.of_file(path, found)
-                if found_loose == loose:
-                    return
-                is_edited = found_loose not in hashes and not self._branches.explain(
-                    path, found, text
+            if not any(fingerprint.digest(found) in words for words in recorded):
+                if fingerprint.is_recorded(path, found, self.new):
+                    return  # The user has only reformatted it.
+                is_edited = not (
+                    fingerprint.is_recorded(path, found, self.old)
+                    or self._branches.explain(path, found, text)
                 )
                 if is_edited and not self._may_overwrite(path, before, bool(recorded)):
                     return

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from difflib import unified_diff
 
 from twfgen.diagnostics import Diagnostic
 from twfgen.project.disk.folder import as_text
-
-if TYPE_CHECKING:
-    from twfgen.project.disk.transaction import Change
-    from twfgen.project.merging.stubs import Stub
+from twfgen.project.disk.transaction import Change
+from twfgen.project.merging.stubs import Stub
 
 
 class Result:
@@ -71,8 +69,6 @@ class Result:
 
 
 def _diff(change: Change) -> Iterator[str]:
-    from difflib import unified_diff
-
     before, after = (
         (
             [f"{line}\n" for line in as_text(content).removesuffix("\n").split("\n")]

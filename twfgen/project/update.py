@@ -17,6 +17,7 @@ from twfgen.project.config import PYPROJECT, Config
 from twfgen.project.disk import lock, transaction
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder, as_text
+from twfgen.project.formatter import formatted
 from twfgen.project.plan import Plan
 from twfgen.project.result import Result
 from twfgen.settings import Settings
@@ -62,7 +63,7 @@ def update(
     plan = Plan(folder, files, settings, diagnostics, force, releases, needed)
     if plan.blocked:
         return
-    first = [each for each in also if each.after is not None] + plan.changes
+    first = _with_formatted_modules(also, settings) + plan.changes
     last = [each for each in also if each.after is None]
     changes = [*first, *[plan.lock_change] * plan.lock_differs, *last]
     if not check:
@@ -96,6 +97,17 @@ def update(
     is_here = os.path.realpath(folder.root) == os.path.realpath(".")
     go_there = "" if is_here else f"cd {shlex.quote(folder.shown('.'))} && "
     result.next_command = go_there + ("make test" if has_ours else "python -m pytest")
+
+
+def _with_formatted_modules(
+    changes: Sequence[transaction.Change], settings: Settings
+) -> list[transaction.Change]:
+    """The changes that write a file. A release's frozen modules are among them."""
+    writes = {each.path: each.after for each in changes if each.after is not None}
+    modules = {path: as_text(writes[path]) for path in writes if path.endswith(".py")}
+    for path, text in formatted(modules, settings.formatter).items():
+        writes[path] = text.encode()
+    return [e._replace(after=writes[e.path]) for e in changes if e.after is not None]
 
 
 def _names_these_designs(config: Config, settings: Settings) -> bool:

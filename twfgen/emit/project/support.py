@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 
 from twfgen.emit import literals
-from twfgen.emit.layout import lay_out
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.source import DO_NOT_EDIT
 from twfgen.emit.support_folder import SUPPORT, located
@@ -84,8 +83,7 @@ def _copy(settings: Settings, module: str) -> str:
         sibling = located(found[2]).split(".")
         shared = sum(a == b for a, b in zip(folder, sibling, strict=False))
         relative = "." * (1 + len(folder) - shared) + ".".join(sibling[shared:])
-        line = f"{found[1]}{relative}{found[3]}"
-        return line if line.endswith("(") else lay_out(line)
+        return f"{found[1]}{relative}{found[3]}"
 
     text = _SIBLING.sub(repointed, runtime_text(module))
     if module == "_limits":

@@ -1,44 +1,29 @@
-"""Hashes of text that a formatter cannot change, and any other edit does.
+"""Hashes of text that a formatter cannot change, and any other edit does."""
 
-Python is reduced as text, because parsing all of it would take as long as compiling the
-design, and because syntax trees differ between Python versions.
-"""
-
-import re
-from functools import lru_cache
+import ast
+import io
+import tokenize
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from hashlib import sha256
 
-from twfgen.project.disk import lock
+from twfgen.project.disk import fingerprint_format_1, lock
 
-_STRING_OR_COMMENT = re.compile(
-    r'("""(?:[^"\\]++|\\.|"(?!""))*+"""'
-    r"|'''(?:[^'\\]++|\\.|'(?!''))*+'''"
-    r'|"(?:[^"\\\n]++|\\.)*+"'
-    r"|'(?:[^'\\\n]++|\\.)*+'"
-    r"|#[^\n]*)",
-    re.DOTALL,
-)
-_ESCAPE = re.compile(r"""\\(?:(["'])|.)""")
-_OPEN, _CLOSE = "\x01", "\x02"
-_NOT_LAYOUT = str.maketrans(
-    ' \t\n()[]{},"', "\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19'"
-)
-_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}\n"))
-
-_GROUPING = re.compile(r"\((?<![\w)\]]\()")
-_PUNCTUATION = re.compile(r"[()\[\]{},]")
-_EXPRESSION_STARTS = re.compile(
-    r"(?:[\t,:(\[{]|->|(?<![=!<>])="
-    r"|\b(?:assert|await|case|del|elif|else|except|for|from|if|in|match|raise|return"
-    r"|while|with|yield)) *\Z"
-)
-_TUPLE_STARTS = {"\t", "=", "del", "for", "return", "with", "yield"}
-_EXPRESSION_ENDS = re.compile(r" *(?:[\n:,)\]}]|=(?!=)|(?:as|for|in)\b)")
-_WORD = re.compile(r"[\w.*]+")
 _LAYOUT_OF = {"json": b" \t\n", "md": b" \t\n-*_\\\"',()"}
+# What makes a module of: a module, an indented part of one, a class's heading.
+_FRAMES = ("{}", "if True:\n{}", "{} pass\n")
+_NOT_PYTHON = (
+    SyntaxError,
+    tokenize.TokenError,
+    ValueError,
+    RecursionError,
+    MemoryError,
+)
 
 
 def digest(text: str) -> str:
+    """The exact hash, which layout does change."""
     return sha256(text.encode(errors="surrogateescape")).hexdigest()[:16]
 
 
@@ -50,109 +35,69 @@ def of_file(path: str, text: str) -> str:
     return sha256(content.translate(None, _LAYOUT_OF.get(kind, b""))).hexdigest()[:16]
 
 
+def of_python(text: str) -> str:
+    """A hash of the syntax tree and the comments; the exact one if there is no tree."""
+    for frame in _FRAMES:
+        code = frame.format(text)
+        with suppress(*_NOT_PYTHON), warnings.catch_warnings(action="ignore"):
+            return digest("\n".join([*_words(ast.parse(code)), *_comments(code)]))
+    return digest(text)
+
+
+def python_matches(text: str, hashes: Collection[str]) -> bool:
+    """`hashes` are from a lock file, which may have kept some from format 1."""
+    return of_python(text) in hashes or fingerprint_format_1.of_python(text) in hashes
+
+
 def is_recorded(path: str, text: str, recorded: lock.Lock) -> bool:
     """Whether twfgen generated this text for the file, but for its layout."""
     known = {each for words in recorded.hashes(path, lock.GENERATED) for each in words}
-    return digest(text) in known or of_file(path, text) in known
+    if digest(text) in known:
+        return True
+    if path.endswith(".py"):
+        return python_matches(text, known)
+    return of_file(path, text) in known
 
 
-def of_python(text: str) -> str:
-    """For a module or an indented part of one, with `\\n` ending its lines."""
-    code, comments = _set_text_apart(text)
-    imports, statements = _statements(code)
-    code = _without_optional_parentheses(statements).replace(" ", "").replace("\t", "")
-    for closer in ")]}":
-        code = code.replace("," + closer, closer)
-    # Formatters join adjacent literals.
-    code = code.replace(_CLOSE + _OPEN, "").replace(f"{_CLOSE}f{_OPEN}", "")
-    return digest("\n".join([*sorted(imports), code, *comments]))
+def _words(tree: ast.Module) -> Iterator[str]:
+    """The tree in prefix order. Unlike `ast.dump`, it is the same in every Python
+    version, since it leaves out the empty fields that a new version adds."""
+    pending: list[object] = [tree]
+    while pending:
+        match each := pending.pop():
+            case ast.Constant(value):
+                yield ascii(value)
+            case ast.Expr(ast.Constant(str(docstring))):
+                yield ascii("".join(docstring.split()))
+            case ast.Delete([ast.Tuple(targets)]):
+                pending.append(ast.Delete(targets))
+            case ast.AST():
+                yield type(each).__name__
+                pending.append("end")
+                for name, value in ast.iter_fields(each):
+                    if value and name != "ctx":
+                        pending += (value, name)
+            case list():
+                imports = [i for i in each if type(i) in (ast.Import, ast.ImportFrom)]
+                yield from sorted(name for i in imports for name in _imported(i))
+                pending += (item for item in reversed(each) if item not in imports)
+            case _:
+                yield str(each)
 
 
-def _set_text_apart(text: str) -> tuple[str, list[str]]:
-    """The code, with nothing in its strings that looks like layout; the comments."""
-    parts = _STRING_OR_COMMENT.split(text)
-    comments = ["".join(part.split()) for part in parts[1::2] if part[0] == "#"]
-    parts[1::2] = ["" if part[0] == "#" else _literal(part) for part in parts[1::2]]
-    return "".join(parts).replace("\\\n", " "), comments
+def _imported(statement: ast.Import | ast.ImportFrom) -> list[str]:
+    """One word for each name, so that sorting and joining imports change nothing."""
+    module = ""
+    if isinstance(statement, ast.ImportFrom):
+        module = "." * statement.level + (statement.module or "")
+    return [f"import {module} {each.name} {each.asname}" for each in statement.names]
 
 
-@lru_cache(maxsize=1024)
-def _literal(source: str) -> str:
-    is_docstring = source.startswith(('"""', "'''"))
-    text = "".join(source[3:-3].split()) if is_docstring else source[1:-1]
-    if "\\" in text:
-        text = _ESCAPE.sub(lambda found: found[1] or found[0], text)
-    return f"{_OPEN}{text.translate(_NOT_LAYOUT)}{_CLOSE}"
-
-
-def _statements(code: str) -> tuple[list[str], str]:
-    """The imports in no order of names; the rest one to a line, after its depth."""
-    imports, lines, indents = [], [], [-1]
-    statement, open_brackets = "", 0
-    shapes = (
-        code.encode(errors="replace").translate(None, _ALL_BUT_BRACKETS).split(b"\n")
-    )
-    for line, shape in zip(code.split("\n"), shapes, strict=True):
-        text = line.lstrip()
-        if not text:
-            continue
-        if statement:
-            statement += " " + text
-        else:
-            statement, indent = text, len(line) - len(text)
-            while indent < indents[-1]:
-                indents.pop()
-            if indent > indents[-1]:
-                indents.append(indent)
-        open_brackets += _opened(shape)
-        if open_brackets > 0:
-            continue
-        if statement.startswith(("from ", "import ")):
-            words = sorted(_WORD.findall(statement))
-            imports.append(f"{len(indents)} {' '.join(words)}")
-        else:
-            lines.append(f"{len(indents)}\t{statement}\n")
-        statement = ""
-    return imports, "".join(lines) + statement
-
-
-@lru_cache(maxsize=1024)
-def _opened(brackets: bytes) -> int:
-    return sum(1 if bracket in b"([{" else -1 for bracket in brackets)
-
-
-def _without_optional_parentheses(code: str) -> str:
-    """Drops those around a whole expression, which come and go with the line length."""
-    dropped: list[int] = []
-    for opening in _GROUPING.finditer(code):
-        start = opening.start()
-        before = _EXPRESSION_STARTS.search(code, max(start - 10, 0), start)
-        if before is None:
-            continue
-        end, commas = _closing(code, start)
-        after = _EXPRESSION_ENDS.match(code, end + 1)
-        if after is None or end == start + 1:
-            continue
-        if commas and (
-            before[0].rstrip(" ") not in _TUPLE_STARTS or after[0][-1] in ",)]}"
-        ):
-            continue  # A tuple inside something else needs them.
-        dropped += (start, end)
-        if len(commas) > 1 and not code[commas[-1] + 1 : end].strip():
-            dropped.append(commas[-1])
-    cuts = [-1, *sorted(dropped), len(code)]
-    return "".join([code[a + 1 : b] for a, b in zip(cuts, cuts[1:], strict=False)])
-
-
-def _closing(code: str, start: int) -> tuple[int, list[int]]:
-    """Where a bracket closes, and where its own commas are."""
-    depth = 0
-    commas: list[int] = []
-    for mark in _PUNCTUATION.finditer(code, start):
-        if mark[0] != ",":
-            depth += 1 if mark[0] in "([{" else -1
-            if not depth:
-                return mark.start(), commas
-        elif depth == 1:
-            commas.append(mark.start())
-    return len(code), commas
+def _comments(code: str) -> Iterator[str]:
+    # Tokenizing is slow, so it stops where no comment can follow.
+    last = code.count("\n", 0, code.rfind("#")) + 1 if "#" in code else 0
+    for token in tokenize.generate_tokens(io.StringIO(code).readline):
+        if token.start[0] > last:
+            break
+        if token.type == tokenize.COMMENT:
+            yield "".join(token.string.split())

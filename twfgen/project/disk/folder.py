@@ -9,6 +9,9 @@ from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.migration import migrate
 
+if sys.platform != "win32":
+    import fcntl
+
 
 def as_text(content: bytes) -> str:
     """For comparing: the same whatever the line ends, with or without a BOM."""
@@ -21,8 +24,6 @@ class Folder:
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = os.fspath(root) or "."
         self._real_root = os.path.join(os.path.realpath(self.root), "")
-        self.seen: dict[str, bytes | None] = {}
-        """What each file held when it was first read."""
         self._real_folders: dict[str, str] = {}
         if os.path.lexists(self.root) and not os.path.isdir(self.root):
             message = "this is a file, and a project needs a folder"
@@ -49,11 +50,6 @@ class Folder:
         return os.path.lexists(os.path.join(self.root, path))
 
     def read(self, path: str) -> bytes | None:
-        content = self._read(path)
-        self.seen.setdefault(path, content)
-        return content
-
-    def _read(self, path: str) -> bytes | None:
         try:
             with open(os.path.join(self.root, path), "rb", buffering=0) as file:
                 return file.read()
@@ -87,7 +83,6 @@ class Folder:
         if sys.platform == "win32":
             yield
             return
-        import fcntl
 
         handle = os.open(self.root, os.O_RDONLY)
         try:

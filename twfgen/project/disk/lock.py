@@ -3,6 +3,9 @@
 A key is a file's path, or `path::part` for a definition or import in a file of the
 user's. A key has several values after a merge conflict or an interrupted run, and what
 matches any of them is twfgen's. Keys in brackets are facts about the whole project.
+
+A file's value is its kind, the hash of its text, and the hash of what the formatter was
+given. A generated file's ends with its fingerprint.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Reads a lock file of format 1, which twfgen 0.1.0 wrote. Nothing else knows it.
+"""Reads a lock file of format 1, which twfgen 0.1.0 wrote.
 
 That format says neither which releases exist nor whose each helper is, so both are
 worked out from the files that 0.1.0 left.

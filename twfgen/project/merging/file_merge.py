@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from twfgen.diagnostics import Diagnostics, Position
-from twfgen.project.disk.fingerprint import of_python
+from twfgen.project.disk.fingerprint import of_python, python_matches
 from twfgen.project.disk.lock import Entries
 from twfgen.project.merging import signatures
 from twfgen.project.merging.imports import imports_of
@@ -300,15 +300,16 @@ class FileMerge:
             hashes = {value.split()[0] for value in values}
             starts = range(mine.comments_start, mine.start + 1) if hashes else ()
             self._starts[mine] = next(
-                (n for n in starts if self._hash(mine, n) in hashes), None
+                (n for n in starts if python_matches(self._own(mine, n), hashes)), None
             )
         return self._starts[mine]
 
-    def _hash(self, mine: Definition, start: int) -> str:
-        return of_python(self.mine.between(start, mine.own_end))
+    def _own(self, mine: Definition, start: int) -> str:
+        return self.mine.between(start, mine.own_end)
 
     def _is_current(self, mine: Definition, wanted: Definition, start: int) -> bool:
-        return self.generated[wanted.key][0].startswith(self._hash(mine, start))
+        found = of_python(self._own(mine, start))
+        return self.generated[wanted.key][0].startswith(found)
 
     def _is_all_twfgens(self, mine: Definition) -> bool:
         """For a class: nothing in it but an untouched heading and members."""

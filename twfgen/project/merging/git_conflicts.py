@@ -7,7 +7,7 @@ wrote on either branch is kept, and where they wrote two things it is theirs to 
 from collections.abc import Iterator, Mapping
 
 from twfgen.project.disk.conflicts import sides_of
-from twfgen.project.disk.fingerprint import of_python
+from twfgen.project.disk.fingerprint import of_python, python_matches
 from twfgen.project.disk.lock import Entries
 from twfgen.project.merging.blank_lines import close_seams
 from twfgen.project.merging.imports import Statement, imports_of, with_imports
@@ -67,7 +67,7 @@ class _Reconciling:
                 yield Edit(at, at, SEAM + text + SEAM)
                 continue
             at = at if mine.kind == "docstring" else mine.end
-            is_same = _hash(ours, mine) == _hash(theirs, other)
+            is_same = of_python(_own(ours, mine)) == of_python(_own(theirs, other))
             if not is_same and not self._is_untouched(theirs, other):
                 if not self._is_untouched(ours, mine):
                     raise _BothWrote
@@ -95,8 +95,8 @@ class _Reconciling:
 
     def _is_untouched(self, file: PythonFile, definition: Definition) -> bool:
         values = self._recorded.get(definition.key, ())
-        return _hash(file, definition) in (value.split()[0] for value in values)
+        return python_matches(_own(file, definition), [v.split()[0] for v in values])
 
 
-def _hash(file: PythonFile, definition: Definition) -> str:
-    return of_python(file.between(definition.comments_start, definition.own_end))
+def _own(file: PythonFile, definition: Definition) -> str:
+    return file.between(definition.comments_start, definition.own_end)

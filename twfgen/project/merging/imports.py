@@ -6,7 +6,7 @@ import sys
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from twfgen.emit.layout import lay_out
+from twfgen.emit.literals import WIDTH
 from twfgen.project.merging.python_file import (
     SEAM,
     Edit,
@@ -176,4 +176,14 @@ def _statement(listed: list[Import]) -> str:
         for each in sorted(listed, key=by_kind)
     )
     source = f"from {listed[0].module} " if listed[0].name else ""
-    return lay_out(f"{source}import {names}\n")
+    return wrapped(f"{source}import {names}\n")
+
+
+def wrapped(line: str) -> str:
+    """An import statement of one line, with a name to a line if it is too long."""
+    start, keyword, names = line.rstrip().partition(" import ")
+    if len(line) <= WIDTH + 1 or not keyword or "(" in names:
+        return line
+    indent = start.removesuffix(start.lstrip())
+    rows = "".join(f"{indent}    {name},\n" for name in names.split(", "))
+    return f"{start} import (\n{rows}{indent})\n"

@@ -20,6 +20,7 @@ _ADDED = ["added"]
 class Outcome(NamedTuple):
     change: Change
     entries: lock.Entries
+    """Those of the file's definitions and imports."""
     holds_user_code: bool = False
 
 
@@ -44,17 +45,21 @@ def merge_files(
         content = code.content(home)
         if content is None and not (moved and "defn" in text):
             outcomes[path] = Outcome(
-                Change(home, None, text.encode()), _entries(_generated(path, text))
+                Change(home, None, text.encode()), _entries(PythonFile(text))
             )
         elif content and as_text(content) == text:
             entries = recorded.parts(path)
-            is_current = entries.get("") == _heading(text)
+            is_current = len(entries.get("", ())) == 1 and _was_generated(text, entries)
             if not is_current or recorded.fact(lock.UNFINISHED):
-                entries = _entries(_generated(path, text))
-            entries = {k: v for k, v in entries.items() if not k.startswith(lock.PLACE)}
+                entries = _entries(PythonFile(text))
+            entries = {
+                key: values
+                for key, values in entries.items()
+                if key and not key.startswith(lock.PLACE)
+            }
             outcomes[path] = Outcome(Change(home, content, content), entries)
         else:
-            mine, design = code.parsed(home), _generated(path, text)
+            mine, design = code.parsed(home), PythonFile(text)
             merge = FileMerge(
                 home, mine, design, recorded.parts(path), code, diagnostics
             )
@@ -92,27 +97,16 @@ def _home(path: str, text: str, code: UserCode) -> str:
     return home
 
 
-def _generated(path: str, text: str) -> PythonFile:
-    try:
-        return PythonFile.parse(text)
-    except SyntaxError as error:
-        raise ProjectError(
-            path,
-            "BAD_TEMPLATE",
-            f"what was generated for this file is not valid Python: {error.msg}",
-            "if you override its template, correct that; otherwise report this",
-            error.lineno or 1,
-        ) from error
-
-
-def _heading(text: str) -> list[str]:
-    return [f"{lock.MERGED} {fingerprint.digest(text)}"]
+def _was_generated(text: str, recorded: lock.Entries) -> bool:
+    """Whether the lock has this very text as what twfgen wrote for the whole file."""
+    start = f"{lock.MERGED} {fingerprint.digest(text)}"
+    return any(value.startswith(start) for value in recorded.get("", ()))
 
 
 def _entries(file: PythonFile, definitions: lock.Entries | None = None) -> lock.Entries:
     """For a file that is just as it was generated."""
     imports = {each.key: _ADDED for each in imports_of(file)}
-    return {"": _heading(file.text), **(definitions or entries_of(file)), **imports}
+    return (definitions or entries_of(file)) | imports
 
 
 def _settle_dropped(
@@ -162,9 +156,8 @@ def _is_mentioned(
 def _finish(merge: FileMerge, exported: set[str], code: UserCode) -> Outcome:
     package, wanted = code.settings.package, merge.wanted
     before = code.content(merge.path)
-    was_generated = _heading(as_text(before or b""))[0] in merge.recorded.get("", ())
     if (
-        was_generated
+        _was_generated(as_text(before or b""), merge.recorded)
         and merge.entries == merge.generated
         and b"\r" not in (before or b"")
     ):
@@ -185,8 +178,7 @@ def _finish(merge: FileMerge, exported: set[str], code: UserCode) -> Outcome:
             "twfgen cannot update this file as it is laid out",
             "nothing was changed; format it with black or ruff, and run again",
         ) from error
-    entries = {"": _heading(wanted.text), **merge.entries}
-    entries |= {each.key: _ADDED for each in added}
+    entries = merge.entries | {each.key: _ADDED for each in added}
     if not wanted.text and not file.text.strip():
         return Outcome(Change(merge.path, before, None), {})
     after = before if file is merge.mine else code.encoded(merge.path, file.text)

@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator, Mapping
 
 from twfgen.diagnostics import Diagnostics, Position
-from twfgen.emit.layout import lay_out
 from twfgen.emit.literals import WIDTH
 from twfgen.emit.project.support import runtime_modules
 from twfgen.emit.support_folder import located
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.lock import Entries
-from twfgen.project.merging.imports import Import, imports_in, module_stem
+from twfgen.project.merging.imports import Import, imports_in, module_stem, wrapped
 from twfgen.project.merging.python_file import Edit, PythonFile
 from twfgen.settings import Settings
 
@@ -33,7 +32,7 @@ def with_moved_imports(
         corrected = line.replace(each.module, new.module, 1)
         is_plain = statement.end_lineno == statement.lineno and "#" not in line
         if is_plain and len(line) <= WIDTH + 1:
-            corrected = lay_out(corrected)
+            corrected = wrapped(corrected)
         edits.append(Edit(start, start + 1, corrected))
     return file.edited([*dict.fromkeys(edits)]).text, entries
 
