@@ -77,6 +77,9 @@ class HelperDef:
     signature: Signature
     """Its name is as the design spells it: `nearestDepot`, `db.load`, or the prose."""
     kind: Literal["function", "name", "prose", "conversion"]
+    needed: tuple[int, ...]
+    """The positions of the parameters that a new stub takes. A name or prose is offered
+    all that is in scope, and the user's function may take any of that."""
     place: tuple[str, str, str] | None = None
     """Where it belongs, in words that outlast edits to the design."""
 

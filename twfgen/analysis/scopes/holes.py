@@ -1,5 +1,6 @@
 """Gathers the uses of each hole into one stub, and works out its parameters."""
 
+import re
 from collections.abc import Sequence
 
 from twfgen.analysis.design import Package
@@ -8,6 +9,25 @@ from twfgen.analysis.scopes.flow import Flow, Read, Vagueness
 from twfgen.analysis.scopes.free_names import BUILT_IN_NAMES
 from twfgen.diagnostics import Diagnostics, did_you_mean
 from twfgen.parser import syntax as s
+
+_FEW_PARAMETERS = 4
+
+
+def parameters_needed(program: Program, hole: Hole) -> tuple[int, ...]:
+    """The positions of those that a hole is likely to depend on."""
+    offered = [each.name for each in hole.parameters]
+    if hole.kind == "name" and hole.name.isupper():
+        return ()
+    if hole.kind == "function" or len(offered) <= _FEW_PARAMETERS:
+        return tuple(range(len(offered)))
+    mentioned = {name for name in offered if _words(name) & _words(hole.name)}
+    given = [each.name for each in program.design.parameters[hole.owner]]
+    wanted = mentioned or given[:_FEW_PARAMETERS]
+    return tuple(n for n, name in enumerate(offered) if name in wanted)
+
+
+def _words(text: str) -> set[str]:
+    return {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", text)}
 
 
 class Holes:
@@ -21,7 +41,7 @@ class Holes:
     ) -> None:
         """Takes one workflow's or operation's holes. `state` is in scope throughout.
 
-        A stub for a name or for prose takes what is in scope wherever it is used. Those
+        A stub for a name or for prose is offered what is in scope wherever it is used. Those
         reads are added to the flows.
         """
         scoped: dict[str, list[tuple[Flow, Vagueness]]] = {}

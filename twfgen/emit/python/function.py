@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import attrgetter
+from typing import TypeVar
 
 from twfgen import ir
 from twfgen.emit import literals
@@ -15,9 +16,13 @@ from twfgen.emit.python.expressions import ATOM, SIGN, Code, Speller, call, is_l
 from twfgen.emit.python.lines import function, suite
 from twfgen.emit.python.locals import Locals
 from twfgen.emit.python.members import Members
+from twfgen.emit.python.names import Names
 from twfgen.emit.python.null_checks import checked_once
 from twfgen.language.types import Type
 
+N = TypeVar("N", bound=ir.Node)
+
+_LINE_LENGTH = 88
 _SELF_EVIDENT = ("string", "bool", "int", "decimal", "duration", "time", "record")
 
 
@@ -47,6 +52,15 @@ def bare_target(binding: ir.Binding) -> ir.Var | None:
     return None
 
 
+def _without_unused_arguments(node: N, names: Names) -> N:
+    """Each helper is given only what its Python function takes."""
+    if isinstance(node, ir.CallHelper):
+        node = replace(
+            node, arguments=tuple(names.taken_by(node.helper, node.arguments))
+        )
+    return ir.rebuilt(node, lambda child: _without_unused_arguments(child, names))
+
+
 class FunctionWriter:
     """`statement` writes one statement. `members` is None outside workflows."""
 
@@ -61,7 +75,13 @@ class FunctionWriter:
         self.calls, self.names, self.signature = calls, calls.names, signature
         self._statement, self._members = statement, members
         self.scope = checked_once(
-            scope, signature, lambda part: not is_late(part, self.names, calls.late)
+            (
+                _without_unused_arguments(scope, self.names)
+                if self.names.system.helpers
+                else scope
+            ),
+            signature,
+            lambda part: not is_late(part, self.names, calls.late),
         )
         state, modules = members.state if members else {}, calls.origins(
             signature.package
@@ -76,6 +96,8 @@ class FunctionWriter:
         self.request = ""
         """The name of an operation's request, once it needs one."""
         self._assigned_within: set[str] = set()
+        self._depth = 2
+        """The indentation of the current line. Every function is a method."""
 
     @property
     def members(self) -> Members:
@@ -97,15 +119,20 @@ class FunctionWriter:
         )
 
     def captured(self, write: Callable[[], None]) -> list[str]:
+        """Lines that will go under a header."""
         outer, self.frame.lines = self.frame.lines, []
+        self._depth += 1
         write()
+        self._depth -= 1
         lines, self.frame.lines = self.frame.lines, outer
         return lines
 
     @contextmanager
     def under(self, header: str) -> Iterator[None]:
         outer, self.frame.lines = self.frame.lines, []
+        self._depth += 1
         yield
+        self._depth -= 1
         self.frame.lines = [*outer, header, *suite(self.frame.lines)]
 
     @contextmanager
@@ -137,7 +164,7 @@ class FunctionWriter:
                 self._statement(self, statement)
             own, self.frame.lines, notes = self.frame.lines, lines, origin.comments
             above = [literals.comment(line) for line in notes.above]
-            if notes.beside and len(own) == 1 and not own[0].startswith("#"):
+            if notes.beside and len(own) == 1 and self._has_room(own[0], notes.beside):
                 own[0] += f"  {literals.comment(notes.beside)}"
             elif notes.beside:
                 above.append(literals.comment(notes.beside))
@@ -146,6 +173,11 @@ class FunctionWriter:
                 lines.append("")
             lines += above + own[opens_with_blank:]
             self.comments(notes.below)
+
+    def _has_room(self, line: str, comment: str) -> bool:
+        """A formatter would break up a statement to make a comment fit beside it."""
+        width = 4 * self._depth + len(f"{line}  {literals.comment(comment)}")
+        return width <= _LINE_LENGTH and not line.startswith("#")
 
     # Variables
 
@@ -156,7 +188,7 @@ class FunctionWriter:
     def _stored(self, var: ir.Var) -> tuple[str, bool]:
         """Its name, and whether this is the first store in the function that holds it."""
         name, frame = self.name_of(var), self.frame
-        if var in self.locals.parameters and not var.is_read:
+        if var in self.locals.parameters and var not in self.locals.read:
             name = self.locals.temporary(f"_{name}", var)
         frame.stored.add(var)
         if var.role == "temporary":
@@ -253,7 +285,9 @@ class FunctionWriter:
         outer, inner = self.frame, Frame({*variables})
         self.frames.append(inner)
         self.frame = inner
+        self._depth += 1
         yield
+        self._depth -= 1
         self.frames.pop()
         self.frame = outer
         borrowed = [v for v in inner.used if not (v.is_state or v in inner.variables)]

@@ -35,6 +35,7 @@ class Locals:
         self._depths: dict[ir.Var, int] = {}
         self.preset: set[ir.Var] = set()
         """Those that get a value at the top of their function."""
+        self.read = ir.effects_of(scope).reads
         self._survey(scope)
         self._of_the_design = {snake(var.name) for var in self._depths}
 
@@ -66,7 +67,7 @@ class Locals:
         name = snake(var.name)
         if var.role == "results":
             name = f"all_{name}" if name.endswith("s") else f"{name}s"
-        if not var.is_read:
+        if var not in self.read:
             return self.temporary(f"_{name}", *key)
         if key not in self._shared:
             is_taken = self._space.has_given(name)

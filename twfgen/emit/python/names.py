@@ -2,8 +2,9 @@
 
 import keyword
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from typing import TypeVar
 
 from twfgen import ir
 from twfgen.emit import literals
@@ -91,6 +92,9 @@ def helper_name(helper: ir.HelperDef) -> str:
     return name
 
 
+T = TypeVar("T")
+
+
 class Namespace:
     """Hands out names that differ from each other and from reserved ones."""
 
@@ -120,7 +124,8 @@ class Namespace:
 class Names:
     """Python names for everything in a design that more than one file mentions.
 
-    `helper_names` are those that a release, or the user's own code, has already fixed.
+    `helper_names` and `helper_parameters` are those that a release, or the user's own
+    code, has already fixed. The latter are positions among the parameters offered.
     """
 
     def __init__(
@@ -128,8 +133,11 @@ class Names:
         system: ir.System,
         settings: Settings,
         helper_names: Mapping[ir.Signature, str] = {},
+        helper_parameters: Mapping[ir.Signature, tuple[int, ...]] = {},
     ) -> None:
         self.system, self.settings = system, settings
+        self._taken = {each.signature: each.needed for each in system.helpers}
+        self._taken.update(helper_parameters)
         self._modules: dict[str | None, str] = {None: settings.package}
         self._of: dict[ir.Signature, str] = {}
         self._classes: dict[ir.Signature | ir.ServiceDef, str] = {}
@@ -233,7 +241,11 @@ class Names:
             default = literals.constant(each.default.value if each.default else None)
             ending = f" = {default}" if each.may_be_omitted else ""
             declared.append(f"{name}: {self.annotation(each.type)}{ending}")
-        return declared
+        return self.taken_by(owner, declared)
+
+    def taken_by(self, callee: ir.Signature, offered: Sequence[T]) -> list[T]:
+        """Of one item for each parameter, those that the Python function takes."""
+        return [offered[n] for n in self._taken.get(callee, range(len(offered)))]
 
     def model(self, type_name: str) -> str:
         return self._types[type_name]

@@ -9,6 +9,7 @@ from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.scopes.aliasing import Sharing
 from twfgen.analysis.scopes.free_names import names_written
 from twfgen.analysis.scopes.helper_places import places
+from twfgen.analysis.scopes.holes import parameters_needed
 from twfgen.analysis.scopes.lifecycle import may_be_null
 from twfgen.ir.lowering import statements
 from twfgen.ir.lowering.coercion import NULL, without_null
@@ -93,7 +94,10 @@ class _Definitions:
     def _helper(self, hole: Hole) -> ir.HelperDef:
         is_conversion = hole.kind == "function" and " " in hole.name
         kind = "conversion" if is_conversion else hole.kind
-        return ir.HelperDef(self.signatures.helper(hole), kind, self._places.get(hole))
+        signature, needed = self.signatures.helper(hole), parameters_needed(
+            self._program, hole
+        )
+        return ir.HelperDef(signature, kind, needed, self._places.get(hole))
 
     def _storage(
         self,
