@@ -21,7 +21,7 @@ _CONDITION = re.compile(r"(?:else\s+if|elif|if|switch|case)\b\s*(.*?)\s*:?$", re
 
 def workflow_flow(workflow: ir.WorkflowDef) -> str:
     """The assignments that the lowering moved to the opening go back in their place."""
-    body, start = list(workflow.scope.body), workflow.signature.at
+    body, start = list(workflow.scope.body), workflow.body_at
     moved = [
         each for each in workflow.opening.body if start and each.origin.at >= start
     ]
