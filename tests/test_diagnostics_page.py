@@ -9,7 +9,7 @@ import pytest
 import twfgen
 from twfgen.analysis.analyse import analyse
 from twfgen.diagnostics import Diagnostics
-from twfgen.parser.allowable import ALLOWABLE
+from twfgen.parser.directives import ALLOWABLE
 from twfgen.settings import Settings
 
 PAGE = (Path(__file__).parent.parent / "docs/diagnostics.md").read_text(

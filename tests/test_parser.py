@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from twfgen.diagnostics import Diagnostics
-from twfgen.parser import build_tables, limits, walk
+from twfgen.parser import grammar, limits, line_parser, walk
 from twfgen.parser import syntax as s
 from twfgen.parser.parse import parse_file, parse_text
 
@@ -67,9 +67,11 @@ def show(value):
     return ", ".join(map(show, value))
 
 
-def test_the_tables_are_those_of_the_grammar():
-    stored = build_tables.TABLES.read_text(encoding="utf-8")
-    assert stored == build_tables.compile_tables(), "python -m " + build_tables.__name__
+def test_every_rule_of_the_grammar_has_a_builder():
+    for rule in grammar.parser().rules:
+        is_inlined = rule.options.expand1 or rule.origin.name.startswith("_")
+        if rule.alias or not is_inlined:
+            assert callable(line_parser.builder(rule.alias or rule.origin.name))
 
 
 @pytest.mark.parametrize(
@@ -572,8 +574,8 @@ def nested(header, depth):
     ],
 )
 def test_limits(write, limit):
-    assert read(under("workflow W():", write(limit)))[1] == []
-    _, found = read(under("workflow W():", write(limit + 1)))
+    assert read(under("workflow W():", write(limit.most)))[1] == []
+    _, found = read(under("workflow W():", write(limit.most + 1)))
     assert [code for _, code, _ in found] == ["LIMIT_EXCEEDED"]
 
 
@@ -585,8 +587,8 @@ def test_limits(write, limit):
         ("workflow W():".encode("utf-16-le"), "FILE_UNREADABLE", "UTF-16"),
         ("\n# café".encode("cp1252"), "FILE_UNREADABLE", "0xE9"),
         (b"\x89PNG\r\n", "FILE_UNREADABLE", "binary"),
-        (b"#" * (limits.FILE_BYTES + 1), "LIMIT_EXCEEDED", "too many bytes"),
-        (b"\n" * (limits.FILE_LINES + 1), "LIMIT_EXCEEDED", "too many lines"),
+        (b"#" * (limits.FILE_BYTES.most + 1), "LIMIT_EXCEEDED", "too many bytes"),
+        (b"\n" * (limits.FILE_LINES.most + 1), "LIMIT_EXCEEDED", "too many lines"),
     ],
     ids=["missing", "utf-16", "utf-16-le", "cp1252", "binary", "huge", "long"],
 )

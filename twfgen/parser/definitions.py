@@ -1,120 +1,133 @@
-"""Reads a definition from its line in column 1 and the lines under it."""
+"""Reads a definition from its line in column 1, the lines under it, and `@sdk` above."""
 
+import re
 from collections.abc import Iterator
+from typing import Any, assert_never
 
-from twfgen.parser import directives, keyed
+from twfgen.diagnostics import Diagnostics, did_you_mean
+from twfgen.parser import directives, options
 from twfgen.parser import syntax as s
-from twfgen.parser.keywords import Body, is_handler
-from twfgen.parser.lines import Line
-from twfgen.parser.reader import Reader
-from twfgen.parser.refusal import Refusal
-from twfgen.parser.statements import Place, StatementReader
+from twfgen.parser.errors import ParseError
+from twfgen.parser.keywords import is_handler
+from twfgen.parser.line_parser import attempt, read, read_signature
+from twfgen.parser.lines import LogicalLine
+from twfgen.parser.statements import Nesting, StatementReader
+
+_SDKS = [
+    *["go", "typescript", "python", "java", "dotnet", "ruby", "php", "rust", "swift"],
+    *["haskell", "clojure", "perl", "erlang", "elixir"],
+]
+_NOT_RELATIVE = re.compile(r"$|/|[A-Za-z][A-Za-z0-9+.-]*:|.*\\")
 
 
 class DefinitionReader:
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
-        self._statements = StatementReader(reader)
+    def __init__(self, diagnostics: Diagnostics) -> None:
+        self._diagnostics = diagnostics
+        self._statements = StatementReader(diagnostics)
 
-    def complete(self, line: Line, definition: s.Definition) -> None:
+    def complete(self, line: LogicalLine, definition: s.AnyDefinition) -> None:
         """Fills in a definition of which only the first line has been read."""
-        if isinstance(definition, s.Workflow):
-            self._workflow(line, definition)
-        elif isinstance(definition, s.Activity):
-            self._activity(line, definition)
-        elif isinstance(definition, s.Worker):
-            definition.entries = tuple(map(self._reference, line.children))
-        elif isinstance(definition, s.Namespace):
-            definition.instances = tuple(map(self._instance, line.children))
-        elif isinstance(definition, s.Service):
-            definition.operations = tuple(map(self._operation, line.children))
+        match definition:
+            case s.Workflow():
+                self._workflow(line, definition)
+            case s.Activity():
+                self._activity(line, definition)
+            case s.Handler():
+                self._handler(line, definition)
+            case s.Operation(workflow=None):
+                definition.body = self._statements.body(line, Nesting("operation"))
+            case s.Operation():
+                options.expect_no_block(line)
+            case s.Service():
+                operations = (self._member("operation", each) for each in line.children)
+                definition.operations = tuple(operations)
+            case s.Worker():
+                definition.entries = tuple(map(_reference, line.children))
+            case s.Namespace():
+                definition.instances = tuple(map(_instance, line.children))
+            case _:
+                assert_never(definition)
         definition.notes = line.notes
 
-    def _workflow(self, line: Line, workflow: s.Workflow) -> None:
+    def _member(self, start: str, line: LogicalLine) -> Any:
+        member = read_signature(start, line, self._diagnostics)
+        self.complete(line, member)
+        return member
+
+    def _workflow(self, line: LogicalLine, workflow: s.Workflow) -> None:
         handlers = []
         seen: list[str] = []
         for child in line.children:
             word = child.word(0)
             if is_handler(child):
-                handlers.append(self._handler(child))
+                handlers.append(self._member("handler", child))
             elif child.is_header("id_scheme"):
                 self._id_scheme(child, workflow, first=not seen)
                 line.absorb(child)
             elif child.is_header("default_options") and word not in seen:
-                workflow.options = keyed.read_options(self._reader, child)
+                workflow.options = options.read_options(child)
                 line.absorb(child)
             elif child.is_header("state") and len(child.tokens) == 2:
                 child.hand_down()
                 line.above += child.inside
                 child.inside = []
-                workflow.state += self._statements.body(child, Place("state"))
+                workflow.state += self._statements.body(child, Nesting("state"))
             else:
                 break
             seen.append(word)
         del line.children[: len(seen)]
         workflow.handlers = tuple(handlers)
-        self._body(line, workflow, "workflow")
+        workflow.body = self._statements.body(line, Nesting("workflow"))
 
-    def _id_scheme(self, line: Line, workflow: s.Workflow, first: bool) -> None:
+    def _id_scheme(self, line: LogicalLine, workflow: s.Workflow, first: bool) -> None:
         if not first:
-            self._reader.diagnostics.error(
+            self._diagnostics.error(
                 line.at,
                 "ID_SCHEME_MISPLACED",
                 "a workflow has one ID scheme, on its first line",
                 "move it up, or drop it",
             )
-        scheme = keyed.read_id_scheme(self._reader, line, workflow)
+        scheme = options.read_id_scheme(self._diagnostics, line, workflow)
         workflow.id_scheme = workflow.id_scheme or scheme
 
-    def _handler(self, line: Line) -> s.Handler:
-        handler: s.Handler = self._reader.read("handler", line)
+    def _handler(self, line: LogicalLine, handler: s.Handler) -> None:
         if handler.kind == "signal" and handler.results:
-            raise Refusal(
+            raise ParseError(
                 line.at,
                 "SYNTAX",
                 "a signal has no result",
                 "make it an `update`, or drop the `->`",
             )
-        handler.options = keyed.take_options(self._reader, line)
-        self._body(line, handler, "query" if handler.kind == "query" else "workflow")
-        return handler
+        handler.options = options.take_options(line)
+        nesting = Nesting("query" if handler.kind == "query" else "workflow")
+        handler.body = self._statements.body(line, nesting)
 
-    def _activity(self, line: Line, activity: s.Activity) -> None:
-        activity.directives = directives.take(self._reader, line, ["retry"])
+    def _activity(self, line: LogicalLine, activity: s.Activity) -> None:
+        directives.attach(self._diagnostics, line, activity, "activity")
         trailing = []
         if len(line.children) == 1 and line.children[0].is_header("default_options"):
             # Comments after the options are the body, however short.
             trailing, line.children[0].below = line.children[0].below, []
-        activity.options = keyed.take_options(self._reader, line, "default_options")
+        activity.options = options.take_options(line, "default_options")
         line.inside += trailing
         activity.pseudocode = tuple(_pseudocode(line, ""))
-        self._body(line, activity, "activity")
-
-    def _operation(self, line: Line) -> s.Operation:
-        operation: s.Operation = self._reader.read("operation", line)
-        if operation.workflow is None:
-            self._body(line, operation, "operation")
-        else:
-            keyed.expect_no_block(line)
-        return operation
-
-    def _body(self, line: Line, routine: s.Routine, body: Body) -> None:
-        routine.body = self._statements.body(line, Place(body))
-        routine.notes = line.notes
-
-    def _reference(self, line: Line) -> s.Reference:
-        reference: s.Reference = self._reader.read("worker_entry", line)
-        keyed.expect_no_block(line)
-        return reference
-
-    def _instance(self, line: Line) -> s.Instance:
-        instance: s.Instance = self._reader.read("namespace_entry", line)
-        instance.options = keyed.take_options(self._reader, line)
-        keyed.expect_no_block(line)
-        return instance
+        activity.body = self._statements.body(line, Nesting("activity"))
 
 
-def _pseudocode(owner: Line, indent: str) -> Iterator[str]:
+def _reference(line: LogicalLine) -> s.Reference:
+    reference: s.Reference = read("worker_entry", line)
+    options.expect_no_block(line)
+    return reference
+
+
+def _instance(line: LogicalLine) -> s.Instance:
+    instance: s.Instance = read("namespace_entry", line)
+    instance.options = options.take_options(line)
+    options.expect_no_block(line)
+    return instance
+
+
+def _pseudocode(owner: LogicalLine, indent: str) -> Iterator[str]:
     def comments(texts: list[str]) -> Iterator[str]:
         return (f"{indent}# {text}".rstrip() for text in texts)
 
@@ -125,3 +138,69 @@ def _pseudocode(owner: Line, indent: str) -> Iterator[str]:
         yield indent + line.text + beside
         yield from _pseudocode(line, indent + "    ")
         yield from comments(line.below)
+
+
+def read_sdks(
+    diagnostics: Diagnostics,
+    annotations: list[LogicalLine],
+    following: LogicalLine | None,
+) -> tuple[s.Sdk, ...]:
+    """The SDKs that stacked annotations name for the line that follows them."""
+    error = diagnostics.error
+    sdks: list[s.Sdk] = []
+    for line, below in zip(annotations, [*annotations[1:], following], strict=True):
+        if line.word(1) != "sdk":
+            message = f"there is no annotation `@{line.word(1)}`"
+            error(
+                line.at, "UNKNOWN_ANNOTATION", message, "the only one is `@sdk(name)`"
+            )
+        elif not (
+            following and following.word(0) == "worker" and below and below.adjoins
+        ):
+            error(*misplaced_annotation(line).args)
+        elif (sdk := _read_sdk(diagnostics, line)) is None:
+            continue
+        elif any(other.name == sdk.name for other in sdks):
+            message = f"this worker already has `@sdk({sdk.name})`"
+            error(line.at, "DUPLICATE_SDK", message, "keep one of them")
+        else:
+            sdks.append(sdk)
+    return tuple(sdks)
+
+
+def misplaced_annotation(line: LogicalLine) -> ParseError:
+    return ParseError(
+        line.at,
+        "ANNOTATION_MISPLACED",
+        "this annotation is not directly above a worker's definition",
+        "put it there, in column 1 and with no blank line between",
+    )
+
+
+def _read_sdk(diagnostics: Diagnostics, line: LogicalLine) -> s.Sdk | None:
+    error = diagnostics.error
+    annotation = attempt("annotation", line)
+    if annotation is None or len(annotation[1]) > 2 or line.children:
+        remedy = 'write `@sdk(python)` or `@sdk(go, "cmd/worker/main.go")`'
+        error(line.at, "SYNTAX", "this annotation cannot be read", remedy)
+        return None
+    first, entry = (*annotation[1], None, None)[:2]
+    name = first.name if isinstance(first, s.Name) else getattr(first, "value", "")
+    if name not in _SDKS:
+        error(
+            line.at,
+            "UNKNOWN_SDK",
+            f"there is no SDK `{name}`" if name else "`@sdk` names no SDK",
+            did_you_mean(str(name), _SDKS) or f"use one of {', '.join(_SDKS)}",
+        )
+        return None
+    path = getattr(entry, "value", None)
+    if entry is not None and (not isinstance(path, str) or _NOT_RELATIVE.match(path)):
+        error(
+            entry.at,
+            "INVALID_IMPL_PATH",
+            "the entry file is not a relative path",
+            'quote a path with `/` between its parts: "cmd/worker/main.go"',
+        )
+        path = None
+    return s.Sdk(line.at, name, path)

@@ -1,94 +1,155 @@
 """Reads `# twfgen: ...` comments."""
 
-from collections.abc import Collection
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
 
-from twfgen.diagnostics import Position, did_you_mean
+from twfgen.diagnostics import Diagnostics, Position, did_you_mean
 from twfgen.parser import syntax as s
-from twfgen.parser.allowable import ALLOWABLE
-from twfgen.parser.lines import Comment, Line
-from twfgen.parser.reader import Reader
-from twfgen.parser.tokens import tokenize
+from twfgen.parser.grammar import tokenize
+from twfgen.parser.keywords import Body
+from twfgen.parser.line_parser import attempt
+from twfgen.parser.lines import Comment, LogicalLine
+from twfgen.parser.tokens import Token
 
-_FORMS = {
-    "allow": "allow CODE",
-    "carry": "carry",
-    "catch": "catch problem",
-    "commit": "commit",
-    "compensate": "compensate Activity(arguments)",
-    "retry": "retry policy",
+ALLOWABLE = {
+    *["ARGUMENT_COUNT", "ARRIVALS_LOST", "BINDING_COUNT"],
+    *["CHILD_START_CONFLICT_MISMATCH", "CLOSE_IN_HANDLER", "CONDITION_LOST"],
+    *["CONDITION_UNPAIRED", "CROSS_SDK_CALL", "DEAD_RACE_CASE", "DEEP_CHILD_NESTING"],
+    *["DEPRECATED_OPTION", "DETACH_AWAITED", "DISPATCH_NO_REACHABLE_DEPLOYMENT"],
+    *["DUPLICATE_CONDITION", "EMPTY_ACTIVITY", "EMPTY_NAMESPACE", "EMPTY_WORKER"],
+    *["EMPTY_WORKFLOW", "FAILING_PATH", "FIELD_NUMBERED", "HEARTBEAT_WITHOUT_TIMEOUT"],
+    *["HOLE", "ID_POLICY_WITHOUT_ID_SCHEME", "ID_SCHEME_OVERLAP", "IMPL_NOT_FOUND"],
+    *["IMPORT_NOT_LOADED", "INSTANCE_FAMILY_HOSTS_NEXUS_SERVICE"],
+    *["INSTANCE_FAMILY_HOSTS_WORKFLOW", "INSTANCE_FAMILY_VERSIONED"],
+    *["INSTANCE_QUEUE_NO_START_TIMEOUT", "LEX", "LOOP_CONTROL_MISPLACED"],
+    *["MIRROR_COPIED_FROM_SCHEME", "MODULE_FILE_UNKNOWN_DIRECTIVE"],
+    *["NEXUS_RUN_WITHOUT_ID_SCHEME", "NOT_A_PARENT", "OPTION_MISPLACED"],
+    *["PENDING_COMPENSATIONS", "PROMISE_NEVER_AWAITED", "QUERY_MUTATES_STATE"],
+    *["RESERVED_NAME", "STARTER_LACKS_SIGNAL", "STATE_OVERWRITTEN"],
+    *["SYNC_OPERATION_WAITS", "SYNTAX", "TASK_QUEUE_IDENTICAL", "TASK_QUEUE_OVERLAP"],
+    *["TYPE_MISMATCH", "TYPE_NARROWED", "UNBOUNDED_HISTORY", "UNBOUNDED_LOOP"],
+    *["UNCOVERED_ACTIVITY", "UNCOVERED_SERVICE", "UNCOVERED_WORKFLOW"],
+    *["UNINSTANTIATED_WORKER", "UNKNOWN_PLACEHOLDER", "UNREACHABLE_STATEMENT"],
+    *["UNREADABLE_TYPE", "UNRESOLVED_IMPORT", "UNSUPPORTED_OPTION", "UNUSED_IMPORT"],
+    *["WORKER_MULTI_SDK"],
 }
-_PLACES = {
-    "allow": "the line that has the warning",
-    "carry": "`close continue_as_new`",
-    "commit": "a statement of a workflow, or of a signal or an update",
-    "catch": "a call, or above the `await` of a promise",
-    "compensate": "a call",
-    "retry": "a call or an activity's definition",
+"""The codes that `allow` can name: warnings, hints, and two kinds of loss."""
+
+
+class DirectiveRule(NamedTuple):
+    argument: Literal["codes", "name", "call", "none"]
+    form: str
+    place: str
+    applies: Callable[[s.Syntax, Body], bool]
+    """Whether it can stand above a node; `place` says the same in words."""
+    flag: str = ""
+    """The node's field that it sets, if it has no argument. Others join `directives`."""
+    repeats: bool = False
+
+
+def _is_call(node: s.Syntax, body: Body) -> bool:
+    return isinstance(node, s.Wait) and isinstance(node.target, s.Call)
+
+
+def _can_retry(node: s.Syntax, body: Body) -> bool:
+    return isinstance(node, s.Activity) or _is_call(node, body)
+
+
+def _can_catch(node: s.Syntax, body: Body) -> bool:
+    return isinstance(node, s.Await) and isinstance(node.target, s.Call | s.Name)
+
+
+def _can_commit(node: s.Syntax, body: Body) -> bool:
+    return body == "workflow" and not isinstance(node, s.Case | s.SwitchCase)
+
+
+def _can_carry(node: s.Syntax, body: Body) -> bool:
+    if not isinstance(node, s.Close):
+        return False
+    return node.kind == "continue_as_new" and not node.commits
+
+
+DIRECTIVES = {
+    "allow": DirectiveRule(
+        "codes", "allow CODE", "the line that has the warning", lambda *_: True
+    ),
+    "carry": DirectiveRule(
+        "none", "carry", "`close continue_as_new`", _can_carry, flag="carries"
+    ),
+    "catch": DirectiveRule(
+        "name", "catch problem", "a call, or above the `await` of a promise", _can_catch
+    ),
+    "commit": DirectiveRule(
+        "none",
+        "commit",
+        "a statement of a workflow, or of a signal or an update",
+        _can_commit,
+        flag="commits",
+    ),
+    "compensate": DirectiveRule(
+        "call", "compensate Activity(arguments)", "a call", _is_call, repeats=True
+    ),
+    "retry": DirectiveRule(
+        "name", "retry policy", "a call or an activity's definition", _can_retry
+    ),
 }
 
 
-def apply_allows(reader: Reader, line: Line) -> None:
+def apply_allows(diagnostics: Diagnostics, line: LogicalLine) -> None:
+    """These come first, since parsing the line may itself give a warning."""
     for comment in [c for c in line.directives if _kind(c) == "allow"]:
         line.directives.remove(comment)
         codes = comment.text.partition("#")[0].replace(",", " ").split()[1:]
         if not codes:
-            _malformed(reader, comment)
+            _malformed(diagnostics, comment)
         for code in codes:
             if code not in ALLOWABLE:
-                reader.diagnostics.error(
+                diagnostics.error(
                     comment.at,
                     "DIRECTIVE_MALFORMED",
                     f"no warning or hint has the code `{code}`",
                     did_you_mean(code, ALLOWABLE) or "errors cannot be allowed",
                 )
             for number in range(line.at.line, line.last + 1):
-                reader.diagnostics.allow(reader.file, number, code)
+                diagnostics.allow(line.at.file, number, code)
 
 
-def take(reader: Reader, line: Line, kinds: Collection[str]) -> tuple[s.Directive, ...]:
-    """Those of the line's directives that may stand there. The rest are left on it."""
-    taken: list[s.Directive] = []
-    for comment in [c for c in line.directives if _kind(c) in kinds]:
+def attach(diagnostics: Diagnostics, line: LogicalLine, node: Any, body: Body) -> None:
+    """Moves a line's directives to its node. Those that do not apply stay on the line."""
+    # A `commit` leaves nothing to carry, wherever among the directives it stands.
+    for comment in sorted(line.directives, key=lambda each: _kind(each) != "commit"):
+        kind: Any = _kind(comment)
+        rule = DIRECTIVES.get(kind)
+        if rule is None or not rule.applies(node, body):
+            continue
         line.directives.remove(comment)
-        directive = _read(reader, comment)
-        if directive is None:
-            _malformed(reader, comment)
-        elif directive.kind != "compensate" and any(
-            other.kind == directive.kind for other in taken
-        ):
-            reader.diagnostics.error(
-                comment.at,
-                "DIRECTIVE_MISPLACED",
-                f"this line already has a `{directive.kind}` directive",
-                "keep one of them",
-            )
+        if rule.argument == "none":
+            setattr(node, rule.flag, True)
+            if comment.text.partition("#")[0].split() != [kind]:
+                _malformed(diagnostics, comment)
+        elif (value := _argument(diagnostics, comment, rule)) is None:
+            _malformed(diagnostics, comment)
+        elif rule.repeats or all(other.kind != kind for other in node.directives):
+            node.directives += (s.Directive(comment.at, kind, value),)
         else:
-            taken.append(directive)
-    return tuple(taken)
+            message = f"this line already has a `{kind}` directive"
+            diagnostics.error(
+                comment.at, "DIRECTIVE_MISPLACED", message, "keep one of them"
+            )
 
 
-def take_word(reader: Reader, line: Line, kind: str) -> bool:
-    """Whether a directive that is a single word stands above the line."""
-    found = [comment for comment in line.directives if _kind(comment) == kind]
-    for comment in found:
-        line.directives.remove(comment)
-        if comment.text.partition("#")[0].split() != [kind]:
-            _malformed(reader, comment)
-    return bool(found)
-
-
-def report_left_over(reader: Reader, line: Line) -> None:
+def report_left_over(diagnostics: Diagnostics, line: LogicalLine) -> None:
     for comment in line.directives:
         kind = _kind(comment)
-        if kind in _PLACES:
-            reader.diagnostics.error(
+        if kind in DIRECTIVES:
+            diagnostics.error(
                 comment.at,
                 "DIRECTIVE_MISPLACED",
                 f"`{kind}` does not apply to the next line",
-                f"put it above {_PLACES[kind]}",
+                f"put it above {DIRECTIVES[kind].place}",
             )
         else:
-            reader.diagnostics.error(
+            diagnostics.error(
                 comment.at,
                 "DIRECTIVE_MALFORMED",
                 (
@@ -96,12 +157,12 @@ def report_left_over(reader: Reader, line: Line) -> None:
                     if kind
                     else "this directive is empty"
                 ),
-                did_you_mean(kind, _FORMS) or f"use one of {', '.join(_FORMS)}",
+                did_you_mean(kind, DIRECTIVES) or f"use one of {', '.join(DIRECTIVES)}",
             )
 
 
-def report_stray(reader: Reader, at: Position) -> None:
-    reader.diagnostics.error(
+def report_stray(diagnostics: Diagnostics, at: Position) -> None:
+    diagnostics.error(
         at,
         "DIRECTIVE_MISPLACED",
         "this directive stands above no statement",
@@ -113,32 +174,29 @@ def _kind(comment: Comment) -> str:
     return next(iter(comment.text.split(maxsplit=1)), "")
 
 
-def _read(reader: Reader, comment: Comment) -> s.Directive | None:
+def _argument(
+    diagnostics: Diagnostics, comment: Comment, rule: DirectiveRule
+) -> s.Call | s.Name | None:
     at = comment.at
-    source = reader.diagnostics.sources[at.file][at.line - 1].rstrip()
-    tokens = tokenize(comment.text.rjust(len(source)), at.line)
-    if tokens[-1][0] == "COMMENT":
-        tokens.pop()
-    kind, rest = tokens[0][1], tokens[1:]
-    if kind == "compensate":
-        if len(rest) > 1 and rest[0][1] == "activity" and rest[1][0] == "NAME":
-            del rest[0]
-        keyword = ("NAME", "activity", at.line, at.column)
-        call = reader.attempt("statement", Line(at, ""), [keyword, *rest])
-        if call is None or call.bindings:
-            return None
-        return s.Directive(at, "compensate", call.target)
-    if len(rest) != 1 or rest[0][0] != "NAME":
-        return None
-    name = s.Name(reader.at(rest[0]), rest[0][1])
-    return s.Directive(at, "catch" if kind == "catch" else "retry", name)
+    source = diagnostics.sources[at.file][at.line - 1].rstrip()
+    tokens = tokenize(comment.text.rjust(len(source)), at.file, at.line)
+    rest = [token for token in tokens[1:] if token.kind != "COMMENT"]
+    if rule.argument == "name":
+        is_name = len(rest) == 1 and rest[0].kind == "NAME"
+        return s.Name(rest[0].at, rest[0].text) if is_name else None
+    if len(rest) > 1 and rest[0].text == "activity" and rest[1].kind == "NAME":
+        del rest[0]
+    call = attempt(
+        "statement", LogicalLine(at, ""), [Token("NAME", "activity", at), *rest]
+    )
+    return call.target if call and not call.bindings else None
 
 
-def _malformed(reader: Reader, comment: Comment) -> None:
+def _malformed(diagnostics: Diagnostics, comment: Comment) -> None:
     kind = _kind(comment)
-    reader.diagnostics.error(
+    diagnostics.error(
         comment.at,
         "DIRECTIVE_MALFORMED",
         f"this `{kind}` directive cannot be read",
-        f"write `# twfgen: {_FORMS[kind]}`",
+        f"write `# twfgen: {DIRECTIVES[kind].form}`",
     )

@@ -4,57 +4,23 @@ from typing import Literal
 
 from twfgen.diagnostics import did_you_mean
 from twfgen.parser import syntax as s
-from twfgen.parser.lines import Line
-from twfgen.parser.refusal import Refusal
-from twfgen.parser.tokens import touch
+from twfgen.parser.errors import ParseError
+from twfgen.parser.grammar import first_words
+from twfgen.parser.lines import LogicalLine
 
 Body = Literal["workflow", "state", "query", "activity", "operation"]
 
-_TEMPORAL = frozenset(
-    [
-        "activity",
-        "await",
-        "close",
-        "condition",
-        "detach",
-        "nexus",
-        "promise",
-        "set",
-        "signal",
-        "unset",
-        "workflow",
-    ]
-)
-_CONTROL = frozenset(["break", "continue", "for", "if", "return", "switch", "while"])
-RESERVED = (_TEMPORAL | _CONTROL) - {"while"} | frozenset(
-    [
-        "all",
-        "as",
-        "async",
-        "case",
-        "complete",
-        "continue_as_new",
-        "else",
-        "fail",
-        "id_scheme",
-        "import",
-        "in",
-        "namespace",
-        "one",
-        "options",
-        "package",
-        "query",
-        "state",
-        "sync",
-        "task_queue",
-        "timer",
-        "update",
-        "worker",
-    ]
-)
+RESERVED = {
+    *["activity", "all", "as", "async", "await", "break", "case", "close", "complete"],
+    *["condition", "continue", "continue_as_new", "detach", "else", "fail", "for"],
+    *["id_scheme", "if", "import", "in", "namespace", "nexus", "one", "options"],
+    *["package", "promise", "query", "return", "set", "signal", "state", "switch"],
+    *["sync", "task_queue", "timer", "unset", "update", "worker", "workflow"],
+}
+"""The words that TWF 0.16 lets no assignment or prose begin with."""
 GIVE_RESULTS = ("activity", "await", "nexus", "workflow")
 _MAKES_A_VARIABLE = frozenset(
-    ["=", ":=", "+=", "-=", "*=", "/=", "%=", "++", "--", ".", ","]
+    ["=", ":=", "+=", "-=", "*=", "/=", "%=", "STEP", ".", ","]
 )
 _HEADERS_ELSEWHERE = {
     "options": "indent it under the call that it belongs to, or put it first in a handler",
@@ -66,47 +32,49 @@ _HEADERS_ELSEWHERE = {
 }
 
 
-def is_handler(line: Line) -> bool:
+def is_handler(line: LogicalLine) -> bool:
     tokens = line.tokens
     return (
-        tokens[0][1] in ("signal", "query", "update")
+        tokens[0].text in ("signal", "query", "update")
         and len(tokens) > 2
-        and tokens[1][0] == "NAME"
-        and tokens[2][0] in (":", "(", "->")
-        and (tokens[-1][0] == ":" or bool(line.children))
+        and tokens[1].kind == "NAME"
+        and tokens[2].kind in (":", "(", "->")
+        and (tokens[-1].kind == ":" or bool(line.children))
     )
 
 
-def is_keyword_led(line: Line) -> bool:
+def is_keyword_led(line: LogicalLine) -> bool:
     """False for `workflow.now()` or `set = 1`, where the keyword is just a name."""
     tokens = line.tokens
-    word = tokens[0][1]
-    if word not in _TEMPORAL and word not in _CONTROL:
+    word = tokens[0].text
+    if word not in first_words("statement"):
         return False
     if len(tokens) == 1:
         return True
-    if word == "while" and tokens[-1][0] != ":":
+    if word == "while" and tokens[-1].kind != ":":
         return False
-    if word in _TEMPORAL and tokens[1][0] == "[" and touch(tokens[0], tokens[1]):
+    is_indexed = tokens[1].kind == "[" and tokens[0].end == tokens[1].at
+    if is_indexed and word not in first_words("control"):
         return False
-    return tokens[1][0] not in _MAKES_A_VARIABLE or line.text.startswith("return ..")
+    return tokens[1].kind not in _MAKES_A_VARIABLE or line.text.startswith("return ..")
 
 
-def continues_if(line: Line) -> bool:
-    return line.word(0) in ("else", "elif") and line.word(1) not in _MAKES_A_VARIABLE
+def continues_if(line: LogicalLine) -> bool:
+    is_a_variable = any(each.kind in _MAKES_A_VARIABLE for each in line.tokens[1:2])
+    return line.word(0) in ("else", "elif") and not is_a_variable
 
 
-def refuse_misplaced(line: Line) -> None:
+def refuse_misplaced(line: LogicalLine) -> None:
     word = line.word(0)
     if is_handler(line):
-        raise Refusal(
+        raise ParseError(
             line.at,
             "SYNTAX",
             f"a {word} handler cannot be declared here",
             "put it above the workflow's first statement; a case belongs under `await one:`",
         )
     if line.is_header("id_scheme"):
-        raise Refusal(
+        raise ParseError(
             line.at,
             "ID_SCHEME_MISPLACED",
             "an ID scheme cannot stand here",
@@ -114,13 +82,13 @@ def refuse_misplaced(line: Line) -> None:
         )
     if word in _HEADERS_ELSEWHERE and (line.text.endswith(":") or line.is_header(word)):
         message = f"`{word}` cannot stand here"
-        raise Refusal(line.at, "SYNTAX", message, _HEADERS_ELSEWHERE[word])
+        raise ParseError(line.at, "SYNTAX", message, _HEADERS_ELSEWHERE[word])
 
 
-def check_place(line: Line, statement: s.Statement, body: Body) -> None:
+def check_place(line: LogicalLine, statement: s.Statement, body: Body) -> None:
     plain = isinstance(statement, (s.Assign, s.Evaluate))
     keyword = line.word(0) if is_keyword_led(line) else "await"
-    temporal = not plain and keyword not in _CONTROL
+    temporal = not plain and keyword not in first_words("control")
     declares = isinstance(statement, s.DeclareCondition)
     if temporal and body in ("activity", "query"):
         who = "an activity" if body == "activity" else "a query"
@@ -139,12 +107,12 @@ def check_place(line: Line, statement: s.Statement, body: Body) -> None:
         remedy = "back the operation with a workflow: `async Name workflow Backing`"
     else:
         return
-    raise Refusal(line.at, "SYNTAX", message, remedy)
+    raise ParseError(line.at, "SYNTAX", message, remedy)
 
 
 def block_remedy(word: str) -> str:
     if word in ("try", "catch", "except", "finally"):
         return "put `# twfgen: catch problem` above the call that may fail"
-    return did_you_mean(word, _CONTROL | {"await", "else"}) or (
+    return did_you_mean(word, first_words("control") | {"await", "else"}) or (
         "use `if`, `for`, `switch`, `await all` or `await one`"
     )

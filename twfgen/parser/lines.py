@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from twfgen.diagnostics import Position
 from twfgen.parser import limits
-from twfgen.parser.refusal import Refusal, too_large
+from twfgen.parser.errors import ParseError
+from twfgen.parser.grammar import tokenize
 from twfgen.parser.syntax import Notes
-from twfgen.parser.tokens import CLOSERS, OPENERS, Token, spell, tokenize
+from twfgen.parser.tokens import CLOSERS, OPENERS, Token, spell
 
 _DEFINITION = re.compile(
     r"(?:workflow|activity|worker|namespace|nexus\s+service|package)\s+[\w{]|import\s|@\w"
@@ -24,7 +25,7 @@ class Comment(NamedTuple):
     gap: bool = False
 
 
-class Line:
+class LogicalLine:
     """A line of code, with any further lines that its brackets span."""
 
     def __init__(self, at: Position, indent: str) -> None:
@@ -33,7 +34,7 @@ class Line:
         self.last = at.line
         self.text = ""
         self.tokens: list[Token] = []
-        self.children: list[Line] = []
+        self.children: list[LogicalLine] = []
         self.above: list[str] = []
         self.beside: str | None = None
         self.below: list[str] = []
@@ -43,7 +44,7 @@ class Line:
         self.adjoins = True
         """Whether no blank line parts it, or its comments, from the line before."""
         self.directives: list[Comment] = []
-        self.refusal: Refusal | None = None
+        self.error: ParseError | None = None
         """On a line in column 1: why the lines under it could not be laid out."""
 
     @property
@@ -56,17 +57,17 @@ class Line:
         return [*self.above, *beside, *self.inside]
 
     def word(self, index: int) -> str:
-        return self.tokens[index][1] if index < len(self.tokens) else ""
+        return self.tokens[index].text if index < len(self.tokens) else ""
 
     def is_header(self, word: str) -> bool:
-        return self.tokens[0][1] == word and self.word(1) == ":"
+        return self.tokens[0].text == word and self.word(1) == ":"
 
-    def walk(self) -> Iterator["Line"]:
+    def walk(self) -> Iterator["LogicalLine"]:
         yield self
         for child in self.children:
             yield from child.walk()
 
-    def absorb(self, other: "Line") -> None:
+    def absorb(self, other: "LogicalLine") -> None:
         """Take the comments of lines that become no statement of their own."""
         for line in other.walk():
             self.above += line.comments + line.below
@@ -85,16 +86,18 @@ def begins_definition(text: str) -> bool:
 
 
 class Layout:
+    """Reads the lines of a file. After an error it skips to the next definition."""
+
     def __init__(self, source: list[str], file: str) -> None:
         self.stray_directives: list[Comment] = []
         """Directives that stand above no line."""
         self._source = source
         self._file = file
         self._next = 0
-        self._open: list[Line] = []
+        self._open: list[LogicalLine] = []
         self._comments: list[Comment] = []
 
-    def roots(self) -> Iterator[Line]:
+    def roots(self) -> Iterator[LogicalLine]:
         """Each line in column 1, once all that is under it has been read."""
         source = self._source
         gap = False
@@ -111,7 +114,7 @@ class Layout:
                 self._comments.append(Comment(at, _comment_text(code), gap))
                 gap = False
                 continue
-            line = Line(at, text[:width])
+            line = LogicalLine(at, text[:width])
             line.gap, line.adjoins, gap = gap, not gap, False
             if self._comments:
                 self._place_comments(line)
@@ -122,10 +125,10 @@ class Layout:
                 self._read(line, text)
                 if width:
                     self._nest(line)
-            except Refusal as refusal:
-                self._open[0].refusal = refusal
+            except ParseError as error:
+                self._open[0].error = error
                 self._skip_to_definition()
-        self._place_comments(Line(Position(self._file, 0, 0), ""))
+        self._place_comments(LogicalLine(Position(self._file, 0, 0), ""))
         yield from self._open[:1]
 
     def _skip_to_definition(self) -> None:
@@ -133,70 +136,35 @@ class Layout:
         while self._next < len(source) and not begins_definition(source[self._next]):
             self._next += 1
 
-    def _read(self, line: Line, text: str) -> None:
+    def _read(self, line: LogicalLine, text: str) -> None:
         """Tokenize a line, and those after it for as long as a bracket is open."""
         brackets: list[Token] = []
         length = 0
         while True:
             length += len(text)
-            if length > limits.LINE_CHARACTERS:
-                raise too_large(
-                    line.at,
-                    "this line has too many characters",
-                    limits.LINE_CHARACTERS,
-                    "have an activity load large data",
-                )
-            tokens = tokenize(text, self._next)
-            if tokens and tokens[-1][0] == "COMMENT":
-                _, comment, number, column = tokens.pop()
-                text = text[: column - 1]
-                self._beside(line, Position(self._file, number, column), comment)
+            limits.LINE_CHARACTERS.check(length, line.at)
+            tokens = tokenize(text, self._file, self._next)
+            if tokens and tokens[-1].kind == "COMMENT":
+                comment = tokens.pop()
+                text = text[: comment.at.column - 1]
+                self._beside(line, comment)
             line.tokens += tokens
-            self._balance(tokens, brackets)
+            _balance(tokens, brackets)
             if not brackets:
                 break
             if self._next == len(self._source) or begins_definition(
                 self._source[self._next]
             ):
-                bracket = brackets[0][0]
-                raise Refusal(
-                    self._at(brackets[0]),
-                    "LEX",
-                    f"this `{bracket}` is never closed",
-                    f"add the `{_PAIRS[bracket]}`",
-                )
+                bracket, _, at = brackets[0]
+                message = f"this `{bracket}` is never closed"
+                raise ParseError(at, "LEX", message, f"add the `{_PAIRS[bracket]}`")
             text = self._source[self._next].rstrip()
             self._next += 1
         line.last = self._next
         line.text = text.strip() if line.last == line.at.line else spell(line.tokens)
 
-    def _balance(self, tokens: list[Token], brackets: list[Token]) -> None:
-        for token in tokens:
-            kind = token[0]
-            if kind in OPENERS:
-                brackets.append(token)
-                if len(brackets) > limits.BRACKETS:
-                    raise too_large(
-                        self._at(token),
-                        "brackets are nested too deeply",
-                        limits.BRACKETS,
-                        "assign a part to a variable first",
-                    )
-            elif kind in CLOSERS:
-                del brackets[-1:]
-            elif kind == "QUOTE":
-                raise Refusal(
-                    self._at(token),
-                    "LEX",
-                    "this string is never closed",
-                    'end it with `"` on the same line',
-                )
-
-    def _at(self, token: Token) -> Position:
-        return Position(self._file, token[2], token[3])
-
-    def _beside(self, line: Line, at: Position, comment: str) -> None:
-        text = _comment_text(comment)
+    def _beside(self, line: LogicalLine, comment: Token) -> None:
+        at, text = comment.at, _comment_text(comment.text)
         if _DIRECTIVE.match(text):
             self.stray_directives.append(Comment(at, text))
         elif at.line == line.at.line:
@@ -204,18 +172,18 @@ class Layout:
         else:
             line.above.append(text)
 
-    def _nest(self, line: Line) -> None:
+    def _nest(self, line: LogicalLine) -> None:
         """Put an indented line under its parent."""
         opened, indent = self._open, line.indent
         if opened[0] is line:
-            raise Refusal(
+            raise ParseError(
                 line.at,
                 "SYNTAX",
                 "this line is indented, but no definition is open",
                 "begin definitions in column 1",
             )
         if odd := indent.strip(" \t"):
-            raise Refusal(
+            raise ParseError(
                 line.at,
                 "LEX",
                 f"the indentation holds the character U+{ord(odd[0]):04X}",
@@ -232,18 +200,12 @@ class Layout:
             else:
                 message = "the indentation matches no enclosing block"
                 remedy = "line it up with the block that it belongs to"
-            raise Refusal(line.at, "LEX", message, remedy)
-        if len(opened) > limits.BLOCKS:
-            raise too_large(
-                line.at,
-                "blocks are nested too deeply",
-                limits.BLOCKS,
-                "move a part into a child workflow",
-            )
+            raise ParseError(line.at, "LEX", message, remedy)
+        limits.BLOCKS.check(len(opened), line.at)
         parent.children.append(line)
         opened.append(line)
 
-    def _place_comments(self, line: Line) -> None:
+    def _place_comments(self, line: LogicalLine) -> None:
         """Give the waiting comments to this line, or to the blocks that end before it."""
         leading = False
         line.adjoins &= not any(comment.gap for comment in self._comments)
@@ -266,7 +228,7 @@ class Layout:
                 line.above.append(comment.text)
         self._comments = []
 
-    def _without_banners(self, line: Line) -> list[Comment]:
+    def _without_banners(self, line: LogicalLine) -> list[Comment]:
         """The waiting comments, less those about the file or a whole section of it."""
         paragraphs: list[list[Comment]] = []
         for comment in self._comments:
@@ -289,7 +251,7 @@ class Layout:
             ]
         return kept
 
-    def _ended_by(self, comment: Comment, following: Line) -> list[str] | None:
+    def _ended_by(self, comment: Comment, following: LogicalLine) -> list[str] | None:
         """Where a comment goes that is indented more deeply than the next line."""
         width, next_width = comment.at.column - 1, len(following.indent)
         if width <= next_width or not self._open:
@@ -301,6 +263,19 @@ class Layout:
             if next_width < len(line.indent) <= width:
                 return line.below
         return None
+
+
+def _balance(tokens: list[Token], brackets: list[Token]) -> None:
+    """Keeps the stack of open brackets."""
+    for token in tokens:
+        if token.kind in OPENERS:
+            brackets.append(token)
+            limits.BRACKETS.check(len(brackets), token.at)
+        elif token.kind in CLOSERS:
+            del brackets[-1:]
+        elif token.kind == "OPEN_QUOTE":
+            remedy = 'end it with `"` on the same line'
+            raise ParseError(token.at, "LEX", "this string is never closed", remedy)
 
 
 def _comment_text(comment: str) -> str:

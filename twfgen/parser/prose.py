@@ -6,7 +6,7 @@ anything there. This runs only on a line that the grammar has refused.
 
 from collections.abc import Callable
 
-from twfgen.parser.tokens import Token, closer, merged, outermost
+from twfgen.parser.tokens import Token, closer, merged, outermost, symbol
 
 Tokens = list[Token]
 Fits = Callable[[str, Tokens], bool]
@@ -18,23 +18,23 @@ _ASSIGNMENTS = ("=", ":=", "+=", "-=", "*=", "/=", "%=")
 
 def mark_statement(tokens: Tokens, fits: Fits) -> Tokens:
     """For a line that a keyword leads, and for a case of `await one`."""
-    keyword = tokens[0][1]
+    keyword = tokens[0].text
     if keyword == "return":
         return tokens[:1] + _expression(tokens[1:], fits)
     if keyword in _HEADERS:
-        return _header(tokens, fits) if tokens[-1][0] == ":" else tokens
-    kinds = [token[0] for token in tokens]
+        return _header(tokens, fits) if tokens[-1].kind == ":" else tokens
+    kinds = [token.kind for token in tokens]
     if keyword == "close" and len(tokens) > 2 and kinds[2] != "(":
-        opening, closing = ("(", "(", *tokens[2][2:]), (")", ")", *tokens[-1][2:])
+        opening, closing = symbol("(", tokens[2].at), symbol(")", tokens[-1].at)
         return mark_statement([*tokens[:2], opening, *tokens[2:], closing], fits)
     if "(" not in kinds or "->" in kinds[: kinds.index("(")]:
         return tokens
     start = kinds.index("(")
     is_wait = keyword == "await" or kinds[-1] == ":"
-    if is_wait and start > 1 and tokens[start - 2][1] in ("signal", "update"):
+    if is_wait and start > 1 and tokens[start - 2].text in ("signal", "update"):
         # `await signal Paid(amount)` binds, as `-> (amount)` does.
-        return [*tokens[:start], ("->", "->", *tokens[start][2:]), *tokens[start:]]
-    if tokens[start - 1][1] == "timer":
+        return [*tokens[:start], symbol("->", tokens[start].at), *tokens[start:]]
+    if tokens[start - 1].text == "timer":
         return _inside(tokens, start, lambda inner: _expression(inner, fits))
     return _inside(tokens, start, lambda inner: _each(inner, _argument, fits))
 
@@ -50,7 +50,7 @@ def mark_signature(tokens: Tokens, fits: Fits) -> Tokens:
     """Marks the types, among the parameters and the results, that cannot be read."""
     groups = [index for index, kind in outermost(tokens) if kind == "("]
     for start in reversed(groups[:2]):
-        mark = _result if tokens[start - 1][0] == "->" else _parameter
+        mark = _result if tokens[start - 1].kind == "->" else _parameter
         end = closer(tokens, start)
         inner = _each(tokens[start + 1 : end], mark, fits)
         tokens = tokens[: start + 1] + inner + tokens[end:]
@@ -58,10 +58,10 @@ def mark_signature(tokens: Tokens, fits: Fits) -> Tokens:
 
 
 def _header(tokens: Tokens, fits: Fits) -> Tokens:
-    start, end = 2 if tokens[0][1] == "else" else 1, len(tokens) - 1
-    if start < end and tokens[start][0] == "(" and closer(tokens, start) == end - 1:
+    start, end = 2 if tokens[0].text == "else" else 1, len(tokens) - 1
+    if start < end and tokens[start].kind == "(" and closer(tokens, start) == end - 1:
         start, end = start + 1, end - 1
-    kinds = [token[0] for token in tokens]
+    kinds = [token.kind for token in tokens]
     if "_EACH_IN" in kinds:
         start = kinds.index("_EACH_IN") + 1
     if start >= end:
@@ -88,7 +88,9 @@ def _each(tokens: Tokens, mark: Callable[[Tokens, Fits], Tokens], fits: Fits) ->
 
 
 def _label_length(tokens: Tokens) -> int:
-    named = len(tokens) > 2 and tokens[0][0] == "NAME" and tokens[1][0] in (":", "=")
+    named = (
+        len(tokens) > 2 and tokens[0].kind == "NAME" and tokens[1].kind in (":", "=")
+    )
     return 2 if named else 0
 
 
@@ -100,7 +102,7 @@ def _argument(tokens: Tokens, fits: Fits) -> Tokens:
 def _expression(tokens: Tokens, fits: Fits) -> Tokens:
     if not tokens or fits("lone_expression", tokens):
         return tokens
-    if [token[0] for token in tokens[:2]] == ["NAME", "{"]:
+    if [token.kind for token in tokens[:2]] == ["NAME", "{"]:
         # Keep the record, so that its type and its other fields are still known.
         record = _inside(tokens, 1, lambda inner: _each(inner, _argument, fits))
         if fits("lone_expression", record):
@@ -110,13 +112,13 @@ def _expression(tokens: Tokens, fits: Fits) -> Tokens:
 
 def _parameter(tokens: Tokens, fits: Fits) -> Tokens:
     """The first name is the parameter's, whatever stands around it."""
-    name = next((token for token in tokens if token[0] == "NAME"), None)
+    name = next((token for token in tokens if token.kind == "NAME"), None)
     if name is None or fits("lone_parameter", tokens):
         return tokens
     if name is not tokens[0]:
         return [name, merged("PROSE", tokens)]
     start = 1
-    while start < min(3, len(tokens)) and tokens[start][0] in ("?", ":"):
+    while start < min(3, len(tokens)) and tokens[start].kind in ("?", ":"):
         start += 1
     return tokens[:start] + _result(tokens[start:], fits)
 

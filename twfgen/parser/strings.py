@@ -8,7 +8,7 @@ from twfgen.parser import syntax as s
 
 _HOLE = re.compile(r"{([^{}]*)}")
 _ESCAPE = re.compile(r"\\(.)")
-_PATH = rf"[^\W\d]\w*(?:\.[^\W\d]\w*){{0,{limits.EXPRESSION_DEPTH - 1}}}"
+_PATH = rf"[^\W\d]\w*(?:\.[^\W\d]\w*){{0,{limits.EXPRESSION_DEPTH.most - 1}}}"
 _ESCAPED_PLACEHOLDER = re.compile(rf"\\{{({_PATH})\\?}}")
 # Escapes and doubled braces are matched only so that no placeholder starts in them.
 _PLACEHOLDER = re.compile(
@@ -74,7 +74,7 @@ def template(at: Position, text: str, quoted: bool = True) -> s.Template | str:
                 parts.append(piece)
         else:
             names = piece.split(".")
-            if len(names) > limits.EXPRESSION_DEPTH or not all(
+            if len(names) > limits.EXPRESSION_DEPTH.most or not all(
                 name.isidentifier() for name in names
             ):
                 return f"`{{{piece}}}` is not a name or a path such as `order.id`"
@@ -83,7 +83,3 @@ def template(at: Position, text: str, quoted: bool = True) -> s.Template | str:
             parts.append(_hole(at._replace(column=column), names))
         column += len(piece) + 1
     return s.Template(at, text, tuple(parts))
-
-
-def holes(template: s.Template) -> list[s.Expression]:
-    return [part for part in template.parts if not isinstance(part, str)]

@@ -1,43 +1,53 @@
-"""Syntax nodes. No node appears twice in a tree, so each can key a table of facts."""
+"""Syntax nodes. No node appears twice in a tree, so each can key a table of facts.
+
+`Expression`, `Statement` and `AnyDefinition` are closed unions. A node's first line gives
+the fields that have no default; the lines under it fill in the rest.
+"""
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import KW_ONLY, field
 from datetime import timedelta
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from twfgen.diagnostics import Position
 from twfgen.node import node
+
+
+@node
+class Syntax:
+    at: Position
+
+
+def _block() -> Any:
+    """A field of statements, which walk.py descends into."""
+    return field(default=(), metadata={"block": True})
+
 
 # Expressions
 
 
 @node
-class Expression:
-    at: Position
-
-
-@node
-class Name(Expression):
+class Name(Syntax):
     name: str
 
 
 @node
-class Constant(Expression):
+class Constant(Syntax):
     """A number with a point is a Decimal, so that it stays exact if it meets one."""
 
     value: str | bool | int | Decimal | timedelta | None
 
 
 @node
-class Field(Expression):
+class Field(Syntax):
     base: Expression
     name: str
 
 
 @node
-class Index(Expression):
+class Index(Syntax):
     base: Expression
     index: Expression
 
@@ -48,7 +58,7 @@ class Argument(NamedTuple):
 
 
 @node
-class Apply(Expression):
+class Apply(Syntax):
     """`f(x)`, or a method call if `function` is a Field."""
 
     function: Expression
@@ -56,7 +66,7 @@ class Apply(Expression):
 
 
 @node
-class Construct(Expression):
+class Construct(Syntax):
     """`R{a: x}`. Bare entries have been given their field names."""
 
     type_name: str
@@ -66,25 +76,27 @@ class Construct(Expression):
 
 
 @node
-class ListOf(Expression):
+class ListOf(Syntax):
     items: tuple[Expression, ...]
+    in_parentheses = False
+    """`(a, b)`, not `[a, b]`. Not a field: only the parser cares."""
 
 
 @node
-class MapOf(Expression):
+class MapOf(Syntax):
     """A key written as a bare name, `{a: 1}`, is a string Constant."""
 
     entries: tuple[tuple[Expression, Expression], ...]
 
 
 @node
-class Unary(Expression):
+class Unary(Syntax):
     operator: Literal["-", "not"]
     operand: Expression
 
 
 @node
-class Binary(Expression):
+class Binary(Syntax):
     """`operator` is Python's: + - * / % == != < <= > >= and, or, in, not in."""
 
     operator: str
@@ -93,14 +105,14 @@ class Binary(Expression):
 
 
 @node
-class Prose(Expression):
+class Prose(Syntax):
     """Text that is no expression: a line, a condition, an argument or a right side."""
 
     text: str
 
 
 @node
-class Template(Expression):
+class Template(Syntax):
     """A string with `{path}` holes. Each hole is a Name or a chain of Fields on one.
 
     In an expression, analysis makes text again of the holes that name no variable.
@@ -110,14 +122,28 @@ class Template(Expression):
     parts: tuple[str | Expression, ...]
 
 
+Expression = (
+    Name
+    | Constant
+    | Field
+    | Index
+    | Apply
+    | Construct
+    | ListOf
+    | MapOf
+    | Unary
+    | Binary
+    | Prose
+    | Template
+)
+
 # Options and comments
 
 
 @node
-class Option:
+class Option(Syntax):
     """`value` is a nested block, or a Constant, a Name, a ListOf or a Template."""
 
-    at: Position
     key: str
     value: Expression | tuple[Option, ...]
 
@@ -134,13 +160,12 @@ class Notes(NamedTuple):
 
 
 @node
-class Directive:
+class Directive(Syntax):
     """`# twfgen: compensate|catch|retry ...`; the parser itself applies `allow`.
 
     `value` is a Call for `compensate`, and a Name for the others.
     """
 
-    at: Position
     kind: Literal["compensate", "catch", "retry"]
     value: Call | Name
 
@@ -149,10 +174,9 @@ class Directive:
 
 
 @node
-class Call:
+class Call(Syntax):
     """A call of an activity, a workflow, or the operation `name` of a Nexus service."""
 
-    at: Position
     kind: Literal["activity", "workflow", "nexus"]
     qualifier: str | None
     name: str
@@ -164,14 +188,12 @@ class Call:
 
 
 @node
-class Timer:
-    at: Position
+class Timer(Syntax):
     duration: Expression
 
 
 @node
-class Arrival:
-    at: Position
+class Arrival(Syntax):
     kind: Literal["signal", "update"]
     name: str
 
@@ -180,21 +202,18 @@ class Arrival:
 
 
 @node
-class Statement:
-    at: Position
-    text: str
+class _Statement(Syntax):
+    _: KW_ONLY
+    text: str = ""
     """The statement's own logical line, without indentation or comment."""
-    notes: Notes
-    commits: bool = field(default=False, kw_only=True)
+    notes: Notes = Notes()
+    commits: bool = False
     """Whether `# twfgen: commit` stands above it."""
 
 
-Block = tuple[Statement, ...]
-
-
 @node
-class AwaitAll(Statement):
-    body: Block
+class AwaitAll(_Statement):
+    body: Block = _block()
 
 
 Target = Call | Timer | Arrival | Name
@@ -202,7 +221,7 @@ Target = Call | Timer | Arrival | Name
 
 
 @node
-class Await(Statement):
+class Await(_Statement):
     """A call, with or without `await` or `detach`, or any other single wait.
 
     A binding is a Name, or a Field or Index to write onto.
@@ -214,29 +233,29 @@ class Await(Statement):
 
 
 @node
-class Promise(Statement):
+class Promise(_Statement):
     name: Name
     target: Call | Timer | Arrival
     directives: tuple[Directive, ...] = ()
 
 
 @node
-class Case(Statement):
+class Case(_Statement):
     """A case of `await one`. A nested `await all:` is a target with no case body."""
 
     target: Target | AwaitAll
     bindings: tuple[Expression, ...]
-    body: Block
+    body: Block = _block()
     directives: tuple[Directive, ...] = ()
 
 
 @node
-class AwaitOne(Statement):
-    cases: tuple[Case, ...]
+class AwaitOne(_Statement):
+    cases: tuple[Case, ...] = _block()
 
 
 @node
-class Send(Statement):
+class Send(_Statement):
     """`signal head.Name(...)`. `address` is the `id:` line: a Template or a path."""
 
     qualifier: str | None
@@ -248,61 +267,61 @@ class Send(Statement):
 
 
 @node
-class DeclareCondition(Statement):
+class DeclareCondition(_Statement):
     name: Name
 
 
 @node
-class SetCondition(Statement):
+class SetCondition(_Statement):
     name: Name
     value: bool
 
 
 @node
-class If(Statement):
+class If(_Statement):
     """`elif` and `else if` are an If alone in `otherwise`."""
 
     condition: Expression
-    then: Block
-    otherwise: Block
+    then: Block = _block()
+    otherwise: Block = _block()
 
 
 @node
-class SwitchCase(Statement):
+class SwitchCase(_Statement):
     """`values` is empty for `else:`, which comes last."""
 
     values: tuple[Expression, ...]
-    body: Block
+    body: Block = _block()
 
 
 @node
-class Switch(Statement):
+class Switch(_Statement):
     subject: Expression
-    cases: tuple[SwitchCase, ...]
+    cases: tuple[SwitchCase, ...] = _block()
 
 
 @node
-class Loop(Statement):
+class Loop(_Statement):
     """`for:` or `for (condition):`."""
 
     condition: Expression | None
-    body: Block
+    body: Block = _block()
 
 
 @node
-class ForEach(Statement):
+class ForEach(_Statement):
     """`for (item in items):`; with `key`, `for (key, item in items):`."""
 
     item: Name
     items: Expression
-    body: Block
+    body: Block = _block()
     key: Name | None = None
 
 
 @node
-class Close(Statement):
+class Close(_Statement):
     kind: Literal["complete", "fail", "continue_as_new"]
-    arguments: tuple[Argument, ...]
+    arguments: tuple[Argument, ...] = ()
     carries: bool = False
     """Whether `# twfgen: carry` stands above it."""
     drops_arrivals: bool = False
@@ -310,27 +329,27 @@ class Close(Statement):
 
 
 @node
-class Return(Statement):
+class Return(_Statement):
     values: tuple[Expression, ...]
 
 
 @node
-class Break(Statement):
+class Break(_Statement):
     pass
 
 
 @node
-class Continue(Statement):
+class Continue(_Statement):
     pass
 
 
 @node
-class Pass(Statement):
+class Pass(_Statement):
     """`pass` or `...`."""
 
 
 @node
-class Assign(Statement):
+class Assign(_Statement):
     """Each target is a Name, Field or Index. `x += 1` and `x++` are `x = x + 1`."""
 
     targets: tuple[Expression, ...]
@@ -338,11 +357,37 @@ class Assign(Statement):
 
 
 @node
-class Evaluate(Statement):
+class Evaluate(_Statement):
     """An Apply made for its effect, or a line of Prose."""
 
     value: Expression
 
+
+Statement = (
+    AwaitAll
+    | Await
+    | Promise
+    | Case
+    | AwaitOne
+    | Send
+    | DeclareCondition
+    | SetCondition
+    | If
+    | SwitchCase
+    | Switch
+    | Loop
+    | ForEach
+    | Close
+    | Return
+    | Break
+    | Continue
+    | Pass
+    | Assign
+    | Evaluate
+)
+Block = tuple[Statement, ...]
+Wait = Await | Case | Promise
+"""The statements that have a target."""
 
 # Definitions
 
@@ -358,10 +403,9 @@ class TypeName(NamedTuple):
 
 
 @node
-class Parameter:
-    at: Position
+class Parameter(Syntax):
     name: str
-    type: TypeName | None
+    type: TypeName | None = None
     default: Constant | None = None
     """A default of null, `[]` or `{}` is a null Constant."""
 
@@ -371,25 +415,24 @@ class Parameter:
 
 
 @node
-class Definition:
-    at: Position
+class Definition(Syntax):
     name: str
-    notes: Notes
+    notes: Notes = field(default=Notes(), kw_only=True)
 
 
 @node
 class Routine(Definition):
     """`options` are a handler's `options:` or a definition's `default_options:`."""
 
-    parameters: tuple[Parameter, ...]
-    results: tuple[TypeName, ...]
-    options: tuple[Option, ...]
-    body: Block
+    parameters: tuple[Parameter, ...] = ()
+    results: tuple[TypeName, ...] = ()
+    options: tuple[Option, ...] = ()
+    body: Block = _block()
 
 
 @node
 class Handler(Routine):
-    kind: Literal["signal", "query", "update"]
+    kind: Literal["signal", "query", "update"] = field(kw_only=True)
 
 
 @node
@@ -407,10 +450,9 @@ class Activity(Routine):
 
 
 @node
-class Reference:
+class Reference(Syntax):
     """A worker's entry. `nexus service A.B` has qualifier A and name B."""
 
-    at: Position
     kind: Literal["activity", "workflow", "service"]
     qualifier: str | None
     name: str
@@ -425,7 +467,7 @@ class Operation(Routine):
 
 @node
 class Service(Definition):
-    operations: tuple[Operation, ...]
+    operations: tuple[Operation, ...] = ()
 
 
 class Sdk(NamedTuple):
@@ -436,29 +478,30 @@ class Sdk(NamedTuple):
 
 @node
 class Worker(Definition):
-    entries: tuple[Reference, ...]
+    entries: tuple[Reference, ...] = ()
     sdks: tuple[Sdk, ...] = ()
 
 
 @node
-class Instance:
+class Instance(Syntax):
     """A namespace's `worker name` or `nexus endpoint name`, `{param}` holes and all."""
 
-    at: Position
     kind: Literal["worker", "endpoint"]
     qualifier: str | None
     name: str
-    options: tuple[Option, ...]
+    options: tuple[Option, ...] = ()
 
 
 @node
 class Namespace(Definition):
-    instances: tuple[Instance, ...]
+    instances: tuple[Instance, ...] = ()
+
+
+AnyDefinition = Workflow | Activity | Handler | Operation | Service | Worker | Namespace
 
 
 @node
-class Import:
-    at: Position
+class Import(Syntax):
     alias: str | None
     path: str
 

@@ -1,32 +1,70 @@
-"""Walking syntax trees."""
+"""The one traversal of syntax trees. It reads the dataclasses, so a new node needs no case."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from functools import cache
+from typing import TypeVar
 
 from twfgen.parser import syntax as s
 
-_COMPOUND = {
-    s.If,
-    s.AwaitOne,
-    s.AwaitAll,
-    s.Case,
-    s.Switch,
-    s.SwitchCase,
-    s.Loop,
-    s.ForEach,
-}
+N = TypeVar("N")
+
+
+def _nodes_in(values: Sequence[object]) -> Iterator[s.Syntax]:
+    for value in values:
+        if isinstance(value, s.Syntax):
+            yield value
+        elif isinstance(value, dict):
+            yield from _nodes_in([*value.values()])
+        elif isinstance(value, tuple):
+            yield from _nodes_in(value)
+
+
+@cache
+def _fields(kind: type) -> list[str]:
+    return [each.name for each in fields(kind) if each.name not in ("at", "notes")]
+
+
+@cache
+def _block_fields(kind: type) -> list[str]:
+    return [each.name for each in fields(kind) if "block" in each.metadata]
+
+
+def children(node: s.Syntax) -> list[s.Syntax]:
+    kind: type = type(node)
+    return list(_nodes_in([getattr(node, name) for name in _fields(kind)]))
+
+
+def walk(*nodes: s.Syntax) -> Iterator[s.Syntax]:
+    """The nodes and all that is under them, each before its children."""
+    pending = list(reversed(nodes))
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += reversed(children(node))
+
+
+def find(kind: type[N], *nodes: s.Syntax) -> Iterator[N]:
+    return (each for each in walk(*nodes) if isinstance(each, kind))
+
+
+def operands(node: s.Syntax) -> Sequence[s.Expression]:
+    """The expressions directly under a node."""
+    return [each for each in children(node) if isinstance(each, s.Expression)]
+
+
+def subexpressions(*nodes: s.Syntax) -> Iterator[s.Expression]:
+    """The expressions among the nodes and under them."""
+    return (each for each in walk(*nodes) if isinstance(each, s.Expression))
 
 
 def blocks(statement: s.Statement) -> Sequence[s.Block]:
-    """The blocks directly under a statement. Cases count as statements."""
-    if isinstance(statement, s.If):
-        return statement.then, statement.otherwise
-    if isinstance(statement, (s.AwaitOne, s.Switch)):
-        return (statement.cases,)
+    """The blocks directly under a statement, empty or not. Cases count as statements."""
+    kind: type = type(statement)
+    found = [getattr(statement, name) for name in _block_fields(kind)]
     if isinstance(statement, s.Case) and isinstance(statement.target, s.AwaitAll):
-        return (statement.target,), statement.body
-    if isinstance(statement, (s.Case, s.SwitchCase, s.Loop, s.ForEach, s.AwaitAll)):
-        return (statement.body,)
-    return ()
+        found.insert(0, (statement.target,))
+    return found
 
 
 def statements(block: Sequence[s.Statement]) -> Iterator[s.Statement]:
@@ -35,41 +73,8 @@ def statements(block: Sequence[s.Statement]) -> Iterator[s.Statement]:
     while pending:
         statement = pending.pop()
         yield statement
-        if type(statement) in _COMPOUND:
-            for inner in reversed(blocks(statement)):
-                pending.extend(reversed(inner))
-
-
-def operands(expression: s.Expression) -> Sequence[s.Expression]:
-    """The expressions directly under an expression."""
-    if isinstance(expression, (s.Name, s.Constant)):
-        return ()
-    if isinstance(expression, s.Field):
-        return (expression.base,)
-    if isinstance(expression, s.Binary):
-        return expression.left, expression.right
-    if isinstance(expression, s.Construct):
-        return tuple(expression.fields.values())
-    if isinstance(expression, s.Apply):
-        return expression.function, *(value for _, value in expression.arguments)
-    if isinstance(expression, s.Unary):
-        return (expression.operand,)
-    if isinstance(expression, s.Index):
-        return expression.base, expression.index
-    if isinstance(expression, s.ListOf):
-        return expression.items
-    if isinstance(expression, s.MapOf):
-        return [part for entry in expression.entries for part in entry]
-    if isinstance(expression, s.Template):
-        return [part for part in expression.parts if not isinstance(part, str)]
-    return ()
-
-
-def subexpressions(expression: s.Expression) -> Iterator[s.Expression]:
-    """An expression and everything under it."""
-    yield expression
-    for operand in operands(expression):
-        yield from subexpressions(operand)
+        for inner in reversed(blocks(statement)):
+            pending += reversed(inner)
 
 
 def is_string(expression: s.Expression) -> bool:

@@ -231,10 +231,10 @@ def _inner_folder(value: object) -> str:
 
 
 def _duration(value: object) -> timedelta:
-    from twfgen.parser.expressions import ExpressionBuilder
+    from twfgen.parser.expressions import duration
 
     if isinstance(value, str) and re.fullmatch(_DURATION, value):
-        parsed = ExpressionBuilder().duration(Position("", 1, 1), value).value
+        parsed = duration(Position("", 1, 1), value).value
         if parsed and isinstance(parsed, timedelta):
             return parsed
     raise ValueError(f'expected a duration such as "30s" or "1h30m", not {value!r}')

@@ -135,11 +135,10 @@ def _enter_service(
             design.backing[operation] = workflow = s.Workflow(
                 operation.at,
                 name,
-                operation.notes,
                 operation.parameters,
                 operation.results,
-                (),
-                operation.body,
+                body=operation.body,
+                notes=operation.notes,
             )
             unit.package.workflows.append(workflow)
             design.package_of[workflow] = unit.package

@@ -97,7 +97,7 @@ class Symbols:
                 return handler
         if workflow not in self.stand_ins:
             return None
-        handler = s.Handler(send.at, send.name, s.Notes(), (), (), (), (), "signal")
+        handler = s.Handler(send.at, send.name, kind="signal")
         workflow.handlers += (handler,)
         self._adopt(handler, workflow)
         return handler
@@ -108,7 +108,7 @@ class Symbols:
                 return operation
         if service not in self.stand_ins:
             return None
-        operation = s.Operation(call.at, call.name, s.Notes(), (), (), (), ())
+        operation = s.Operation(call.at, call.name)
         service.operations += (operation,)
         self._design.service_of[operation] = service
         self._adopt(operation, service)
@@ -124,10 +124,10 @@ class Symbols:
     ) -> s.Definition:
         made: s.Service | s.Workflow | s.Activity
         if kind is s.Service:
-            made = s.Service(at, name, s.Notes(), ())
+            made = s.Service(at, name)
         else:
             routine = s.Workflow if kind is s.Workflow else s.Activity
-            made = routine(at, name, s.Notes(), (), (), (), ())
+            made = routine(at, name)
             self._design.options[made] = {}
         self.stand_ins.add(made)
         self._design.package_of[made] = unit.package

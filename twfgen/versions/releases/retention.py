@@ -68,7 +68,7 @@ class Keeper:
     def _activity(self, signature: Signature) -> s.Activity:
         program, design, at = self.program, self._design, signature.at
         parameters = tuple(s.Parameter(at, p.name, None) for p in signature.parameters)
-        activity = s.Activity(at, signature.name, s.Notes(), parameters, (), (), ())
+        activity = s.Activity(at, signature.name, parameters)
         optional = parameters[signature.required :]
         for parameter, (_, _, type_, _) in zip(
             parameters, signature.parameters, strict=True

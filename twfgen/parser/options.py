@@ -3,17 +3,17 @@
 from datetime import timedelta
 from decimal import Decimal
 
-from twfgen.diagnostics import did_you_mean
+from twfgen.diagnostics import Diagnostics, did_you_mean
 from twfgen.parser import strings, walk
 from twfgen.parser import syntax as s
-from twfgen.parser.lines import Line
-from twfgen.parser.reader import Reader
-from twfgen.parser.refusal import Refusal
+from twfgen.parser.errors import ParseError
+from twfgen.parser.line_parser import attempt, read
+from twfgen.parser.lines import LogicalLine
 
 
-def expect_no_block(line: Line) -> None:
+def expect_no_block(line: LogicalLine) -> None:
     if line.children:
-        raise Refusal(
+        raise ParseError(
             line.children[0].at,
             "SYNTAX",
             "this line is indented, but the line above it opens no block",
@@ -22,21 +22,19 @@ def expect_no_block(line: Line) -> None:
         )
 
 
-def take_options(
-    reader: Reader, owner: Line, word: str = "options"
-) -> tuple[s.Option, ...]:
+def take_options(owner: LogicalLine, word: str = "options") -> tuple[s.Option, ...]:
     """Reads and removes the block of options that leads the lines under `owner`."""
     if not owner.children or not owner.children[0].is_header(word):
         return ()
     header = owner.children.pop(0)
     owner.absorb(header)
-    return read_options(reader, header)
+    return read_options(header)
 
 
-def read_options(reader: Reader, header: Line) -> tuple[s.Option, ...]:
+def read_options(header: LogicalLine) -> tuple[s.Option, ...]:
     if len(header.tokens) > 2:
-        raise Refusal(
-            reader.at(header.tokens[2]),
+        raise ParseError(
+            header.tokens[2].at,
             "SYNTAX",
             "options cannot share a line with their header",
             "put each `key: value` on an indented line of its own",
@@ -47,14 +45,14 @@ def read_options(reader: Reader, header: Line) -> tuple[s.Option, ...]:
             # The resolver refuses this key, which says more than any fault of its value.
             options.append(s.Option(line.at, "workflow_id", s.Constant(line.at, "")))
             continue
-        key, value = reader.read("setting", line)
+        key, value = read("setting", line)
         if value is not None:
             expect_no_block(line)
             options.append(s.Option(line.at, key, _option_value(key, value)))
         elif line.children:
-            options.append(s.Option(line.at, key, read_options(reader, line)))
+            options.append(s.Option(line.at, key, read_options(line)))
         else:
-            raise Refusal(
+            raise ParseError(
                 line.at, "SYNTAX", f"`{key}` has no value", f"write `{key}: value`"
             )
     return tuple(options)
@@ -64,7 +62,7 @@ def _option_value(key: str, value: s.Expression) -> s.Expression:
     if isinstance(value, s.Constant):
         if key == "task_queue" and isinstance(value.value, str):
             template = strings.template(value.at, value.value)
-            if isinstance(template, s.Template) and strings.holes(template):
+            if isinstance(template, s.Template) and walk.operands(template):
                 return template
         return value
     if isinstance(value, s.Name):
@@ -75,7 +73,7 @@ def _option_value(key: str, value: s.Expression) -> s.Expression:
         number = getattr(value.operand, "value", None)
         if isinstance(number, (int, Decimal, timedelta)):
             return s.Constant(value.at, -number)
-    raise Refusal(
+    raise ParseError(
         value.at,
         "SYNTAX",
         "an option's value cannot be computed",
@@ -84,20 +82,20 @@ def _option_value(key: str, value: s.Expression) -> s.Expression:
 
 
 def read_id_scheme(
-    reader: Reader, line: Line, workflow: s.Workflow
+    diagnostics: Diagnostics, line: LogicalLine, workflow: s.Workflow
 ) -> s.Template | None:
     expect_no_block(line)
-    scheme = _id_template(_value(reader, line))
+    scheme = _id_template(_value(line))
     if isinstance(scheme, s.Template):
         parameters = [parameter.name for parameter in workflow.parameters]
-        for hole in strings.holes(scheme):
+        for hole in walk.operands(scheme):
             root = walk.root(hole)
             if isinstance(root, s.Name) and root.name not in parameters:
                 scheme = f"`{root.name}` is not a parameter of `{workflow.name}`"
                 break
         else:
             return scheme
-    reader.diagnostics.error(
+    diagnostics.error(
         line.at,
         "ID_SCHEME_MALFORMED",
         f"this ID scheme is malformed: {scheme}",
@@ -106,28 +104,30 @@ def read_id_scheme(
     return None
 
 
-def read_address(reader: Reader, line: Line, send: s.Send, has_parent: bool) -> None:
+def read_address(
+    diagnostics: Diagnostics, line: LogicalLine, send: s.Send, has_parent: bool
+) -> None:
     """Reads the `id:` and `run_id:` lines under a send."""
-    error = reader.diagnostics.error
+    error = diagnostics.error
     for index, child in enumerate(line.children):
         line.absorb(child)
         if child.is_header("options"):
             error(child.at, "ADDRESS_MISPLACED", "a send takes no options", "drop them")
             continue
         if not is_address(child):
-            raise Refusal(
+            raise ParseError(
                 child.at,
                 "SYNTAX",
                 "only `id:` and `run_id:` can stand under a send",
                 "line this up with the send",
             )
         expect_no_block(child)
-        value = _value(reader, child)
+        value = _value(child)
         if index > 1 or child.word(0) != ("id", "run_id")[index]:
             remedy = "write one `id:`, then at most one `run_id:`"
             error(child.at, "ADDRESS_MISPLACED", "this line is out of order", remedy)
         elif index == 0:
-            _read_id(reader, child, value, send, has_parent)
+            _read_id(diagnostics, child, value, send, has_parent)
         elif send.address == "parent" or not _is_path(value):
             message = (
                 "`run_id:` takes a variable or a field, and cannot follow `parent`"
@@ -141,8 +141,8 @@ def read_address(reader: Reader, line: Line, send: s.Send, has_parent: bool) -> 
 
 
 def _read_id(
-    reader: Reader,
-    line: Line,
+    diagnostics: Diagnostics,
+    line: LogicalLine,
     value: s.Expression | None,
     send: s.Send,
     has_parent: bool,
@@ -150,7 +150,7 @@ def _read_id(
     if isinstance(value, s.Name) and value.name == "parent":
         send.address = "parent"
         if not has_parent:
-            reader.diagnostics.error(
+            diagnostics.error(
                 line.at,
                 "ADDRESS_MISPLACED",
                 "a Nexus operation has no parent",
@@ -161,7 +161,7 @@ def _read_id(
     elif isinstance(template := _id_template(value), s.Template):
         send.address = template
     else:
-        reader.diagnostics.error(
+        diagnostics.error(
             line.at,
             "ID_VALUE_MALFORMED",
             f"this ID is malformed: {template}",
@@ -169,29 +169,31 @@ def _read_id(
         )
 
 
-def is_address(line: Line) -> bool:
+def is_address(line: LogicalLine) -> bool:
     return line.is_header("id") or line.is_header("run_id")
 
 
-def drop_addresses(reader: Reader, line: Line, starts_workflow: bool) -> None:
+def drop_addresses(
+    diagnostics: Diagnostics, line: LogicalLine, starts_workflow: bool
+) -> None:
     """Reports and removes `id:` lines under something that is no send."""
     for child in filter(is_address, line.children):
         if starts_workflow:
-            reader.diagnostics.error(
+            diagnostics.error(
                 child.at,
                 "ID_AT_START",
                 "a start cannot choose the workflow's ID",
                 'give the workflow an `id_scheme: "name-{parameter}"`',
             )
         else:
-            reader.diagnostics.error(
+            diagnostics.error(
                 child.at, "ADDRESS_MISPLACED", "only a send has an address", "drop it"
             )
     line.children = [child for child in line.children if not is_address(child)]
 
 
-def _value(reader: Reader, line: Line) -> s.Expression | None:
-    setting: tuple[str, s.Expression | None] | None = reader.attempt("setting", line)
+def _value(line: LogicalLine) -> s.Expression | None:
+    setting: tuple[str, s.Expression | None] | None = attempt("setting", line)
     return setting[1] if setting else None
 
 
@@ -200,7 +202,7 @@ def _id_template(value: s.Expression | None) -> s.Template | str:
         return "it is not a quoted string"
     template = strings.template(value.at, value.value)
     if isinstance(template, s.Template) and len(template.parts) == len(
-        strings.holes(template)
+        walk.operands(template)
     ):
         return "it has no fixed text"
     return template
