@@ -131,3 +131,48 @@ def test_a_helper_that_a_plain_call_would_not_run_is_refused(cafe, old, new):
     (error,) = [d for d in cafe.scaffold().diagnostics if d.severity == "error"]
     assert error.code == "SIGNATURE_MISMATCH" and "`async` or `yield`" in error.message
     assert error.remedy.startswith("write: def limit(")
+
+
+QUOTE = """\
+workflow Quote(weight: int, region: string, rush: bool) -> (int):
+    close complete(tariff + weight)
+"""
+
+
+def rewrite_tariff(project, parameters, result):
+    path = project.source / "helpers.py"
+    function = f"def tariff({parameters}) -> int:\n    return {result}\n"
+    path.write_text(path.read_text().partition("def tariff")[0] + function)
+    return path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("parameters", "result"),
+    [
+        ("weight: int, region: str, rush: bool", "weight * len(region) + rush"),
+        ("kilos: int, zone: str, fast: bool", "kilos * len(zone) + fast"),
+        ("region: str, weight: int, extra: int = 1", "weight * len(region) + extra"),
+        ("", "11"),
+    ],
+)
+async def test_a_written_helper_is_called_as_it_is_written(project, parameters, result):
+    project.scaffold(QUOTE)
+    written = rewrite_tariff(project, parameters, result)
+    project.scaffold(QUOTE)
+    assert written.endswith(
+        "def tariff"
+        + (project.source / "helpers.py").read_text().partition("def tariff")[2]
+    )
+    async with project.serving() as live:
+        assert await live.run("Quote", 2, "north", True) == 13
+
+
+def test_a_written_helper_keeps_its_parameters_as_the_scope_grows(tmp_path):
+    project = ScratchProject(tmp_path)
+    project.generate(QUOTE)
+    project.replace("helpers.py", 'raise unfilled("tariff")', "return 3")
+    call = re.search(r"helpers\.tariff\(.*?\)", project.read("workflows/quote.py"))[0]
+    written = project.source_of("helpers.py", "tariff")
+    project.generate(QUOTE.replace("(weight", "(parcels: int, weight"))
+    assert project.source_of("helpers.py", "tariff") == written
+    assert call in project.read("workflows/quote.py")

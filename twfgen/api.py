@@ -262,7 +262,7 @@ def _generate(
 ) -> _Generated:
     """The design's files, with what the project's releases still need."""
     from twfgen.emit.release_facts import NO_RELEASES
-    from twfgen.project.merging.helper_names import name_helpers
+    from twfgen.project.merging.helper_names import name_holes
     from twfgen.project.releases.snapshot import (
         copy_of,
         release_numbers,
@@ -274,7 +274,7 @@ def _generate(
 
     snapshot = snapshot_files(copy_of(program.design.files, diagnostics.sources))
     if not release_numbers(folder):
-        name_helpers(program, folder, settings, {})
+        name_holes(program, folder, settings, {})
         return _Generated(emit(NO_RELEASES) | snapshot)
     from twfgen.project.releases import loading, store
     from twfgen.versions.releases.versioning import Versioning

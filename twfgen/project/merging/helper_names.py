@@ -2,26 +2,33 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from twfgen.analysis.design import Package
-from twfgen.analysis.program import Hole, Program
-from twfgen.analysis.scopes.helper_places import NOBODY, Place, owners, places
-from twfgen.emit.names import Names, Namespace, helper_name
+from twfgen import ir
+from twfgen.analysis.program import Program
+from twfgen.emit.python.names import Namespace, helper_name
+from twfgen.ir.lowering.system import lower
 from twfgen.project.disk import lock
 from twfgen.project.disk.folder import Folder
-from twfgen.project.merging.imports import bound_names
-from twfgen.project.merging.python_file import Function, PythonFile
-from twfgen.project.merging.stubs import stubs_in
-from twfgen.project.merging.user_code import UserCode
+from twfgen.project.merging.helpers_file import (
+    Frozen,
+    HelpersFile,
+    helpers_files,
+    with_written_parameters,
+)
 from twfgen.settings import Settings
 
-Frozen = Mapping[tuple[str, str], int]
-"""The number of arguments of each helper that released code calls, by the name of its
-TWF package and its own."""
-_Offer = tuple[tuple[bool, ...], str, Hole]
+_Offer = tuple[tuple[bool, ...], str, ir.HelperDef]
 """How strong the grounds are for giving a name to a hole."""
+
+
+class _RecordedPlace(NamedTuple):
+    """The words of `ir.HelperDef.place`."""
+
+    owner: str
+    spelling: str
+    owner_shape: str
 
 
 class _Evidence(NamedTuple):
@@ -33,64 +40,48 @@ class _Evidence(NamedTuple):
 
 
 def name_helpers(
+    system: ir.System, folder: Folder, settings: Settings, frozen: Frozen
+) -> dict[ir.Signature, str]:
+    """The function of each helper that has a place in the design."""
+    names: dict[ir.Signature, str] = {}
+    for file in helpers_files(system, folder, settings, frozen):
+        naming = _Naming(file)
+        naming.keep_in_place()
+        naming.follow_renamed_owners()
+        naming.adopt_unplaced()
+        names |= {hole.signature: n for hole, n in naming.with_new_names().items()}
+    return names
+
+
+def name_holes(
     program: Program, folder: Folder, settings: Settings, frozen: Frozen
 ) -> None:
-    """Sets each hole's `python_name`."""
-    by_package: dict[Package, dict[Hole, Place]] = {}
-    for hole, place in places(program, program.holes).items():
-        by_package.setdefault(program.design.package_of[hole.owner], {})[hole] = place
-    if not by_package:
-        return
-    names, recorded = Names(program, settings), folder.read_lock()
-    recorded.follow_package(settings.package_dir, folder.exists)
-    code, owned = UserCode(folder, settings, recorded, ()), owners(program.design)
-    for package, holes in by_package.items():
-        path = names.path(names.module(package, "helpers"))
-        home = code.settle(path)
-        naming = _Naming(
-            holes,
-            {hole: names.signature(hole) for hole in holes},
-            {
-                name: [
-                    Place(*value.split(" "))
-                    for value in values
-                    if value.count(" ") == 2
-                ]
-                for name, values in recorded.places(path).items()
-            },
-            code.parsed(home),
-            {stub.name for stub in stubs_in(home, code.content(home))},
-            {name: n for (where, name), n in frozen.items() if where == package.name},
-        )
-        present = {
-            name
-            for name, owner in owned.values()
-            if program.design.package_of[owner] is package
-        }
-        naming.keep_in_place()
-        naming.follow_renamed_owners(present)
-        naming.adopt_unplaced({hole: owned[hole.owner][0] for hole in holes})
-        for hole, name in naming.with_new_names().items():
-            hole.python_name = name
+    """For the callers that still hold a Program. It goes when none does."""
+    system, package_of = lower(program), program.design.package_of
+    names = name_helpers(system, folder, settings, frozen)
+    system = with_written_parameters(system, names, folder, settings, frozen)
+    packages = program.design.packages
+    holes = [h for p in packages for h in program.holes if package_of[h.owner] is p]
+    for hole, helper in zip(holes, system.helpers, strict=True):
+        hole.python_name = names.get(helper.signature, "")
+        setattr(hole, "needed", helper.needed)  # noqa: B010
 
 
 class _Naming:
     """The holes of one helpers.py. Each step names some, on weaker grounds."""
 
-    def __init__(
-        self,
-        holes: Mapping[Hole, Place],
-        signatures: Mapping[Hole, list[str]],
-        recorded: Mapping[str, list[Place]],
-        file: PythonFile,
-        unfilled: Collection[str],
-        frozen: Mapping[str, int],
-    ) -> None:
-        self._waiting, self._recorded = dict(holes), recorded
-        self._signatures, self._file, self._frozen = signatures, file, frozen
-        self._present = bound_names(file)
-        self._written = self._present - set(unfilled)
-        self._given: dict[str, Hole] = {}
+    def __init__(self, file: HelpersFile) -> None:
+        self._file, self._package = file, file.package
+        self._waiting = {
+            each: _RecordedPlace(*each.place)
+            for each in file.package.helpers
+            if each.place
+        }
+        self._recorded = {
+            name: [_RecordedPlace(*v.split(" ")) for v in values if v.count(" ") == 2]
+            for name, values in file.places.items()
+        }
+        self._given: dict[str, ir.HelperDef] = {}
 
     def keep_in_place(self) -> None:
         holes = {place[:2]: hole for hole, place in self._waiting.items()}
@@ -101,10 +92,15 @@ class _Naming:
             }
         )
 
-    def follow_renamed_owners(self, present: Collection[str]) -> None:
+    def follow_renamed_owners(self) -> None:
         """A workflow counts as renamed if it has gone, and a new one is just like it."""
+        present = {each.signature.name for each in self._package.workflows} | {
+            f"{service.name}.{each.signature.name}"
+            for service in self._package.services
+            for each in service.operations
+        }
         earlier = {each.owner for known in self._recorded.values() for each in known}
-        twins: dict[tuple[str, ...], list[Hole]] = {}
+        twins: dict[tuple[str, ...], list[ir.HelperDef]] = {}
         for hole, place in self._waiting.items():
             if place.owner not in earlier:
                 twins.setdefault(place[1:], []).append(hole)
@@ -126,27 +122,24 @@ class _Naming:
             }
         )
 
-    def adopt_unplaced(self, owner_of: Mapping[Hole, str]) -> None:
+    def adopt_unplaced(self) -> None:
         """Functions that the lock has no exact place for go by name and by likeness."""
-        by_stem: dict[str, list[tuple[Hole, Place]]] = {}
-        for hole, place in self._waiting.items():
-            by_stem.setdefault(helper_name(hole), []).append((hole, place))
+        by_stem: dict[str, list[ir.HelperDef]] = {}
+        for hole in self._waiting:
+            by_stem.setdefault(helper_name(hole), []).append(hole)
         offers = []
-        for name in sorted(self._present, key=_number):
+        for name in sorted(self._file.present, key=_number):
             known = self._recorded.get(name, [])
             if any(each.spelling != lock.UNKNOWN for each in known):
                 continue
             callers = {each.owner for each in known}
             # A name that Python reserves gets a `_`, and one that is taken a number.
             stems = dict.fromkeys([name, re.sub(r"_\d*$", "", name)])
-            for hole, place in (e for stem in stems for e in by_stem.get(stem, ())):
-                is_operation = "." in owner_of[hole]
-                is_caller = owner_of[hole] in callers or (
-                    is_operation and lock.UNKNOWN in callers
-                )
+            for hole in (e for stem in stems for e in by_stem.get(stem, ())):
+                is_caller = not callers.isdisjoint(self._callers(hole))
                 evidence = self._evidence(name, hole)
                 if known:
-                    may_have_it = is_caller or place.owner == NOBODY
+                    may_have_it = is_caller or hole.kind in ("function", "conversion")
                 else:
                     is_usual = name == Namespace().claim(helper_name(hole))
                     may_have_it = is_usual or any(evidence)
@@ -154,18 +147,28 @@ class _Naming:
                     offers.append(((is_caller, *evidence), name, hole))
         self._give_best_first(offers)
 
-    def with_new_names(self) -> dict[Hole, str]:
+    def with_new_names(self) -> dict[ir.HelperDef, str]:
         names = {hole: name for name, hole in self._given.items()}
-        free = Namespace([*self._given, *self._written, *self._frozen])
+        free = Namespace([*self._given, *self._file.written, *self._file.frozen])
         return names | {hole: free.claim(helper_name(hole)) for hole in self._waiting}
 
-    def _settle(self, claims: Mapping[str, list[Hole]]) -> None:
+    def _callers(self, hole: ir.HelperDef) -> set[str]:
+        """As a lock of format 1 knows them: workflows by name, and operations not."""
+        workflows = {
+            each.signature.name
+            for each in self._package.workflows
+            for call in ir.find(ir.CallHelper, *ir.scopes_of(each))
+            if call.helper is hole.signature and not each.is_internal
+        }
+        return workflows or {lock.UNKNOWN}
+
+    def _settle(self, claims: Mapping[str, list[ir.HelperDef]]) -> None:
         """After a merge, two holes may claim one function. One that the user has
         written goes to neither, unless it is clear whose it is."""
         offers = []
         for name in sorted(claims, key=_number, reverse=True):
             holes = [*dict.fromkeys(claims[name])]
-            if len(holes) > 1 and name in self._written:
+            if len(holes) > 1 and name in self._file.written:
                 holes = [h for h in holes if self._evidence(name, h).same_parameters]
                 holes = holes if len(holes) == 1 else []
             offers += [(self._evidence(name, hole), name, hole) for hole in holes]
@@ -173,22 +176,28 @@ class _Naming:
 
     def _give_best_first(self, offers: Iterable[_Offer]) -> None:
         for _, name, hole in sorted(offers, key=lambda each: each[0], reverse=True):
-            count = len(hole.parameters)
-            is_free = name not in self._given and self._frozen.get(name, count) == count
+            count = len(self._file.positions(name, hole))
+            is_free = (
+                name not in self._given and self._file.frozen.get(name, count) == count
+            )
             if is_free and hole in self._waiting:
                 self._given[name] = hole
                 del self._waiting[hole]
 
-    def _evidence(self, name: str, hole: Hole) -> _Evidence:
-        found = self._file.definitions.get(name)
-        if found is None or not isinstance(found.statement, Function):
+    def _evidence(self, name: str, hole: ir.HelperDef) -> _Evidence:
+        function, names = self._file.function(name), self._file.names
+        if function is None:
             return _Evidence(False, False, False)
-        docstring = "".join((ast.get_docstring(found.statement) or "").split())
-        written, designed = found.statement.args.args, self._signatures[hole]
+        docstring = "".join((ast.get_docstring(function) or "").split())
+        prose, written = "".join(hole.signature.name.split()), function.args.args
+        types = (names.annotation(each.type) for each in hole.signature.parameters)
+        offered = [*zip(names.parameters(hole.signature), types, strict=True)]
+        # It began as a stub that took all the values on offer, or the needed ones.
+        stubs = [offered, [offered[position] for position in hole.needed]]
         return _Evidence(
-            hole.kind == "prose" and docstring.endswith("".join(hole.name.split())),
-            [each.arg for each in written] == [e.partition(":")[0] for e in designed],
-            [*map(ast.unparse, written)] == designed,
+            hole.kind == "prose" and docstring.endswith(prose),
+            [each.arg for each in written] in ([n for n, _ in s] for s in stubs),
+            [*map(ast.unparse, written)] in ([*map(": ".join, s)] for s in stubs),
         )
 
 

@@ -18,7 +18,7 @@ from twfgen.emit.release_facts import Arm, LiveVersion, ReleaseFacts
 from twfgen.emit.transition import lowered
 from twfgen.parser import syntax as s
 from twfgen.project.disk.folder import Folder
-from twfgen.project.merging.helper_names import name_helpers
+from twfgen.project.merging.helper_names import name_holes
 from twfgen.project.releases.freezing import FOLDER
 from twfgen.project.releases.store import Release, module_path
 from twfgen.settings import Settings
@@ -43,7 +43,7 @@ class Versioning:
         diagnostics: Diagnostics,
     ) -> None:
         self.program, self.settings = program, settings
-        name_helpers(program, folder, settings, self._released_helpers(releases))
+        name_holes(program, folder, settings, self._released_helpers(releases))
         self.description = described_after([r.description for r in releases], program)
         self.pasts = [
             Past(each, Comparison(each.description, self.description, program))
