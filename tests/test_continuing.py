@@ -1,7 +1,9 @@
 """Continue-as-new loses no arrival, and no handler's work."""
 
 import pytest
-from harness import Latch, Project, with_activities
+from harness import Latch, Project, causes, with_activities
+from temporalio.exceptions import CancelledError
+from temporalio.worker import Worker
 
 DESIGN = """
     workflow Sorter(runs: int):
@@ -122,3 +124,19 @@ async def test_a_handler_that_continues_waits_for_another_on_a_timer(sorters):
         await handle.signal("Parcel", 40)
         await handle.signal("Roll")
         assert await handle.result() == 41
+
+
+async def test_a_cancellation_in_the_task_that_continues_is_not_lost(project):
+    design = """
+        workflow Lap(laps: int):
+            if (laps == 0):
+                close continue_as_new(1)
+        """
+    project.scaffold(design)
+    async with project.serving() as live:
+        handle = await live.start("Lap", 0, task_queue="later")
+        await handle.cancel()
+        async with Worker(
+            live.client, task_queue="later", workflows=project.workflows()
+        ):
+            assert isinstance((await causes(handle))[-1], CancelledError)

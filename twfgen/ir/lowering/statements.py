@@ -212,10 +212,9 @@ def _ending(
 def _finish_handlers(
     context: Context, origin: ir.Origin, ending: s.Statement | None
 ) -> Lowered:
-    close = ending if isinstance(ending, s.Close) else None
-    is_continuing = close is not None and close.kind == "continue_as_new"
-    carries = close is not None and close.carries and context.lifecycle.compensates
-    if carries or waits.handlers_waited_for(context.program, context.workflow):
+    is_continuing = isinstance(ending, s.Close) and ending.kind == "continue_as_new"
+    # A cancellation is raised only at a wait, and the next run would never hear of it.
+    if is_continuing or waits.handlers_waited_for(context.program, context.workflow):
         yield ir.FinishHandlers(origin, is_continuing)
 
 
