@@ -54,6 +54,8 @@ class Hole:
     parameters: tuple[s.Parameter, ...] = ()
     python_name: str = ""
     """Set where a release has fixed its function's name."""
+    needed: tuple[int, ...] | None = None
+    """Set with `python_name`: the positions of the parameters that its function takes."""
 
 
 class HoleCall(NamedTuple):
