@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 from twfgen.analysis.analyse import analyse
-from twfgen.analysis.lints import lint
+from twfgen.analysis.lints.passes import lint
 from twfgen.diagnostics import Diagnostics
 from twfgen.settings import Settings
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from twfgen.analysis.design import Design
-from twfgen.analysis.lints import lint
+from twfgen.analysis.lints.passes import lint
 from twfgen.analysis.program import Program
 from twfgen.analysis.resolve.passes import resolve
 from twfgen.analysis.resolve.placeholders import settle_placeholders

@@ -65,7 +65,7 @@ class HoleCall(NamedTuple):
     arguments: tuple[s.Expression | None, ...]
 
 
-class BuiltIn(NamedTuple):
+class BuiltInCall(NamedTuple):
     """`name` is len, min, max, abs, sum, range, append (a new list), push (in place),
     now, uuid, random, patched, deprecated_patch or workflow_id."""
 
@@ -139,7 +139,7 @@ class Program:
     """For each read, write, promise and condition, and each analysed parameter."""
     holes: list[Hole] = field(default_factory=list)
     hole_calls: dict[s.Expression, HoleCall] = field(default_factory=dict)
-    built_ins: dict[s.Expression, BuiltIn] = field(default_factory=dict)
+    built_ins: dict[s.Expression, BuiltInCall] = field(default_factory=dict)
     """An expression in this table or the last is evaluated through it alone."""
     fan_outs: dict[s.ForEach, tuple[Collected, ...]] = field(default_factory=dict)
     """Each `for` directly inside `await all`, and what is read of it afterwards."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from twfgen.analysis.program import BuiltIn, HoleCall, Program, Variable
+from twfgen.analysis.program import BuiltInCall, HoleCall, Program, Variable
 from twfgen.analysis.scopes.free_names import tests_results
 from twfgen.analysis.types.mismatches import needs_opaque_value
 from twfgen.language.operators import EQUALITIES
@@ -319,7 +319,9 @@ class Evaluator(Conversions):
         self.script.answer(hole, arguments, result)
         return result
 
-    def _built_in(self, call: BuiltIn, expression: s.Expression, frame: Frame) -> Value:
+    def _built_in(
+        self, call: BuiltInCall, expression: s.Expression, frame: Frame
+    ) -> Value:
         name = call.name
         given = [self.value(argument, frame) for argument in call.arguments]
         if name == "len":

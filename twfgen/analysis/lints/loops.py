@@ -1,8 +1,8 @@
 """Loops that never end, and statements that never run."""
 
 from twfgen.analysis.lints.bounds import Bounds
-from twfgen.analysis.lints.passes import Passes
 from twfgen.analysis.lints.survey import Survey
+from twfgen.analysis.lints.trip_counts import TripCount
 from twfgen.analysis.scopes.flow import is_endless
 from twfgen.analysis.scopes.uses import WAITS, continues_as_new, written_by
 from twfgen.diagnostics import Diagnostics
@@ -34,7 +34,7 @@ def endless_loops(survey: Survey, diagnostics: Diagnostics) -> None:
             if not exits and (endless or _never_changes(survey, loop, body)):
                 _report_spinning(loop, diagnostics)
         elif not any(map(continues_as_new, exits + by_handlers)):
-            passes = Passes(survey, bounds, loop)
+            passes = TripCount(survey, bounds, loop)
             if endless and not exits and not by_handlers:
                 _report_history(loop, "never ends", diagnostics)
             elif passes.events() * passes.most() > _MOST_EVENTS:

@@ -3,7 +3,7 @@
 from dataclasses import field
 
 from twfgen.analysis.design import Design, Options
-from twfgen.analysis.resolve.modules import Modules
+from twfgen.analysis.resolve.modules import ModuleFiles
 from twfgen.analysis.resolve.symbols import Symbols
 from twfgen.diagnostics import Diagnostics
 from twfgen.node import node
@@ -18,7 +18,7 @@ Origin = s.Workflow | s.Operation
 class Resolution:
     design: Design
     symbols: Symbols
-    modules: Modules
+    modules: ModuleFiles
     settings: Settings
     diagnostics: Diagnostics
     is_whole: bool

@@ -15,7 +15,7 @@ _WINDOWS_NAME = re.compile(r"con|prn|aux|nul|com[1-9]|lpt[1-9]|.*~\d+", re.IGNOR
 _VERSION = re.compile(r"v\d+")
 
 
-class Module(NamedTuple):
+class ModuleFile(NamedTuple):
     path: str
     root: Path
     at: Position
@@ -45,19 +45,19 @@ def find_module_file(folder: Path) -> Path | None:
     return None
 
 
-class Modules:
+class ModuleFiles:
     """Reads each module that a design's files lie in, once."""
 
     def __init__(self, diagnostics: Diagnostics) -> None:
         self._diagnostics = diagnostics
-        self._by_folder: dict[Path, Module | None] = {}
-        self._by_file: dict[Path, Module | None] = {}
+        self._by_folder: dict[Path, ModuleFile | None] = {}
+        self._by_file: dict[Path, ModuleFile | None] = {}
 
     @property
-    def loaded(self) -> list[Module]:
+    def loaded(self) -> list[ModuleFile]:
         return [module for module in self._by_file.values() if module]
 
-    def of(self, file: str) -> Module | None:
+    def of(self, file: str) -> ModuleFile | None:
         folder = folder_of(file)
         if folder not in self._by_folder:
             found = find_module_file(folder)
@@ -67,7 +67,7 @@ class Modules:
             self._by_folder[folder] = self._by_file[found] if found else None
         return self._by_folder[folder]
 
-    def _read(self, file: Path, shown: str) -> Module | None:
+    def _read(self, file: Path, shown: str) -> ModuleFile | None:
         def refuse(line: int, why: str) -> None:
             self._diagnostics.error(
                 Position(shown, line, 1),
@@ -102,7 +102,7 @@ class Modules:
             refuse(declared[0][0], f"the module path is invalid: {fault}")
         else:
             number, path = declared[0]
-            return Module(path, file.parent, Position(shown, number, 1))
+            return ModuleFile(path, file.parent, Position(shown, number, 1))
         return None
 
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from twfgen.analysis.design import Package
 from twfgen.analysis.resolve.modules import (
     STORE,
-    Module,
-    Modules,
+    ModuleFile,
+    ModuleFiles,
     assumed_name,
     folder_of,
     is_identifier,
@@ -34,11 +34,11 @@ class Unit:
     path: str | None
     files: list[s.File]
     package: Package = field(default_factory=lambda: Package(""))
-    imports: dict[str, Binding] = field(default_factory=dict)
+    imports: dict[str, Imported] = field(default_factory=dict)
 
 
 @node
-class Binding:
+class Imported:
     """`target` is a loaded package, the path of an external one, or None if it failed."""
 
     declaration: s.Import
@@ -55,7 +55,7 @@ def unused_name(wanted: str, taken: Container[str]) -> str:
 
 
 def load_packages(
-    files: Sequence[s.File], modules: Modules, diagnostics: Diagnostics
+    files: Sequence[s.File], modules: ModuleFiles, diagnostics: Diagnostics
 ) -> list[Unit]:
     units = _group(files, modules, diagnostics)
     _name(units)
@@ -82,14 +82,14 @@ def report_unused_imports(units: Sequence[Unit], diagnostics: Diagnostics) -> No
 
 
 def _group(
-    files: Sequence[s.File], modules: Modules, diagnostics: Diagnostics
+    files: Sequence[s.File], modules: ModuleFiles, diagnostics: Diagnostics
 ) -> list[Unit]:
     by_folder: dict[Path, list[s.File]] = {}
     for file in files:
         by_folder.setdefault(folder_of(file.path), []).append(file)
     by_clause: dict[str, Unit] = {}
     by_path: dict[str, Unit] = {}
-    first_copies: dict[str, Module] = {}
+    first_copies: dict[str, ModuleFile] = {}
     for folder, members in by_folder.items():
         clauses = [file.package for file in members if file.package]
         module = modules.of(members[0].path) if clauses else None
@@ -169,7 +169,7 @@ def _name(units: Sequence[Unit]) -> None:
 
 class _Importer:
     def __init__(
-        self, units: Sequence[Unit], modules: Modules, diagnostics: Diagnostics
+        self, units: Sequence[Unit], modules: ModuleFiles, diagnostics: Diagnostics
     ) -> None:
         self.modules = modules
         self.diagnostics = diagnostics
@@ -182,7 +182,7 @@ class _Importer:
     def bind(self, unit: Unit, declaration: s.Import, in_module: bool) -> None:
         name = declaration.alias or assumed_name(declaration.path)
         if in_module and self._is_illegal(unit, declaration, name):
-            unit.imports.setdefault(name, Binding(declaration, None))
+            unit.imports.setdefault(name, Imported(declaration, None))
             return
         loaded = self._loaded(declaration.path, in_module)
         earlier = unit.imports.get(name)
@@ -196,7 +196,7 @@ class _Importer:
             )
         elif earlier is None:
             target = loaded or self._external(declaration)
-            unit.imports[name] = Binding(declaration, target)
+            unit.imports[name] = Imported(declaration, target)
 
     def _is_illegal(self, unit: Unit, declaration: s.Import, name: str) -> bool:
         at, path = declaration.at, declaration.path
@@ -230,7 +230,7 @@ class _Importer:
             return None
         return unit
 
-    def _module_of(self, path: str) -> Module | None:
+    def _module_of(self, path: str) -> ModuleFile | None:
         holders = [module for module in self.modules.loaded if module.holds(path)]
         return max(holders, key=lambda module: len(module.path), default=None)
 

@@ -7,7 +7,7 @@ from twfgen.analysis.design import Design
 from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.definitions import enter_definitions
 from twfgen.analysis.resolve.directives import bound_caught_retries
-from twfgen.analysis.resolve.modules import Modules
+from twfgen.analysis.resolve.modules import ModuleFiles
 from twfgen.analysis.resolve.packages import load_packages, report_unused_imports
 from twfgen.analysis.resolve.references import resolve_references
 from twfgen.analysis.resolve.saga_timeouts import protect_sagas
@@ -48,7 +48,7 @@ def resolve_files(
             "the design is empty: it defines nothing",
             "add a workflow, or start from a sample with `twfgen new`",
         )
-    design, modules = Design(), Modules(diagnostics)
+    design, modules = Design(), ModuleFiles(diagnostics)
     units = load_packages(files, modules, diagnostics)
     symbols = Symbols(units, design, diagnostics)
     is_whole = not any(file.broken for file in files)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from twfgen.analysis.program import BuiltIn, Program
+from twfgen.analysis.program import BuiltInCall, Program
 from twfgen.analysis.scopes import free_names as vague
 from twfgen.analysis.scopes.reaching_definitions import (
     Assignment,
@@ -231,7 +231,7 @@ class Flow:
         known = self._program.built_ins.get(statement.value)
         if known and known.name == "append":
             if isinstance(root(known.arguments[0]), s.Name):
-                known = BuiltIn("push", known.arguments)
+                known = BuiltInCall("push", known.arguments)
             self._program.built_ins[statement.value] = known
 
     def _ending(self, statement: s.Close | s.Return) -> None:

@@ -1,6 +1,6 @@
 """Tells built-ins from holes: what a design calls or reads without defining it."""
 
-from twfgen.analysis.program import BuiltIn, Variable
+from twfgen.analysis.program import BuiltInCall, Variable
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import root, statements
 
@@ -34,17 +34,17 @@ def path_of(expression: s.Expression) -> str | None:
 
 def built_in(
     expression: s.Apply | s.Field, assigned: set[str], in_workflow: bool
-) -> BuiltIn | None:
+) -> BuiltInCall | None:
     found = _built_in(expression, assigned)
     return (
         found if found and (in_workflow or found.name not in _WORKFLOW_ONLY) else None
     )
 
 
-def _built_in(expression: s.Apply | s.Field, assigned: set[str]) -> BuiltIn | None:
+def _built_in(expression: s.Apply | s.Field, assigned: set[str]) -> BuiltInCall | None:
     if isinstance(expression, s.Field):
         is_id = expression.name == "id" and path_of(expression.base) == "workflow"
-        return BuiltIn("workflow_id", ()) if is_id else None
+        return BuiltInCall("workflow_id", ()) if is_id else None
     if any(argument.name for argument in expression.arguments):
         return None
     function = expression.function
@@ -57,7 +57,7 @@ def _built_in(expression: s.Apply | s.Field, assigned: set[str]) -> BuiltIn | No
     else:
         name = (path_of(function) or "").removeprefix("workflow.")
     fewest, most = _ARITY.get(name, (1, 0))
-    return BuiltIn(name, arguments) if fewest <= len(arguments) <= most else None
+    return BuiltInCall(name, arguments) if fewest <= len(arguments) <= most else None
 
 
 def tests_results(variable: Variable, other: s.Expression) -> bool:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from twfgen.analysis.design import Deployment
 from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.packages import unused_name
-from twfgen.analysis.topology.routing import Dispatch, dispatches, queue_shape
+from twfgen.analysis.topology.routing import QueuedTask, dispatches, queue_shape
 from twfgen.analysis.topology.workers import (
     Hosted,
-    Placement,
+    QueueBinding,
     deploy,
     hosted_by,
     kind_of,
@@ -50,7 +50,7 @@ def add_default_deployments(
         name = unused_name(wanted, names)
         names.add(name)
         queue = package if len(groups) == 1 or name == "main" else f"{package}-{name}"
-        placement = Placement(None, queue, {})
+        placement = QueueBinding(None, queue, {})
         design.deployments.append(deploy(design, name, placement, definitions, worker))
     every = list(dispatches(resolution))
     homes: dict[Hosted, list[Deployment]] = {}
@@ -72,7 +72,7 @@ def _serve_named_queues(
     resolution: Resolution, homes: Mapping[Hosted, list[Deployment]], names: set[str]
 ) -> None:
     design = resolution.design
-    inheriting: dict[Hosted, list[Dispatch]] = {}
+    inheriting: dict[Hosted, list[QueuedTask]] = {}
     wanted: dict[Shape, tuple[str, dict[Hosted, None]]] = {}
     named: list[tuple[object, Hosted]] = []
     for dispatch in dispatches(resolution):
@@ -91,18 +91,20 @@ def _serve_named_queues(
     for shape, (queue, callees) in wanted.items():
         if there := polled.get(shape):
             everything = dict.fromkeys([*hosted_by(there), *callees])
-            wider = deploy(design, there.name, Placement(None, queue, {}), everything)
+            wider = deploy(
+                design, there.name, QueueBinding(None, queue, {}), everything
+            )
             there.workflows, there.activities = wider.workflows, wider.activities
             continue
         words = "_".join(re.findall(r"[A-Za-z0-9]+", queue))
         name = unused_name(words if words[:1].isalpha() else f"queue{words}", names)
         names.add(name)
-        placement = Placement(None, queue, {})
+        placement = QueueBinding(None, queue, {})
         design.deployments.append(deploy(design, name, placement, callees))
 
 
 def _with_its_calls(
-    callee: Hosted, inheriting: Mapping[Hosted, list[Dispatch]]
+    callee: Hosted, inheriting: Mapping[Hosted, list[QueuedTask]]
 ) -> Iterator[Hosted]:
     seen, pending = {callee}, [callee]
     for definition in pending:

@@ -8,7 +8,7 @@ from twfgen.analysis.design import Deployment, Endpoint
 from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.option_values import position_of, queue_fault, read_options
 from twfgen.analysis.resolve.packages import Unit, unused_name
-from twfgen.analysis.topology.workers import Hosted, Placement, deploy
+from twfgen.analysis.topology.workers import Hosted, QueueBinding, deploy
 from twfgen.diagnostics import Diagnostics
 from twfgen.language.name_patterns import PARAMETER, family_shape
 from twfgen.parser import syntax as s
@@ -54,12 +54,12 @@ class Namespaces:
 
     def _placement(
         self, namespace: s.Namespace, instance: s.Instance
-    ) -> Placement | None:
+    ) -> QueueBinding | None:
         options = read_options(instance.options, instance.kind, self._diagnostics)
         queue = options.pop("task_queue", None)
         if isinstance(queue, str) and queue:
             _check_queue(queue, instance, self._diagnostics)
-            return Placement(namespace.name, queue, options)
+            return QueueBinding(namespace.name, queue, options)
         if queue == "" or all(each.key != "task_queue" for each in instance.options):
             is_worker = instance.kind == "worker"
             self._diagnostics.error(
@@ -71,7 +71,7 @@ class Namespaces:
         return None
 
     def _worker(
-        self, unit: Unit, instance: s.Instance, placement: Placement | None
+        self, unit: Unit, instance: s.Instance, placement: QueueBinding | None
     ) -> None:
         worker = self._resolution.symbols.find(
             unit,
@@ -93,7 +93,10 @@ class Namespaces:
                 design.deployments.append(deployment)
 
     def _endpoint(
-        self, namespace: s.Namespace, instance: s.Instance, placement: Placement | None
+        self,
+        namespace: s.Namespace,
+        instance: s.Instance,
+        placement: QueueBinding | None,
     ) -> None:
         name, diagnostics = instance.name, self._diagnostics
         first = self.endpoints.setdefault(name, instance)

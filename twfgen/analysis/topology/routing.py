@@ -20,7 +20,7 @@ from twfgen.language.name_patterns import (
 from twfgen.parser import syntax as s
 
 
-class Dispatch(NamedTuple):
+class QueuedTask(NamedTuple):
     """A task for a queue. `call` is None for the start that an async operation makes."""
 
     at: Position
@@ -30,7 +30,7 @@ class Dispatch(NamedTuple):
     call: s.Call | None
 
 
-def dispatches(resolution: Resolution) -> Iterator[Dispatch]:
+def dispatches(resolution: Resolution) -> Iterator[QueuedTask]:
     design = resolution.design
 
     def named(queue: object) -> str | s.Template | None:
@@ -41,12 +41,12 @@ def dispatches(resolution: Resolution) -> Iterator[Dispatch]:
         if not isinstance(callee, s.Operation) and not resolution.is_external(callee):
             caller = _host(design, resolution.origins[call])
             queue = named(resolution.effective_options(call).get("task_queue"))
-            yield Dispatch(call.at, caller, callee, queue, call)
+            yield QueuedTask(call.at, caller, callee, queue, call)
     for operation, workflow in design.backing.items():
         if operation.workflow and not resolution.is_external(workflow):
             service = design.service_of[operation]
             queue = named(design.options[workflow].get("task_queue"))
-            yield Dispatch(operation.at, service, workflow, queue, None)
+            yield QueuedTask(operation.at, service, workflow, queue, None)
 
 
 def queue_shape(queue: str | s.Template) -> Shape:
@@ -128,7 +128,7 @@ class Routing:
             and (self.shapes[host] == shape or (learned and len(self.shapes[host]) > 1))
         ]
 
-    def dispatch(self, dispatch: Dispatch) -> None:
+    def dispatch(self, dispatch: QueuedTask) -> None:
         shape = None if dispatch.queue is None else queue_shape(dispatch.queue)
         reached: list[Deployment] = []
         stranded: list[Deployment] = []
@@ -149,7 +149,7 @@ class Routing:
             self.start_timeout(dispatch.call, reached)
 
     def stranded(
-        self, dispatch: Dispatch, start: Deployment, reached_elsewhere: bool
+        self, dispatch: QueuedTask, start: Deployment, reached_elsewhere: bool
     ) -> None:
         callee, is_explicit = dispatch.callee, dispatch.queue is not None
         entry = f"{kind_of(callee)} {callee.name}"

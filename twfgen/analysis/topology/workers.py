@@ -19,7 +19,7 @@ _ENTRIES: dict[str, tuple[type[Hosted], str]] = {
 }
 
 
-class Placement(NamedTuple):
+class QueueBinding(NamedTuple):
     namespace: str | None
     task_queue: str
     options: Options
@@ -47,7 +47,7 @@ def written_definitions(design: Design) -> list[Hosted]:
 def deploy(
     design: Design,
     name: str,
-    placement: Placement,
+    placement: QueueBinding,
     listed: Iterable[Hosted],
     worker: s.Worker | None = None,
 ) -> Deployment:

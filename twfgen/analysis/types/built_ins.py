@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from twfgen.analysis.program import BuiltIn
+from twfgen.analysis.program import BuiltInCall
 from twfgen.analysis.types.constraints import (
     COMPUTED_WITH,
     Cell,
@@ -35,7 +35,7 @@ _RESULTS = {
 _ARGUMENTS = {"range": t.INT, "patched": t.STRING, "deprecated_patch": t.STRING}
 
 
-def built_in_cell(walker: ExpressionTypes, known: BuiltIn) -> Cell:
+def built_in_cell(walker: ExpressionTypes, known: BuiltInCall) -> Cell:
     name, solver = known.name, walker.solver
     if name in ("append", "push"):
         return _append(walker, known)
@@ -71,7 +71,7 @@ def _extreme(walker: ExpressionTypes, *shapes: Type) -> Type:
     return t.NUMBER if common.kind == "any" else common
 
 
-def _append(walker: ExpressionTypes, known: BuiltIn) -> Cell:
+def _append(walker: ExpressionTypes, known: BuiltInCall) -> Cell:
     solver, items = walker.solver, walker.computed(known.arguments[0])
     added = walker.container("list", [walker.of(each) for each in known.arguments[1:]])
     kept = walker.item_of(items)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from twfgen.analysis.design import Design, Package
-from twfgen.analysis.program import BuiltIn, NamedType, Program, Variable
+from twfgen.analysis.program import BuiltInCall, NamedType, Program, Variable
 from twfgen.analysis.types.constraints import COMPUTED_WITH, RECORD, may_be_null
 from twfgen.analysis.types.conversion_holes import Adapters
 from twfgen.analysis.types.decimals import make_exact
@@ -204,7 +204,7 @@ def _record(walker: StatementTypes) -> None:
             program.inputs[operation] = whole.or_null(Null.IF_ABSENT)
     for length in walker.lengths:
         if program.shape(program.types[length.base]).kind != "record":
-            program.built_ins[length] = BuiltIn("len", (length.base,))
+            program.built_ins[length] = BuiltInCall("len", (length.base,))
     _find_homes(program, solver.users)
 
 

@@ -1,7 +1,7 @@
 """Lowers operators and built-in functions."""
 
 from twfgen import ir
-from twfgen.analysis.program import BuiltIn
+from twfgen.analysis.program import BuiltInCall
 from twfgen.analysis.scopes.free_names import tests_results
 from twfgen.analysis.types.mismatches import family
 from twfgen.ir.lowering.coercion import NULL, empty_value
@@ -128,7 +128,7 @@ def _is_literal(expression: s.Expression) -> bool:
 
 
 def _built_in(
-    values: Values, call: BuiltIn, type_: Type, as_list: bool
+    values: Values, call: BuiltInCall, type_: Type, as_list: bool
 ) -> ir.Expression:
     name, given = call
     function = BUILT_INS["workflow.id" if name == "workflow_id" else name]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from twfgen.analysis.program import BuiltIn, Hole, Program, Variable
+from twfgen.analysis.program import BuiltInCall, Hole, Program, Variable
 from twfgen.ir.lowering.coercion import fits
 from twfgen.language.types import ANY, NUMERIC, Type
 from twfgen.parser import syntax as s
@@ -160,7 +160,7 @@ class Values:
             for operand in operands(expression):
                 yield from self.needed(operand)
 
-    def _built_in_risks(self, call: s.Expression, known: BuiltIn) -> Iterator[str]:
+    def _built_in_risks(self, call: s.Expression, known: BuiltInCall) -> Iterator[str]:
         name, arguments = known
         for position, argument in enumerate(arguments):
             if name in ("min", "max", "abs"):

@@ -1,0 +1,293 @@
+"""How many times a loop can come round, and how fast it fills the history."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from math import inf
+from typing import NamedTuple
+
+from twfgen.analysis.lints.bounds import Bounds
+from twfgen.analysis.lints.survey import Survey
+from twfgen.analysis.program import Variable
+from twfgen.parser import syntax as s
+from twfgen.parser.walk import blocks, subexpressions
+
+# A loop that needs longer than this to fill a history is left alone.
+_LIFETIME = timedelta(days=5 * 365)
+_TIMEOUTS = ("workflow_run_timeout", "workflow_execution_timeout")
+# The events of a step, with those of the workflow task that follows it.
+_TIMER_EVENTS, _CALL_EVENTS = 5, 6
+_SHORTEST_PASS = 0.1
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_ABOUT_THE_HISTORY = re.compile("history|continue_?as_?new", re.IGNORECASE)
+
+
+class _Pause(NamedTuple):
+    """The quickest way through some steps that makes a call or sets a timer, and
+    whether there is also a way that does neither."""
+
+    seconds: float
+    may_idle: bool
+
+    def then(self, later: "_Pause") -> "_Pause":
+        seconds = [self.seconds + later.seconds]
+        seconds += [self.seconds] * later.may_idle + [later.seconds] * self.may_idle
+        return _Pause(min(seconds), self.may_idle and later.may_idle)
+
+
+_IDLE, _NEVER = _Pause(inf, True), _Pause(inf, False)
+
+
+class TripCount:
+    """A limit whose value the design does not give, such as a parameter, counts as
+    small. So does the number of messages that a run gets."""
+
+    def __init__(
+        self, survey: Survey, bounds: Bounds, loop: s.Loop | s.ForEach
+    ) -> None:
+        self._survey, self._bounds, self._loop = survey, bounds, loop
+        self._body = dict.fromkeys(survey.within(loop.body))
+
+    def events(self) -> int:
+        """What one pass adds to the history."""
+        waits = (s.Await, s.Case, s.Promise)
+        targets = [each.target for each in self._body if isinstance(each, waits)]
+        timers = sum(isinstance(each, s.Timer) for each in targets)
+        calls = sum(isinstance(each, s.Call) for each in targets)
+        return timers * _TIMER_EVENTS + calls * _CALL_EVENTS
+
+    def most(self) -> float:
+        loop = self._loop
+        counted = [*self._counted_by_exits()]
+        if isinstance(loop, s.ForEach):
+            counted.append(self._length(loop.items))
+        elif loop.condition:
+            counted.append(self._counted(loop.condition, leaves_if=False))
+        return min([*counted, self._seconds() / self._pace()])
+
+    def _pace(self) -> float:
+        """Even a pass with no timer takes a moment."""
+        return max(self._pause(self._loop.body).seconds, _SHORTEST_PASS)
+
+    def _leaves(self, statement: s.Statement) -> bool:
+        return isinstance(statement, (s.Close, s.Return)) or (
+            isinstance(statement, s.Break)
+            and self._survey.loop_around(statement) is self._loop
+        )
+
+    def _always(self, block: s.Block, holds: Callable[[s.Statement], bool]) -> bool:
+        """Whether each path through a block leaves the loop, or meets such a step."""
+        for statement in block:
+            if self._leaves(statement) or holds(statement):
+                return True
+            paths = _alternatives(statement)
+            if paths and all(self._always(path, holds) for path in paths):
+                return True
+            if any(
+                isinstance(each, s.Continue)
+                and self._survey.loop_around(each) is self._loop
+                and not self._precedes(each, statement, holds)
+                for each in self._survey.within([statement])
+            ):
+                return False
+        return False
+
+    def _precedes(
+        self, step: s.Statement, top: s.Statement, holds: Callable[[s.Statement], bool]
+    ) -> bool:
+        """Whether such a step comes before this one, on the way down from `top`."""
+        while step is not top:
+            _, parent, block, position = self._survey.sites[step]
+            assert parent is not None
+            is_case = isinstance(step, (s.Case, s.SwitchCase))
+            if holds(step) or not is_case and any(map(holds, block[:position])):
+                return True
+            step = parent
+        return False
+
+    def _ends(self, block: s.Block) -> bool:
+        return self._always(block, lambda _: False)
+
+    def _waits_for_others(self, statement: s.Statement) -> bool:
+        """Whether only a message, or a promise from outside the loop, lets it by."""
+        if not isinstance(statement, (s.Await, s.Case)):
+            return False
+        target = statement.target
+        if isinstance(target, s.Name):
+            promise = self._survey.program.design.awaited.get(target)
+            return promise not in self._body or isinstance(promise.target, s.Arrival)
+        return isinstance(target, s.Arrival)
+
+    def _pause(self, block: s.Block) -> _Pause:
+        so_far = _IDLE
+        for statement in block:
+            if self._leaves(statement) or self._waits_for_others(statement):
+                return _NEVER
+            if isinstance(statement, (s.Await, s.Case)):
+                so_far = so_far.then(_Pause(self._duration(statement.target), False))
+            if isinstance(statement, (s.Loop, s.ForEach, s.AwaitAll)):
+                paths = [self._pause(statement.body), _IDLE]
+            else:
+                paths = [self._path(statement, p) for p in _alternatives(statement)]
+            if paths:
+                seconds, may_idle = zip(*paths, strict=True)
+                so_far = so_far.then(_Pause(min(seconds), any(may_idle)))
+        return so_far
+
+    def _path(self, choice: s.Statement, block: s.Block) -> _Pause:
+        """A state of a state machine that moves on at once is not one that polls."""
+        pause = self._pause(block)
+        if isinstance(choice, s.Switch) and pause.seconds == 0:
+            state = self._survey.variable(choice.subject)
+            moves = self._writes(state) if state else []
+            if self._always(block, lambda each: each in moves):
+                return _IDLE
+        return pause
+
+    def _duration(self, target: s.Target | s.AwaitAll) -> float:
+        """A timer's seconds once they have settled; infinite if they keep growing."""
+        if isinstance(target, s.Name):
+            promise = self._survey.program.design.awaited.get(target)
+            target = promise.target if promise else target
+        if not isinstance(target, s.Timer):
+            return 0
+        least, most = self._bounds.of(target.duration)
+        if most < inf:
+            return least if least > 0 else most
+        variables = self._survey.mentioned([target.duration])
+        grows = any(self._steps(each, ("*",)) for each in variables)
+        built_ins = self._survey.program.built_ins
+        is_capped = any(part in built_ins for part in subexpressions(target.duration))
+        return inf if grows and not is_capped else max(least, 0)
+
+    def _seconds(self) -> float:
+        """How long the loop can last."""
+        design = self._survey.program.design
+        options = design.options[self._survey.workflow]
+        limits = [_LIFETIME, *(options.get(key) for key in _TIMEOUTS)]
+        seconds = [t.total_seconds() for t in limits if isinstance(t, timedelta) and t]
+        for case in self._body:
+            if isinstance(case, s.Case) and isinstance(case.target, s.Name):
+                promise = design.awaited.get(case.target)
+                timer = (
+                    promise.target if promise and promise not in self._body else None
+                )
+                if isinstance(timer, s.Timer) and self._ends(case.body):
+                    seconds.append(self._size(timer.duration))
+        return min(seconds)
+
+    def _size(self, expression: s.Expression) -> float:
+        most = self._bounds.of(expression).most
+        return most if most < inf else 0
+
+    def _length(self, items: s.Expression) -> float:
+        built_in = self._survey.program.built_ins.get(items)
+        if not (built_in and built_in.name == "range"):
+            return 0
+        sizes = [*map(self._size, built_in.arguments)]
+        start, stop, step = [0, *sizes, 1] if len(sizes) == 1 else [*sizes, 1][:3]
+        return (stop - start) / (step or 1)
+
+    def _counted_by_exits(self) -> Iterator[float]:
+        for check in self._body:
+            if isinstance(check, s.If) and self._is_on_every_pass([check]):
+                for block, leaves_if in ((check.then, True), (check.otherwise, False)):
+                    if self._ends(block):
+                        yield self._counted(check.condition, leaves_if)
+
+    def _is_on_every_pass(self, steps: list[s.Statement]) -> bool:
+        """Every pass that no message has prompted, that is."""
+        return self._always(
+            self._loop.body, lambda each: each in steps or self._waits_for_others(each)
+        )
+
+    def _counted(self, test: s.Expression, leaves_if: bool) -> float:
+        """The passes after which a test is sure to have the value that ends the loop."""
+        if isinstance(test, s.Unary) and test.operator == "not":
+            return self._counted(test.operand, not leaves_if)
+        if isinstance(test, s.Binary) and test.operator in ("and", "or"):
+            either_will_do = leaves_if == (test.operator == "or")
+            sides = (self._counted(each, leaves_if) for each in (test.left, test.right))
+            return min(sides) if either_will_do else max(sides)
+        calls = self._survey.program.hole_calls
+        holes = (calls[part].hole for part in subexpressions(test) if part in calls)
+        if any(_ABOUT_THE_HISTORY.search(hole.name) for hole in holes):
+            return 0
+        if isinstance(test, s.Binary) and test.operator in _COMPARISONS:
+            return min(
+                self._until(test.left, test.right), self._until(test.right, test.left)
+            )
+        return self._until(test, None)
+
+    def _until(self, moving: s.Expression, limit: s.Expression | None) -> float:
+        if any(map(self._is_unforeseen, self._survey.mentioned([limit]))):
+            return inf
+        size = self._size(limit) if limit else 0
+        built_ins = self._survey.program.built_ins
+        parts = (built_ins.get(part) for part in subexpressions(moving))
+        if any(each and each.name == "now" for each in parts):
+            return (size or self._allowance(limit)) / self._pace()
+        for variable in self._survey.mentioned([moving]):
+            steps = self._steps(variable, ("+", "-", "*", "/"))
+            if steps and self._is_on_every_pass([*steps]):
+                return min(self._count(variable, step, size) for step in steps)
+        return inf
+
+    def _allowance(self, deadline: s.Expression | None) -> float:
+        """The seconds of a deadline that was set as `now() + ...`, else 0."""
+        for variable in self._survey.mentioned([deadline]):
+            for statement, _ in self._survey.writes.get(variable, ()):
+                value = statement.value if isinstance(statement, s.Assign) else None
+                if isinstance(value, s.Binary):
+                    return self._size(value.right)
+        return 0
+
+    def _count(self, counter: Variable, step: s.Assign, limit: float) -> float:
+        assert isinstance(step.value, s.Binary)
+        stride = self._size(step.value.right)
+        if step.value.operator in "*/" or not stride:
+            return 0
+        starts = [
+            self._size(each.value)
+            for each, _ in self._survey.writes[counter]
+            if isinstance(each, s.Assign) and each not in self._body
+        ]
+        return max(abs(limit - start) for start in starts or [0]) / abs(stride)
+
+    def _writes(self, variable: Variable) -> list[s.Statement]:
+        """Those of the loop itself."""
+        writes = self._survey.writes.get(variable, ())
+        return [statement for statement, _ in writes if statement in self._body]
+
+    def _is_unforeseen(self, variable: Variable) -> bool:
+        """Whether a call or a message gives it new values as the loop goes on."""
+        return any(isinstance(e, (s.Await, s.Case)) for e in self._writes(variable))
+
+    def _steps(self, variable: Variable, operators: tuple[str, ...]) -> list[s.Assign]:
+        """The loop's `x = x + stride` lines, unless it also sets `x` in other ways."""
+        steps = []
+        for write in self._writes(variable):
+            if not (
+                isinstance(write, s.Assign)
+                and isinstance(write.value, s.Binary)
+                and write.value.operator in operators
+                and self._survey.variable(write.value.left) is variable
+            ):
+                return []
+            strides = self._survey.mentioned([write.value.right])
+            if any(map(self._is_unforeseen, strides)):
+                return []
+            steps.append(write)
+        return steps
+
+
+def _alternatives(statement: s.Statement) -> list[s.Block]:
+    """The blocks of which exactly one runs."""
+    if isinstance(statement, s.AwaitOne):
+        return [(case,) for case in statement.cases]
+    if isinstance(statement, s.Switch):
+        has_else = any(not case.values for case in statement.cases)
+        return [case.body for case in statement.cases] + [()] * (not has_else)
+    if isinstance(statement, s.Case):
+        return [statement.body]
+    return [*blocks(statement)] if isinstance(statement, s.If) else []
