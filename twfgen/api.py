@@ -1,29 +1,40 @@
 """What the commands do, as functions. They report faults; they do not raise or print."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from twfgen.analysis.analyse import analyse
+from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostics, Position
+from twfgen.emit.output import Files
+from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
+from twfgen.emit.transition import emit_program
+from twfgen.project import new_project, update
 from twfgen.project.config import Config, find_project
 from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
+from twfgen.project.disk.transaction import Change
+from twfgen.project.merging.helper_names import name_holes
+from twfgen.project.overrides import using_overrides
+from twfgen.project.releases import amend as amending
+from twfgen.project.releases import loading, store
+from twfgen.project.releases import release as releasing
+from twfgen.project.releases import retire as retiring
+from twfgen.project.releases.diff import Difference, compare
+from twfgen.project.releases.last_scaffold import Scaffolded
+from twfgen.project.releases.snapshot import (
+    copy_of,
+    release_numbers,
+    snapshot_files,
+)
 from twfgen.project.result import Result
 from twfgen.settings import Settings
-
-if TYPE_CHECKING:
-    from twfgen.analysis.program import Program
-    from twfgen.emit.output import Files
-    from twfgen.emit.release_facts import ReleaseFacts
-    from twfgen.project.disk.transaction import Change
-    from twfgen.project.releases.diff import Difference
-    from twfgen.project.releases.last_scaffold import Scaffolded
+from twfgen.versions.releases.versioning import Versioning
 
 __all__ = [
     "Result",
@@ -96,8 +107,6 @@ def scaffold(
         program = _analyse(given, settings, diagnostics)
         if diagnostics.has_errors or (strict and _has_warnings(diagnostics)):
             return result
-        from twfgen.project import update
-
         progress("generating code")
         generated = _generate(folder, program, settings, diagnostics, result.notes)
         if diagnostics.has_errors or (strict and _has_warnings(diagnostics)):
@@ -126,8 +135,6 @@ def new(
     directory: AnyPath, sample: str | None = None, *, package: str | None = None
 ) -> Result:
     """Start a project in an empty folder, from one of `samples()`."""
-    from twfgen.project import new_project
-
     with command() as (result, _):
         folder = Folder(directory)
         package, copied = new_project.copy_sample(
@@ -144,8 +151,6 @@ def diff(old: AnyPath | None = None, new: AnyPath | None = None) -> Difference:
     Each is a file, a folder or a git revision. `new` defaults to the design of the
     project around the current folder, and `old` to that project's last release.
     """
-    from twfgen.project.releases.diff import Difference, compare
-
     difference = Difference()
     with command() as (result, diagnostics):
         specs = [None if each is None else os.fspath(each) for each in (old, new)]
@@ -156,8 +161,6 @@ def diff(old: AnyPath | None = None, new: AnyPath | None = None) -> Difference:
 
 def release(out: AnyPath = ".") -> Result:
     """Mark what was last scaffolded in a project as deployed."""
-    from twfgen.project.releases import release as releasing
-
     return _on_scaffolded(out, releasing.release)
 
 
@@ -168,8 +171,6 @@ def amend(
 
     With `copy`, only write that release's design to `design`, to be edited.
     """
-    from twfgen.project.releases import amend as amending
-
     paths = _paths(design)
     if copy:
         return _on_scaffolded(out, lambda p: amending.copy_design(p, number, paths[0]))
@@ -184,8 +185,6 @@ def retire(
     force: bool = False,
 ) -> Result:
     """Drop a release. Without `force`, only if the server says that no run needs it."""
-    from twfgen.project.releases import retire as retiring
-
     return _on_scaffolded(
         out, lambda project: retiring.retire(project, number, namespaces, force)
     )
@@ -193,8 +192,6 @@ def retire(
 
 def samples() -> dict[str, str]:
     """The designs that `new` can start from, each with a line about it."""
-    from twfgen.project import new_project
-
     return new_project.samples()
 
 
@@ -237,14 +234,10 @@ def _has_warnings(diagnostics: Diagnostics) -> bool:
 def _analyse(
     designs: list[str], settings: Settings, diagnostics: Diagnostics
 ) -> Program:
-    from twfgen.analysis.analyse import analyse
-
     return analyse([Path(each) for each in designs], settings, diagnostics)
 
 
 def _on_scaffolded(out: AnyPath, action: Callable[[Scaffolded], None]) -> Result:
-    from twfgen.project.releases.last_scaffold import Scaffolded
-
     with command() as (result, diagnostics), ExitStack() as held:
         folder = Folder(out)
         if os.path.isdir(folder.root):
@@ -261,13 +254,6 @@ def _generate(
     notes: list[str],
 ) -> _Generated:
     """The design's files, with what the project's releases still need."""
-    from twfgen.emit.release_facts import NO_RELEASES
-    from twfgen.project.merging.helper_names import name_holes
-    from twfgen.project.releases.snapshot import (
-        copy_of,
-        release_numbers,
-        snapshot_files,
-    )
 
     def emit(facts: ReleaseFacts) -> Files:
         return _emit(program, settings, diagnostics, facts, notes)
@@ -276,9 +262,6 @@ def _generate(
     if not release_numbers(folder):
         name_holes(program, folder, settings, {})
         return _Generated(emit(NO_RELEASES) | snapshot)
-    from twfgen.project.releases import loading, store
-    from twfgen.versions.releases.versioning import Versioning
-
     releases, migration = loading.load(folder, settings)
     versioning = Versioning(folder, releases, program, settings, diagnostics)
     if diagnostics.has_errors:
@@ -301,11 +284,7 @@ def _emit(
     releases: ReleaseFacts,
     notes: list[str] | None = None,
 ) -> Files:
-    from twfgen.emit.transition import emit_program
-
     if settings.templates is None:
         return emit_program(program, settings, releases, notes, diagnostics)
-    from twfgen.project.overrides import using_overrides
-
     with using_overrides(settings.templates, diagnostics):
         return emit_program(program, settings, releases, notes, diagnostics)

@@ -1,44 +1,38 @@
-"""The `twfgen` command. Each subcommand imports only what it needs."""
+"""The `twfgen` command. Subcommands import the compiler, so that `--help` is quick."""
 
 from __future__ import annotations
 
 import os
 import sys
+import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import click
+from click.shell_completion import shell_complete
+
+from twfgen import report
+from twfgen.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
     from twfgen.project.result import Result
 
-_VERSION_COMMANDS = ("diff", "release", "amend", "retire")
 _SECONDS_BEFORE_PROGRESS, _SECONDS_BETWEEN_UPDATES = 0.5, 0.05
 
 _package = click.option(
     "--package", metavar="NAME", help="The Python package. The project remembers it."
 )
 _strict = click.option("--strict", is_flag=True, help="Treat warnings as errors.")
+_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON on standard output."
+)
+_number = click.argument("number", type=click.IntRange(min=1), metavar="N")
+_out = click.argument("out", required=False, type=click.Path(readable=False))
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*self.commands, *_VERSION_COMMANDS]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _VERSION_COMMANDS:
-            return super().get_command(ctx, cmd_name)
-        from importlib import import_module
-
-        found: click.Command = getattr(
-            import_module("twfgen.versions.commands"), cmd_name
-        )
-        return found
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="twfgen", prog_name="twfgen")
 def main() -> None:
     """Compile TWF designs to typed, tested Temporal Python projects.
@@ -103,14 +97,14 @@ def scaffold(
             strict=strict,
             progress=progress,
         )
-    finish(result)
+    _finish(result)
 
 
 @main.command()
 @click.argument(
     "designs", nargs=-1, type=click.Path(readable=False), metavar="[DESIGN]..."
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON on standard output.")
+@_json
 @_strict
 def check(designs: tuple[str, ...], as_json: bool, strict: bool) -> None:
     """Report what is wrong with a design, and write nothing.
@@ -128,10 +122,8 @@ def check(designs: tuple[str, ...], as_json: bool, strict: bool) -> None:
         raise click.UsageError("name a DESIGN, or run this inside a project.")
     result = api.check(designs, strict=strict)
     if not as_json:
-        finish(result)
+        _finish(result)
     else:
-        from twfgen import report
-
         click.echo(report.as_json(result.diagnostics))
         sys.exit(0 if result.ok else 1)
 
@@ -159,7 +151,7 @@ def new(
     with api.command() as (refusal, _):
         new_project.require_empty(Folder(directory))
     if not refusal.ok:
-        finish(refusal)
+        _finish(refusal)
     samples = api.samples()
     choice = click.Choice(list(samples))
     if sample is not None and sample not in samples:
@@ -174,7 +166,110 @@ def new(
     if package is None and not no_input:
         checked = click.types.convert_type(package_name)
         package = click.prompt("Package", default_package(directory), type=checked)
-    finish(api.new(directory, sample, package=package))
+    _finish(api.new(directory, sample, package=package))
+
+
+@main.command()
+@click.argument("old", required=False, type=click.Path(readable=False))
+@click.argument("new", required=False, type=click.Path(readable=False))
+@_json
+def diff(old: str | None, new: str | None, as_json: bool) -> None:
+    """Say what a design change does to running workflows.
+
+    OLD and NEW are each a file, a folder or a git revision. The exit status is 1 if old
+    runs would not replay, or their payloads not load, without a new version.
+
+    \b
+    Examples:
+      twfgen diff old.twf new.twf
+      twfgen diff HEAD design/        the folder as committed, and as it is now
+      twfgen diff main:a.twf b.twf
+      twfgen diff                     inside a project: since its last release
+    """
+    from twfgen import api
+    from twfgen.project.config import find_project
+
+    if new is None and find_project() is None:
+        raise click.UsageError("name OLD and NEW, or run this inside a project.")
+    difference = api.diff(old, new)
+    if difference.diagnostics:
+        _report(difference.diagnostics, difference.sources)
+        sys.exit(0 if difference.ok else 1)
+    text = difference.json() + "\n" if as_json else difference.text()
+    click.echo(_printable(text), nl=False)
+    sys.exit(0 if difference.ok else 1)
+
+
+@main.command()
+@_out
+def release(out: str | None) -> None:
+    """Mark what was last scaffolded as deployed.
+
+    From then on, scaffold gives each changed workflow a new version, and open runs
+    finish as they began.
+
+    \b
+    Examples:
+      twfgen release shop
+      twfgen release          inside a project
+    """
+    from twfgen import api
+
+    _finish(api.release(_project(out)))
+
+
+@main.command()
+@_number
+@click.argument("design", type=click.Path(readable=False))
+@_out
+@click.option(
+    "--copy", is_flag=True, help="Only write the release's design to DESIGN, to edit."
+)
+def amend(number: int, design: str, out: str | None, copy: bool) -> None:
+    """Let a fix reach the runs of release N.
+
+    DESIGN is an edited copy of that release's design. The edit may change only options,
+    queries, updates and what a new patch guards, and the release's histories must replay.
+
+    \b
+    Examples:
+      twfgen amend 1 fix.twf shop --copy   write the design of release 1
+      twfgen amend 1 fix.twf shop          after editing it
+    """
+    from twfgen import api
+
+    _finish(api.amend(number, design, _project(out), copy=copy), with_notes=True)
+
+
+@main.command()
+@_number
+@_out
+@click.option(
+    "--namespace",
+    "namespaces",
+    multiple=True,
+    metavar="NAME",
+    help="Look for runs there, not in the design's namespaces. May be repeated.",
+)
+@click.option("--force", is_flag=True, help="Do not ask the server about open runs.")
+def retire(
+    number: int, out: str | None, namespaces: tuple[str, ...], force: bool
+) -> None:
+    """Drop support for release N.
+
+    It deletes nothing until the server that TEMPORAL_ADDRESS or the profile names has
+    said that no open run is on the release. A closed run of that release stalls if it
+    is reset afterwards.
+
+    \b
+    Examples:
+      twfgen retire 1 shop
+      twfgen retire 1 --namespace shop-eu --namespace shop-us
+    """
+    from twfgen import api
+
+    result = api.retire(number, _project(out), namespaces=namespaces, force=force)
+    _finish(result, with_notes=True)
 
 
 @main.command()
@@ -187,28 +282,43 @@ def completion(shell: str) -> None:
       eval "$(twfgen completion bash)"    in ~/.bashrc; likewise for zsh
       twfgen completion fish | source     in config.fish
     """
-    from click.shell_completion import shell_complete
-
     shell_complete(main, {}, "twfgen", "_TWFGEN_COMPLETE", f"{shell}_source")
 
 
-def finish(result: Result) -> None:
-    """Print a result, and exit with its status."""
-    if result.diagnostics:
-        from twfgen import report
+def _project(out: str | None) -> str:
+    from twfgen.project.config import find_project
 
-        colour = sys.stderr.isatty() and not os.environ.get("NO_COLOR")
-        text = report.render(result.diagnostics, result.sources, colour)
-        click.echo(printable(text).rstrip("\n"), err=True)
+    if found := out or find_project():
+        return found
+    raise click.UsageError("name the project's folder, or run this inside it.")
+
+
+def _finish(result: Result, *, with_notes: bool = False) -> NoReturn:
+    """Print a result, and exit with its status.
+
+    `with_notes` prints its notes even if no changes were worked out.
+    """
+    from twfgen.project.summary import summary
+
+    _report(result.diagnostics, result.sources)
     if result.root is not None:
-        from twfgen.project.summary import summary
-
         diff = "" if result.written else result.diff()
-        click.echo(printable(diff + summary(result)), nl=False)
+        click.echo(_printable(diff + summary(result)), nl=False)
+    elif with_notes and result.notes:
+        click.echo(_printable("\n".join(result.notes)))
     sys.exit(0 if result.ok else 1)
 
 
-def printable(text: str) -> str:
+def _report(
+    diagnostics: Sequence[Diagnostic], sources: Mapping[str, list[str]]
+) -> None:
+    if diagnostics:
+        colour = sys.stderr.isatty() and not os.environ.get("NO_COLOR")
+        text = report.render(diagnostics, sources, colour)
+        click.echo(_printable(text).rstrip("\n"), err=True)
+
+
+def _printable(text: str) -> str:
     encoding = sys.stdout.encoding or "utf-8"
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
@@ -219,8 +329,6 @@ def _progress() -> Iterator[Callable[[str], None]]:
     if not sys.stderr.isatty():
         yield lambda _: None
         return
-    import threading
-
     steps, done, started = [""], threading.Event(), time.monotonic()
 
     def show() -> None:

@@ -12,6 +12,7 @@ from datetime import timedelta
 from typing import Any
 
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
+from twfgen.parser.expressions import duration
 from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder, as_text
@@ -231,8 +232,6 @@ def _inner_folder(value: object) -> str:
 
 
 def _duration(value: object) -> timedelta:
-    from twfgen.parser.expressions import duration
-
     if isinstance(value, str) and re.fullmatch(_DURATION, value):
         parsed = duration(Position("", 1, 1), value).value
         if parsed and isinstance(parsed, timedelta):

@@ -4,6 +4,7 @@ import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
 from twfgen.project.disk.errors import ProjectError
@@ -13,8 +14,8 @@ _OWN_TEMPLATES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "templ
 
 @contextmanager
 def using_overrides(folder: str, diagnostics: Diagnostics) -> Iterator[None]:
-    known = os.listdir(_OWN_TEMPLATES)
-    for name in sorted(set(os.listdir(folder)) - set(known)):
+    known = _files_in(_OWN_TEMPLATES)
+    for name in sorted(set(_files_in(folder)) - set(known)):
         if remedy := did_you_mean(name, known):
             at = Position(os.path.join(folder, name), 1, 1)
             message = "twfgen has no template of this name"
@@ -37,3 +38,8 @@ def using_overrides(folder: str, diagnostics: Diagnostics) -> Iterator[None]:
             f"compare with the originals in {_OWN_TEMPLATES}",
             line or 1,
         ) from error
+
+
+def _files_in(folder: str) -> list[str]:
+    paths = (path for path in Path(folder).rglob("*") if path.is_file())
+    return sorted(path.relative_to(folder).as_posix() for path in paths)

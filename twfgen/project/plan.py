@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.output import Files, Ownership
-from twfgen.emit.project.support import support_for
+from twfgen.emit.project.support import support_files
 from twfgen.project.config import PYPROJECT
 from twfgen.project.disk import fingerprint, lock
 from twfgen.project.disk.folder import Folder, as_text
@@ -15,7 +15,7 @@ from twfgen.project.disk.transaction import Change
 from twfgen.project.formatter import formatted
 from twfgen.project.git_history import Branches
 from twfgen.project.merging.merge import merge_files
-from twfgen.project.merging.moved_modules import report_moved_imports
+from twfgen.project.merging.moved_modules import report_moved_imports, support_named
 from twfgen.project.merging.stubs import stubs_in
 from twfgen.project.merging.user_code import UserCode
 from twfgen.settings import Settings
@@ -24,7 +24,7 @@ _MARK = re.compile(r"\b(generated|written|frozen) by twfgen\b", re.IGNORECASE)
 _NO_CODE = re.compile(r'("""(?:(?!""").)*""")?\s*', re.DOTALL)
 
 
-class Plan:
+class UpdatePlan:
     """What disagrees with the design, or stops the run, goes to `diagnostics`."""
 
     def __init__(
@@ -160,9 +160,11 @@ class Plan:
         """The support that only the user's own code still imports."""
         texts = {path: as_text(content) for path, content in users_code.items()}
         report_moved_imports(texts, self._folder, self._settings, self._diagnostics)
+        package = self._settings.package
+        imported = (n for text in texts.values() for n in support_named(text, package))
         return {
             path: file
-            for path, file in support_for(self._settings, texts.values()).items()
+            for path, file in support_files(self._settings, imported).items()
             if path not in self.files and not self._settings.is_taken_over(path)
         }
 

@@ -18,7 +18,7 @@ from twfgen.project.disk import lock, transaction
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder, as_text
 from twfgen.project.formatter import formatted
-from twfgen.project.plan import Plan
+from twfgen.project.plan import UpdatePlan
 from twfgen.project.result import Result
 from twfgen.settings import Settings
 
@@ -60,7 +60,7 @@ def update(
     transaction: writes come first and removals last, so no kill leaves one missing.
     `needed` has, as `path::name`, the helpers that only released code may still call.
     """
-    plan = Plan(folder, files, settings, diagnostics, force, releases, needed)
+    plan = UpdatePlan(folder, files, settings, diagnostics, force, releases, needed)
     if plan.blocked:
         return
     first = _with_formatted_modules(also, settings) + plan.changes

@@ -12,8 +12,8 @@ from twfgen.project.merging import signatures
 from twfgen.project.merging.imports import imports_of
 from twfgen.project.merging.python_file import (
     SEAM,
-    Definition,
     Edit,
+    PyDefinition,
     PythonFile,
     mentions,
 )
@@ -49,14 +49,14 @@ class FileMerge:
         self.generated = entries_of(wanted)
         self.entries = dict(self.generated)
         self.edits: list[Edit] = []
-        self.dropped: list[Definition] = []
+        self.dropped: list[PyDefinition] = []
         self._kept: list[tuple[Located, str]] = []
         self._elsewhere: Mapping[str, Located] = {}
         self._needed: set[str] = set()
-        self._starts: dict[Definition, int | None] = {}
-        self._removed: set[Definition] = set()
-        self._held: set[Definition] = set()
-        self._grown: set[Definition] = set()
+        self._starts: dict[PyDefinition, int | None] = {}
+        self._removed: set[PyDefinition] = set()
+        self._held: set[PyDefinition] = set()
+        self._grown: set[PyDefinition] = set()
 
     def follow_design(
         self, elsewhere: Mapping[str, Located], needed: Collection[str]
@@ -86,11 +86,11 @@ class FileMerge:
         twfgens += [imports[each] for each in imports if each.key in self.recorded]
         return mentions([self.mine.tree], twfgens)
 
-    def drop(self, definition: Definition) -> None:
+    def drop(self, definition: PyDefinition) -> None:
         self._removed.add(definition)
         self.edits.append(Edit(definition.comments_start, definition.end, SEAM))
 
-    def keep(self, definition: Definition, reason: str = "") -> None:
+    def keep(self, definition: PyDefinition, reason: str = "") -> None:
         """Remembers what the design has dropped, so that it can still go later."""
         members = [m for m in definition.members.values() if m.kind != "activity"]
         for each in (definition, *members):
@@ -135,9 +135,9 @@ class FileMerge:
 
     def _follow(
         self,
-        wanted: Mapping[str, Definition],
-        mine: Mapping[str, Definition],
-        owner: Definition | None,
+        wanted: Mapping[str, PyDefinition],
+        mine: Mapping[str, PyDefinition],
+        owner: PyDefinition | None,
     ) -> None:
         present = [mine[key] for key in wanted if key in mine and key != "__doc__"]
         end = owner.end if owner else len(self.mine.lines)
@@ -161,7 +161,7 @@ class FileMerge:
             if key not in wanted and key in self.recorded:
                 self._let_go(definition, definition.name in names)
 
-    def _update(self, mine: Definition, wanted: Definition, earliest: int) -> bool:
+    def _update(self, mine: PyDefinition, wanted: PyDefinition, earliest: int) -> bool:
         """Returns whether the definition stays where it is."""
         start = self._start_if_untouched(mine)
         if mine.kind == wanted.kind == "class":
@@ -180,7 +180,7 @@ class FileMerge:
             self.edits.append(Edit(start, mine.end, seam + text + seam))
         return True
 
-    def _is_present(self, wanted: Definition, owner: Definition | None) -> bool:
+    def _is_present(self, wanted: PyDefinition, owner: PyDefinition | None) -> bool:
         """Whether the user supplies, in some other way, what the file lacks."""
         if wanted.kind == "docstring":
             return True
@@ -208,10 +208,10 @@ class FileMerge:
                 return True
         return False
 
-    def _is_replaceable(self, mine: Definition) -> bool:
+    def _is_replaceable(self, mine: PyDefinition) -> bool:
         return mine.key not in self.entries and self._is_all_twfgens(mine)
 
-    def _let_go(self, mine: Definition, name_is_wanted: bool) -> None:
+    def _let_go(self, mine: PyDefinition, name_is_wanted: bool) -> None:
         is_holder = any(key.startswith("@") for key in mine.members)
         if is_holder:
             self._follow({}, mine.members, mine)
@@ -227,7 +227,9 @@ class FileMerge:
         else:
             self.keep(mine, "a comment of yours is above it")
 
-    def _insert(self, wanted: Definition, at: int, owner: Definition | None) -> None:
+    def _insert(
+        self, wanted: PyDefinition, at: int, owner: PyDefinition | None
+    ) -> None:
         if owner and owner not in self._grown:
             self._grown.add(owner)
             self._make_room(owner)
@@ -239,7 +241,7 @@ class FileMerge:
             text += f"{self.mine.indent}pass\n" if text.endswith(":\n") else ""
         self.edits.append(Edit(at, at, SEAM + text + SEAM))
 
-    def _make_room(self, owner: Definition) -> None:
+    def _make_room(self, owner: PyDefinition) -> None:
         """Takes away a lone `pass`, and moves a body off the class's own line."""
         assert isinstance(owner.statement, ast.ClassDef)
         first, last = owner.statement.body[0], owner.statement.body[-1]
@@ -254,7 +256,7 @@ class FileMerge:
         self.edits.append(Edit(first.lineno - 1, first.lineno, text))
 
     def _text(
-        self, wanted: Definition, within: Definition | None, whole: bool = False
+        self, wanted: PyDefinition, within: PyDefinition | None, whole: bool = False
     ) -> str:
         """A generated definition, indented as the user's file or class is."""
         end = wanted.end if whole else wanted.own_end
@@ -263,7 +265,7 @@ class FileMerge:
         unit = (body and self.mine.indent_of(body[0])) or self.mine.indent
         return _INDENT.sub(lambda found: unit * (len(found[0]) // 4), text)
 
-    def _check(self, mine: Located, wanted: Definition) -> None:
+    def _check(self, mine: Located, wanted: PyDefinition) -> None:
         recorded = self.recorded.get(wanted.key)
         agreed = recorded[0].split()[1:] if recorded else None
         if wanted.kind == "activity" and mine.definition.key != wanted.key:
@@ -293,7 +295,7 @@ class FileMerge:
             self._diagnostics.sources[file] = [line.rstrip("\r\n") for line in lines]
         return Position(file, statement.lineno, statement.col_offset + 1)
 
-    def _start_if_untouched(self, mine: Definition) -> int | None:
+    def _start_if_untouched(self, mine: PyDefinition) -> int | None:
         """Where twfgen's own text starts; comments above that are the user's."""
         if mine not in self._starts:
             values = self.recorded.get(mine.key, []) + self.generated.get(mine.key, [])
@@ -304,14 +306,14 @@ class FileMerge:
             )
         return self._starts[mine]
 
-    def _own(self, mine: Definition, start: int) -> str:
+    def _own(self, mine: PyDefinition, start: int) -> str:
         return self.mine.between(start, mine.own_end)
 
-    def _is_current(self, mine: Definition, wanted: Definition, start: int) -> bool:
+    def _is_current(self, mine: PyDefinition, wanted: PyDefinition, start: int) -> bool:
         found = of_python(self._own(mine, start))
         return self.generated[wanted.key][0].startswith(found)
 
-    def _is_all_twfgens(self, mine: Definition) -> bool:
+    def _is_all_twfgens(self, mine: PyDefinition) -> bool:
         """For a class: nothing in it but an untouched heading and members."""
         at = mine.own_end
         for member in mine.members.values():
@@ -322,12 +324,12 @@ class FileMerge:
         rest = self.mine.between(at, mine.end).strip()
         return self._start_if_untouched(mine) is not None and rest in ("", "pass")
 
-    def _bases(self, owner: Definition) -> list[Located | None]:
+    def _bases(self, owner: PyDefinition) -> list[Located | None]:
         is_plain = self._start_if_untouched(owner) is not None
         return [] if is_plain else list(self._code.inherited(Located(self.path, owner)))
 
     @staticmethod
-    def _named(owner: Definition, name: str) -> Definition | None:
+    def _named(owner: PyDefinition, name: str) -> PyDefinition | None:
         return next(
             (each for each in owner.members.values() if each.name == name), None
         )

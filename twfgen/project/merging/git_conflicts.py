@@ -11,7 +11,7 @@ from twfgen.project.disk.fingerprint import of_python, python_matches
 from twfgen.project.disk.lock import Entries
 from twfgen.project.merging.blank_lines import close_seams
 from twfgen.project.merging.imports import Statement, imports_of, with_imports
-from twfgen.project.merging.python_file import SEAM, Definition, Edit, PythonFile
+from twfgen.project.merging.python_file import SEAM, Edit, PyDefinition, PythonFile
 
 
 def reconciled(text: str, recorded: Entries, package: str) -> str:
@@ -52,8 +52,8 @@ class _Reconciling:
         self,
         ours: PythonFile,
         theirs: PythonFile,
-        owner: Definition | None,
-        wanted: Mapping[str, Definition],
+        owner: PyDefinition | None,
+        wanted: Mapping[str, PyDefinition],
     ) -> Iterator[Edit]:
         """The edits that give `ours` what the user wrote in `theirs`."""
         present = owner.members if owner else ours.definitions
@@ -93,10 +93,10 @@ class _Reconciling:
                 ):
                     yield Edit(each.comments_start, each.end, SEAM)
 
-    def _is_untouched(self, file: PythonFile, definition: Definition) -> bool:
+    def _is_untouched(self, file: PythonFile, definition: PyDefinition) -> bool:
         values = self._recorded.get(definition.key, ())
         return python_matches(_own(file, definition), [v.split()[0] for v in values])
 
 
-def _own(file: PythonFile, definition: Definition) -> str:
+def _own(file: PythonFile, definition: PyDefinition) -> str:
     return file.between(definition.comments_start, definition.own_end)

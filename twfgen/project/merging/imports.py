@@ -20,7 +20,7 @@ from twfgen.project.merging.python_file import (
 Statement = ast.Import | ast.ImportFrom
 
 
-class Import(NamedTuple):
+class PyImport(NamedTuple):
     """`name` is "" for a plain `import module`."""
 
     module: str
@@ -36,16 +36,16 @@ class Import(NamedTuple):
         return " ".join(["import", *filter(None, self)])
 
 
-def imports_in(statement: ast.stmt) -> Iterator[tuple[Import, ast.alias]]:
+def imports_in(statement: ast.stmt) -> Iterator[tuple[PyImport, ast.alias]]:
     for each in statement.names if isinstance(statement, Statement) else ():
         if isinstance(statement, ast.ImportFrom):
             module = "." * statement.level + (statement.module or "")
-            yield Import(module, each.name, each.asname or ""), each
+            yield PyImport(module, each.name, each.asname or ""), each
         else:
-            yield Import(each.name, "", each.asname or ""), each
+            yield PyImport(each.name, "", each.asname or ""), each
 
 
-def imports_of(file: PythonFile) -> dict[Import, ast.alias]:
+def imports_of(file: PythonFile) -> dict[PyImport, ast.alias]:
     return {
         found: alias
         for statement in top_level(file.tree.body)
@@ -81,7 +81,7 @@ def update_imports(
     exported: Collection[str],
     package: str,
     was_edited: bool,
-) -> tuple[PythonFile, list[Import]]:
+) -> tuple[PythonFile, list[PyImport]]:
     """Returns the file, and the imports that now count as twfgen's.
 
     `twfgens` are the keys of the imports that were; `exported` is what other modules
@@ -113,20 +113,20 @@ def update_imports(
 
 
 def with_imports(
-    file: PythonFile, missing: list[Import], twfgens: Collection[str], package: str
+    file: PythonFile, missing: list[PyImport], twfgens: Collection[str], package: str
 ) -> PythonFile:
     return file.edited(_edits(file, missing, set(), twfgens, package))
 
 
 def _edits(
     file: PythonFile,
-    missing: list[Import],
-    unneeded: set[Import],
+    missing: list[PyImport],
+    unneeded: set[PyImport],
     twfgens: Collection[str],
     package: str,
 ) -> list[Edit]:
     edits = []
-    added: dict[tuple[int, bool, str], list[Import]] = {}
+    added: dict[tuple[int, bool, str], list[PyImport]] = {}
     for each in missing:
         added.setdefault(_order(each, package), []).append(each)
     heading: list[tuple[tuple[int, bool, str], int, int]] = []
@@ -162,12 +162,12 @@ def _after_docstring(file: PythonFile) -> int:
     return next(comments, len(file.lines))
 
 
-def _order(each: Import, package: str) -> tuple[int, bool, str]:
+def _order(each: PyImport, package: str) -> tuple[int, bool, str]:
     return section(each.module, package), bool(each.name), each.module
 
 
-def _statement(listed: list[Import]) -> str:
-    def by_kind(each: Import) -> tuple[bool, bool, str]:
+def _statement(listed: list[PyImport]) -> str:
+    def by_kind(each: PyImport) -> tuple[bool, bool, str]:
         is_constant = len(each.name) > 1 and each.name.isupper()
         return not is_constant, not each.name[:1].isupper(), each.name.lower()
 

@@ -11,7 +11,7 @@ from twfgen.project.disk.transaction import Change
 from twfgen.project.merging.blank_lines import close_seams
 from twfgen.project.merging.file_merge import FileMerge, entries_of
 from twfgen.project.merging.imports import imports_of, update_imports
-from twfgen.project.merging.python_file import Definition, PythonFile, mentions
+from twfgen.project.merging.python_file import PyDefinition, PythonFile, mentions
 from twfgen.project.merging.user_code import UserCode
 
 _ADDED = ["added"]
@@ -140,7 +140,7 @@ def _settle_dropped(
 
 
 def _is_mentioned(
-    each: Definition, path: str, here: set[str], anywhere: set[str]
+    each: PyDefinition, path: str, here: set[str], anywhere: set[str]
 ) -> bool:
     name = each.name
     if each.kind == "field":

@@ -1,4 +1,4 @@
-"""Imports, in the user's files, of support modules that have moved to `_twf/`."""
+"""Imports of support modules in the user's files, some of which have moved to `_twf/`."""
 
 import ast
 import re
@@ -7,14 +7,26 @@ from collections.abc import Iterator, Mapping
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.literals import WIDTH
 from twfgen.emit.project.support import runtime_modules
-from twfgen.emit.support_folder import located
+from twfgen.emit.support_folder import SUPPORT, located
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.lock import Entries
-from twfgen.project.merging.imports import Import, imports_in, module_stem, wrapped
+from twfgen.project.merging.imports import PyImport, imports_in, module_stem, wrapped
 from twfgen.project.merging.python_file import Edit, PythonFile
 from twfgen.settings import Settings
 
 _WRITTEN_FOR_THE_DESIGN = ("_calls", "_ids", "_signatures")
+_IN_SUPPORT = re.compile(rf"\.{SUPPORT}(?:\.(\w+)| import (\([^)]*|.*))")
+
+
+def support_named(text: str, package: str) -> list[str]:
+    """The support modules that a file of the user's may import, as dotted names.
+
+    It goes by the text, so that a file that does not parse today keeps its support.
+    """
+    names = re.findall(rf"{package}\._(\w+)", text)
+    for dotted, listed in _IN_SUPPORT.findall(text):
+        names += re.findall(r"\w+", dotted or listed)
+    return [f"{package}.{located(f'_{name}')}" for name in names]
 
 
 def with_moved_imports(
@@ -77,7 +89,9 @@ def _report_taken_over(
         )
 
 
-def _moved_imports(file: PythonFile, package: str) -> Iterator[tuple[ast.stmt, Import]]:
+def _moved_imports(
+    file: PythonFile, package: str
+) -> Iterator[tuple[ast.stmt, PyImport]]:
     """A file that does not parse has none; whoever needs to read it says why."""
     if not any(map(_has_moved, re.findall(r"(?:\.|import |, )(_[a-z]\w*)", file.text))):
         return
@@ -100,7 +114,7 @@ def _has_moved(dotted: str) -> bool:
     return is_support and located(name) != name
 
 
-def _dotted(each: Import) -> str:
+def _dotted(each: PyImport) -> str:
     return each.module + "." * (not each.module.endswith(".")) + each.name
 
 

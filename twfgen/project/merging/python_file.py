@@ -23,7 +23,7 @@ SEAM = "#\x01seam\n"
 
 
 @node
-class Definition:
+class PyDefinition:
     """Lines count from 0, and `end` is one past the last.
 
     `key` is `Name`, `Class.member`, or `@Wire` for an activity, wherever it is.
@@ -38,9 +38,9 @@ class Definition:
     end: int
     own_end: int
     """A class's own lines are its heading and docstring; its members are apart."""
-    owner: Definition | None = None
-    members: dict[str, Definition] = field(default_factory=dict)
-    hidden: list[Definition] = field(default_factory=list)
+    owner: PyDefinition | None = None
+    members: dict[str, PyDefinition] = field(default_factory=dict)
+    hidden: list[PyDefinition] = field(default_factory=list)
     """Members that a later one of the same key replaces."""
 
 
@@ -70,14 +70,14 @@ class PythonFile:
             return ast.parse(self.text)
 
     @cached_property
-    def definitions(self) -> dict[str, Definition]:
+    def definitions(self) -> dict[str, PyDefinition]:
         return {each.key: each for each in self._outline}
 
     @cached_property
-    def _outline(self) -> list[Definition]:
+    def _outline(self) -> list[PyDefinition]:
         return self._definitions_in(self.tree.body, None)
 
-    def twins(self) -> Iterator[tuple[Definition, Definition]]:
+    def twins(self) -> Iterator[tuple[PyDefinition, PyDefinition]]:
         """Each definition that a later one in its module or class hides, and that one."""
         for each in self._outline:
             if each is not self.definitions[each.key]:
@@ -85,7 +85,7 @@ class PythonFile:
             for member in each.hidden:
                 yield member, each.members[member.key]
 
-    def all_definitions(self) -> Iterator[Definition]:
+    def all_definitions(self) -> Iterator[PyDefinition]:
         for definition in self.definitions.values():
             yield definition
             yield from definition.members.values()
@@ -123,9 +123,9 @@ class PythonFile:
         return PythonFile("".join(parts + self.lines[at:]))
 
     def _definitions_in(
-        self, body: list[ast.stmt], owner: Definition | None
-    ) -> list[Definition]:
-        found: list[Definition] = []
+        self, body: list[ast.stmt], owner: PyDefinition | None
+    ) -> list[PyDefinition]:
+        found: list[PyDefinition] = []
         floor = owner.own_end if owner else 0
         for index, statement in enumerate(body):
             end = self.end_of(statement)
@@ -142,7 +142,7 @@ class PythonFile:
                 key = f"{owner.name}.{name}" if owner else name
                 if isinstance(statement, Function) and (wire := wire_name(statement)):
                     key, kind = f"@{wire}", "activity"
-                definition = Definition(
+                definition = PyDefinition(
                     key, name, kind, statement, above, start, end, end, owner
                 )
                 found.append(definition)
@@ -184,7 +184,7 @@ def _is_comment(line: str) -> bool:
     return line.lstrip().startswith("#") and not line.startswith(SEAM[:-1])
 
 
-def _identify(statement: ast.stmt, owner: Definition | None) -> tuple[str, Kind]:
+def _identify(statement: ast.stmt, owner: PyDefinition | None) -> tuple[str, Kind]:
     value: Kind = "field" if owner else "value"
     match statement:
         case ast.AnnAssign(target=ast.Name(name)) | ast.Assign([ast.Name(name)]):

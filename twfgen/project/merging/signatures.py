@@ -5,7 +5,12 @@ import copy
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from twfgen.project.merging.python_file import Definition, Function, is_text, last_name
+from twfgen.project.merging.python_file import (
+    Function,
+    PyDefinition,
+    is_text,
+    last_name,
+)
 
 
 class _Type(NamedTuple):
@@ -25,7 +30,7 @@ _SAME_ON_THE_WIRE = {
 _BUILT_IN = {"bool", "bytes", "dict", "float", "int", "list", "str", "tuple", "None"}
 
 
-def slots(definition: Definition) -> list[str]:
+def slots(definition: PyDefinition) -> list[str]:
     """The types that the design gives a definition, for the lock file."""
     return [_spelled(annotation) for annotation in _annotations(definition)]
 
@@ -43,8 +48,8 @@ def _spelled(annotation: ast.expr | None) -> str:
 
 
 def fits(
-    mine: Definition,
-    wanted: Definition,
+    mine: PyDefinition,
+    wanted: PyDefinition,
     agreed: Sequence[str] | None,
     model_names: Collection[str],
 ) -> bool:
@@ -79,7 +84,7 @@ def fits(
     )
 
 
-def is_never_run(mine: Definition, wanted: Definition) -> bool:
+def is_never_run(mine: PyDefinition, wanted: PyDefinition) -> bool:
     """A plain call of a coroutine or generator function runs none of its body."""
     return (
         wanted.kind == "function"
@@ -102,7 +107,7 @@ def _yields(code: ast.AST) -> bool:
     )
 
 
-def line_to_write(mine: Definition | None, wanted: Definition) -> str:
+def line_to_write(mine: PyDefinition | None, wanted: PyDefinition) -> str:
     """The design's signature, under the user's own name and choice of `async`."""
     if not isinstance(wanted.statement, Function):
         return ast.unparse(wanted.statement).partition("\n")[0].replace("'", '"')
@@ -120,18 +125,18 @@ def line_to_write(mine: Definition | None, wanted: Definition) -> str:
     )
 
 
-def _has_receiver(definition: Definition) -> bool:
+def _has_receiver(definition: PyDefinition) -> bool:
     decorators = getattr(definition.statement, "decorator_list", [])
     return bool(definition.owner) and "staticmethod" not in map(last_name, decorators)
 
 
-def _parameters(definition: Definition) -> list[ast.arg]:
+def _parameters(definition: PyDefinition) -> list[ast.arg]:
     assert isinstance(definition.statement, Function)
     arguments = definition.statement.args
     return [*arguments.posonlyargs, *arguments.args][_has_receiver(definition) :]
 
 
-def _same_parameters(mine: Definition, wanted: Definition) -> bool:
+def _same_parameters(mine: PyDefinition, wanted: PyDefinition) -> bool:
     """Calls go by position, so names are free unless they show a change of order."""
     assert isinstance(mine.statement, Function)
     my_names = [each.arg for each in _parameters(mine)]
@@ -144,7 +149,7 @@ def _same_parameters(mine: Definition, wanted: Definition) -> bool:
     )
 
 
-def _annotations(definition: Definition) -> list[ast.expr | None]:
+def _annotations(definition: PyDefinition) -> list[ast.expr | None]:
     statement = definition.statement
     if isinstance(statement, Function):
         parameters = _parameters(definition)

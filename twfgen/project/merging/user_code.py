@@ -15,10 +15,10 @@ from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder, as_text
 from twfgen.project.disk.transaction import Change
 from twfgen.project.merging.git_conflicts import reconciled
-from twfgen.project.merging.imports import Import, imports_of, module_stem
+from twfgen.project.merging.imports import PyImport, imports_of, module_stem
 from twfgen.project.merging.moved_modules import with_moved_imports
 from twfgen.project.merging.python_file import (
-    Definition,
+    PyDefinition,
     PythonFile,
     defined_names,
     last_name,
@@ -31,7 +31,7 @@ _BASES_WITH_NO_MEMBERS = {"ABC", "BaseModel", "Generic", "Protocol", "Record", "
 
 class Located(NamedTuple):
     path: str
-    definition: Definition
+    definition: PyDefinition
 
 
 class UserCode:
@@ -208,7 +208,7 @@ class UserCode:
                 contents[change.path] = change.after
         return {path: contents[path] or b"" for path in sorted(contents)}
 
-    def _module_path(self, path: str, each: Import, inner: list[str]) -> str | None:
+    def _module_path(self, path: str, each: PyImport, inner: list[str]) -> str | None:
         stem = "/".join(
             [module_stem(path, each.module, self.settings.source_dir), *inner]
         )
