@@ -4,6 +4,7 @@ A task is a generator that yields a Wait. Which of several ready tasks goes firs
 open, so the scheduler leaves that to `choose`.
 """
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -27,6 +28,7 @@ class Task:
     def __init__(self, parent, wait):
         self.parent, self.wait = parent, wait
         self.steps = self.failure = None
+        self.waits_since = 0
         self.has_begun = self.is_over = self.is_delivery = False
         self.earlier_cases = []
         """What the cases above it wait for, if it is a case of a race."""
@@ -45,6 +47,7 @@ class Task:
 class Scheduler:
     def __init__(self, choose):
         self.choose, self.tasks, self.current = choose, [], None
+        self.clock = itertools.count()
         self.favoured = None
         """A task that is the first choice, along with its branches."""
 
@@ -91,14 +94,22 @@ class Scheduler:
             if not ready:
                 return
             ready.sort(key=lambda t: (not t.is_within(self.favoured), t.wait.rank))
+            ready = _longest_waiter_first(ready)
             task = self.current = ready.pop(self.choose(len(ready)))
             task.has_begun = True
             try:
-                task.wait = next(task.steps)
+                task.wait, task.waits_since = next(task.steps), next(self.clock)
                 ready.insert(0, task)
             except (StopIteration, Failure) as end:
                 task.failure = end if isinstance(end, Failure) else None
                 self.stop([] if task.is_over else [task])
+
+
+def _longest_waiter_first(ready):
+    """Which waiter an arrival serves is open, but the likeliest is the earliest."""
+    waiters = [task for task in ready if "message" in task.wait.kinds]
+    in_turn = iter(sorted(waiters, key=lambda t: (t.wait.rank, t.waits_since)))
+    return [next(in_turn) if task in waiters else task for task in ready]
 
 
 @dataclass(eq=False)
