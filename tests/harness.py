@@ -116,7 +116,7 @@ class Project:
     def workflows(self):
         classes = [
             *self._classes("workflows/[!_]*.py"),
-            *self._classes("_twf/relay.py"),
+            *self._classes("_twf/detach_relay.py"),
         ]
         return [c for c in classes if "__temporal_workflow_definition" in vars(c)]
 

@@ -85,7 +85,7 @@ def codes_in(path):
 
 def test_every_code_in_the_source_is_on_the_page():
     package = Path(twfgen.__file__).parent
-    modules = [path for path in package.rglob("*.py") if path.parent.name != "runtime"]
+    modules = [path for path in package.rglob("*.py") if "runtime" not in path.parts]
     reported = {code for path in modules for code in codes_in(path)}
     assert len(reported) > 100
     assert reported - severities(PAGE).keys() == set()

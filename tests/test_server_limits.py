@@ -144,4 +144,4 @@ async def test_detach_goes_on_past_the_limit_on_open_children(project, monkeypat
     kinds = [each.workflow_type.name for each in started]
     assert kinds == ["Seed", "Seed", "twfgen-detach", "twfgen-detach"]
     (worker,) = project.module("workers").DEPLOYMENTS.values()
-    assert project.module("_twf.relay").DetachRelay in worker.workflows
+    assert project.module("_twf.detach_relay").DetachRelay in worker.workflows

@@ -17,14 +17,14 @@ from temporalio.client import Client
 from temporalio.common import RawValue
 from temporalio.testing import ActivityEnvironment
 
-from twfgen.runtime._activity_names import DYNAMIC, activity_name
-from twfgen.runtime._connecting import is_loopback
-from twfgen.runtime._deploying import Deployment
-from twfgen.runtime._implementations import CannotStart
-from twfgen.runtime._readiness import wrong_signatures
-from twfgen.runtime._samples import sample_of
-from twfgen.runtime._validators import validator
-from twfgen.runtime.idempotency import idempotency_key
+from twfgen.runtime.process.activity_names import DYNAMIC, activity_name
+from twfgen.runtime.process.connecting import is_loopback
+from twfgen.runtime.process.deploying import Deployment
+from twfgen.runtime.process.idempotency import idempotency_key
+from twfgen.runtime.process.implementations import CannotStart
+from twfgen.runtime.process.readiness import wrong_signatures
+from twfgen.runtime.process.samples import sample_of
+from twfgen.runtime.process.validators import validator
 
 DESIGN = """
 workflow Quote(part: Part) -> (decimal):

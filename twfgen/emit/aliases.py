@@ -9,7 +9,7 @@ from twfgen.emit.support_folder import SUPPORT
 
 
 class Aliases:
-    """Gives each import a name that hides nothing. `origins` is for `source.module`."""
+    """Gives each import a name that hides nothing. `origins` is for `source.python_file`."""
 
     def __init__(self, names: Names | OldNames, defined: Collection[str] = ()) -> None:
         self._names, self._defined = names, defined

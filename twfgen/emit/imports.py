@@ -54,7 +54,7 @@ RUNTIME = {
     "_dynamic": "compare contains entries_of equal items_of length_of part_of plus set_part",
     "_ending": "RunEnding",
     "_failures": "CaughtFailure as_failure caught unfilled",
-    "_hand_over": "continue_as_new leave_set was_left_set",
+    "_next_run": "continue_as_new leave_set was_left_set",
     "_messages": "BadPayload checked checked_signal",
     "_operations": "ClientOptions OperationRequest operation_failure",
     "_records": "Base64Bytes LateField Nanoseconds Record Truthy late_field wire",

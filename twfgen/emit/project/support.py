@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -13,27 +13,38 @@ from twfgen.emit.support_folder import SUPPORT, located
 from twfgen.settings import Settings
 
 _RUNTIME = Path(__file__).parents[2] / "runtime"
-_SIBLING = re.compile(r"^( *from )\.(_\w+)( import .*)", re.MULTILINE)
+_RELATIVE_IMPORT = re.compile(
+    r"^from \.[\w.]*?(?P<module>\w+) import (?P<names>\([^)]*\)|.*)\n", re.MULTILINE
+)
 _IN_SUPPORT = re.compile(rf"\.{SUPPORT}(?:\.(\w+)| import (\([^)]*|.*))")
 _SETTINGS_IN_LIMITS = ("history_events", "history_bytes", "payload_bytes")
 
 
 @cache
-def runtime_modules() -> frozenset[str]:
-    return frozenset(path.stem for path in _RUNTIME.glob("_[!_]*.py"))
+def _sources() -> dict[str, Path]:
+    """By the name that `located` takes. A project has them all in one folder."""
+    return {
+        f"_{path.stem}": path
+        for folder in ("workflow", "process")
+        for path in (_RUNTIME / folder).rglob("[!_]*.py")
+    }
+
+
+def runtime_modules() -> Collection[str]:
+    return _sources().keys()
 
 
 @cache
 def runtime_text(module: str) -> str:
-    return (_RUNTIME / f"{module}.py").read_text(encoding="utf-8")
+    return _sources()[module].read_text(encoding="utf-8")
 
 
 def with_support(settings: Settings, files: Files) -> Files:
     """The files, and all the support that they and the user may need."""
     imported = (name for file in files.values() for name in file.imports)
-    files = files | support_files(settings, imported)
-    idempotency = OutputFile(runtime_text("idempotency"))
-    files[f"{settings.package_dir}/idempotency.py"] = idempotency
+    # Only the user's activities would import it, so every project has it.
+    always = f"{settings.package}.{located('_idempotency')}"
+    files = files | support_files(settings, [always, *imported])
     return files | _support_packages(files)
 
 
@@ -52,7 +63,8 @@ def support_files(settings: Settings, imported: Iterable[str]) -> Files:
         module = pending.pop()
         if module not in needed:
             needed.add(module)
-            pending += [found[1] for found in _SIBLING.findall(runtime_text(module))]
+            imports = _RELATIVE_IMPORT.finditer(runtime_text(module))
+            pending += [f"_{found['module']}" for found in imports]
     files = {}
     for module in sorted(needed):
         path = f"{settings.package_dir}/{located(module).replace('.', '/')}.py"
@@ -76,16 +88,20 @@ def _support_packages(paths: Iterable[str]) -> Files:
     }
 
 
+def _relative_name(target: str, importer: str) -> str:
+    """How one support module names another, where they lie in a project."""
+    folder, parts = located(importer).split(".")[:-1], located(target).split(".")
+    shared = sum(a == b for a, b in zip(folder, parts, strict=False))
+    return "." * (1 + len(folder) - shared) + ".".join(parts[shared:])
+
+
 def _copy(settings: Settings, module: str) -> str:
-    folder = located(module).split(".")[:-1]
-
-    def repointed(found: re.Match[str]) -> str:
-        sibling = located(found[2]).split(".")
-        shared = sum(a == b for a, b in zip(folder, sibling, strict=False))
-        relative = "." * (1 + len(folder) - shared) + ".".join(sibling[shared:])
-        return f"{found[1]}{relative}{found[3]}"
-
-    text = _SIBLING.sub(repointed, runtime_text(module))
+    text = runtime_text(module)
+    imports = sorted(
+        f"from {_relative_name('_' + name, module)} import {names}\n"
+        for name, names in _RELATIVE_IMPORT.findall(text)
+    )
+    text = _RELATIVE_IMPORT.sub(lambda _: imports.pop(0), text)
     if module == "_limits":
         text = _with_limits(text, settings)
     return f"# {DO_NOT_EDIT}\n{text}"

@@ -144,7 +144,7 @@ class _WorkersModule:
             call.is_detached and call.callee.kind == "workflow"
             for call in ir.find(ir.Invocation, *self._scopes(worker))
         ):
-            classes.append(self._aliases.own("_relay", "DetachRelay"))
+            classes.append(self._aliases.own("_detach_relay", "DetachRelay"))
         return classes
 
     def _class(self, module: str, name: str) -> str:

@@ -31,7 +31,7 @@ def services_module(calls: Calls, package: ir.PackageDef) -> OutputFile:
     ]
     text = source.render(names.settings, "services.py.j2", services=services)
     summary = ["Nexus services: each contract, and the handler that serves it."]
-    wire = {"for_payload": Origin(names.module(None, "_wire"), "for_payload")}
+    wire = {"for_payload": Origin(names.module(None, "_wire_format"), "for_payload")}
     return source.python_file(names, summary, text, calls.origins(package.name) | wire)
 
 

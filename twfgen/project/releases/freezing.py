@@ -30,7 +30,7 @@ _HEADING = """\
 # ruff: noqa
 # mypy: ignore-errors
 """
-_BRIDGING = "_bridging"
+_BRIDGING = "_helper_adapters"
 _NOTICE = re.compile(rf"(?:# |\n\n){re.escape(DO_NOT_EDIT)}\n")
 _BUILT_IN_TYPES = {"bool", "bytes", "dict", "float", "int", "list", "str", "tuple"}
 

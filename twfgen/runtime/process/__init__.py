@@ -1,0 +1,1 @@
+"""What runs outside workflows: workers, clients, handlers and the command line."""

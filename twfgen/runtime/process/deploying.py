@@ -1,0 +1,185 @@
+"""Where a design's workers run, and the factory that makes each of them."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import ModuleType
+from typing import Any, Unpack
+
+from temporalio.client import Client
+from temporalio.common import VersioningBehavior, WorkerDeploymentVersion
+from temporalio.worker import Worker, WorkerConfig, WorkerDeploymentConfig
+
+from .activity_names import activity_name
+from .implementations import (
+    CannotStart,
+    FittingPayloads,
+    Function,
+    activities_in,
+    is_async,
+    is_generator,
+    why_it_would_not_run,
+)
+from .redacting import redact_logs
+from .sandboxing import load_packages_once
+
+PACKAGE = __name__.rpartition("._")[0]
+
+_PARAMETER = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)\}")
+_DEFAULT_ACTIVITY_SLOTS = 100
+
+
+def parameters_of(*templates: str | None) -> list[str]:
+    return sorted({name for t in templates for name in _PARAMETER.findall(t or "")})
+
+
+def fill(template: str, params: Mapping[str, str]) -> str:
+    """`template` with a value in each `{param}`."""
+    if missing := [name for name in parameters_of(template) if name not in params]:
+        flags = " ".join(f"--param {name}=VALUE" for name in missing)
+        raise CannotStart(f"{template} needs a value: give {flags}.")
+    return _PARAMETER.sub(lambda hole: params[hole[1]], template)
+
+
+def _nearest(candidates: list[Function], declared: Function) -> list[Function]:
+    """Two packages may use one name; each one's own is the one that lies in it."""
+    package = declared.__module__.rpartition("._")[0]
+    for inside in (f"{package}.activities.", f"{package}."):
+        if found := [c for c in candidates if f"{c.__module__}.".startswith(inside)]:
+            return found
+    return candidates
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A Nexus endpoint, and the namespace and queue that it leads to."""
+
+    name: str
+    namespace: str
+    task_queue: str
+    allowed_callers: Sequence[str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deployment:
+    """One of the design's workers, in its namespace. Names keep their `{param}`s."""
+
+    name: str
+    namespace: str | None = None
+    task_queue: str
+    workflows: Sequence[type] = ()
+    activities: Sequence[Function] = ()
+    """The design's declarations. Implementations are matched to them by name."""
+    all_activities: Collection[str] = ()
+    """The names of every worker's activities, where the workers differ."""
+    services: Sequence[type] = ()
+    helpers: Mapping[ModuleType, Mapping[str, int]] = field(default_factory=dict)
+    """The helpers that this worker's code calls, each with its number of arguments."""
+    options: WorkerConfig = field(default_factory=lambda: WorkerConfig())
+    worker_deployment: str | None = None
+    """The Worker Deployment's name, if the design asks for `versioning:`."""
+    unreleased: Sequence[str] = ()
+    """Workflows whose code is not that of the last `twfgen release`."""
+
+    def __post_init__(self) -> None:
+        load_packages_once(self.workflows)
+
+    @property
+    def parameters(self) -> list[str]:
+        return parameters_of(self.namespace, self.task_queue)
+
+    @cached_property
+    def declarations(self) -> dict[str, Function]:
+        return {str(activity_name(each)): each for each in self.activities}
+
+    @property
+    def activity_names(self) -> list[str]:
+        return list(self.declarations)
+
+    def find_activities(self, implementations: Iterable[object]) -> dict[str, Function]:
+        """This worker's activities, among functions and the objects that hold them.
+
+        One that the design gives to no worker is taken too.
+        """
+        offered: dict[str, list[Function]] = {}
+        for name, function in activities_in(list(implementations)):
+            same_name = offered.setdefault(name, [])
+            if function not in same_name:
+                same_name.append(function)
+        if missing := [name for name in self.activity_names if name not in offered]:
+            raise CannotStart(
+                f"Worker {self.name} was given no activity {', '.join(missing)}. "
+                "Have activities() in app.py yield what implements each."
+            )
+        found = {}
+        for name, candidates in offered.items():
+            if declared := self.declarations.get(name):
+                candidates = _nearest(candidates, declared)
+            elif name in self.all_activities:
+                continue
+            found[name], *others = candidates
+            if others:
+                modules = " and ".join(each.__module__ for each in candidates)
+                raise CannotStart(
+                    f"Worker {self.name} was given activity {name} more than once, in "
+                    f"{modules}. Have activities() in app.py yield only one."
+                )
+            if is_generator(found[name]):
+                raise CannotStart(f"Activity {name} has a `yield`: return its result.")
+        return found
+
+    def check_helpers(self) -> None:
+        for module, names in self.helpers.items():
+            for name in names:
+                helper = getattr(module, name, None)
+                if helper and (fault := why_it_would_not_run(helper)):
+                    raise CannotStart(
+                        f"{module.__file__}: helper {name} {fault}. "
+                        "Work that waits belongs in an activity."
+                    )
+
+    def versioning(self, build_id: str | None) -> WorkerConfig:
+        """A run stays on the build that it started on."""
+        if not (self.worker_deployment and build_id):
+            return WorkerConfig()
+        version = WorkerDeploymentVersion(self.worker_deployment, build_id)
+        pinned = WorkerDeploymentConfig(version, True, VersioningBehavior.PINNED)
+        return WorkerConfig(deployment_config=pinned)
+
+    def worker(
+        self,
+        connection: Client,
+        implementations: Iterable[object] = (),
+        *,
+        params: Mapping[str, str] | None = None,
+        **overrides: Unpack[WorkerConfig],
+    ) -> Worker:
+        """The worker as designed. Any keyword of `Worker` overrides the design.
+
+        It joins its Worker Deployment only if it is given a `build_id`.
+        """
+        self.check_helpers()
+        redact_logs()
+        config: dict[str, Any] = {
+            "workflows": self.workflows,
+            **self.options,
+            **self.versioning(overrides.get("build_id")),
+            **overrides,
+        }
+        if config.get("deployment_config"):
+            config.pop("build_id", None)
+        if "task_queue" not in config:
+            config["task_queue"] = fill(self.task_queue, params or {})
+        if "nexus_service_handlers" not in config:
+            config["nexus_service_handlers"] = [handler() for handler in self.services]
+        if "activities" not in config:
+            config["activities"] = [*self.find_activities(implementations).values()]
+        if not all(map(is_async, config["activities"])):
+            slots = config.get("max_concurrent_activities") or _DEFAULT_ACTIVITY_SLOTS
+            config.setdefault("activity_executor", ThreadPoolExecutor(slots))
+        if self.activities:
+            fitting = FittingPayloads(self.declarations)
+            config["interceptors"] = [fitting, *config.get("interceptors", ())]
+        return Worker(connection, **config)

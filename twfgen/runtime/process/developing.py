@@ -1,0 +1,160 @@
+"""Registering a design with a server, and a local server to try it on."""
+
+import asyncio
+import contextlib
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from collections.abc import AsyncIterator, Iterator, Sequence
+
+from temporalio.api.nexus.v1 import EndpointSpec, EndpointTarget
+from temporalio.api.operatorservice.v1 import CreateNexusEndpointRequest
+from temporalio.client import Client
+
+from .deploying import Endpoint, fill
+from .implementations import CannotStart
+from .samples import sample_arguments
+from .serving import Launch, Project, Starter, serve, stop_on_signals
+
+HOST = "127.0.0.1"
+_SERVER_START_SECONDS = 30
+
+
+def _endpoints(project: Project, launch: Launch) -> Iterator[Endpoint]:
+    for endpoint in project.endpoints:
+        yield Endpoint(
+            fill(endpoint.name, launch.params),
+            launch.namespace(endpoint.namespace),
+            fill(endpoint.task_queue, launch.params),
+            endpoint.allowed_callers,
+        )
+
+
+def registration_commands(project: Project, launch: Launch) -> Iterator[str]:
+    for namespace in map(launch.namespace, project.namespaces):
+        yield f"temporal operator namespace create --namespace {shlex.quote(namespace)}"
+    for endpoint in _endpoints(project, launch):
+        if endpoint.allowed_callers is not None:
+            callers = list(endpoint.allowed_callers)
+            yield f"# On Temporal Cloud, allow only these callers: {callers!r}"
+        yield "temporal operator nexus endpoint create " + shlex.join(
+            [
+                *("--name", endpoint.name),
+                *("--target-namespace", endpoint.namespace),
+                *("--target-task-queue", endpoint.task_queue),
+            ]
+        )
+
+
+def start_command(project: Project, starter: Starter, launch: Launch) -> str:
+    start = starter.function(*sample_arguments(starter.function))
+    queue = start.options.get("task_queue")
+    # The address is spelled out, in case the shell's settings name another server.
+    words = ["temporal", "workflow", "start", "--address", launch.server["target_host"]]
+    words += ["--namespace", launch.namespace(starter.namespace)]
+    words += ["--task-queue", queue or fill(starter.task_queue or "", launch.params)]
+    words += ["--type", start.workflow]
+    if "id" in start.options:
+        words += ["--workflow-id", start.options["id"]]
+    converter = project.converter.payload_converter
+    for argument in start.arguments:
+        value = argument.decode() if isinstance(argument, bytes) else argument
+        words += ["--input", converter.to_payloads([value])[0].data.decode() or "null"]
+    return shlex.join(words)
+
+
+def _announce(project: Project, launch: Launch, ui_port: int) -> None:
+    print(f"\nTemporal is at {launch.server['target_host']}.")
+    print(f"Its web UI is at http://{HOST}:{ui_port}")
+    print("Unfilled stubs answer with sample values. Start a workflow:\n")
+    for starter in project.starters:
+        if starter.task_queue:
+            try:
+                print(start_command(project, starter, launch), end="\n\n")
+            except Exception as error:
+                # The user's own types may take no made-up value; the rest still runs.
+                print(f"# No sample input fits {starter.name}: {error!r}\n")
+    print("Ctrl-C stops everything.", flush=True)
+
+
+def _require_free(port: int, flag: str) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except (OSError, OverflowError) as error:
+        raise CannotStart(
+            f"Port {port} cannot be used ({error}). Choose another with {flag}, or "
+            "use a server that is already running with `worker --dev`."
+        ) from None
+
+
+async def _first_connection(
+    server: subprocess.Popen[bytes], address: str
+) -> Client | None:
+    for _ in range(_SERVER_START_SECONDS * 10):
+        if server.poll() is not None:
+            break
+        with contextlib.suppress(RuntimeError):
+            return await Client.connect(address)
+        await asyncio.sleep(0.1)
+    return None
+
+
+@contextlib.asynccontextmanager
+async def _local_server(
+    port: int, ui_port: int, namespaces: Sequence[str]
+) -> AsyncIterator[Client]:
+    program = shutil.which("temporal")
+    if program is None:
+        raise CannotStart(
+            "The `temporal` command is not on PATH. "
+            "Install it: https://docs.temporal.io/cli#install"
+        )
+    _require_free(port, "--port")
+    _require_free(ui_port, "--ui-port")
+    command = [program, "server", "start-dev", "--ip", HOST, "--log-level", "error"]
+    command += ["--port", str(port), "--ui-port", str(ui_port)]
+    command += [f"--namespace={namespace}" for namespace in namespaces]
+    with tempfile.TemporaryFile() as log:
+        # In a session of its own it misses Ctrl-C, and outlasts the workers' shutdown.
+        server = subprocess.Popen(
+            command, stdout=log, stderr=log, start_new_session=True
+        )
+        try:
+            client = await _first_connection(server, f"{HOST}:{port}")
+            if client is None:
+                log.seek(0)
+                said = log.read().decode(errors="replace")
+                raise CannotStart(f"`temporal server start-dev` did not start.\n{said}")
+            yield client
+        finally:
+            server.terminate()
+            server.wait()
+
+
+async def develop(project: Project, launch: Launch, port: int, ui_port: int) -> None:
+    """Runs a local server and every worker until a signal stops them."""
+    stop = stop_on_signals()
+    if hasattr(signal, "SIGHUP"):
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, stop.set)
+    namespaces = [launch.namespace(name) for name in project.namespaces]
+    async with _local_server(port, ui_port, namespaces) as client:
+        for endpoint in _endpoints(project, launch):
+            worker = EndpointTarget.Worker(
+                namespace=endpoint.namespace, task_queue=endpoint.task_queue
+            )
+            spec = EndpointSpec(
+                name=endpoint.name, target=EndpointTarget(worker=worker)
+            )
+            await client.operator_service.create_nexus_endpoint(
+                CreateNexusEndpointRequest(spec=spec)
+            )
+        await serve(
+            project,
+            list(project.deployments.values()),
+            launch,
+            stop,
+            lambda: _announce(project, launch, ui_port),
+        )

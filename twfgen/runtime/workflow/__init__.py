@@ -1,0 +1,1 @@
+"""What workflow code runs on. It replays, so a release freezes it."""

@@ -1,0 +1,1 @@
+"""The values that workflows compute with, and how they travel."""

@@ -1,0 +1,181 @@
+"""Checks that fail the run, by name, where Python would only retry its task."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PydanticUserError,
+    TypeAdapter,
+    ValidationError,
+)
+from pydantic_core import from_json, to_json, to_jsonable_python
+from temporalio import workflow
+from temporalio.api.common.v1 import Payload
+from temporalio.converter import PayloadConverter
+from typing_extensions import TypeForm
+
+from ..failures import reject
+from .wire_format import (
+    for_json,
+    is_any_number,
+    keeping_digits,
+    parts_of,
+    with_empty_containers,
+)
+
+T = TypeVar("T")
+
+
+@cache
+def adapter_for(kind: Any) -> TypeAdapter[Any]:
+    # pydantic imports some of its modules only when it first needs them.
+    with workflow.unsafe.imports_passed_through():
+        try:
+            return TypeAdapter(kind, config=ConfigDict(val_json_bytes="base64"))
+        except PydanticUserError:
+            # A model has its own configuration.
+            return TypeAdapter(kind)
+
+
+def need(value: T | None, name: str) -> T:
+    """A value to compute with."""
+    if value is None:
+        reject(f"{name} is null or absent", "MissingValue")
+    return value
+
+
+def nonzero(value: T, name: str) -> T:
+    """A value to divide by."""
+    if not value:
+        reject(f"division by {name}, which is zero")
+    return value
+
+
+def nonempty(items: list[T], name: str) -> list[T]:
+    if not items:
+        reject(f"{name} is empty")
+    return items
+
+
+def position_in(items: Sequence[object], index: int, name: str) -> int:
+    if not -len(items) <= index < len(items):
+        reject(f"{name} has no item at that index")
+    return index
+
+
+def item_at(items: Sequence[T], index: int, name: str) -> T:
+    return items[position_in(items, index, name)]
+
+
+def _stored_in(holder: BaseModel | dict[str, Any], key: str, empty: object) -> Any:
+    if isinstance(holder, dict):
+        if holder.get(key) is None:
+            holder[key] = empty
+        return holder[key]
+    if getattr(holder, key) is None:
+        setattr(holder, key, empty)
+    return getattr(holder, key)
+
+
+def list_in(holder: BaseModel | dict[str, Any], key: str) -> list[Any]:
+    """A field's or an entry's list, to change. A missing one is first made empty."""
+    items: list[Any] = _stored_in(holder, key, [])
+    return items
+
+
+def map_in(holder: BaseModel | dict[str, Any], key: str) -> dict[str, Any]:
+    entries: dict[str, Any] = _stored_in(holder, key, {})
+    return entries
+
+
+def any_result(results: object, depth: int = 1) -> bool:
+    """Whether any pass of a fan-out gave something other than null or false."""
+    if not isinstance(results, list):
+        return bool(results)
+    if depth > 1:
+        return any(any_result(each, depth - 1) for each in results)
+    return any(each is not None and each is not False for each in results)
+
+
+def _field_keys(kind: Any, seen: set[type]) -> set[str]:
+    """The keys of every record that a value of this type can hold."""
+    keys = set()
+    for part in parts_of(kind):
+        if isinstance(part, type) and issubclass(part, BaseModel) and part not in seen:
+            seen.add(part)
+            for name, each in part.model_fields.items():
+                keys |= {name, each.alias or name} | _field_keys(each.annotation, seen)
+    return keys
+
+
+def misfit(name: str, error: ValidationError, kind: Any = None) -> str:
+    """Why a value does not fit, without any of it, since codecs do not encrypt this.
+
+    A map's keys are data too, so the path shows only the fields of `kind`.
+    """
+    first, keys = error.errors(include_input=False)[0], _field_keys(kind, set())
+    path = "".join(f".{step}" for step in first["loc"] if step in keys)
+    # Messages that have a context may quote a part of the value.
+    why = first["type"].replace("_", " ") if "ctx" in first else first["msg"]
+    return f"{name}{path} has the wrong type: {why}"
+
+
+def convert(value: object, kind: TypeForm[T], name: str) -> T:
+    """The value as another type, by shape, as if it had crossed the wire."""
+    hint: Any = kind
+    value, adapter = with_empty_containers(value, hint), adapter_for(hint)
+    try:
+        if isinstance(value, bytes):
+            read = adapter.validate_python(value)
+        else:
+            read = adapter.validate_json(to_json(for_json(value)))
+    except ValidationError as error:
+        why = misfit(name, error, hint)
+    else:
+        typed: T = keeping_digits(value, read) if is_any_number(hint) else read
+        return typed
+    # Out here, the failure has no context that holds the value.
+    need(value, name)
+    reject(why)
+
+
+def read_payload(
+    payload: Payload, kind: TypeForm[T], name: str, converter: PayloadConverter
+) -> T:
+    """A result. Null is the empty list or map where one belongs, and else stays."""
+    hint: Any = kind
+    if payload.metadata.get("encoding") == b"json/plain":
+        try:
+            value = from_json(payload.data)
+        except ValueError:
+            reject(f"{name} is not valid JSON")
+        value = None if value is None else convert(value, hint, name)
+    else:
+        value = converter.from_payload(payload, hint)
+    typed: T = fit_non_json(value, hint, name)
+    return typed
+
+
+def fit_non_json(value: Any, kind: Any, name: str) -> Any:
+    """The SDK passes on a null or a binary payload, whatever type is wanted."""
+    if value is None:
+        return with_empty_containers(None, kind)
+    return convert(value, kind, name) if isinstance(value, bytes) else value
+
+
+def as_decimal(number: float) -> Decimal:
+    return Decimal(str(number))
+
+
+def as_number(exact: Decimal) -> int | float:
+    return int(exact) if exact == exact.to_integral_value() else float(exact)
+
+
+def as_text(value: Any) -> str:
+    """A value as it reads in JSON, without the quotes of a string."""
+    plain = to_jsonable_python(for_json(value))
+    return plain if isinstance(plain, str) else to_json(plain).decode()

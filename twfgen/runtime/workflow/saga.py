@@ -1,0 +1,209 @@
+"""Undoes a run's steps when it fails or is cancelled."""
+
+import asyncio
+from collections.abc import Coroutine, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from temporalio import workflow
+from temporalio.exceptions import (
+    ActivityError,
+    ApplicationError,
+    CancelledError,
+    FailureError,
+    RetryState,
+)
+
+from .calling import (
+    ActivityOptions,
+    ChildRun,
+    run_activity,
+    step_being_made,
+)
+from .data.packed_calls import PackedCall, packed, unpacked
+from .failures import COMPENSATION_FAILED
+from .limits import BYTES_OF_A_CALL, EVENTS_OF_A_CALL, HISTORY_LIMIT, room, size_of
+from .next_run import COMPENSATIONS_KEY, hand_over
+from .work import (
+    delays_continuing,
+    despite_cancellation,
+    is_not_an_older_history,
+    park,
+)
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Compensation:
+    """An activity to call if the run fails."""
+
+    name: str
+    arguments: Sequence[object]
+    options: ActivityOptions
+    persists: bool = False
+    """Its retry policy is for its turn only. It is then retried without limit."""
+    caller: asyncio.Task[Any] | None = None
+    """The task that is in the call which this undoes."""
+    undoes_an_activity: bool = False
+
+    def step_has_ended(self) -> bool:
+        return self.caller is None or self.caller.done()
+
+    def reserve(self, turns: int) -> None:
+        """Keep room in the history for it, or with -1 give that up."""
+        left = room()
+        left.reserved_events += turns * EVENTS_OF_A_CALL
+        left.reserved_bytes += turns * (size_of(self.arguments) + BYTES_OF_A_CALL)
+
+    def without_limit(self) -> "Compensation":
+        options = self.options.copy()
+        options["retry_policy"] = replace(options["retry_policy"], maximum_attempts=0)
+        return Compensation(self.name, self.arguments, options)
+
+
+class Compensations:
+    def __init__(self) -> None:
+        self._stack: list[Compensation] = []
+        self._is_out_of_room = False
+
+    def step(
+        self, *, undo: Compensation, call: Coroutine[Any, Any, T]
+    ) -> Coroutine[Any, Any, T]:
+        """Register a compensation now. Awaiting the result makes the call."""
+        if not room().is_undoing:
+            self._push(undo)
+        return self._made(call, undo)
+
+    def commit(self) -> None:
+        """The steps so far are final."""
+        self._stack.clear()
+        room().reserved_events = room().reserved_bytes = 0
+
+    def carry(self) -> None:
+        """Hand the compensations to the next run, whatever its version."""
+        calls = [
+            (
+                packed(each.name, each.arguments, each.options, ActivityOptions),
+                each.persists,
+            )
+            for each in self._stack
+        ]
+        if calls:
+            hand_over(COMPENSATIONS_KEY, calls)
+
+    def _push(self, undo: Compensation) -> None:
+        self._stack.append(undo)
+        undo.reserve(1)
+
+    async def _made(self, call: Coroutine[Any, Any, T], undo: Compensation) -> T:
+        undo.caller, token = asyncio.current_task(), step_being_made.set(undo)
+
+        async def ended() -> None:
+            step_being_made.reset(token)
+            undo.caller = None
+            if room().is_undoing:
+                await park()
+
+        # A `finally` would also run when a forgotten run is collected as garbage.
+        try:
+            result = await call
+        except (Exception, asyncio.CancelledError):
+            await ended()
+            raise
+        await ended()
+        if isinstance(result, ChildRun):
+            undo.caller = result.task
+        return result
+
+    async def __aenter__(self) -> None:
+        carried: list[tuple[PackedCall, bool]]
+        carried = workflow.memo_value(COMPENSATIONS_KEY, [])
+        # A handler may have come first, but what was carried is older still.
+        newer, self._stack = self._stack, []
+        for call, persists in carried:
+            self._push(Compensation(*unpacked(call, ActivityOptions), persists))
+        self._stack += newer
+        delays_continuing().append(self._has_an_activity_in_flight)
+        self._watch = asyncio.create_task(self._watch_history(asyncio.current_task()))
+
+    def _has_an_activity_in_flight(self) -> bool:
+        """Continue-as-new would leave it running, with no way to wait for it."""
+        return any(e.undoes_an_activity and not e.step_has_ended() for e in self._stack)
+
+    async def _watch_history(self, body: asyncio.Task[Any] | None) -> None:
+        """Messages fill the history even while the body starts nothing."""
+        left = room()
+        await workflow.wait_condition(lambda: left.is_nearly_full(margin=0.5))
+        self._is_out_of_room = body is not None and body.cancel()
+
+    async def __aexit__(
+        self, kind: object, error: BaseException | None, traceback: object
+    ) -> None:
+        self._watch.cancel()
+        # Any other exception is a bug or a continue-as-new, and does not fail the run.
+        if not isinstance(error, FailureError | asyncio.CancelledError):
+            return
+        failure = error if isinstance(error, FailureError) else CancelledError()
+        if self._is_out_of_room:
+            failure = ApplicationError(
+                HISTORY_LIMIT, type="HistoryLimit", non_retryable=True
+            )
+        if self._stack:
+            room().is_undoing = True
+            undoing = asyncio.create_task(self._undo())
+            await despite_cancellation(undoing.done)
+            if (names := undoing.result()) and is_not_an_older_history():
+                raise ApplicationError(
+                    f"could not undo the run: {', '.join(names)} failed",
+                    *names,
+                    type=COMPENSATION_FAILED,
+                    non_retryable=True,
+                ) from failure
+        if self._is_out_of_room:
+            raise failure from None
+
+    async def _undo(self) -> list[str]:
+        """The names of those that failed for good."""
+        stack, self._stack = self._stack[::-1], []
+        running = [
+            each.caller for each in stack if each.caller and not each.caller.done()
+        ]
+        waits = bool(running) and is_not_an_older_history()
+        for caller in running if waits else ():
+            if not caller.cancelling():
+                caller.cancel()
+
+        failed: dict[str, None] = {}
+        postponed: list[Compensation] = []
+
+        async def run(undo: Compensation) -> None:
+            try:
+                await run_activity(
+                    undo.name, undo.arguments, None, undo.options, "compensations"
+                )
+            except FailureError as error:
+                if undo.persists and _may_recover(error) and is_not_an_older_history():
+                    postponed.append(undo.without_limit())
+                    undo.reserve(1)
+                else:
+                    workflow.logger.error("Compensation %s failed", undo.name)
+                    failed[undo.name] = None
+
+        for undo in stack:
+            if waits:
+                await despite_cancellation(undo.step_has_ended)
+            # Retries add nothing to the history, but a second turn would.
+            has_one_turn = undo.persists and room().is_nearly_full(margin=0.5)
+            undo.reserve(-1)
+            await run(undo.without_limit() if has_one_turn else undo)
+        await asyncio.gather(*map(run, postponed))
+        return list(failed)
+
+
+def _may_recover(error: FailureError) -> bool:
+    return (
+        isinstance(error, ActivityError)
+        and error.retry_state is not RetryState.NON_RETRYABLE_FAILURE
+        and not getattr(error.cause, "non_retryable", False)
+    )
