@@ -7,8 +7,9 @@ import pytest
 
 from twfgen.analysis.analyse import analyse
 from twfgen.diagnostics import Diagnostics
-from twfgen.emit.names import Names
+from twfgen.emit.python.names import Names
 from twfgen.emit.tests import folding, modules
+from twfgen.ir.lowering.system import lower
 from twfgen.settings import Settings
 
 ACTIVITIES = "".join(
@@ -27,7 +28,7 @@ def explored(tmp_path, monkeypatch):
         diagnostics = Diagnostics()
         program = analyse([path.relative_to(tmp_path)], Settings(), diagnostics)
         assert not diagnostics.has_errors, diagnostics.in_order()
-        files, left_out = modules.test_files(Names(program, Settings()))
+        files, left_out = modules.test_files(Names(lower(program), Settings()))
         module = files.get("tests/generated/test_w.py")
         parts = re.split(r"\ndef (\w+)\(temporal\):\n", module.text if module else "")
         bodies = (textwrap.dedent(body).strip().split("\n") for body in parts[2::2])

@@ -53,7 +53,7 @@ def emit_program(
         each.signature: calls.names.of(each.signature) for each in system.helpers
     }
     releases = releases._replace(late_fields=calls.late)
-    tests, remarks = test_files(old_names)
+    tests, remarks = test_files(calls.names)
     for each in remarks:
         if isinstance(each, Diagnostic) and diagnostics is not None:
             diagnostics.warning(each.at, each.code, each.message, each.remedy)

@@ -1,20 +1,18 @@
 """The generated tests: a module of scenarios per workflow."""
 
-from twfgen.analysis.program import Hole
+from twfgen import ir
 from twfgen.diagnostics import Diagnostic
 from twfgen.emit import literals, source
 from twfgen.emit.aliases import Aliases
-from twfgen.emit.hosting import in_python
 from twfgen.emit.imports import Origin
-from twfgen.emit.names import Names, Namespace, snake
 from twfgen.emit.output import Files, OutputFile
-from twfgen.emit.tests.steps import Lines
+from twfgen.emit.python.names import Names, Namespace, snake
+from twfgen.emit.tests.steps import StepWriter
 from twfgen.emit.tests.titles import scenario_name
 from twfgen.language.types import Type
-from twfgen.parser import syntax as s
-from twfgen.scenarios.explore import Exploration, explore
-from twfgen.scenarios.requests import Hosting
-from twfgen.scenarios.unreached import faults, unreached
+from twfgen.scenarios.interpreter.requests import Hosting
+from twfgen.scenarios.search.explore import Exploration, explore
+from twfgen.scenarios.search.unreached import faults, unreached
 
 _IN_SCENARIOS = {
     "ANY": Origin("unittest.mock", "ANY"),
@@ -23,37 +21,34 @@ _IN_SCENARIOS = {
 
 
 def test_files(names: Names) -> tuple[Files, list[str | Diagnostic]]:
-    """The files, and a line for each branch that no scenario reaches."""
-    design, settings = names.program.design, names.settings
-    with_code = in_python(design)
-    workflows = [workflow for workflow in design.workflows if workflow in with_code]
-    hosting, modules = Hosting(names.program), Namespace(["test_histories"])
-    texts = {"generated/design.py": _design_module(names, workflows, hosting)}
-    left_out: list[str | Diagnostic] = []
+    """The files, a line for each branch that no scenario reaches, and a warning for
+    each line that fails on the way to one."""
+    system = names.system
+    workflows = [each for each in system.workflows if each.is_in_python]
+    hosting, modules = Hosting(system), Namespace(["test_histories"])
+    files = {"design": _design_module(names, workflows, hosting)}
+    remarks: list[str | Diagnostic] = []
     for workflow in workflows:
+        signature = workflow.signature
         try:
-            exploration = explore(names.program, workflow, hosting)
+            exploration = explore(system, workflow, hosting)
         except RecursionError:
-            at = workflow.at
-            left_out.append(
-                f"{at.file}:{at.line}: no test reaches {workflow.name}: it is nested too deeply"
+            where = f"{signature.at.file}:{signature.at.line}"
+            remarks.append(
+                f"{where}: no test reaches {signature.name}: it is nested too deeply"
             )
             continue
-        left_out += [*unreached(exploration), *faults(exploration)]
+        remarks += [*unreached(exploration), *faults(exploration)]
         if exploration.scenarios:
-            module = modules.claim(
-                snake(f"test {design.package_of[workflow].name} {names.of(workflow)}")
+            wanted = snake(f"test {signature.package} {names.of(signature)}")
+            files[modules.claim(wanted)] = _scenario_module(
+                names, signature, exploration
             )
-            texts[f"generated/{module}.py"] = _scenario_module(
-                names, workflow, exploration
-            )
-    folder = settings.tests_dir
-    return {
-        f"{folder}/{path}": OutputFile(text) for path, text in texts.items()
-    }, left_out
+    folder = f"{names.settings.tests_dir}/generated"
+    return {f"{folder}/{module}.py": file for module, file in files.items()}, remarks
 
 
-def _workflow_class(names: Names, borrowed: Aliases, workflow: s.Workflow) -> str:
+def _workflow_class(names: Names, aliases: Aliases, workflow: ir.Signature) -> str:
     module, name = names.workflow_module(workflow), names.class_of(workflow)
     # pytest would collect a class named Test-something.
     if name.startswith("Test") or name in (
@@ -63,80 +58,68 @@ def _workflow_class(names: Names, borrowed: Aliases, workflow: s.Workflow) -> st
         "UNHOSTED",
         "WORKERS",
     ):
-        return borrowed.name(module, name, f"The{name}")
-    return borrowed.design_class(module, name)
+        return aliases.name(module, name, f"The{name}")
+    return aliases.design_class(module, name)
 
 
 def _scenario_module(
-    names: Names, workflow: s.Workflow, exploration: Exploration
-) -> str:
-    borrowed, tests = Aliases(names), Namespace()
-    package_of = names.program.design.package_of
-    subject = _workflow_class(names, borrowed, workflow)
-
-    def helper(hole: Hole) -> str:
-        module = names.module(package_of[hole.owner], "helpers")
-        return f"{borrowed.submodule(module)}.{names.of(hole)}"
-
-    functions = []
-    for number, scenario in enumerate(exploration.scenarios):
-        name = scenario_name(
-            scenario, exploration.knowledge.flow, tests, is_first=not number
-        )
-        in_nanoseconds = names.settings.durations == "nanoseconds"
-        lines = Lines(subject, helper, list(borrowed.origins), in_nanoseconds).of(
-            scenario.steps
-        )
-        body = "".join(f"\n    {line}" for line in lines)
-        functions.append(f"def {name}(temporal):{body}")
+    names: Names, workflow: ir.Signature, exploration: Exploration
+) -> OutputFile:
+    aliases, titles, flow = Aliases(names), Namespace(), exploration.knowledge.flow
+    subject = _workflow_class(names, aliases, workflow)
+    tests = [
+        {
+            "name": scenario_name(scenario, flow, titles, is_first=not number),
+            "lines": StepWriter(names, aliases, subject).lines(scenario.steps),
+        }
+        for number, scenario in enumerate(exploration.scenarios)
+    ]
+    body = source.render(names.settings, "tests/scenarios.py.j2", tests=tests)
     summary = [
         f"Paths through {workflow.name}. To write your own, copy one out of this folder."
     ]
-    return source.module(
-        names, summary, "\n\n\n".join(functions), _IN_SCENARIOS | borrowed.origins
-    )
+    return source.python_file(names, summary, body, _IN_SCENARIOS | aliases.origins)
 
 
 def _has_models(type_: Type) -> bool:
     return type_.kind in ("record", "alias") or any(map(_has_models, type_.items))
 
 
-def _design_module(names: Names, workflows: list[s.Workflow], hosting: Hosting) -> str:
-    program, borrowed = names.program, Aliases(names)
-    design = program.design
-    unhosted = [
-        _workflow_class(names, borrowed, w) for w in workflows if not hosting.home(w)
-    ]
-    inputs = []
+def _result_types(names: Names) -> dict[str, list[str]]:
+    """By the name that a test knows a callee by, the results that hold models."""
+    system = names.system
+    scopes = [scope for each in system.workflows for scope in ir.scopes_of(each)]
+    found: dict[str, dict[str, None]] = {}
+    for call in ir.find(ir.Invocation, *scopes):
+        callee = call.callee
+        if _has_models(callee.result):
+            name = f"{callee.owner}.{callee.name}" if callee.owner else callee.name
+            found.setdefault(name, {})[names.annotation(callee.result)] = None
+    return {literals.string(name): list(found[name]) for name in sorted(found)}
+
+
+def _design_module(
+    names: Names, workflows: list[ir.WorkflowDef], hosting: Hosting
+) -> OutputFile:
+    aliases = Aliases(names)
+    unhosted, inputs = [], {}
     for workflow in workflows:
-        for routine in (workflow, *workflow.handlers):
-            types = [
-                program.types[parameter] for parameter in design.parameters[routine]
-            ]
+        own = workflow.signature
+        if not hosting.home(own):
+            unhosted.append(_workflow_class(names, aliases, own))
+        for routine in (own, *(handler.signature for handler in workflow.handlers)):
+            types = [parameter.type for parameter in routine.parameters]
             if any(map(_has_models, types)):
-                handler = literals.string("" if routine is workflow else routine.name)
-                key = f"({_workflow_class(names, borrowed, workflow)}, {handler})"
-                inputs.append(f"{key}: [{', '.join(map(names.annotation, types))}]")
-    results: dict[str, dict[str, None]] = {}
-    for site in design.calls.values():
-        callee = site.callee
-        if _has_models(program.results[callee]):
-            service = (
-                f"{design.service_of[callee].name}."
-                if isinstance(callee, s.Operation)
-                else ""
-            )
-            annotation = names.annotation(program.results[callee])
-            results.setdefault(service + callee.name, {})[annotation] = None
-    returned = [
-        f"{literals.string(name)}: [{', '.join(results[name])}]"
-        for name in sorted(results)
-    ]
-    body = [
-        f"WORKERS = {borrowed.submodule(names.module(None, 'workers'))}",
-        f"UNHOSTED = [{', '.join(unhosted)}]",
-        f"INPUTS = {{{', '.join(inputs)}}}",
-        f"RESULTS = {{{', '.join(returned)}}}",
-    ]
+                handler = literals.string("" if routine is own else routine.name)
+                key = _workflow_class(names, aliases, own), handler
+                inputs[key] = list(map(names.annotation, types))
+    body = source.render(
+        names.settings,
+        "tests/design.py.j2",
+        workers=aliases.submodule(names.module(None, "workers")),
+        unhosted=unhosted,
+        inputs=inputs,
+        results=_result_types(names),
+    )
     summary = ["What the harness needs to know of the design."]
-    return source.module(names, summary, "\n\n".join(body), borrowed.origins)
+    return source.python_file(names, summary, body, aliases.origins)

@@ -2,18 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from twfgen.analysis.program import Hole
 from twfgen.emit import literals
-from twfgen.emit.names import Namespace, snake
+from twfgen.emit.aliases import Aliases
+from twfgen.emit.python.names import Names, Namespace, snake
 from twfgen.emit.tests import folding
-from twfgen.scenarios.operators import UNPREDICTABLE
-from twfgen.scenarios.script import PARENT, REQUESTS, Step
-from twfgen.scenarios.values import Labelled
+from twfgen.scenarios.interpreter.operators import UNPREDICTABLE
+from twfgen.scenarios.interpreter.script import PARENT, REQUESTS, ScriptStep
+from twfgen.scenarios.interpreter.values import Labelled
 
 _RESERVED = ("run", "temporal", "datetime", "n")
 _SHARED = re.compile("\3(\\d+)\4")
@@ -22,27 +22,23 @@ _ENDS_A_REQUEST = ("complete", "fail", "fire")
 _EXPECT = {"send": "signal"}
 
 
-class Lines:
-    """`helper` spells a hole's function; `taken` are the module's own names."""
+class StepWriter:
+    """Writes one test. `workflow` is what its module calls the workflow's class."""
 
-    def __init__(
-        self,
-        workflow: str,
-        helper: Callable[[Hole], str],
-        taken: list[str],
-        in_nanoseconds: bool,
-    ) -> None:
-        self._workflow, self._helper = workflow, helper
-        self._in_nanoseconds = in_nanoseconds
-        self._space = Namespace([*_RESERVED, *taken])
+    def __init__(self, names: Names, aliases: Aliases, workflow: str) -> None:
+        self._names, self._aliases, self._workflow = names, aliases, workflow
+        self._in_nanoseconds = names.settings.durations == "nanoseconds"
+        self._space = Namespace([*_RESERVED, *aliases.origins])
         self._lines: list[str] = []
-        self._unwritten: list[Step] = []
-        self._variables: dict[Step, str] = {}
+        self._unwritten: list[ScriptStep] = []
+        self._written: dict[ScriptStep, tuple[int, str]] = {}
+        """For each request or message, the number of its line and the call on it."""
+        self._variables: dict[ScriptStep, str] = {}
         self._spare: dict[str, list[str]] = {}
-        self._uses_left: Counter[Step] = Counter()
+        self._uses_left: Counter[ScriptStep] = Counter()
         self._records: dict[str, tuple[int, str]] = {}
 
-    def of(self, steps: list[Step]) -> list[str]:
+    def lines(self, steps: list[ScriptStep]) -> list[str]:
         self._uses_left.update(step.subject for step in steps if step.subject)
         for step in steps:
             if step.kind in REQUESTS:
@@ -83,7 +79,7 @@ class Lines:
             return folding.number(value // timedelta(microseconds=1) * 1000)
         return "run.PARENT" if value is PARENT else _scalar(value)
 
-    def _call(self, function: str, step: Step, *first: str) -> str:
+    def _call(self, function: str, step: ScriptStep, *first: str) -> str:
         given = [*first, *map(self._value, step.values)]
         for key, value in step.options.items():
             if value or key not in ("elsewhere", "attempts"):
@@ -115,7 +111,7 @@ class Lines:
 
     # Requests
 
-    def _expectation(self, request: Step) -> str:
+    def _expectation(self, request: ScriptStep) -> str:
         function = f"run.expect_{_EXPECT.get(request.kind, request.kind)}"
         if request.kind == "timer":
             return f"{function}({literals.duration(request.values[0])})"
@@ -131,7 +127,8 @@ class Lines:
             self._write(request, self._expectation(request))
         self._unwritten.clear()
 
-    def _write(self, step: Step, text: str) -> None:
+    def _write(self, step: ScriptStep, text: str) -> None:
+        self._written[step] = len(self._lines), text
         if self._uses_left[step]:
             stem = snake(step.name or "timer")
             spare = self._spare.setdefault(stem, [])
@@ -139,13 +136,13 @@ class Lines:
             text = f"{self._variables[step]} = {text}"
         self._lines.append(text)
 
-    def _use(self, step: Step) -> str:
+    def _use(self, step: ScriptStep) -> str:
         self._uses_left[step] -= 1
         if not self._uses_left[step]:
             self._spare[snake(step.name or "timer")].append(self._variables[step])
         return self._variables[step]
 
-    def _about(self, step: Step) -> None:
+    def _about(self, step: ScriptStep) -> None:
         """Ends a request, or checks an update's reply, in the same line if it can."""
         subject = step.subject
         assert subject is not None
@@ -160,7 +157,7 @@ class Lines:
         receiver = self._expectation(subject) if is_chained else self._use(subject)
         self._lines.append(self._call(f"{receiver}.{step.kind}", step))
 
-    def _can_come_last(self, request: Step) -> bool:
+    def _can_come_last(self, request: ScriptStep) -> bool:
         """Requests that look alike have to be expected in the order they were made."""
         if request not in self._unwritten:
             return False
@@ -169,18 +166,20 @@ class Lines:
             (each.name, each.values) != (request.name, request.values) for each in later
         )
 
-    def _reply(self, reply: Step, update: Step) -> None:
+    def _reply(self, reply: ScriptStep, update: ScriptStep) -> None:
         receiver = self._use(update)
-        if self._lines[-1].startswith(f"{receiver} = run.update("):
-            receiver = self._lines.pop().removeprefix(f"{receiver} = ")
+        number, sending = self._written[update]
+        if number == len(self._lines) - 1:
+            receiver = sending
+            self._lines.pop()
         self._check(
             f"{receiver}.fails()" if reply.failed else f"{receiver}.result()", reply
         )
 
-    def _query(self, query: Step) -> None:
+    def _query(self, query: ScriptStep) -> None:
         self._check(self._call("run.query", query, literals.string(query.name)), query)
 
-    def _check(self, text: str, step: Step) -> None:
+    def _check(self, text: str, step: ScriptStep) -> None:
         self._lines.append(
             f"assert {text}" if step.failed else self._equality(text, step.result)
         )
@@ -192,17 +191,22 @@ class Lines:
 
     # Everything else
 
-    def _answers(self, step: Step) -> None:
+    def _answers(self, step: ScriptStep) -> None:
         for answer in step.answers:
             returns = f"returns={self._value(answer.result)}"
-            if answer.hole:
-                given = [self._helper(answer.hole), *map(self._value, answer.values)]
+            if helper := answer.helper:
+                names = self._names
+                module = self._aliases.submodule(
+                    names.module(helper.package, "helpers")
+                )
+                given = [f"{module}.{names.of(helper)}"]
+                given += map(self._value, names.taken_by(helper, answer.values))
                 given += [] if answer.result is None else [returns]
                 self._lines.append(f"temporal.expect_helper({', '.join(given)})")
             else:
                 self._lines.append(f"temporal.expect_random({returns})")
 
-    def _step(self, step: Step) -> None:
+    def _step(self, step: ScriptStep) -> None:
         if step.kind == "start":
             self._lines.append(
                 f"run = {self._call('temporal.start', step, self._workflow)}"
@@ -216,7 +220,7 @@ class Lines:
         else:
             self._lines += self._outcome(step)
 
-    def _outcome(self, step: Step) -> Iterator[str]:
+    def _outcome(self, step: ScriptStep) -> Iterator[str]:
         if step.kind == "completed":
             yield self._equality("run.result()", next(iter(step.values), None))
         elif step.kind == "continued":

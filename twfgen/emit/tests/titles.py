@@ -1,11 +1,21 @@
 """Names a scenario after how it ends and what sets it apart."""
 
 from datetime import timedelta
+from typing import assert_never
 
-from twfgen.emit.names import Namespace, snake
-from twfgen.parser import syntax as s
-from twfgen.scenarios.explore import Scenario
-from twfgen.scenarios.flow import AT_BOUNDARY, CANCEL, PUT_OFF, SOME, TRUE, Flow, Goal
+from twfgen import ir
+from twfgen.emit.python.names import Namespace, snake
+from twfgen.language.built_ins import BUILT_INS
+from twfgen.scenarios.interpreter.driver import TRUE
+from twfgen.scenarios.search.explore import Scenario
+from twfgen.scenarios.search.flow import (
+    AT_BOUNDARY,
+    CANCEL,
+    PUT_OFF,
+    SOME,
+    FlowGraph,
+    Goal,
+)
 
 _LONGEST = 64
 _OUTCOMES = {
@@ -34,6 +44,8 @@ _UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 _RELATIONS = {
     "==": ("is", "is not"),
     "!=": ("is not", "is"),
+    "is": ("is", "is not"),
+    "is not": ("is not", "is"),
     "<": ("is below", "is at least"),
     ">=": ("is at least", "is below"),
     ">": ("is above", "is at most"),
@@ -45,7 +57,7 @@ _OPERATIONS = {"+": "plus", "-": "minus", "*": "times", "/": "over", "%": "mod"}
 
 
 def scenario_name(
-    scenario: Scenario, flow: Flow, taken: Namespace, *, is_first: bool
+    scenario: Scenario, flow: FlowGraph, taken: Namespace, *, is_first: bool
 ) -> str:
     outcome = next(
         _OUTCOMES[step.kind]
@@ -70,76 +82,95 @@ def scenario_name(
     return taken.claim(next((name for name in names if name not in taken), names[0]))
 
 
-def _phrase(goal: Goal, flow: Flow) -> str:
-    place, way = goal
-    subject = place.subject
-    if isinstance(subject, s.AwaitOne):
-        return _winner(subject.cases[way].target)
-    if isinstance(subject, s.Call) and way:
-        return (
-            f"during {subject.name}" if way == CANCEL else f"when {subject.name} fails"
-        )
-    if isinstance(subject, s.ForEach) and place.kind == "items":
-        return f"with {'' if way == SOME else 'no '}{_words(subject.items)}"
-    if isinstance(subject, s.Close) and way == PUT_OFF:
-        return "once no arrival is waiting"
-    if isinstance(subject, s.Handler) and subject.kind != "query":
-        return f"with {subject.name}"
-    if not isinstance(subject, s.Expression):
+def _phrase(goal: Goal, flow: FlowGraph) -> str:
+    point, way = goal
+    match subject := point.subject:
+        case ir.Race():
+            return _winner(subject.contenders[way].target)
+        case ir.Invocation(callee=callee) if way == CANCEL:
+            return f"during {callee.name}"
+        case ir.Invocation(callee=callee) if way:
+            return f"when {callee.name} fails"
+        case ir.Iterate() | ir.FanOut():
+            return f"with {'' if way == SOME else 'no '}{_words(subject.items)}"
+        case ir.PutOff() if way == PUT_OFF:
+            return "once no arrival is waiting"
+        case ir.Signature() if subject.kind != "query":
+            return f"with {subject.name}"
+    if point.kind != "test" or not isinstance(subject, ir.Expression):
         return ""
     holds = way % AT_BOUNDARY == TRUE
-    if isinstance(place.statement, s.SwitchCase):
-        switched = _words(flow.subjects[place.statement])
-        if not holds and place.ends[1] is False:
-            return f"with any other {switched}"
-        return f"when {switched} is {_words(subject)}" if holds else ""
-    if isinstance(subject, s.Binary) and subject.operator in _RELATIONS:
-        relation = _RELATIONS[subject.operator][not holds]
-        if way >= AT_BOUNDARY:
-            is_equal = relation.startswith("is at")
-            relation = "is" if is_equal else relation.replace("is", "is just")
-        return f"when {_words(subject.left)} {relation} {_words(subject.right)}"
-    return f"{'when' if holds else 'unless'} {_words(subject)}"
+    if point.line not in flow.subjects:
+        return _comparison(subject, holds, way >= AT_BOUNDARY)
+    switched = _words(flow.subjects[point.line])
+    if not holds:
+        return f"with any other {switched}" if point.ends[1] is False else ""
+    if isinstance(subject, ir.Compare):
+        return f"when {switched} is {_words(subject.right)}"
+    return f"when {switched} is {'false' if isinstance(subject, ir.Not) else 'true'}"
 
 
-def _winner(target: s.Target | s.AwaitAll) -> str:
-    if isinstance(target, s.Timer):
-        return f"after {_words(target.duration)}"
-    if isinstance(target, s.Call):
-        return f"when {target.name} is first"
-    return (
-        "when all are done" if isinstance(target, s.AwaitAll) else f"on {target.name}"
-    )
+def _comparison(test: ir.Expression, holds: bool, is_at_boundary: bool) -> str:
+    if not isinstance(test, ir.Compare):
+        return f"{'when' if holds else 'unless'} {_words(test)}"
+    relation = _RELATIONS[test.operator][not holds]
+    if is_at_boundary:
+        is_equal = relation.startswith("is at")
+        relation = "is" if is_equal else relation.replace("is", "is just")
+    return f"when {_words(test.left)} {relation} {_words(test.right)}"
 
 
-def _words(expression: s.Expression) -> str:
-    if isinstance(expression, s.Name):
-        return expression.name
-    if isinstance(expression, s.Field):
-        owner = expression.base
-        return f"{owner.name if isinstance(owner, s.Field) else _words(owner)} {expression.name}"
-    if isinstance(expression, s.Constant):
-        value = expression.value
-        if isinstance(value, timedelta):
-            return _span(value)
-        return (
-            "null"
-            if value is None
-            else (
-                str(value).lower() if isinstance(value, bool) else str(value) or "empty"
-            )
-        )
-    if isinstance(expression, s.Binary):
-        sign = _OPERATIONS.get(expression.operator, "")
-        return f"{_words(expression.left)} {sign} {_words(expression.right)}"
-    if isinstance(expression, s.Apply):
-        given = (_words(value) for _, value in expression.arguments[:1])
-        return " ".join([_words(expression.function), *given])
-    if isinstance(expression, s.Unary):
-        return f"{'minus' if expression.operator == '-' else 'not'} {_words(expression.operand)}"
-    if isinstance(expression, s.Index):
-        return f"{_words(expression.base)} {_words(expression.index)}"
-    return expression.text if isinstance(expression, s.Prose) else "value"
+def _winner(target: ir.Target | ir.Branch) -> str:
+    match target:
+        case ir.Sleep(duration=ir.Arithmetic(left=time)) if time.type.kind == "time":
+            return f"after {_words(time)}"
+        case ir.Sleep():
+            return f"after {_words(target.duration)}"
+        case ir.Invocation():
+            return f"when {target.callee.name} is first"
+        case ir.Message():
+            return f"on {target.handler.name}"
+        case ir.Until(test=value) | ir.Promised(promise=value):
+            return f"on {_words(value)}"
+        case ir.Branch():
+            return "when all are done"
+    assert_never(target)
+
+
+def _words(node: ir.Expression) -> str:
+    match node := ir.unwrapped(node):
+        case ir.Load():
+            return node.var.name
+        case ir.Part(key=ir.Const(value=str(name))):
+            # Two names of a path are enough to tell it by.
+            holder = ir.unwrapped(node.holder)
+            if isinstance(holder, ir.Part) and holder.kind == "field":
+                holder = holder.key
+            return f"{_words(holder)} {name}"
+        case ir.Part():
+            return f"{_words(node.holder)} {_words(node.key)}"
+        case ir.Const():
+            return _constant(node.value)
+        case ir.Arithmetic() | ir.Compare() | ir.Logical():
+            sign = _OPERATIONS.get(node.operator, "")
+            return f"{_words(node.left)} {sign} {_words(node.right)}"
+        case ir.Not():
+            return f"not {_words(node.value)}"
+        case ir.Negate():
+            return f"minus {_words(node.value)}"
+        case ir.CallBuiltIn(function=function):
+            name = function.name.removeprefix("dynamic_")
+            own = [name] if name in BUILT_INS else []
+            return " ".join([*own, *map(_words, node.arguments[:1])])
+        case ir.CallHelper():
+            return node.helper.name
+    return "value"
+
+
+def _constant(value: ir.Scalar) -> str:
+    if isinstance(value, timedelta):
+        return _span(value)
+    return "null" if value is None else str(value) or "empty"
 
 
 def _span(span: timedelta) -> str:

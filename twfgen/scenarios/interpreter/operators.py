@@ -70,14 +70,7 @@ def add(left: Any, right: Any) -> Any:
 
 
 def _arithmetic(function: Operator) -> Operator:
-    def apply(left: Any, right: Any) -> Any:
-        if isinstance(left, timedelta) and isinstance(right, Decimal):
-            right = float(right)
-        elif isinstance(right, timedelta) and isinstance(left, Decimal):
-            left = float(left)
-        return function(*_alike(left, right))
-
-    return apply
+    return lambda left, right: function(*_alike(left, right))
 
 
 def _content(value: Any) -> Any:
@@ -101,7 +94,7 @@ def within(item: Any, holder: Any) -> bool:
     return any(equal(each, item) for each in holder)
 
 
-def any_result(results: Any, depth: int) -> bool:
+def any_result(results: Any, depth: int = 1) -> bool:
     """Whether any pass of a fan-out gave something other than null or false."""
     if not isinstance(results, list):
         return bool(results)
@@ -133,19 +126,8 @@ def to_duration(value: Any) -> Any:
     return value
 
 
-def total(*items: Any) -> Any:
-    result = items[0] if items else 0
-    for item in items[1:]:
-        result = add(result, item)
-    return result
-
-
-def least(*items: Any) -> Any:
-    return min(items)
-
-
-def greatest(*items: Any) -> Any:
-    return max(items)
+def to_number(exact: Any) -> Any:
+    return int(exact) if exact == int(exact) else float(exact)
 
 
 def distance(left: Any, right: Any) -> float | None:
@@ -157,6 +139,13 @@ def distance(left: Any, right: Any) -> float | None:
     return None
 
 
+CONVERSIONS: dict[str, Operator] = {
+    "decimal": to_decimal,
+    "float": to_float,
+    "number": to_number,
+    "seconds": to_duration,
+    "utf8": str.encode,
+}
 ARITHMETIC: dict[str, Operator] = {
     "+": add,
     "-": _arithmetic(operator.sub),

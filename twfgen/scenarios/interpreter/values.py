@@ -8,15 +8,15 @@ and records are never changed in place.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
-from twfgen.analysis.program import Program
+from twfgen import ir
 from twfgen.language.types import ANY, BOOL, INT, STRING, Type
 from twfgen.runtime.testing.conventions import OPAQUE, START
-from twfgen.scenarios.operators import Operator
+from twfgen.scenarios.interpreter.operators import Operator
 
 Value = Any
 
@@ -61,7 +61,17 @@ class Term:
 
     def __init__(self, function: Operator, *operands: Value) -> None:
         self.function, self.operands = function, operands
-        self.size: int = 1 + sum([o.size for o in operands if type(o) is Term])
+        self.size: int = 1 + _size_of(operands)
+
+
+def _size_of(operands: Iterable[Value]) -> int:
+    size = 0
+    for each in operands:
+        if type(each) is Term:
+            size += each.size
+        elif type(each) is list:
+            size += max((item.size for item in each if type(item) is Term), default=0)
+    return size
 
 
 class Unknown:
@@ -87,7 +97,7 @@ class Unknown:
         self._take(type_)
 
     def _take(self, type_: Type) -> None:
-        shape = self.source.program.shape(type_)
+        shape = self.source.system.shape(type_)
         self.type, self.kind = shape, shape.kind
         self.boxed = shape.kind == "any" and type_.kind == "alias"
         if self.kind not in _STRUCTURES:
@@ -99,7 +109,7 @@ class Unknown:
         """Gives a value of no particular type the one that its first use needs."""
         if self.kind != "any" or self.is_used or self.fixed:
             return
-        if self.source.program.shape(type_).kind not in ("any", "null", "promise"):
+        if self.source.system.shape(type_).kind not in ("any", "null", "promise"):
             self._take(type_)
 
     @property
@@ -158,8 +168,8 @@ class Unknown:
 class Samples:
     """Makes one run's inputs. Values differ, so that swapped arguments show."""
 
-    def __init__(self, program: Program, presets: Mapping[str, Value]) -> None:
-        self.program, self.presets = program, presets
+    def __init__(self, system: ir.System, presets: Mapping[str, Value]) -> None:
+        self.system, self.presets = system, presets
         self._made: dict[str, int] = {}
         self._numbers: dict[str, int] = {}
 
@@ -168,8 +178,8 @@ class Samples:
         shown = label if count == 1 else f"{label}-{min(count, _DISTINCT_SAMPLES)}"
         return Unknown(self, shown, f"{label}@{count}", type_)
 
-    def fields(self, record: Type) -> dict[str, Type]:
-        named = self.program.named.get(record.name)
+    def fields(self, record: Type) -> Mapping[str, Type]:
+        named = self.system.types.get(record.name)
         return named.fields if named else {"type": STRING, "message": STRING}
 
     def sample(self, label: str, kind: str) -> Value:

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from twfgen.analysis.program import Program
+from twfgen import ir
 from twfgen.language.types import ANY, NUMBER, NUMERIC, Type, list_of, map_of
-from twfgen.scenarios import operators as ops
-from twfgen.scenarios.solving import ERRORS, Constraints
-from twfgen.scenarios.values import (
+from twfgen.scenarios.interpreter import operators as ops
+from twfgen.scenarios.interpreter.solving import ERRORS, Constraints
+from twfgen.scenarios.interpreter.values import (
     OPEN,
     Abandoned,
     Failure,
@@ -24,19 +24,7 @@ from twfgen.scenarios.values import (
 _LARGEST_TERM = 40
 _LARGEST_VALUE = 5000
 _LONGEST_LIST = 1500
-_EMPTY: dict[str, Any] = {
-    "string": "",
-    "bool": False,
-    "flag": False,
-    "int": 0,
-    "number": 0,
-    "float": 0.0,
-    "decimal": Decimal(0),
-    "duration": timedelta(0),
-    "bytes": b"",
-    "list": [],
-    "map": {},
-}
+_EMPTY: dict[str, Any] = {"bool": False, "list": [], "map": {}}
 _KINDS = {
     str: "string",
     bool: "bool",
@@ -97,20 +85,8 @@ def _become(value: Value, type_: Type) -> None:
 
 
 class Structures:
-    def __init__(self, program: Program) -> None:
-        self.program = program
-        self.constraints = Constraints()
-
-    def empty(self, type_: Type) -> Value:
-        return _EMPTY.get(self.program.shape(type_).kind)
-
-    def settled(self, condition: Value) -> bool:
-        """Its truth as it stands, which then stays."""
-        if type(condition) not in (Term, Unknown):
-            return bool(condition)
-        truth = bool(current(condition))
-        self.constraints.keep(condition, truth)
-        return truth
+    def __init__(self, system: ir.System, constraints: Constraints) -> None:
+        self.system, self.constraints = system, constraints
 
     def need(self, value: Value) -> Value:
         """A value to compute with."""
@@ -124,6 +100,14 @@ class Structures:
         elif value is None or (type(value) is Term and current(value) is None):
             raise Failure
         return value
+
+    def or_empty(self, value: Value, type_: Type) -> Value:
+        """Null becomes false, or the empty list or map."""
+        if type(value) is Unknown and value.presence is None and value.kind != "null":
+            return value
+        if self.constraints.settled(self.is_present(value)):
+            return value
+        return _EMPTY.get(self.system.shape(type_).kind)
 
     def is_present(self, value: Value) -> Value:
         if type(value) is Unknown:
@@ -151,6 +135,23 @@ class Structures:
                     one.become(NUMBER)
                 elif kind == "bool":
                     one.become(Type(kind))
+
+    def make_comparable(self, left: Value, right: Value) -> None:
+        """For `<` and the like between values of unknown type."""
+        self.alike(self.need(left), self.need(right))
+        if "string" not in (kind_of(left), kind_of(right)):
+            for side in (left, right):
+                _become(side, NUMBER)
+                if kind_of(side) in ("bool", "flag"):
+                    raise Abandoned("it computes with a bool")
+
+    def plus(self, left: Value, right: Value) -> Value:
+        """`+` between values of unknown type."""
+        if kind_of(left) == "list":
+            more = self.as_list(right) if kind_of(right) == "list" else [right]
+            return [*self.as_list(left), *more]
+        self.alike(self.need(left), self.need(right))
+        return computed(ops.add, left, right)
 
     def equal(self, left: Value, right: Value) -> Value:
         for one, other in ((left, right), (right, left)):

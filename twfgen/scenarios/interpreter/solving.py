@@ -7,8 +7,15 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from twfgen.scenarios import operators as ops
-from twfgen.scenarios.values import MOST_ITEMS, Term, Unknown, Value, current, leaves
+from twfgen.scenarios.interpreter import operators as ops
+from twfgen.scenarios.interpreter.values import (
+    MOST_ITEMS,
+    Term,
+    Unknown,
+    Value,
+    current,
+    leaves,
+)
 
 ERRORS = (ArithmeticError, TypeError, ValueError, LookupError)
 """What an operator raises on values that do not suit it."""
@@ -61,6 +68,14 @@ class Constraints:
         for leaf in leaves(condition, {}):
             leaf.constraints.append(constraint)
             leaf.is_used = True
+
+    def settled(self, condition: Value) -> bool:
+        """Its truth as it stands, which then stays."""
+        if type(condition) not in (Term, Unknown):
+            return bool(condition)
+        truth = bool(current(condition))
+        self.keep(condition, truth)
+        return truth
 
     def require(self, condition: Value, truth: bool = True) -> bool:
         """Whether the condition could be made so; either way it stays as it now is."""

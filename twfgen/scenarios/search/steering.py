@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 
-from twfgen.parser import syntax as s
-from twfgen.scenarios import solving
-from twfgen.scenarios.flow import AT_BOUNDARY, Goal, Place, distances
-from twfgen.scenarios.knowledge import Choice, Knowledge, Plan, Witness
-from twfgen.scenarios.values import Abandoned, Value
+from twfgen import ir
+from twfgen.scenarios.interpreter import solving
+from twfgen.scenarios.interpreter.values import Abandoned, Value
+from twfgen.scenarios.search.flow import AT_BOUNDARY, Goal, Point, distances
+from twfgen.scenarios.search.knowledge import Choice, Knowledge, RunPlan, Witness
 
 MOST_PASSES = 1200
 """The longest that a scenario goes round a loop to reach something."""
@@ -22,20 +22,20 @@ class Fruitless(Abandoned):
     """The plan did not work, and the run found nothing else."""
 
 
-def _takes_a_message(place: Place, way: int) -> bool:
-    race = place.subject
-    return isinstance(race, s.AwaitOne) and isinstance(
-        race.cases[way].target, (s.Arrival, s.Name)
+def _takes_a_message(point: Point, way: int) -> bool:
+    race = point.subject
+    return isinstance(race, ir.Race) and isinstance(
+        race.contenders[way].target, ir.Message | ir.Until | ir.Promised
     )
 
 
 class Steering:
-    def __init__(self, knowledge: Knowledge, plan: Plan) -> None:
+    def __init__(self, knowledge: Knowledge, plan: RunPlan) -> None:
         self.knowledge, self.plan, self.flow = knowledge, plan, knowledge.flow
         self.choices: list[Choice] = []
         self.made_when_last_idle = 0
         self.taken: dict[Goal, Witness] = {}
-        self.arrivals: dict[Place, Witness] = {}
+        self.arrivals: dict[Point, Witness] = {}
         self.orderings: dict[Goal, Witness] = {}
         self.missed: dict[Goal, int] = {}
         self.found: list[Goal] = []
@@ -48,11 +48,11 @@ class Steering:
         self._gaps: dict[Goal, float] = {}
         self._repeats: dict[object, int] = {}
         self._uses: dict[Goal, int] = {}
-        self._to_new: dict[Place, int] | None = None
+        self._to_new: dict[Point, int] | None = None
         self._is_stale = False
-        self._last_place: Place | None = None
-        self._this_pass: dict[Place, int] = {}
-        self._good_pass: dict[Place, int] = {}
+        self._last_point: Point | None = None
+        self._this_pass: dict[Point, int] = {}
+        self._good_pass: dict[Point, int] = {}
         """The ways of the last pass that came closer to the aim."""
         self.last_decision: Goal | None = None
         self.is_nearly_there = False
@@ -72,30 +72,30 @@ class Steering:
 
     # What the run reports
 
-    def arrive(self, place: Place) -> None:
-        self._last_place = place
-        if place not in self.arrivals:
-            self.arrivals[place] = self.witness()
+    def arrive(self, point: Point) -> None:
+        self._last_point = point
+        if point not in self.arrivals:
+            self.arrivals[point] = self.witness()
 
-    def take(self, place: Place, way: int) -> None:
-        goal = place, way
+    def take(self, point: Point, way: int) -> None:
+        goal = point, way
         if goal not in self.taken:
             self.taken[goal] = self.witness()
             if goal not in self.knowledge.reached:
                 self.found.append(goal)
                 self._is_stale = True
                 self._make_progress()
-        if len(place.ways) > 1:
-            self._uses[goal] = self._uses.get(goal, 0) + 1
-            self._this_pass[place] = way
-            if way or place.kind != "call":
+        if len(point.ways) > 1:
+            self.count_use(goal)
+            self._this_pass[point] = way
+            if way or point.kind != "call":
                 self.last_decision = goal
         if goal == self.errand:
             self.errand = None
         if self.aims and not self.is_replaying:
             last = self.plan.aims[-1]
             if goal == last or (
-                place.kind == "test" and (place, way + AT_BOUNDARY) == last
+                point.kind == "test" and (point, way + AT_BOUNDARY) == last
             ):
                 self.aims.clear()
             elif goal == self.aims[0]:
@@ -142,7 +142,7 @@ class Steering:
 
     def repeat(self, what: object) -> None:
         """Another pass of a loop, or another message to a handler."""
-        if self._is_stale and (what in self._repeats or isinstance(what, s.Handler)):
+        if self._is_stale and (what in self._repeats or isinstance(what, ir.Signature)):
             self._to_new = None
         times = self._repeats[what] = self._repeats.get(what, 0) + 1
         if self.is_replaying:
@@ -156,6 +156,11 @@ class Steering:
             self._repeats = dict.fromkeys(self._repeats, 0)
         elif times > 1 and not self.is_leaving and not self.to_new():
             self.is_leaving = True
+
+    def count_use(self, goal: Goal) -> int:
+        """A way that has been taken, or tried, is less attractive the next time."""
+        self._uses[goal] = self._uses.get(goal, 0) + 1
+        return self._uses[goal]
 
     def drop_aims(self) -> None:
         if not self.found:
@@ -178,42 +183,38 @@ class Steering:
         if wished := solving.wishes(condition, goal[1] == 0):
             self.knowledge.wishes[goal] = {**self.plan.presets, **wished}
 
-    def note_bad_value(self, statement: s.Statement) -> None:
-        reason = f"line {statement.at.line} always fails, on a null or a value of the wrong type"
-        self.note_dead_end(reason)
-
     def note_dead_end(self, reason: str) -> None:
         """Whatever the run was about to reach has this reason, if it is never reached."""
-        place, self._last_place = self._last_place, None
-        if place is None:
+        point, self._last_point = self._last_point, None
+        if point is None:
             return
         taken = [
-            place.ways[way]
-            for way in range(len(place.ways))
-            if (place, way) in self.taken
+            point.ways[way]
+            for way in range(len(point.ways))
+            if (point, way) in self.taken
         ]
-        for blocked in filter(None, taken) if taken else [place]:
+        for blocked in filter(None, taken) if taken else [point]:
             for way in range(len(blocked.ways)):
                 self.knowledge.reasons.setdefault((blocked, way), reason)
 
     # What the run asks
 
-    def decide(self, place: Place) -> int:
+    def decide(self, point: Point) -> int:
         """A choice that inputs can bring about, and that a later run can repeat."""
         if self.is_replaying:
             way = self.plan.prefix[len(self.choices)]
             assert isinstance(way, int)
         else:
-            way = self.prefer(place)
+            way = self.prefer(point)
         self.choices.append(way)
         return way
 
-    def prefer(self, place: Place) -> int:
-        if self.aims and self.aims[0][0] is place:
+    def prefer(self, point: Point) -> int:
+        if self.aims and self.aims[0][0] is point:
             return self.aims[0][1]
-        return 0 if self.is_replaying else self.ranked(place)[0]
+        return 0 if self.is_replaying else self.ranked(point)[0]
 
-    def to_new(self) -> dict[Place, int]:
+    def to_new(self) -> dict[Point, int]:
         if self._to_new is None:
             seen = (p for p in self.arrivals if p not in self.knowledge.arrivals)
             goals = [
@@ -228,53 +229,59 @@ class Steering:
             self._is_stale = False
         return self._to_new
 
-    def ranked(self, place: Place) -> list[int]:
-        """The ways on from a place, best first."""
-        ways = range(place.unprompted)
+    def has_news(self, handler: ir.Signature) -> bool:
+        """Whether a message to it may lead to something new."""
+        if self._is_stale:
+            self._to_new = None
+        return not self.is_leaving and self.flow.at[handler] in self.to_new()
+
+    def ranked(self, point: Point) -> list[int]:
+        """The ways on from a point, best first."""
+        ways = range(point.unprompted)
         if (
             self.aims
-            and place.kind == "race"
-            and place in self._good_pass
-            and self.aims[-1][0] is not place
+            and point.kind == "race"
+            and point in self._good_pass
+            and self.aims[-1][0] is not point
         ):
-            return [self._good_pass[place], *ways]
-        if self.plan.is_quiet and place.kind == "call":
+            return [self._good_pass[point], *ways]
+        if self.plan.is_quiet and point.kind == "call":
             return [0]
         for target in (*self.aims[:1], self.errand):
-            if target and place in (towards := self.knowledge.distances_to(target[0])):
+            if target and point in (towards := self.knowledge.distances_to(target[0])):
                 return self._nearest(
-                    place, towards, [target[1]] if target[0] is place else []
+                    point, towards, [target[1]] if target[0] is point else []
                 )
         if not self.is_leaving:
-            new = [way for way in ways if self._is_worth_trying((place, way))]
-            if new or place in self.to_new():
-                return self._nearest(place, self.to_new(), new)
-        ending = [way for way in ways if place.ways[way] is None]
-        return self._nearest(place, self.flow.to_the_end, ending)
+            new = [way for way in ways if self._is_worth_trying((point, way))]
+            if new or point in self.to_new():
+                return self._nearest(point, self.to_new(), new)
+        ending = [way for way in ways if point.ways[way] is None]
+        return self._nearest(point, self.flow.to_the_end, ending)
 
     def _is_worth_trying(self, goal: Goal) -> bool:
         if not self.is_new(goal) or goal in self._given_up:
             return False
-        place, known = goal[0], self.knowledge
+        point, known = goal[0], self.knowledge
         return (
-            place.kind != "race"
+            point.kind != "race"
             or goal in known.frontier
-            or place not in known.arrivals
+            or point not in known.arrivals
         )
 
     def _nearest(
-        self, place: Place, towards: dict[Place, int], best: list[int]
+        self, point: Point, towards: dict[Point, int], best: list[int]
     ) -> list[int]:
         def cost(way: int) -> tuple[float, bool, int]:
             """Of equals, the way that does most without failing."""
-            onward = place.ways[way]
+            onward = point.ways[way]
             merit = (onward.must_fail, -onward.depth) if onward else (False, 1)
             if way in best:
                 return -1, *merit
             distance = towards.get(onward, math.inf) if onward else math.inf
-            if self.plan.is_quiet and self.aims and _takes_a_message(place, way):
-                distance += len(self.flow.places)
-            distance += _COST_OF_REPEATING * self._uses.get((place, way), 0)
+            if self.plan.is_quiet and self.aims and _takes_a_message(point, way):
+                distance += len(self.flow.points)
+            distance += _COST_OF_REPEATING * self._uses.get((point, way), 0)
             return distance, *merit
 
-        return sorted(dict.fromkeys([*range(place.unprompted), *best]), key=cost)
+        return sorted(dict.fromkeys([*range(point.unprompted), *best]), key=cost)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from twfgen.analysis.program import Hole
-from twfgen.scenarios.values import Value, current
+from twfgen import ir
+from twfgen.runtime.testing.conventions import START
+from twfgen.scenarios.interpreter.values import Value, current
 
 RUN_ID = "run-under-test"
 PARENT = object()
@@ -39,7 +40,7 @@ Kind = Literal[
 REQUESTS = frozenset(["activity", "child", "operation", "timer", "send"])
 
 
-class Step:
+class ScriptStep:
     """`subject` is the request that a step ends, or the update that it answers.
 
     `answers` are those that helpers and `random()` give while an action plays out.
@@ -47,7 +48,7 @@ class Step:
 
     __slots__ = (
         *("kind", "name", "values", "options", "subject", "result"),
-        *("answers", "hole", "failed", "dropped"),
+        *("answers", "helper", "failed", "dropped"),
     )
 
     def __init__(
@@ -55,14 +56,14 @@ class Step:
         kind: Kind,
         name: str = "",
         values: list[Value] | None = None,
-        subject: Step | None = None,
+        subject: ScriptStep | None = None,
     ) -> None:
         self.kind, self.name, self.subject = kind, name, subject
         self.values = values or []
         self.options: dict[str, Any] = {}
         self.result: Value = None
-        self.answers: list[Step] = []
-        self.hole: Hole | None = None
+        self.answers: list[ScriptStep] = []
+        self.helper: ir.Signature | None = None
         self.failed = self.dropped = False
 
     def read_out(self) -> None:
@@ -78,25 +79,29 @@ class Step:
 
 
 class Script:
-    def __init__(self) -> None:
-        self.start = self.action = Step("start")
+    def __init__(self, workflow: ir.Signature) -> None:
+        self.workflow = workflow
+        self.now: Value = START
+        self.start = self.action = ScriptStep("start")
         self.steps = [self.start]
         self.actions = 0
         self.reads_id = False
         self.patches: dict[str, Value] = {}
 
-    def add(self, step: Step) -> Step:
+    def add(self, step: ScriptStep) -> ScriptStep:
         self.steps.append(step)
         return step
 
-    def act(self, step: Step) -> Step:
+    def act(self, step: ScriptStep) -> ScriptStep:
         self.action = self.add(step)
         self.actions += 1
         return step
 
-    def answer(self, hole: Hole | None, arguments: list[Value], result: Value) -> None:
-        step = Step("helper", values=arguments)
-        step.hole, step.result = hole, result
+    def answer(
+        self, helper: ir.Signature | None, arguments: list[Value], result: Value
+    ) -> None:
+        step = ScriptStep("helper", values=arguments)
+        step.helper, step.result = helper, result
         self.action.answers.append(step)
 
     def read_out(self) -> None:

@@ -8,11 +8,9 @@ from collections.abc import Callable, Collection, Generator
 from operator import itemgetter
 from typing import Literal
 
-from twfgen.analysis.program import Variable
-from twfgen.parser import syntax as s
-from twfgen.scenarios.flow import COMPLETE, Place
-from twfgen.scenarios.script import Step
-from twfgen.scenarios.values import Failure, Value
+from twfgen import ir
+from twfgen.scenarios.interpreter.script import ScriptStep
+from twfgen.scenarios.interpreter.values import Failure, Value
 
 Kind = Literal["call", "timer", "instant", "arrival", "condition", "tasks", "other"]
 CALLS: tuple[Kind, ...] = ("call", "instant")
@@ -27,14 +25,14 @@ class Source:
     done = False
     value: Value = None
     failure: Failure | None = None
-    step: Step | None = None
+    step: ScriptStep | None = None
     serial = 0
     due: Value = None
-    call: s.Call | None = None
-    place: Place | None = None
-    fate = COMPLETE
-    handler: s.Handler | None = None
-    variable: Variable | None = None
+    call: ir.Invocation | None = None
+    label = "result"
+    """What a call's result is named after."""
+    handler: ir.Signature | None = None
+    variable: ir.Var | None = None
     tasks: tuple[Task, ...] = ()
     is_inline = False
     """A race started it, so no promise keeps it."""
@@ -54,7 +52,7 @@ class Source:
     def is_ready(self) -> bool:
         return self.test() if self.test else self.done
 
-    def holds(self, handler: s.Handler) -> bool:
+    def holds(self, handler: ir.Signature) -> bool:
         """Whether a block has taken an arrival that it would give back."""
         return any(
             any(taker.handler is handler for taker in task.taken or ())
@@ -70,17 +68,19 @@ class Source:
         return self.kind in on and not self.done
 
 
-class Wait:
-    """`wanted` is the source that the scenario is working on."""
+class Suspension:
+    """A task waits until one of the sources is ready, at a statement or between two."""
 
-    __slots__ = ("is_polled", "place", "sources", "wanted")
+    __slots__ = ("is_polled", "sources", "statement")
 
     def __init__(
-        self, place: Place | None, *sources: Source, is_race: bool = False
+        self,
+        statement: ir.Wait | ir.Race | None,
+        *sources: Source,
+        is_race: bool = False,
     ) -> None:
-        self.place, self.sources = place, sources
+        self.statement, self.sources = statement, sources
         self.is_polled = is_race or sources[0].kind in ("condition", "other")
-        self.wanted: int | None = None
 
     def winner(self) -> int | None:
         for index, source in enumerate(self.sources):
@@ -89,13 +89,13 @@ class Wait:
         return None
 
 
-Running = Generator[Wait, None, Value]
+Running = Generator[Suspension, None, Value]
 
 
 class Task:
-    def __init__(self, routine: s.Routine, running: Running) -> None:
+    def __init__(self, routine: ir.Signature, running: Running) -> None:
         self.routine, self.running = routine, running
-        self.wait: Wait | None = None
+        self.wait: Suspension | None = None
         self.interruption: BaseException | None = None
         self.done = False
         self.failure: Failure | None = None
@@ -122,7 +122,7 @@ class Scheduler:
 
     def __init__(self) -> None:
         self._ready: deque[Task] = deque()
-        self._waiting: dict[Task, Wait] = {}
+        self._waiting: dict[Task, Suspension] = {}
         self.instants: deque[Source] = deque()
         self.current: Task | None = None
 
@@ -130,7 +130,15 @@ class Scheduler:
     def size(self) -> int:
         return len(self._ready) + len(self._waiting)
 
-    def spawn(self, routine: s.Routine, running: Running) -> Task:
+    @property
+    def taken(self) -> list[Source] | None:
+        return self.current.taken if self.current else None
+
+    @property
+    def blocks(self) -> set[Source]:
+        return self.current.blocks if self.current else set()
+
+    def spawn(self, routine: ir.Signature, running: Running) -> Task:
         task = Task(routine, running)
         self._ready.append(task)
         return task
@@ -188,14 +196,14 @@ class Scheduler:
 class Arrivals:
     """Each arrival serves the oldest waiter. A race's case takes one only by winning."""
 
-    def __init__(self, handler: s.Handler) -> None:
+    def __init__(self, handler: ir.Signature) -> None:
         self._handler = handler
         self.untaken: list[tuple[int, Value]] = []
         self.taken = 0
         self._waiters: list[Source] = []
 
-    def add(self, arguments: Value) -> None:
-        self.untaken.append((self.taken + len(self.untaken), arguments))
+    def add(self, arrival: Value) -> None:
+        self.untaken.append((self.taken + len(self.untaken), arrival))
         self._serve()
 
     def promise(self) -> Source:

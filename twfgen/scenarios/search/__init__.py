@@ -1,0 +1,1 @@
+"""Drives the interpreter until a few runs have taken every way through a workflow."""
