@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from twfgen.analysis.program import Program, Variable
-from twfgen.analysis.scopes import free_names as vague
+from twfgen.analysis.scopes.free_names import appended_to, path_of, targets_of
 from twfgen.analysis.types.mismatches import family
 from twfgen.language.types import Type
 from twfgen.parser import syntax as s
@@ -44,7 +44,7 @@ def additions(program: Program, value: s.Expression) -> list[Addition] | None:
     return None
 
 
-class Sharing:
+class Aliasing:
     """Facts about the variables of one workflow, activity or operation."""
 
     def __init__(self, program: Program, bodies: Iterable[s.Block]) -> None:
@@ -64,7 +64,7 @@ class Sharing:
             program.variables.get(name)
             for statement in every
             if _binds_what_is_kept_elsewhere(statement)
-            for name in vague.targets_of(statement)
+            for name in targets_of(statement)
             if isinstance(name, s.Name)
         }
         repeated = {
@@ -84,7 +84,7 @@ class Sharing:
         variable, is_name = self._variable_under(target), isinstance(target, s.Name)
         if variable is None or statement.targets[1:]:
             return
-        path = vague.path_of(value) if isinstance(value, s.Field) else None
+        path = path_of(value) if isinstance(value, s.Field) else None
         if path and is_name:
             self.origins.setdefault(variable, path)
         # The old value must be nobody else's, for the new one to be made of it.
@@ -127,13 +127,13 @@ class Sharing:
 
     def _note_changes(self, statement: s.Statement) -> None:
         program = self._program
-        targets = vague.targets_of(statement)
+        targets = targets_of(statement)
         changed = [
             each.base for each in targets if isinstance(each, (s.Field, s.Index))
         ]
         if statement in self.extensions:
             changed = [*targets]
-        elif appended := vague.appended_to(statement):
+        elif appended := appended_to(statement):
             changed = [appended]
         for place in changed:
             while isinstance(place, (s.Field, s.Index)):

@@ -17,6 +17,7 @@ from twfgen.analysis.scopes.uses import (
     reachable,
 )
 from twfgen.parser import syntax as s
+from twfgen.parser.walk import blocks
 
 
 class _Knowledge(NamedTuple):
@@ -96,36 +97,41 @@ class _Body:
         if continues_as_new(statement):
             earlier = self.at_continuations.get(statement, now)
             self.at_continuations[statement] = _joined([earlier, now])
-        if isinstance(statement, (s.Break, s.Continue)):
-            self._jumps[type(statement)].append(now)
-        if isinstance(statement, (s.Close, s.Return, s.Break, s.Continue)):
-            return _Knowledge()
-        if isinstance(statement, (s.Loop, s.ForEach)):
-            return self._after_loop(statement, now)
-        if isinstance(statement, s.AwaitOne):
-            return self._after_race(statement, now)
+        match statement:
+            case s.Break() | s.Continue():
+                self._jumps[type(statement)].append(now)
+                return _Knowledge()
+            case s.Close() | s.Return():
+                return _Knowledge()
+            case s.Loop() | s.ForEach():
+                return self._after_loop(statement, now)
+            case s.AwaitOne():
+                return self._after_race(statement, now)
         read = self.read_by(statement)
         now = now.after_reading(read)
-        if isinstance(statement, s.SetCondition):
-            changed = self._among([statement.name])
-            return (
-                now.after_reading(changed) if statement.value else now.without(changed)
-            )
-        if isinstance(statement, s.If):
-            arms = (statement.then, True), (statement.otherwise, False)
-            return _joined(
-                self.after(arm, now.without(self._false_if(statement.condition, holds)))
-                for arm, holds in arms
-            )
-        if isinstance(statement, s.Switch):
-            return _joined([now, *(self.after(c.body, now) for c in statement.cases)])
-        if isinstance(statement, s.AwaitAll):
-            now = _joined(self.after((each,), now) for each in statement.body)
-        if isinstance(statement, (*WAITS, s.Promise)):
-            is_condition = isinstance(getattr(statement, "target", None), s.Name)
-            now = now._replace(
-                unseen=self._watched - read if is_condition else self._watched
-            )
+        match statement:
+            case s.SetCondition(value=True):
+                return now.after_reading(self._among([statement.name]))
+            case s.SetCondition():
+                return now.without(self._among([statement.name]))
+            case s.If(condition=test):
+                arms = (statement.then, True), (statement.otherwise, False)
+                return _joined(
+                    self.after(arm, now.without(self._false_if(test, holds)))
+                    for arm, holds in arms
+                )
+            case s.Switch():
+                return _joined(
+                    [now, *(self.after(c.body, now) for c in statement.cases)]
+                )
+            case s.AwaitAll():
+                now = _joined(self.after((each,), now) for each in statement.body)
+                return now._replace(unseen=self._watched)
+            case s.Await(target=s.Name()):
+                return now._replace(unseen=self._watched - read)
+            case s.Await() | s.Send() | s.Promise():
+                return now._replace(unseen=self._watched)
+        assert not blocks(statement), "a statement with blocks needs a case above"
         return now
 
     def _after_race(self, race: s.AwaitOne, now: _Knowledge) -> _Knowledge:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from twfgen.analysis.program import BuiltInCall, Program
-from twfgen.analysis.scopes import free_names as vague
+from twfgen.analysis.scopes.free_names import built_in, names_bound, path_of, targets_of
 from twfgen.analysis.scopes.reaching_definitions import (
     Assignment,
     Origin,
@@ -16,7 +16,7 @@ from twfgen.analysis.scopes.reaching_definitions import (
 )
 from twfgen.analysis.scopes.uses import WAITS, read_by
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import operands, root, statements, subexpressions
+from twfgen.parser.walk import blocks, operands, root, statements, subexpressions
 
 
 class Read(NamedTuple):
@@ -30,7 +30,7 @@ class Read(NamedTuple):
         return self.reaching is None or self.reaching.may_be_unset
 
 
-class Vagueness(NamedTuple):
+class HoleUse(NamedTuple):
     """A hole as it was found: a call, or a name or prose with what was in scope."""
 
     node: s.Expression
@@ -58,7 +58,7 @@ class Flow:
         self.routine = routine
         self.assignments: list[Assignment] = []
         self.reads: list[Read] = []
-        self.holes: list[Vagueness] = []
+        self.holes: list[HoleUse] = []
         self.collected: dict[s.ForEach, list[tuple[Assignment, Assignment]]] = {}
         self.inherited: list[tuple[s.Name, s.Name]] = []
         """Reads of a pass's name that it may not have bound, each with one from outside."""
@@ -111,11 +111,11 @@ class Flow:
             self.reads.append(Read(expression, found, is_fresh and not is_opening))
             self._read_through_the_pass(expression)
         elif isinstance(expression, s.Name):
-            self.holes.append(Vagueness(expression, expression.name, (), {**self._now}))
+            self.holes.append(HoleUse(expression, expression.name, (), {**self._now}))
         elif isinstance(expression, s.Prose):
-            self.holes.append(Vagueness(expression, expression.text, (), {**self._now}))
+            self.holes.append(HoleUse(expression, expression.text, (), {**self._now}))
         elif isinstance(expression, (s.Apply, s.Field)) and (
-            known := vague.built_in(expression, self.names, self._in_workflow)
+            known := built_in(expression, self.names, self._in_workflow)
         ):
             self._program.built_ins[expression] = known
             self._read_all(known.arguments)
@@ -138,30 +138,35 @@ class Flow:
 
     def _call_hole(self, call: s.Apply) -> None:
         function, arguments = call.function, call.arguments
-        name = vague.path_of(function)
+        name = path_of(function)
         is_free = name is not None and name.partition(".")[0] not in self.names
         if name is None or not (is_free or isinstance(function, s.Name)):
             is_method = isinstance(function, s.Field)
             name = function.name if isinstance(function, s.Field) else "call"
             receiver = operands(function)[0] if is_method else function
             arguments = (s.Argument(None, receiver), *arguments)
-        self.holes.append(Vagueness(call, name, arguments))
+        self.holes.append(HoleUse(call, name, arguments))
         self._read_all(argument.value for argument in arguments)
 
     def _start(self, target: s.Target | s.AwaitAll) -> None:
-        if isinstance(target, s.Timer):
-            self._read(target.duration)
-        elif isinstance(target, s.Name):
-            self._read(target)
-        elif isinstance(target, s.AwaitAll):
-            self._await_all(target, may_lose=True)
-        elif isinstance(target, s.Call):
-            site = self._design.calls[target]
-            if site.compensation:
-                self._start(site.compensation)
-            self._read_all((*site.arguments, target.endpoint))
-            if isinstance(queue := site.options.get("task_queue"), s.Template):
-                self._read(queue)
+        match target:
+            case s.Timer():
+                self._read(target.duration)
+            case s.Name():
+                self._read(target)
+            case s.AwaitAll():
+                self._await_all(target, may_lose=True)
+            case s.Call():
+                site = self._design.calls[target]
+                if site.compensation:
+                    self._start(site.compensation)
+                self._read_all((*site.arguments, target.endpoint))
+                if isinstance(queue := site.options.get("task_queue"), s.Template):
+                    self._read(queue)
+            case s.Arrival():
+                pass
+            case _:
+                assert_never(target)
 
     def _path(self) -> Reaching | None:
         return self._now if self._is_live else None
@@ -186,45 +191,45 @@ class Flow:
                 self._program.unreachable.add(statement)
 
     def _statement(self, statement: s.Statement) -> None:
-        if isinstance(statement, s.Await):
-            self._start(statement.target)
-            self._pauses += 1
-            self._write(vague.targets_of(statement), "bound")
-        elif isinstance(statement, s.Assign):
-            self._assignment(statement)
-        elif isinstance(statement, s.If):
-            self._read(statement.condition)
-            start = self._now
-            arms = statement.then, statement.otherwise
-            self._continue_from([self._branch(start, arm) for arm in arms])
-        elif isinstance(statement, (s.Close, s.Return)):
-            self._ending(statement)
-        elif isinstance(statement, s.AwaitOne):
-            self._await_one(statement)
-        elif isinstance(statement, (s.Loop, s.ForEach)):
-            self._loop(statement)
-        elif isinstance(statement, s.Switch):
-            self._switch(statement)
-        elif isinstance(statement, s.AwaitAll):
-            self._await_all(statement, may_lose=False)
-        elif isinstance(statement, s.Promise):
-            self._start(statement.target)
-            self._pauses += 1
-            self._write([statement.name], "promise")
-        elif isinstance(statement, s.Send):
-            self._send(statement)
-        elif isinstance(statement, s.Evaluate):
-            self._evaluate(statement)
-        elif isinstance(statement, (s.Break, s.Continue)):
-            self._loops[-1][isinstance(statement, s.Continue)].append(self._now)
-            self._is_live = False
-        else:
-            self._write(vague.targets_of(statement), "plain")
-
-    def _assignment(self, statement: s.Assign) -> None:
-        self._read(statement.value)
-        is_record = isinstance(statement.value, s.Construct)
-        self._write(statement.targets, "bound" if is_record else "plain")
+        match statement:
+            case s.Await() | s.Promise():
+                self._start(statement.target)
+                self._pauses += 1
+                origin: Origin = (
+                    "bound" if isinstance(statement, s.Await) else "promise"
+                )
+                self._write(targets_of(statement), origin)
+            case s.Assign():
+                self._read(statement.value)
+                is_record = isinstance(statement.value, s.Construct)
+                self._write(statement.targets, "bound" if is_record else "plain")
+            case s.SetCondition() | s.DeclareCondition():
+                self._write([statement.name], "plain")
+            case s.If():
+                self._read(statement.condition)
+                start, arms = self._now, blocks(statement)
+                self._continue_from([self._branch(start, arm) for arm in arms])
+            case s.Close() | s.Return():
+                self._ending(statement)
+            case s.AwaitOne():
+                self._await_one(statement)
+            case s.Loop() | s.ForEach():
+                self._loop(statement)
+            case s.Switch():
+                self._switch(statement)
+            case s.AwaitAll():
+                self._await_all(statement, may_lose=False)
+            case s.Send():
+                self._send(statement)
+            case s.Evaluate():
+                self._evaluate(statement)
+            case s.Break() | s.Continue():
+                self._loops[-1][isinstance(statement, s.Continue)].append(self._now)
+                self._is_live = False
+            case s.Pass() | s.Case() | s.SwitchCase():
+                pass
+            case _:
+                assert_never(statement)
 
     def _evaluate(self, statement: s.Evaluate) -> None:
         self._read(statement.value)
@@ -292,7 +297,7 @@ class Flow:
         exits = _Exits([], [])
         self._loops.append(exits)
         self._now = dict(self._now)
-        self._write(vague.targets_of(loop), "loop")
+        self._write(targets_of(loop), "loop")
         self._block(loop.body)
         if self._is_live and isinstance(loop, s.ForEach):
             self._program.falls_through.add(loop)
@@ -302,7 +307,7 @@ class Flow:
     def _loop(self, loop: s.Loop | s.ForEach) -> None:
         if isinstance(loop, s.ForEach):
             self._read(loop.items)
-        heads = self._open_cycle(vague.names_bound((loop,)))
+        heads = self._open_cycle(names_bound((loop,)))
         start = self._now
         if isinstance(loop, s.Loop):
             self._read(loop.condition)
@@ -316,7 +321,7 @@ class Flow:
         shared: dict[str, None] = {}
         for branch in block.body:
             own = self._own_names(branch) if isinstance(branch, s.ForEach) else {}
-            shared |= {n: None for n in vague.names_bound((branch,)) if n not in own}
+            shared |= {n: None for n in names_bound((branch,)) if n not in own}
         heads = self._open_cycle(shared)
         start, after = self._now, dict(self._now)
         ended = False
@@ -348,7 +353,7 @@ class Flow:
         self._own = self._own | dict.fromkeys(own, loop)
         self._hidden = self._hidden | {n: before[n] for n in own if n in before}
         self._now = {name: each for name, each in before.items() if name not in own}
-        shared = [name for name in vague.names_bound(loop.body) if name not in own]
+        shared = [name for name in names_bound(loop.body) if name not in own]
         heads = self._open_cycle(shared)
         exits = self._loop_body(loop)
         end = merged([*exits.breaks, *exits.continues]) or {}
@@ -371,7 +376,7 @@ class Flow:
         own = self._own_by_loop[loop] = {}
         shared = set()
         for statement in statements((loop,)):
-            for target in vague.targets_of(statement):
+            for target in targets_of(statement):
                 if not isinstance(target, s.Name):
                     continue
                 if isinstance(statement, (s.ForEach, s.Promise)):
@@ -409,16 +414,13 @@ def _assigns_first(statement: s.Statement, name: str) -> bool:
     if _reads(statement, name):
         return False
     arms: list[s.Block] = []
-    if isinstance(statement, s.If):
-        arms = [statement.then, statement.otherwise]
-    elif (
-        isinstance(statement, s.Switch)
-        and not statement.cases[-1].values
-        or isinstance(statement, s.AwaitOne)
-    ):
-        arms = [case.body for case in statement.cases]
-    elif isinstance(statement, s.Assign):
-        return name in vague.names_bound((statement,))
+    match statement:
+        case s.Assign():
+            return name in names_bound((statement,))
+        case s.If():
+            arms = [statement.then, statement.otherwise]
+        case s.Switch(cases=[*_, s.SwitchCase(values=[])]) | s.AwaitOne():
+            arms = [case.body for case in statement.cases]
     return bool(arms) and all(_starts_by_assigning(arm, name) for arm in arms)
 
 

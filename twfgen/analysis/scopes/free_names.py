@@ -1,26 +1,9 @@
 """Tells built-ins from holes: what a design calls or reads without defining it."""
 
 from twfgen.analysis.program import BuiltInCall, Variable
+from twfgen.language.built_ins import BUILT_INS
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import root, statements
-
-_MANY = 1000
-_ARITY = {
-    "len": (1, 1),
-    "abs": (1, 1),
-    "sum": (1, 1),
-    "min": (1, _MANY),
-    "max": (1, _MANY),
-    "range": (1, 3),
-    "append": (2, _MANY),
-    "now": (0, 0),
-    "uuid": (0, 0),
-    "random": (0, 0),
-    "patched": (1, 1),
-    "deprecated_patch": (1, 1),
-}
-BUILT_IN_NAMES = tuple(_ARITY)
-_WORKFLOW_ONLY = ("patched", "deprecated_patch", "workflow_id")
 
 
 def path_of(expression: s.Expression) -> str | None:
@@ -35,16 +18,9 @@ def path_of(expression: s.Expression) -> str | None:
 def built_in(
     expression: s.Apply | s.Field, assigned: set[str], in_workflow: bool
 ) -> BuiltInCall | None:
-    found = _built_in(expression, assigned)
-    return (
-        found if found and (in_workflow or found.name not in _WORKFLOW_ONLY) else None
-    )
-
-
-def _built_in(expression: s.Apply | s.Field, assigned: set[str]) -> BuiltInCall | None:
     if isinstance(expression, s.Field):
         is_id = expression.name == "id" and path_of(expression.base) == "workflow"
-        return BuiltInCall("workflow_id", ()) if is_id else None
+        return BuiltInCall("workflow_id", ()) if is_id and in_workflow else None
     if any(argument.name for argument in expression.arguments):
         return None
     function = expression.function
@@ -56,8 +32,10 @@ def _built_in(expression: s.Apply | s.Field, assigned: set[str]) -> BuiltInCall 
         name, arguments = "append", (function.base, *arguments)
     else:
         name = (path_of(function) or "").removeprefix("workflow.")
-    fewest, most = _ARITY.get(name, (1, 0))
-    return BuiltInCall(name, arguments) if fewest <= len(arguments) <= most else None
+    row = BUILT_INS.get(name)
+    if row and row.takes(len(arguments)) and (in_workflow or row.outside is not None):
+        return BuiltInCall(name, arguments)
+    return None
 
 
 def tests_results(variable: Variable, other: s.Expression) -> bool:

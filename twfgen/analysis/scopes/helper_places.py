@@ -16,7 +16,7 @@ NOBODY = "-"
 _PLAIN = (str, int, Decimal, timedelta)
 
 
-class Place(NamedTuple):
+class HelperPlace(NamedTuple):
     """Each field is one word, for the lock file."""
 
     owner: str
@@ -42,7 +42,7 @@ def owners(design: Design) -> dict[s.Routine, tuple[str, s.Routine]]:
     return found
 
 
-def places(program: Program, holes: Iterable[Hole]) -> dict[Hole, Place]:
+def places(program: Program, holes: Iterable[Hole]) -> dict[Hole, HelperPlace]:
     """A hole that only released code calls has no place in the design."""
     owned = owners(program.design)
     renamable = {owner.name for _, owner in owned.values()}
@@ -52,12 +52,12 @@ def places(program: Program, holes: Iterable[Hole]) -> dict[Hole, Place]:
     for hole in filter(called.__contains__, holes):
         spelling = _digest(f"{hole.kind} {' '.join(hole.name.split())}")
         if hole.kind == "function":
-            found[hole] = Place(NOBODY, spelling, NOBODY)
+            found[hole] = HelperPlace(NOBODY, spelling, NOBODY)
             continue
         name, owner = owned[hole.owner]
         if owner not in shapes:
             shapes[owner] = _digest(" ".join(_words(owner, renamable)))
-        found[hole] = Place(name, spelling, shapes[owner])
+        found[hole] = HelperPlace(name, spelling, shapes[owner])
     return found
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, HoleCall, Program
-from twfgen.analysis.scopes.flow import Flow, Read, Vagueness
-from twfgen.analysis.scopes.free_names import BUILT_IN_NAMES
+from twfgen.analysis.scopes.flow import Flow, HoleUse, Read
 from twfgen.diagnostics import Diagnostics, did_you_mean
+from twfgen.language.built_ins import BUILT_INS
 from twfgen.parser import syntax as s
 
 _FEW_PARAMETERS = 4
@@ -44,7 +44,7 @@ class Holes:
         A stub for a name or for prose is offered what is in scope wherever it is used. Those
         reads are added to the flows.
         """
-        scoped: dict[str, list[tuple[Flow, Vagueness]]] = {}
+        scoped: dict[str, list[tuple[Flow, HoleUse]]] = {}
         for flow in flows:
             for use in flow.holes:
                 self._warn(flow, use)
@@ -60,7 +60,7 @@ class Holes:
             arguments = tuple(map(given.get, range(len(hole.parameters))))
             self._program.hole_calls[call] = HoleCall(hole, arguments)
 
-    def _warn(self, flow: Flow, use: Vagueness) -> None:
+    def _warn(self, flow: Flow, use: HoleUse) -> None:
         if isinstance(use.node, s.Prose):
             message, close = "this is prose, not an expression", ""
         elif isinstance(use.node, s.Name):
@@ -69,19 +69,19 @@ class Holes:
         else:
             message = f"`{use.name}` is not a built-in function"
             activities = self._program.design.package_of[flow.routine].activities
-            close = did_you_mean(use.name, BUILT_IN_NAMES)
+            close = did_you_mean(use.name, BUILT_INS)
             for activity in activities:
                 if activity.name.lower() == use.name.lower():
                     close = f"did you mean `activity {activity.name}(...)`?"
         remedy = close or "write it in helpers.py, or spell it out in the design"
         self._diagnostics.warning(use.node.at, "HOLE", message, remedy)
 
-    def _new(self, use: Vagueness, owner: s.Routine) -> Hole:
+    def _new(self, use: HoleUse, owner: s.Routine) -> Hole:
         hole = Hole(use.name, "function", owner, use.node)
         self._program.holes.append(hole)
         return hole
 
-    def _call(self, owner: s.Routine, use: Vagueness) -> None:
+    def _call(self, owner: s.Routine, use: HoleUse) -> None:
         key = self._program.design.package_of[owner], use.name
         if key not in self._functions:
             self._functions[key] = self._new(use, owner)
@@ -100,7 +100,7 @@ class Holes:
 
     def _scoped(
         self,
-        uses: list[tuple[Flow, Vagueness]],
+        uses: list[tuple[Flow, HoleUse]],
         state: Sequence[str],
         promises: set[str],
     ) -> None:
@@ -121,7 +121,7 @@ class Holes:
             self._calls[use.node] = hole, dict(enumerate(names))
 
 
-def _in_scope(use: Vagueness, state: Sequence[str]) -> dict[str, None]:
+def _in_scope(use: HoleUse, state: Sequence[str]) -> dict[str, None]:
     assigned = (use.in_scope or {}).items()
     names = [name for name, each in assigned if not each.may_be_unset]
     return dict.fromkeys([*names, *state])

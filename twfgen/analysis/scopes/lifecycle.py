@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from twfgen.analysis.program import Lifecycle, Program, Variable
-from twfgen.analysis.scopes import free_names as vague
 from twfgen.analysis.scopes.flow import is_endless
+from twfgen.analysis.scopes.free_names import appended_to, targets_of
 from twfgen.analysis.scopes.uses import continues_as_new, is_compensated
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, statements, subexpressions
@@ -28,12 +28,12 @@ def find_opening(program: Program, workflow: s.Workflow) -> None:
         written = _written(program, statement)
         if (
             not read
-            and all(isinstance(each, s.Name) for each in vague.targets_of(statement))
+            and all(isinstance(each, s.Name) for each in targets_of(statement))
             and all(each.is_state and each not in touched for each in written)
         ):
             lifecycle.opening.append(statement)
         else:
-            touched |= read | _mentioned(program, vague.targets_of(statement))
+            touched |= read | _mentioned(program, targets_of(statement))
 
     is_set: set[Variable] = {each for each in lifecycle.state if each.parameter}
     read_first: set[Variable] = set()
@@ -41,7 +41,7 @@ def find_opening(program: Program, workflow: s.Workflow) -> None:
         if isinstance(statement, s.Assign):
             places = [t for t in statement.targets if not isinstance(t, s.Name)]
             read_first |= _mentioned(program, [statement.value, *places]) - is_set
-        elif appended := vague.appended_to(statement):
+        elif appended := appended_to(statement):
             read_first |= _mentioned(program, [appended]) - is_set
         is_set.update(_written(program, statement))
     for variable in lifecycle.state:
@@ -58,7 +58,7 @@ def _mentioned(program: Program, expressions: Iterable[s.Expression]) -> set[Var
 
 
 def _written(program: Program, statement: s.Statement) -> list[Variable]:
-    targets = vague.targets_of(statement)
+    targets = targets_of(statement)
     return [program.variables[each] for each in targets if isinstance(each, s.Name)]
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from twfgen.analysis.program import Collected, Program, Snapshot, Variable
-from twfgen.analysis.scopes import free_names as vague
+from twfgen.analysis.scopes.free_names import targets_of
 from twfgen.analysis.scopes.uses import (
     WAITS,
     mentions_in,
@@ -262,7 +262,7 @@ class _Lifetimes:
     def _set_by(self, statement: s.Statement) -> frozenset[Variable]:
         """`total += n` adds to what others have added, and does not count."""
         program = self._program
-        targets = (p for p in vague.targets_of(statement) if isinstance(p, s.Name))
+        targets = (p for p in targets_of(statement) if isinstance(p, s.Name))
         variables = {program.variables[name] for name in names_in(program, targets)}
         if isinstance(statement, s.Assign):
             read = names_in(program, [statement.value])
@@ -276,25 +276,25 @@ class _Lifetimes:
         return point
 
     def _statement(self, statement: s.Statement, point: _Point) -> _Point:
-        if isinstance(statement, (s.Loop, s.ForEach, s.AwaitAll)):
+        if isinstance(statement, s.Loop | s.ForEach | s.AwaitAll):
             return self._repeated(statement, point)
         self._read(statement, point)
-        if isinstance(statement, s.If):
-            return _joined(self._block(arm, point) for arm in blocks(statement))
-        if isinstance(statement, s.Switch):
-            ends = [self._statement(case, point) for case in statement.cases]
-            return _joined([*ends, point] if statement.cases[-1].values else ends)
-        if isinstance(statement, s.SwitchCase):
-            return self._block(statement.body, point)
-        if isinstance(statement, s.AwaitOne):
-            return self._race(statement, point)
-        if isinstance(statement, (*WAITS, s.Promise)):
-            point = point.after_a_wait()
+        match statement:
+            case s.If() | s.SwitchCase():
+                return _joined(self._block(arm, point) for arm in blocks(statement))
+            case s.Switch():
+                ends = [self._statement(case, point) for case in statement.cases]
+                return _joined([*ends, point] if statement.cases[-1].values else ends)
+            case s.AwaitOne():
+                return self._race(statement, point)
+            case s.Await() | s.Send() | s.Promise():
+                point = point.after_a_wait()
+        assert not blocks(statement), "a statement with blocks needs a case above"
         return self._bound(statement, point)
 
     def _bound(self, statement: s.Statement, point: _Point) -> _Point:
         """`-> item.result` reads `item` once the wait is over."""
-        for place in vague.targets_of(statement):
+        for place in targets_of(statement):
             if not isinstance(place, s.Name):
                 for name in names_in(self._program, [place]):
                     if self._program.variables[name] in point.before_a_wait:

@@ -4,38 +4,32 @@ from collections.abc import Iterable, Iterator
 
 from twfgen.analysis.design import Design
 from twfgen.analysis.program import Program
-from twfgen.analysis.scopes import free_names as vague
+from twfgen.analysis.scopes.free_names import appended_to, targets_of
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import statements, subexpressions
+from twfgen.parser.walk import operands, statements, subexpressions
 
 WAITS = (s.Await, s.AwaitOne, s.AwaitAll, s.Send)
 
 
 def written_by(statement: s.Statement) -> tuple[s.Expression, ...]:
-    appended = vague.appended_to(statement)
-    return (appended,) if appended else vague.targets_of(statement)
+    appended = appended_to(statement)
+    return (appended,) if appended else targets_of(statement)
 
 
 def read_by(statement: s.Statement) -> list[s.Expression]:
     """The expressions that a statement itself evaluates."""
-    if isinstance(statement, (s.Await, s.Case, s.Promise)):
-        target = statement.target
-        if isinstance(target, s.Call):
-            return [value for _, value in target.arguments]
-        if isinstance(target, s.Timer):
-            return [target.duration]
-        return [target] if isinstance(target, s.Name) else []
-    if isinstance(statement, (s.Assign, s.Evaluate)):
-        return [statement.value]
-    if isinstance(statement, (s.Close, s.Send)):
-        return [value for _, value in statement.arguments]
-    if isinstance(statement, (s.Return, s.SwitchCase)):
-        return list(statement.values)
-    if isinstance(statement, (s.If, s.Loop)):
-        return [statement.condition] if statement.condition else []
-    if isinstance(statement, s.Switch):
-        return [statement.subject]
-    return [statement.items] if isinstance(statement, s.ForEach) else []
+    match statement:
+        case s.Await() | s.Case() | s.Promise():
+            target = statement.target
+            if isinstance(target, s.Call):
+                return [value for _, value in target.arguments]
+            if isinstance(target, s.Timer):
+                return [target.duration]
+            return [target] if isinstance(target, s.Name) else []
+        case s.Close() | s.Send():
+            return [value for _, value in statement.arguments]
+    targets = targets_of(statement)
+    return [each for each in operands(statement) if each not in targets]
 
 
 def call_in(statement: s.Statement) -> s.Call | None:
@@ -58,7 +52,7 @@ def names_read(program: Program, statement: s.Statement) -> list[s.Name]:
     """Every mention of a variable that needs its value, once scopes are known."""
     design = program.design
     read: list[object] = [*read_by(statement)]
-    read += (p for p in vague.targets_of(statement) if not isinstance(p, s.Name))
+    read += (p for p in targets_of(statement) if not isinstance(p, s.Name))
     call = call_in(statement)
     while call:
         site = design.calls[call]
@@ -92,4 +86,4 @@ def mentions_in(program: Program, block: s.Block) -> Iterator[s.Name]:
     """Every read and write of a variable, at any depth."""
     for statement in reachable(program, block):
         yield from names_read(program, statement)
-        yield from names_in(program, vague.targets_of(statement))
+        yield from names_in(program, targets_of(statement))

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from twfgen.analysis.program import Collected, Lifecycle, Program, Variable
-from twfgen.analysis.scopes import free_names as vague
 from twfgen.analysis.scopes.flow import Flow
+from twfgen.analysis.scopes.free_names import names_bound, names_written
 from twfgen.analysis.scopes.holes import Holes
 from twfgen.analysis.scopes.reaching_definitions import Assignment
 from twfgen.diagnostics import Diagnostics
+from twfgen.language.built_ins import BUILT_INS
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements, subexpressions
 
@@ -47,7 +48,7 @@ def _check_returns(workflow: s.Workflow, diagnostics: Diagnostics) -> None:
 
 
 def _lone_flow(program: Program, routine: s.Routine) -> Flow:
-    return Flow(program, routine, vague.names_written(routine.body), set())
+    return Flow(program, routine, names_written(routine.body), set())
 
 
 def _activity(program: Program, activity: s.Activity) -> None:
@@ -56,7 +57,7 @@ def _activity(program: Program, activity: s.Activity) -> None:
     returns = any(isinstance(each, s.Return) and each.values for each in body)
     only_passes = all(each.text == "pass" for each in body)
     is_whole = bool(body) and (returns or (only_passes and not activity.results))
-    if is_whole and not any(_is_plainly_vague(statement) for statement in body):
+    if is_whole and not any(_is_plainly_pseudocode(statement) for statement in body):
         flow = _lone_flow(program, activity)
         runs_off = activity in program.falls_through and returns
         unset = any(read.reaching is None for read in flow.reads)
@@ -66,13 +67,13 @@ def _activity(program: Program, activity: s.Activity) -> None:
     _bind_templates(program, activity)
 
 
-def _is_plainly_vague(statement: s.Statement) -> bool:
+def _is_plainly_pseudocode(statement: s.Statement) -> bool:
     """Spares the usual one-line pseudocode a walk."""
     value = statement.values[:1] if isinstance(statement, s.Return) else ()
     return statement.text == "..." or any(
         isinstance(each, s.Apply)
         and isinstance(each.function, s.Name)
-        and each.function.name not in vague.BUILT_IN_NAMES
+        and each.function.name not in BUILT_INS
         for each in value
     )
 
@@ -100,12 +101,12 @@ def _workflow(program: Program, workflow: s.Workflow, holes: Holes) -> None:
     parameters = program.design.parameters
     own_parameters = [parameter.name for parameter in parameters[workflow]]
     written: dict[s.Routine, set[str]] = {
-        workflow: vague.names_written((*workflow.state, *workflow.body))
+        workflow: names_written((*workflow.state, *workflow.body))
     }
     written[workflow].update(own_parameters)
     for handler in workflow.handlers:
         hidden = {parameter.name for parameter in parameters[handler]}
-        written[handler] = vague.names_written(handler.body) - hidden
+        written[handler] = names_written(handler.body) - hidden
     writers = Counter(name for names in written.values() for name in names)
     flows = [
         Flow(program, routine, own, {n for n in writers if writers[n] > (n in own)})
@@ -147,7 +148,7 @@ def _state_names(flows: Sequence[Flow]) -> dict[str, bool]:
     """Each name of state, in order, and whether it takes in loop variables too."""
     workflow = flows[0].routine
     assert isinstance(workflow, s.Workflow)
-    declared = vague.names_bound(workflow.state)
+    declared = names_bound(workflow.state)
     users: dict[str, set[Flow]] = {}
     outlives_a_wait: set[str] = set()
     read_from_others: set[str] = set()

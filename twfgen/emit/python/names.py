@@ -124,8 +124,7 @@ class Namespace:
 class Names:
     """Python names for everything in a design that more than one file mentions.
 
-    `helper_names` and `helper_parameters` are those that a release, or the user's own
-    code, has already fixed. The latter are positions among the parameters offered.
+    `helper_names` are those that a release, or the user's own code, has already fixed.
     """
 
     def __init__(
@@ -133,11 +132,9 @@ class Names:
         system: ir.System,
         settings: Settings,
         helper_names: Mapping[ir.Signature, str] = {},
-        helper_parameters: Mapping[ir.Signature, tuple[int, ...]] = {},
     ) -> None:
         self.system, self.settings = system, settings
         self._taken = {each.signature: each.needed for each in system.helpers}
-        self._taken.update(helper_parameters)
         self._modules: dict[str | None, str] = {None: settings.package}
         self._of: dict[ir.Signature, str] = {}
         self._classes: dict[ir.Signature | ir.ServiceDef, str] = {}

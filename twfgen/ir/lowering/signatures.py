@@ -7,7 +7,7 @@ from twfgen import ir
 from twfgen.analysis.design import Options
 from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.resolve.arguments import required_count
-from twfgen.analysis.scopes.aliasing import Sharing
+from twfgen.analysis.scopes.aliasing import Aliasing
 from twfgen.ir.lowering.coercion import constant
 from twfgen.ir.lowering.operations import operation
 from twfgen.ir.lowering.values import Values
@@ -85,7 +85,7 @@ class Signatures:
             return parameters[variable.parameter].var
 
         template = Values(
-            program, Sharing(program, ()), argument, self.helper, operation
+            program, Aliasing(program, ()), argument, self.helper, operation
         ).template
         scheme = routine.id_scheme if isinstance(routine, s.Workflow) else None
         is_operation = isinstance(routine, s.Operation)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import assert_never
 
 from twfgen import ir
 from twfgen.analysis.scopes.aliasing import Addition
@@ -79,14 +80,16 @@ def line(context: Context, statement: s.Statement) -> Lowered:
             yield from waits.race(context, origin, statement)
         case s.AwaitAll():
             yield from waits.parallel(context, origin, statement)
-        case _:
+        case s.Case() | s.SwitchCase():
             raise AssertionError(f"{statement.at}: a case is not a statement")
+        case _:
+            assert_never(statement)
 
 
 def _assign(context: Context, origin: ir.Origin, statement: s.Assign) -> Lowered:
     storage, values = context.storage, context.values
     targets, value = statement.targets, statement.value
-    if added := storage.sharing.extensions.get(statement):
+    if added := storage.aliasing.extensions.get(statement):
         yield _extend(context, origin, targets[0], added)
     elif len(targets) == 1:
         place = storage.place(targets[0])
@@ -161,10 +164,9 @@ def _loop(
     if isinstance(loop, s.ForEach):
         items, bindings, follow = waits.loop_items(context, origin, loop)
         return ir.Iterate(origin, items, bindings, (*follow, *context.block(loop.body)))
-    else:
-        test = None if is_endless(loop) else loop.condition
-        condition = context.values.condition(test) if test else None
-        return ir.While(origin, condition, context.block(loop.body))
+    test = None if is_endless(loop) else loop.condition
+    condition = context.values.condition(test) if test else None
+    return ir.While(origin, condition, context.block(loop.body))
 
 
 def _result(

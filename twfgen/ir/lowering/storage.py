@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from twfgen import ir
 from twfgen.analysis.program import Hole, Program, Variable
-from twfgen.analysis.scopes.aliasing import Sharing
+from twfgen.analysis.scopes.aliasing import Aliasing
 from twfgen.ir.lowering.coercion import NULL, coerced, empty_value
 from twfgen.ir.lowering.operations import operation
 from twfgen.ir.lowering.values import Values, describe
@@ -30,16 +30,16 @@ class Storage:
     def __init__(
         self,
         program: Program,
-        sharing: Sharing,
+        aliasing: Aliasing,
         parameters: Mapping[s.Parameter, ir.Var],
         helper: Callable[[Hole], ir.Signature],
         state: Mapping[Variable, ir.Var],
         flags: Mapping[Variable, ir.Var],
     ) -> None:
-        self.program, self.sharing = program, sharing
+        self.program, self.aliasing = program, aliasing
         self._parameters, self._state, self._flags = parameters, state, flags
         self._locals: dict[Variable, ir.Var] = {}
-        self.values = Values(program, sharing, self.var, helper, operation)
+        self.values = Values(program, aliasing, self.var, helper, operation)
         self.lists: set[Variable] = set()
         """Those that fan-outs collect into."""
 
@@ -94,7 +94,7 @@ class Storage:
 
     def copy_of(self, variable: Variable, wanted: Type) -> ir.Expression:
         value: ir.Expression = ir.load(self.var(variable))
-        if self.sharing.needs_copy(value.type):
+        if self.aliasing.needs_copy(value.type):
             value = ir.Copy(value.type, value)
         return coerced(self.program, value, wanted, variable.name)
 
@@ -127,7 +127,7 @@ class Storage:
         if given.kind == "tuple":
             parts = [ir.Received(each, n) for n, each in enumerate(given.items)]
         if copies:
-            needs_copy = self.sharing.needs_copy
+            needs_copy = self.aliasing.needs_copy
             parts = [ir.Copy(p.type, p) if needs_copy(p.type) else p for p in parts]
         return tuple(map(self.binding, places, [*parts, *[NULL] * len(places)]))
 

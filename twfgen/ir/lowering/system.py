@@ -6,7 +6,7 @@ from functools import partial, reduce
 from twfgen import ir
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, Program, Variable
-from twfgen.analysis.scopes.aliasing import Sharing
+from twfgen.analysis.scopes.aliasing import Aliasing
 from twfgen.analysis.scopes.free_names import names_written
 from twfgen.analysis.scopes.helper_places import places
 from twfgen.analysis.scopes.holes import parameters_needed
@@ -94,26 +94,26 @@ class _Definitions:
     def _helper(self, hole: Hole) -> ir.HelperDef:
         is_conversion = hole.kind == "function" and " " in hole.name
         kind = "conversion" if is_conversion else hole.kind
-        signature, needed = self.signatures.helper(hole), parameters_needed(
-            self._program, hole
-        )
+        signature = self.signatures.helper(hole)
+        needed = parameters_needed(self._program, hole)
+        needed = needed if hole.needed is None else hole.needed
         return ir.HelperDef(signature, kind, needed, self._places.get(hole))
 
     def _storage(
         self,
         routine: s.Routine,
-        sharing: Sharing,
+        aliasing: Aliasing,
         state: Mapping[Variable, ir.Var],
         flags: Mapping[Variable, ir.Var],
     ) -> Storage:
-        parameters, helper = (
-            self.signatures.parameter_vars(routine),
-            self.signatures.helper,
-        )
-        return Storage(self._program, sharing, parameters, helper, state, flags)
+        parameters = self.signatures.parameter_vars(routine)
+        helper = self.signatures.helper
+        return Storage(self._program, aliasing, parameters, helper, state, flags)
 
     def _lone_scope(self, routine: s.Activity | s.Operation) -> ir.Scope:
-        storage = self._storage(routine, Sharing(self._program, [routine.body]), {}, {})
+        storage = self._storage(
+            routine, Aliasing(self._program, [routine.body]), {}, {}
+        )
         context = Context(storage, self.signatures, routine, None, {}, statements.line)
         return storage.scope(None, statements.body(context, routine.body))
 
@@ -151,10 +151,10 @@ class _Definitions:
         program, wanted = self._program, parameter.type
         value: ir.Expression = ir.Received(wanted.or_null())
         if operation.parameters[1:]:
-            record, key = ir.Received(operation.input), ir.Const(
-                t.STRING, parameter.name
+            key = ir.Const(t.STRING, parameter.name)
+            value = ir.Part(
+                wanted.or_null(), "field", ir.Received(operation.input), key
             )
-            value = ir.Part(wanted.or_null(), "field", record, key)
         if parameter.default:
             is_null = ir.Compare(t.BOOL, "is", value, NULL)
             return ir.Conditional(wanted, is_null, parameter.default, value)
@@ -165,7 +165,7 @@ class _Definitions:
     def _workflow(self, workflow: s.Workflow) -> ir.WorkflowDef:
         program, lifecycle = self._program, self._program.lifecycles[workflow]
         bodies = [workflow.state, workflow.body, *(h.body for h in workflow.handlers)]
-        sharing = Sharing(program, bodies)
+        aliasing = Aliasing(program, bodies)
         state = {v: ir.Var(v.name, program.types[v], "state") for v in lifecycle.state}
         flags = {
             variable: ir.Var(f"{variable.name}_is_set", t.BOOL, "state")
@@ -178,7 +178,7 @@ class _Definitions:
         def context_for(
             routine: s.Routine, raised: Mapping[Variable, ir.Var]
         ) -> Context:
-            storage = self._storage(routine, sharing, state, raised)
+            storage = self._storage(routine, aliasing, state, raised)
             return Context(
                 storage, self.signatures, routine, workflow, promises, statements.line
             )
@@ -252,5 +252,5 @@ def _arrival(context: Context) -> ir.Expression:
     value = ir.MakeTuple(type_, parts) if parts[1:] else parts[0] if parts else NULL
     written = names_written(context.routine.body)
     is_changed = any(each.name in written for each in parameters)
-    needs_copy = any(context.storage.sharing.needs_copy(each.type) for each in parts)
+    needs_copy = any(context.storage.aliasing.needs_copy(each.type) for each in parts)
     return ir.Copy(type_, value) if is_changed and needs_copy else value

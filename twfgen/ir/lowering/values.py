@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Literal, assert_never
 
 from twfgen import ir
 from twfgen.analysis.program import Hole, Program, Variable
-from twfgen.analysis.scopes.aliasing import Addition, Sharing, additions
+from twfgen.analysis.scopes.aliasing import Addition, Aliasing, additions
 from twfgen.analysis.types.mismatches import needs_opaque_value
 from twfgen.ir.lowering.coercion import NULL, coerced, constant, fits
 from twfgen.language import types as t
@@ -52,13 +52,13 @@ class Values:
     def __init__(
         self,
         program: Program,
-        sharing: Sharing,
+        aliasing: Aliasing,
         var: Callable[[Variable], ir.Var],
         helper: Callable[[Hole], ir.Signature],
         operation: Callable[[Values, s.Expression, Use], ir.Expression],
     ) -> None:
         self.program, self.types = program, program.types
-        self._sharing, self._var, self._helper = sharing, var, helper
+        self._aliasing, self._var, self._helper = aliasing, var, helper
         self._operation = operation
         self.given: dict[s.Expression, ir.Expression] = {}
         """Expressions whose value the statement around them already has."""
@@ -73,7 +73,7 @@ class Values:
 
     def label(self, expression: s.Expression) -> str:
         variable = self.variable(expression)
-        origin = variable and self._sharing.origins.get(variable)
+        origin = variable and self._aliasing.origins.get(variable)
         return describe(expression) + (f" ({origin})" if origin else "")
 
     def present(self, expression: s.Expression) -> ir.Expression:
@@ -172,13 +172,15 @@ class Values:
                     value = self._operation(self, expression, "value")
                 case s.Template():
                     value = self.template(expression)
-                case _:
+                case s.Apply() | s.Prose() | s.ListOf() | s.MapOf():
                     raise AssertionError(f"{expression.at}: this was not analysed")
-        if not (keep and self._sharing.must_copy(expression, type_)):
+                case _:
+                    assert_never(expression)
+        if not (keep and self._aliasing.must_copy(expression, type_)):
             return value
         shape = self.shape(expression)
         is_list = shape.kind == "list" and not type_.null
-        is_flat = is_list and not self._sharing.needs_copy(shape.item)
+        is_flat = is_list and not self._aliasing.needs_copy(shape.item)
         return ir.Copy(value.type, value, is_deep=not is_flat)
 
     def _may_be_absent(self, part: s.Field | s.Index) -> bool:
@@ -232,7 +234,7 @@ class Values:
             value, held = self.present(items), shape.item
         else:
             value, held = self.to(items, t.list_of(item)), item
-        must_copy = keep and self._sharing.must_copy(items, held)
+        must_copy = keep and self._aliasing.must_copy(items, held)
         return ir.Copy(value.type, value) if must_copy else value
 
     def _has_field(self, field: s.Field) -> bool:
@@ -245,7 +247,7 @@ class Values:
     def part(self, part: s.Field | s.Index, *, as_place: bool = False) -> ir.Part:
         type_, holder = self.types[part], self.shape(part.base).kind
         label = self.label(part.base)
-        creates = part in self._sharing.holders and self._may_be_absent(part)
+        creates = part in self._aliasing.holders and self._may_be_absent(part)
         creates &= not as_place
         key: ir.Expression
         if isinstance(part, s.Field):
@@ -295,7 +297,7 @@ class Values:
             return self._operation(self, items, "items")
         if shape.kind == "list":
             value = self.present(items)
-            may_grow = not in_place and self._sharing.may_grow(items)
+            may_grow = not in_place and self._aliasing.may_grow(items)
             return ir.Copy(value.type, value, is_deep=False) if may_grow else value
         if shape.kind == "map" and not in_place:
             return intrinsic("keys", t.list_of(t.STRING), self.present(items))
