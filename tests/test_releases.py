@@ -43,7 +43,7 @@ from temporalio.workflow import NondeterminismError
 
 from twfgen import api
 from twfgen.cli import main
-from twfgen.emit import workflows
+from twfgen.emit.python import workflows
 from twfgen.versions import digests
 
 
@@ -130,9 +130,9 @@ async def test_a_twfgen_that_compiles_differently_makes_a_new_version(
 ):
     release(project, wash(SOAK, WAIT))
     history = await finished_history(project)
-    body = workflows._body
+    body = workflows._Class.body
     monkeypatch.setattr(
-        workflows, "_body", lambda *a: ["await workflow.sleep(1)", *body(*a)]
+        workflows._Class, "body", lambda *a: ["await workflow.sleep(1)", *body(*a)]
     )
     monkeypatch.setattr(digests, "compiler_digest", lambda: "another")
     assert refusal(api.release(project.root))[0] == "NOT_SCAFFOLDED"

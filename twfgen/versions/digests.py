@@ -13,7 +13,7 @@ from twfgen.project.fingerprint import digest
 from twfgen.versions.modules import Import, Part, is_docstring, role_of
 
 _PROSE = re.compile(r"[A-Za-z]{2}\W? +\S|\S +[A-Za-z]{2}")
-_COMPILER = ("parser", "analysis", "emit")
+_COMPILER = ("parser", "language", "analysis", "ir", "emit", "templates")
 
 
 class CodeDigests(NamedTuple):
@@ -33,7 +33,10 @@ class CodeDigests(NamedTuple):
 @cache
 def compiler_digest() -> str:
     top, total = Path(__file__).parent.parent, sha256()
-    for path in sorted(p for each in _COMPILER for p in (top / each).rglob("*.py")):
+    paths = (path for each in _COMPILER for path in (top / each).rglob("*"))
+    for path in sorted(
+        each for each in paths if each.suffix in (".py", ".j2", ".json")
+    ):
         total.update(path.read_bytes())
     return total.hexdigest()[:16]
 
