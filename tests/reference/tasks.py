@@ -74,6 +74,11 @@ class Scheduler:
             task.is_over = True
             self.tasks.remove(task)
 
+    def _rank(self, task):
+        """A task that need not have stopped at its wait is likely to go straight on."""
+        rank = task.wait.rank or (EARLY if task is self.current else 0)
+        return not task.is_within(self.favoured), rank
+
     def run(self):
         """Until every task waits.
 
@@ -81,7 +86,7 @@ class Scheduler:
         a rank, the task that has been ready longest (or, by one choice for the whole step,
         the one that became ready last).
         """
-        ready, is_depth_first = [], self.choose(2)
+        ready, is_depth_first, self.current = [], self.choose(2), None
         while True:
             now = [task for task in self.tasks if task.wait.is_over()]
             old, new = [t for t in ready if t in now], [
@@ -90,7 +95,7 @@ class Scheduler:
             ready = new + old if is_depth_first else old + new
             if not ready:
                 return
-            ready.sort(key=lambda t: (not t.is_within(self.favoured), t.wait.rank))
+            ready.sort(key=self._rank)
             task = self.current = ready.pop(self.choose(len(ready)))
             task.has_begun = True
             try:
