@@ -43,7 +43,7 @@ from temporalio.workflow import NondeterminismError
 
 from twfgen import api
 from twfgen.cli import main
-from twfgen.emit import workflows
+from twfgen.emit.python import workflows
 from twfgen.versions.releases import digests
 
 
@@ -118,7 +118,8 @@ def test_a_damaged_or_newer_release_is_a_clear_error(project):
     for content, cause in (
         (json.dumps(stored | {"format": 99}), "newer"),
         ("[]", "cannot be read"),
-        ("<<<<<<< ours\n{}\n=======\n[]\n>>>>>>> theirs\n", "two branches"),
+        ("from twfgen.emit.python import workflows
+from twfgen.versions.releases import digests
     ):
         manifest.write_text(content)
         code, message = refusal(try_scaffold(project, wash(SPIN, WAIT)))
@@ -130,9 +131,9 @@ async def test_a_twfgen_that_compiles_differently_makes_a_new_version(
 ):
     release(project, wash(SOAK, WAIT))
     history = await finished_history(project)
-    body = workflows._body
+    body = workflows._Class.body
     monkeypatch.setattr(
-        workflows, "_body", lambda *a: ["await workflow.sleep(1)", *body(*a)]
+        workflows._Class, "body", lambda *a: ["await workflow.sleep(1)", *body(*a)]
     )
     monkeypatch.setattr(digests, "compiler_digest", lambda: "another")
     assert refusal(api.release(project.root))[0] == "NOT_SCAFFOLDED"
