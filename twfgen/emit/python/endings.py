@@ -68,11 +68,10 @@ def _request(
 ) -> None:
     """Only the body can end a run, so a handler or a branch asks it to."""
     ending = writer.members.support("ending")
-    method, result = "request", writer.names.annotation(
-        writer.members.workflow.signature.result
-    )
+    method = "request"
     if isinstance(outcome, ir.ContinueAsNew):
         method, later = "request_continuation", writer.locals.fresh("next_run")
+        result = writer.names.annotation(writer.members.workflow.signature.result)
         with writer.nested(f"def {later}() -> {result}:"):
             _continue_as_new(writer, outcome)
     else:

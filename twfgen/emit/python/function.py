@@ -83,9 +83,8 @@ class FunctionWriter:
             signature,
             lambda part: not is_late(part, self.names, calls.late),
         )
-        state, modules = members.state if members else {}, calls.origins(
-            signature.package
-        )
+        state = members.state if members else {}
+        modules = calls.origins(signature.package)
         self.locals = Locals(self.names, signature, self.scope, state, modules)
         self.frame = Frame({*scope.variables, *self.locals.parameters})
         self.frame.declared.update(self.locals.parameters.values())

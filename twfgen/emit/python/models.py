@@ -40,9 +40,8 @@ def models_module(
 def _definition(names: Names, named: ir.TypeDef, late: LateFields) -> str:
     fields = []
     for key, type_ in named.fields.items():
-        name, kind = names.field(named.name, key), names.annotation(
-            type_.or_null(), in_json=True
-        )
+        name = names.field(named.name, key)
+        kind = names.annotation(type_.or_null(), in_json=True)
         kind = f"LateField[{kind}]" if (named.name, key) in late else kind
         fields.append(
             {

@@ -131,9 +131,8 @@ class _Class:
         lines = writer.lines()
         if handler.arrival is None:
             return lines
-        queue, arrival = self.members.queues[handler.signature], writer.spell(
-            handler.arrival
-        )
+        queue = self.members.queues[handler.signature]
+        arrival = writer.spell(handler.arrival)
         last = handler.scope.body[-1]
         ends = [e for e in ir.find(ir.Leave, handler.scope) if e.origin.text]
         is_changed = isinstance(

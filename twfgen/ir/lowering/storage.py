@@ -103,9 +103,8 @@ class Storage:
         if isinstance(place, s.Name):
             return ir.load(self.var(self.program.variables[place]))
         assert isinstance(place, s.Field | s.Index)
-        part, holder = self.values.part(place, as_place=True), self.values.shape(
-            place.base
-        )
+        part = self.values.part(place, as_place=True)
+        holder = self.values.shape(place.base)
         wanted = holder.item if part.kind in ("item", "entry") else t.ANY
         if isinstance(place, s.Field) and holder.name in self.program.named:
             fields = self.program.named[holder.name].fields
