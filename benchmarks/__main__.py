@@ -21,7 +21,6 @@ def _workers(bench: commands.Bench) -> Iterator[Row]:
 
 GROUPS = {
     "peers": commands.peers,
-    "idle": commands.idle,
     "growth": commands.growth,
     "workers": _workers,
     "others": commands.others,

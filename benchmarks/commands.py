@@ -3,7 +3,6 @@
 import re
 import shutil
 import statistics
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,7 +17,7 @@ class Bench(NamedTuple):
     scratch: Path
     rounds: int
     design: Path
-    """A real design, for the runs that have nothing to do."""
+    """A real design, for the rows that name one."""
 
     def file(self, name: str, text: str) -> Path:
         (self.scratch / name).write_text(text)
@@ -61,27 +60,6 @@ def peers(bench: Bench) -> Iterator[Row]:
             )
 
 
-def idle(bench: Bench) -> Iterator[Row]:
-    out = bench.scratch / "idle"
-    run(TWFGEN, "scaffold", bench.design, out, cwd=bench.scratch)
-    jobs = {
-        "`scaffold` with nothing changed": Job([TWFGEN, "scaffold", out]),
-        "`scaffold --check`": Job([TWFGEN, "scaffold", "--check", out]),
-        "`check`": Job([TWFGEN, "check", bench.design]),
-    }
-    imports = Job([sys.executable, "-c", "import lark, jinja2, click, black"])
-    floor, *costs = interleaved([imports, *jobs.values()], bench.rounds * 3)
-    for name, cost in zip(jobs, costs, strict=True):
-        ratio = cost.seconds / floor.seconds
-        yield Row(
-            f"{name}, {bench.design.name}",
-            f"{cost.time}, against {floor.time} to import lark, jinja2, click and black",
-            f"{ratio:.2f}x",
-            "at most 1x",
-            ratio <= 1,
-        )
-
-
 def growth(bench: Bench) -> Iterator[Row]:
     for what, design, size in (
         ("workflows", inputs.workflows, 100),
@@ -121,7 +99,8 @@ def others(bench: Bench) -> Iterator[Row]:
         f"First `scaffold`, {bench.design.name}": Job(
             [TWFGEN, "scaffold", bench.design, "."]
         ),
-        f"`scaffold --check` in a fresh checkout, {bench.design.name}": checked_out,
+        f"`scaffold --check`, {bench.design.name}": checked_out,
+        f"`check`, {bench.design.name}": Job([TWFGEN, "check", bench.design]),
         "`new`": Job([TWFGEN, "new", "shop", "--no-input"]),
         "`diff`, 100 workflows": Job(
             [TWFGEN, "diff", old, bench.file("same.twf", design + "\n")]

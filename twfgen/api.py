@@ -50,6 +50,7 @@ __all__ = [
 
 AnyPath = str | os.PathLike[str]
 Designs = AnyPath | Sequence[AnyPath]
+# Each `elif` nests in the one before it, and a design may have 500 of them.
 _RECURSION_LIMIT = 10_000
 
 
@@ -209,6 +210,12 @@ def command(strict: bool = False) -> Iterator[tuple[Result, Diagnostics]]:
     except OSError as error:
         at = Position(str(error.filename or "."), 1, 1)
         diagnostics.error(at, "CANNOT_READ", f"cannot use this path: {error.strerror}")
+    except RecursionError:
+        at = Position(next(iter(diagnostics.sources), "."), 1, 1)
+        message = "this design is nested too deeply to compile"
+        diagnostics.error(
+            at, "LIMIT_EXCEEDED", message, "move a part into a child workflow"
+        )
     finally:
         sys.setrecursionlimit(limit)
     result.sources = diagnostics.sources
