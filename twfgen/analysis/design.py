@@ -132,3 +132,20 @@ class Design:
     @property
     def services(self) -> list[s.Service]:
         return [service for each in self.packages for service in each.services]
+
+    def source(self, target: s.Target | s.AwaitAll) -> s.Target | s.AwaitAll:
+        """What a wait is for: of a promise, whatever it started."""
+        if isinstance(target, s.Name) and target in self.awaited:
+            return self.awaited[target].target
+        return target
+
+    def implementation(self, routine: s.Routine) -> s.Routine:
+        """The workflow that backs an operation. Any other routine is its own."""
+        if isinstance(routine, s.Operation):
+            return self.backing.get(routine, routine)
+        return routine
+
+    @property
+    def generated_workflows(self) -> set[s.Workflow]:
+        """Those that were made for the bodies of sync operations."""
+        return {made for sync, made in self.backing.items() if not sync.workflow}

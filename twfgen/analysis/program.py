@@ -6,6 +6,7 @@ from dataclasses import field
 from typing import Literal, NamedTuple
 
 from twfgen.analysis.design import Design, Package
+from twfgen.language.built_ins import BUILT_INS, BuiltIn
 from twfgen.language.types import Type
 from twfgen.node import node
 from twfgen.parser import syntax as s
@@ -41,7 +42,7 @@ class Variable:
 
 @node
 class Hole:
-    """Something that the design leaves vague, and that the user writes in helpers.py.
+    """Something that the design leaves undefined, and that the user writes in helpers.py.
 
     Its result type is `Program.types[hole]`.
     """
@@ -66,11 +67,15 @@ class HoleCall(NamedTuple):
 
 
 class BuiltInCall(NamedTuple):
-    """`name` is len, min, max, abs, sum, range, append (a new list), push (in place),
-    now, uuid, random, patched, deprecated_patch or workflow_id."""
+    """`name` is in the table, or is `workflow_id`, or `push` for an `append` in place."""
 
     name: str
     arguments: tuple[s.Expression, ...]
+
+    @property
+    def function(self) -> BuiltIn:
+        listed_as = {"workflow_id": "workflow.id", "push": "append"}
+        return BUILT_INS[listed_as.get(self.name, self.name)]
 
 
 class Collected(NamedTuple):

@@ -441,6 +441,10 @@ class Workflow(Routine):
     state: Block = ()
     handlers: tuple[Handler, ...] = ()
 
+    @property
+    def routines(self) -> tuple[Routine, ...]:
+        return self, *self.handlers
+
 
 @node
 class Activity(Routine):

@@ -30,23 +30,20 @@ class Bounds:
         self._depth = 0
 
     def of(self, expression: s.Expression) -> Range:
-        if isinstance(expression, s.Constant):
-            value = expression.value
-            if isinstance(value, timedelta):
-                return _spanning([value.total_seconds()])
-            if isinstance(value, (int, Decimal)):
-                return _spanning([float(value)])
-        elif isinstance(expression, s.Binary):
-            return self._arithmetic(expression)
-        elif built_in := self._survey.program.built_ins.get(expression):
-            if built_in.name in ("min", "max") and len(built_in.arguments) > 1:
-                pick = min if built_in.name == "min" else max
-                leasts, mosts = zip(*map(self.of, built_in.arguments), strict=True)
-                return Range(pick(leasts), pick(mosts))
-        elif isinstance(expression, s.Name) and (
-            variable := self._survey.variable(expression)
-        ):
-            return self._variable(variable)
+        call = self._survey.program.built_ins.get(expression)
+        if call and call.name in ("min", "max") and len(call.arguments) > 1:
+            pick = min if call.name == "min" else max
+            leasts, mosts = zip(*map(self.of, call.arguments), strict=True)
+            return Range(pick(leasts), pick(mosts))
+        match expression:
+            case s.Constant(value=timedelta() as duration):
+                return _spanning([duration.total_seconds()])
+            case s.Constant(value=int() | Decimal() as number):
+                return _spanning([float(number)])
+            case s.Binary():
+                return self._arithmetic(expression)
+            case s.Name() if variable := self._survey.variable(expression):
+                return self._variable(variable)
         return Range()
 
     def _arithmetic(self, expression: s.Binary) -> Range:

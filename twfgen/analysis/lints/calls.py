@@ -73,7 +73,7 @@ def deep_children(
 def _children(design: Design, survey: Survey) -> list[tuple[s.Call, s.Workflow]]:
     children = []
     for statement in survey.sites:
-        if isinstance(statement, (s.Await, s.Case, s.Promise)):
+        if isinstance(statement, s.Wait):
             call = statement.target
             if isinstance(call, s.Call) and not call.detached:
                 child = design.calls[call].callee

@@ -23,12 +23,7 @@ def endless_loops(survey: Survey, diagnostics: Diagnostics) -> None:
         if not isinstance(loop, (s.Loop, s.ForEach)):
             continue
         body = list(survey.within(loop.body))
-        exits = [
-            each
-            for each in body
-            if isinstance(each, (s.Close, s.Return))
-            or (isinstance(each, s.Break) and survey.loop_around(each) is loop)
-        ]
+        exits = [each for each in body if survey.leaves(each, loop)]
         endless = isinstance(loop, s.Loop) and is_endless(loop)
         if not any(isinstance(each, WAITS) for each in body):
             if not exits and (endless or _never_changes(survey, loop, body)):

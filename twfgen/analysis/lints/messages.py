@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from twfgen.analysis.lints.survey import Survey, listed
-from twfgen.analysis.scopes import free_names as vague
+from twfgen.analysis.scopes.free_names import path_of
 from twfgen.analysis.scopes.lifecycle import wait_targets
 from twfgen.analysis.scopes.uses import continues_as_new, read_by
 from twfgen.diagnostics import Diagnostics
@@ -58,10 +58,8 @@ def parked_handlers(survey: Survey, diagnostics: Diagnostics) -> None:
 
 
 def _is_open_ended(survey: Survey, target: s.Target | s.AwaitAll) -> bool:
-    awaited = survey.program.design.awaited
-    if isinstance(target, s.Name) and target in awaited:
-        target = awaited[target].target
-    return isinstance(target, (s.Arrival, s.Name, s.AwaitAll))
+    source = survey.program.design.source(target)
+    return isinstance(source, s.Arrival | s.Name | s.AwaitAll)
 
 
 def _has_a_deadline(survey: Survey, outer: s.Statement) -> bool:
@@ -120,7 +118,7 @@ def overwritten_state(survey: Survey, diagnostics: Diagnostics) -> None:
                 diagnostics.warning(
                     wait.at,
                     "STATE_OVERWRITTEN",
-                    f"each `{handler.name}` overwrites `{vague.path_of(place)}`, so after "
+                    f"each `{handler.name}` overwrites `{path_of(place)}`, so after "
                     "a burst every pass reads the last value",
                     f"bind each arrival's own: `{handler.kind} {handler.name} -> ({names})`",
                 )
@@ -140,12 +138,12 @@ def _overwritten_by(survey: Survey, handler: s.Handler) -> Iterator[s.Expression
 
 
 def _is_read(survey: Survey, place: s.Expression, block: s.Block) -> bool:
-    path = vague.path_of(place)
+    path = path_of(place)
     is_slot = isinstance(place, s.Field) and _SLOT.match(place.name)
     pending = [e for statement in survey.within(block) for e in read_by(statement)]
     while path and pending:
         expression = pending.pop()
-        read = vague.path_of(expression)
+        read = path_of(expression)
         if read is None:
             pending += operands(expression)
         elif survey.variable(expression) is survey.variable(place) and (

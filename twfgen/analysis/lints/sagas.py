@@ -1,5 +1,7 @@
 """Compensations that a continue-as-new would drop."""
 
+from collections.abc import Sequence
+
 from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.scopes.flow import is_endless
 from twfgen.analysis.scopes.uses import continues_as_new, is_compensated
@@ -55,30 +57,36 @@ class _Pending:
 
     def _after(self, statement: s.Statement, pending: bool) -> bool:
         design = self._survey.program.design
-        if isinstance(statement, (s.Close, s.Return)):
-            if pending:
-                self.at_exits.add(statement)
-            return False
-        if isinstance(statement, (s.Break, s.Continue)):
-            self._at_jumps[type(statement)] |= pending
-            return False
-        if isinstance(statement, (s.Loop, s.ForEach)):
-            return self._after_loop(statement, pending)
-        arms = blocks(statement)
-        if isinstance(statement, s.AwaitAll):
-            arms = [(branch,) for branch in statement.body]
-        elif isinstance(statement, s.Switch):
-            arms = [case.body for case in statement.cases]
-            arms += [()] if statement.cases[-1].values else []
-        elif isinstance(statement, s.AwaitOne):
-            # Every case starts, and one that loses may stop anywhere.
-            for case in statement.cases:
-                started = case.target if isinstance(case.target, s.AwaitAll) else None
-                lines = [case, *self._survey.within([started] if started else [])]
-                pending |= any(is_compensated(design, line) for line in lines)
-            arms = [case.body for case in statement.cases]
+        paths: Sequence[s.Block]
+        match statement:
+            case s.Close() | s.Return():
+                if pending:
+                    self.at_exits.add(statement)
+                return False
+            case s.Break() | s.Continue():
+                self._at_jumps[type(statement)] |= pending
+                return False
+            case s.Loop() | s.ForEach():
+                return self._after_loop(statement, pending)
+            case s.AwaitAll():
+                paths = [(branch,) for branch in statement.body]
+            case s.Switch():
+                paths = [case.body for case in statement.cases]
+                paths += [()] if statement.cases[-1].values else []
+            case s.AwaitOne():
+                # Every case starts, and one that loses may stop anywhere.
+                joins = [
+                    c.target
+                    for c in statement.cases
+                    if isinstance(c.target, s.AwaitAll)
+                ]
+                started = [*statement.cases, *self._survey.within(joins)]
+                pending |= any(is_compensated(design, each) for each in started)
+                paths = [case.body for case in statement.cases]
+            case _:
+                paths = blocks(statement)
         pending |= is_compensated(design, statement)
-        ends = [self.after(arm, pending) for arm in arms or [()]]
+        ends = [self.after(path, pending) for path in paths or [()]]
         return any(ends)
 
     def _after_loop(self, loop: s.Loop | s.ForEach, pending: bool) -> bool:

@@ -5,10 +5,7 @@ from twfgen.analysis.program import Variable
 from twfgen.analysis.scopes.uses import read_by, written_by
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import subexpressions
-
-# The SDK refuses these in a query: `patched` even if the run has already asked it.
-_ADVANCE_THE_RUN = ("uuid", "random", "patched", "deprecated_patch")
+from twfgen.parser.walk import find
 
 
 def mutating_queries(survey: Survey, diagnostics: Diagnostics) -> None:
@@ -39,18 +36,18 @@ def mutating_queries(survey: Survey, diagnostics: Diagnostics) -> None:
 
 
 def built_ins_in_queries(survey: Survey, diagnostics: Diagnostics) -> None:
+    """The SDK refuses these in a query: `patched` even if the run has already asked it."""
     queries = (each for each in survey.workflow.handlers if each.kind == "query")
-    for statement in survey.within(line for query in queries for line in query.body):
-        for expression in (*read_by(statement), *written_by(statement)):
-            for part in subexpressions(expression):
-                built_in = survey.program.built_ins.get(part)
-                if built_in and built_in.name in _ADVANCE_THE_RUN:
-                    diagnostics.error(
-                        part.at,
-                        "QUERY_MUTATES_STATE",
-                        f"a query cannot call `{built_in.name}`, which changes the run",
-                        "call it in the workflow's body, and read that variable here",
-                    )
+    for statement in survey.within([line for query in queries for line in query.body]):
+        calls = survey.built_ins(*read_by(statement), *written_by(statement))
+        for call, function in calls.items():
+            if function.effect == "changes the run":
+                diagnostics.error(
+                    call.at,
+                    "QUERY_MUTATES_STATE",
+                    f"a query cannot call `{function.name}`, which changes the run",
+                    "call it in the workflow's body, and read that variable here",
+                )
 
 
 def _state_changed(survey: Survey, variable: Variable, write: Write) -> Variable | None:
@@ -64,27 +61,18 @@ def _state_changed(survey: Survey, variable: Variable, write: Write) -> Variable
     return variable if variable.is_state else None
 
 
-def conditions(survey: Survey) -> dict[Variable, s.DeclareCondition]:
-    return {
-        survey.program.variables[statement.name]: statement
-        for statement in survey.workflow.state
-        if isinstance(statement, s.DeclareCondition)
-    }
-
-
-def setters(survey: Survey, condition: Variable) -> list[s.Statement]:
-    """The statements that may make a condition true."""
-    return [
-        statement
-        for statement, _ in survey.writes[condition]
-        if not isinstance(statement, s.DeclareCondition)
-        and (not isinstance(statement, s.SetCondition) or statement.value)
-    ]
+def _may_set(statement: s.Statement) -> bool:
+    """Whether a statement that writes a condition may make it true."""
+    if isinstance(statement, s.SetCondition):
+        return statement.value
+    return not isinstance(statement, s.DeclareCondition)
 
 
 def unpaired_conditions(survey: Survey, diagnostics: Diagnostics) -> None:
     never_set = set()
-    for condition, declaration in conditions(survey).items():
+    declarations = find(s.DeclareCondition, *survey.workflow.state)
+    conditions = {survey.program.variables[each.name]: each for each in declarations}
+    for condition, declaration in conditions.items():
         if not condition.is_read:
             diagnostics.warning(
                 declaration.at,
@@ -92,7 +80,7 @@ def unpaired_conditions(survey: Survey, diagnostics: Diagnostics) -> None:
                 f"nothing waits for the condition `{condition.name}` or reads it",
                 f"add `await {condition.name}`, or drop the condition",
             )
-        elif not setters(survey, condition):
+        elif not any(_may_set(each) for each, _ in survey.writes[condition]):
             never_set.add(condition)
     for wait in survey.sites if never_set else ():
         target = wait.target if isinstance(wait, (s.Await, s.Case)) else None

@@ -1,15 +1,13 @@
 """What the lints look up about one workflow."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from twfgen.analysis.program import Program, Variable
-from twfgen.analysis.scopes.uses import WAITS as WAITS
-from twfgen.analysis.scopes.uses import continues_as_new as continues_as_new
-from twfgen.analysis.scopes.uses import read_by as read_by
-from twfgen.analysis.scopes.uses import written_by as written_by
+from twfgen.analysis.scopes.uses import written_by
+from twfgen.language.built_ins import BuiltIn
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import blocks, root, subexpressions
+from twfgen.parser.walk import blocks, find, root, statements, subexpressions
 
 
 class Site(NamedTuple):
@@ -59,23 +57,26 @@ class Survey:
         return self.program.variables.get(name) if isinstance(name, s.Name) else None
 
     def mentioned(self, expressions: Iterable[s.Expression | None]) -> set[Variable]:
+        variables = self.program.variables
+        names = find(s.Name, *filter(None, expressions))
+        return {variables[name] for name in names if name in variables}
+
+    def within(self, block: Sequence[s.Statement]) -> Iterator[s.Statement]:
+        """The statements of a block, at any depth, that can be reached."""
+        return (each for each in statements(block) if each in self.sites)
+
+    def built_ins(self, *expressions: s.Expression) -> dict[s.Expression, BuiltIn]:
+        """The calls of built-ins in some expressions."""
+        calls = self.program.built_ins
         return {
-            self.program.variables[part]
-            for expression in expressions
-            if expression is not None
-            for part in subexpressions(expression)
-            if isinstance(part, s.Name) and part in self.program.variables
+            e: calls[e].function for e in subexpressions(*expressions) if e in calls
         }
 
-    def within(self, block: Iterable[s.Statement]) -> Iterator[s.Statement]:
-        """The statements of a block, at any depth, that can be reached."""
-        pending = list(block)[::-1]
-        while pending:
-            statement = pending.pop()
-            if statement in self.sites:
-                yield statement
-                for inner in reversed(blocks(statement)):
-                    pending += inner[::-1]
+    def leaves(self, statement: s.Statement, loop: s.Statement) -> bool:
+        """Whether a statement in a loop ends the loop."""
+        if isinstance(statement, s.Break):
+            return self.loop_around(statement) is loop
+        return isinstance(statement, s.Close | s.Return)
 
     def around(self, statement: s.Statement) -> Iterator[s.Statement]:
         """The statements that enclose one, from the inside out."""

@@ -10,7 +10,7 @@ from twfgen.analysis.lints.bounds import Bounds
 from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.program import Variable
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import blocks, subexpressions
+from twfgen.parser.walk import subexpressions
 
 # A loop that needs longer than this to fill a history is left alone.
 _LIFETIME = timedelta(days=5 * 365)
@@ -50,8 +50,7 @@ class TripCount:
 
     def events(self) -> int:
         """What one pass adds to the history."""
-        waits = (s.Await, s.Case, s.Promise)
-        targets = [each.target for each in self._body if isinstance(each, waits)]
+        targets = [each.target for each in self._body if isinstance(each, s.Wait)]
         timers = sum(isinstance(each, s.Timer) for each in targets)
         calls = sum(isinstance(each, s.Call) for each in targets)
         return timers * _TIMER_EVENTS + calls * _CALL_EVENTS
@@ -69,16 +68,10 @@ class TripCount:
         """Even a pass with no timer takes a moment."""
         return max(self._pause(self._loop.body).seconds, _SHORTEST_PASS)
 
-    def _leaves(self, statement: s.Statement) -> bool:
-        return isinstance(statement, (s.Close, s.Return)) or (
-            isinstance(statement, s.Break)
-            and self._survey.loop_around(statement) is self._loop
-        )
-
     def _always(self, block: s.Block, holds: Callable[[s.Statement], bool]) -> bool:
         """Whether each path through a block leaves the loop, or meets such a step."""
         for statement in block:
-            if self._leaves(statement) or holds(statement):
+            if self._survey.leaves(statement, self._loop) or holds(statement):
                 return True
             paths = _alternatives(statement)
             if paths and all(self._always(path, holds) for path in paths):
@@ -121,7 +114,9 @@ class TripCount:
     def _pause(self, block: s.Block) -> _Pause:
         so_far = _IDLE
         for statement in block:
-            if self._leaves(statement) or self._waits_for_others(statement):
+            if self._survey.leaves(statement, self._loop) or self._waits_for_others(
+                statement
+            ):
                 return _NEVER
             if isinstance(statement, (s.Await, s.Case)):
                 so_far = so_far.then(_Pause(self._duration(statement.target), False))
@@ -146,9 +141,7 @@ class TripCount:
 
     def _duration(self, target: s.Target | s.AwaitAll) -> float:
         """A timer's seconds once they have settled; infinite if they keep growing."""
-        if isinstance(target, s.Name):
-            promise = self._survey.program.design.awaited.get(target)
-            target = promise.target if promise else target
+        target = self._survey.program.design.source(target)
         if not isinstance(target, s.Timer):
             return 0
         least, most = self._bounds.of(target.duration)
@@ -156,8 +149,7 @@ class TripCount:
             return least if least > 0 else most
         variables = self._survey.mentioned([target.duration])
         grows = any(self._steps(each, ("*",)) for each in variables)
-        built_ins = self._survey.program.built_ins
-        is_capped = any(part in built_ins for part in subexpressions(target.duration))
+        is_capped = bool(self._survey.built_ins(target.duration))
         return inf if grows and not is_capped else max(least, 0)
 
     def _seconds(self) -> float:
@@ -223,9 +215,7 @@ class TripCount:
         if any(map(self._is_unforeseen, self._survey.mentioned([limit]))):
             return inf
         size = self._size(limit) if limit else 0
-        built_ins = self._survey.program.built_ins
-        parts = (built_ins.get(part) for part in subexpressions(moving))
-        if any(each and each.name == "now" for each in parts):
+        if any(each.name == "now" for each in self._survey.built_ins(moving).values()):
             return (size or self._allowance(limit)) / self._pace()
         for variable in self._survey.mentioned([moving]):
             steps = self._steps(variable, ("+", "-", "*", "/"))
@@ -283,11 +273,14 @@ class TripCount:
 
 def _alternatives(statement: s.Statement) -> list[s.Block]:
     """The blocks of which exactly one runs."""
-    if isinstance(statement, s.AwaitOne):
-        return [(case,) for case in statement.cases]
-    if isinstance(statement, s.Switch):
-        has_else = any(not case.values for case in statement.cases)
-        return [case.body for case in statement.cases] + [()] * (not has_else)
-    if isinstance(statement, s.Case):
-        return [statement.body]
-    return [*blocks(statement)] if isinstance(statement, s.If) else []
+    match statement:
+        case s.If():
+            return [statement.then, statement.otherwise]
+        case s.Switch():
+            has_else = any(not case.values for case in statement.cases)
+            return [case.body for case in statement.cases] + [()] * (not has_else)
+        case s.AwaitOne():
+            return [(case,) for case in statement.cases]
+        case s.Case():
+            return [statement.body]
+    return []

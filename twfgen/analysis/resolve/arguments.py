@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import chain
 
 from twfgen.analysis.design import Design
 from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.packages import unused_name
 from twfgen.diagnostics import Position, did_you_mean
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import statements
+from twfgen.parser.walk import walk
 
 Bound = tuple[s.Expression | None, ...]
 
@@ -47,7 +46,7 @@ class Binder:
         deliver: Callable[[Bound], None],
     ) -> None:
         name = callee.name
-        callee = self._owner(callee)
+        callee = self._resolution.design.implementation(callee)
         extras = self._extras.setdefault(callee, {})
         declared = {parameter.name: parameter for parameter in callee.parameters}
         given: dict[s.Parameter, s.Expression] = {}
@@ -96,16 +95,11 @@ class Binder:
                 design.extra_parameters.update(extras.values())
                 design.parameters[routine] = (*routine.parameters, *extras.values())
         for routine in design.options:
-            owner = self._owner(routine)
+            owner = design.implementation(routine)
             parameters = design.parameters.setdefault(owner, owner.parameters)
             design.parameters[routine] = parameters
         for callee, given, deliver in self._pending:
             deliver(tuple(given.get(each) for each in design.parameters[callee]))
-
-    def _owner(self, routine: s.Routine) -> s.Routine:
-        if isinstance(routine, s.Operation):
-            return self._resolution.design.backing.get(routine, routine)
-        return routine
 
     def _is_checked(self, callee: s.Routine) -> bool:
         lost_its_workflow = isinstance(callee, s.Operation) and callee.workflow
@@ -152,11 +146,7 @@ class Binder:
 
 
 def _words_in(routine: s.Routine) -> set[str]:
-    routines = [routine]
-    block = list(routine.body)
-    if isinstance(routine, s.Workflow):
-        routines += routine.handlers
-        block += chain(routine.state, *(each.body for each in routine.handlers))
-    text = " ".join(statement.text for statement in statements(block))
-    names = {parameter.name for each in routines for parameter in each.parameters}
+    nodes = list(walk(routine))
+    text = " ".join(each.text for each in nodes if isinstance(each, s.Statement))
+    names = {each.name for each in nodes if isinstance(each, s.Parameter)}
     return names | set(re.findall(r"\w+", text))

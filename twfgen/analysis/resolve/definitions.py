@@ -1,5 +1,7 @@
 """Enters each definition in the design, and checks what it says about itself."""
 
+from typing import assert_never
+
 from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.directives import with_retry_directive
 from twfgen.analysis.resolve.option_values import LONGEST_NAME, read_options
@@ -12,7 +14,6 @@ from twfgen.parser.walk import statements
 
 _BUILT_IN_QUERIES = ("__stack_trace", "__enhanced_stack_trace")
 _CONFLICT = "workflow_id_conflict_policy"
-_WORKFLOW_ONLY = (s.Promise, s.AwaitAll, s.AwaitOne, s.DeclareCondition, s.SetCondition)
 
 
 def enter_definitions(resolution: Resolution) -> None:
@@ -192,10 +193,20 @@ def _has_conflict_policy(resolution: Resolution, unit: Unit, call: s.Call) -> bo
 
 def _needs_a_workflow(statement: s.Statement) -> bool:
     """Whether a Nexus handler, which has only a client, cannot do this itself."""
-    if isinstance(statement, s.Await):
-        target = statement.target
-        starts = isinstance(target, s.Call) and target.kind == "workflow"
-        return not starts or any(d.kind == "compensate" for d in statement.directives)
-    if isinstance(statement, s.Close):
-        return statement.kind == "continue_as_new"
-    return isinstance(statement, _WORKFLOW_ONLY)
+    match statement:
+        case s.Await(target=s.Call(kind="workflow")):
+            return any(each.kind == "compensate" for each in statement.directives)
+        case s.Await() | s.Promise() | s.AwaitAll() | s.AwaitOne() | s.Case():
+            return True
+        case s.DeclareCondition() | s.SetCondition():
+            return True
+        case s.Close():
+            return statement.kind == "continue_as_new"
+        case s.If() | s.Switch() | s.SwitchCase() | s.Loop() | s.ForEach():
+            return False
+        case s.Return() | s.Break() | s.Continue() | s.Pass():
+            return False
+        case s.Send() | s.Assign() | s.Evaluate():
+            return False
+        case _:
+            assert_never(statement)

@@ -53,13 +53,11 @@ def bound_caught_retries(resolution: Resolution) -> None:
     """An activity that is retried for ever never fails, so its `catch` would not fire."""
     design = resolution.design
     standard = retry_profiles(resolution.settings)["standard"]
-    routines = [each for w in design.workflows for each in (w, *w.handlers)]
+    routines = [each for w in design.workflows for each in w.routines]
     for line in (each for routine in routines for each in statements(routine.body)):
         if not isinstance(line, s.Await):
             continue
-        call = line.target
-        if isinstance(call, s.Name) and call in design.awaited:
-            call = design.awaited[call].target
+        call = design.source(line.target)
         if not (isinstance(call, s.Call) and call in design.calls):
             continue
         if call.kind != "activity" or all(d.kind != "catch" for d in line.directives):

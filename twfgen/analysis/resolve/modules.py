@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from tempfile import gettempdir
 from typing import NamedTuple
 
 from twfgen.diagnostics import Diagnostics, Position
@@ -36,12 +37,10 @@ def find_module_file(folder: Path) -> Path | None:
     for candidate in (folder, *folder.parents):
         if candidate.name == STORE:
             break  # The copies of a design that lie there bring their own.
-        if os.path.isfile(candidate / MODULE_FILE):
-            from tempfile import gettempdir
-
-            # One left there would capture every design unpacked below it.
-            if not candidate.samefile(gettempdir()):
-                return candidate / MODULE_FILE
+        # One left in the temporary folder would capture every design unpacked below it.
+        file = candidate / MODULE_FILE
+        if os.path.isfile(file) and not candidate.samefile(gettempdir()):
+            return file
     return None
 
 

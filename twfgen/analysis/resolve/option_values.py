@@ -168,7 +168,7 @@ def _value(
         return None
     if key.kind == "queue" and context in ("worker", "endpoint"):
         return text_of(value)  # Its holes follow the rules of families instead.
-    if fault := _refusal(value, key):
+    if fault := _value_fault(value, key):
         diagnostics.error(
             option.at,
             "INVALID_OPTION_VALUE",
@@ -226,8 +226,7 @@ def _choice(option: s.Option, key: Key, diagnostics: Diagnostics) -> str | None:
 
 def _plain(written: s.Expression, key: Key) -> OptionValue | None:
     if key.kind == "queue" and isinstance(written, s.Template):
-        has_holes = any(not isinstance(part, str) for part in written.parts)
-        return written if has_holes else written.text
+        return written
     if key.kind in ("text", "queue"):
         return written.name if isinstance(written, s.Name) else text_of(written)
     if key.kind == "texts" and isinstance(written, s.ListOf):
@@ -243,7 +242,7 @@ def _plain(written: s.Expression, key: Key) -> OptionValue | None:
     return None
 
 
-def _refusal(value: OptionValue, key: Key) -> str:
+def _value_fault(value: OptionValue, key: Key) -> str:
     if key.kind == "queue":
         return queue_fault(text_of(value) or "")
     if isinstance(value, str) and len(value.encode()) > key.most:

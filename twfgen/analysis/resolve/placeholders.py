@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from twfgen.analysis.design import Design
-from twfgen.analysis.scopes import free_names as vague
+from twfgen.analysis.scopes.free_names import names_written, path_of, targets_of
 from twfgen.analysis.scopes.uses import read_by
 from twfgen.diagnostics import Diagnostics, did_you_mean
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import root, statements, subexpressions
+from twfgen.parser.walk import find, operands, root, statements
 
 
 def settle_placeholders(design: Design, diagnostics: Diagnostics) -> None:
@@ -48,30 +48,25 @@ def _parameters(routine: s.Routine) -> set[str]:
 def _values_written(block: s.Block) -> set[str]:
     """A promise has no text."""
     promises = {e.name.name for e in statements(block) if isinstance(e, s.Promise)}
-    return vague.names_written(block) - promises
+    return names_written(block) - promises
 
 
 def _strings_in(statement: s.Statement) -> Iterator[s.Template]:
-    values = [*read_by(statement), *vague.targets_of(statement)]
-    if isinstance(statement, (s.Await, s.Case, s.Promise)):
-        calls = (d.value for d in statement.directives if isinstance(d.value, s.Call))
-        values += (value for call in calls for _, value in call.arguments)
-    for value in values:
-        yield from (e for e in subexpressions(value) if isinstance(e, s.Template))
+    directives = statement.directives if isinstance(statement, s.Wait) else ()
+    return find(s.Template, *read_by(statement), *targets_of(statement), *directives)
 
 
 def _settle(template: s.Template, paths: set[str]) -> list[s.Expression]:
     """Makes text of the holes that name nothing, and gives them."""
     unknown = [
-        part
-        for part in template.parts
-        if not isinstance(part, str)
-        and paths.isdisjoint([vague.path_of(part), vague.path_of(root(part))])
+        hole
+        for hole in operands(template)
+        if paths.isdisjoint([path_of(hole), path_of(root(hole))])
     ]
     parts: list[str | s.Expression] = []
     for part in template.parts:
         if not isinstance(part, str) and part in unknown:
-            part = f"{{{vague.path_of(part)}}}"
+            part = f"{{{path_of(part)}}}"
         if isinstance(part, str) and parts and isinstance(parts[-1], str):
             parts[-1] += part
         else:
@@ -81,7 +76,7 @@ def _settle(template: s.Template, paths: set[str]) -> list[s.Expression]:
 
 
 def _warn(hole: s.Expression, paths: set[str], diagnostics: Diagnostics) -> None:
-    name, path = str(vague.path_of(root(hole))), vague.path_of(hole)
+    name, path = str(path_of(root(hole))), path_of(hole)
     diagnostics.warning(
         hole.at,
         "UNKNOWN_PLACEHOLDER",

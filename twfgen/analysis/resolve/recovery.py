@@ -6,7 +6,7 @@ from dataclasses import replace
 from twfgen.analysis.design import Design
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import statements
+from twfgen.parser.walk import statements, walk
 
 
 def sound_part(design: Design, diagnostics: Diagnostics) -> Design:
@@ -14,16 +14,20 @@ def sound_part(design: Design, diagnostics: Diagnostics) -> Design:
     errors = sorted(
         each.at[:2] for each in diagnostics.in_order() if each.severity == "error"
     )
+    resolved = {*design.calls, *design.sends, *design.arrivals}
 
     def is_sound(workflow: s.Workflow) -> bool:
-        routines = workflow, *workflow.handlers
-        body = [each for routine in routines for each in statements(routine.body)]
+        body = [each for routine in workflow.routines for each in routine.body]
         file, first, _ = workflow.at
-        last = max((each.at.line for each in body), default=first)
+        last = max((each.at.line for each in statements(body)), default=first)
         has_error = bisect_left(errors, (file, first)) < bisect_left(
             errors, (file, last + 1)
         )
-        return not has_error and all(_is_resolved(design, each) for each in body)
+        # A reference to what a syntax error took away has no error of its own.
+        references = (
+            e for e in walk(*body) if isinstance(e, s.Call | s.Send | s.Arrival)
+        )
+        return not has_error and resolved.issuperset(references)
 
     packages = {
         package: replace(
@@ -36,18 +40,3 @@ def sound_part(design: Design, diagnostics: Diagnostics) -> Design:
     }
     package_of = {each: packages[old] for each, old in design.package_of.items()}
     return replace(design, packages=list(packages.values()), package_of=package_of)
-
-
-def _is_resolved(design: Design, statement: s.Statement) -> bool:
-    """A reference to what a syntax error took away has no error of its own."""
-    if isinstance(statement, s.Send):
-        return statement in design.sends
-    if not isinstance(statement, (s.Await, s.Case, s.Promise)):
-        return True
-    target = statement.target
-    if isinstance(target, s.Call):
-        undo = [
-            each.value for each in statement.directives if each.kind == "compensate"
-        ]
-        return all(call in design.calls for call in (target, *undo))
-    return not isinstance(target, s.Arrival) or target in design.arrivals

@@ -105,22 +105,21 @@ class _Resolver:
     def statement(
         self, statement: s.Statement, promises: ChainMap[str, s.Promise]
     ) -> None:
-        if isinstance(statement, (s.Await, s.Case)):
-            self.target(statement, promises)
-            for binding in statement.bindings:
-                if isinstance(binding, s.Name):
-                    check_not_reserved(binding.name, binding.at, self.diagnostics)
-            if statement.bindings:
-                self.waits.append(statement)
-        elif isinstance(statement, s.Promise):
-            self.target(statement, promises)
-            check_not_reserved(statement.name.name, statement.at, self.diagnostics)
-            promises[statement.name.name] = statement
-        elif isinstance(statement, s.Send):
-            self.send(statement, promises)
-        elif isinstance(statement, s.SetCondition):
-            name = statement.name.name
-            if name not in self.conditions:
+        match statement:
+            case s.Await() | s.Case():
+                self.target(statement, promises)
+                for binding in statement.bindings:
+                    if isinstance(binding, s.Name):
+                        check_not_reserved(binding.name, binding.at, self.diagnostics)
+                if statement.bindings:
+                    self.waits.append(statement)
+            case s.Promise():
+                self.target(statement, promises)
+                check_not_reserved(statement.name.name, statement.at, self.diagnostics)
+                promises[statement.name.name] = statement
+            case s.Send():
+                self.send(statement, promises)
+            case s.SetCondition(name=s.Name(name=name)) if name not in self.conditions:
                 self.diagnostics.error(
                     statement.at,
                     "UNDEFINED_CONDITION",
@@ -128,13 +127,13 @@ class _Resolver:
                     did_you_mean(name, self.conditions)
                     or f"declare `condition {name}` under `state:`",
                 )
-        elif isinstance(statement, s.Close) and statement.kind == "continue_as_new":
-            deliver = partial(self.design.continuations.__setitem__, statement)
-            self.binder.bind(self.origin, statement.arguments, statement.at, deliver)
+            case s.Close(kind="continue_as_new"):
+                deliver = partial(self.design.continuations.__setitem__, statement)
+                self.binder.bind(
+                    self.origin, statement.arguments, statement.at, deliver
+                )
 
-    def target(
-        self, statement: s.Await | s.Case | s.Promise, promises: Promises
-    ) -> None:
+    def target(self, statement: s.Wait, promises: Promises) -> None:
         target = statement.target
         if isinstance(target, s.Call):
             self.call(target, statement.directives)
@@ -340,16 +339,13 @@ def _handler_remedy(handlers: Sequence[s.Handler], kind: str, name: str) -> str:
 
 
 def _check_binding_count(resolution: Resolution, wait: s.Await | s.Case) -> None:
-    design, target = resolution.design, wait.target
-    if isinstance(target, s.Name) and target in design.awaited:
-        target = design.awaited[target].target
+    design = resolution.design
+    target = design.source(wait.target)
     if isinstance(target, s.Arrival) and target in design.arrivals:
         available = len(design.parameters[design.arrivals[target]])
         source = f"{target.kind} `{target.name}` carries {count(available, 'value')}"
     elif isinstance(target, s.Call) and target in design.calls:
-        callee = design.calls[target].callee
-        if isinstance(callee, s.Operation):
-            callee = design.backing.get(callee, callee)
+        callee = design.implementation(design.calls[target].callee)
         # Results that are not declared are inferred from the bindings.
         available = len(callee.results) or len(wait.bindings)
         source = f"`{target.name}` has {count(available, 'result')}"

@@ -150,7 +150,7 @@ def _check_parent(
             ),
         )
     # A workflow made for a sync operation stands for a client, which takes no signals.
-    made = [w for op, w in resolution.design.backing.items() if not op.workflow]
+    made = resolution.design.generated_workflows
     for parent in parents:
         signals = [each.name for each in parent.handlers if each.kind == "signal"]
         if send.name not in signals and parent not in made:

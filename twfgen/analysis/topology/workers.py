@@ -37,9 +37,7 @@ def hosted_by(deployment: Deployment) -> tuple[Hosted, ...]:
 
 def written_definitions(design: Design) -> list[Hosted]:
     """Everything a worker can list, which the workflows made for sync bodies are not."""
-    made = {
-        each for operation, each in design.backing.items() if not operation.workflow
-    }
+    made = design.generated_workflows
     workflows = [workflow for workflow in design.workflows if workflow not in made]
     return [*workflows, *design.activities, *design.services]
 

@@ -1,82 +1,84 @@
-"""What the built-in functions say about types."""
+"""The types of calls of built-ins.
 
-from __future__ import annotations
+One whose row in the table has a `result` needs nothing here. The rest are generic.
+"""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
-from twfgen.analysis.program import BuiltInCall
+from twfgen.analysis.types import rules
 from twfgen.analysis.types.constraints import (
     COMPUTED_WITH,
-    Cell,
+    Demand,
     Evidence,
-    Want,
+    Solver,
+    TypeVariable,
     is_known,
 )
 from twfgen.language import operators
 from twfgen.language import types as t
+from twfgen.language.built_ins import BuiltIn
 from twfgen.language.types import Type
 
-if TYPE_CHECKING:
-    from twfgen.analysis.types.expressions import ExpressionTypes
 
-_RESULTS = {
-    "len": t.INT,
-    "range": t.list_of(t.INT),
-    "now": t.TIME,
-    "uuid": t.STRING,
-    "random": t.FLOAT,
-    "patched": t.BOOL,
-    "deprecated_patch": t.BOOL,
-    "workflow_id": t.STRING,
-}
-
-
-_ARGUMENTS = {"range": t.INT, "patched": t.STRING, "deprecated_patch": t.STRING}
-
-
-def built_in_cell(walker: ExpressionTypes, known: BuiltInCall) -> Cell:
-    name, solver = known.name, walker.solver
-    if name in ("append", "push"):
-        return _append(walker, known)
-    arguments = [walker.computed(argument) for argument in known.arguments]
-    if name in _RESULTS:
-        for argument in arguments if name in _ARGUMENTS else ():
-            solver.want(argument, Want(Evidence.PASSED, _ARGUMENTS[name]))
-        return Cell(_RESULTS[name])
-    if name == "abs":
-        return walker.signed(arguments[0])
-    if len(arguments) == 1:
-        arguments = [walker.item_of(arguments[0])]
-        solver.want(arguments[0], COMPUTED_WITH)
-    if name == "sum":
-        total = walker.signed(arguments[0])
-        walker.calculations.add(total)
-        return total
-    cell = walker.derived(partial(_extreme, walker), *arguments)
-    for argument, other in zip(arguments, [*arguments[1:], arguments[0]], strict=True):
-        walker.alike(argument, other)
-        solver.want(argument, Want(Evidence.HINTED, t.NUMBER))
-        solver.pass_back(cell, argument, is_local=False)
-    return cell
+def result(
+    solver: Solver, function: BuiltIn, arguments: list[TypeVariable]
+) -> TypeVariable:
+    if function.result:
+        for argument, parameter in zip(arguments, function.parameters, strict=True):
+            solver.demand(argument, Demand(Evidence.PASSED, parameter))
+        return TypeVariable(function.result)
+    match function.name:
+        case "len":
+            return TypeVariable(t.INT)
+        case "range":
+            for argument in arguments:
+                solver.demand(argument, Demand(Evidence.PASSED, t.INT))
+            return TypeVariable(t.list_of(t.INT))
+        case "abs":
+            return rules.signed(solver, arguments[0])
+        case "sum":
+            total = rules.signed(solver, _operands(solver, arguments)[0])
+            solver.calculations.add(total)
+            return total
+        case "min" | "max":
+            return _extreme(solver, _operands(solver, arguments))
+    raise AssertionError(f"`{function.name}` has neither a result nor a rule")
 
 
-def _extreme(walker: ExpressionTypes, *shapes: Type) -> Type:
+def appended(
+    solver: Solver, items: TypeVariable, added: list[TypeVariable]
+) -> TypeVariable:
+    longer = TypeVariable()
+    tail, kept = rules.container(solver, "list", added), rules.item_of(solver, items)
+    solver.flow(tail, longer, is_local=True)
+    solver.watch(lambda: solver.give(longer, t.list_of(kept.type)), kept)
+    solver.pass_back(longer, items, is_local=True)
+    return longer
+
+
+def _operands(solver: Solver, arguments: list[TypeVariable]) -> list[TypeVariable]:
+    """A lone argument is a list of them."""
+    if len(arguments) > 1:
+        return arguments
+    item = rules.item_of(solver, arguments[0])
+    solver.demand(item, COMPUTED_WITH)
+    return [item]
+
+
+def _extreme(solver: Solver, operands: list[TypeVariable]) -> TypeVariable:
+    chosen = rules.derived(solver, partial(_common_type, solver), *operands)
+    for operand, other in zip(operands, [*operands[1:], operands[0]], strict=True):
+        rules.alike(solver, operand, other)
+        solver.demand(operand, Demand(Evidence.HINTED, t.NUMBER))
+        solver.pass_back(chosen, operand, is_local=False)
+    return chosen
+
+
+def _common_type(solver: Solver, *shapes: Type) -> Type:
     """The type of `min` or `max`, to which each argument is brought."""
     if not all(map(is_known, shapes)):
         return t.UNKNOWN
     common = shapes[0]
     for shape in shapes:
-        common = walker.solver.join(*operators.ordering(common, shape))
+        common = solver.join(*operators.ordering(common, shape))
     return t.NUMBER if common.kind == "any" else common
-
-
-def _append(walker: ExpressionTypes, known: BuiltInCall) -> Cell:
-    solver, items = walker.solver, walker.computed(known.arguments[0])
-    added = walker.container("list", [walker.of(each) for each in known.arguments[1:]])
-    kept = walker.item_of(items)
-    cell = Cell()
-    solver.flow(added, cell, is_local=True)
-    solver.watch(lambda: solver.give(cell, t.list_of(kept.type)), kept)
-    solver.pass_back(cell, items, is_local=True)
-    return cell

@@ -1,70 +1,104 @@
-"""The graph that inference solves.
+"""Type variables, and the solver that propagates between them.
 
-Types flow forward, from values to where they are kept. What is wanted of a value flows
-backward, to the fields, parameters and stubs that nothing else gives a type.
+Types flow forward, from values to where they are kept. Demands, which are what a use
+needs of a value, flow backward: to the fields, parameters and stubs that nothing else
+gives a type. evidence.py then chooses a type for each of those from its demands.
 """
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Callable
+from dataclasses import field
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from twfgen.language.types import ANY, NUMBER, NUMERIC, UNKNOWN, Null, Type
+from twfgen.analysis.design import Package
+from twfgen.language.types import ANY, NUMBER, NUMERIC, PROBLEM, UNKNOWN, Null, Type
+from twfgen.node import node
+from twfgen.parser.syntax import TypeName
 
 RECORD = Type("record")
 """What a name stands for once something looks into it."""
 
 _DEEPEST = 6
+_SCALARS = {
+    **{kind: kind for kind in ("string", "bool", "int", "float", "decimal")},
+    **{kind: kind for kind in ("duration", "time", "bytes", "any")},
+    **dict.fromkeys(("int32", "int64", "uint", "uint32", "uint64", "integer"), "int"),
+    **dict.fromkeys(("float32", "float64", "double"), "float"),
+    "str": "string",
+    "boolean": "bool",
+    "number": "number",
+    "datetime": "time",
+}
 
 
 class Evidence(IntEnum):
-    """How much a want says about a value, strongest first."""
+    """How much a demand says about a value, strongest first."""
 
     PASSED = 0
+    """It goes where this type is declared."""
     USED = 1
+    """An operation needs this type."""
     HINTED = 2
+    """An operation takes this type, among others."""
     LIKELY = 3
     """Good enough for what the project itself makes, but not for data off the wire."""
     TESTED = 4
+    """Only its truth is used."""
     # The rest say nothing of the type, and stay within one workflow.
     COMPUTED_WITH = 5
     ITEMS_COMPUTED_WITH = 6
     MAY_BE_NULL = 7
 
 
-class Want(NamedTuple):
-    """`cell` is the record that is looked into, or the item of the list or map."""
+class Demand(NamedTuple):
+    """`typevar` is the record that is looked into, or the item of the list or map."""
 
     evidence: Evidence
     type: Type = UNKNOWN
-    cell: Cell | None = None
+    typevar: TypeVariable | None = None
 
 
-COMPUTED_WITH = Want(Evidence.COMPUTED_WITH)
+COMPUTED_WITH = Demand(Evidence.COMPUTED_WITH)
 
 Rule = Callable[[], None]
 
 
-class Cell:
+@node
+class TypeVariable:
     """The type of one value, or of one place where values are kept."""
 
-    __slots__ = (
-        *("declared", "from_outside", "passes_back", "rules", "sources", "type"),
-        "wants",
-    )
+    type: Type = UNKNOWN
+    declared: bool = False
+    from_outside: bool = False
+    """A parameter or result, which may turn out to be null."""
+    sources: list[TypeVariable] = field(default_factory=list)
+    """Those that its value is taken or computed from."""
+    rules: list[Rule] = field(default_factory=list)
+    """What runs again when its type changes."""
+    demands: dict[Demand, None] = field(default_factory=dict)
+    passes_back: list[Callable[[Demand], None]] = field(default_factory=list)
+    """What runs for each new demand."""
 
-    def __init__(self, type_: Type = UNKNOWN, declared: bool = False) -> None:
-        self.type = type_
-        self.declared = declared
-        self.from_outside = False
-        """A parameter or result, which may turn out to be null."""
-        self.sources: list[Cell] = []
-        """The cells that its value is taken or computed from."""
-        self.rules: list[Rule] = []
-        self.wants: dict[Want, None] = {}
-        self.passes_back: list[Callable[[Want], None]] = []
+
+Role = Literal["data", "stub", "variable", "named", "empty"]
+"""`data` comes off the wire. `empty` is the items of `[]`, which later ones decide."""
+
+
+class Unsolved(NamedTuple):
+    """A type variable that may need evidence. A record made for it is called `name`."""
+
+    typevar: TypeVariable
+    name: str
+    role: Role
+
+
+def capitalised(name: str) -> str:
+    words = re.split(r"[\W_]+", name)
+    return "".join(word[:1].upper() + word[1:] for word in words) or "Value"
 
 
 def is_known(type_: Type) -> bool:
@@ -82,12 +116,74 @@ def _with_nulls_of(declared: Type, given: Type) -> Type:
     return declared.or_null(given.null)
 
 
-class Graph:
+class Solver:
+    """The type variables, with the named types that they mention."""
+
     def __init__(self) -> None:
-        self.bodies: dict[str, Cell] = {}
+        self.bodies: dict[str, TypeVariable] = {}
         """What each named type stands for."""
+        self.fields: dict[str, dict[str, TypeVariable]] = {}
+        self.users: dict[str, set[Package]] = {}
+        self.inbound: set[str] = set()
+        """Records that something other than the design may build."""
+        self.unsolved: list[Unsolved] = []
+        self.calculations: set[TypeVariable] = set()
+        """The results of arithmetic, which decimals.py may yet make exact."""
+        self.compared: list[tuple[TypeVariable, TypeVariable]] = []
         self._rules: deque[Rule] = deque()
-        self._wants: deque[tuple[Cell, Want]] = deque()
+        self._demands: deque[tuple[TypeVariable, Demand]] = deque()
+
+    # Named types
+
+    def named(self, name: str, package: Package | None = None) -> Type:
+        if name not in self.bodies:
+            self.bodies[name] = TypeVariable()
+            self.fields[name], self.users[name] = {}, set()
+            self.unsolved.append(Unsolved(self.bodies[name], name, "named"))
+        if package:
+            self.users[name].add(package)
+        return Type("record", name=name)
+
+    def declared(self, written: TypeName, package: Package, inbound: bool) -> Type:
+        name, arguments, optional = written
+        if name in ("list", "map"):
+            item = self.declared(arguments[0], package, inbound) if arguments else ANY
+            type_ = Type(name, (item,))
+        elif name in _SCALARS:
+            type_ = Type(_SCALARS[name])
+        else:
+            if inbound:
+                self.inbound.add(name)
+            type_ = self.named(name, package)
+        return type_.or_null() if optional else type_
+
+    def open(self, name: str, role: Role = "data") -> TypeVariable:
+        self.unsolved.append(Unsolved(TypeVariable(), name, role))
+        return self.unsolved[-1].typevar
+
+    def make_record(self, name: str) -> None:
+        if name in self.bodies and not is_known(self.bodies[name].type):
+            self.set(self.bodies[name], RECORD)
+
+    def field(self, record: str, name: str) -> TypeVariable:
+        if record == PROBLEM.name:
+            is_text = name in ("type", "message")
+            return TypeVariable(Type("string") if is_text else ANY, declared=True)
+        fields = self.fields[record]
+        if name not in fields:
+            fields[name] = self.open(record + capitalised(name))
+        return fields[name]
+
+    def new_record(self, wanted: str) -> Type:
+        name, number = wanted, 1
+        while name in self.bodies:
+            number += 1
+            name = f"{wanted}{number}"
+        record = self.named(name)
+        self.make_record(name)
+        return record
+
+    # Propagation
 
     def shape(self, type_: Type, rule: Rule | None = None) -> Type:
         """A present type with its alias spelled out. `rule` reruns if that changes."""
@@ -120,51 +216,53 @@ class Graph:
                 return named.or_null(null)
         return ANY.or_null(null)
 
-    def give(self, cell: Cell, type_: Type) -> None:
-        old = cell.type
+    def give(self, typevar: TypeVariable, type_: Type) -> None:
+        old = typevar.type
         if type_ == old:
             return
-        new = _with_nulls_of(old, type_) if cell.declared else self.join(old, type_)
+        new = _with_nulls_of(old, type_) if typevar.declared else self.join(old, type_)
         if new != old:
-            self.set(cell, new)
+            self.set(typevar, new)
 
-    def set(self, cell: Cell, type_: Type) -> None:
-        is_newly_named = type_.kind == "record" != cell.type.kind
-        cell.type = type_
-        self._rules.extend(cell.rules)
+    def set(self, typevar: TypeVariable, type_: Type) -> None:
+        is_newly_named = type_.kind == "record" != typevar.type.kind
+        typevar.type = type_
+        self._rules.extend(typevar.rules)
         if is_newly_named:
-            for want in list(cell.wants):
-                self._tell_named(cell, want)
+            for demand in list(typevar.demands):
+                self._demand_of_body(typevar, demand)
 
-    def watch(self, rule: Rule, *cells: Cell) -> None:
-        """Run a rule now, and whenever one of the cells changes."""
-        for cell in cells:
-            cell.rules.append(rule)
+    def watch(self, rule: Rule, *typevars: TypeVariable) -> None:
+        """Run a rule now, and whenever one of the type variables changes."""
+        for typevar in typevars:
+            typevar.rules.append(rule)
         rule()
 
-    def want(self, cell: Cell, want: Want) -> None:
-        if want not in cell.wants:
-            cell.wants[want] = None
-            self._wants.append((cell, want))
+    def demand(self, typevar: TypeVariable, demand: Demand) -> None:
+        if demand not in typevar.demands:
+            typevar.demands[demand] = None
+            self._demands.append((typevar, demand))
 
-    def on_want(self, cell: Cell, react: Callable[[Want], None]) -> None:
-        cell.passes_back.append(react)
-        for want in list(cell.wants):
-            react(want)
+    def on_demand(self, typevar: TypeVariable, react: Callable[[Demand], None]) -> None:
+        typevar.passes_back.append(react)
+        for demand in list(typevar.demands):
+            react(demand)
 
-    def pass_back(self, target: Cell, source: Cell, *, is_local: bool) -> None:
-        """Want of `source` what is wanted of `target`."""
+    def pass_back(
+        self, target: TypeVariable, source: TypeVariable, *, is_local: bool
+    ) -> None:
+        """Demand of `source` what is demanded of `target`."""
 
-        def react(want: Want) -> None:
-            if is_local if want.evidence > Evidence.TESTED else not target.declared:
-                self.want(source, want)
+        def react(demand: Demand) -> None:
+            if is_local if demand.evidence > Evidence.TESTED else not target.declared:
+                self.demand(source, demand)
 
-        self.on_want(target, react)
+        self.on_demand(target, react)
 
     def flow(
         self,
-        source: Cell,
-        target: Cell,
+        source: TypeVariable,
+        target: TypeVariable,
         *,
         is_local: bool = False,
         refuses_null: bool = False,
@@ -177,29 +275,31 @@ class Graph:
         self.watch(rule, source)
         target.sources.append(source)
         if target.declared and target.type.kind != "any":
-            self.want(source, Want(Evidence.PASSED, target.type.present()))
+            self.demand(source, Demand(Evidence.PASSED, target.type.present()))
         if is_local or not target.declared:
             self.pass_back(target, source, is_local=is_local)
 
     def settle(self) -> None:
-        while self._rules or self._wants:
+        while self._rules or self._demands:
             while self._rules:
                 self._rules.popleft()()
-            while self._wants:
-                cell, want = self._wants.popleft()
-                self._tell_named(cell, want)
-                if want.evidence is Evidence.MAY_BE_NULL and cell.from_outside:
-                    self.give(cell, want.type)
-                for react in tuple(cell.passes_back):
-                    react(want)
+            while self._demands:
+                typevar, demand = self._demands.popleft()
+                self._demand_of_body(typevar, demand)
+                if demand.evidence is Evidence.MAY_BE_NULL and typevar.from_outside:
+                    self.give(typevar, demand.type)
+                for react in tuple(typevar.passes_back):
+                    react(demand)
 
-    def _tell_named(self, cell: Cell, want: Want) -> None:
+    def _demand_of_body(self, typevar: TypeVariable, demand: Demand) -> None:
         """Computing with a named type says what it is. Passing it on does not."""
-        if cell.type.kind == "record" and (body := self.bodies.get(cell.type.name)):
-            is_named = want.type.kind == "record" and want.type.name
-            if want.evidence in (Evidence.USED, Evidence.HINTED) and not is_named:
-                self.want(body, want)
+        if typevar.type.kind == "record" and (
+            body := self.bodies.get(typevar.type.name)
+        ):
+            is_named = demand.type.kind == "record" and demand.type.name
+            if demand.evidence in (Evidence.USED, Evidence.HINTED) and not is_named:
+                self.demand(body, demand)
 
 
-def may_be_null(null: Null) -> Want:
-    return Want(Evidence.MAY_BE_NULL, UNKNOWN.or_null(null))
+def may_be_null(null: Null) -> Demand:
+    return Demand(Evidence.MAY_BE_NULL, UNKNOWN.or_null(null))

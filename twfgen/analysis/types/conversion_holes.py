@@ -52,7 +52,7 @@ def literal_could_fit(value: object, wanted: Type) -> bool:
     return True
 
 
-class Adapters:
+class ConversionHoles:
     """One stub per package for each pair of types."""
 
     def __init__(self, program: Program, diagnostics: Diagnostics) -> None:

@@ -1,29 +1,29 @@
 """What each kind of expression says about types."""
 
-from collections.abc import Callable, Iterable
 from datetime import timedelta
 from decimal import Decimal
+from typing import assert_never
 
 from twfgen.analysis.design import Package
-from twfgen.analysis.program import Hole, Program, Variable
+from twfgen.analysis.program import BuiltInCall, Hole, Program, Variable
 from twfgen.analysis.scopes.free_names import path_of
-from twfgen.analysis.types.built_ins import built_in_cell
+from twfgen.analysis.types import built_ins, rules
 from twfgen.analysis.types.constraints import (
     COMPUTED_WITH,
-    RECORD,
-    Cell,
+    Demand,
     Evidence,
-    Want,
+    Solver,
+    TypeVariable,
+    capitalised,
     is_known,
     may_be_null,
 )
-from twfgen.analysis.types.evidence import Solver, capitalised
-from twfgen.analysis.types.operand_evidence import operand_wants, result_wants
+from twfgen.analysis.types.operand_evidence import operand_demands, result_demands
 from twfgen.language import operators
 from twfgen.language import types as t
 from twfgen.language.types import Null, Type
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import is_string
+from twfgen.parser.walk import is_string, operands
 
 _CONSTANTS = {
     str: t.STRING,
@@ -35,142 +35,135 @@ _CONSTANTS = {
 }
 _SIZED = ("list", "map", "string", "bytes", "any")
 
-_ITEMS_COMPUTED_WITH = Want(Evidence.ITEMS_COMPUTED_WITH)
-_TESTED = Want(Evidence.TESTED)
+_TESTED = Demand(Evidence.TESTED)
 
 
 def is_null(expression: s.Expression) -> bool:
     return isinstance(expression, s.Constant) and expression.value is None
 
 
+def constant_type(constant: s.Constant) -> Type:
+    return _CONSTANTS[type(constant.value)]
+
+
 class ExpressionTypes:
+    """Makes a type variable for each expression, and ties it to those of its parts."""
+
     def __init__(self, program: Program) -> None:
         self.program = program
         self.solver = Solver()
-        self.cells: dict[s.Expression | s.Parameter | Variable | Hole, Cell] = {}
+        self.typevars: dict[
+            s.Expression | s.Parameter | Variable | Hole, TypeVariable
+        ] = {}
         self.package = Package("")
-        self.tested: list[Cell] = []
+        """The one whose routine is being typed."""
+        self.tested: list[TypeVariable] = []
         self.lengths: list[s.Field] = []
-        self.calculations: set[Cell] = set()
-        self.compared: list[tuple[Cell, Cell]] = []
-        self.lookups: list[tuple[Cell, object]] = []
+        """Each `x.length`, which is `len(x)` unless `x` turns out to be a record."""
+        self.lookups: list[tuple[TypeVariable, object]] = []
         """Each read of a field or an entry, and what stands for all reads of it."""
 
-    def variable(self, variable: Variable) -> Cell:
-        if variable not in self.cells:
+    def variable(self, variable: Variable) -> TypeVariable:
+        if variable not in self.typevars:
             name = capitalised(variable.name)
-            self.cells[variable] = self.solver.open(name, "variable")
-        return self.cells[variable]
+            self.typevars[variable] = self.solver.open(name, "variable")
+        return self.typevars[variable]
 
-    def of(self, expression: s.Expression) -> Cell:
-        cell = self.cells[expression] = self._cell(expression)
-        return cell
+    def of(self, expression: s.Expression) -> TypeVariable:
+        typevar = self.typevars[expression] = self._typevar(expression)
+        return typevar
 
-    def computed(self, expression: s.Expression) -> Cell:
-        """The cell of a value that must not be null."""
-        cell = self.of(expression)
-        self.solver.want(cell, COMPUTED_WITH)
-        return cell
+    def computed(self, expression: s.Expression) -> TypeVariable:
+        """The type variable of a value that must not be null."""
+        typevar = self.of(expression)
+        self.solver.demand(typevar, COMPUTED_WITH)
+        return typevar
 
     def test(self, expression: s.Expression) -> None:
         """A value is used only for its truth."""
         if isinstance(expression, s.Binary) and expression.operator in ("and", "or"):
             self.test(expression.left)
             self.test(expression.right)
-            self.cells[expression] = Cell(t.BOOL)
+            self.typevars[expression] = TypeVariable(t.BOOL)
         else:
             self._mark_tested(self.of(expression))
 
-    def _mark_tested(self, cell: Cell) -> None:
-        self.solver.want(cell, _TESTED)
-        self.tested.append(cell)
+    def _mark_tested(self, typevar: TypeVariable) -> None:
+        self.solver.demand(typevar, _TESTED)
+        self.tested.append(typevar)
 
-    def _cell(self, expression: s.Expression) -> Cell:
-        if isinstance(expression, s.Constant):
-            return Cell(_CONSTANTS[type(expression.value)])
-        if expression in self.program.hole_calls:
+    def _typevar(self, expression: s.Expression) -> TypeVariable:
+        program, solver = self.program, self.solver
+        if expression in program.hole_calls:
             return self._hole(expression)
-        if isinstance(expression, s.Name):
-            return self.variable(self.program.variables[expression])
-        if known := self.program.built_ins.get(expression):
-            return built_in_cell(self, known)
-        if isinstance(expression, s.Field):
-            return self._field(expression)
-        if isinstance(expression, s.Construct):
-            return self._construct(expression)
-        if isinstance(expression, s.Binary):
-            return self._binary(expression)
-        if isinstance(expression, s.Unary):
-            if expression.operator == "-":
-                return self.signed(self.computed(expression.operand))
-            self.test(expression.operand)
-            return Cell(t.BOOL)
-        if isinstance(expression, s.Index):
-            return self._index(expression)
-        if isinstance(expression, s.ListOf):
-            return self.container("list", [self.of(item) for item in expression.items])
-        if isinstance(expression, s.MapOf):
-            for key, _ in expression.entries:
-                self.computed(key)
-            return self.container("map", [self.of(v) for _, v in expression.entries])
-        assert isinstance(expression, s.Template)
-        for part in expression.parts:
-            if not isinstance(part, str):
-                self.computed(part)
-        return Cell(t.STRING)
+        if call := program.built_ins.get(expression):
+            return self._built_in(call)
+        match expression:
+            case s.Constant():
+                return TypeVariable(constant_type(expression))
+            case s.Name():
+                return self.variable(program.variables[expression])
+            case s.Field():
+                return self._field(expression)
+            case s.Index():
+                return self._index(expression)
+            case s.Construct():
+                return self._construct(expression)
+            case s.Binary():
+                return self._binary(expression)
+            case s.Unary():
+                if expression.operator == "-":
+                    return rules.signed(solver, self.computed(expression.operand))
+                self.test(expression.operand)
+                return TypeVariable(t.BOOL)
+            case s.ListOf():
+                return rules.container(
+                    solver, "list", [self.of(e) for e in expression.items]
+                )
+            case s.MapOf():
+                for key, _ in expression.entries:
+                    self.computed(key)
+                values = [self.of(value) for _, value in expression.entries]
+                return rules.container(solver, "map", values)
+            case s.Template():
+                for hole in operands(expression):
+                    self.computed(hole)
+                return TypeVariable(t.STRING)
+            case s.Apply() | s.Prose():
+                raise AssertionError("the scopes made this a built-in or a hole")
+            case _:
+                assert_never(expression)
 
-    def derived(self, compute: Callable[..., Type], *inputs: Cell) -> Cell:
-        """A cell whose type follows from the shapes of others."""
-        solver, cell = self.solver, Cell()
-        cell.sources += inputs
+    def _built_in(self, call: BuiltInCall) -> TypeVariable:
+        if call.function.name == "append":
+            items, *added = call.arguments
+            return built_ins.appended(
+                self.solver, self.computed(items), [*map(self.of, added)]
+            )
+        arguments = [*map(self.computed, call.arguments)]
+        return built_ins.result(self.solver, call.function, arguments)
 
-        def rule() -> None:
-            shapes = (solver.shape(each.type, rule) for each in inputs)
-            solver.give(cell, compute(*shapes))
-
-        solver.watch(rule, *inputs)
-        return cell
-
-    def _hole(self, expression: s.Expression) -> Cell:
+    def _hole(self, expression: s.Expression) -> TypeVariable:
         hole, arguments = self.program.hole_calls[expression]
         solver = self.solver
-        if hole not in self.cells:
-            self.cells[hole] = solver.open(capitalised(hole.name), "stub")
-            self.cells[hole].from_outside = True
+        if hole not in self.typevars:
+            self.typevars[hole] = solver.open(capitalised(hole.name), "stub")
+            self.typevars[hole].from_outside = True
             for parameter in hole.parameters:
-                self.cells[parameter] = Cell()
+                self.typevars[parameter] = TypeVariable()
         for parameter, argument in zip(hole.parameters, arguments, strict=True):
-            given = self.of(argument) if argument else Cell(t.UNKNOWN.or_null())
-            solver.flow(given, self.cells[parameter])
-        return self.cells[hole]
+            given = self.of(argument) if argument else TypeVariable(t.UNKNOWN.or_null())
+            solver.flow(given, self.typevars[parameter])
+        return self.typevars[hole]
 
-    def _construct(self, construct: s.Construct) -> Cell:
+    def _construct(self, construct: s.Construct) -> TypeVariable:
         record = self.solver.named(construct.type_name, self.package)
         self.solver.make_record(record.name)
         for name, value in construct.fields.items():
             self.solver.flow(self.of(value), self.solver.field(record.name, name))
-        return Cell(record)
+        return TypeVariable(record)
 
-    def on_record(self, base: Cell, name: str, react: Callable[[Cell], None]) -> None:
-        """Call `react` with a field's cell, once the base is known to be a record."""
-        solver = self.solver
-        is_length = name == "length"
-        is_done = False
-
-        def rule() -> None:
-            nonlocal is_done
-            if base.type.kind == "record" and not is_done:
-                if not is_length:
-                    solver.make_record(base.type.name)
-                if solver.shape(base.type, rule).kind == "record":
-                    is_done = True
-                    react(solver.field(base.type.name, name))
-
-        solver.watch(rule, base)
-        if not is_length:
-            solver.want(base, Want(Evidence.USED, RECORD, base))
-
-    def _field(self, field: s.Field) -> Cell:
+    def _field(self, field: s.Field) -> TypeVariable:
         solver, base = self.solver, self.computed(field.base)
         if field.name == "length":
             self.lengths.append(field)
@@ -184,189 +177,124 @@ class ExpressionTypes:
                 Null.IF_ABSENT
             )
 
-        cell = self.derived(other_than_a_record, base)
+        typevar = rules.derived(solver, other_than_a_record, base)
 
-        self.lookups.append((cell, path_of(field) or field))
+        self.lookups.append((typevar, path_of(field) or field))
 
-        def read(kept: Cell) -> None:
-            self.lookups.append((cell, kept))
+        def read(kept: TypeVariable) -> None:
+            self.lookups.append((typevar, kept))
             absent = Null.NEVER if kept.declared else Null.IF_ABSENT
             solver.watch(
-                lambda: solver.give(cell, kept.type.present().or_null(absent)), kept
+                lambda: solver.give(typevar, kept.type.present().or_null(absent)), kept
             )
-            solver.pass_back(cell, kept, is_local=False)
+            solver.pass_back(typevar, kept, is_local=False)
 
-        self.on_record(base, field.name, read)
-        return cell
+        rules.on_record(solver, base, field.name, read)
+        return typevar
 
-    def _index(self, index: s.Index) -> Cell:
+    def _index(self, index: s.Index) -> TypeVariable:
         solver = self.solver
         base, key = self.computed(index.base), self.computed(index.index)
 
         def item_type(shape: Type) -> Type:
             if shape.kind == "list":
-                solver.want(key, Want(Evidence.USED, t.INT))
+                solver.demand(key, Demand(Evidence.USED, t.INT))
                 return shape.item
             if shape.kind == "map":
                 return shape.item.or_null(Null.IF_ABSENT)
             return t.ANY.or_null(Null.IF_ABSENT) if is_known(shape) else t.UNKNOWN
 
-        cell = self.derived(item_type, base)
-        self.lookups.append((cell, (path_of(index.base) or index, "[]")))
+        typevar = rules.derived(solver, item_type, base)
+        self.lookups.append((typevar, (path_of(index.base) or index, "[]")))
 
         def by_key(key_shape: Type) -> Type:
             if key_shape.kind in ("string", *t.NUMERIC):
                 kind = "map" if key_shape.kind == "string" else "list"
-                solver.want(base, Want(Evidence.USED, Type(kind), cell))
+                solver.demand(base, Demand(Evidence.USED, Type(kind), typevar))
             return t.UNKNOWN
 
-        self.derived(by_key, key)
-        solver.want(base, Want(Evidence.LIKELY, Type("map"), cell))
-        self._items_matter(cell, base)
-        return cell
+        rules.derived(solver, by_key, key)
+        solver.demand(base, Demand(Evidence.LIKELY, Type("map"), typevar))
+        rules.link_items(solver, typevar, base)
+        return typevar
 
-    def _items_matter(self, item: Cell, container: Cell) -> None:
-        def react(want: Want) -> None:
-            if want in (COMPUTED_WITH, _ITEMS_COMPUTED_WITH):
-                self.solver.want(container, _ITEMS_COMPUTED_WITH)
-
-        self.solver.on_want(item, react)
-
-    def item_of(self, container: Cell, *, is_a_list: bool = True) -> Cell:
-        """What a loop takes from a list, or with two variables from a map."""
-
-        def item_type(shape: Type) -> Type:
-            if shape.kind == "map":
-                return t.STRING if is_a_list else shape.item
-            if shape.kind == "list":
-                return shape.item
-            return t.ANY if is_known(shape) else t.UNKNOWN
-
-        item = self.derived(item_type, container)
-        if is_a_list:
-            self.solver.want(container, Want(Evidence.USED, Type("list"), item))
-        self._items_matter(item, container)
-        return item
-
-    def container(self, kind: str, items: Iterable[Cell]) -> Cell:
-        """A list or map of values, which passes back what is wanted of its items."""
-        solver, item = self.solver, self.solver.open("Item", "empty")
-        cell = Cell(Type(kind, (t.UNKNOWN,)))
-        cell.sources.append(item)
-        solver.watch(lambda: solver.give(cell, Type(kind, (item.type,))), item)
-        for each in items:
-            solver.flow(each, item, is_local=True)
-
-        def react(want: Want) -> None:
-            shape = solver.shape(want.type)
-            if want is _ITEMS_COMPUTED_WITH:
-                solver.want(item, COMPUTED_WITH)
-                solver.want(item, want)
-            elif want.cell and shape.kind == kind:
-                solver.pass_back(want.cell, item, is_local=False)
-            elif shape.kind == kind and shape.item.kind not in ("any", "unknown"):
-                solver.want(item, Want(want.evidence, shape.item.present()))
-
-        solver.on_want(cell, react)
-        return cell
-
-    def _binary(self, binary: s.Binary) -> Cell:
+    def _binary(self, binary: s.Binary) -> TypeVariable:
         operator, solver = binary.operator, self.solver
         if operator in ("and", "or"):
             return self._either(binary)
         if operator in operators.EQUALITIES:
             self.compare_for_equality(self.of(binary.left), binary.left, binary.right)
-            return Cell(t.BOOL)
+            return TypeVariable(t.BOOL)
         if operator in ("in", "not in"):
             item, holder = self.of(binary.left), self.computed(binary.right)
-            solver.want(holder, Want(Evidence.LIKELY, Type("list"), item))
-            self.alike(item, self.derived(_item_or_key, holder))
-            return Cell(t.BOOL)
+            solver.demand(holder, Demand(Evidence.LIKELY, Type("list"), item))
+            rules.alike(solver, item, rules.derived(solver, _item_or_key, holder))
+            return TypeVariable(t.BOOL)
         if operator in operators.ORDERINGS:
             left, right = self.computed(binary.left), self.computed(binary.right)
-            self.alike(left, right)
-            self.alike(right, left)
-            return Cell(t.BOOL)
+            rules.alike(solver, left, right)
+            rules.alike(solver, right, left)
+            return TypeVariable(t.BOOL)
         return self._arithmetic(binary)
 
     def compare_for_equality(
-        self, left: Cell, left_side: s.Expression, right_side: s.Expression
+        self, left: TypeVariable, left_side: s.Expression, right_side: s.Expression
     ) -> None:
         right = self.of(right_side)
-        for cell, other, side in ((left, right, right_side), (right, left, left_side)):
+        for typevar, other, side in (
+            (left, right, right_side),
+            (right, left, left_side),
+        ):
             if is_null(side):
-                self.solver.want(cell, may_be_null(Null.BY_DESIGN))
+                self.solver.demand(typevar, may_be_null(Null.BY_DESIGN))
             else:
-                self.alike(cell, other)
+                rules.alike(self.solver, typevar, other)
 
-    def alike(self, cell: Cell, other: Cell) -> None:
-        """What a value is compared with says what it is."""
-
-        def rule(shape: Type) -> Type:
-            if shape.kind in ("string", "bool", "duration", "time", "decimal"):
-                self.solver.want(cell, Want(Evidence.USED, shape))
-            elif shape.kind in t.NUMERIC:
-                self.solver.want(cell, Want(Evidence.USED, t.NUMBER))
-            return t.UNKNOWN
-
-        self.derived(rule, other)
-        self.compared.append((cell, other))
-
-    def _either(self, binary: s.Binary) -> Cell:
-        solver, cell = self.solver, Cell()
+    def _either(self, binary: s.Binary) -> TypeVariable:
+        solver, typevar = self.solver, TypeVariable()
         left, right = self.of(binary.left), self.of(binary.right)
         self._mark_tested(left)
         if binary.operator == "or":
-            solver.watch(lambda: solver.give(cell, left.type.present()), left)
-            solver.pass_back(cell, left, is_local=False)
-            cell.sources.append(left)
+            solver.watch(lambda: solver.give(typevar, left.type.present()), left)
+            solver.pass_back(typevar, left, is_local=False)
+            typevar.sources.append(left)
             if isinstance(binary.right, s.Constant):
-                self.alike(left, right)
+                rules.alike(solver, left, right)
         else:
-            solver.flow(left, cell)
-        solver.flow(right, cell, is_local=True)
+            solver.flow(left, typevar)
+        solver.flow(right, typevar, is_local=True)
         solver.watch(lambda: self._test_with(right, left), left)
-        return cell
+        return typevar
 
-    def _test_with(self, right: Cell, left: Cell) -> None:
+    def _test_with(self, right: TypeVariable, left: TypeVariable) -> None:
         if left.type.kind in ("bool", "flag"):
-            self.solver.want(right, _TESTED)
+            self.solver.demand(right, _TESTED)
 
-    def signed(self, operand: Cell) -> Cell:
-        def result(shape: Type) -> Type:
-            is_kept = shape.kind in ("duration", "unknown")
-            return shape if is_kept else operators.as_number(shape)
-
-        cell = self.derived(result, operand)
-        self.solver.want(operand, Want(Evidence.HINTED, t.NUMBER))
-        self.solver.pass_back(cell, operand, is_local=False)
-        return cell
-
-    def _arithmetic(self, binary: s.Binary) -> Cell:
+    def _arithmetic(self, binary: s.Binary) -> TypeVariable:
         solver, operator = self.solver, binary.operator
         left, right = self.computed(binary.left), self.of(binary.right)
         joins_text = is_string(binary.right)
-        appended: list[Cell] = []
+        appended: list[TypeVariable] = []
 
         def result(first: Type, second: Type) -> Type:
             if operator == "+" and first.kind == "list":
                 if is_known(second) and not appended:
                     is_list = second.kind == "list"
                     added = (
-                        self._present(right)
+                        rules.present(solver, right)
                         if is_list
-                        else self.container("list", [right])
+                        else rules.container(solver, "list", [right])
                     )
                     appended.append(added)
-                    solver.flow(appended[0], cell, is_local=True)
-                    solver.pass_back(cell, left, is_local=True)
+                    solver.flow(appended[0], typevar, is_local=True)
+                    solver.pass_back(typevar, left, is_local=True)
                 return first
             if is_known(first):
-                solver.want(right, COMPUTED_WITH)
-            for side, want in operand_wants(operator, first, second):
+                solver.demand(right, COMPUTED_WITH)
+            for side, demand in operand_demands(operator, first, second):
                 # What has had text joined to it is no number, whatever is added next.
                 if side or not _has_text_joined(binary.left):
-                    solver.want((left, right)[side], want)
+                    solver.demand((left, right)[side], demand)
             if operator == "+" and (
                 first.kind == "string" or (joins_text and is_known(first))
             ):
@@ -377,24 +305,18 @@ class ExpressionTypes:
                 return t.ANY
             return operators.arithmetic(operator, first, second).result
 
-        def react(want: Want) -> None:
-            if want.evidence <= Evidence.HINTED:
-                for side, passed in result_wants(binary, want):
-                    solver.want((left, right)[side], passed)
+        def react(demand: Demand) -> None:
+            if demand.evidence <= Evidence.HINTED:
+                for side, passed in result_demands(binary, demand):
+                    solver.demand((left, right)[side], passed)
 
-        cell = Cell()
-        cell.sources += left, right
-        self.calculations.add(cell)
-        outcome = self.derived(result, left, right)
-        solver.watch(lambda: solver.give(cell, outcome.type), outcome)
-        solver.on_want(cell, react)
-        return cell
-
-    def _present(self, value: Cell) -> Cell:
-        cell = self.derived(lambda shape: shape, value)
-        self.solver.pass_back(cell, value, is_local=True)
-        self.solver.want(value, COMPUTED_WITH)
-        return cell
+        typevar = TypeVariable()
+        typevar.sources += left, right
+        solver.calculations.add(typevar)
+        outcome = rules.derived(solver, result, left, right)
+        solver.watch(lambda: solver.give(typevar, outcome.type), outcome)
+        solver.on_demand(typevar, react)
+        return typevar
 
 
 def _has_text_joined(value: s.Expression) -> bool:

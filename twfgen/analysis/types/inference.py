@@ -5,11 +5,17 @@ from collections.abc import Iterator
 
 from twfgen.analysis.design import Design, Package
 from twfgen.analysis.program import BuiltInCall, NamedType, Program, Variable
-from twfgen.analysis.types.constraints import COMPUTED_WITH, RECORD, may_be_null
-from twfgen.analysis.types.conversion_holes import Adapters
+from twfgen.analysis.types.constraints import (
+    COMPUTED_WITH,
+    RECORD,
+    capitalised,
+    may_be_null,
+)
+from twfgen.analysis.types.conversion_holes import ConversionHoles
 from twfgen.analysis.types.decimals import make_exact
-from twfgen.analysis.types.evidence import capitalised
+from twfgen.analysis.types.evidence import solve
 from twfgen.analysis.types.mismatches import report_mismatches
+from twfgen.analysis.types.pseudocode import add_fields_shown
 from twfgen.analysis.types.statements import StatementTypes, ending_values
 from twfgen.diagnostics import Diagnostics
 from twfgen.language import types as t
@@ -32,20 +38,19 @@ def infer_types(program: Program, diagnostics: Diagnostics) -> None:
         walker.results[operation] = walker.results[workflow]
     translated = {routine for routine, _ in bodies}.union(design.activities)
     for routine in filter(translated.__contains__, routines):
-        walker.package = design.package_of[routine]
         walker.bind_parameters(routine)
     for routine, owner in bodies:
         walker.define(routine, owner)
     for activity in design.activities:
         if activity not in program.computable:
-            walker.read_pseudocode(activity)
+            add_fields_shown(walker.expressions, activity)
     _add_inputs(walker)
-    walker.solver.solve()
+    solve(walker.solver)
     _add_nulls(walker)
     make_exact(walker)
     _read_null_as_empty(walker)
-    _record(walker)
-    _check_passings(walker, diagnostics)
+    _store_solution(walker)
+    _check_coercions(walker, diagnostics)
     report_mismatches(program, walker, diagnostics)
 
 
@@ -53,7 +58,7 @@ def _bodies(program: Program) -> Iterator[tuple[s.Routine, s.Routine]]:
     """Each routine that is translated, and what a `close` in it ends."""
     design = program.design
     for workflow in design.workflows:
-        for routine in (workflow, *workflow.handlers):
+        for routine in workflow.routines:
             yield routine, workflow
     for service in design.services:
         for operation in service.operations:
@@ -77,13 +82,9 @@ def _result_counts(
                 if not (isinstance(ended, s.Handler) and ended.kind == "signal"):
                     counts[ended] = max(counts[ended], len(values))
             elif isinstance(statement, (s.Await, s.Case)) and statement.bindings:
-                target = statement.target
-                if isinstance(target, s.Name) and target in design.awaited:
-                    target = design.awaited[target].target
+                target = design.source(statement.target)
                 if isinstance(target, s.Call):
-                    called = design.calls[target].callee
-                    if isinstance(called, s.Operation):
-                        called = design.backing.get(called, called)
+                    called = design.implementation(design.calls[target].callee)
                     if called not in translated:
                         counts[called] = max(counts[called], len(statement.bindings))
     return counts
@@ -99,26 +100,26 @@ def _add_inputs(walker: StatementTypes) -> None:
             record = program.inputs[operation] = solver.new_record(name)
             solver.users[record.name].add(program.design.package_of[service])
             for parameter in parameters:
-                solver.fields[record.name][parameter.name] = walker.cells[parameter]
+                solver.fields[record.name][parameter.name] = walker.typevars[parameter]
 
 
 def _add_nulls(walker: StatementTypes) -> None:
     """Nulls that depend on the types: what is tested, and what is read unassigned."""
     solver = walker.solver
-    for cell in walker.tested:
-        kind = solver.shape(cell.type).kind
+    for typevar in walker.expressions.tested:
+        kind = solver.shape(typevar.type).kind
         if kind not in ("flag", *t.EMPTY_IF_NULL):
             null = Null.BY_DESIGN if kind == "record" else Null.IF_ABSENT
-            solver.want(cell, may_be_null(null))
+            solver.demand(typevar, may_be_null(null))
     solver.settle()
-    for variable, cell in walker.cells.items():
+    for variable, typevar in walker.typevars.items():
         if isinstance(variable, Variable) and variable.read_unassigned:
-            is_compared = may_be_null(Null.BY_DESIGN) in cell.wants
-            if is_compared or solver.shape(cell.type).kind in _HAVE_NO_EMPTY_VALUE:
+            is_compared = may_be_null(Null.BY_DESIGN) in typevar.demands
+            if is_compared or solver.shape(typevar.type).kind in _HAVE_NO_EMPTY_VALUE:
                 variable.starts_null = True
             if variable.starts_null:
                 null = Null.BY_DESIGN if is_compared else Null.IF_ABSENT
-                solver.give(cell, t.UNKNOWN.or_null(null))
+                solver.give(typevar, t.UNKNOWN.or_null(null))
     solver.settle()
 
 
@@ -128,37 +129,45 @@ def _read_null_as_empty(walker: StatementTypes) -> None:
     What takes its value from these may still allow null, which does no harm.
     """
     compared = may_be_null(Null.BY_DESIGN)
-    places = {place for cell, place in walker.lookups if compared in cell.wants}
-    stay_null = {cell for cell, place in walker.lookups if place in places}
-    cells = [cell for cell, _ in walker.lookups if cell not in stay_null]
-    for variable, cell in walker.cells.items():
+    places = {
+        place
+        for typevar, place in walker.expressions.lookups
+        if compared in typevar.demands
+    }
+    stay_null = {
+        typevar for typevar, place in walker.expressions.lookups if place in places
+    }
+    typevars = [
+        typevar for typevar, _ in walker.expressions.lookups if typevar not in stay_null
+    ]
+    for variable, typevar in walker.typevars.items():
         if isinstance(variable, Variable) and not variable.starts_null:
-            is_optional = cell.type.null is Null.BY_DESIGN
+            is_optional = typevar.type.null is Null.BY_DESIGN
             if (
                 is_optional
-                and COMPUTED_WITH in cell.wants
-                and compared not in cell.wants
+                and COMPUTED_WITH in typevar.demands
+                and compared not in typevar.demands
             ):
-                cells.append(cell)
-    for cell in cells:
-        if walker.solver.shape(cell.type).kind in ("list", "map"):
-            cell.type = cell.type.present()
+                typevars.append(typevar)
+    for typevar in typevars:
+        if walker.solver.shape(typevar.type).kind in ("list", "map"):
+            typevar.type = typevar.type.present()
 
 
-def _check_passings(walker: StatementTypes, diagnostics: Diagnostics) -> None:
+def _check_coercions(walker: StatementTypes, diagnostics: Diagnostics) -> None:
     program = walker.program
-    adapters = Adapters(program, diagnostics)
-    for value, place, description, routine in walker.passings:
-        if not adapters.is_needed(value, place.type):
+    conversions = ConversionHoles(program, diagnostics)
+    for value, place, description, routine in walker.coercions:
+        if not conversions.is_needed(value, place.type):
             continue
         if isinstance(routine, s.Activity):
             # Its body is pseudocode after all.
             program.computable.discard(routine)
         else:
-            adapters.add(value, place.type, description, routine)
+            conversions.add(value, place.type, description, routine)
 
 
-def _record(walker: StatementTypes) -> None:
+def _store_solution(walker: StatementTypes) -> None:
     """Move the solved types into the program."""
     program, solver = walker.program, walker.solver
     aliases = {name for name, body in solver.bodies.items() if body.type is not RECORD}
@@ -172,10 +181,12 @@ def _record(walker: StatementTypes) -> None:
             finished[type_] = Type(kind, tuple(map(finish, type_.items)), *type_[2:])
         return finished[type_]
 
-    program.types = {key: finish(cell.type) for key, cell in walker.cells.items()}
-    for passing in walker.passings:
-        passing.place.type = finish(passing.place.type)
-    for key in walker.cells:
+    program.types = {
+        key: finish(typevar.type) for key, typevar in walker.typevars.items()
+    }
+    for coercion in walker.coercions:
+        coercion.place.type = finish(coercion.place.type)
+    for key in walker.typevars:
         if isinstance(key, s.Constant) and key.value is None:
             program.types[key] = t.NULL
     used = {
@@ -184,8 +195,10 @@ def _record(walker: StatementTypes) -> None:
         if expression not in walker.unused_results
     }
     program.types.update((hole, t.NULL) for hole in program.holes if hole not in used)
-    for routine, cells in walker.results.items():
-        program.results[routine] = together([finish(cell.type) for cell in cells])
+    for routine, typevars in walker.results.items():
+        program.results[routine] = together(
+            [finish(typevar.type) for typevar in typevars]
+        )
         if walker.is_computed_with(routine):
             program.computed_with.add(routine)
     for operation in program.design.service_of:
@@ -202,13 +215,13 @@ def _record(walker: StatementTypes) -> None:
         # The SDK decodes this itself, and must let Go's null list or map through.
         if program.shape(whole).kind in ("list", "map"):
             program.inputs[operation] = whole.or_null(Null.IF_ABSENT)
-    for length in walker.lengths:
+    for length in walker.expressions.lengths:
         if program.shape(program.types[length.base]).kind != "record":
             program.built_ins[length] = BuiltInCall("len", (length.base,))
-    _find_homes(program, solver.users)
+    _assign_packages(program, solver.users)
 
 
-def _find_homes(program: Program, users: dict[str, set[Package]]) -> None:
+def _assign_packages(program: Program, users: dict[str, set[Package]]) -> None:
     """A type that several packages hold lives at the top, so models never form a cycle."""
     design = program.design
     if len(design.packages) == 1:
@@ -223,26 +236,27 @@ def _find_homes(program: Program, users: dict[str, set[Package]]) -> None:
             for name in names_in(type_):
                 if not users[name]:
                     users[name].add(design.package_of[routine])
+    top = next((package for package in design.packages if not package.name), None)
+    homes: dict[str, set[Package | None]] = {
+        name: {*users[name]} for name in program.named
+    }
+    _spread(program, homes)
+    # What no package uses is at the top, and takes what it holds there.
+    for packages in homes.values():
+        if not packages:
+            packages.add(top)
+    _spread(program, homes)
+    for name, named in program.named.items():
+        named.package = next(iter(homes[name])) if len(homes[name]) == 1 else top
+
+
+def _spread(program: Program, homes: dict[str, set[Package | None]]) -> None:
+    """Whatever uses a type also uses the types that it holds."""
     pending = list(program.named.values())
     while pending:
         named = pending.pop()
         for type_ in filter(None, (*named.fields.values(), named.aliased)):
             for name in names_in(type_):
-                if not users[named.name] <= users[name]:
-                    users[name] |= users[named.name]
+                if not homes[named.name] <= homes[name]:
+                    homes[name] |= homes[named.name]
                     pending.append(program.named[name])
-    top = next((package for package in design.packages if not package.name), None)
-    for name, named in program.named.items():
-        named.package = next(iter(users[name])) if len(users[name]) == 1 else top
-    _lift_dependencies(program, top)
-
-
-def _lift_dependencies(program: Program, top: Package | None) -> None:
-    pending = [named for named in program.named.values() if named.package is top]
-    while pending:
-        named = pending.pop()
-        for type_ in filter(None, (*named.fields.values(), named.aliased)):
-            for held in map(program.named.__getitem__, names_in(type_)):
-                if held.package is not top:
-                    held.package = top
-                    pending.append(held)

@@ -42,7 +42,7 @@ def _agree(program: Program, given: Type, wanted: Type) -> bool:
 def report_mismatches(
     program: Program, walker: StatementTypes, diagnostics: Diagnostics
 ) -> None:
-    for value, place, description, _ in walker.passings:
+    for value, place, description, _ in walker.coercions:
         given, wanted = program.types[value], place.type
         if not _agree(program, given, wanted):
             message = f"{description} is `{wanted}`, but this is `{given}`"
@@ -53,20 +53,19 @@ def report_mismatches(
         remedy = "remove it, or declare a result for it"
         diagnostics.warning(value.at, "ARGUMENT_COUNT", message, remedy)
     for expression in program.types:
-        if isinstance(expression, s.Parameter):
-            _check_default(program, expression, diagnostics)
-        elif isinstance(expression, s.Construct):
-            for name in expression.numbered:
-                message = f"another entry has this one's name, so its field is `{name}`"
-                at = expression.fields[name].at
-                diagnostics.warning(
-                    at, "FIELD_NUMBERED", message, "write `name: value`"
-                )
-        elif isinstance(expression, (s.Binary, s.Field)) and (
-            misuse := _misuse(program, expression)
-        ):
-            remedy = "change the declared type, or the expression"
-            diagnostics.warning(expression.at, "TYPE_MISMATCH", misuse, remedy)
+        match expression:
+            case s.Parameter():
+                _check_default(program, expression, diagnostics)
+            case s.Construct():
+                for name in expression.numbered:
+                    message = (
+                        f"another entry has this one's name, so its field is `{name}`"
+                    )
+                    at, remedy = expression.fields[name].at, "write `name: value`"
+                    diagnostics.warning(at, "FIELD_NUMBERED", message, remedy)
+            case s.Binary() | s.Field() if misuse := _misuse(program, expression):
+                remedy = "change the declared type, or the expression"
+                diagnostics.warning(expression.at, "TYPE_MISMATCH", misuse, remedy)
 
 
 def _check_default(

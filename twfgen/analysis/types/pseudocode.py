@@ -1,0 +1,46 @@
+"""A stub's body is not run, but it still shows fields of its parameters and result."""
+
+from collections.abc import Iterator
+
+from twfgen.analysis.types import rules
+from twfgen.analysis.types.constraints import Solver, TypeVariable
+from twfgen.analysis.types.expressions import ExpressionTypes, constant_type
+from twfgen.parser import syntax as s
+from twfgen.parser.walk import operands, statements, walk
+
+
+def add_fields_shown(types: ExpressionTypes, activity: s.Activity) -> None:
+    parameters = {
+        parameter.name: types.typevars[parameter]
+        for parameter in types.program.design.parameters[activity]
+        if parameter.type
+    }
+    results = {result.name for result in activity.results}
+    methods: set[s.Expression] = set()
+    for part in walk(*_values_in(activity.body)):
+        match part:
+            case s.Apply():
+                methods.add(part.function)
+            case s.Construct() if part.type_name in results:
+                _add_entries(types.solver, part)
+            case s.Field(base=s.Name(name=name)) if name in parameters:
+                if part not in methods:
+                    base = parameters[name]
+                    rules.on_record(types.solver, base, part.name, lambda _: None)
+
+
+def _values_in(body: s.Block) -> Iterator[s.Expression]:
+    for statement in statements(body):
+        if isinstance(statement, s.Assign):
+            yield statement.value
+        elif isinstance(statement, s.Evaluate | s.If | s.ForEach | s.Return):
+            yield from operands(statement)
+
+
+def _add_entries(solver: Solver, construct: s.Construct) -> None:
+    if construct.type_name in solver.bodies:
+        solver.make_record(construct.type_name)
+        for name, value in construct.fields.items():
+            field = solver.field(construct.type_name, name)
+            if isinstance(value, s.Constant):
+                solver.flow(TypeVariable(constant_type(value)), field)
