@@ -6,7 +6,8 @@ import pytest
 
 from twfgen.analysis.analyse import analyse
 from twfgen.diagnostics import Diagnostics
-from twfgen.emit.names import Names
+from twfgen.emit.python.names import Names
+from twfgen.ir.lowering.system import lower
 from twfgen.settings import Settings
 
 ACTIVITIES = """
@@ -79,7 +80,7 @@ def test_a_field_takes_its_type_from_its_use(analysed, body, field, expected):
     program, _ = analysed(body)
     record, name = field.split(".")
     type_ = program.named[record].fields[name]
-    assert Names(program, Settings()).annotation(type_) == expected
+    assert Names(lower(program), Settings()).annotation(type_) == expected
 
 
 def test_a_field_of_two_types_does_not_merge_them(analysed):
