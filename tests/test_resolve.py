@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from twfgen.analysis.resolve.passes import resolve
+from twfgen.analysis.resolution import resolve
 from twfgen.diagnostics import Diagnostics
 from twfgen.language.name_patterns import family_shape, overlaps
 from twfgen.settings import Settings

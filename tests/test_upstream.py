@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from twfgen.analysis.resolve.passes import resolve
+from twfgen.analysis.resolution import resolve
 from twfgen.diagnostics import Diagnostics
 from twfgen.settings import Settings
 

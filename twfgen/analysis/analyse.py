@@ -6,7 +6,7 @@ from pathlib import Path
 from twfgen.analysis.design import Design
 from twfgen.analysis.lints.passes import lint
 from twfgen.analysis.program import Program
-from twfgen.analysis.resolve.passes import resolve
+from twfgen.analysis.resolution import resolve
 from twfgen.analysis.resolve.placeholders import settle_placeholders
 from twfgen.analysis.resolve.recovery import sound_part
 from twfgen.analysis.scopes.conditions import find_conditions_left_set

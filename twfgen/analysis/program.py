@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from twfgen.analysis.design import Design, Package
 from twfgen.language.built_ins import BUILT_INS, BuiltIn
-from twfgen.language.types import Type
+from twfgen.language.types import NUMERIC, Type
 from twfgen.node import node
 from twfgen.parser import syntax as s
 
@@ -177,3 +177,10 @@ class Program:
             assert aliased is not None
             type_ = aliased.or_null(type_.null)
         return type_
+
+
+def family(shape: Type) -> str:
+    """The kind of a type, where all numbers are one kind."""
+    if shape.kind in NUMERIC:
+        return "number"
+    return "bool" if shape.kind == "flag" else shape.kind

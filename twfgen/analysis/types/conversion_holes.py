@@ -5,8 +5,7 @@ from copy import copy
 from decimal import Decimal, InvalidOperation
 
 from twfgen.analysis.design import Package
-from twfgen.analysis.program import Hole, HoleCall, Program
-from twfgen.analysis.types.mismatches import family
+from twfgen.analysis.program import Hole, HoleCall, Program, family
 from twfgen.diagnostics import Diagnostics
 from twfgen.language.types import Type
 from twfgen.parser import syntax as s

@@ -1,6 +1,6 @@
 """Warns of values that do not suit where they go, or what is done with them."""
 
-from twfgen.analysis.program import Program
+from twfgen.analysis.program import Program, family
 from twfgen.analysis.scopes.free_names import tests_results
 from twfgen.analysis.types.statements import StatementTypes
 from twfgen.diagnostics import Diagnostics
@@ -8,16 +8,11 @@ from twfgen.language import operators
 from twfgen.language.types import NUMERIC, Type
 from twfgen.parser import syntax as s
 
-_FAMILIES = {**dict.fromkeys(NUMERIC, "number"), "flag": "bool"}
 _ANYTHING = ("any", "null", "unknown", "flag")
 _DEFAULT_FOR = {
     "int": ("number", "float", "decimal"),
     "float": ("number", "decimal"),
 }
-
-
-def family(shape: Type) -> str:
-    return _FAMILIES.get(shape.kind, shape.kind)
 
 
 def needs_opaque_value(program: Program, parameter: Type) -> bool:

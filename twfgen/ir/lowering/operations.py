@@ -1,9 +1,8 @@
 """Lowers operators and built-in functions."""
 
 from twfgen import ir
-from twfgen.analysis.program import BuiltInCall
+from twfgen.analysis.program import BuiltInCall, family
 from twfgen.analysis.scopes.free_names import tests_results
-from twfgen.analysis.types.mismatches import family
 from twfgen.ir.lowering.coercion import NULL, empty_value
 from twfgen.ir.lowering.values import Use, Values, intrinsic
 from twfgen.language import operators

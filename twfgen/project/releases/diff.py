@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from twfgen.analysis.analyse import analyse, analyse_design
 from twfgen.analysis.program import Program
-from twfgen.analysis.resolve.passes import resolve_files
+from twfgen.analysis.resolution import resolve_files
 from twfgen.analysis.resolve.sources import find_designs
 from twfgen.diagnostics import Diagnostic, Diagnostics
 from twfgen.parser.parse import parse_file

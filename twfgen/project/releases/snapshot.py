@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from twfgen.analysis.design import Design
+from twfgen.analysis.resolution import resolve_files
 from twfgen.analysis.resolve.modules import MODULE_FILE, STORE
-from twfgen.analysis.resolve.passes import resolve_files
 from twfgen.diagnostics import Diagnostics
 from twfgen.emit.output import Files, OutputFile
 from twfgen.parser.parse import parse_text
