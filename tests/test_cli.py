@@ -191,3 +191,14 @@ def test_the_api_leaves_the_interpreter_as_it_found_it():
     before = state()
     assert api.scaffold("cafe.twf", "out").ok and not api.check("missing.twf").ok
     assert state() == before
+
+
+def test_a_design_too_deep_for_the_interpreter_is_an_error(monkeypatch):
+    branches = "".join(f"    elif (n == {n}):\n        n = 0\n" for n in range(499))
+    design = "workflow Sort(n: int):\n    if (n < 0):\n        n = 0\n" + branches
+    Path("deep.twf").write_text(design)
+    assert api.check("deep.twf").ok
+    monkeypatch.setattr(api, "analyse", lambda *given: api.analyse(*given))
+    assert [each.code for each in api.check("deep.twf").diagnostics] == [
+        "LIMIT_EXCEEDED"
+    ]

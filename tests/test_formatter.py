@@ -1,0 +1,91 @@
+"""The `formatter` setting, and which files go through the formatter."""
+
+import pytest
+from scratch_project import FIRST, SECOND, ScratchProject, codes
+
+from twfgen import api
+from twfgen.project import formatter, plan
+
+CHECKS = {"ruff": ["ruff", "format", "--no-cache"], "black": ["black"]}
+LONG = """
+activity Pour(firstIngredient: string, secondIngredient: string, thirdIngredient: string) -> (string):
+    return pour(firstIngredient)
+"""
+
+
+@pytest.fixture
+def cafe(tmp_path):
+    project = ScratchProject(tmp_path)
+    project.generate(FIRST)
+    return project
+
+
+@pytest.fixture
+def batches(monkeypatch):
+    """The paths of each batch. The formatter is now one that likes short lines."""
+    seen = []
+
+    def recording(texts, name):
+        seen.extend([sorted(texts)] if texts else [])
+        return formatter.formatted(texts, name)
+
+    monkeypatch.setattr(plan, "formatted", recording)
+    narrower = ["format", "--isolated", "--line-length=50"]
+    monkeypatch.setitem(formatter._ARGUMENTS, "ruff", narrower)
+    return seen
+
+
+@pytest.mark.parametrize("name", CHECKS)
+def test_the_chosen_formatter_has_nothing_to_change(cafe, name):
+    cafe.add_setting(f'formatter = "{name}"')
+    cafe.fill_in("activities.py", "grind", "return beans")
+    cafe.generate(FIRST + LONG)
+    assert "async def pour(\n" in cafe.read("activities.py")
+    cafe.run(*CHECKS[name], "--check", ".")
+
+
+def test_frozen_code_is_formatted(cafe):
+    assert api.release(cafe.root).ok
+    cafe.generate(SECOND)
+    frozen = list((cafe.package / "releases").glob("brew_*.py"))
+    assert frozen and all("fmt: off" not in each.read_text() for each in frozen)
+    cafe.run(*CHECKS["ruff"], "--check", ".")
+
+
+def test_my_configuration_and_my_code_are_left_out(cafe):
+    (cafe.root / "ruff.toml").write_text("[format]\nquote-style = 'single'\n")
+    cafe.fill_in("activities.py", "grind", "return   beans+''")
+    cafe.generate(SECOND)
+    assert "return   beans+''" in cafe.read("activities.py")
+    assert 'name="Steam"' in cafe.read("activities.py")
+
+
+def test_only_changed_files_are_formatted_and_in_one_batch(cafe, batches):
+    assert cafe.scaffold().changes == [] and batches == []
+    assert cafe.scaffold(FIRST.replace("timer(1s)", "timer(2s)")).ok
+    [batch] = batches
+    assert "src/cafe/workflows/rinse.py" in batch
+    assert not [path for path in batch if "brew" in path or "_twf/records" in path]
+
+
+def test_a_new_formatter_release_is_no_edit_and_no_version(cafe, request):
+    cafe.fill_in("activities.py", "grind", "return beans")
+    assert api.release(cafe.root).ok
+    request.getfixturevalue("batches")
+    assert cafe.scaffold(check=True).changes == []
+    (cafe.package / "workflows" / "brew.py").unlink()
+    result = cafe.generate()
+    assert [each.path for each in result.changes] == ["src/cafe/workflows/brew.py"]
+    assert not [note for note in result.notes if "version" in note]
+
+
+def test_a_formatter_that_fails_is_an_error_and_changes_nothing(cafe, monkeypatch):
+    before = cafe.files()
+    monkeypatch.setitem(formatter._ARGUMENTS, "ruff", ["no-such-command"])
+    assert codes(cafe.scaffold(SECOND)) == ["CANNOT_FORMAT"]
+    assert cafe.files() == before
+
+
+def test_an_unknown_formatter_is_refused(cafe):
+    cafe.add_setting('formatter = "yapf"')
+    assert codes(cafe.scaffold()) == ["BAD_SETTING"]

@@ -1,0 +1,79 @@
+"""Every template gives way to the user's own."""
+
+from pathlib import Path
+
+import pytest
+from scratch_project import ScratchProject, codes
+
+import twfgen
+
+TEMPLATES = Path(twfgen.__file__).parent / "templates"
+EVERY = sorted(p.relative_to(TEMPLATES).as_posix() for p in TEMPLATES.rglob("*.j2"))
+DESIGN = """
+workflow Brew(order: Order) -> (int):
+    activity Grind(order.beans)
+    close complete(price(order.size))
+
+activity Grind(beans: string):
+    grind(beans)
+
+nexus service Counter:
+    async Order workflow Brew
+
+worker bar:
+    workflow Brew
+    activity Grind
+    nexus service Counter
+
+namespace town:
+    worker bar
+        options:
+            task_queue: "bar"
+            versioning: deployment
+"""
+
+
+def overriding(tmp_path, template, text):
+    project = ScratchProject(tmp_path)
+    mine = project.root / "mine" / template
+    mine.parent.mkdir(parents=True)
+    mine.write_text(text)
+    (project.root / "pyproject.toml").write_text('[tool.twfgen]\ntemplates = "mine"\n')
+    return project
+
+
+@pytest.mark.parametrize("template", EVERY)
+def test_mine_is_the_one_that_is_rendered(tmp_path, template):
+    project = overriding(tmp_path, template, "\n{{ not_given }}\n")
+    result = project.scaffold(DESIGN)
+    [error] = [each for each in result.diagnostics if each.severity == "error"]
+    assert error.code == "BAD_TEMPLATE" and error.at.line == 2
+    assert Path(error.at.file).as_posix().endswith(f"mine/{template}")
+
+
+@pytest.mark.parametrize(
+    ("template", "indent", "path"),
+    [
+        ("workflow.py.j2", "", "workflows/brew.py"),
+        ("activity.py.j2", "    ", "activities.py"),
+        ("helper.py.j2", "", "helpers.py"),
+        ("model.py.j2", "", "models.py"),
+        ("services.py.j2", "", "services.py"),
+    ],
+)
+def test_what_mine_adds_is_in_the_code(tmp_path, template, indent, path):
+    text = f"{indent}#Owned by the bar team.\n" + (TEMPLATES / template).read_text()
+    project = overriding(tmp_path, template, text)
+    project.generate(DESIGN)
+    assert "# Owned by the bar team.\n" in project.read(path)
+
+
+def test_one_that_gives_bad_python_is_an_error_and_nothing_is_written(tmp_path):
+    project = overriding(tmp_path, "workflow.py.j2", "class (:\n")
+    assert codes(project.scaffold(DESIGN)) == ["BAD_TEMPLATE"]
+    assert not project.package.exists()
+
+
+def test_a_misnamed_one_in_a_subfolder_gets_a_warning(tmp_path):
+    result = overriding(tmp_path, "docs/runbok.md.j2", "").scaffold(DESIGN)
+    assert "BAD_TEMPLATE" in codes(result, "warning")
