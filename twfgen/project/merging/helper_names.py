@@ -64,7 +64,7 @@ def name_holes(
     holes = [h for p in packages for h in program.holes if package_of[h.owner] is p]
     for hole, helper in zip(holes, system.helpers, strict=True):
         hole.python_name = names.get(helper.signature, "")
-        setattr(hole, "needed", helper.needed)  # noqa: B010
+        hole.needed = helper.needed
 
 
 class _Naming:
