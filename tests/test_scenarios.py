@@ -10,6 +10,8 @@ from twfgen.diagnostics import Diagnostics
 from twfgen.emit.python.names import Names
 from twfgen.emit.tests import folding, modules
 from twfgen.ir.lowering.system import lower
+from twfgen.language.built_ins import BUILT_INS, BuiltIn
+from twfgen.language.types import STRING
 from twfgen.settings import Settings
 
 ACTIVITIES = "".join(
@@ -243,3 +245,49 @@ def test_folding_keeps_lines_that_do_not_step_evenly():
     assert folding.folded(lines, "n") == [f"f({n * n})" for n in range(10)]
     lines = [f"f({folding.number(9 - 3 * n)})" for n in range(10)]
     assert folding.folded(lines, "n") == ["for n in range(10):", "    f(9 - 3 * n)"]
+
+
+def test_an_untyped_input_is_read_by_key_and_then_looped_over(explored):
+    found, left_out = explored("""
+        workflow W(counts: any):
+            if (counts["red"] == 3):
+                close complete
+            for (colour in counts):
+                activity A(len(colour))
+        """)
+    assert not left_out
+    assert any('"A", 3' in line for lines in found.values() for line in lines)
+
+
+def test_both_sides_of_a_stored_and_stay_open_when_one_may_be_null(explored):
+    _, left_out = explored("""
+        workflow W(known: bool?, paid: bool) -> (int):
+            ready = known and paid
+            if (ready):
+                close complete(1)
+            if (paid):
+                close complete(2)
+            close complete(3)
+        """)
+    assert not left_out
+
+
+def test_arithmetic_on_text_is_a_failing_path(explored):
+    _, left_out = explored("""
+        workflow W(given: any) -> (any):
+            if (given == "all"):
+                close complete(given - 1)
+            close complete(0)
+        """)
+    warnings = [each for each in left_out if not isinstance(each, str)]
+    assert [(each.code, each.at.line) for each in warnings] == [("FAILING_PATH", 3)]
+
+
+def test_a_new_pure_built_in_needs_only_its_row(explored, monkeypatch):
+    upper = BuiltIn("upper", "{0}.upper()", (STRING,), STRING, evaluate=str.upper)
+    monkeypatch.setitem(BUILT_INS, "upper", upper)
+    found, _ = explored("""
+        workflow W(name: string) -> (string):
+            close complete(upper(name))
+        """)
+    assert found["test_completes"][-1] == 'assert run.result() == "NAME"'

@@ -9,6 +9,7 @@ from twfgen.scenarios.interpreter.values import (
     Record,
     Unknown,
     Value,
+    pinned,
 )
 
 _CONVERSIONS = {
@@ -68,6 +69,10 @@ def _check_unlike(structures: Structures, value: Value, kind: str, wanted: str) 
         raise Failure
     elif kind in ("string", "any") and wanted == "string":
         return
+    elif kind in ("string", "any") and wanted == "number":
+        # Text that is computed with fails the run, unless it spells a number.
+        computed(float, pinned(value))
+        raise Abandoned("it computes with a number that is written as text")
     else:
         raise Abandoned(f"it passes {_an(kind)} where {_an(wanted)} belongs")
 

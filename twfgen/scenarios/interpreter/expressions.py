@@ -217,15 +217,21 @@ class Evaluator:
         structures, is_and = self._structures, node.operator == "and"
         left = self.value(node.left, env)
         truth = structures.truth(left)
-        is_bool = node.type.kind == "bool" and not node.type.null
+        is_bool = node.type.kind == "bool"
         if is_bool and type(truth) in (Term, Unknown) and _has_no_effect(node.right):
             # Taking both sides leaves the outcome open for a later condition.
             try:
-                right = self.truth(node.right, env)
+                right = self.value(node.right, env)
             except Failure:
                 structures.constraints.require(truth, not is_and)
             else:
-                return computed(ops.both if is_and else ops.either, truth, right)
+                # Null must stay null. Otherwise only the truth of a side matters.
+                sides = (
+                    (left, right)
+                    if node.type.null
+                    else (truth, structures.truth(right))
+                )
+                return computed(ops.both if is_and else ops.either, *sides)
         goes_on = structures.constraints.settled(truth) is is_and
         return self.value(node.right, env) if goes_on else left
 

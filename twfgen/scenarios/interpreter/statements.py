@@ -29,7 +29,8 @@ def scope(run: Run, node: ir.Scope, env: Environment) -> Executing:
 
 def block(run: Run, statements: Sequence[ir.Statement], env: Environment) -> Executing:
     for statement in statements:
-        run.driver.spend(1)
+        if statement.origin.text:
+            run.driver.spend(1)
         try:
             if exit := (yield from _execute(run, statement, env)):
                 return exit

@@ -84,7 +84,16 @@ def _become(value: Value, type_: Type) -> None:
         value.become(type_)
 
 
+def _used_as_a_map(value: Value) -> Value:
+    """An untyped input that has only had parts read can still turn out to be a map."""
+    if type(value) is Unknown and value.type is _A_RECORD:
+        value.type, value.kind = map_of(ANY), "map"
+    return value
+
+
 class Structures:
+    """An operation that a value does not suit raises Failure, as the run would fail."""
+
     def __init__(self, system: ir.System, constraints: Constraints) -> None:
         self.system, self.constraints = system, constraints
 
@@ -163,7 +172,7 @@ class Structures:
         return computed(ops.equal, left, right)
 
     def contains(self, holder: Value, item: Value) -> Value:
-        self.need(holder)
+        _used_as_a_map(self.need(holder))
         if kind_of(holder) == "map" and type(holder) is Unknown:
             return self.is_present(self.item(holder, item))
         if kind_of(holder) == "map":
@@ -183,7 +192,7 @@ class Structures:
         return len(value) if type(value) in (list, dict) else computed(len, value)
 
     def iterable(self, value: Value) -> Value:
-        _become(self.need(value), list_of(ANY))
+        _become(_used_as_a_map(self.need(value)), list_of(ANY))
         if kind_of(value) not in ("list", "tuple", "map"):
             raise Failure
         return value

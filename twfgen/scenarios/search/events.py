@@ -1,5 +1,6 @@
 """What a scenario does next, each time that the workflow has nothing left to do."""
 
+import operator
 from datetime import datetime
 
 from twfgen import ir
@@ -90,10 +91,8 @@ class EventChooser:
     # Queries
 
     def _state_for(self, query: ir.Signature, run: Run) -> list[Value]:
-        return [
-            run.evaluator.state.values.get(variable)
-            for variable in self._knowledge.queries[query]
-        ]
+        state = run.evaluator.state.values
+        return [state.get(var) for var in self._knowledge.queries[query]]
 
     def _query(self, run: Run) -> Event | None:
         if run.outcome and (
@@ -106,17 +105,14 @@ class EventChooser:
             earlier = self._answered.get(query, [])
             if len(earlier) >= _MOST_ASKS + bool(run.outcome):
                 continue
-            if not earlier:
-                is_worth_asking = self._steering.has_news(query) or self._state_is_set(
-                    query, run
-                )
-            else:
+            is_set = self._state_is_set(query, run)
+            if earlier:
                 now = self._state_for(query, run)
-                has_changed = any(
-                    a is not b for a, b in zip(now, earlier[-1], strict=True)
-                )
-                is_worth_asking = has_changed or self._steering.has_news(query)
-            if is_worth_asking and (self._state_is_set(query, run) or run.outcome):
+                is_different = any(map(operator.is_not, now, earlier[-1]))
+            else:
+                is_different = is_set
+            is_worth_asking = is_different or self._steering.has_news(query)
+            if is_worth_asking and (is_set or run.outcome):
                 return Event("send", handler=query)
         return None
 
@@ -149,43 +145,30 @@ class EventChooser:
         return STOP
 
     def _wanted_handler(self, run: Run) -> ir.Signature | None:
-        running = [task.routine for task in run.handlers]
-        if (
-            self._steering.is_nearly_there
-            and self._steering.aims
-            and (handler := self._backlog(run))
-        ):
-            return handler
-        if self._steering.aims:
-            routine = self._steering.aims[0][0].routine
-            return (
-                routine
-                if routine.kind != "workflow" and routine not in running
-                else None
-            )
-        if self._steering.plan.is_quiet or (self._flow.parks and not _is_parked(run)):
+        steering, running = self._steering, [task.routine for task in run.handlers]
+        if steering.aims:
+            if steering.is_nearly_there and (handler := self._backlog(run)):
+                return handler
+            routine = steering.aims[0][0].routine
+            return None if routine.kind == "workflow" or routine in running else routine
+        if steering.plan.is_quiet or (self._flow.parks and not _is_parked(run)):
             return None
         for handler in self._flow.handlers:
             # The first of its messages is best left to a wait that takes it.
-            is_awaited = handler in run.queues and self._steering.is_new(
-                (self._flow.at[handler], 0)
-            )
+            is_first = steering.is_new((self._flow.at[handler], 0))
+            is_awaited = is_first and handler in run.queues
             is_free = handler.kind != "query" and handler not in running
-            if is_free and not is_awaited and self._steering.has_news(handler):
+            if is_free and not is_awaited and steering.has_news(handler):
                 return handler
         return None
 
     def _backlog(self, run: Run) -> ir.Signature | None:
         """An arrival that puts continue-as-new off, which saves a second long run."""
-        for close in self._flow.put_offs:
-            handlers = close.queues
-            is_empty = not any(run.queues[handler].untaken for handler in handlers)
+        for put_off in self._flow.put_offs:
+            is_empty = not any(run.queues[each].untaken for each in put_off.queues)
             if is_empty and not run.handlers and not _is_parked(run):
-                return (
-                    handlers[0]
-                    if self._steering.is_new((self._flow.at[close], PUT_OFF))
-                    else None
-                )
+                is_new = self._steering.is_new((self._flow.at[put_off], PUT_OFF))
+                return put_off.queues[0] if is_new else None
         return None
 
     def _has_a_purpose(self, task: Task) -> bool:

@@ -30,6 +30,8 @@ def _takes_a_message(point: Point, way: int) -> bool:
 
 
 class Steering:
+    """Records the ways that one run takes, and ranks those ahead of it."""
+
     def __init__(self, knowledge: Knowledge, plan: RunPlan) -> None:
         self.knowledge, self.plan, self.flow = knowledge, plan, knowledge.flow
         self.choices: list[Choice] = []
