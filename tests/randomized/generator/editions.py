@@ -1,6 +1,11 @@
 """Editions of a parent and its child, whose every run has a known outcome."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from hypothesis import strategies as st
+
+from randomized.generator.choices import Choices
 
 FIELDS = ("code", "zone", "size")
 UNREAD, JOINED, TYPED = "unread", "joined", "typed"
@@ -16,23 +21,23 @@ class Edition:
     gained: frozenset[str] = frozenset()
     """Of the definitions that can gain a trailing parameter."""
 
-    def edited(self, random):
+    def edited(self, choose):
         """Another edition, and the kind of edit that made it."""
-        kind = random.choice(["type", "type", "signature", "pair", "child", "parent"])
+        kind = choose.pick(["type", "type", "signature", "pair", "child", "parent"])
         if kind == "type":
-            fields, index = list(self.fields), random.randrange(len(FIELDS))
-            fields[index] = random.choice(
+            fields, index = list(self.fields), choose.index(len(FIELDS))
+            fields[index] = choose.pick(
                 sorted({UNREAD, JOINED, TYPED} - {fields[index]})
             )
             return replace(self, fields=tuple(fields)), kind
         lacking = sorted({"Order", "Next", "Hold", "Kid"} - self.gained)
         if kind == "signature" and lacking:
-            return replace(self, gained=self.gained | {random.choice(lacking)}), kind
+            return replace(self, gained=self.gained | {choose.pick(lacking)}), kind
         if kind == "pair":
             return replace(self, child_signals=not self.child_signals), kind
         if kind == "child":
-            return replace(self, child_tag=random.randrange(10**6)), kind
-        tag, pauses = random.randrange(10**6), random.random() < 0.5
+            return replace(self, child_tag=self.child_tag + 1 + choose.index(99)), kind
+        tag, pauses = self.parent_tag + 1 + choose.index(99), choose.chance(0.5)
         return replace(self, parent_tag=tag, pauses=pauses), "parent"
 
     def design(self):
@@ -103,9 +108,23 @@ activity Report(text: string) -> (string):
 _FIRMLY = 'if (firmly):\n        return "firm"\n    '
 
 
-def parcel_from(random):
-    """Unless it is worded, it holds numbers where a later edition may want strings."""
-    worded = random.random() < 0.5
-    values = {name: random.randrange(100) for name in FIELDS}
-    fields = {name: f"w{n}" if worded else n for name, n in values.items()}
-    return {"town": random.choice(["Ayr", "Ely"]), "worded": worded, **fields}
+class Deployment(NamedTuple):
+    edition: Edition
+    edit: str
+    reverts_first: bool
+    is_mixed: bool
+    """Whether workers of the release before it share the queue."""
+
+
+@st.composite
+def deployments(draw, count):
+    """What follows `Edition()`. The first is mixed, and the third follows a revert."""
+    choose, line, found = Choices(draw), [Edition()], []
+    for step in range(count):
+        reverts = len(line) > 1 and (step == 2 or choose.chance(0.2))
+        if reverts:
+            line.pop()
+        edition, edit = line[-1].edited(choose)
+        line.append(edition)
+        found.append(Deployment(edition, edit, reverts, not step or choose.chance(0.6)))
+    return found

@@ -2,10 +2,26 @@
 
 from contextlib import suppress
 
-from reference import names
-from reference.scopes import BranchScope, Scope
-from reference.tasks import EARLY, LAST, LATE, NO_WAIT, Claim, Condition, Task, Wait
-from reference.values import Results, Unspecified, arguments, copy, evaluate, is_true
+from randomized.reference import names
+from randomized.reference.scopes import BranchScope, Scope
+from randomized.reference.tasks import (
+    EARLY,
+    LAST,
+    LATE,
+    NO_WAIT,
+    Claim,
+    Condition,
+    Task,
+    Wait,
+)
+from randomized.reference.values import (
+    Results,
+    Unspecified,
+    arguments,
+    copy,
+    evaluate,
+    is_true,
+)
 from twfgen.parser import syntax as s
 from twfgen.parser import walk
 

@@ -1,7 +1,7 @@
 """Random edits to types, signatures and a parent and its child, on a real server.
 
 Each is released, some are reverted, and workers of two releases often share the queue.
-RANDOM_RELEASES=10:14:8 takes the seeds 10 to 13, and makes 8 edits for each.
+RANDOM_EDITS=8 makes that many edits for each seed.
 """
 
 import asyncio
@@ -15,11 +15,13 @@ from itertools import cycle
 from random import Random
 
 import pytest
-from random_editions import Edition, parcel_from
 from released import marker, release, worker_process
 from temporalio.testing import WorkflowEnvironment
 
-FIRST, END, EDITS = map(int, os.environ.get("RANDOM_RELEASES", "0:1:3").split(":"))
+from randomized.generator.editions import FIELDS, Edition, deployments
+from randomized.sampling import example, seeds
+
+EDITS = int(os.environ.get("RANDOM_EDITS", "3"))
 ROUNDS_A_TURN = 25
 PROMPT = (
     'history.workflowTaskRetryMaxInterval="100ms"',
@@ -80,6 +82,14 @@ class Team:
                     await asyncio.sleep(0.2)
 
 
+def parcel_from(random):
+    """Unless it is worded, it holds numbers where a later edition may want strings."""
+    worded = random.random() < 0.5
+    values = {name: random.randrange(100) for name in FIELDS}
+    fields = {name: f"w{n}" if worded else n for name, n in values.items()}
+    return {"town": random.choice(["Ayr", "Ely"]), "worded": worded, **fields}
+
+
 async def nudge(handle):
     """Sends the present run its one signal. Returns False once all have ended."""
     events = (await handle.fetch_history()).events
@@ -122,7 +132,7 @@ async def runs_of(client, handle):
         ].workflow_execution_continued_as_new_event_attributes.new_execution_run_id
 
 
-@pytest.mark.parametrize("seed", range(FIRST, END))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_no_run_is_stuck_or_wrong(project, address, seed):
     """`address` is asked for so that this is skipped where there is no server."""
     asyncio.run(asyncio.wait_for(on_a_server(project, seed), 60 * (EDITS + 2)))
@@ -139,17 +149,15 @@ async def on_a_server(project, seed):
 
 
 async def live_with(project, client, seed):
-    random = Random(seed)
-    team = Team(project, client.service_client.config.target_host, random)
+    team = Team(project, client.service_client.config.target_host, Random(seed))
     team.release(Edition())
     await team.work([team.line[-1][1]])
-    for step in range(EDITS):
+    # A failure is not shrunk: which worker takes a task differs from one try to the next.
+    for edition, kind, reverts_first, is_mixed in example(deployments(EDITS), seed):
         previous = team.line[-1][1]
-        if len(team.line) > 1 and (step == 2 or random.random() < 0.2):
+        if reverts_first:
             team.revert()
-        edition, kind = team.line[-1][0].edited(random)
         team.release(edition)
-        is_mixed = step == 0 or random.random() < 0.6
         team.tally.update([kind, *["mixed fleets"] * is_mixed])
         await team.work([team.line[-1][1], *[previous] * is_mixed])
     await team.finish()

@@ -1,21 +1,17 @@
-"""Generated code does what the reference evaluator does, on random designs and schedules.
-
-REFERENCE_DESIGNS=0:500 widens the range of seeds.
-"""
+"""Generated code does what the reference evaluator does, on random designs and schedules."""
 
 import ast
-import os
+from collections import Counter
 from pathlib import Path
 
-import pytest
-import reference
-from reference.comparing import scaffolded, trials
-from reference.designs import design
-from reference.judging import judge
-from reference.shrinking import shrunk
-from reference.traces import Event
+from randomized import reference
+from randomized.generator.designs import designs
+from randomized.generator.vocabulary import Dialect
+from randomized.reference.comparing import scaffolded, trials
+from randomized.reference.judging import judge
+from randomized.reference.traces import Event
+from randomized.sampling import batches, check
 
-FIRST, END = map(int, os.environ.get("REFERENCE_DESIGNS", "0:40").split(":"))
 SCHEDULES = 20
 
 PAYOUT = """\
@@ -31,12 +27,22 @@ activity Count(tag: string, value: int) -> (int):
 """
 
 
-@pytest.mark.parametrize("seed", range(FIRST, END))
-def test_generated_code_agrees_with_the_evaluator(seed):
-    found = trials(design(seed), SCHEDULES)
-    if found[-1].verdict.is_wrong:
-        pytest.fail(str(shrunk(found[-1])), pytrace=False)
-    assert any(each.verdict.agreed for each in found)
+@batches(40)
+def test_generated_code_agrees_with_the_evaluator(batch):
+    tally = Counter()
+
+    def compare(design):
+        found = trials(design, SCHEDULES)
+        assert not found[-1].verdict.is_wrong, str(found[-1])
+        for trial in found:
+            tally["runs"] += 1
+            tally["runs compared to the end"] += not trial.verdict.left_open
+            tally["steps"] += trial.verdict.agreed
+
+    for seed in batch:
+        check(compare, designs(Dialect.EVALUATED), seed)
+    print(dict(tally))
+    assert tally["steps"] >= tally["runs"]
 
 
 def test_a_wrong_argument_is_found_whatever_the_order():
@@ -52,10 +58,6 @@ def test_a_wrong_argument_is_found_whatever_the_order():
     verdict = judge(subject.file, steps)
     assert verdict.missing == ['call Count("pay", 100)']
     assert verdict.unexpected == ['call Count("pay", 300)']
-
-
-def test_a_seed_always_gives_the_same_design():
-    assert design(1) == design(1) != design(2)
 
 
 def test_the_reference_takes_only_the_parser_from_the_compiler():

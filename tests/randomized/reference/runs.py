@@ -2,13 +2,26 @@
 
 from itertools import takewhile
 
-from reference import names
-from reference.sagas import Saga
-from reference.scopes import Scope
-from reference.statements import Return, Statements
-from reference.tasks import EARLY, Arrival, Condition, Pending, Scheduler, Wait
-from reference.traces import call_label, message_of, timer_label, written
-from reference.values import Failure, Unspecified, arguments, evaluate, received
+from randomized.reference import names
+from randomized.reference.sagas import Saga
+from randomized.reference.scopes import Scope
+from randomized.reference.statements import Return, Statements
+from randomized.reference.tasks import (
+    EARLY,
+    Arrival,
+    Condition,
+    Pending,
+    Scheduler,
+    Wait,
+)
+from randomized.reference.traces import call_label, message_of, timer_label, written
+from randomized.reference.values import (
+    Failure,
+    Unspecified,
+    arguments,
+    evaluate,
+    received,
+)
 from twfgen.parser import syntax as s
 from twfgen.parser import walk
 

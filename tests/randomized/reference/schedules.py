@@ -2,8 +2,8 @@
 
 from random import Random
 
-from reference.blocks import CALLEES
-from reference.traces import Event
+from randomized.generator.vocabulary import CALLEES
+from randomized.reference.traces import Event
 
 STEPS = 40
 
@@ -27,7 +27,9 @@ def random_steps(seed, workflow, execution):
         if call.is_cancelled and random.random() < 0.5:
             return Event("stop", call.label)
         if random.random() >= failing:
-            return Event("finish", call.label, _payload(random, CALLEES[call.name][2]))
+            return Event(
+                "finish", call.label, _payload(random, CALLEES[call.name].gives)
+            )
         kind = random.choice(["fail", "fail", "outage", "timeout"])
         error = random.choice(["Refused", "Gone"]) if kind == "fail" else None
         return Event(kind, call.label, error)

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from harness import Project
 
-from reference.blocks import COMPENSATED
-from reference.judging import TRIES, Verdict, judge
-from reference.schedules import random_steps
-from reference.sdk import Execution
-from reference.traces import Step
+from randomized.generator.vocabulary import COMPENSATED
+from randomized.reference.judging import Verdict, judge
+from randomized.reference.schedules import random_steps
+from randomized.reference.sdk import Execution
+from randomized.reference.traces import Step
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser.parse import parse_text
 
@@ -37,37 +37,21 @@ class Trial(NamedTuple):
 class Subject:
     """A design, and the class that was generated for its first workflow, Main."""
 
-    def __init__(self, design, workflow_class, tries):
-        self.design, self.workflow_class, self.tries = design, workflow_class, tries
+    def __init__(self, design, workflow_class):
+        self.design, self.workflow_class = design, workflow_class
         self.file = parsed(design)
         self.workflow = self.file.definitions[0]
 
     def at_random(self, seed):
-        seed = f"{seed} {self.design}"
         return self._trial(lambda run: random_steps(seed, self.workflow, run))
 
     def scripted(self, schedule):
-        """Events that cannot happen by the time of their step are left out."""
-
-        def steps(run):
-            return filter(None, (self._possible(events, run) for events in schedule))
-
-        return self._trial(steps)
-
-    def _possible(self, events, run):
-        if run.has_ended and not run.next_run:
-            return []
-        if run.has_ended != (events[0].kind == "resume"):
-            return []
-        subjects = {"", self.workflow.name}
-        subjects |= {each.name for each in self.workflow.handlers}
-        subjects |= {each.label for each in [*run.calls, *run.timers]}
-        return [each for each in events if each.subject in subjects]
+        return self._trial(lambda run: schedule)
 
     def _trial(self, schedule_for):
         with closing(Execution(self.workflow_class, COMPENSATED)) as run:
             steps = [Step(events, run.step(events)) for events in schedule_for(run)]
-        return Trial(self.design, steps, judge(self.file, steps, self.tries))
+        return Trial(self.design, steps, judge(self.file, steps))
 
 
 def parsed(design):
@@ -75,7 +59,7 @@ def parsed(design):
 
 
 @contextmanager
-def scaffolded(design, tries=TRIES):
+def scaffolded(design):
     with tempfile.TemporaryDirectory() as folder, Project(Path(folder)) as project:
         project.scaffold(design)
         [main] = [each for each in project.workflows() if each.__name__ == "Main"]
@@ -83,7 +67,7 @@ def scaffolded(design, tries=TRIES):
         logging.disable(logging.CRITICAL)
         try:
             with warnings.catch_warnings(action="ignore"):
-                yield Subject(design, main, tries)
+                yield Subject(design, main)
         finally:
             logging.disable(logging.NOTSET)
 
@@ -92,8 +76,8 @@ def trials(design, schedules):
     """One for each schedule, up to the first that disagrees."""
     with scaffolded(design) as subject:
         found = []
-        for seed in range(schedules):
-            found.append(subject.at_random(seed))
+        for number in range(schedules):
+            found.append(subject.at_random(f"{number} {design}"))
             if found[-1].verdict.is_wrong:
                 break
         return found

@@ -21,7 +21,7 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import UnsandboxedWorkflowRunner, WorkflowInstanceDetails
 from temporalio.worker.workflow_sandbox._runner import _fake_info
 
-from reference.traces import call_label, message_of, timer_label, written
+from randomized.reference.traces import call_label, message_of, timer_label, written
 
 _PAYLOADS = pydantic_data_converter.payload_converter
 _CANCELLED = {"message": "cancelled", "canceled_failure_info": {}}

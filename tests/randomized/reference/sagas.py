@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from reference.tasks import Pending, Task, Wait
+from randomized.reference.tasks import Pending, Task, Wait
 
 
 class Compensation(NamedTuple):

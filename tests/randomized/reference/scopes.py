@@ -1,6 +1,6 @@
 """Where the variables of a run, of a handler's call and of a branch are kept."""
 
-from reference.values import Results, Unspecified, copy
+from randomized.reference.values import Results, Unspecified, copy
 
 
 class Scope:

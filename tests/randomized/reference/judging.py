@@ -5,8 +5,8 @@ import itertools
 from collections import Counter
 from typing import NamedTuple
 
-from reference.runs import Run
-from reference.values import Unspecified
+from randomized.reference.runs import Run
+from randomized.reference.values import Unspecified
 
 TRIES = 600
 """How many orders are tried before a trace counts as wrong."""

@@ -1,6 +1,10 @@
-"""Random edits of the workflows in a design from `random_designs`."""
+"""Random edits to the statements of a design."""
 
 import re
+
+from hypothesis import strategies as st
+
+from randomized.generator.choices import Choices
 
 _SWAPS = [
     (r" < ", " >= "),
@@ -10,40 +14,42 @@ _SWAPS = [
     (r" and ", " or "),
     (r"\btrue\b", "false"),
     (r'"red"', '"blue"'),
-    (r'"green"', '"red"'),
+    (r'"blue"', '"red"'),
     (r"(?<![\w.\"-])\d+(?![\w.\"])", "4"),
     (r"\b\d+[smhd]\b", "9m"),
     (r"\.size\b", ".size / 2"),
-    (r"\bs0\b(?! =)", "s1"),
-    (r"\bp0\b(?!:)", "p1"),
+    (r"\btotal\b(?! =)", "lap"),
+    (r"\bn\b(?![:=])", "total"),
     (r"^(\s*)((?:workflow|nexus) [^>]*)$", r"\1detach \2"),
     (r"close complete\(.*\)", 'close fail("no")'),
 ]
+_NEW_STEPS = ['activity Count("new", 1)', "await timer(3s)", "fresh = uuid()"]
 _NOT_A_STATEMENT = re.compile(
     r"\s*(#|state:|condition |el(se|if)|case |id:|(signal|query|update) \w+\(.*:$)"
 )
 
 
-def edited(text, random):
-    """The design with one edit, and that edit's name. It may not be a valid design."""
-    lines = text.split("\n")
-    start = random.choice(_statements(lines))
+@st.composite
+def edits(draw, text):
+    """The design with one edit. It may not be a valid design."""
+    choose, lines = Choices(draw), text.split("\n")
+    start = choose.pick(_statements(lines))
     end = start + 1
     pad = _indent(lines[start])
     while _indent(lines[end]) > pad or lines[end].startswith(
         (f"{pad}else", f"{pad}elif")
     ):
         end += 1
-    name = random.choice(list(_EDITS))
-    new = _EDITS[name](lines[start:end], pad, _new_step(text, random), random)
+    name = choose.pick(list(_EDITS))
+    new = _EDITS[name](lines[start:end], pad, choose.pick(_NEW_STEPS), choose)
     if name == "swap" and _indent(lines[end]) == pad and not lines[end].endswith(":"):
         new, end = [lines[end], *new], end + 1
     result = "\n".join([*lines[:start], *new, *lines[end:]])
     if name == "rename":
         result = re.sub(
-            rf"\b{random.choice(['v1', 'v2', 's0', 'p0'])}\b", "other", result
+            rf"\b{choose.pick(['n', 'm', 'xs', 'total'])}\b", "other", result
         )
-    return result, name
+    return result
 
 
 def _indent(line):
@@ -63,28 +69,18 @@ def _statements(lines):
     return found
 
 
-def _new_step(text, random):
-    name, parameters = random.choice(
-        re.findall(r"^activity (\w+)\((.*?)\)", text, re.M)
-    )
-    nulls = ", ".join(["null"] * parameters.count(":"))
-    return random.choice(
-        [f"activity {name}({nulls})", "await timer(3s)", "fresh = uuid()"]
-    )
-
-
 def _deeper(block):
     return [f"    {line}" for line in block]
 
 
-def _retouched(block, random):
+def _retouched(block, choose):
     edits = [
         (number, changed)
         for number, line in enumerate(block)
         for pattern, replacement in _SWAPS
         if (changed := re.sub(pattern, replacement, line, count=1)) != line
     ]
-    number, changed = random.choice(edits or [(0, block[0])])
+    number, changed = choose.pick(edits or [(0, block[0])])
     return [*block[:number], changed, *block[number + 1 :]]
 
 
@@ -107,7 +103,7 @@ _EDITS = {
     ],
     "options": lambda block, pad, step, _: _with_options(block, pad),
     **{
-        f"retouch {n}": lambda block, pad, step, random: _retouched(block, random)
+        f"retouch {n}": lambda block, pad, step, choose: _retouched(block, choose)
         for n in range(6)
     },
     "patched add": lambda block, pad, step, _: [
@@ -119,9 +115,9 @@ _EDITS = {
         f'{pad}if (not patched("fix")):',
         *_deeper(block),
     ],
-    "patched replace": lambda block, pad, step, random: [
+    "patched replace": lambda block, pad, step, choose: [
         pad + _PATCHED,
-        *_deeper([pad + step, *_retouched(block, random)]),
+        *_deeper([pad + step, *_retouched(block, choose)]),
         f"{pad}else:",
         *_deeper(block),
     ],

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from reference.values import Failure
+from randomized.reference.values import Failure
 
 
 class Wait(NamedTuple):

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from reference.values import HOLE
+from randomized.reference.values import HOLE
 from twfgen.parser import syntax as s
 from twfgen.parser import walk
 
