@@ -9,5 +9,6 @@ def in_python(design: Design) -> set[s.Definition]:
     hosted: dict[bool, set[s.Definition]] = {True: set(), False: set()}
     for each in design.deployments:
         hosted[each.in_python].update(each.workflows, each.activities, each.services)
-    defined = {*design.workflows, *design.activities, *design.services}
+    defined: set[s.Definition] = {*design.workflows, *design.activities}
+    defined.update(design.services)
     return defined - (hosted[False] - hosted[True])
