@@ -8,6 +8,8 @@ from twfgen.analysis.analyse import analyse
 from twfgen.diagnostics import Diagnostics
 from twfgen.emit.python.names import Names
 from twfgen.ir.lowering.system import lower
+from twfgen.language import types as t
+from twfgen.language.built_ins import BUILT_INS, BuiltIn
 from twfgen.settings import Settings
 
 ACTIVITIES = """
@@ -142,7 +144,7 @@ def test_only_what_is_shared_is_state(analysed, body, state):
         ("query A() -> (int):\n    return 1, 2\npass", "ARGUMENT_COUNT"),
     ],
 )
-def test_a_misfit_is_reported(analysed, body, code):
+def test_a_mismatch_is_reported(analysed, body, code):
     assert code in [each.code for each in analysed(body)[1]]
 
 
@@ -156,3 +158,12 @@ def test_an_error_in_one_workflow_does_not_hide_the_faults_of_another(tmp_path):
     found = {(each.code, each.remedy) for each in diagnostics.in_order()}
     assert ("HOLE", "did you mean `total`?") in found
     assert "UNDEFINED_ACTIVITY" in {code for code, _ in found}
+
+
+def test_a_row_in_the_table_types_a_new_built_in(analysed, monkeypatch):
+    row = BuiltIn("seconds", "{0}.total_seconds()", (t.DURATION,), t.FLOAT)
+    monkeypatch.setitem(BUILT_INS, row.name, row)
+    program, found = analysed("y = Out{a: seconds(x.a)}")
+    assert found == []
+    assert program.named["Input"].fields == {"a": t.DURATION}
+    assert program.named["Out"].fields == {"a": t.FLOAT}

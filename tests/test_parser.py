@@ -1,5 +1,8 @@
 """What the parser makes of each construct, and of each fault."""
 
+import os
+import subprocess
+import sys
 import textwrap
 from datetime import timedelta
 from decimal import Decimal
@@ -72,6 +75,30 @@ def test_every_rule_of_the_grammar_has_a_builder():
         is_inlined = rule.options.expand1 or rule.origin.name.startswith("_")
         if rule.alias or not is_inlined:
             assert callable(line_parser.builder(rule.alias or rule.origin.name))
+
+
+def test_the_parser_is_cached_with_the_bytecode_and_survives_damage(tmp_path):
+    def parse(**environment):
+        script = (
+            "from twfgen.parser.grammar import *; print(len(tokenize('a+1', '', 1)))"
+        )
+        folders = {
+            "PYTHONPYCACHEPREFIX": str(tmp_path / "code"),
+            "TMPDIR": str(tmp_path),
+        }
+        environment = {**os.environ, **folders, **environment}
+        done = subprocess.run(
+            [sys.executable, "-c", script], env=environment, capture_output=True
+        )
+        assert (done.stdout.strip(), done.stderr) == (b"3", b"")
+        return list(tmp_path.rglob("*.pickle"))
+
+    assert parse(PYTHONDONTWRITEBYTECODE="1") == []
+    (cached,) = parse(PYTHONDONTWRITEBYTECODE="")
+    assert cached.is_relative_to(tmp_path / "code")
+    cached.write_bytes(cached.read_bytes()[:1000])
+    assert parse(PYTHONDONTWRITEBYTECODE="") == [cached]
+    assert cached.stat().st_size > 1000
 
 
 @pytest.mark.parametrize(
@@ -270,6 +297,26 @@ def test_calls_and_waits():
     assert detached.target.detached
     assert (send.qualifier, send.head.name, send.name) == ("pkg", "Other", "Poke")
     assert show([send.address, send.run_id]) == "other-|a.id, a.run"
+
+
+def test_the_walk_reaches_every_node_once():
+    (workflow,) = definitions("""
+        workflow W(a: int = 1):
+            signal S():
+                b = R{k: {"x": c}}
+            await one:
+                # twfgen: compensate Undo(d)
+                activity A(named: e) -> f:
+                    options:
+                        task_queue: "q-{g}"
+                    pass
+                await all:
+                    await timer(h)
+        """)
+    names = [name.name for name in walk.find(s.Name, workflow)]
+    assert sorted(names) == list("bcdefgh")
+    kinds = [type(each) for each in walk.statements(workflow.body)]
+    assert kinds == [s.AwaitOne, s.Case, s.Pass, s.Case, s.AwaitAll, s.Await]
 
 
 def test_a_whole_file():

@@ -1,7 +1,13 @@
 """Has lark split a line into tokens, and parse them, by grammar.lark."""
 
+import os
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
+from hashlib import sha256
+from importlib.util import cache_from_source
+from pathlib import Path
 from typing import Any
 from unicodedata import is_normalized
 
@@ -20,8 +26,15 @@ _STARTS = [
     *["definition", "annotation", "handler", "operation", "setting"],
     *["worker_entry", "namespace_entry"],
     *["statement", "control", "alternative", "race_case", "switch_case", "plain_line"],
-    *["lone_expression", "lone_type", "lone_parameter"],
+    *["lone_expression", "lone_type", "lone_parameter", "prose_token"],
 ]
+_OPTIONS: dict[str, Any] = {
+    "parser": "lalr",
+    "lexer": "basic",
+    "start": _STARTS,
+    "propagate_positions": True,
+    "maybe_placeholders": False,
+}
 _END = "$END"
 _DESCRIBED = {
     _END: "the end of the line",
@@ -35,22 +48,26 @@ _DESCRIBED = {
 
 @cache
 def parser() -> lark.Lark:
-    # lark's cache is left off: it is a pickle, by default in a folder that all share.
-    return lark.Lark.open(
-        "grammar.lark",
-        rel_to=__file__,
-        parser="lalr",
-        lexer="basic",
-        start=_STARTS,
-        propagate_positions=True,
-        maybe_placeholders=False,
-    )
+    """Building takes ten times as long as loading, so the built parser is saved.
 
-
-@cache
-def _lexer() -> lark.Lark:
-    """Unlike the parser's own lexer, it keeps the terminals that no rule takes."""
-    return lark.Lark(parser().grammar, parser=None, lexer="basic", start=_STARTS)
+    It is a pickle, and lark's `cache=True` would read one from a folder that all users
+    share. It lies beside this module's bytecode instead, which is trusted already.
+    """
+    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+    version = sha256(f"{grammar}{_OPTIONS}{lark.__version__}".encode()).hexdigest()
+    saved = Path(f"{cache_from_source(__file__)}.{version[:16]}.pickle")
+    # A file that is missing, or damaged in whatever way, is made again.
+    with suppress(Exception), saved.open("rb") as file:
+        return lark.Lark.load(file)
+    built = lark.Lark(grammar, **_OPTIONS)
+    if not sys.dont_write_bytecode:
+        with suppress(OSError):
+            # Another process may be starting too, and must not read half a file.
+            draft = saved.with_suffix(f".{os.getpid()}")
+            with draft.open("wb") as written:
+                built.save(written)
+            draft.replace(saved)
+    return built
 
 
 @cache
@@ -76,11 +93,13 @@ def first_words(start: str) -> frozenset[str]:
 
 def tokenize(text: str, file: str, line: int) -> list[Token]:
     tokens = []
-    for found in _lexer().lex(text):
+    # `Lark.lex` would build its lexer anew for every line.
+    lexer: Any = parser().parse_interactive(text, "prose_token").lexer_thread
+    for found in lexer.lex(None):
         kind, word = _spellings().get(found.type, found.type), found.value
         if kind == "WORD" and word.isidentifier() and is_normalized("NFKC", word):
             kind = "NAME"
-        tokens.append(Token(kind, word, Position(file, line, found.column or 0)))
+        tokens.append(Token(kind, word, Position(file, line, found.column)))
     return tokens
 
 

@@ -18,46 +18,52 @@ _SAVE_AS_UTF8 = "save the design as UTF-8 text"
 
 def parse_file(path: Path, shown: str, diagnostics: Diagnostics) -> s.File:
     """`shown` is the file's name in diagnostics."""
-    start = Position(shown, 1, 1)
     try:
-        with path.open("rb") as file:
-            data = file.read(limits.FILE_BYTES.most + 1)
-        if len(data) > limits.FILE_BYTES.most:
-            diagnostics.error(*limits.FILE_BYTES.error(start).args)
-        else:
-            return parse_text(data.decode("utf-8"), shown, diagnostics)
-    except OSError as error:
-        message = f"this file cannot be read: {error.strerror}"
-        diagnostics.error(start, "FILE_UNREADABLE", message, "check its path")
-    except UnicodeDecodeError as error:
-        before = data[: error.start]
-        column = len(before.rpartition(b"\n")[2].decode("utf-8")) + 1
-        diagnostics.error(
-            Position(shown, before.count(b"\n") + 1, column),
-            "FILE_UNREADABLE",
-            f"this file is not UTF-8: the byte 0x{data[error.start]:02X} suggests UTF-16, "
-            "another encoding or a binary file",
-            _SAVE_AS_UTF8,
-        )
-    return s.File(shown, None, (), ())
+        text = _load(path, Position(shown, 1, 1))
+    except ParseError as error:
+        diagnostics.error(*error.args)
+        return s.File(shown)
+    return parse_text(text, shown, diagnostics)
 
 
 def parse_text(text: str, shown: str, diagnostics: Diagnostics) -> s.File:
-    start = Position(shown, 1, 1)
-    if len(text) > limits.FILE_BYTES.most:
-        diagnostics.error(*limits.FILE_BYTES.error(start).args)
-    elif "\0" in text:
+    try:
+        source = diagnostics.sources[shown] = _split(text, Position(shown, 1, 1))
+    except ParseError as error:
+        diagnostics.error(*error.args)
+        return s.File(shown)
+    return _FileReader(source, shown, diagnostics).read()
+
+
+def _load(path: Path, start: Position) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.FILE_BYTES.most + 1)
+        limits.FILE_BYTES.check(len(data), start)
+        return data.decode("utf-8")
+    except OSError as error:
+        message = f"this file cannot be read: {error.strerror}"
+        raise ParseError(start, "FILE_UNREADABLE", message, "check its path") from None
+    except UnicodeDecodeError as error:
+        before = data[: error.start].decode("utf-8").split("\n")
+        at = Position(start.file, len(before), len(before[-1]) + 1)
+        message = (
+            f"this file is not UTF-8: the byte 0x{data[error.start]:02X} suggests UTF-16, "
+            "another encoding or a binary file"
+        )
+        raise ParseError(at, "FILE_UNREADABLE", message, _SAVE_AS_UTF8) from None
+
+
+def _split(text: str, start: Position) -> list[str]:
+    limits.FILE_BYTES.check(len(text), start)
+    if "\0" in text:
         message = (
             "this file is not UTF-8: its NUL bytes suggest UTF-16 or a binary file"
         )
-        diagnostics.error(start, "FILE_UNREADABLE", message, _SAVE_AS_UTF8)
-    else:
-        text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        if text.count("\n") <= limits.FILE_LINES.most:
-            source = diagnostics.sources[shown] = text.split("\n")
-            return _FileReader(source, shown, diagnostics).read()
-        diagnostics.error(*limits.FILE_LINES.error(start).args)
-    return s.File(shown, None, (), ())
+        raise ParseError(start, "FILE_UNREADABLE", message, _SAVE_AS_UTF8)
+    lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+    limits.FILE_LINES.check(len(lines) - 1, start)
+    return lines
 
 
 class _FileReader:
@@ -65,12 +71,9 @@ class _FileReader:
         self._source = source
         self._layout = Layout(source, shown)
         self._diagnostics = diagnostics
-        self._file = shown
-        self._bodies = DefinitionReader(self._diagnostics)
-        self._package: s.Name | None = None
-        self._imports: list[s.Import] = []
+        self._file = s.File(shown)
+        self._bodies = DefinitionReader(diagnostics)
         self._definitions: list[s.Definition] = []
-        self._broken: set[str] = set()
 
     def read(self) -> s.File:
         stacked: list[LogicalLine] = []
@@ -96,17 +99,12 @@ class _FileReader:
             read_sdks(self._diagnostics, stacked, None)
         for stray in self._layout.stray_directives:
             directives.report_stray(self._diagnostics, stray.at)
-        return s.File(
-            self._file,
-            self._package,
-            tuple(self._imports),
-            tuple(self._definitions),
-            frozenset(self._broken),
-        )
+        self._file.definitions = tuple(self._definitions)
+        return self._file
 
     def _note_broken(self, heading: str) -> None:
         if name := _DEFINED_NAME.match(heading):
-            self._broken.add(name[1])
+            self._file.broken.add(name[1])
 
     def _read_root(self, line: LogicalLine, stacked: list[LogicalLine]) -> None:
         sdks = read_sdks(self._diagnostics, stacked, line) if stacked else ()
@@ -164,16 +162,15 @@ class _FileReader:
                 )
 
     def _add_clause(self, line: LogicalLine, clause: s.Name | s.Import) -> None:
-        late = bool(self._definitions or self._broken)
+        file, error = self._file, self._diagnostics.error
+        late = bool(self._definitions or file.broken)
         if isinstance(clause, s.Import):
-            self._imports.append(clause)
+            file.imports.append(clause)
             if late:
                 message = "an import cannot follow a definition"
-                self._diagnostics.error(line.at, "SYNTAX", message, "move it up")
-        elif late or self._imports or self._package:
+                error(line.at, "SYNTAX", message, "move it up")
+        elif late or file.imports or file.package:
             message = "a file has one `package` clause, before all else"
-            self._diagnostics.error(
-                line.at, "SYNTAX", message, "move it up, or drop it"
-            )
+            error(line.at, "SYNTAX", message, "move it up, or drop it")
         else:
-            self._package = clause
+            file.package = clause

@@ -1,6 +1,6 @@
 """Syntax nodes. No node appears twice in a tree, so each can key a table of facts.
 
-`Expression`, `Statement` and `AnyDefinition` are closed unions. A node's first line gives
+`Expression`, `Statement` and `Definition` are closed unions. A node's first line gives
 the fields that have no default; the lines under it fill in the rest.
 """
 
@@ -9,14 +9,19 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, field
 from datetime import timedelta
 from decimal import Decimal
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, dataclass_transform
 
 from twfgen.diagnostics import Position
 from twfgen.node import node
 
 
-@node
-class Syntax:
+@dataclass_transform(eq_default=False, field_specifiers=(field,))
+class _Dataclass:
+    def __init_subclass__(cls) -> None:
+        node(cls)
+
+
+class Syntax(_Dataclass):
     at: Position
 
 
@@ -28,25 +33,21 @@ def _block() -> Any:
 # Expressions
 
 
-@node
 class Name(Syntax):
     name: str
 
 
-@node
 class Constant(Syntax):
     """A number with a point is a Decimal, so that it stays exact if it meets one."""
 
     value: str | bool | int | Decimal | timedelta | None
 
 
-@node
 class Field(Syntax):
     base: Expression
     name: str
 
 
-@node
 class Index(Syntax):
     base: Expression
     index: Expression
@@ -57,7 +58,6 @@ class Argument(NamedTuple):
     value: Expression
 
 
-@node
 class Apply(Syntax):
     """`f(x)`, or a method call if `function` is a Field."""
 
@@ -65,7 +65,6 @@ class Apply(Syntax):
     arguments: tuple[Argument, ...]
 
 
-@node
 class Construct(Syntax):
     """`R{a: x}`. Bare entries have been given their field names."""
 
@@ -75,27 +74,23 @@ class Construct(Syntax):
     """The fields of bare entries whose own name another entry had taken."""
 
 
-@node
 class ListOf(Syntax):
     items: tuple[Expression, ...]
     in_parentheses = False
     """`(a, b)`, not `[a, b]`. Not a field: only the parser cares."""
 
 
-@node
 class MapOf(Syntax):
     """A key written as a bare name, `{a: 1}`, is a string Constant."""
 
     entries: tuple[tuple[Expression, Expression], ...]
 
 
-@node
 class Unary(Syntax):
     operator: Literal["-", "not"]
     operand: Expression
 
 
-@node
 class Binary(Syntax):
     """`operator` is Python's: + - * / % == != < <= > >= and, or, in, not in."""
 
@@ -104,14 +99,12 @@ class Binary(Syntax):
     right: Expression
 
 
-@node
 class Prose(Syntax):
     """Text that is no expression: a line, a condition, an argument or a right side."""
 
     text: str
 
 
-@node
 class Template(Syntax):
     """A string with `{path}` holes. Each hole is a Name or a chain of Fields on one.
 
@@ -140,7 +133,6 @@ Expression = (
 # Options and comments
 
 
-@node
 class Option(Syntax):
     """`value` is a nested block, or a Constant, a Name, a ListOf or a Template."""
 
@@ -159,7 +151,6 @@ class Notes(NamedTuple):
     """Whether a blank line came first."""
 
 
-@node
 class Directive(Syntax):
     """`# twfgen: compensate|catch|retry ...`; the parser itself applies `allow`.
 
@@ -173,7 +164,6 @@ class Directive(Syntax):
 # Things to wait for
 
 
-@node
 class Call(Syntax):
     """A call of an activity, a workflow, or the operation `name` of a Nexus service."""
 
@@ -187,12 +177,10 @@ class Call(Syntax):
     service: str | None = None
 
 
-@node
 class Timer(Syntax):
     duration: Expression
 
 
-@node
 class Arrival(Syntax):
     kind: Literal["signal", "update"]
     name: str
@@ -201,7 +189,6 @@ class Arrival(Syntax):
 # Statements
 
 
-@node
 class _Statement(Syntax):
     _: KW_ONLY
     text: str = ""
@@ -211,7 +198,6 @@ class _Statement(Syntax):
     """Whether `# twfgen: commit` stands above it."""
 
 
-@node
 class AwaitAll(_Statement):
     body: Block = _block()
 
@@ -220,7 +206,6 @@ Target = Call | Timer | Arrival | Name
 """A Name is a promise or a condition."""
 
 
-@node
 class Await(_Statement):
     """A call, with or without `await` or `detach`, or any other single wait.
 
@@ -232,14 +217,12 @@ class Await(_Statement):
     directives: tuple[Directive, ...] = ()
 
 
-@node
 class Promise(_Statement):
     name: Name
     target: Call | Timer | Arrival
     directives: tuple[Directive, ...] = ()
 
 
-@node
 class Case(_Statement):
     """A case of `await one`. A nested `await all:` is a target with no case body."""
 
@@ -249,12 +232,10 @@ class Case(_Statement):
     directives: tuple[Directive, ...] = ()
 
 
-@node
 class AwaitOne(_Statement):
     cases: tuple[Case, ...] = _block()
 
 
-@node
 class Send(_Statement):
     """`signal head.Name(...)`. `address` is the `id:` line: a Template or a path."""
 
@@ -266,18 +247,15 @@ class Send(_Statement):
     run_id: Expression | None = None
 
 
-@node
 class DeclareCondition(_Statement):
     name: Name
 
 
-@node
 class SetCondition(_Statement):
     name: Name
     value: bool
 
 
-@node
 class If(_Statement):
     """`elif` and `else if` are an If alone in `otherwise`."""
 
@@ -286,7 +264,6 @@ class If(_Statement):
     otherwise: Block = _block()
 
 
-@node
 class SwitchCase(_Statement):
     """`values` is empty for `else:`, which comes last."""
 
@@ -294,13 +271,11 @@ class SwitchCase(_Statement):
     body: Block = _block()
 
 
-@node
 class Switch(_Statement):
     subject: Expression
     cases: tuple[SwitchCase, ...] = _block()
 
 
-@node
 class Loop(_Statement):
     """`for:` or `for (condition):`."""
 
@@ -308,7 +283,6 @@ class Loop(_Statement):
     body: Block = _block()
 
 
-@node
 class ForEach(_Statement):
     """`for (item in items):`; with `key`, `for (key, item in items):`."""
 
@@ -318,7 +292,6 @@ class ForEach(_Statement):
     key: Name | None = None
 
 
-@node
 class Close(_Statement):
     kind: Literal["complete", "fail", "continue_as_new"]
     arguments: tuple[Argument, ...] = ()
@@ -328,27 +301,22 @@ class Close(_Statement):
     """Whether `# twfgen: allow ARRIVALS_LOST` stands above it."""
 
 
-@node
 class Return(_Statement):
     values: tuple[Expression, ...]
 
 
-@node
 class Break(_Statement):
     pass
 
 
-@node
 class Continue(_Statement):
     pass
 
 
-@node
 class Pass(_Statement):
     """`pass` or `...`."""
 
 
-@node
 class Assign(_Statement):
     """Each target is a Name, Field or Index. `x += 1` and `x++` are `x = x + 1`."""
 
@@ -356,7 +324,6 @@ class Assign(_Statement):
     value: Expression
 
 
-@node
 class Evaluate(_Statement):
     """An Apply made for its effect, or a line of Prose."""
 
@@ -402,7 +369,6 @@ class TypeName(NamedTuple):
     """Whether it may be null: `T?`, `Optional[T]`, `*T` or `T | null`."""
 
 
-@node
 class Parameter(Syntax):
     name: str
     type: TypeName | None = None
@@ -414,14 +380,12 @@ class Parameter(Syntax):
         return bool(self.default or (self.type and self.type.optional))
 
 
-@node
 class Definition(Syntax):
     name: str
     notes: Notes = field(default=Notes(), kw_only=True)
 
 
-@node
-class Routine(Definition):
+class Routine(_Definition):
     """`options` are a handler's `options:` or a definition's `default_options:`."""
 
     parameters: tuple[Parameter, ...] = ()
@@ -430,12 +394,10 @@ class Routine(Definition):
     body: Block = _block()
 
 
-@node
 class Handler(Routine):
     kind: Literal["signal", "query", "update"] = field(kw_only=True)
 
 
-@node
 class Workflow(Routine):
     id_scheme: Template | None = None
     state: Block = ()
@@ -446,14 +408,12 @@ class Workflow(Routine):
         return self, *self.handlers
 
 
-@node
 class Activity(Routine):
     pseudocode: tuple[str, ...] = ()
     """The body's lines and comments, four spaces to a level, without its options."""
     directives: tuple[Directive, ...] = ()
 
 
-@node
 class Reference(Syntax):
     """A worker's entry. `nexus service A.B` has qualifier A and name B."""
 
@@ -462,14 +422,12 @@ class Reference(Syntax):
     name: str
 
 
-@node
 class Operation(Routine):
     """`async Op workflow W` has `workflow` and nothing else; `sync` has the rest."""
 
     workflow: Reference | None = None
 
 
-@node
 class Service(Definition):
     operations: tuple[Operation, ...] = ()
 
@@ -480,13 +438,11 @@ class Sdk(NamedTuple):
     entry: str | None
 
 
-@node
 class Worker(Definition):
     entries: tuple[Reference, ...] = ()
     sdks: tuple[Sdk, ...] = ()
 
 
-@node
 class Instance(Syntax):
     """A namespace's `worker name` or `nexus endpoint name`, `{param}` holes and all."""
 
@@ -496,7 +452,6 @@ class Instance(Syntax):
     options: tuple[Option, ...] = ()
 
 
-@node
 class Namespace(Definition):
     instances: tuple[Instance, ...] = ()
 
@@ -504,7 +459,6 @@ class Namespace(Definition):
 AnyDefinition = Workflow | Activity | Handler | Operation | Service | Worker | Namespace
 
 
-@node
 class Import(Syntax):
     alias: str | None
     path: str
@@ -513,8 +467,8 @@ class Import(Syntax):
 @node
 class File:
     path: str
-    package: Name | None
-    imports: tuple[Import, ...]
-    definitions: tuple[Definition, ...]
-    broken: frozenset[str] = frozenset()
+    package: Name | None = None
+    imports: list[Import] = field(default_factory=list)
+    definitions: tuple[Definition, ...] = ()
+    broken: set[str] = field(default_factory=set)
     """Names of definitions lost to a syntax error; using one is no further error."""

@@ -34,8 +34,9 @@ class Survey:
         self.unreachable: list[s.Statement] = []
         """The first of each run of statements that cannot be reached."""
         self._visit(workflow, None, workflow.state)
-        for routine in (*workflow.handlers, workflow):
-            self._visit(routine, None, routine.body)
+        for handler in workflow.handlers:
+            self._visit(handler, None, handler.body)
+        self._visit(workflow, None, workflow.body)
 
     def _visit(
         self, routine: s.Routine, parent: s.Statement | None, block: s.Block

@@ -10,7 +10,7 @@ from twfgen.parser import syntax as s
 
 D = TypeVar("D", bound=s.Definition)
 
-_KINDS: dict[type[s.Definition], str] = {
+_KINDS: dict[type, str] = {
     s.Workflow: "workflow",
     s.Activity: "activity",
     s.Service: "nexus service",
@@ -158,7 +158,7 @@ class Symbols:
         )
         return None
 
-    def _remedy(self, home: Unit, kind: type[s.Definition], name: str) -> str:
+    def _remedy(self, home: Unit, kind: type, name: str) -> str:
         for other, word in _KINDS.items():
             if name in self._tables[home, other]:
                 return f"did you mean `{word} {name}`?"
