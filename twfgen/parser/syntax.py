@@ -385,7 +385,7 @@ class Definition(Syntax):
     notes: Notes = field(default=Notes(), kw_only=True)
 
 
-class Routine(_Definition):
+class Routine(Definition):
     """`options` are a handler's `options:` or a definition's `default_options:`."""
 
     parameters: tuple[Parameter, ...] = ()
