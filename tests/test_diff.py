@@ -139,7 +139,7 @@ CHANGES = {
         "Stir(turns: int)",
         "Stir(by: string?, turns: int)",
     ),
-    "commit": (REPLAY, *before_pour("    # twfgen: commit\n")),
+    "commit with nothing to undo": (NOTHING, *before_pour("    # twfgen: commit\n")),
     "parameter order": (
         PAYLOADS,
         "Brew(cups: int, pot: Pot)",
@@ -168,6 +168,12 @@ def test_each_change_gets_its_class(tmp_path, change):
     difference = compare(tmp_path, BASE, BASE.replace(old, new))
     assert classes(difference).get("Brew") == expected
     assert difference.ok == (expected not in (REPLAY, PAYLOADS))
+
+
+def test_a_commit_changes_what_is_undone(tmp_path):
+    old = BASE.replace(*before_pour("    # twfgen: compensate Rinse()\n"))
+    new = old.replace("    await signal", "    # twfgen: commit\n    await signal")
+    assert classes(compare(tmp_path, old, new)) == {"Brew": REPLAY}
 
 
 def test_a_patch_is_deprecated_before_it_is_removed(tmp_path):

@@ -2,39 +2,28 @@
 
 import os
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from twfgen.analysis.analyse import analyse
 from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostics, Position
-from twfgen.emit.output import Files
-from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
-from twfgen.emit.transition import emit_program
+from twfgen.ir.lowering.system import lower
 from twfgen.project import new_project, update
 from twfgen.project.config import Config, find_project
 from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
-from twfgen.project.disk.transaction import Change
-from twfgen.project.merging.helper_names import name_holes
-from twfgen.project.overrides import using_overrides
 from twfgen.project.releases import amend as amending
-from twfgen.project.releases import loading, store
 from twfgen.project.releases import release as releasing
 from twfgen.project.releases import retire as retiring
-from twfgen.project.releases.diff import Difference, compare
-from twfgen.project.releases.last_scaffold import Scaffolded
-from twfgen.project.releases.snapshot import (
-    copy_of,
-    release_numbers,
-    snapshot_files,
-)
+from twfgen.project.releases.diff import compare
+from twfgen.project.releases.generation import generate
+from twfgen.project.releases.last_scaffold import LastScaffold
 from twfgen.project.result import Result
 from twfgen.settings import Settings
-from twfgen.versions.releases.versioning import Versioning
+from twfgen.versions.diff.report import Difference
 
 __all__ = [
     "Result",
@@ -52,13 +41,6 @@ AnyPath = str | os.PathLike[str]
 Designs = AnyPath | Sequence[AnyPath]
 # Each `elif` nests in the one before it, and a design may have 500 of them.
 _RECURSION_LIMIT = 10_000
-
-
-class _Generated(NamedTuple):
-    files: Files
-    releases: Sequence[int] = ()
-    to_store: Sequence[Change] = ()
-    needed_helpers: Collection[str] = ()
 
 
 def check(designs: Designs = (), *, strict: bool = False) -> Result:
@@ -109,7 +91,9 @@ def scaffold(
         if diagnostics.has_errors or (strict and _has_warnings(diagnostics)):
             return result
         progress("generating code")
-        generated = _generate(folder, program, settings, diagnostics, result.notes)
+        generated = generate(
+            folder, lower(program), settings, diagnostics, result.notes
+        )
         if diagnostics.has_errors or (strict and _has_warnings(diagnostics)):
             return result
         if is_new and not check:
@@ -244,54 +228,10 @@ def _analyse(
     return analyse([Path(each) for each in designs], settings, diagnostics)
 
 
-def _on_scaffolded(out: AnyPath, action: Callable[[Scaffolded], None]) -> Result:
+def _on_scaffolded(out: AnyPath, action: Callable[[LastScaffold], None]) -> Result:
     with command() as (result, diagnostics), ExitStack() as held:
         folder = Folder(out)
         if os.path.isdir(folder.root):
             held.enter_context(folder.exclusively())
-        action(Scaffolded(folder, _emit, result, diagnostics))
+        action(LastScaffold(folder, result, diagnostics))
     return result
-
-
-def _generate(
-    folder: Folder,
-    program: Program,
-    settings: Settings,
-    diagnostics: Diagnostics,
-    notes: list[str],
-) -> _Generated:
-    """The design's files, with what the project's releases still need."""
-
-    def emit(facts: ReleaseFacts) -> Files:
-        return _emit(program, settings, diagnostics, facts, notes)
-
-    snapshot = snapshot_files(copy_of(program.design.files, diagnostics.sources))
-    if not release_numbers(folder):
-        name_holes(program, folder, settings, {})
-        return _Generated(emit(NO_RELEASES) | snapshot)
-    releases, migration = loading.load(folder, settings)
-    versioning = Versioning(folder, releases, program, settings, diagnostics)
-    if diagnostics.has_errors:
-        return _Generated({})
-    versioning.keep()
-    notes += versioning.notes()
-    confirmed = store.changes_to(folder, settings, releases, versioning.confirmed(), {})
-    return _Generated(
-        versioning.files(emit) | snapshot,
-        [each.number for each in releases],
-        migration or confirmed,
-        versioning.needed_helpers(),
-    )
-
-
-def _emit(
-    program: Program,
-    settings: Settings,
-    diagnostics: Diagnostics,
-    releases: ReleaseFacts,
-    notes: list[str] | None = None,
-) -> Files:
-    if settings.templates is None:
-        return emit_program(program, settings, releases, notes, diagnostics)
-    with using_overrides(settings.templates, diagnostics):
-        return emit_program(program, settings, releases, notes, diagnostics)

@@ -6,16 +6,13 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from twfgen import ir
-from twfgen.analysis.program import Program
 from twfgen.emit.python.names import Namespace, helper_name
-from twfgen.ir.lowering.system import lower
 from twfgen.project.disk import lock
 from twfgen.project.disk.folder import Folder
 from twfgen.project.merging.helpers_file import (
     Frozen,
     HelpersFile,
     helpers_files,
-    with_written_parameters,
 )
 from twfgen.settings import Settings
 
@@ -51,20 +48,6 @@ def name_helpers(
         naming.adopt_unplaced()
         names |= {hole.signature: n for hole, n in naming.with_new_names().items()}
     return names
-
-
-def name_holes(
-    program: Program, folder: Folder, settings: Settings, frozen: Frozen
-) -> None:
-    """For the callers that still hold a Program. It goes when none does."""
-    system, package_of = lower(program), program.design.package_of
-    names = name_helpers(system, folder, settings, frozen)
-    system = with_written_parameters(system, names, folder, settings, frozen)
-    packages = program.design.packages
-    holes = [h for p in packages for h in program.holes if package_of[h.owner] is p]
-    for hole, helper in zip(holes, system.helpers, strict=True):
-        hole.python_name = names.get(helper.signature, "")
-        hole.needed = helper.needed
 
 
 class _Naming:

@@ -4,30 +4,30 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from twfgen import ir
 from twfgen.analysis.analyse import analyse
-from twfgen.analysis.program import Program
 from twfgen.diagnostics import Position
-from twfgen.emit.names import Names
+from twfgen.ir.lowering.system import lower
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change, apply
 from twfgen.project.releases import store
-from twfgen.project.releases.last_scaffold import Scaffolded
+from twfgen.project.releases.freezing import Freezer
+from twfgen.project.releases.generation import python_names
+from twfgen.project.releases.last_scaffold import LastScaffold
 from twfgen.project.releases.replay import replay_faults
 from twfgen.project.releases.snapshot import MARK, SUFFIX, copy_of
-from twfgen.project.releases.store import Frozen, Release
 from twfgen.versions.diff.comparison import Comparison, described_after
-from twfgen.versions.diff.description import key_of
 from twfgen.versions.diff.findings import Effect
-from twfgen.versions.releases.compiled import Compiled, handlers_of
-from twfgen.versions.releases.dependencies import Module
-from twfgen.versions.releases.retention import hole_key
+from twfgen.versions.releases.compiled import CompiledCode, released_functions
+from twfgen.versions.releases.dependencies import PythonModule
+from twfgen.versions.releases.manifest import FrozenWorkflow, Release, module_path
 from twfgen.versions.releases.versioning import Versioning
 
 _CODE = "CANNOT_AMEND"
 
 
-def copy_design(project: Scaffolded, number: int, to: str) -> None:
+def copy_design(project: LastScaffold, number: int, to: str) -> None:
     """Writes a release's design out, to be edited."""
     design = project.live_release(number, _CODE).design
     files = {name.removesuffix(SUFFIX): text for name, text in design.items()}
@@ -48,13 +48,13 @@ def copy_design(project: Scaffolded, number: int, to: str) -> None:
     )
 
 
-def amend(project: Scaffolded, number: int, designs: Sequence[str]) -> None:
+def amend(project: LastScaffold, number: int, designs: Sequence[str]) -> None:
     release, diagnostics = project.live_release(number, _CODE), project.diagnostics
     now = project.compared_with(project.releases)
     program = analyse([Path(each) for each in designs], project.settings, diagnostics)
     if now is None or diagnostics.has_errors:
         return
-    amendment = _Amendment(project, release, now, program)
+    amendment = _Amendment(project, release, now, lower(program))
     if diagnostics.has_errors:
         return
     # The user's models gain what the amended design reads, before they are frozen.
@@ -84,17 +84,28 @@ class _Amendment:
     """Making one reports whatever makes the edit unfit."""
 
     def __init__(
-        self, project: Scaffolded, release: Release, now: Versioning, program: Program
+        self,
+        project: LastScaffold,
+        release: Release,
+        now: Versioning,
+        system: ir.System,
     ) -> None:
-        self._project, self._old, self._program = project, release, program
-        self._design = copy_of(program.design.files, project.diagnostics.sources)
-        self._description = described_after([release.description], program)
-        functions = now.designed.helper_names() | release.helper_names
-        for hole in program.holes:
-            hole.python_name = functions.get(hole_key(program, hole), "")
-        self._compiled = Compiled(Names(program, project.settings), project.folder)
-        self._comparison = Comparison(release.description, self._description, program)
-        self._nodes = {key_of(program, w): w for w in program.design.workflows}
+        self._project, self._old, self._files = project, release, system.files
+        self._design = copy_of(system.files, project.diagnostics.sources)
+        self._description = described_after([release.description], system)
+        self._comparison = Comparison(release.description, self._description, system)
+        self._signatures = {x.signature.key: x.signature for x in system.workflows}
+        self._planned: dict[str, bytes | None] = {}
+        """The files that are about to change."""
+        known = now.designed.helper_names() | release.helper_names
+        names = python_names(
+            project.folder,
+            system,
+            project.settings,
+            project.releases,
+            released_functions(system, known),
+        )
+        self._code = CompiledCode(names, self._description.late_fields, self._read)
         self._require_harmless()
         self._served: list[str] = []
         """The workflows whose runs get their code from this release."""
@@ -103,11 +114,15 @@ class _Amendment:
         self.is_recompiled = False
         """Whether the new code differs in more than the edit, as twfgen has changed."""
 
+    def _read(self, path: str) -> str | None:
+        folder = self._project.folder
+        return store.as_python(folder, path, self._planned.get(path, folder.read(path)))
+
     def _refuse(self, at: Position, message: str, remedy: str) -> None:
         self._project.diagnostics.error(at, _CODE, message, remedy)
 
     def _require_harmless(self) -> None:
-        start = Position(self._program.design.files[0], 1, 1)
+        start = Position(self._files[0], 1, 1)
         remedy = (
             f"start from the design of release {self._old.number}, which --copy writes; "
             'change only options, queries, updates and what `if (patched("id")):` guards'
@@ -118,7 +133,7 @@ class _Amendment:
                     at = each.new[0].at if each.new else start
                     message = f"{verdict.kind} {verdict.name}: {each.message}"
                     self._refuse(at, message, remedy)
-        for key, workflow in self._nodes.items():
+        for key, workflow in self._signatures.items():
             if key not in self._old.description.workflows:
                 message = f"release {self._old.number} has no workflow {key}"
                 self._refuse(
@@ -137,7 +152,7 @@ class _Amendment:
                     last = lineage.releases_of(version)[-1]
                     is_current = lineage.present and version == lineage.version
                     self._refuse(
-                        self._nodes[each.key].at,
+                        self._signatures[each.key].at,
                         f"runs on version {version} of {lineage.name} get their code from "
                         + ("the design" if is_current else f"release {last}"),
                         (
@@ -147,11 +162,11 @@ class _Amendment:
                         ),
                     )
 
-    def release(self, workflows: dict[str, Frozen]) -> Release:
+    def release(self, workflows: dict[str, FrozenWorkflow]) -> Release:
         return self._old._replace(
             workflows=workflows,
-            methods=self._compiled.methods(),
-            helper_names=self._compiled.helper_names(),
+            methods=self._code.methods(),
+            helper_names=self._code.helper_names(),
             description=self._description,
             design=self._design,
         )
@@ -161,40 +176,37 @@ class _Amendment:
 
     def frozen(
         self, planned: dict[str, bytes | None]
-    ) -> tuple[dict[str, Frozen], dict[str, str]]:
+    ) -> tuple[dict[str, FrozenWorkflow], dict[str, str]]:
         """`planned` has the files that are about to change.
 
         With no edit at all, it takes up the present models in every workflow.
         """
-        folder, old = self._project.folder, self._old.workflows
-        freezer = self._compiled.freezer(lambda p: planned.get(p, folder.read(p)))
+        self._planned, code, old = planned, self._code, self._old.workflows
+        freezer = Freezer(self._project.settings.package, code.deployed)
         edited = [key for key in self._served if self._comparison.findings(key)]
         workflows = dict(old)
         for key in edited or self._served:
-            node, was = self._nodes[key], old[key].digests
-            digests = self._compiled.digests(node)
-            if digests.compiler != was.compiler or not digests.runs_on_the_support_of(
-                was
-            ):
+            was, now = old[key].digests, code.digests(key)
+            if now.compiler != was.compiler or not now.runs_on_the_support_of(was):
                 self.is_recompiled = True
             children = sorted(self._description.workflows[key].children & old.keys())
             workflows[key] = old[key]._replace(
-                class_name=self._compiled.names.class_of(node),
-                handlers=handlers_of(self._compiled.names, node),
+                class_name=code.class_name(key),
+                handlers=code.handlers(key),
                 children={
-                    self._nodes[each].name: old[each].marker for each in children
+                    self._signatures[each].name: old[each].marker for each in children
                 },
-                code=self._compiled.freeze(freezer, node),
-                digests=digests,
+                code=freezer.freeze(code.home(key)),
+                digests=now,
             )
             self._require_helpers(workflows[key])
         return workflows, freezer.texts
 
-    def _require_helpers(self, frozen: Frozen) -> None:
+    def _require_helpers(self, frozen: FrozenWorkflow) -> None:
         folder = self._project.folder
         for module, called in frozen.code.helpers.items():
-            path = store.module_path(self._project.settings, module)
-            written = Module(
+            path = module_path(self._project.settings, module)
+            written = PythonModule(
                 module, (folder.read(path) or b"").decode("utf-8-sig")
             ).binders
             for name in sorted(called.keys() - written.keys()):
@@ -206,7 +218,7 @@ class _Amendment:
 
 
 def _require_replay(
-    project: Scaffolded, number: int, changes: Sequence[Change], is_recompiled: bool
+    project: LastScaffold, number: int, changes: Sequence[Change], is_recompiled: bool
 ) -> None:
     top = project.histories(f"release-{number}")
     shown = project.folder.shown(top)

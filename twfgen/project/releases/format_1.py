@@ -7,28 +7,28 @@ project's models and on three shared support modules, whose text of that time li
 
 import ast
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from twfgen.analysis.analyse import analyse_design
-from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostics, Position
-from twfgen.emit.names import Names
-from twfgen.emit.output import Ownership
-from twfgen.emit.transition import code_files
+from twfgen.emit.output import Files, Ownership
+from twfgen.emit.python.names import Names
+from twfgen.ir.lowering.system import lower
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change
 from twfgen.project.releases import store
 from twfgen.project.releases.freezing import Freezer
-from twfgen.project.releases.snapshot import MANIFEST, RELEASES, SUFFIX, resolve_copy
-from twfgen.project.releases.store import Frozen, Release
+from twfgen.project.releases.snapshot import SUFFIX, resolve_copy
+from twfgen.project.releases.store import MANIFEST, RELEASES, read_python
 from twfgen.settings import Settings
 from twfgen.versions.diff.description import describe
-from twfgen.versions.releases.compiled import Compiled, python_in
-from twfgen.versions.releases.dependencies import Import, Module, role_of
+from twfgen.versions.releases.compiled import CompiledCode, released_functions
+from twfgen.versions.releases.dependencies import Import, PythonModule, role_of
 from twfgen.versions.releases.digests import CodeDigests
 from twfgen.versions.releases.lineage import marker_for
-from twfgen.versions.releases.retention import hole_key
+from twfgen.versions.releases.manifest import FrozenWorkflow, Release, module_path
 
 _SHARED = Path(__file__).parent / "format_1_support"
 _OF_ANOTHER_TWFGEN = CodeDigests("", {}, "0.1.0")
@@ -83,9 +83,10 @@ class Migration:
             module: stored[f"python/{module.replace('.', '/')}.py{SUFFIX}"]
             for module in manifest["modules"]
         }
-        program = self._program(number, design, settings, manifest["helpers"])
-        names, description = Names(program, settings), describe(program)
-        freezer = self._freezer(manifest["settings"]["package"], python, names)
+        helpers = dict(manifest["helpers"])
+        today = self._compiled(number, design, settings, helpers)
+        description = describe(today.names.system)
+        freezer = self._freezer(manifest["settings"]["package"], python, today.files)
         known = {
             (key, each.version): each.marker
             for release in earlier
@@ -101,7 +102,7 @@ class Migration:
                 if version == 1
                 else f"{name}-v{version}"
             )
-            workflows[key] = Frozen(
+            workflows[key] = FrozenWorkflow(
                 version,
                 known.get((key, version), marker),
                 each["module"],
@@ -117,28 +118,27 @@ class Migration:
                 name = description.workflows[child].name
                 frozen.children[name] = workflows[child].marker
         self.texts |= freezer.texts
-        methods = Compiled(names, self._folder).methods()
-        helpers = dict(manifest["helpers"])
         return Release(
-            number, durations, workflows, methods, helpers, description, design
+            number, durations, workflows, today.methods(), helpers, description, design
         )
 
-    def _program(
+    def _compiled(
         self,
         number: int,
         design: Mapping[str, str],
         settings: Settings,
         helpers: Mapping[str, str],
-    ) -> Program:
+    ) -> CompiledCode:
         """Only the description comes from this; the code that runs is the stored one."""
         found, top = _Lenient(), self._folder.shown(f"{RELEASES}/{number}/design")
-        program = analyse_design(resolve_copy(top, design, settings, found), found)
-        for hole in program.holes:
-            hole.python_name = helpers.get(hole_key(program, hole), "")
-        return program
+        system = lower(
+            analyse_design(resolve_copy(top, design, settings, found), found)
+        )
+        names = Names(system, settings, released_functions(system, helpers))
+        return CompiledCode(names, (), partial(read_python, self._folder))
 
     def _freezer(
-        self, package: str, python: Mapping[str, str], names: Names
+        self, package: str, python: Mapping[str, str], generated: Files
     ) -> Freezer:
         folder, settings = self._folder, self._settings
         users = {
@@ -146,11 +146,9 @@ class Migration:
             for path in folder.modules_under(settings.package_dir)
             if Path(path).stem in ("models", "helpers") and "/workflows/" not in path
         }
-        texts = {
-            m: python_in(folder, p, folder.read(p)) or "" for m, p in users.items()
-        }
+        texts = {m: read_python(folder, p) or "" for m, p in users.items()}
         # Had the user's files gone missing, 0.1.0 would have written them again.
-        for path, file in code_files(names).items():
+        for path, file in generated.items():
             if file.ownership is Ownership.MERGED and Path(path).stem == "models":
                 module = path.removeprefix(f"{settings.package_dir}/")[:-3]
                 text = file.text.replace(f"{settings.package}._twf.", f"{package}._")
@@ -159,7 +157,7 @@ class Migration:
             name: module
             for module, text in texts.items()
             if role_of(module) == "models"
-            for name, binders in Module(module, text).binders.items()
+            for name, binders in PythonModule(module, text).binders.items()
             if not isinstance(binders[0], Import)
         }
 
@@ -169,16 +167,16 @@ class Migration:
                     _STARTS_A_CHILD, _ASKS_FOR_ITS_VERSION + _STARTS_A_CHILD
                 )
             if (shared := _SHARED / f"{module}.py{SUFFIX}").is_file():
-                path = store.module_path(settings, module)
-                theirs = folder.read(path) if settings.is_taken_over(path) else None
-                return python_in(folder, path, theirs) or shared.read_text("utf-8")
+                path = module_path(settings, module)
+                theirs = settings.is_taken_over(path) and read_python(folder, path)
+                return theirs or shared.read_text("utf-8")
             if role_of(module) != "models":
                 return texts.get(module)
             # 0.1.0 followed a model that had moved to another package since the release.
             text = texts.get(module, "").replace(
                 f"from {settings.package}.", f"from {package}."
             )
-            own = Module(module, text).binders
+            own = PythonModule(module, text).binders
             moved = (
                 f"from {package}.{homes[n]} import {n}" for n in homes if n not in own
             )

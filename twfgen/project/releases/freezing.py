@@ -7,41 +7,30 @@ code is stored once. Helpers stay the user's, and are reached through a bridge.
 import ast
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from twfgen.emit.project.support import runtime_text
 from twfgen.emit.source import DO_NOT_EDIT
 from twfgen.project.disk import fingerprint
 from twfgen.versions.releases.dependencies import (
     Import,
-    Modules,
-    Part,
+    ImportGraph,
     Read,
+    UsedCode,
     is_docstring,
     local_name,
     names_used,
     role_of,
 )
+from twfgen.versions.releases.manifest import FrozenCode
 
-FOLDER = "releases"
 _HEADING = """\
 # Frozen by twfgen for the runs of a release. Nothing may change it.
-# fmt: off
 # ruff: noqa
 # mypy: ignore-errors
 """
 _BRIDGING = "_helper_adapters"
 _NOTICE = re.compile(rf"(?:# |\n\n){re.escape(DO_NOT_EDIT)}\n")
 _BUILT_IN_TYPES = {"bool", "bytes", "dict", "float", "int", "list", "str", "tuple"}
-
-
-class FrozenCode(NamedTuple):
-    module: str
-    """The workflow's, within the folder of releases."""
-    modules: set[str]
-    """That one, and all that it imports."""
-    helpers: dict[str, dict[str, int]]
-    """For each of the user's modules of helpers, the arguments that each one gets."""
 
 
 def name_for(role: str, text: str) -> str:
@@ -55,7 +44,7 @@ def is_intact(name: str, text: str) -> bool:
 class Freezer:
     def __init__(self, package: str, read: Read) -> None:
         self._package, self._read = package, read
-        self._modules = Modules(package, self._source)
+        self._modules = ImportGraph(package, self._source)
         self.texts: dict[str, str] = {}
         """Every module frozen so far, by name."""
 
@@ -104,7 +93,9 @@ class Freezer:
         frozen = {each for each in names.values() if each}
         return FrozenCode(start, frozen, self._helpers_called(closure))
 
-    def _helpers_called(self, closure: Mapping[str, Part]) -> dict[str, dict[str, int]]:
+    def _helpers_called(
+        self, closure: Mapping[str, UsedCode]
+    ) -> dict[str, dict[str, int]]:
         called: dict[str, dict[str, int]] = {}
         for name, part in closure.items():
             homes = {
@@ -124,7 +115,7 @@ class Freezer:
         return called
 
     def _freeze(
-        self, module: str, closure: Mapping[str, Part], names: dict[str, str | None]
+        self, module: str, closure: Mapping[str, UsedCode], names: dict[str, str | None]
     ) -> str | None:
         """None for a module that stays where it is: the user's, or one in a cycle."""
         if module in names or module not in closure:
@@ -145,9 +136,9 @@ class Freezer:
 
     def _import(
         self,
-        part: Part,
+        part: UsedCode,
         statement: Import,
-        closure: Mapping[str, Part],
+        closure: Mapping[str, UsedCode],
         names: dict[str, str | None],
     ) -> list[str]:
         """Those within the package become relative, so that it can be renamed."""
@@ -172,7 +163,7 @@ class Freezer:
 
 
 def _chosen(
-    part: Part, lines: list[bytes], replaced: Mapping[Import, list[str]]
+    part: UsedCode, lines: list[bytes], replaced: Mapping[Import, list[str]]
 ) -> str:
     text, follows_import, last = "", False, 0
     for each in part.in_order():

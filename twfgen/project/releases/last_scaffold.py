@@ -1,44 +1,43 @@
 """A project as it was last scaffolded, which `release`, `amend` and `retire` work on."""
 
 import posixpath
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
-from twfgen.analysis.analyse import analyse_design
-from twfgen.analysis.program import Program
+from twfgen import ir
 from twfgen.diagnostics import Diagnostics
-from twfgen.emit.output import Files
-from twfgen.emit.release_facts import ReleaseFacts
 from twfgen.project.config import Config
 from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change
 from twfgen.project.releases import store
-from twfgen.project.releases.loading import load
+from twfgen.project.releases.generation import (
+    compare_with,
+    load_releases,
+    versioned_files,
+)
 from twfgen.project.releases.snapshot import (
-    RELEASES,
     SNAPSHOT,
+    lowered,
+    pass_on_errors,
     resolve_copy,
     snapshot_files,
 )
-from twfgen.project.releases.store import Release
 from twfgen.project.result import Result
 from twfgen.project.update import update
-from twfgen.settings import Settings
-from twfgen.versions.diff.findings import pass_on_errors
+from twfgen.versions.releases.manifest import Release
 from twfgen.versions.releases.versioning import Versioning
 
-Emit = Callable[[Program, Settings, Diagnostics, ReleaseFacts], Files]
 
-
-class Scaffolded:
+class LastScaffold:
     """The caller holds the folder exclusively."""
 
     def __init__(
-        self, folder: Folder, emit: Emit, result: Result, diagnostics: Diagnostics
+        self, folder: Folder, result: Result, diagnostics: Diagnostics
     ) -> None:
         self.folder, self.result, self.diagnostics = folder, result, diagnostics
-        self._emit, self._next_command = emit, ""
+        self._next_command = ""
         self._config, recorded = Config(folder, diagnostics), folder.read_lock()
         self.design = store.texts_under(folder, SNAPSHOT)
         if not self.design or recorded.fact(lock.UNFINISHED):
@@ -46,9 +45,15 @@ class Scaffolded:
             raise self.not_scaffolded(message)
         designs = map(folder.shown, self._config.values.get("designs") or ["design"])
         self.settings = self._config.settings(list(designs), recorded)
-        self.releases, migration = load(folder, self.settings)
+        self.releases, migration = load_releases(folder, self.settings)
         if migration or recorded.was_migrated:
             raise self.not_scaffolded("an earlier twfgen made this project")
+
+    @cached_property
+    def _system(self) -> ir.System | None:
+        found, top = Diagnostics(), self.folder.shown(SNAPSHOT)
+        design = resolve_copy(top, self.design, self.settings, found)
+        return lowered(design, found, self.diagnostics)
 
     def not_scaffolded(self, message: str) -> ProjectError:
         remedy = "run `twfgen scaffold` first"
@@ -60,7 +65,7 @@ class Scaffolded:
                 return each
         live = ", ".join(str(each.number) for each in self.releases) or "none"
         message = f"there is no live release {number}"
-        file = self.folder.shown(RELEASES)
+        file = self.folder.shown(store.RELEASES)
         raise ProjectError(file, code, message, f"the live releases are: {live}")
 
     def histories(self, name: str) -> str:
@@ -68,15 +73,12 @@ class Scaffolded:
 
     def compared_with(self, releases: Sequence[Release]) -> Versioning | None:
         """None after errors."""
+        if self._system is None:
+            return None
         found = Diagnostics()
-        design = resolve_copy(
-            self.folder.shown(SNAPSHOT), self.design, self.settings, found
+        versioning = compare_with(
+            self.folder, self._system, self.settings, releases, found
         )
-        program, versioning = analyse_design(design, found), None
-        if not (found.has_errors or self.diagnostics.has_errors):
-            versioning = Versioning(
-                self.folder, releases, program, self.settings, found
-            )
         pass_on_errors(found, self.diagnostics)
         return None if self.diagnostics.has_errors else versioning
 
@@ -107,14 +109,11 @@ class Scaffolded:
     def _update(
         self, versioning: Versioning, also: Sequence[Change], check: bool
     ) -> list[Change] | None:
-        def emit(facts: ReleaseFacts) -> Files:
-            return self._emit(versioning.program, self.settings, Diagnostics(), facts)
-
-        versioning.keep()
+        files = versioned_files(self.folder, versioning, Diagnostics(), [])
         found, outcome = Diagnostics(), Result()
         update(
             self.folder,
-            versioning.files(emit) | snapshot_files(self.design),
+            files | snapshot_files(self.design),
             self._config,
             self.settings,
             found,

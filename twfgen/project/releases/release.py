@@ -2,23 +2,23 @@
 
 import posixpath
 from collections.abc import Iterator
+from functools import partial
 
 from twfgen.project.disk.transaction import Change
 from twfgen.project.releases import store
-from twfgen.project.releases.last_scaffold import Scaffolded
-from twfgen.project.releases.store import Frozen, Release
-from twfgen.versions.diff.description import key_of
-from twfgen.versions.releases.compiled import Compiled, handlers_of, home_of
+from twfgen.project.releases.freezing import Freezer
+from twfgen.project.releases.last_scaffold import LastScaffold
+from twfgen.versions.releases.manifest import FrozenWorkflow, Release
+from twfgen.versions.releases.versioning import VersionedProject
 
 _SHARED = ("activities.py", "app.py", "helpers.py")
 
 
-def release(project: Scaffolded) -> None:
+def release(project: LastScaffold) -> None:
     result, settings = project.result, project.settings
     versioning = project.compared_with(project.releases)
     if versioning is None:
         return
-    methods = versioning.designed.methods()
     stale = project.plan(versioning)
     if stale is None or project.diagnostics.has_errors:
         return
@@ -26,21 +26,20 @@ def release(project: Scaffolded) -> None:
         is_frozen = posixpath.basename(each.path) not in _SHARED
         if is_frozen and each.path.startswith(f"{settings.package_dir}/"):
             raise project.not_scaffolded(f"{each.path} is not as this twfgen writes it")
-    names = versioning.names
-    deployed = Compiled(names, project.folder)
-    freezer, workflows = deployed.freezer(project.folder.read), {}
+    code = VersionedProject(versioning, partial(store.read_python, project.folder)).code
+    freezer, workflows = Freezer(settings.package, code.deployed), {}
     for lineage in versioning.lineages:
         if lineage.present:
-            workflow = lineage.present.workflow
-            workflows[key_of(versioning.program, workflow)] = Frozen(
+            key, _, digests = lineage.present
+            workflows[key] = FrozenWorkflow(
                 lineage.version,
                 lineage.marker,
-                home_of(names, workflow),
-                names.class_of(workflow),
-                handlers_of(names, workflow),
+                code.home(key),
+                code.class_name(key),
+                code.handlers(key),
                 {each.name: each.marker for each in lineage.children},
-                deployed.freeze(freezer, workflow),
-                lineage.present.digests,
+                freezer.freeze(code.home(key)),
+                digests,
             )
     last = project.releases[-1] if project.releases else None
     if last and (last.design, _identity(last.workflows)) == (
@@ -54,8 +53,8 @@ def release(project: Scaffolded) -> None:
         last.number + 1 if last else 1,
         settings.durations,
         workflows,
-        methods,
-        deployed.helper_names(),
+        versioning.designed.methods(),
+        code.helper_names(),
         versioning.description,
         project.design,
     )
@@ -68,11 +67,11 @@ def release(project: Scaffolded) -> None:
             )
 
 
-def _identity(workflows: dict[str, Frozen]) -> dict[str, tuple[str, str]]:
+def _identity(workflows: dict[str, FrozenWorkflow]) -> dict[str, tuple[str, str]]:
     return {key: (each.marker, each.code.module) for key, each in workflows.items()}
 
 
-def _kept_histories(project: Scaffolded, number: int) -> Iterator[Change]:
+def _kept_histories(project: LastScaffold, number: int) -> Iterator[Change]:
     folder = project.folder
     source, target = map(project.histories, ("unreleased", f"release-{number}"))
     for name in store.files_under(folder, source):

@@ -8,17 +8,18 @@ from twfgen.language.name_patterns import PARAMETER, family_shape
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.transaction import Change
 from twfgen.project.releases import store
-from twfgen.project.releases.last_scaffold import Scaffolded
+from twfgen.project.releases.last_scaffold import LastScaffold
 from twfgen.project.releases.server import NoAnswer, Search, Server
-from twfgen.project.releases.snapshot import RELEASES
-from twfgen.versions.diff.comparison import Place, places, same_place
+from twfgen.project.releases.store import RELEASES
+from twfgen.versions.diff.comparison import QueueAddress, queues_of, same_queue
+from twfgen.versions.diff.description import WorkflowDescription
 from twfgen.versions.releases.lineage import Appearance, Lineage
 
 _CHECK_BY_HAND = "or check by hand and use --force"
 
 
 def retire(
-    project: Scaffolded, number: int, namespaces: Sequence[str], force: bool
+    project: LastScaffold, number: int, namespaces: Sequence[str], force: bool
 ) -> None:
     _require_retirable(project, number)
     before, folder = project.compared_with(project.releases), project.folder
@@ -46,24 +47,21 @@ def retire(
         left, {}, [Change(p, folder.read(p), None) for p in paths]
     ):
         notes.append(f"Retired release {number}.")
-        idle = _activities(each for _, each in ending) - _activities(after.frozen)
-        idle -= {call.name for call in after.program.design.calls}
+        idle = _activities(each.description for _, each in ending)
+        idle -= _activities(each.description for each in after.frozen)
+        idle -= _activities(after.description.workflows.values())
         if idle:
             notes.append(
                 f"Nothing calls these activities any more: {', '.join(sorted(idle))}."
             )
 
 
-def _activities(appearances: Iterable[Appearance]) -> set[str]:
-    return {
-        key.rpartition(".")[2]
-        for each in appearances
-        for key in each.description.activities
-    }
+def _activities(workflows: Iterable[WorkflowDescription]) -> set[str]:
+    return {key.rpartition(".")[2] for each in workflows for key in each.activities}
 
 
-def _places(appearance: Appearance) -> list[Place]:
-    return places(appearance.past.release.description, appearance.key)
+def _queues(appearance: Appearance) -> list[QueueAddress]:
+    return queues_of(appearance.past.release.description, appearance.key)
 
 
 def _searches(lineage: Lineage, ending: Appearance) -> Iterator[Search]:
@@ -71,12 +69,12 @@ def _searches(lineage: Lineage, ending: Appearance) -> Iterator[Search]:
     version = ending.frozen.version
     others = [each for each in lineage.appearances if each is not ending]
     if all(each.frozen.version != version for each in others):
-        for namespace in [namespace for namespace, _ in _places(ending)] or [None]:
+        for namespace in [namespace for namespace, _ in _queues(ending)] or [None]:
             yield Search(namespace, lineage.query(version))
         return
-    served = [place for each in others for place in _places(each)]
-    for namespace, queue in _places(ending):
-        if not any(same_place((namespace, queue), each) for each in served):
+    served = [place for each in others for place in _queues(each)]
+    for namespace, queue in _queues(ending):
+        if not any(same_queue((namespace, queue), each) for each in served):
             shape = family_shape(queue)
             test = "=" if len(shape) == 1 else "STARTS_WITH"
             text = shape[0].replace("\\", "\\\\").replace("'", "\\'")
@@ -84,19 +82,19 @@ def _searches(lineage: Lineage, ending: Appearance) -> Iterator[Search]:
             yield Search(namespace, lineage.query(version) + on_queue)
 
 
-def _refusal(project: Scaffolded, message: str, remedy: str) -> ProjectError:
+def _refusal(project: LastScaffold, message: str, remedy: str) -> ProjectError:
     file = project.folder.shown(RELEASES)
     return ProjectError(file, "CANNOT_RETIRE", message, remedy)
 
 
-def _require_retirable(project: Scaffolded, number: int) -> None:
+def _require_retirable(project: LastScaffold, number: int) -> None:
     if project.live_release(number, "CANNOT_RETIRE") is project.releases[-1]:
         message = f"release {number} is the newest, so new runs still begin on it"
         raise _refusal(project, message, "release and deploy a newer one first")
 
 
 def _require_nothing_lost(
-    project: Scaffolded, lineage: Lineage, ending: Appearance
+    project: LastScaffold, lineage: Lineage, ending: Appearance
 ) -> None:
     """The version would fall back to an earlier release, without what this one added."""
     version = ending.frozen.version
@@ -117,7 +115,7 @@ def _require_nothing_lost(
 
 
 def _require_no_runs(
-    project: Scaffolded,
+    project: LastScaffold,
     number: int,
     designed: Sequence[Search],
     namespaces: Sequence[str],

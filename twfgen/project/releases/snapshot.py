@@ -1,39 +1,24 @@
-"""The project's own copy of the design that it was last scaffolded from.
-
-Every scaffold needs this module, so it imports nothing else of its package.
-"""
+"""The project's own copy of the design that it was last scaffolded from."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from twfgen import ir
+from twfgen.analysis.analyse import analyse_design
 from twfgen.analysis.design import Design
 from twfgen.analysis.resolution import resolve_files
 from twfgen.analysis.resolve.modules import MODULE_FILE, STORE
 from twfgen.diagnostics import Diagnostics
 from twfgen.emit.output import Files, OutputFile
+from twfgen.ir.lowering.system import lower
 from twfgen.parser.parse import parse_text
-from twfgen.project.disk.folder import Folder
 from twfgen.settings import Settings
 
-SNAPSHOT, RELEASES = f"{STORE}/design", f"{STORE}/releases"
-MANIFEST = "release.json"
+SNAPSHOT = f"{STORE}/design"
 MARK = "# Written by twfgen: a copy of the design, which releases are made from.\n"
 SUFFIX = ".txt"
 """Keeps the copies out of the way of tools that look for designs or for Python."""
-_NUMBER = re.compile("[0-9]{1,5}")
-
-
-def release_numbers(folder: Folder) -> list[int]:
-    """Those that the lock lists or the store holds, oldest first."""
-    top = os.path.join(folder.root, RELEASES)
-    names = os.listdir(top) if os.path.isdir(top) else []
-    last = max((int(each) for each in names if _NUMBER.fullmatch(each)), default=0)
-    # Looking for absent ones too tells a later run if one of them has come.
-    paths = {number: f"{RELEASES}/{number}/{MANIFEST}" for number in range(1, last + 2)}
-    held = {number for number, path in paths.items() if folder.read(path) is not None}
-    return sorted(held.union(folder.read_lock().releases()))
 
 
 def copy_of(files: Iterable[str], sources: Mapping[str, list[str]]) -> dict[str, str]:
@@ -57,6 +42,20 @@ def resolve_copy(
         if name.endswith(SUFFIX)
     ]
     return resolve_files(files, settings, diagnostics)
+
+
+def lowered(design: Design, found: Diagnostics, to: Diagnostics) -> ir.System | None:
+    """For a design that is only consulted, whose warnings are nobody's concern."""
+    program = analyse_design(design, found)
+    pass_on_errors(found, to)
+    return None if to.has_errors else lower(program)
+
+
+def pass_on_errors(found: Diagnostics, to: Diagnostics) -> None:
+    for at, severity, code, message, remedy in found.in_order():
+        if severity == "error":
+            to.sources.update(found.sources)
+            to.error(at, code, message, remedy)
 
 
 def snapshot_files(design: Mapping[str, str]) -> Files:

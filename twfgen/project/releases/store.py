@@ -5,74 +5,43 @@ package's `releases/` that its workflows run. Releases share those modules.
 """
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from twfgen.analysis.resolve.modules import STORE
 from twfgen.project.disk import lock
 from twfgen.project.disk.conflicts import first_conflict
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder, as_text
 from twfgen.project.disk.transaction import Change
-from twfgen.project.releases.freezing import FOLDER, FrozenCode, is_intact
-from twfgen.project.releases.snapshot import MANIFEST, RELEASES, SUFFIX
+from twfgen.project.releases.freezing import is_intact
+from twfgen.project.releases.snapshot import SUFFIX
 from twfgen.settings import Settings
-from twfgen.versions.diff.description import Description
-from twfgen.versions.releases.digests import CodeDigests
 from twfgen.versions.releases.encoding import decoded, encoded
+from twfgen.versions.releases.manifest import FROZEN_FOLDER, Release, module_path
 
 FORMAT = 2
+RELEASES, MANIFEST = f"{STORE}/releases", "release.json"
 FAULTS = (ValueError, KeyError, TypeError, AttributeError)
 """What reading a damaged manifest can raise."""
 
 
-class Frozen(NamedTuple):
-    """A workflow that Python implements, as a release has it."""
-
-    version: int
-    marker: str
-    home: str
-    """The module, within the package, that workers import it from."""
-    class_name: str
-    handlers: dict[str, str]
-    """The method for each section."""
-    children: dict[str, str]
-    """The marker of the version that it starts of each child."""
-    code: FrozenCode
-    digests: CodeDigests
-    is_unmarked: bool = False
-    """Whether runs of it were deployed that record no marker."""
-
-
-class Release(NamedTuple):
-    """Its tables are by the keys of its description."""
-
-    number: int
-    durations: str
-    workflows: dict[str, Frozen]
-    methods: dict[str, tuple[str, ...]]
-    """The lines that twfgen wrote for each activity."""
-    helper_names: dict[str, str]
-    """The function of each hole, by `keeping.hole_key`."""
-    description: Description
-    design: dict[str, str]
-    """Its files, for whoever wants to amend it. twfgen does not read them again."""
-
-    @property
-    def modules(self) -> set[str]:
-        return {name for each in self.workflows.values() for name in each.code.modules}
+def release_numbers(folder: Folder) -> list[int]:
+    """Those that the lock lists or the store holds, oldest first."""
+    found = Path(folder.root, RELEASES).glob(f"*/{MANIFEST}")
+    names = (each.parent.name for each in found)
+    held = {int(each) for each in names if re.fullmatch("[1-9][0-9]{0,4}", each)}
+    return sorted(held.union(folder.read_lock().releases()))
 
 
 def manifest_path(number: int) -> str:
     return f"{RELEASES}/{number}/{MANIFEST}"
 
 
-def module_path(settings: Settings, module: str) -> str:
-    return f"{settings.package_dir}/{module.replace('.', '/')}.py"
-
-
 def frozen_path(settings: Settings, name: str) -> str:
-    return module_path(settings, f"{FOLDER}.{name}")
+    return module_path(settings, f"{FROZEN_FOLDER}.{name}")
 
 
 def damaged(folder: Folder, number: int, path: str, why: str) -> ProjectError:
@@ -179,6 +148,23 @@ def _position_in(release: Release) -> Callable[[str], str]:
         return label + (known[-1] if known else Path(path).name)
 
     return shown
+
+
+def read_python(folder: Folder, path: str) -> str | None:
+    return as_python(folder, path, folder.read(path))
+
+
+def as_python(folder: Folder, path: str, content: bytes | None) -> str | None:
+    """The text of a file that may be the user's, which must at least parse."""
+    if content is None:
+        return None
+    try:
+        compile(as_text(content), path, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError) as error:
+        message = f"this is not valid Python: {getattr(error, 'msg', error)}"
+        line, shown = getattr(error, "lineno", 1) or 1, folder.shown(path)
+        raise ProjectError(shown, "CANNOT_READ", message, "", line) from error
+    return as_text(content)
 
 
 def files_under(folder: Folder, path: str) -> list[str]:

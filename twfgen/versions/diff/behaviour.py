@@ -5,27 +5,22 @@ from difflib import SequenceMatcher
 
 from twfgen.versions.diff.description import WorkflowDescription
 from twfgen.versions.diff.findings import Effect, Finding, Quote
-from twfgen.versions.diff.outline import Line, Outline, Section, kind_of
-from twfgen.versions.diff.steps import Step
+from twfgen.versions.diff.outline import Outline, OutlineLine, mentioned_in
+from twfgen.versions.diff.steps import ReplayStep, Section, kind_of
 
 OPTIONS = "options change"
-_MESSAGES = {
-    Effect.BREAKS_REPLAY: {
-        "insert": "a step is added, which old histories lack",
-        "delete": "a step is removed, which old histories hold",
-        "replace": "a step changes, or what decides whether it runs or can fail",
-    },
-    Effect.CHANGES_DATA: dict.fromkeys(
-        ("insert", "delete", "replace"), "a value changes"
-    ),
-    Effect.HARMLESS: dict.fromkeys(("insert", "delete", "replace"), OPTIONS),
+_BREAKS = {
+    "insert": "a step is added, which old histories lack",
+    "delete": "a step is removed, which old histories hold",
+    "replace": "a step changes, or what decides whether it runs or can fail",
 }
+_OTHER_CHANGES = {Effect.CHANGES_DATA: "a value changes", Effect.HARMLESS: OPTIONS}
 
 
 def compare_steps(
     old: WorkflowDescription,
     new: WorkflowDescription,
-    read_new: Callable[[Mapping[str, bool]], Mapping[Section, Step]],
+    read_new: Callable[[Mapping[str, bool]], Mapping[Section, ReplayStep]],
 ) -> Iterator[Finding]:
     """Old runs are past no new patch, and past every patch that is now deprecated.
 
@@ -38,8 +33,11 @@ def compare_steps(
     old_steps = old.once_patched(settled)
     new_steps = read_new(answers) if answers else new.steps
     shared = [section for section in old_steps if section in new_steps]
-    before = Outline(old_steps, old.state, shared)
-    after = Outline(new_steps, new.state, shared)
+    was, now = ({key: side[key] for key in shared} for side in (old_steps, new_steps))
+    # The design that never reads a variable while it is empty has no value to compare.
+    moot = mentioned_in(*was.values()) - old.empty_values.keys()
+    moot |= mentioned_in(*now.values()) - new.empty_values.keys()
+    before, after = _outline(old, was, moot), _outline(new, now, moot)
 
     if before.without_names() != after.without_names():
         for section in shared:
@@ -52,10 +50,10 @@ def compare_steps(
             )
     for section in old_steps:
         if section not in new_steps:
-            yield _removed(Outline(old.steps, old.state, old.steps), section)
+            yield _removed(old.outline(), section)
     for section in new_steps:
         if section not in old_steps:
-            yield _added(Outline(new_steps, new.state, new_steps), section)
+            yield _added(_outline(new, new_steps, moot), section)
     for name in sorted(added):
         yield Finding(Effect.HARMLESS, f'the new patch "{name}" guards a change')
     for name in sorted(settled):
@@ -64,6 +62,13 @@ def compare_steps(
             f'patch "{name}" is deprecated',
             remedy=f'first see that no open run is from before the patch "{name}"',
         )
+
+
+def _outline(
+    workflow: WorkflowDescription, roots: Mapping[Section, ReplayStep], moot: set[str]
+) -> Outline:
+    empty = {name: x for name, x in workflow.empty_values.items() if name not in moot}
+    return Outline(roots, workflow.state, empty)
 
 
 def _compare_section(
@@ -80,8 +85,8 @@ def _compare_section(
 
 def _differences(
     effect: Effect,
-    before: Callable[[Section], list[Line]],
-    after: Callable[[Section], list[Line]],
+    before: Callable[[Section], list[OutlineLine]],
+    after: Callable[[Section], list[OutlineLine]],
     section: Section,
 ) -> Iterator[Finding]:
     old, new = before(section), after(section)
@@ -97,10 +102,10 @@ def _differences(
         i, j, k, m = i + skip, j + skip, k + skip, m + skip
         if texts[0][i:j] != texts[1][k:m]:
             quotes = _quotes(old[i:j]), _quotes(new[k:m])
-            yield Finding(effect, _MESSAGES[effect][change], *quotes)
+            yield Finding(effect, _OTHER_CHANGES.get(effect, _BREAKS[change]), *quotes)
 
 
-def _quotes(lines: Sequence[Line]) -> tuple[Quote, ...]:
+def _quotes(lines: Sequence[OutlineLine]) -> tuple[Quote, ...]:
     return tuple(Quote(step.at, step.source) for _, step in lines if step.source)
 
 

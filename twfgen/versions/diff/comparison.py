@@ -4,53 +4,46 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 
-from twfgen.analysis.program import Program
+from twfgen import ir
 from twfgen.language.name_patterns import family_shape
 from twfgen.versions.diff.behaviour import compare_steps
 from twfgen.versions.diff.description import (
+    Contract,
     Description,
-    Signature,
-    Worker,
     describe,
-    key_of,
     steps_of,
 )
 from twfgen.versions.diff.findings import Effect, Finding, Quote, Verdict
-from twfgen.versions.diff.outline import BODY
 from twfgen.versions.diff.payloads import TypeMatch
+from twfgen.versions.diff.steps import BODY
 
-Place = tuple[str | None, str]
+QueueAddress = tuple[str | None, str]
 """A namespace and a task queue."""
 
 
-def same_place(one: Place, other: Place) -> bool:
+def same_queue(one: QueueAddress, other: QueueAddress) -> bool:
     """A worker without a namespace runs in whichever one it is connected to."""
     is_near = None in (one[0], other[0]) or one[0] == other[0]
     return is_near and family_shape(one[1]) == family_shape(other[1])
 
 
-def hosts(description: Description, workflow: str) -> list[Worker]:
-    return [each for each in description.workers if workflow in each.workflows]
+def queues_of(description: Description, workflow: str) -> list[QueueAddress]:
+    hosts = (each for each in description.workers if workflow in each.workflows)
+    return [(each.namespace, each.task_queue) for each in hosts]
 
 
-def places(description: Description, workflow: str) -> list[Place]:
-    return [(each.namespace, each.task_queue) for each in hosts(description, workflow)]
-
-
-def described_after(olds: Sequence[Description], program: Program) -> Description:
-    """First marks the fields that the payloads of earlier designs may not fit."""
-    description = describe(program)
-    late = [Comparison(each, description, program).types.late for each in olds]
-    for name, fields in (entry for each in late for entry in each.items()):
-        program.named[name].late |= fields
-    return describe(program) if any(late) else description
+def described_after(olds: Sequence[Description], system: ir.System) -> Description:
+    """With the fields marked that the payloads of earlier designs may not fit."""
+    description = describe(system)
+    late = {x for old in olds for x in Comparison(old, description, system).types.late}
+    return describe(system, late) if late else description
 
 
 class Comparison:
-    """`new` describes `program`. Every table is by the keys of the old design."""
+    """`new` describes `system`. Every table is by the keys of the old design."""
 
-    def __init__(self, old: Description, new: Description, program: Program) -> None:
-        self.old, self.new, self._program = old, new, program
+    def __init__(self, old: Description, new: Description, system: ir.System) -> None:
+        self.old, self.new, self._system = old, new, system
         self.workflows = _paired(_bodies(old), _bodies(new))
         """The new key of each that is still there. So for the next two."""
         self.activities = _paired(old.activities, new.activities)
@@ -73,13 +66,15 @@ class Comparison:
             found = match.signatures(old.operations[before], new.operations[after])
             self.signatures["operation", before] = list(found)
         match.finish()
-        self._nodes = {key_of(program, each): each for each in program.design.workflows}
+        self._definitions = {each.signature.key: each for each in system.workflows}
         self.findings = cache(self._findings)
 
     def _findings(self, old: str) -> list[Finding]:
         """About a workflow that is still there."""
         new = self.workflows[old]
-        read = partial(steps_of, self._program, self._nodes[new])
+        read = partial(
+            steps_of, self._system, self._definitions[new], self.new.late_fields
+        )
         steps = compare_steps(self.old.workflows[old], self.new.workflows[new], read)
         return [*self.signatures["workflow", old], *steps]
 
@@ -95,7 +90,7 @@ class Comparison:
     def _verdicts(self) -> Iterator[Verdict]:
         for old, signature in _bodies(self.old).items():
             if new := self.workflows.get(old):
-                moves = _moves(places(self.old, old), places(self.new, new))
+                moves = _moves(queues_of(self.old, old), queues_of(self.new, new))
                 findings = [*self.findings(old), *moves]
             else:
                 findings = [_dropped(signature)]
@@ -115,17 +110,15 @@ class Comparison:
             yield Verdict("type", name, tuple(faults))
 
 
-def _bodies(description: Description) -> dict[str, Signature]:
+def _bodies(description: Description) -> dict[str, Contract]:
     return {key: each.signatures[BODY] for key, each in description.workflows.items()}
 
 
-def _wire_name(key: str, signature: Signature) -> str:
+def _wire_name(key: str, signature: Contract) -> str:
     return key.removeprefix(f"{signature.package}.") if signature.package else key
 
 
-def _paired(
-    old: Mapping[str, Signature], new: Mapping[str, Signature]
-) -> dict[str, str]:
+def _paired(old: Mapping[str, Contract], new: Mapping[str, Contract]) -> dict[str, str]:
     """Temporal knows no packages, so a definition may move between them."""
     moved = {_wire_name(key, each): key for key, each in new.items() if key not in old}
     uses = Counter(_wire_name(key, each) for key, each in old.items())
@@ -139,9 +132,9 @@ def _paired(
     return pairs
 
 
-def _moves(old: list[Place], new: list[Place]) -> Iterator[Finding]:
+def _moves(old: list[QueueAddress], new: list[QueueAddress]) -> Iterator[Finding]:
     for place in old:
-        if not any(same_place(place, each) for each in new):
+        if not any(same_queue(place, each) for each in new):
             yield Finding(
                 Effect.BREAKS_REPLAY,
                 f'it no longer runs on task queue "{place[1]}", where its old runs stay',
@@ -150,7 +143,7 @@ def _moves(old: list[Place], new: list[Place]) -> Iterator[Finding]:
             )
 
 
-def _dropped(signature: Signature) -> Finding:
+def _dropped(signature: Contract) -> Finding:
     kind = signature.kind
     remedy = (
         "release the old design first, and `twfgen scaffold` keeps the workflow "

@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from twfgen.analysis.design import Options
-from twfgen.analysis.program import Program
-from twfgen.analysis.resolve.arguments import required_count
+from twfgen import ir
 from twfgen.diagnostics import Position
 from twfgen.language.types import Type, names_in
-from twfgen.parser import syntax as s
-from twfgen.versions.diff.outline import BODY, Section
-from twfgen.versions.diff.steps import Step, StepReader
+from twfgen.versions.diff.expressions import ExpressionReader, LateFields, patch_id
+from twfgen.versions.diff.outline import Outline
+from twfgen.versions.diff.steps import BODY, ReplayStep, Section, StepReader, section_of
 
 
-class Parameter(NamedTuple):
+class ParameterDescription(NamedTuple):
     name: str
     declared: str
     """Its type as the design spells it, if it does."""
@@ -23,11 +21,13 @@ class Parameter(NamedTuple):
     default: str = ""
 
 
-class Signature(NamedTuple):
+class Contract(NamedTuple):
+    """A signature, as far as payloads depend on it."""
+
     kind: str
     name: str
     at: Position
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[ParameterDescription, ...]
     required: int
     """How many arguments a caller must send."""
     declared_results: tuple[str, ...]
@@ -43,15 +43,17 @@ class Patched(NamedTuple):
     """A workflow's steps in a run that took these patches."""
 
     patches: set[str]
-    steps: dict[Section, Step]
+    steps: dict[Section, ReplayStep]
 
 
 class WorkflowDescription(NamedTuple):
     """Callees are listed by key."""
 
-    signatures: dict[Section, Signature]
-    steps: dict[Section, Step]
+    signatures: dict[Section, Contract]
+    steps: dict[Section, ReplayStep]
     state: set[str]
+    empty_values: dict[str, str]
+    """Of the variables that may be read before anything is stored into them."""
     activities: set[str]
     children: set[str]
     operations: set[str]
@@ -60,11 +62,14 @@ class WorkflowDescription(NamedTuple):
     patched: tuple[Patched, ...]
     """For each patch, and for all of them."""
 
+    def outline(self) -> Outline:
+        return Outline(self.steps, self.state, self.empty_values)
+
     @property
     def name(self) -> str:
         return self.signatures[BODY].name
 
-    def once_patched(self, patches: set[str]) -> dict[Section, Step]:
+    def once_patched(self, patches: set[str]) -> dict[Section, ReplayStep]:
         """The steps as they are, for a choice of patches that is not described."""
         return next((x.steps for x in self.patched if x.patches == patches), self.steps)
 
@@ -76,24 +81,32 @@ class TypeDescription(NamedTuple):
     late: set[str]
 
 
-class Worker(NamedTuple):
+class WorkerDescription(NamedTuple):
     name: str
     namespace: str | None
     task_queue: str
-    options: Options
+    options: ir.Options
     workflows: tuple[str, ...]
     activities: tuple[str, ...]
     in_python: bool
 
 
 class Description(NamedTuple):
-    """Definitions are by `key_of`, and operations by their service's key and name."""
+    """Definitions are by `ir.Signature.key`."""
 
     workflows: dict[str, WorkflowDescription]
-    activities: dict[str, Signature]
-    operations: dict[str, Signature]
+    activities: dict[str, Contract]
+    operations: dict[str, Contract]
     types: dict[str, TypeDescription]
-    workers: tuple[Worker, ...]
+    workers: tuple[WorkerDescription, ...]
+
+    @property
+    def late_fields(self) -> LateFields:
+        return {(name, key) for name, each in self.types.items() for key in each.late}
+
+    def contracts(self) -> list[Contract]:
+        sections = (x for w in self.workflows.values() for x in w.signatures.values())
+        return [*sections, *self.activities.values(), *self.operations.values()]
 
     def shape(self, type_: Type) -> Type:
         """The type with an outermost alias spelled out."""
@@ -121,114 +134,96 @@ class Description(NamedTuple):
         return found
 
 
-def key_of(program: Program, definition: s.Definition) -> str:
-    design = program.design
-    if isinstance(definition, s.Operation):
-        return f"{key_of(program, design.service_of[definition])}.{definition.name}"
-    package = design.package_of[definition].name
-    return f"{package}.{definition.name}" if package else definition.name
-
-
-def sections_of(workflow: s.Workflow) -> dict[Section, s.Routine]:
-    return {BODY: workflow, **{f"{h.kind} {h.name}": h for h in workflow.handlers}}
-
-
-def steps_of(
-    program: Program, workflow: s.Workflow, answers: Mapping[str, bool]
-) -> dict[Section, Step]:
-    return _read(StepReader(program, workflow, answers), workflow)
-
-
-def _read(reader: StepReader, workflow: s.Workflow) -> dict[Section, Step]:
-    return {key: reader.routine(each) for key, each in sections_of(workflow).items()}
-
-
-def describe(program: Program) -> Description:
-    design = program.design
-
-    def keys(definitions: Iterable[s.Definition]) -> tuple[str, ...]:
-        return tuple(key_of(program, each) for each in definitions)
-
-    def signatures(kind: str, routines: Iterable[s.Routine]) -> dict[str, Signature]:
-        return {key_of(program, r): _signature(program, kind, r) for r in routines}
-
+def describe(system: ir.System, late: LateFields = ()) -> Description:
+    operations = (each for service in system.services for each in service.operations)
     return Description(
-        {key_of(program, each): _workflow(program, each) for each in design.workflows},
-        signatures("activity", design.activities),
-        signatures("operation", (o for x in design.services for o in x.operations)),
+        {x.signature.key: _workflow(system, x, late) for x in system.workflows},
+        {each.signature.key: _contract(each.signature) for each in system.activities},
+        {each.signature.key: _contract(each.signature) for each in operations},
         {
             name: TypeDescription(
-                each.package.name if each.package else None,
+                each.package,
                 dict(each.fields),
                 each.aliased,
-                set(each.late),
+                {key for key in each.fields if (name, key) in late},
             )
-            for name, each in program.named.items()
+            for name, each in system.types.items()
         },
         tuple(
-            Worker(
+            WorkerDescription(
                 each.name,
                 each.namespace,
                 each.task_queue,
                 each.options,
-                keys(each.workflows),
-                keys(each.activities),
-                each.in_python,
+                tuple(workflow.key for workflow in each.workflows),
+                tuple(activity.key for activity in each.activities),
+                each.is_in_python,
             )
-            for each in design.deployments
+            for each in system.workers
         ),
     )
 
 
-def _workflow(program: Program, workflow: s.Workflow) -> WorkflowDescription:
-    reader = StepReader(program, workflow, {})
-    steps, patches = _read(reader, workflow), reader.values.patches
+def steps_of(
+    system: ir.System,
+    workflow: ir.WorkflowDef,
+    late: LateFields,
+    answers: Mapping[str, bool],
+) -> dict[Section, ReplayStep]:
+    """In a run where the `patched()` calls in `answers` return that."""
+    return StepReader(workflow, ExpressionReader(system, late, answers)).sections()
 
-    def callees(kind: type) -> set[str]:
-        return {key_of(program, c) for c in reader.callees if isinstance(c, kind)}
 
+def _workflow(
+    system: ir.System, workflow: ir.WorkflowDef, late: LateFields
+) -> WorkflowDescription:
+    nodes = list(ir.walk(*ir.scopes_of(workflow)))
+
+    def callees(kind: ir.Kind) -> set[str]:
+        called = (each.callee for each in nodes if isinstance(each, ir.Invocation))
+        return {each.key for each in called if each.kind == kind}
+
+    def patch_ids(function: str, among: Iterable[ir.Node]) -> set[str]:
+        return {name for each in among if (name := patch_id(each, function))}
+
+    reader = StepReader(workflow, ExpressionReader(system, late, {}))
+    steps, patches = reader.sections(), patch_ids("patched", nodes)
     choices = [{each} for each in sorted(patches)] + [patches] * (len(patches) > 1)
+    signatures = [workflow.signature, *(each.signature for each in workflow.handlers)]
+    discarded = (each.value for each in nodes if isinstance(each, ir.Discard))
     return WorkflowDescription(
-        {
-            section: _signature(program, getattr(each, "kind", "workflow"), each)
-            for section, each in sections_of(workflow).items()
-        },
+        {section_of(each): _contract(each) for each in signatures},
         steps,
-        {each.name for each in program.lifecycles[workflow].state},
-        callees(s.Activity),
-        callees(s.Workflow),
-        callees(s.Operation),
+        {each.name for each in workflow.state},
+        {name: f"?{sorted(each)}" for name, each in reader.empty_values.items()},
+        callees("activity"),
+        callees("workflow"),
+        callees("operation"),
         patches,
-        reader.values.deprecated,
+        patch_ids("deprecated_patch", discarded),
         tuple(
-            Patched(each, steps_of(program, workflow, dict.fromkeys(each, True)))
+            Patched(each, steps_of(system, workflow, late, dict.fromkeys(each, True)))
             for each in choices
         ),
     )
 
 
-def _signature(program: Program, kind: str, routine: s.Routine) -> Signature:
-    design = program.design
-    return Signature(
-        kind,
-        routine.name,
-        routine.at,
+def _contract(signature: ir.Signature) -> Contract:
+    return Contract(
+        signature.kind,
+        signature.name,
+        signature.at,
         tuple(
-            Parameter(
+            ParameterDescription(
                 each.name,
-                _spelled(each.type) if each.type else "",
-                program.types[each],
+                each.declared,
+                each.type,
                 repr(each.default.value) if each.default else "",
             )
-            for each in design.parameters[routine]
+            for each in signature.parameters
         ),
-        required_count(design, routine),
-        tuple(map(_spelled, routine.results)),
-        program.results[routine],
-        design.package_of[routine].name,
+        sum(not each.may_be_omitted for each in signature.parameters),
+        signature.declared_results,
+        signature.result,
+        signature.package,
     )
-
-
-def _spelled(type_: s.TypeName) -> str:
-    inner = ", ".join(map(_spelled, type_.arguments))
-    return (f"{type_.name}[{inner}]" if inner else type_.name) + "?" * type_.optional

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from twfgen.diagnostics import Diagnostics, Position
+from twfgen.diagnostics import Position
 
 
 class Effect(IntEnum):
@@ -51,14 +51,6 @@ class Verdict(NamedTuple):
         if self.misses and worst.effect is Effect.HARMLESS and not worst.remedy:
             return "none needed for runs on the current version, which it reaches"
         return worst.remedy or _REMEDIES[worst.effect]
-
-
-def pass_on_errors(found: Diagnostics, to: Diagnostics) -> None:
-    """For a design that is only consulted, whose warnings are nobody's concern."""
-    for at, severity, code, message, remedy in found.in_order():
-        if severity == "error":
-            to.sources.update(found.sources)
-            to.error(at, code, message, remedy)
 
 
 _REMEDIES = {

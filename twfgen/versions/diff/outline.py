@@ -1,62 +1,54 @@
 """A workflow as lines to compare, at three depths: replay, data and options."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from twfgen.versions.diff.expressions import VARIABLE, variable, variables_in
-from twfgen.versions.diff.steps import Step, walk
-
-Section = str
-"""A handler's kind and name, such as "signal Approve", or BODY."""
-BODY: Section = "body"
+from twfgen.versions.diff.steps import ReplayStep, Section, kind_of, nested
 
 
-class Line(NamedTuple):
+class OutlineLine(NamedTuple):
     text: str
-    step: Step
-
-
-def kind_of(section: Section) -> str:
-    return section.partition(" ")[0]
+    step: ReplayStep
 
 
 class Outline:
-    """Covers only the sections named, so that a new query disturbs nothing else."""
+    """Covers only the sections given, so that a new query disturbs nothing else.
+
+    `empty_values` has what some variables hold before anything is stored into them.
+    """
 
     def __init__(
         self,
-        steps: Mapping[Section, Step],
+        roots: Mapping[Section, ReplayStep],
         state: Collection[str],
-        sections: Collection[Section],
+        empty_values: Mapping[str, str],
     ) -> None:
-        self.roots = {key: _copy(steps[key]) for key in sorted(sections)}
+        self.roots, self._empty_values = dict(sorted(roots.items())), empty_values
         active = [root for key, root in self.roots.items() if kind_of(key) != "query"]
-        self._mark_sharing(set(state), active)
-        self._replayed = _Relevance(active, with_data=False)
-        self._observed = _Relevance(self.roots.values(), with_data=True)
-
-    def _mark_sharing(self, state: set[str], active: list[Step]) -> None:
-        """Whether a name is state, and is set first, matters only where two use it."""
-        used = [_mentioned(root) & state for root in active]
+        # Whether a name is state, and is set first, matters only where two use it.
+        used = [mentioned_in(root) for root in active]
         shared = {name for name in state if sum(name in each for each in used) > 1}
-        for root, names in zip(active, used, strict=True):
-            for _, step in walk(root.inside):
-                if not step.writes & shared:
-                    step.places = step.places.removesuffix(" first")
-                elif step.writes & names:
-                    step.places += " shared"
+        self._replayed = _Slice(active, shared, with_data=False)
+        self._observed = _Slice(self.roots.values(), shared, with_data=True)
 
-    def replay(self, section: Section) -> list[Line]:
+    def replay(self, section: Section) -> list[OutlineLine]:
         """What decides the commands that a run issues, and whether it fails."""
-        return list(self._replayed.lines(self.roots[section]))
+        return self._lines(self._replayed, section)
 
-    def data(self, section: Section) -> list[Line]:
-        return list(self._observed.lines(self.roots[section]))
+    def data(self, section: Section) -> list[OutlineLine]:
+        return self._lines(self._observed, section)
 
-    def options(self, section: Section) -> list[Line]:
-        steps = (step for _, step in walk([self.roots[section]]))
-        return [Line(step.options, step) for step in steps if step.options]
+    def options(self, section: Section) -> list[OutlineLine]:
+        steps = (step for _, step in nested([self.roots[section]]))
+        return [OutlineLine(step.options, step) for step in steps if step.options]
+
+    def _lines(self, slice_: "_Slice", section: Section) -> list[OutlineLine]:
+        empty = self._empty_values
+        return [
+            OutlineLine(VARIABLE.sub(lambda v: v[0] + empty.get(v[1], ""), text), step)
+            for text, step in slice_.lines(self.roots[section])
+        ]
 
     def without_names(self) -> str:
         """Equal for two workflows that differ only in what variables are called."""
@@ -72,38 +64,33 @@ class Outline:
         )
 
 
-def _copy(step: Step) -> Step:
-    return replace(step, inside=[*map(_copy, step.inside)])
+def mentioned_in(*roots: ReplayStep) -> set[str]:
+    steps = (step for _, step in nested(roots))
+    return variables_in(*(f"{s.action}{s.test}{s.data}{s.stores}" for s in steps))
 
 
-def _mentioned(root: Step) -> set[str]:
-    return variables_in(
-        *(f"{s.action}{s.test}{s.data}{s.places}" for _, s in walk([root]))
-    )
+class _Slice:
+    """A backward slice: the steps that matter, and all that their variables depend on."""
 
-
-class _Relevance:
-    """Finds the steps that matter, and with them the variables that those depend on."""
-
-    def __init__(self, roots: Iterable[Step], with_data: bool) -> None:
-        self._with_data = with_data
-        self._roots = set(roots)
-        self._steps: set[Step] = set()
+    def __init__(
+        self, roots: Iterable[ReplayStep], shared: set[str], with_data: bool
+    ) -> None:
+        self._roots, self._shared, self._with_data = set(roots), shared, with_data
+        self._steps: set[ReplayStep] = set()
         self._variables: set[str] = set()
-        self._parents: dict[Step, Step] = {}
-        self._writers: dict[str, list[Step]] = {}
-        self._pending: list[Step] = []
-        for _, step in walk(self._roots):
+        self._parents: dict[ReplayStep, ReplayStep] = {}
+        self._writers: dict[str, list[ReplayStep]] = {}
+        self._pending: list[ReplayStep] = []
+        for _, step in nested(self._roots):
             self._parents.update(dict.fromkeys(step.inside, step))
             for name in step.writes:
                 self._writers.setdefault(name, []).append(step)
-            is_reply = with_data and step.ends_block and step.data
-            if step.action or step.risks or is_reply:
+            if step.action or step.risks or (with_data and step.data):
                 self._pending.append(step)
         while self._pending:
             self._add(self._pending.pop())
 
-    def _add(self, step: Step) -> None:
+    def _add(self, step: ReplayStep) -> None:
         if step not in self._steps:
             self._steps.add(step)
             if step in self._parents:
@@ -115,29 +102,20 @@ class _Relevance:
                 self._variables.add(name)
                 self._pending += self._writers.get(name, ())
 
-    def _text(self, step: Step) -> str:
-        is_written = not step.writes.isdisjoint(self._variables)
-        # What a call returns is in the history, whatever it was given.
-        is_computed = is_written and not step.action.startswith(
-            ("Await", "Case", "Pro")
-        )
-        parts = [step.action, step.test, *step.risks]
+    def _text(self, step: ReplayStep) -> str:
+        parts = [step.action, step.test, *step.risks, step.data * self._with_data]
         if step in self._roots:
-            places = enumerate(VARIABLE.findall(step.places))
-            parts += (f"{n} {variable(x)}" for n, x in places if x in self._variables)
-            return " | ".join([*parts, step.data if self._with_data else ""])
-        if is_written:
-            parts.append(step.places)
-        if (
-            is_computed
-            or (self._with_data and (step.action or step.ends_block))
-            or self._with_data
-            and step.risks
-        ):
-            parts.append(step.data)
+            parameters = enumerate(VARIABLE.findall(step.stores))
+            parts += (
+                f"{n} {variable(x)}" for n, x in parameters if x in self._variables
+            )
+        elif step.writes & self._variables:
+            parts.append(step.stores)
+            if step.writes & self._shared:
+                parts.append("shared first" if step.is_opening else "shared")
         return " | ".join(parts)
 
-    def lines(self, root: Step) -> Iterator[Line]:
-        for depth, step in walk([root]):
-            if step in self._steps or (step is root and self._with_data and step.data):
-                yield Line(f"{depth} {self._text(step)}", step)
+    def lines(self, root: ReplayStep) -> Iterator[OutlineLine]:
+        for depth, step in nested([root]):
+            if step in self._steps:
+                yield OutlineLine(f"{depth} {self._text(step)}", step)

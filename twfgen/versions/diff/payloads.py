@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from twfgen.language.types import Type
-from twfgen.versions.diff.description import Description, Signature
+from twfgen.versions.diff.description import Contract, Description
 from twfgen.versions.diff.findings import Effect, Finding, Quote
 
 UNTYPED = ("any", "flag", "null")
@@ -24,8 +24,8 @@ class TypeMatch:
         """The names of old and new types that stand in the same place."""
         self.faults: dict[str, list[Finding]] = {}
         """By the name of the new type."""
-        self.late: dict[str, set[str]] = {}
-        """The fields of each new type in which an old payload may hold anything."""
+        self.late: set[tuple[str, str]] = set()
+        """By new type and name, the fields in which an old payload may hold anything."""
         self.narrowed: set[str] = set()
         """The old types that were of no particular shape, and now are."""
         self._pending = [(name, name) for name in old.types if name in new.types]
@@ -65,7 +65,7 @@ class TypeMatch:
 
     def _mark_late(self, record: str, name: str, type_: Type) -> None:
         if self.new.shape(type_).kind not in UNTYPED:
-            self.late.setdefault(record, set()).add(name)
+            self.late.add((record, name))
 
     def finish(self) -> None:
         while self._pending:
@@ -91,7 +91,7 @@ class TypeMatch:
             if effect and (effect is Effect.BREAKS_PAYLOADS or name not in new.late):
                 yield retyped(effect, f"`{new_name}.{name}`", old.fields[name], type_)
 
-    def signatures(self, old: Signature, new: Signature) -> Iterator[Finding]:
+    def signatures(self, old: Contract, new: Contract) -> Iterator[Finding]:
         quotes = (_quote(old),), (_quote(new),)
         if why := _declared_change(old, new):
             message = f"{new.kind} `{new.name}` {why}"
@@ -105,7 +105,7 @@ class TypeMatch:
             yield Finding(effect, message, *quotes)
         pairs = list(zip(old.parameters, new.parameters, strict=False))
         for was, now in pairs[old.required :]:
-            if _default(was.default) != _default(now.default):
+            if was.default != now.default:
                 message = f"the default of `{now.name}` of `{new.name}` changes"
                 yield Finding(Effect.CHANGES_DATA, message, *quotes)
         places = [(f"`{b.name}` of `{new.name}`", a.type, b.type) for a, b in pairs]
@@ -114,10 +114,6 @@ class TypeMatch:
             if fault := self.fault(before, after):
                 finding = retyped(fault, place, before, after)
                 yield finding._replace(old=quotes[0], new=quotes[1])
-
-
-def _default(spelled: str) -> str:
-    return spelled or "None"
 
 
 def retyped(effect: Effect, place: str, old: object, new: object) -> Finding:
@@ -132,7 +128,7 @@ def retyped(effect: Effect, place: str, old: object, new: object) -> Finding:
     )
 
 
-def _declared_change(old: Signature, new: Signature) -> str:
+def _declared_change(old: Contract, new: Contract) -> str:
     was, now = old.parameters, new.parameters
     old_names, new_names = ([each.name for each in side] for side in (was, now))
     if len(now) < len(was):
@@ -159,7 +155,7 @@ def _declared_change(old: Signature, new: Signature) -> str:
     return ""
 
 
-def _quote(each: Signature) -> Quote:
+def _quote(each: Contract) -> Quote:
     listed = (
         p.name
         + f": {p.declared}" * bool(p.declared)

@@ -1,27 +1,31 @@
-"""A workflow as steps, each split into what replay compares and what it does not."""
+"""A workflow as steps, each split into what replay compares and what it does not.
+
+This is the only module of the package that knows the kinds of statement.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
+from typing import assert_never
 
-from twfgen.analysis.design import Options
-from twfgen.analysis.program import Program
-from twfgen.analysis.scopes.free_names import appended_to, names_written, targets_of
+from twfgen import ir
 from twfgen.diagnostics import Position
-from twfgen.ir.lowering.coercion import fits
-from twfgen.language import types as t
-from twfgen.node import node
-from twfgen.parser import syntax as s
-from twfgen.parser.walk import blocks, operands, root
-from twfgen.versions.diff.expressions import Values, patch_id, variable, variables_in
+from twfgen.versions.diff.expressions import (
+    ExpressionReader,
+    patch_id,
+    variable,
+    variables_in,
+)
 
-_JUMPS = (s.Close, s.Return, s.Break, s.Continue)
+Section = str
+"""A handler's kind and name, such as "signal Approve", or BODY."""
+BODY: Section = "body"
 
 
-@node
-class Step:
-    """Variables appear in the texts under the marks of `values.variable`."""
+@dataclass(eq=False)
+class ReplayStep:
+    """Variables appear in the texts under the marks of `expressions.variable`."""
 
     at: Position
     source: str
@@ -31,318 +35,340 @@ class Step:
     test: str = ""
     """What decides whether the steps inside it run."""
     data: str = ""
+    """What it sends or returns, which replay does not compare."""
     options: str = ""
     writes: set[str] = field(default_factory=set)
-    places: str = ""
-    """Where it writes."""
-    inside: list[Step] = field(default_factory=list)
+    stores: str = ""
+    """What it writes, and where."""
+    inside: list[ReplayStep] = field(default_factory=list)
     is_choice: bool = False
     """Each of its parts matters if one does, since the first that fits is taken."""
+    is_opening: bool = False
+    """It runs before any handler can."""
     ends_block: bool = False
 
 
-def walk(steps: Iterable[Step], depth: int = 0) -> Iterator[tuple[int, Step]]:
+def nested(
+    steps: Iterable[ReplayStep], depth: int = 0
+) -> Iterator[tuple[int, ReplayStep]]:
     for step in steps:
         yield depth, step
-        yield from walk(step.inside, depth + 1)
+        yield from nested(step.inside, depth + 1)
+
+
+def section_of(signature: ir.Signature) -> Section:
+    is_body = signature.kind == "workflow"
+    return BODY if is_body else f"{signature.kind} {signature.name}"
+
+
+def kind_of(section: Section) -> str:
+    return section.partition(" ")[0]
 
 
 class StepReader:
-    """Reads one workflow, taking the `patched()` calls in `answers` as decided."""
+    def __init__(self, workflow: ir.WorkflowDef, values: ExpressionReader) -> None:
+        self._workflow, self._values = workflow, values
+        self.empty_values: dict[str, set[str]] = {}
+        """Of the variables that may be read before anything is stored into them."""
 
-    def __init__(
-        self, program: Program, workflow: s.Workflow, answers: Mapping[str, bool]
-    ) -> None:
-        self.values = Values(program, answers)
-        self.callees: dict[s.Routine, None] = {}
-        self._program, self._design = program, program.design
-        self._workflow, self._lifecycle = workflow, program.lifecycles[workflow]
-        self._opening = set(self._lifecycle.opening)
-        self._routine: s.Routine = workflow
-        handled: set[str] = set()
+    def sections(self) -> dict[Section, ReplayStep]:
+        workflow, scheme = self._workflow, self._workflow.signature.id_scheme
+        opening = self._scope(workflow.opening)
+        for step in opening:
+            step.is_opening = True
+        # What the opening takes from the body depends on the handlers, so it goes back.
+        steps = sorted([*opening, *self._scope(workflow.scope)], key=lambda s: s.at)
+        roots = {BODY: self._routine(workflow.signature, steps)}
+        roots[BODY].data = self._template(workflow.signature, scheme) if scheme else ""
         for handler in workflow.handlers:
-            if handler.kind != "query":
-                handled |= names_written(handler.body)
-                handled.update(each.name for each in self._lifecycle.reads[handler])
-        state = self._lifecycle.state
-        self.values.only_queried = {each for each in state if each.name not in handled}
+            signature, body = handler.signature, handler.scope.body
+            root = self._routine(signature, self._scope(handler.scope))
+            root.test = self._values.listed(x.test for x in ir.find(ir.Hold, *body))
+            root.test += " abandoned" * ("unfinished_policy" in signature.options)
+            roots[section_of(signature)] = root
+        return roots
 
-    def routine(self, routine: s.Routine) -> Step:
-        self._routine = routine
-        parameters = self._design.parameters[routine]
-        kind = routine.kind if isinstance(routine, s.Handler) else "workflow"
-        step = Step(routine.at, f"{kind} {routine.name}")
-        step.writes = {parameter.name for parameter in parameters}
-        step.places = ", ".join(variable(parameter.name) for parameter in parameters)
-        step.options = self._options(self._design.options[routine])
-        if isinstance(routine, s.Handler):
-            held = self._lifecycle.held.get(routine, ())
-            step.test = " ".join(sorted(variable(each.name) for each in held))
-            step.test += " abandoned" * ("unfinished_policy" in step.options)
-            step.inside = self._block(routine.body)
-        else:
-            scheme = self._workflow.id_scheme
-            step.data = self._scheme(self._workflow, scheme) if scheme else ""
-            step.inside = self._block((*self._workflow.state, *routine.body))
+    def _routine(self, signature: ir.Signature, steps: list[ReplayStep]) -> ReplayStep:
+        names = [each.name for each in signature.parameters]
         # Reaching the last line ends it just the same.
-        if step.inside and step.inside[-1].action == "return":
-            step.inside[-1].action = ""
-        return step
+        if steps and steps[-1].action == "return":
+            steps[-1].action = ""
+        return ReplayStep(
+            signature.at,
+            f"{signature.kind} {signature.name}",
+            options=_options(signature.options),
+            writes=set(names),
+            stores=", ".join(map(variable, names)),
+            inside=steps,
+        )
 
-    def _block(self, block: s.Block) -> list[Step]:
-        steps: list[Step] = []
+    def _scope(self, scope: ir.Scope, at: Position | None = None) -> list[ReplayStep]:
+        origin = ir.Origin(at or self._workflow.signature.at, "")
+        first = (ir.Store(origin, x.place, x.value) for x in scope.first_values)
+        return self._block((*first, *scope.body))
+
+    def _block(self, block: ir.Block) -> list[ReplayStep]:
+        steps: list[ReplayStep] = []
         for statement in block:
-            if statement not in self._program.unreachable:
-                if statement.commits:
-                    steps.append(Step(statement.at, "# twfgen: commit", "commit"))
-                steps += self._statement(statement)
+            steps += self._statement(statement)
             if steps and steps[-1].ends_block:
                 break
         return steps
 
-    def _statement(self, statement: s.Statement) -> list[Step]:
-        step = Step(statement.at, statement.text)
-        if isinstance(statement, (s.Pass, s.DeclareCondition)):
-            return []
-        if isinstance(statement, s.If):
-            return self._if(step, statement)
-        if isinstance(statement, s.Evaluate):
-            name = patch_id(self._program, statement.value, "deprecated_patch")
-            if name is not None:
-                self.values.deprecated.add(name)
+    def _statement(self, statement: ir.Statement) -> list[ReplayStep]:
+        values, step = self._values, _step_at(statement.origin)
+        match statement:
+            case ir.Remark():
                 return []
-        self._write(step, statement)
-        if isinstance(statement, (s.Await, s.Case, s.Promise)):
-            self._wait(step, statement)
-        elif isinstance(statement, s.Send):
-            self._send(step, statement)
-        elif isinstance(statement, _JUMPS):
-            self._jump(step, statement)
-        elif isinstance(statement, (s.Assign, s.Evaluate, s.SetCondition)):
-            self._compute(step, statement)
-        else:
-            self._head(step, statement)
-        step.inside = [
-            each for block in blocks(statement) for each in self._block(block)
-        ]
-        if isinstance(statement, s.AwaitAll):
-            # Even a branch that only computes takes a turn among the others.
-            for branch in step.inside:
-                branch.action = branch.action or "branch"
+            case ir.Hold() | ir.EndSetUp() | ir.FinishHandlers():
+                # They follow from the handlers, which are compared themselves.
+                return []
+            case ir.Leave() | ir.End() if not statement.origin.text:
+                return []
+            case ir.Discard() if patch_id(statement.value, "deprecated_patch"):
+                return []
+            case ir.Store() if self._only_declares(statement):
+                return []
+            case ir.Store() | ir.Extend() | ir.Discard():
+                self._store(step, statement)
+            case ir.Unpack():
+                self._store(step, statement)
+                step.risks += self._risks_in(statement.bindings, statement.value)
+            case ir.IfElse():
+                return self._arms(statement.arms)
+            case ir.Match():
+                step.test = f"match {self._read(step, statement.subject)}"
+                step.inside, step.is_choice = [*map(self._case, statement.arms)], True
+            case ir.While():
+                tests = [statement.test] if statement.test else []
+                step.action = f"while {values.listed(tests)}"
+                step.inside = self._block(statement.body)
+            case ir.Iterate():
+                self._loop(step, statement, statement.body)
+                step.inside = self._block(statement.body)
+            case ir.FanOut():
+                self._loop(step, statement, statement.scope.body)
+                step.action = "fan out"
+                step.inside = self._scope(statement.scope, step.at)
+                return [step, *self._collected(statement)]
+            case ir.Wait():
+                self._wait(step, statement.target, statement.bindings)
+                if catch := statement.catch:
+                    step.action += " caught"
+                    self._store(step, *catch.on_success, *catch.on_failure)
+            case ir.Launch():
+                self._wait(step, statement.target, statement.bindings)
+                step.action += f" as {step.stores}"
+            case ir.Race():
+                step.action = "race"
+                step.inside = [*map(self._contender, statement.contenders)]
+            case ir.Parallel():
+                step.action = "parallel"
+                step.inside = [x for b in statement.branches for x in self._branch(b)]
+            case ir.SendSignal():
+                to = values.text(statement.to) if statement.to else "parent"
+                step.action = f"send {statement.signal.name} to {to}"
+                self._send(step, statement.arguments)
+            case ir.Commit():
+                step.action = "commit"
+            case ir.PutOff():
+                step.action = f"put off {[each.name for each in statement.queues]}"
+            case ir.Jump():
+                step.action, step.ends_block = statement.kind, True
+            case ir.Leave():
+                step.action, step.ends_block = "return", True
+                self._send(step, [statement.value])
+            case ir.End():
+                self._end(step, statement)
+            case _:
+                assert_never(statement)
         return [step]
 
-    def _if(self, step: Step, statement: s.If) -> list[Step]:
-        condition = self.values.decided(statement.condition)
-        if isinstance(condition, bool):
-            return self._block(statement.then if condition else statement.otherwise)
-        step.test = f"if {self.values.text(condition)}"
-        step.risks += self.values.risks(condition)
-        step.inside = self._block(statement.then)
-        if otherwise := self._block(statement.otherwise):
-            step.inside.append(Step(otherwise[0].at, "", test="else", inside=otherwise))
-        return [step]
+    def _only_declares(self, store: ir.Store) -> bool:
+        """A variable's first value comes and goes with its readers, so is no step."""
+        if store.origin.text or not isinstance(store.place, ir.Load):
+            return False
+        name, value = store.place.var.name, self._values.text(store.value)
+        is_empty = not variables_in(value) and not _raises_a_flag(store)
+        if is_empty:
+            self.empty_values.setdefault(name, set()).add(value)
+        return is_empty or value == variable(name)
 
-    def _head(self, step: Step, statement: s.Statement) -> None:
-        values = self.values
-        if isinstance(statement, s.Switch):
-            step.test, step.is_choice = f"switch {values.text(statement.subject)}", True
-            step.risks += values.risks(statement.subject)
-        elif isinstance(statement, s.SwitchCase):
-            step.test = f"case {values.all(statement.values)}"
-            step.risks += (risk for v in statement.values for risk in values.risks(v))
-        elif isinstance(statement, s.Loop):
-            step.action = f"while {values.all([statement.condition])}"
-        elif isinstance(statement, s.ForEach):
-            items = values.text(statement.items)
-            step.test = step.data = f"for {step.places} in {items}"
-            step.risks += values.needed(statement.items)
-            if self._program.shape(self._program.types[statement.items]).kind != "list":
-                step.risks.append(items)
-            # The variable is the item itself, so a write to it changes the list.
-            if statement.item.name in names_written(statement.body):
-                step.writes |= variables_in(items)
-        else:
-            step.action = type(statement).__name__
+    def _read(self, step: ReplayStep, *nodes: ir.Node) -> str:
+        step.risks += self._values.risks(*nodes)
+        return self._values.listed(nodes)
 
-    def _write(self, step: Step, statement: s.Statement) -> None:
-        appended = appended_to(statement)
-        targets = (appended,) if appended else targets_of(statement)
-        places = []
-        for target in targets:
-            if isinstance(owner := root(target), s.Name):
-                step.writes.add(owner.name)
-            if isinstance(target, s.Name):
-                places.append(variable(target.name))
-            else:
-                places.append(self.values.text(target))
-                step.risks += self.values.risks(target)
-        step.places = ", ".join(places) + " first" * (statement in self._opening)
+    def _store(self, step: ReplayStep, *nodes: ir.Node) -> None:
+        step.stores += self._read(step, *nodes)
+        step.writes |= _written_by(*nodes)
 
-    def _compute(
-        self, step: Step, statement: s.Assign | s.Evaluate | s.SetCondition
-    ) -> None:
-        if isinstance(statement, s.SetCondition):
-            step.data = str(statement.value)
-            return
-        value = statement.value
-        step.data = self.values.text(value)
-        if isinstance(statement, s.Evaluate):
-            step.risks += self.values.risks(value)
-        elif len(statement.targets) > 1:
-            step.risks.append(f"unpack {len(statement.targets)} {step.data}")
-        else:
-            step.risks += self.values.risks_as(
-                value, self._held_in(statement.targets[0])
-            )
-
-    def _held_in(self, place: s.Expression) -> t.Type:
-        program = self._program
-        if isinstance(place, s.Name):
-            return program.types[program.variables[place]]
-        return program.types.get(place, t.ANY)
-
-    def _wait(self, step: Step, statement: s.Await | s.Case | s.Promise) -> None:
-        target = statement.target
-        if isinstance(target, s.Call):
-            what = self._call(step, target)
-        elif isinstance(target, s.Timer):
-            what, step.data = "timer", self.values.text(target.duration)
-            step.risks += self.values.risks_as(target.duration, t.DURATION)
-        elif isinstance(target, s.Arrival):
-            what = f"{target.kind} {target.name}"
-        else:
-            what = variable(target.name) if isinstance(target, s.Name) else "all"
-        step.action = f"{type(statement).__name__} {what}"
-        if isinstance(statement, s.Promise):
-            step.action += f" as {step.places}"
-        elif len(statement.bindings) > 1:
-            step.risks.append(f"unpack {step.places}")
-        elif statement.bindings:
-            wanted = self._held_in(statement.bindings[0])
-            if not fits(self._program, self._outcome(target), wanted):
-                step.risks.append(f"bind as {self.values.kind(wanted)} {step.places}")
-
-    def _outcome(self, target: s.Target | s.AwaitAll) -> t.Type:
-        design = self._design
-        if isinstance(target, s.Name) and target in design.awaited:
-            target = design.awaited[target].target
-        if isinstance(target, s.Call):
-            return self._program.results[design.calls[target].callee]
-        if isinstance(target, s.Arrival):
-            for parameter in design.parameters[design.arrivals[target]]:
-                return self._program.types[parameter]
-        return t.NULL
-
-    def _call(self, step: Step, call: s.Call) -> str:
-        site = self._design.calls[call]
-        callee, program = site.callee, self._program
-        self.callees[callee] = None
-        self._arguments(step, callee, site.arguments)
-        result = self.values.kind(program.results[callee])
-        what = f"{call.kind} {call.service or ''}.{call.name} -> {result}"
-        what += " needed" * (callee in program.computed_with)
-        what += " detached" * call.detached + " caught" * bool(site.catch)
-        defaults = self._design.options[callee]
-        step.options += self._options({**defaults, **site.options})
-        templates = [site.options.get("task_queue"), call.endpoint]
-        for template in templates:
-            if isinstance(template, s.Template):
-                step.data += f" on {self.values.text(template)}"
-                step.risks += self.values.risks(template)
-        if isinstance(queue := defaults.get("task_queue"), s.Template):
-            step.risks.append(self._scheme(callee, queue, site.arguments))
-        if isinstance(callee, s.Workflow) and callee.id_scheme:
-            what += f" id {self._scheme(callee, callee.id_scheme, site.arguments)}"
-        if site.compensation:
-            what += f" undone by {self._call(step, site.compensation)}"
-        return what
-
-    def _scheme(
-        self,
-        callee: s.Routine,
-        template: s.Template,
-        arguments: Sequence[s.Expression | None] = (),
-    ) -> str:
-        """A template over a callee's parameters, with their positions or values."""
-        given = {
-            parameter.name: self.values.all(arguments[position : position + 1])
-            or str(position)
-            for position, parameter in enumerate(self._design.parameters[callee])
-        }
-
-        def spelled(part: str | s.Expression) -> str:
-            if isinstance(part, s.Field):
-                return f"{spelled(part.base)}.{part.name}"
-            return f"{{{given[part.name]}}}" if isinstance(part, s.Name) else repr(part)
-
-        return "".join(map(spelled, template.parts))
-
-    def _arguments(
-        self, step: Step, callee: s.Routine, arguments: Sequence[s.Expression | None]
-    ) -> None:
+    def _send(self, step: ReplayStep, values: Sequence[ir.Expression]) -> None:
         # What is left out at the end is the same as a parameter that is not there yet.
-        given = list(arguments)
-        while given and given[-1] is None:
-            given.pop()
-        step.data += f"({self.values.all(given)})"
-        parameters = self._design.parameters[callee]
-        for argument, parameter in zip(arguments, parameters, strict=True):
-            step.risks += self.values.risks_as(argument, self._program.types[parameter])
+        while values and ir.is_null(values[-1]):
+            values = values[:-1]
+        step.data += self._read(step, *values)
 
-    def _send(self, step: Step, send: s.Send) -> None:
-        site = self._design.sends[send]
-        address = [each for each in (send.address, send.run_id) if each is not None]
-        spelled = (e if isinstance(e, str) else self.values.text(e) for e in address)
-        target = variable(send.head.name) if site.by_handle else " ".join(spelled)
-        step.action, step.data = f"send {send.name} to {target}", ""
-        self._arguments(step, site.signal, site.arguments)
+    def _risks_in(self, bindings: ir.Bindings, source: ir.Expression) -> list[str]:
+        """If taking a value apart can fail, all of the value matters."""
+        return [self._values.text(source)] * any(self._values.risks(*bindings))
 
-    def _jump(
-        self, step: Step, statement: s.Close | s.Return | s.Break | s.Continue
+    def _arms(self, arms: Sequence[ir.Arm]) -> list[ReplayStep]:
+        """Each `elif` is an `if` inside an `else`, so that any of them can drop out."""
+        if not arms:
+            return []
+        arm, step = arms[0], _step_at(arms[0].origin)
+        (test,) = map(self._values.decided, arm.tests) if arm.tests else (True,)
+        if isinstance(test, bool):
+            return self._block(arm.body) if test else self._arms(arms[1:])
+        step.test, step.inside = f"if {self._read(step, test)}", self._block(arm.body)
+        if rest := self._arms(arms[1:]):
+            step.inside.append(ReplayStep(rest[0].at, "", test="else", inside=rest))
+        return [step]
+
+    def _case(self, arm: ir.Arm) -> ReplayStep:
+        step = _step_at(arm.origin)
+        step.test = f"case {self._read(step, *arm.tests)}"
+        step.inside = self._block(arm.body)
+        return step
+
+    def _loop(
+        self, step: ReplayStep, loop: ir.Iterate | ir.FanOut, body: ir.Block
     ) -> None:
-        step.ends_block = True
-        if isinstance(statement, (s.Break, s.Continue)):
-            step.action = type(statement).__name__
-        elif isinstance(statement, s.Return):
-            step.action = "return"
-            self._results(step, self._routine, statement.values)
-        elif statement.kind == "continue_as_new":
-            put_off = self._lifecycle.put_off.get(statement, ())
-            step.action = " ".join(
-                ["continue as new", *(each.name for each in put_off)]
+        self._store(step, *loop.bindings)
+        items = self._read(step, loop.items)
+        step.test = f"for {step.stores} in {items}"
+        # The variable is the item itself, so a write to it changes the list.
+        if step.writes & _written_by(*body):
+            step.writes |= variables_in(items)
+
+    def _collected(self, loop: ir.FanOut) -> Iterator[ReplayStep]:
+        """A step for each list, so that one which nothing reads is no change."""
+        ends = [each.value for each in _pass_ends(*loop.scope.body)]
+        for position, binding in enumerate(loop.collected):
+            step = _step_at(loop.origin)
+            parts = (
+                x.items[position] if isinstance(x, ir.MakeTuple) else x for x in ends
             )
-            left_set = self._lifecycle.left_set.get(statement, ())
-            step.data = "".join(sorted(variable(each.name) for each in left_set))
-            step.action += ", carrying" * statement.carries
-            step.action += ", dropping" * statement.drops_arrivals
-            self._arguments(step, self._workflow, self._design.continuations[statement])
-        else:
-            given = [argument.value for argument in statement.arguments]
-            is_return = statement.kind == "complete" and self._routine is self._workflow
-            step.action = "return" if is_return else f"close {statement.kind}"
-            if statement.kind == "complete":
-                self._results(step, self._workflow, given)
-            else:
-                step.data = self.values.all(given)
-                step.risks += (
-                    risk for each in given for risk in self.values.risks(each)
-                )
+            sources = sorted(set(map(self._values.text, parts)))
+            step.stores = f"{self._values.text(binding.place)} of {', '.join(sources)}"
+            step.writes = _written_by(binding)
+            step.risks = [step.stores] * any(self._values.risks(binding))
+            yield step
 
-    def _results(
-        self, step: Step, routine: s.Routine, given: Sequence[s.Expression]
+    def _branch(self, branch: ir.Branch) -> list[ReplayStep]:
+        """Even a branch that only computes takes a turn among the others."""
+        step = _step_at(branch.origin)
+        step.action, step.inside = "branch", self._scope(branch.scope, step.at)
+        step.source = ""
+        return [step] if step.inside else []
+
+    def _contender(self, contender: ir.Contender) -> ReplayStep:
+        step = _step_at(contender.origin)
+        self._wait(step, contender.target, contender.bindings)
+        step.inside += self._block(contender.body)
+        return step
+
+    def _wait(
+        self, step: ReplayStep, target: ir.Target | ir.Branch, bindings: ir.Bindings
     ) -> None:
-        step.data = self.values.all(given)
-        result = self._program.results[routine]
-        wanted = result.items if len(given) > 1 else (result,)
-        for position, value in enumerate(given):
-            type_ = wanted[position] if position < len(wanted) else t.ANY
-            step.risks += self.values.risks_as(value, type_)
+        self._store(step, *bindings)
+        match target:
+            case ir.Invocation():
+                step.action = self._call(step, target)
+            case ir.Sleep():
+                step.action, step.data = "timer", self._read(step, target.duration)
+            case ir.Message():
+                step.action = section_of(target.handler)
+            case ir.Until() | ir.Promised():
+                step.action = self._values.text(target)
+            case ir.Branch():
+                step.action, step.inside = "all", self._branch(target)
+            case _:
+                assert_never(target)
 
-    def _options(self, options: Options) -> str:
-        def spelled(value: object) -> object:
-            if isinstance(value, Mapping):
-                return sorted((key, spelled(each)) for key, each in value.items())
-            is_filled = isinstance(value, s.Template) and operands(value)
-            return value.text if isinstance(value, s.Template) and is_filled else value
+    def _call(self, step: ReplayStep, call: ir.Invocation) -> str:
+        callee = call.callee
+        self._send(step, call.arguments)
+        step.options += _options({**callee.options, **call.options})
+        for place in (call.options.get("task_queue"), call.endpoint):
+            if isinstance(place, ir.Node) and variables_in(self._values.text(place)):
+                step.data += f" on {self._read(step, place)}"
+        queue = callee.options.get("task_queue")
+        if isinstance(queue, ir.Format) and any(ir.find(ir.Load, queue)):
+            step.risks.append(self._template(callee, queue, call.arguments))
+        action = f"{callee.kind} {callee.owner}.{callee.name}"
+        action += f" -> {self._values.shape(callee.result)}"
+        action += " needed" * callee.result_is_checked + " detached" * call.is_detached
+        if callee.id_scheme:
+            action += f" id {self._template(callee, callee.id_scheme, call.arguments)}"
+        if call.compensation:
+            step.data += "; "
+            action += f" undone by {self._call(step, call.compensation)}"
+        return action
 
-        return repr(spelled(options))
+    def _template(
+        self,
+        callee: ir.Signature,
+        template: ir.Format,
+        arguments: Sequence[ir.Expression] = (),
+    ) -> str:
+        """A template over a callee's parameters, with their values or positions."""
+        given = {
+            each.var: self._values.listed(arguments[n : n + 1]) or f"#{n}"
+            for n, each in enumerate(callee.parameters)
+        }
+        return self._values.text(template, given)
+
+    def _end(self, step: ReplayStep, end: ir.End) -> None:
+        step.ends_block = True
+        match outcome := end.outcome:
+            case ir.Complete():
+                step.action = "complete" if end.interrupts else "return"
+                self._send(step, [outcome.result])
+            case ir.Fail():
+                step.action = "fail"
+                step.data = f"{outcome.kind} {self._read(step, *outcome.values)}"
+            case ir.ContinueAsNew():
+                has_queues = any(each.arrival for each in self._workflow.handlers)
+                drops = has_queues and not outcome.hands_over_arrivals
+                step.action = "continue as new" + ", dropping" * drops
+                step.action += ", carrying" * outcome.carries_compensations
+                step.data = "".join(
+                    sorted(variable(x.name) for x in outcome.leaves_set)
+                )
+                self._send(step, outcome.arguments)
+            case _:
+                assert_never(outcome)
+
+
+def _step_at(origin: ir.Origin) -> ReplayStep:
+    return ReplayStep(origin.at, origin.text)
+
+
+def _raises_a_flag(store: ir.Store) -> bool:
+    """No empty value is true."""
+    return isinstance(store.value, ir.Const) and store.value.value is True
+
+
+def _written_by(*nodes: ir.Node) -> set[str]:
+    effects = ir.effects_of(*nodes)
+    written = [*effects.stores, *map(ir.root_of, effects.changes)]
+    return {each.name for each in written if each}
+
+
+def _pass_ends(*nodes: ir.Node) -> Iterator[ir.Leave]:
+    """Those of a fan-out's body, but not of another fan-out inside it."""
+    for node in nodes:
+        if isinstance(node, ir.Leave):
+            yield node
+        elif not isinstance(node, ir.FanOut):
+            yield from _pass_ends(*ir.children(node))
+
+
+def _options(options: Mapping[str, object]) -> str:
+    def spelled(value: object) -> object:
+        if isinstance(value, Mapping):
+            return sorted((key, spelled(each)) for key, each in value.items())
+        return value.text if isinstance(value, ir.Format) else value
+
+    return repr(spelled(options))

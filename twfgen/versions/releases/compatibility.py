@@ -2,30 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 
-from twfgen.analysis.program import Program
+from twfgen import ir
 from twfgen.diagnostics import Diagnostics, Position
-from twfgen.parser import syntax as s
+from twfgen.language.types import names_in
 from twfgen.settings import Settings
 from twfgen.versions.diff.description import Description
 from twfgen.versions.diff.findings import Effect, Finding
 from twfgen.versions.releases.lineage import Lineage, Past
+from twfgen.versions.releases.versioning import Versioning
 
 
-def refuse_what_cannot_be_versioned(
-    program: Program,
-    pasts: Sequence[Past],
-    lineages: Sequence[Lineage],
-    settings: Settings,
-    diagnostics: Diagnostics,
-) -> None:
+def report_incompatibilities(versioning: Versioning, diagnostics: Diagnostics) -> None:
+    pasts, names = versioning.pasts, versioning.designed.names
     reported: set[str] = set()
     for past in reversed(pasts):
-        for finding, type_name in _payload_findings(past, lineages, settings):
+        findings = _payload_findings(past, versioning.lineages, names.settings)
+        for finding, type_name in findings:
             if finding.message in reported:
                 continue
             reported.add(finding.message)
             message = f"since release {past.number}, {finding.message}"
-            at = finding.new[0].at if finding.new else _first_use(program, type_name)
+            at = (
+                finding.new[0].at
+                if finding.new
+                else _first_use(names.system, type_name)
+            )
             if finding.effect is Effect.BREAKS_PAYLOADS:
                 remedy = finding.remedy or (
                     "payloads cannot be versioned: add only trailing parameters that "
@@ -65,16 +66,7 @@ def _payload_findings(
 
 
 def _sends_durations(description: Description) -> bool:
-    signatures = [
-        *(
-            x
-            for each in description.workflows.values()
-            for x in each.signatures.values()
-        ),
-        *description.activities.values(),
-        *description.operations.values(),
-    ]
-    types = [type_ for each in signatures for type_ in each.types]
+    types = [type_ for each in description.contracts() for type_ in each.types]
     for named in description.types.values():
         types += [named.aliased] if named.aliased else named.fields.values()
     for type_ in types:
@@ -82,12 +74,19 @@ def _sends_durations(description: Description) -> bool:
     return any(each.kind == "duration" for each in types)
 
 
-def _first_use(program: Program, name: str) -> Position:
+def _first_use(system: ir.System, name: str) -> Position:
     """Types have no declaration, so one is reported where it is first mentioned."""
-    routines = [*program.design.workflows, *program.design.activities]
-    mentions = (
+    signatures = [each.signature for each in system.workflows]
+    signatures += (each.signature for each in system.activities)
+    mentions = [
         each.at
-        for each, type_ in program.types.items()
-        if name and isinstance(each, (s.Parameter, s.Expression)) and type_.name == name
-    )
-    return min(mentions, default=routines[0].at if routines else Position("", 1, 1))
+        for each in signatures
+        if any(name in names_in(parameter.type) for parameter in each.parameters)
+    ]
+    for workflow in system.workflows:
+        at = workflow.signature.at
+        for node in ir.walk(*ir.scopes_of(workflow)):
+            at = node.origin.at if hasattr(node, "origin") else at
+            if isinstance(node, ir.Expression) and name in names_in(node.type):
+                mentions.append(at)
+    return min(mentions, default=signatures[0].at if signatures else Position("", 1, 1))

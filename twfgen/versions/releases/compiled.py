@@ -1,102 +1,117 @@
 """The Python of one design, without any choice of version, as a release takes it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
-from twfgen.emit.names import Names
+from twfgen import ir
 from twfgen.emit.output import Files, Ownership
 from twfgen.emit.project.support import support_files
 from twfgen.emit.python.activities import activity_method
+from twfgen.emit.python.calls import Calls
+from twfgen.emit.python.files import code_files
+from twfgen.emit.python.names import Names
+from twfgen.emit.release_facts import ReleaseFacts
 from twfgen.emit.support_folder import SUPPORT
-from twfgen.emit.transition import code_files, lowered
-from twfgen.parser import syntax as s
-from twfgen.project.disk.errors import ProjectError
-from twfgen.project.disk.folder import Folder, as_text
-from twfgen.project.releases.freezing import Freezer, FrozenCode
-from twfgen.project.releases.store import module_path
-from twfgen.versions.diff.description import sections_of
-from twfgen.versions.diff.outline import BODY
-from twfgen.versions.releases.dependencies import Modules, role_of
+from twfgen.versions.diff.expressions import LateFields
+from twfgen.versions.diff.steps import section_of
+from twfgen.versions.releases.dependencies import ImportGraph, role_of
 from twfgen.versions.releases.digests import CodeDigests, Digester
-from twfgen.versions.releases.retention import hole_key
+from twfgen.versions.releases.manifest import ActivityMethod, module_path
+
+ReadFile = Callable[[str], str | None]
+"""The text of one of the project's Python files, by its path."""
 
 
-def home_of(names: Names, workflow: s.Workflow) -> str:
-    return names.workflow_module(workflow).removeprefix(f"{names.settings.package}.")
+def helper_keys(system: ir.System) -> dict[ir.Signature, str]:
+    """Keys that are the same after an edit. One function serves all with one key."""
+    bodies = [(x.signature, s) for x in system.workflows for s in ir.scopes_of(x)]
+    operations = [each for service in system.services for each in service.operations]
+    bodies += ((x.signature, x.scope) for x in system.activities if x.scope)
+    bodies += ((x.signature, x.scope) for x in operations if x.scope)
+    callers = {
+        call.helper: caller.key
+        for caller, scope in bodies
+        for call in ir.find(ir.CallHelper, scope)
+    }
+    keys = {}
+    for helper in system.helpers:
+        signature = helper.signature
+        names = [each.name for each in signature.parameters]
+        if helper.kind in ("name", "prose"):
+            key = f"{callers.get(signature)}:{signature.name}({', '.join(names)})"
+        else:
+            key = f"{signature.package}:{signature.name}/{len(names)}"
+        keys[signature] = key
+    return keys
 
 
-def handlers_of(names: Names, workflow: s.Workflow) -> dict[str, str]:
-    sections = sections_of(workflow).items()
-    return {section: names.of(each) for section, each in sections if section != BODY}
+def released_functions(
+    system: ir.System, helper_names: Mapping[str, str]
+) -> dict[ir.Signature, str]:
+    """The functions that a release's `helper_names` gives the helpers of a design."""
+    keys = helper_keys(system).items()
+    return {helper: helper_names[key] for helper, key in keys if key in helper_names}
 
 
-def python_in(folder: Folder, path: str, content: bytes | None) -> str | None:
-    """The text of a file that may be the user's, which must at least parse."""
-    if content is None:
-        return None
-    try:
-        compile(as_text(content), path, "exec", dont_inherit=True)
-    except (SyntaxError, ValueError) as error:
-        message = f"this is not valid Python: {getattr(error, 'msg', error)}"
-        line = getattr(error, "lineno", 1) or 1
-        raise ProjectError(
-            folder.shown(path), "CANNOT_READ", message, "", line
-        ) from error
-    return as_text(content)
+class CompiledCode:
+    """Workflows are known by their keys, and modules by names within the package."""
 
+    def __init__(self, names: Names, late: LateFields, read: ReadFile) -> None:
+        self.names, self._settings, self._late = names, names.settings, late
+        self._read, self._digester = read, Digester(self._settings.templates)
+        self._graph = ImportGraph(self._settings.package, self._generated)
+        self._workflows = {each.signature.key: each for each in names.system.workflows}
 
-class Compiled:
-    def __init__(self, names: Names, folder: Folder) -> None:
-        self.names, self._folder, self._settings = names, folder, names.settings
-        self._digester = Digester()
-        self._modules = Modules(self._settings.package, self._generated)
+    def home(self, key: str) -> str:
+        module = self.names.workflow_module(self._workflows[key].signature)
+        return module.removeprefix(f"{self._settings.package}.")
 
-    @cached_property
-    def _files(self) -> Files:
-        files = code_files(self.names)
-        imported = (name for each in files.values() for name in each.imports)
-        return files | support_files(self._settings, imported)
+    def class_name(self, key: str) -> str:
+        return self.names.class_of(self._workflows[key].signature)
 
-    def _generated(self, module: str) -> str | None:
-        path = module_path(self._settings, module)
-        if path not in self._files:
-            return None
-        is_merged = self._files[path].ownership is Ownership.MERGED
-        if is_merged and role_of(module) != "models":
-            return None
-        if self._settings.is_taken_over(path) and not is_merged:
-            return python_in(self._folder, path, self._folder.read(path))
-        return self._files[path].text
+    def handlers(self, key: str) -> dict[str, str]:
+        signatures = (each.signature for each in self._workflows[key].handlers)
+        return {section_of(each): self.names.of(each) for each in signatures}
 
-    def digests(self, workflow: s.Workflow) -> CodeDigests:
-        home = home_of(self.names, workflow)
-        return self._digester.digests(home, self._modules.closure(home))
+    def digests(self, key: str) -> CodeDigests:
+        home = self.home(key)
+        return self._digester.digests(home, self._graph.closure(home))
 
-    def freezer(self, read: Callable[[str], bytes | None]) -> Freezer:
-        """`read` gives the user's files, by path."""
-
-        def deployed(module: str) -> str | None:
-            path = module_path(self._settings, module)
-            if path in self._files and self._files[path].ownership is Ownership.MERGED:
-                return python_in(self._folder, path, read(path))
-            if path not in self._files and module.startswith(f"{SUPPORT}."):
-                # Only the user's models import it.
-                return python_in(self._folder, path, read(path))
-            return self._generated(module)
-
-        return Freezer(self._settings.package, deployed)
-
-    def freeze(self, freezer: Freezer, workflow: s.Workflow) -> FrozenCode:
-        return freezer.freeze(home_of(self.names, workflow))
-
-    def methods(self) -> dict[str, tuple[str, ...]]:
-        calls = lowered(self.names)
+    def methods(self) -> dict[str, ActivityMethod]:
+        calls = Calls(self.names, self._late)
         return {
-            each.signature.key: tuple(activity_method(calls, each))
-            for each in calls.names.system.activities
+            each.signature.key: ActivityMethod(
+                self.names.of(each.signature), "\n".join(activity_method(calls, each))
+            )
+            for each in self.names.system.activities
             if each.is_in_python
         }
 
     def helper_names(self) -> dict[str, str]:
-        program = self.names.program
-        return {hole_key(program, each): self.names.of(each) for each in program.holes}
+        keys = helper_keys(self.names.system)
+        return {key: self.names.of(helper) for helper, key in keys.items()}
+
+    @cached_property
+    def files(self) -> Files:
+        files = code_files(self.names, ReleaseFacts(late_fields=self._late))
+        imported = (name for each in files.values() for name in each.imports)
+        return files | support_files(self._settings, imported)
+
+    def _generated(self, module: str) -> str | None:
+        """As twfgen would write it, unless the user has taken it over."""
+        path = module_path(self._settings, module)
+        if path not in self.files:
+            return None
+        file = self.files[path]
+        if file.ownership is Ownership.MERGED:
+            return file.text if role_of(module) == "models" else None
+        return self._read(path) if self._settings.is_taken_over(path) else file.text
+
+    def deployed(self, module: str) -> str | None:
+        """As a worker would import it."""
+        path = module_path(self._settings, module)
+        if file := self.files.get(path):
+            is_users = file.ownership is Ownership.MERGED
+            return self._read(path) if is_users else self._generated(module)
+        # Some support is imported only by the user's models.
+        return self._read(path) if module.startswith(f"{SUPPORT}.") else None

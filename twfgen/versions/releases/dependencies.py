@@ -18,14 +18,14 @@ def role_of(module: str) -> str:
     return module.rpartition(".")[2].lstrip("_")
 
 
-class Target(NamedTuple):
+class ImportTarget(NamedTuple):
     """What an import binds: a module of the package, or a `member` of one."""
 
     module: str
     member: str | None
 
 
-class Module:
+class PythonModule:
     def __init__(self, name: str, text: str) -> None:
         self.name, self.text = name, text
         self.tree = ast.parse(text, name)
@@ -80,10 +80,10 @@ def names_used(node: ast.AST, in_annotation: bool = False) -> set[str]:
     return set().union(*(names_used(c, in_annotation or is_typing) for c in children))
 
 
-class Part(NamedTuple):
+class UsedCode(NamedTuple):
     """What a workflow uses of a module."""
 
-    module: Module
+    module: PythonModule
     statements: set[ast.stmt]
     names: set[str]
 
@@ -102,21 +102,23 @@ class Part(NamedTuple):
         return [a for a in statement.names if is_kept or local_name(a) in self.names]
 
 
-class Modules:
+class ImportGraph:
     """A module that `read` does not know is the user's, and is not looked into."""
 
     def __init__(self, package: str, read: Read) -> None:
         self.package, self._read = package, read
-        self._modules: dict[str, Module | None] = {}
+        self._modules: dict[str, PythonModule | None] = {}
         self._contents: dict[ast.stmt, tuple[list[Import], set[str]]] = {}
 
-    def get(self, name: str) -> Module | None:
+    def get(self, name: str) -> PythonModule | None:
         if name not in self._modules:
             text = self._read(name) if name else None
-            self._modules[name] = None if text is None else Module(name, text)
+            self._modules[name] = None if text is None else PythonModule(name, text)
         return self._modules[name]
 
-    def target(self, module: str, statement: Import, alias: ast.alias) -> Target | None:
+    def target(
+        self, module: str, statement: Import, alias: ast.alias
+    ) -> ImportTarget | None:
         """None for what lies outside the package."""
         parts = alias.name.split(".")
         if isinstance(statement, ast.ImportFrom):
@@ -130,8 +132,8 @@ class Modules:
         whole, parent = ".".join(parts[1:]), ".".join(parts[1:-1])
         is_member = isinstance(statement, ast.ImportFrom) and self.get(parent)
         if is_member or not self.get(whole):
-            return Target(parent, parts[-1])
-        return Target(whole, None)
+            return ImportTarget(parent, parts[-1])
+        return ImportTarget(whole, None)
 
     def imports_in(self, statement: ast.stmt) -> list[Import]:
         return self._content(statement)[0]
@@ -142,9 +144,9 @@ class Modules:
             self._contents[statement] = imports, names_used(statement)
         return self._contents[statement]
 
-    def closure(self, start: str) -> dict[str, Part]:
+    def closure(self, start: str) -> dict[str, UsedCode]:
         """What a module needs of itself and, through its imports, of every other."""
-        parts: dict[str, Part] = {}
+        parts: dict[str, UsedCode] = {}
         wanted: dict[str, set[str] | None] = {start: None}
         pending = [start]
         while pending:
@@ -159,10 +161,10 @@ class Modules:
                         pending.append(other)
         return parts
 
-    def _part(self, module: Module, wanted: set[str] | None) -> Part:
+    def _part(self, module: PythonModule, wanted: set[str] | None) -> UsedCode:
         if wanted is None or role_of(module.name) not in _DIVISIBLE:
-            return Part(module, set(module.tree.body), set(module.binders))
-        part = Part(module, set(), set(wanted))
+            return UsedCode(module, set(module.tree.body), set(module.binders))
+        part = UsedCode(module, set(), set(wanted))
         pending = [s for name in wanted for s in module.binders.get(name, ())]
         pending += [*module.always, *module.binders.get("__getattr__", ())]
         while pending:
@@ -173,7 +175,7 @@ class Modules:
                     pending += module.binders.get(name, ())
         return part
 
-    def _needs(self, part: Part) -> Iterator[tuple[str, set[str] | None]]:
+    def _needs(self, part: UsedCode) -> Iterator[tuple[str, set[str] | None]]:
         for statement in part.in_order():
             for each in self.imports_in(statement):
                 for alias in part.aliases(each):
@@ -185,7 +187,7 @@ class Modules:
                         yield target.module, None if is_all else {target.member}
 
 
-def _attributes(part: Part, owner: str) -> set[str]:
+def _attributes(part: UsedCode, owner: str) -> set[str]:
     return {
         node.attr
         for statement in part.statements

@@ -2,18 +2,23 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from twfgen.emit.project.support import runtime_modules
-from twfgen.project.disk.fingerprint import digest
-from twfgen.versions.releases.dependencies import Import, Part, is_docstring, role_of
+from twfgen.versions.releases.dependencies import (
+    Import,
+    UsedCode,
+    is_docstring,
+    role_of,
+)
 
 _PROSE = re.compile(r"[A-Za-z]{2}\W? +\S|\S +[A-Za-z]{2}")
-_COMPILER = ("parser", "language", "analysis", "ir", "emit", "templates")
+_COMPILER = ("language", "parser", "analysis", "ir", "emit", "templates")
+_SOURCES = (".py", ".j2", ".lark")
 
 
 class CodeDigests(NamedTuple):
@@ -30,24 +35,31 @@ class CodeDigests(NamedTuple):
         )
 
 
+def digest(text: str) -> str:
+    return sha256(text.encode(errors="surrogateescape")).hexdigest()[:16]
+
+
 @cache
 def compiler_digest() -> str:
-    top, total = Path(__file__).parents[2], sha256()
-    paths = (path for each in _COMPILER for path in (top / each).rglob("*"))
-    for path in sorted(
-        each for each in paths if each.suffix in (".py", ".j2", ".lark")
-    ):
-        total.update(path.read_bytes())
-    return total.hexdigest()[:16]
+    return _sources_digest(Path(__file__).parents[2] / each for each in _COMPILER)
+
+
+def _sources_digest(folders: Iterable[Path]) -> str:
+    paths = sorted(p for top in folders for p in top.rglob("*") if p.suffix in _SOURCES)
+    return digest(repr([path.read_bytes().replace(b"\r", b"") for path in paths]))
 
 
 class Digester:
     """Remembers each statement, since workflows share most of them."""
 
-    def __init__(self) -> None:
+    def __init__(self, overrides: str | None) -> None:
+        """The folder of the user's own templates counts as part of the compiler."""
+        self._compiler = compiler_digest()
+        if overrides:
+            self._compiler += _sources_digest([Path(overrides)])
         self._known: dict[ast.stmt, str] = {}
 
-    def digests(self, workflow: str, closure: Mapping[str, Part]) -> CodeDigests:
+    def digests(self, workflow: str, closure: Mapping[str, UsedCode]) -> CodeDigests:
         own, support = [], {}
         for name, part in sorted(closure.items()):
             is_support = name != workflow and f"_{role_of(name)}" in runtime_modules()
@@ -56,7 +68,7 @@ class Digester:
                 support[role_of(name)] = digest("".join(statements))
             else:
                 own += statements
-        return CodeDigests(digest("".join(sorted(own))), support, compiler_digest())
+        return CodeDigests(digest("".join(sorted(own))), support, self._compiler)
 
     def _of(self, statement: ast.stmt, is_support: bool) -> str:
         if statement not in self._known:

@@ -8,7 +8,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from twfgen.analysis.design import Options
+from twfgen import ir
 from twfgen.diagnostics import Position
 
 T = TypeVar("T")
@@ -58,7 +58,7 @@ def decoded(kind: type[T], stored: Any) -> T:
 
 def _decoded(kind: Any, stored: Any) -> Any:
     origin, items = get_origin(kind), get_args(kind)
-    if kind == Options:
+    if kind == ir.Options:
         return _option(stored)
     if origin in (Union, UnionType):
         (present,) = (each for each in items if each is not NoneType)

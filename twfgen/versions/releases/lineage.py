@@ -1,23 +1,20 @@
 """Follows each workflow through the releases, and decides its present version."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from twfgen.node import node
-from twfgen.parser import syntax as s
-from twfgen.project.disk.fingerprint import digest
-from twfgen.project.releases.store import Frozen, Release
 from twfgen.versions.diff.behaviour import OPTIONS
 from twfgen.versions.diff.comparison import Comparison
-from twfgen.versions.diff.description import Description, WorkflowDescription
-from twfgen.versions.diff.outline import BODY, Outline
-from twfgen.versions.releases.digests import CodeDigests
+from twfgen.versions.diff.description import WorkflowDescription
+from twfgen.versions.diff.steps import BODY
+from twfgen.versions.releases.digests import CodeDigests, digest
+from twfgen.versions.releases.manifest import FrozenWorkflow, Release
 
 _MARKER_DIGITS = 10
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Past:
     """A live release, beside the present design."""
 
@@ -32,7 +29,7 @@ class Past:
 class Appearance(NamedTuple):
     past: Past
     key: str
-    frozen: Frozen
+    frozen: FrozenWorkflow
 
     @property
     def description(self) -> WorkflowDescription:
@@ -42,12 +39,12 @@ class Appearance(NamedTuple):
 class Present(NamedTuple):
     """A workflow as the design has it now."""
 
-    workflow: s.Workflow
+    key: str
     description: WorkflowDescription
     digests: CodeDigests
 
 
-@node
+@dataclass(eq=False)
 class Lineage:
     """One workflow in each live release that has it, oldest first, and as it is now."""
 
@@ -128,14 +125,12 @@ def marker_for(name: str, version: int, content: str) -> str:
     return f"{name}-v{version}-{digest(content)[:_MARKER_DIGITS]}"
 
 
-def trace(
-    pasts: Sequence[Past], description: Description, present: Mapping[str, Present]
-) -> list[Lineage]:
-    """`present` has the workflows that Python implements, by key."""
-    lineages = {k: Lineage(x.workflow.name, x) for k, x in present.items()}
-    for key, lineage in lineages.items():
-        children = sorted(description.workflows[key].children & present.keys())
-        lineage.children = [lineages[each] for each in children]
+def trace(pasts: Sequence[Past], present: Sequence[Present]) -> list[Lineage]:
+    """`present` has the workflows that Python implements."""
+    lineages = {each.key: Lineage(each.description.name, each) for each in present}
+    for key, description, _ in present:
+        children = sorted(description.children & lineages.keys())
+        lineages[key].children = [lineages[each] for each in children]
     for past in pasts:
         for key, frozen in past.release.workflows.items():
             each = Appearance(past, key, frozen)
@@ -207,10 +202,9 @@ def _content(lineage: Lineage) -> str:
     """All that would make a new version if it changed."""
     assert lineage.present is not None
     _, description, digests = lineage.present
-    outline = Outline(description.steps, description.state, description.steps)
     defaults = [
         [each.default for each in signature.parameters]
         for signature in description.signatures.values()
     ]
-    parts = outline.without_names(), defaults, digests.support, digests.compiler
-    return repr((lineage.version, *parts))
+    steps = description.outline().without_names()
+    return repr((lineage.version, steps, defaults, digests.support, digests.compiler))

@@ -1,154 +1,203 @@
-"""Puts back into a program what frozen versions still need of the user's files.
+"""Makes a copy of a system that also has what released versions still need.
 
-Their activities, and the models and fields that activities and helpers get from them,
-are then emitted like any others, and stay until the release is retired.
+Their activities, workers, models and fields are then emitted like any others, and stay
+until the release is retired.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable
+from dataclasses import fields, is_dataclass, replace
+from itertools import count
+from typing import Any
 
-from twfgen.analysis.design import Deployment, Package
-from twfgen.analysis.program import Hole, NamedType, Program
-from twfgen.analysis.resolve.packages import unused_name
+from twfgen import ir
 from twfgen.language.types import Type
-from twfgen.parser import syntax as s
-from twfgen.project.releases.store import Release
-from twfgen.versions.diff.comparison import Comparison, same_place
+from twfgen.versions.diff.comparison import Comparison, same_queue
 from twfgen.versions.diff.description import (
+    Contract,
     Description,
-    Signature,
     TypeDescription,
-    Worker,
-    key_of,
+    WorkerDescription,
 )
+from twfgen.versions.diff.expressions import LateFields
 from twfgen.versions.diff.payloads import UNTYPED
+from twfgen.versions.releases.manifest import ActivityMethod, Release
 
 _PLAIN_JSON = (*UNTYPED, "string", "bool", "int", "float", "number")
 
 
-def hole_key(program: Program, hole: Hole) -> str:
-    """Holes with one key are served by one function."""
-    if hole.kind == "function":
-        package = program.design.package_of[hole.owner].name
-        return f"{package}:{hole.name}/{len(hole.parameters)}"
-    owner = next(
-        (each for each in program.design.workflows if hole.owner in each.handlers),
-        hole.owner,
-    )
-    listed = ", ".join(parameter.name for parameter in hole.parameters)
-    return f"{key_of(program, owner)}:{hole.name}({listed})"
+def numbered_if_taken(wanted: str, taken: Container[str]) -> str:
+    numbered = (f"{wanted}{number}" for number in count(2))
+    return next(x for x in numbered if x not in taken) if wanted in taken else wanted
 
 
-class Keeper:
-    def __init__(self, program: Program) -> None:
-        self.program, self._design = program, program.design
-        self._activities = {key_of(program, a): a for a in self._design.activities}
-        self.methods: dict[s.Activity, Sequence[str]] = {}
-        """The lines of each activity that was put back."""
+class Retention:
+    def __init__(self, designed: ir.System, late: LateFields) -> None:
+        self._designed, self._types = designed, dict(designed.types)
+        self._packages = {each.name: each for each in designed.packages}
+        self._activities = {each.signature.key: each for each in designed.activities}
+        self._workers = list(designed.workers)
+        self.late = set(late)
+        self.methods: dict[str, ActivityMethod] = {}
+        """Of each activity that was put back, by its key."""
 
-    def package(self, name: str) -> Package:
-        for package in self._design.packages:
-            if package.name == name:
-                return package
-        self._design.packages.append(Package(name))
-        return self._design.packages[-1]
+    def _package(self, name: str) -> ir.PackageDef:
+        return self._packages.setdefault(name, ir.PackageDef(name))
 
     def keep_activities(
         self, release: Release, comparison: Comparison, called: Iterable[str]
-    ) -> dict[str, s.Activity]:
+    ) -> dict[str, ir.ActivityDef]:
         """Returns the present form of every old activity that has one, by its old key."""
         present = {k: self._activities[n] for k, n in comparison.activities.items()}
         for key in sorted(set(called) & release.methods.keys() - present.keys()):
             if key not in self._activities:
-                activity = self._activity(release.description.activities[key])
-                self._activities[key] = activity
-                self.methods[activity] = release.methods[key]
+                signature = _signature(release.description.activities[key])
+                kept = self._activities[key] = ir.ActivityDef(signature, (), None, True)
+                self.methods[key] = release.methods[key]
+                # Names are claimed in order, and its method has one already.
+                package = self._package(signature.package)
+                activities = (kept, *package.activities)
+                self._packages[package.name] = replace(package, activities=activities)
             present[key] = self._activities[key]
         return present
 
-    def _activity(self, signature: Signature) -> s.Activity:
-        program, design, at = self.program, self._design, signature.at
-        parameters = tuple(s.Parameter(at, p.name, None) for p in signature.parameters)
-        activity = s.Activity(at, signature.name, parameters)
-        optional = parameters[signature.required :]
-        for parameter, (_, _, type_, _) in zip(
-            parameters, signature.parameters, strict=True
-        ):
-            program.types[parameter] = (
-                type_.or_null() if parameter in optional else type_
-            )
-        design.extra_parameters.update(optional)
-        design.package_of[activity] = package = self.package(signature.package)
-        # Names are claimed in order, and its method has one already.
-        package.activities.insert(0, activity)
-        design.parameters[activity], design.options[activity] = parameters, {}
-        program.results[activity] = signature.result
-        return activity
-
     def keep_types(self, comparison: Comparison) -> None:
-        old, named = comparison.old, self.program.named
+        old = comparison.old
         for name, each in old.types.items():
-            if name not in named:
-                package = None if each.package is None else self.package(each.package)
-                fields, late = dict(each.fields), set(each.late)
-                named[name] = NamedType(name, package, fields, each.aliased, late)
-        records = set()
+            if name not in self._types:
+                if each.package is not None:
+                    self._package(each.package)
+                kept = ir.TypeDef(name, each.package, each.fields, each.aliased)
+                self._types[name] = kept
+                self.late |= {(name, key) for key in each.late}
         for was, now in comparison.types.pairs:
-            if self._merge(old, old.types[was], named[now]):
-                records.add(now)
-        if records:
-            self._make_records(records)
+            self._types[now] = self._merged(old, old.types[was], self._types[now])
 
-    def _merge(self, old: Description, was: TypeDescription, now: NamedType) -> bool:
-        """Returns whether a type that the design no longer looks into is a record again."""
+    def _merged(
+        self, old: Description, was: TypeDescription, now: ir.TypeDef
+    ) -> ir.TypeDef:
+        """The type with all the shape that the design no longer gives it."""
 
         def is_lost(before: Type, after: Type) -> bool:
-            is_untyped = after.kind in UNTYPED
-            return is_untyped and old.shape(before).kind not in _PLAIN_JSON
+            return after.kind in UNTYPED and old.shape(before).kind not in _PLAIN_JSON
 
-        if now.aliased:
-            if was.aliased is None and now.aliased.kind in UNTYPED:
-                now.aliased, now.fields, now.late = (
-                    None,
-                    dict(was.fields),
-                    set(was.late),
-                )
-                return True
-            if was.aliased and is_lost(was.aliased, now.aliased):
-                now.aliased = was.aliased
-            return False
-        for name, type_ in was.fields.items():
-            if name not in now.fields or is_lost(type_, now.fields[name]):
-                now.fields[name] = type_
-                now.late |= was.late & {name}
-        return False
+        if now.aliased and was.aliased:
+            is_restored = is_lost(was.aliased, now.aliased)
+            return replace(now, aliased=was.aliased) if is_restored else now
+        if now.aliased and now.aliased.kind not in UNTYPED:
+            return now
+        lost = {
+            key: type_
+            for key, type_ in was.fields.items()
+            if key not in now.fields or is_lost(type_, now.fields[key])
+        }
+        self.late |= {(now.name, key) for key in was.late & lost.keys()}
+        return replace(now, fields={**now.fields, **lost}, aliased=None)
 
-    def _make_records(self, names: Collection[str]) -> None:
-        def mended(type_: Type) -> Type:
-            if type_.kind == "alias" and type_.name in names:
-                return type_._replace(kind="record")
-            return type_._replace(items=tuple(map(mended, type_.items)))
-
-        program = self.program
-        program.types = {key: mended(each) for key, each in program.types.items()}
-        program.results = {key: mended(each) for key, each in program.results.items()}
-        program.inputs = {key: mended(each) for key, each in program.inputs.items()}
-        for named in program.named.values():
-            named.fields = {key: mended(each) for key, each in named.fields.items()}
-            named.aliased = named.aliased and mended(named.aliased)
-
-    def keep_worker(self, old: Worker, release: int) -> Deployment:
+    def keep_worker(
+        self, old: WorkerDescription, release: int, activities: Iterable[ir.Signature]
+    ) -> ir.WorkerDef:
         """The worker that now polls where an old one did. One is added if there is none."""
-        deployments = self._design.deployments
-        for each in deployments:
-            here, there = (each.namespace, each.task_queue), (
-                old.namespace,
-                old.task_queue,
-            )
-            if same_place(here, there):
-                return each
-        name = unused_name(
-            f"{old.name}_release{release}", {d.name for d in deployments}
+        workers, address = self._workers, (old.namespace, old.task_queue)
+        there = [x for x in workers if same_queue((x.namespace, x.task_queue), address)]
+        if not there:
+            taken = {each.name for each in workers}
+            name = numbered_if_taken(f"{old.name}_release{release}", taken)
+            there = [ir.WorkerDef(name, *address, old.options, (), (), ())]
+            workers += there
+        hosted = there[0].activities
+        names = {each.name for each in hosted}
+        added = (each for each in activities if each.name not in names)
+        worker = replace(there[0], activities=(*hosted, *added))
+        workers[workers.index(there[0])] = worker
+        return worker
+
+    def system(self) -> ir.System:
+        designed = self._designed
+        system = replace(
+            designed,
+            packages=tuple(self._packages.values()),
+            types=self._types,
+            workers=tuple(self._workers),
         )
-        kept = Deployment(name, old.namespace, old.task_queue, old.options, (), (), ())
-        deployments.append(kept)
-        return kept
+        records = {
+            name
+            for name, each in designed.types.items()
+            if each.aliased and not self._types[name].aliased
+        }
+        narrowed = {
+            (name, key): kept
+            for name, each in designed.types.items()
+            for key, type_ in each.fields.items()
+            if designed.shape(type_).kind in UNTYPED
+            and system.shape(kept := self._types[name].fields[key]).kind not in UNTYPED
+        }
+        if records or narrowed:
+            system = _Retyping(records, narrowed).copy(system)
+        return system
+
+
+def _signature(old: Contract) -> ir.Signature:
+    parameters = []
+    for position, each in enumerate(old.parameters):
+        is_optional = position >= old.required
+        type_ = each.type.or_null() if is_optional else each.type
+        var = ir.Var(each.name, type_)
+        parameters.append(ir.Param(each.name, type_, var, may_be_omitted=is_optional))
+    return ir.Signature(
+        "activity", old.name, old.package, old.at, tuple(parameters), old.result, {}
+    )
+
+
+class _Retyping:
+    """Copies the IR of a design in which some untyped values have a type again.
+
+    `records` were aliases, and `narrowed` has the types of fields that took anything.
+    """
+
+    def __init__(
+        self, records: Collection[str], narrowed: dict[tuple[str, str], Type]
+    ) -> None:
+        self._records, self._narrowed = records, narrowed
+        self._copies: dict[object, object] = {}
+
+    def copy(self, value: Any) -> Any:
+        if isinstance(value, Type):
+            is_record = value.kind == "alias" and value.name in self._records
+            kind = "record" if is_record else value.kind
+            return value._replace(kind=kind, items=self.copy(value.items))
+        if type(value) in (tuple, frozenset):
+            return type(value)(map(self.copy, value))
+        if isinstance(value, dict):
+            return {key: self.copy(each) for key, each in value.items()}
+        if not is_dataclass(value):
+            return value
+        if value not in self._copies:
+            node = self._with_conversions(value)
+            parts = {f.name: self.copy(getattr(node, f.name)) for f in fields(node)}
+            self._copies[value] = replace(node, **parts)
+        return self._copies[value]
+
+    def _with_conversions(self, node: Any) -> Any:
+        match node:
+            case ir.MakeRecord():
+                entries = (self._converted(x, node.type, x) for x in node.entries)
+                return replace(node, entries=tuple(entries))
+            case ir.Store(place=ir.Part() as part) | ir.Binding(
+                place=ir.Part() as part
+            ):
+                if part.kind == "field":
+                    return self._converted(node, part.holder.type, part)
+        return node
+
+    def _converted(self, node: Any, record: Type, field: ir.Entry | ir.Part) -> Any:
+        """`node` puts its `value` into that field."""
+        key, given = ir.field_name(field), node.value.type
+        wanted = self._narrowed.get((record.name, key))
+        if (
+            wanted is None
+            or given.kind == "null"
+            or given.present() == wanted.present()
+        ):
+            return node
+        value = ir.Convert(wanted.or_null(), node.value, "by_shape", key)
+        return replace(node, value=value)

@@ -1,86 +1,41 @@
-"""Emits a project that has releases: the present design, and what old runs still need."""
+"""A design beside its releases: each workflow's version, and what old runs still need."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
 
-from twfgen.analysis.design import Deployment
-from twfgen.analysis.program import Program
-from twfgen.analysis.resolve.packages import unused_name
-from twfgen.diagnostics import Diagnostics
+from twfgen import ir
 from twfgen.emit import literals
-from twfgen.emit.hosting import in_python
 from twfgen.emit.imports import Origin
-from twfgen.emit.names import Names
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.project.support import support_for
 from twfgen.emit.python.dispatch import dropped_workflow_module
+from twfgen.emit.python.names import Names
 from twfgen.emit.release_facts import Arm, LiveVersion, ReleaseFacts
-from twfgen.emit.transition import lowered
-from twfgen.parser import syntax as s
-from twfgen.project.disk.folder import Folder
-from twfgen.project.merging.helper_names import name_holes
-from twfgen.project.releases.freezing import FOLDER
-from twfgen.project.releases.store import Release, module_path
-from twfgen.settings import Settings
 from twfgen.versions.diff.comparison import Comparison, described_after
-from twfgen.versions.diff.description import key_of
-from twfgen.versions.diff.outline import kind_of
-from twfgen.versions.releases.compatibility import refuse_what_cannot_be_versioned
-from twfgen.versions.releases.compiled import Compiled, handlers_of, home_of
+from twfgen.versions.diff.steps import kind_of
+from twfgen.versions.releases.compiled import CompiledCode, ReadFile
 from twfgen.versions.releases.lineage import Appearance, Lineage, Past, Present, trace
-from twfgen.versions.releases.retention import Keeper
+from twfgen.versions.releases.manifest import FROZEN_FOLDER, Release, module_path
+from twfgen.versions.releases.retention import Retention, numbered_if_taken
 
 
 class Versioning:
-    """Making one compares. `keep` then adds to the program, and `files` emits it."""
-
     def __init__(
-        self,
-        folder: Folder,
-        releases: Sequence[Release],
-        program: Program,
-        settings: Settings,
-        diagnostics: Diagnostics,
+        self, releases: Sequence[Release], names: Names, read: ReadFile
     ) -> None:
-        self.program, self.settings = program, settings
-        name_holes(program, folder, settings, self._released_helpers(releases))
-        self.description = described_after([r.description for r in releases], program)
+        system = names.system
+        self.description = described_after([r.description for r in releases], system)
         self.pasts = [
-            Past(each, Comparison(each.description, self.description, program))
+            Past(each, Comparison(each.description, self.description, system))
             for each in releases
         ]
-        self.designed = Compiled(Names(program, settings), folder)
-        """The design alone, as it was before `keep`."""
-        implemented, present = in_python(program.design), {}
-        for each in program.design.workflows:
-            if each in implemented:
-                key = key_of(program, each)
-                digests = self.designed.digests(each)
-                present[key] = Present(each, self.description.workflows[key], digests)
-        self.lineages = trace(self.pasts, self.description, present)
-        refuse_what_cannot_be_versioned(
-            program, self.pasts, self.lineages, settings, diagnostics
-        )
-        self._keeper = Keeper(program)
-        self._relaying: set[str] = set()
-        self._hosts: dict[Lineage, dict[Deployment, None]] = {}
-
-    def _released_helpers(
-        self, releases: Sequence[Release]
-    ) -> dict[tuple[str, str], int]:
-        names, top = Names(self.program, self.settings), f"{self.settings.package}."
-        packages = {
-            names.module(each, "helpers").removeprefix(top): each.name
-            for each in self.program.design.packages
-        }
-        return {
-            (packages[module], name): count
-            for release in releases
-            for frozen in release.workflows.values()
-            for module, called in frozen.code.helpers.items()
-            if module in packages
-            for name, count in called.items()
-        }
+        self.designed = CompiledCode(names, self.description.late_fields, read)
+        """The design alone, without what the releases need."""
+        keys = (each.signature.key for each in system.workflows if each.is_in_python)
+        present = [
+            Present(key, self.description.workflows[key], self.designed.digests(key))
+            for key in keys
+        ]
+        self.lineages = trace(self.pasts, present)
 
     @property
     def frozen(self) -> list[Appearance]:
@@ -88,7 +43,7 @@ class Versioning:
 
     def needed_helpers(self) -> set[str]:
         return {
-            f"{module_path(self.settings, module)}::{name}"
+            f"{module_path(self.designed.names.settings, module)}::{name}"
             for each in self.frozen
             for module, called in each.frozen.code.helpers.items()
             for name in called
@@ -108,67 +63,72 @@ class Versioning:
                 tables[past][key] = frozen._replace(digests=digests)
         return [past.release._replace(workflows=tables[past]) for past in self.pasts]
 
-    def keep(self) -> None:
-        """Add to the program what the releases need. Every name is settled after this."""
-        for past in reversed(self.pasts):
-            frozen = [each for each in self.frozen if each.past is past]
-            if frozen:
-                self._keeper.keep_types(past.comparison)
-            called = (key for each in frozen for key in each.description.activities)
-            kept = self._keeper.keep_activities(past.release, past.comparison, called)
-            self._keep_polling(past, kept)
 
-    def _keep_polling(self, past: Past, activities: Mapping[str, s.Activity]) -> None:
+class VersionedProject:
+    """What to emit for a design and its releases: `code.names`, `facts` and `files`."""
+
+    def __init__(self, versioning: Versioning, read: ReadFile) -> None:
+        self._lineages, designed = versioning.lineages, versioning.designed.names
+        self._settings = designed.settings
+        self._kept = Retention(designed.system, versioning.description.late_fields)
+        self._detaching: set[str] = set()
+        self._hosted: dict[str, dict[Lineage, None]] = {}
+        """By worker, the workflows that the design no longer puts on it."""
+        for past in reversed(versioning.pasts):
+            frozen = [each for each in versioning.frozen if each.past is past]
+            if frozen:
+                self._kept.keep_types(past.comparison)
+            called = (key for each in frozen for key in each.description.activities)
+            activities = self._kept.keep_activities(
+                past.release, past.comparison, called
+            )
+            self._keep_polling(past, activities)
+        system = self._kept.system()
+        helpers = zip(designed.system.helpers, system.helpers, strict=True)
+        functions = {now.signature: designed.of(was.signature) for was, now in helpers}
+        names = Names(system, self._settings, functions)
+        self.code = CompiledCode(names, self._kept.late, read)
+        self._homes = self._find_homes()
+
+    def _keep_polling(
+        self, past: Past, activities: Mapping[str, ir.ActivityDef]
+    ) -> None:
         """Runs and their tasks stay on the queues that the release put them on."""
         lineages = {
             each.key: lineage
-            for lineage in self.lineages
+            for lineage in self._lineages
             for each in lineage.appearances
             if each.past is past
         }
-        implemented = in_python(self.program.design)
         for old in past.release.description.workers:
             workflows = [lineages[each] for each in old.workflows if each in lineages]
-            present = [activities.get(each) for each in old.activities]
-            wanted = [each for each in present if each and each in implemented]
+            present = map(activities.get, old.activities)
+            wanted = [each.signature for each in present if each and each.is_in_python]
             if not old.in_python or not (workflows or wanted):
                 continue
-            worker = self._keeper.keep_worker(old, past.number)
-            names = {each.name for each in worker.activities}
-            worker.activities += tuple(
-                each for each in wanted if each.name not in names
-            )
-            names = {each.name for each in worker.workflows}
+            worker = self._kept.keep_worker(old, past.number, wanted)
+            registered = {each.name for each in worker.workflows}
             for lineage in workflows:
                 modules = (m for x in lineage.frozen for m in x.frozen.code.modules)
                 if any(each.startswith("detaching_") for each in modules):
-                    self._relaying.add(worker.name)
-                if lineage.name not in names:
-                    self._hosts.setdefault(lineage, {})[worker] = None
+                    self._detaching.add(worker.name)
+                if lineage.name not in registered:
+                    self._hosted.setdefault(worker.name, {})[lineage] = None
 
-    @cached_property
-    def names(self) -> Names:
-        return Names(self.program, self.settings)
-
-    @cached_property
-    def _homes(self) -> dict[Lineage, tuple[str, str]]:
+    def _find_homes(self) -> dict[Lineage, tuple[str, str]]:
         """Each workflow's module and class. A dropped one keeps its module if it can."""
-        names = self.names
-        homes = {
-            each: (home_of(names, each.present[0]), names.class_of(each.present[0]))
-            for each in self.lineages
-            if each.present
-        }
-        taken = {module for module, _ in homes.values()}
-        for lineage in self.lineages:
+        keys = {each: each.present.key for each in self._lineages if each.present}
+        code = self.code
+        homes = {each: (code.home(k), code.class_name(k)) for each, k in keys.items()}
+        for lineage in self._lineages:
             if lineage.present is None:
                 last = lineage.appearances[-1].frozen
-                homes[lineage] = unused_name(last.home, taken), last.class_name
-                taken.add(homes[lineage][0])
+                taken = {module for module, _ in homes.values()}
+                homes[lineage] = numbered_if_taken(last.home, taken), last.class_name
         return homes
 
     def notes(self) -> Iterator[str]:
-        for lineage in self.lineages:
+        for lineage in self._lineages:
             if lineage.present is None:
                 last = lineage.appearances[-1].past.number
                 yield (
@@ -181,100 +141,71 @@ class Versioning:
                     f"{lineage.cause}. Open runs finish as they began."
                 )
             yield from (f"{lineage.name}: {each}." for each in lineage.misses())
-        if kept := [each.name for each in self._keeper.methods]:
+        if kept := [key.rpartition(".")[2] for key in self._kept.methods]:
             yield f"Kept for released versions: {', '.join(kept)}."
 
-    def files(self, emit: Callable[[ReleaseFacts], Files]) -> Files:
-        files, added = emit(self._facts()), {}
+    def facts(self) -> ReleaseFacts:
+        present = {each.present.key: each for each in self._lineages if each.present}
+        return ReleaseFacts(
+            released={key for key, each in present.items() if each.is_released},
+            kept_workflows={
+                worker: [self._origin(*self._homes[each]) for each in lineages]
+                for worker, lineages in self._hosted.items()
+            },
+            live_versions={
+                key: [
+                    LiveVersion(number, each.releases_of(number), each.query(number))
+                    for number in each.markers
+                ]
+                for key, each in present.items()
+            },
+            arms={key: self._arms(x) for key, x in present.items() if x.appearances},
+            kept_methods=dict(self._kept_methods()),
+            detaching=self._detaching,
+            late_fields=self._kept.late,
+        )
+
+    def files(self) -> Files:
+        """Those that the design itself does not give. Its own come before them."""
+        texts = {}
         for lineage, (module, class_name) in self._homes.items():
             if lineage.present is None:
-                added[module] = dropped_workflow_module(
-                    lowered(self.names).names,
-                    lineage.name,
-                    class_name,
-                    self._arms(lineage),
+                texts[module] = dropped_workflow_module(
+                    self.code.names, lineage.name, class_name, self._arms(lineage)
                 )
-        for package in _packages_of(added):
-            text = literals.docstring(["Workflows that only releases still have."])
-            files.setdefault(
-                module_path(self.settings, package), OutputFile(f"{text}\n")
-            )
-        if any(past.release.workflows for past in self.pasts):
+                summary = "Workflows that only releases still have."
+                while module := module.rpartition(".")[0]:
+                    texts[f"{module}.__init__"] = literals.docstring([summary]) + "\n"
+        if any(each.appearances for each in self._lineages):
             summary = "The code of every live release, frozen by twfgen."
-            added[f"{FOLDER}.__init__"] = literals.docstring([summary]) + "\n"
-        for module, text in added.items():
-            files[module_path(self.settings, module)] = OutputFile(text)
-        return dict(
-            sorted((support_for(self.settings, added.values()) | files).items())
-        )
+            texts[f"{FROZEN_FOLDER}.__init__"] = literals.docstring([summary]) + "\n"
+        return support_for(self._settings, texts.values()) | {
+            module_path(self._settings, module): OutputFile(text)
+            for module, text in texts.items()
+        }
+
+    def _origin(self, module: str, name: str) -> Origin:
+        return Origin(f"{self._settings.package}.{module}", name)
 
     def _arms(self, lineage: Lineage) -> list[Arm]:
         arms = []
         if lineage.present:
             children = {x.name: x.marker for x in lineage.children if x.appearances}
-            handlers = handlers_of(self.names, lineage.present.workflow)
+            handlers = self.code.handlers(lineage.present.key)
             arms.append(Arm(lineage.version, lineage.marker, None, handlers, children))
         for _, _, each in lineage.frozen:
-            module = f"{self.settings.package}.{FOLDER}.{each.code.module}"
-            is_silent = each.is_unmarked and "update" in map(kind_of, each.handlers)
-            origin = Origin(module, each.class_name)
-            arms.append(
-                Arm(
-                    each.version,
-                    each.marker,
-                    origin,
-                    each.handlers,
-                    each.children,
-                    is_silent,
-                )
+            origin = self._origin(
+                f"{FROZEN_FOLDER}.{each.code.module}", each.class_name
             )
+            is_silent = each.is_unmarked and "update" in map(kind_of, each.handlers)
+            tables = each.handlers, each.children
+            arms.append(Arm(each.version, each.marker, origin, *tables, is_silent))
         return arms
 
-    def _renamed(self, activity: s.Activity, lines: Sequence[str]) -> list[str]:
+    def _kept_methods(self) -> Iterator[tuple[str, list[str]]]:
         """Two releases may have given different activities one method name."""
-        decorator, header, *body = lines
-        parameters = header.partition("(")[2]
-        return [decorator, f"async def {self.names.of(activity)}({parameters}", *body]
-
-    def _facts(self) -> ReleaseFacts:
-        kept: dict[str, list[Origin]] = {}
-        for lineage, workers in self._hosts.items():
-            module, name = self._homes[lineage]
-            for worker in workers:
-                origin = Origin(f"{self.settings.package}.{module}", name)
-                kept.setdefault(worker.name, []).append(origin)
-        present = {
-            each.present.workflow: each for each in self.lineages if each.present
-        }
-        return ReleaseFacts(
-            {
-                key_of(self.program, w)
-                for w, each in present.items()
-                if each.is_released
-            },
-            kept,
-            {
-                key_of(self.program, workflow): [
-                    LiveVersion(number, each.releases_of(number), each.query(number))
-                    for number in each.markers
-                ]
-                for workflow, each in present.items()
-            },
-            {
-                key_of(self.program, w): self._arms(each)
-                for w, each in present.items()
-                if each.appearances
-            },
-            {
-                key_of(self.program, each): self._renamed(each, x)
-                for each, x in self._keeper.methods.items()
-            },
-            self._relaying,
-        )
-
-
-def _packages_of(modules: Mapping[str, str]) -> Iterator[str]:
-    """The `__init__` of each package that the modules lie in."""
-    for parts in (module.split(".") for module in modules):
-        for depth in range(1, len(parts)):
-            yield ".".join([*parts[:depth], "__init__"])
+        names = self.code.names
+        for signature in (each.signature for each in names.system.activities):
+            if method := self._kept.methods.get(signature.key):
+                was, now = f"def {method.name}(", f"def {names.of(signature)}("
+                yield signature.key, method.text.replace(was, now, 1).split("\n")
