@@ -118,8 +118,7 @@ def test_a_damaged_or_newer_release_is_a_clear_error(project):
     for content, cause in (
         (json.dumps(stored | {"format": 99}), "newer"),
         ("[]", "cannot be read"),
-        ("from twfgen.emit.python import workflows
-from twfgen.versions.releases import digests
+        ("<<<<<<< ours\n{}\n=======\n[]\n>>>>>>> theirs\n", "two branches"),
     ):
         manifest.write_text(content)
         code, message = refusal(try_scaffold(project, wash(SPIN, WAIT)))

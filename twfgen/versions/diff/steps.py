@@ -291,10 +291,10 @@ class StepReader:
         self._send(step, call.arguments)
         step.options += _options({**callee.options, **call.options})
         for place in (call.options.get("task_queue"), call.endpoint):
-            if isinstance(place, ir.Node) and variables_in(self._values.text(place)):
+            if isinstance(place, ir.Node):
                 step.data += f" on {self._read(step, place)}"
         queue = callee.options.get("task_queue")
-        if isinstance(queue, ir.Format) and any(ir.find(ir.Load, queue)):
+        if isinstance(queue, ir.Format):
             step.risks.append(self._template(callee, queue, call.arguments))
         action = f"{callee.kind} {callee.owner}.{callee.name}"
         action += f" -> {self._values.shape(callee.result)}"
