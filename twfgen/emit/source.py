@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import jinja2
 
@@ -76,11 +76,6 @@ def python_file(
     imports |= {f"{each.module}.{each.name}" for each in origins if each.name}
     ownership = Ownership.GENERATED if generated else Ownership.MERGED
     return OutputFile(text, ownership, imports=frozenset(imports))
-
-
-def module(*arguments: Any, **options: Any) -> str:
-    """For the callers that have yet to move to `python_file`."""
-    return python_file(*arguments, **options).text
 
 
 DEFINED_HERE = Origin("")

@@ -19,7 +19,9 @@ def dropped_workflow_module(
     dispatch = Dispatch(names, workflow, class_name, arms)
     summary = [f"The {workflow} workflow, which only releases still have."]
     body = "\n".join(dispatch.lines({}, {}))
-    return source.module(names, summary, body, dispatch.origins, sandboxed=True)
+    return source.python_file(
+        names, summary, body, dispatch.origins, sandboxed=True
+    ).text
 
 
 class Dispatch:
