@@ -24,6 +24,7 @@ lint: $(READY)
 	$(RUN) ruff check
 	$(RUN) black --check --quiet --diff .
 	$(RUN) mypy
+	$(VENV)/bin/lint-imports --no-cache
 
 format: $(READY)
 	$(RUN) ruff check --fix-only
@@ -46,7 +47,7 @@ test-oldest:
 test-newest: .tools/python/bin/python
 	$(MAKE) test VENV=.tools/newest PYTHON=$(CURDIR)/$<
 
-# BENCH="idle --design my.twf" picks rows and options.
+# BENCH="others --design my.twf" picks rows and options.
 bench: $(READY) .tools/peers/.ready
 	$(RUN) benchmarks $(BENCH)
 

@@ -83,6 +83,41 @@ TEMPORARIES = {
         """,
         [1, 7],
     ),
+    "a name that only a losing block sets": (
+        """
+        workflow Run(fee: int):
+            await all:
+                await one:
+                    await all:
+                        if (true):
+                            await timer(1d)
+                            activity Quote(1) -> fee
+                    activity Rest():
+                        activity Pay(fee)
+                activity Quote(fee)
+        """,
+        [7],
+    ),
+    "a name that holds flat results, and later nested ones": (
+        """
+        workflow Run(base: int):
+            signal Reset():
+                fee = 0
+            await all:
+                for (n in [0]):
+                    activity Quote(n) -> fee
+            if (fee):
+                activity Pay(1)
+            await all:
+                for (row in [1]):
+                    await all:
+                        for (cell in [2]):
+                            activity Quote(cell) -> fee
+            if (fee):
+                activity Pay(2)
+        """,
+        [1, 2],
+    ),
     "the loops of two branches": (
         """
         workflow Run(base: int):
@@ -455,3 +490,30 @@ async def test_results_may_replace_a_parameter_of_another_type(project):
     project.scaffold(with_activities(design, "Split(n: int) -> ([]int)"))
     async with project.serving({"Split": [7]}) as live:
         assert await live.run("Run", ["a"], {"label": "text"}) == 2
+
+
+async def test_an_arrival_that_is_given_back_goes_to_no_other_losing_block(project):
+    design = """
+        workflow Run() -> (int):
+            signal Bid(amount: int):
+                pass
+            await one:
+                await all:
+                    for (n in [1, 2]):
+                        await one:
+                            await all:
+                                await signal Bid
+                                await timer(1d)
+                await all:
+                    await signal Bid
+                    await timer(1d)
+                signal Bid -> (amount):
+                    close complete(amount)
+            close complete(0)
+        """
+    project.scaffold(design)
+    async with project.serving() as live:
+        handle = await live.start("Run")
+        await live.wait_for_event(handle, "timer_started", 3)
+        await handle.signal("Bid", 40)
+        assert await handle.result() == 40

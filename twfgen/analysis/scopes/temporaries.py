@@ -305,7 +305,9 @@ class _Lifetimes:
         for case in race.cases:
             self._read(case, point)
             if isinstance(case.target, s.AwaitAll):
-                point = self._repeated(case.target, point)
+                # A block that loses may have set nothing.
+                after = self._repeated(case.target, point)
+                point = after._replace(surely=point.surely)
         point = point.after_a_wait()
         return _joined(self._block(c.body, self._bound(c, point)) for c in race.cases)
 

@@ -35,11 +35,21 @@ class Contender(Work):
         self.refunds: list[Callable[[], None]] = []
         """What gives back each arrival that it has taken."""
 
-    def lose(self) -> None:
+    def stop(self) -> None:
         if not self.is_stopped:
             self.is_stopped = True
-            for undo in (*self.interruptions, *self.refunds):
-                undo()
+            for interrupt in [*self.interruptions]:
+                interrupt()
+
+    def lose(self) -> None:
+        self.stop()
+        refunds, self.refunds = self.refunds, []
+        if self.outer and self.outer.is_stopped:
+            # Another part of the outer block may still be waiting, and would take them.
+            self.outer.refunds += refunds
+        else:
+            for refund in refunds:
+                refund()
 
     def win(self) -> None:
         if self.outer:
@@ -226,6 +236,8 @@ async def first_of(*cases: RaceCase[Any]) -> None:
                 await workflow.wait_condition(lambda: winner() is not None)
         won.won = True
         # A block may hold the very arrival that the winner is to take.
+        for block in won.blocks_above:
+            block.stop()
         for block in won.blocks_above:
             block.lose()
         won.value = won.take()
