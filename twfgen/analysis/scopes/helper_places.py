@@ -32,7 +32,7 @@ def owners(design: Design) -> dict[s.Routine, tuple[str, s.Routine]]:
     found: dict[s.Routine, tuple[str, s.Routine]] = {
         routine: (workflow.name, workflow)
         for workflow in design.workflows
-        for routine in (workflow, *workflow.handlers)
+        for routine in workflow.routines
     }
     for service in design.services:
         for operation in service.operations:

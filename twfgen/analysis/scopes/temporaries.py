@@ -36,7 +36,7 @@ class _Branch(NamedTuple):
 
 
 def find_temporaries(program: Program, workflow: s.Workflow) -> None:
-    for routine in (workflow, *workflow.handlers):
+    for routine in workflow.routines:
         level = list(_branches(program, routine.body, None))
         # Outer blocks go first, so that an inner one finds its surroundings settled.
         while level:
@@ -187,7 +187,7 @@ def _is_contested(
     if not variable.is_state:
         return False
     # Several calls of one handler can be running.
-    others = [*workflow.handlers, *([] if routine is workflow else [workflow])]
+    others = workflow.handlers if routine is workflow else workflow.routines
     setters = [each for each in others if variable in _changed(program, each.body)]
     # A branch that waits for a handler means to see what the handler did.
     return bool(setters) and not any(_awaits(program, branch, e) for e in setters)
