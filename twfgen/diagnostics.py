@@ -1,6 +1,7 @@
 """Positions in a design, and the one collector of what is wrong with it."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "hint"]
@@ -62,8 +63,6 @@ class Diagnostics:
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A remedy that names the closest known name, or "" if none is close."""
-    from difflib import get_close_matches
-
     spellings = {other.lower(): other for other in sorted(known) if other != name}
     close = get_close_matches(name.lower(), spellings, n=1, cutoff=0.75)
     return f"did you mean `{spellings[close[0]]}`?" if close else ""

@@ -25,7 +25,7 @@ class DefinitionReader:
         self._diagnostics = diagnostics
         self._statements = StatementReader(diagnostics)
 
-    def complete(self, line: LogicalLine, definition: s.AnyDefinition) -> None:
+    def complete(self, line: LogicalLine, definition: s.Definition) -> None:
         """Fills in a definition of which only the first line has been read."""
         match definition:
             case s.Workflow():

@@ -126,7 +126,7 @@ class _FileReader:
             line.directives[:0] = annotation.directives
         directed = self._check_lines(line)
         node = read_signature("definition", line, self._diagnostics)
-        if isinstance(node, s.AnyDefinition):
+        if isinstance(node, s.Definition):
             self._bodies.complete(line, node)
             if isinstance(node, s.Worker):
                 node.sdks = sdks

@@ -380,12 +380,12 @@ class Parameter(Syntax):
         return bool(self.default or (self.type and self.type.optional))
 
 
-class Definition(Syntax):
+class _Definition(Syntax):
     name: str
     notes: Notes = field(default=Notes(), kw_only=True)
 
 
-class Routine(Definition):
+class _Routine(_Definition):
     """`options` are a handler's `options:` or a definition's `default_options:`."""
 
     parameters: tuple[Parameter, ...] = ()
@@ -394,11 +394,11 @@ class Routine(Definition):
     body: Block = _block()
 
 
-class Handler(Routine):
+class Handler(_Routine):
     kind: Literal["signal", "query", "update"] = field(kw_only=True)
 
 
-class Workflow(Routine):
+class Workflow(_Routine):
     id_scheme: Template | None = None
     state: Block = ()
     handlers: tuple[Handler, ...] = ()
@@ -408,7 +408,7 @@ class Workflow(Routine):
         return self, *self.handlers
 
 
-class Activity(Routine):
+class Activity(_Routine):
     pseudocode: tuple[str, ...] = ()
     """The body's lines and comments, four spaces to a level, without its options."""
     directives: tuple[Directive, ...] = ()
@@ -422,13 +422,13 @@ class Reference(Syntax):
     name: str
 
 
-class Operation(Routine):
+class Operation(_Routine):
     """`async Op workflow W` has `workflow` and nothing else; `sync` has the rest."""
 
     workflow: Reference | None = None
 
 
-class Service(Definition):
+class Service(_Definition):
     operations: tuple[Operation, ...] = ()
 
 
@@ -438,7 +438,7 @@ class Sdk(NamedTuple):
     entry: str | None
 
 
-class Worker(Definition):
+class Worker(_Definition):
     entries: tuple[Reference, ...] = ()
     sdks: tuple[Sdk, ...] = ()
 
@@ -452,11 +452,12 @@ class Instance(Syntax):
     options: tuple[Option, ...] = ()
 
 
-class Namespace(Definition):
+class Namespace(_Definition):
     instances: tuple[Instance, ...] = ()
 
 
-AnyDefinition = Workflow | Activity | Handler | Operation | Service | Worker | Namespace
+Routine = Workflow | Activity | Handler | Operation
+Definition = Routine | Service | Worker | Namespace
 
 
 class Import(Syntax):

@@ -62,9 +62,8 @@ class StatementTypes:
         is_activity = isinstance(routine, s.Activity)
         for parameter in self.design.parameters[routine]:
             if parameter.type:
-                typevar = TypeVariable(
-                    solver.declared(parameter.type, package, True), True
-                )
+                type_ = solver.declared(parameter.type, package, inbound=True)
+                typevar = TypeVariable(type_, declared=True)
             else:
                 typevar = solver.open(routine.name + capitalised(parameter.name))
             if parameter in self.design.extra_parameters:
@@ -74,7 +73,7 @@ class StatementTypes:
             typevar.from_outside = True
             self.typevars[parameter] = typevar
         results = [
-            TypeVariable(solver.declared(each, package, is_activity), True)
+            TypeVariable(solver.declared(each, package, is_activity), declared=True)
             for each in routine.results
         ] or [solver.open(f"{routine.name}Result") for _ in range(result_count)]
         for typevar in results:
