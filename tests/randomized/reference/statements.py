@@ -257,7 +257,9 @@ def store(place, value, scope):
     if isinstance(place, s.Name):
         scope.set(place.name, copy(value))
     else:
-        evaluate(place.base, scope)[place.name] = copy(value)
+        if (record := evaluate(place.base, scope)) is None:
+            raise Unspecified("the error that writing onto null gives")
+        record[place.name] = copy(value)
         scope.changed(walk.root(place).name)
 
 
