@@ -98,9 +98,14 @@ def any_result(results: Any, depth: int = 1) -> bool:
     """Whether any pass of a fan-out gave something other than null or false."""
     if not isinstance(results, list):
         return bool(results)
-    if depth > 1:
-        return any(any_result(each, depth - 1) for each in results)
-    return any(each is not None and each is not False for each in results)
+    return any(
+        (
+            any_result(each, depth - 1)
+            if depth > 1 and isinstance(each, list)
+            else each is not None and each is not False
+        )
+        for each in results
+    )
 
 
 def both(left: Any, right: Any) -> Any:
