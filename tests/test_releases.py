@@ -35,6 +35,7 @@ from replaying import mismatches, record
 from temporalio.client import (
     Client,
     WithStartWorkflowOperation,
+    WorkflowFailureError,
     WorkflowQueryFailedError,
     WorkflowUpdateFailedError,
 )
@@ -183,6 +184,62 @@ def test_a_kept_activity_gives_way_to_one_with_the_same_method_name(project):
     (deployment,) = project.module("workers").DEPLOYMENTS.values()
     assert {"Soak", "SOAK"} <= deployment.declarations.keys()
     assert {"soak", "soak_2"} <= vars(project.module("activities").Activities).keys()
+
+
+def test_a_kept_activity_may_have_several_decorators(project):
+    scan = "\nactivity Scan(load: int) -> (list[bytes]):\n    scan(load)\n"
+    release(project, wash("activity Scan(load) -> pages", WAIT, activities=scan))
+    written = text(project, "activities.py")
+    assert "@checked" in written
+    project.scaffold(wash(WAIT, activities=""))
+    assert text(project, "activities.py") == written
+
+
+def test_a_template_that_changes_a_workflow_makes_a_new_version(project):
+    release(project, wash(SOAK, WAIT))
+    original = Path(api.__file__).parent / "templates" / "workflow.py.j2"
+    mine = project.root / "mine" / original.name
+    mine.parent.mkdir()
+    settings = project.root / "pyproject.toml"
+    table = "[tool.twfgen]\n"
+    settings.write_text(
+        settings.read_text().replace(table, f'{table}templates = "mine"\n')
+    )
+    body = "{{ run.body }}"
+    for line, version in (("# Mine.", 1), ("await workflow.sleep(1)", 2)):
+        mine.write_text(original.read_text().replace(body, f"        {line}\n{body}"))
+        project.scaffold(wash(SOAK, WAIT))
+        assert f"CURRENT_VERSION = {version}" in text(project)
+
+
+LABELLED = """
+workflow Ship(parcel: Parcel, note) -> (Label):
+    signal Next():
+        pass
+    await signal Next
+    activity Post(parcel, Label{{to: {to}}})
+    close complete(Label{{to: {to}}})
+
+activity Post(parcel: Parcel, label: Label):
+    post(parcel)
+"""
+
+
+async def test_types_that_the_design_stops_looking_into_keep_their_shape(project):
+    release(project, LABELLED.format(to="Address{town: parcel.town}"))
+    project.scaffold(LABELLED.format(to="note"))
+    models = text(project, "models.py")
+    assert "class Parcel(" in models and "to: Address | None" in models
+    async with project.serving() as live:
+        handle = await live.start("Ship", {"town": "Ayr"}, {"town": "Ely"})
+        await handle.signal("Next")
+        assert await handle.result() == {"to": {"town": "Ely"}}
+        # What does not fit the kept type fails the run, and does not stall it.
+        handle = await live.start("Ship", {}, 7)
+        await handle.signal("Next")
+        with pytest.raises(WorkflowFailureError):
+            await handle.result()
+    project.assert_its_tests_pass()
 
 
 def test_the_relay_stays_while_a_frozen_version_detaches_children(project):
