@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from twfgen.emit.imports import Origin
-from twfgen.emit.names import Names as OldNames
 from twfgen.emit.python.names import Names
 from twfgen.emit.support_folder import SUPPORT
 
@@ -11,7 +10,7 @@ from twfgen.emit.support_folder import SUPPORT
 class Aliases:
     """Gives each import a name that hides nothing. `origins` is for `source.python_file`."""
 
-    def __init__(self, names: Names | OldNames, defined: Collection[str] = ()) -> None:
+    def __init__(self, names: Names, defined: Collection[str] = ()) -> None:
         self._names, self._defined = names, defined
         self._locals: dict[Origin, str] = {}
         self.origins: dict[str, Origin] = {}

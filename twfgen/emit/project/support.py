@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
 
@@ -16,7 +16,6 @@ _RUNTIME = Path(__file__).parents[2] / "runtime"
 _RELATIVE_IMPORT = re.compile(
     r"^from \.[\w.]*?(?P<module>\w+) import (?P<names>\([^)]*\)|.*)\n", re.MULTILINE
 )
-_IN_SUPPORT = re.compile(rf"\.{SUPPORT}(?:\.(\w+)| import (\([^)]*|.*))")
 _SETTINGS_IN_LIMITS = ("history_events", "history_bytes", "payload_bytes")
 
 
@@ -48,12 +47,6 @@ def with_support(settings: Settings, files: Files) -> Files:
     return files | _support_packages(files)
 
 
-def support_for(settings: Settings, texts: Iterable[str]) -> Files:
-    """For the callers that have yet to move to `support_files`."""
-    names = (f"_{name}" for text in texts for name in _mentioned(text, settings))
-    return support_files(settings, (f"{settings.package}.{located(n)}" for n in names))
-
-
 def support_files(settings: Settings, imported: Iterable[str]) -> Files:
     """The support modules among these dotted names, and those that they import."""
     by_name = {f"{settings.package}.{located(m)}": m for m in runtime_modules()}
@@ -70,12 +63,6 @@ def support_files(settings: Settings, imported: Iterable[str]) -> Files:
         path = f"{settings.package_dir}/{located(module).replace('.', '/')}.py"
         files[path] = OutputFile(_copy(settings, module))
     return files
-
-
-def _mentioned(text: str, settings: Settings) -> Iterator[str]:
-    for dotted, listed in _IN_SUPPORT.findall(text):
-        yield from re.findall(r"\w+", dotted or listed)
-    yield from re.findall(rf"{settings.package}\._(\w+)", text)
 
 
 def _support_packages(paths: Iterable[str]) -> Files:

@@ -6,6 +6,7 @@ from twfgen import ir
 from twfgen.emit import source
 from twfgen.emit.imports import Origin
 from twfgen.emit.literals import string
+from twfgen.emit.output import OutputFile
 from twfgen.emit.python.lines import function, indented
 from twfgen.emit.python.names import Names, snake
 from twfgen.emit.release_facts import Arm
@@ -15,13 +16,11 @@ _FORWARDING = {"signal": "await", "query": "return", "update": "return await"}
 
 def dropped_workflow_module(
     names: Names, workflow: str, class_name: str, arms: Sequence[Arm]
-) -> str:
+) -> OutputFile:
     dispatch = Dispatch(names, workflow, class_name, arms)
     summary = [f"The {workflow} workflow, which only releases still have."]
     body = "\n".join(dispatch.lines({}, {}))
-    return source.python_file(
-        names, summary, body, dispatch.origins, sandboxed=True
-    ).text
+    return source.python_file(names, summary, body, dispatch.origins, sandboxed=True)
 
 
 class Dispatch:

@@ -11,7 +11,6 @@ from twfgen.emit.files import emit_project
 from twfgen.emit.output import Files
 from twfgen.emit.python.names import Names
 from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
-from twfgen.emit.tests.modules import test_files
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change
 from twfgen.project.merging.helper_names import name_helpers
@@ -140,11 +139,10 @@ def _emit(
     system, settings = names.system, names.settings
     functions = {each.signature: names.of(each.signature) for each in system.helpers}
     with _templates(settings, diagnostics):
-        files = emit_project(system, settings, facts, functions)
-        tests, remarks = test_files(names)
+        files, remarks = emit_project(system, settings, facts, functions)
     for each in remarks:
         if isinstance(each, Diagnostic):
             diagnostics.warning(each.at, each.code, each.message, each.remedy)
         else:
             notes.append(each)
-    return dict(sorted((files | tests).items()))
+    return files

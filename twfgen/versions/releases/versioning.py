@@ -6,7 +6,7 @@ from twfgen import ir
 from twfgen.emit import literals
 from twfgen.emit.imports import Origin
 from twfgen.emit.output import Files, OutputFile
-from twfgen.emit.project.support import support_for
+from twfgen.emit.project.support import support_files
 from twfgen.emit.python.dispatch import dropped_workflow_module
 from twfgen.emit.python.names import Names
 from twfgen.emit.release_facts import Arm, LiveVersion, ReleaseFacts
@@ -167,21 +167,26 @@ class VersionedProject:
 
     def files(self) -> Files:
         """Those that the design itself does not give. Its own come before them."""
-        texts = {}
+        modules = {}
         for lineage, (module, class_name) in self._homes.items():
             if lineage.present is None:
-                texts[module] = dropped_workflow_module(
+                modules[module] = dropped_workflow_module(
                     self.code.names, lineage.name, class_name, self._arms(lineage)
                 )
                 summary = "Workflows that only releases still have."
                 while module := module.rpartition(".")[0]:
-                    texts[f"{module}.__init__"] = literals.docstring([summary]) + "\n"
+                    modules[f"{module}.__init__"] = OutputFile(
+                        literals.docstring([summary]) + "\n"
+                    )
         if any(each.appearances for each in self._lineages):
             summary = "The code of every live release, frozen by twfgen."
-            texts[f"{FROZEN_FOLDER}.__init__"] = literals.docstring([summary]) + "\n"
-        return support_for(self._settings, texts.values()) | {
-            module_path(self._settings, module): OutputFile(text)
-            for module, text in texts.items()
+            modules[f"{FROZEN_FOLDER}.__init__"] = OutputFile(
+                literals.docstring([summary]) + "\n"
+            )
+        imported = (name for file in modules.values() for name in file.imports)
+        return support_files(self._settings, imported) | {
+            module_path(self._settings, module): file
+            for module, file in modules.items()
         }
 
     def _origin(self, module: str, name: str) -> Origin:
