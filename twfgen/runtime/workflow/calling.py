@@ -18,9 +18,9 @@ from temporalio.exceptions import (
 )
 from typing_extensions import TypedDict, TypeForm
 
+from .data.failures import COMPENSATION_FAILED, raised_by_callee
 from .data.values import need, read_payload
 from .data.wire_format import for_payload
-from .failures import COMPENSATION_FAILED, raised_by_callee
 from .limits import Kind, check_history, check_name, checked_size, room
 from .waiting import Running
 from .work import (

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic_core import to_json
 from temporalio import workflow
 
-from .failures import reject
+from .data.failures import reject
 from .work import of_this_run
 
 HISTORY_EVENTS = 51_200

@@ -16,10 +16,10 @@ from temporalio import workflow
 from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError
 
+from .data.failures import reject
 from .data.records import complete_records
 from .data.values import convert, fit_non_json
 from .data.wire_format import alternatives, for_payload
-from .failures import reject
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

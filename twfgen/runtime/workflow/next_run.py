@@ -5,8 +5,8 @@ from typing import NoReturn, ParamSpec
 
 from temporalio import workflow
 
+from .data.failures import reject
 from .data.wire_format import for_payload
-from .failures import reject
 from .limits import PAYLOAD_BYTES, checked_size, size_of
 from .work import of_this_run, pinned_version
 

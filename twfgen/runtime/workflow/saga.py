@@ -20,8 +20,8 @@ from .calling import (
     run_activity,
     step_being_made,
 )
+from .data.failures import COMPENSATION_FAILED
 from .data.packed_calls import PackedCall, packed, unpacked
-from .failures import COMPENSATION_FAILED
 from .limits import BYTES_OF_A_CALL, EVENTS_OF_A_CALL, HISTORY_LIMIT, room, size_of
 from .next_run import COMPENSATIONS_KEY, hand_over
 from .work import (

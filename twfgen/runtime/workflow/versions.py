@@ -10,8 +10,8 @@ from temporalio import workflow
 from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError
 
+from .data.failures import reject
 from .data.values import misfit
-from .failures import reject
 from .messages import fitted
 
 P = ParamSpec("P")

@@ -1,1 +1,1 @@
-"""The values that workflows compute with, and how they travel."""
+"""The values that workflows compute with: how they travel, and how they fail."""

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from ..failures import reject
+from .failures import reject
 from .records import loosely
 from .values import as_decimal, as_text, convert, item_at, need, position_in
 from .wire_format import for_json

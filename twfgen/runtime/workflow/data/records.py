@@ -28,7 +28,7 @@ from pydantic import (
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypeAliasType
 
-from ..failures import reject
+from .failures import reject
 from .wire_format import (
     for_json,
     has_nested_containers,

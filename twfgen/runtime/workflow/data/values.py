@@ -18,7 +18,7 @@ from temporalio.api.common.v1 import Payload
 from temporalio.converter import PayloadConverter
 from typing_extensions import TypeForm
 
-from ..failures import reject
+from .failures import reject
 from .wire_format import (
     for_json,
     is_any_number,

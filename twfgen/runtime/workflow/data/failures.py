@@ -15,7 +15,7 @@ from temporalio.exceptions import (
     is_cancelled_exception,
 )
 
-from .data.wire_format import for_payload
+from .wire_format import for_payload
 
 COMPENSATION_FAILED = "CompensationFailed"
 
