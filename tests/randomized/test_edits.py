@@ -5,13 +5,13 @@ from collections import Counter
 
 from hypothesis import strategies as st
 from replaying import mismatches, record, workflow_of
-from twfgen.versions.findings import Effect
 
 from randomized.generator.designs import designs, numbered
 from randomized.generator.edits import edits
 from randomized.generator.vocabulary import Dialect
 from randomized.sampling import batches, check_together
 from twfgen import api
+from twfgen.versions.diff.findings import Effect
 
 ROUNDS, SPARE_EDITS = 2, 4
 
