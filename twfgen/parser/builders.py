@@ -136,12 +136,8 @@ def send(at: Position, path: Path, arguments: Arguments) -> s.Send:
     return s.Send(at, qualifier, head, name, arguments)
 
 
-def set_condition(at: Position, name: s.Name) -> s.SetCondition:
-    return s.SetCondition(at, name, True)
-
-
-def unset_condition(at: Position, name: s.Name) -> s.SetCondition:
-    return s.SetCondition(at, name, False)
+def set_condition(at: Position, kind: str, name: s.Name) -> s.SetCondition:
+    return s.SetCondition(at, name, kind == "set")
 
 
 def return_(at: Position, values: Expressions = ()) -> s.Return:

@@ -17,6 +17,7 @@ T = TypeVar("T")
 Entry = tuple[s.Expression, s.Expression | None]
 
 _OPERATORS = {"&&": "and", "||": "or", "===": "==", "!==": "!="}
+_OPERATORS |= {"is": "==", "is not": "!="}
 _DURATION_PART = re.compile(r"([0-9.]+)([a-z]+)")
 _MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
 _ANY = s.TypeName("any")
@@ -67,12 +68,8 @@ def duration(at: Position, text: str) -> s.Constant:
     return s.Constant(at, timedelta(microseconds=round(milliseconds * 1000)))
 
 
-def true(at: Position) -> s.Constant:
-    return s.Constant(at, True)
-
-
-def false(at: Position) -> s.Constant:
-    return s.Constant(at, False)
+def boolean(at: Position, word: str) -> s.Constant:
+    return s.Constant(at, word.lower() == "true")
 
 
 def null(at: Position) -> s.Constant:
@@ -156,12 +153,12 @@ def by_name(at: Position, name: str, value: s.Expression) -> s.Argument:
     return s.Argument(name, value)
 
 
-def minus(at: Position, operand: s.Expression) -> s.Unary:
-    return s.Unary(at, "-", operand)
+def words(at: Position, *parts: str) -> str:
+    return " ".join(parts)
 
 
-def not_(at: Position, operand: s.Expression) -> s.Unary:
-    return s.Unary(at, "not", operand)
+def unary(at: Position, operator: str, operand: s.Expression) -> s.Unary:
+    return s.Unary(at, "-" if operator == "-" else "not", operand)
 
 
 def binary(
@@ -184,18 +181,6 @@ def between(
         raise Mismatch(at, "this chain of comparisons needs `and`")
     upper = binary(middle.at, deepcopy(middle), above, high)
     return s.Binary(at, "and", binary(at, low, below, middle), upper)
-
-
-def not_in(at: Position, left: s.Expression, right: s.Expression) -> s.Binary:
-    return s.Binary(at, "not in", left, right)
-
-
-def is_(at: Position, left: s.Expression, null: s.Constant) -> s.Binary:
-    return s.Binary(at, "==", left, null)
-
-
-def is_not(at: Position, left: s.Expression, null: s.Constant) -> s.Binary:
-    return s.Binary(at, "!=", left, null)
 
 
 # Types

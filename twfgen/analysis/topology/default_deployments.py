@@ -12,6 +12,7 @@ from twfgen.analysis.topology.workers import (
     QueueBinding,
     deploy,
     hosted_by,
+    hosts_of,
     kind_of,
     written_definitions,
 )
@@ -53,10 +54,7 @@ def add_default_deployments(
         placement = QueueBinding(None, queue, {})
         design.deployments.append(deploy(design, name, placement, definitions, worker))
     every = list(dispatches(resolution))
-    homes: dict[Hosted, list[Deployment]] = {}
-    for deployment in design.deployments:
-        for definition in hosted_by(deployment):
-            homes.setdefault(definition, []).append(deployment)
+    homes = hosts_of(design)
     for dispatch in every:
         starts, ends = homes[dispatch.caller], homes[dispatch.callee]
         if dispatch.queue is None and any(each not in ends for each in starts):

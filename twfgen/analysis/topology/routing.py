@@ -8,7 +8,7 @@ from typing import NamedTuple
 from twfgen.analysis.design import Deployment, Design, Endpoint
 from twfgen.analysis.resolve.context import Origin, Resolution
 from twfgen.analysis.resolve.option_values import text_of
-from twfgen.analysis.topology.workers import Hosted, hosted_by, kind_of
+from twfgen.analysis.topology.workers import Hosted, hosts_of, kind_of
 from twfgen.diagnostics import Position, did_you_mean
 from twfgen.language.name_patterns import (
     ANY_NAME,
@@ -100,12 +100,8 @@ class Routing:
         self.resolution = resolution
         self.design = resolution.design
         self.diagnostics = resolution.diagnostics
-        self.hosts: dict[Hosted, list[Deployment]] = {}
-        self.shapes: dict[Deployment, Shape] = {}
-        for deployment in self.design.deployments:
-            self.shapes[deployment] = family_shape(deployment.task_queue)
-            for definition in hosted_by(deployment):
-                self.hosts.setdefault(definition, []).append(deployment)
+        self.hosts = hosts_of(self.design)
+        self.shapes = {d: family_shape(d.task_queue) for d in self.design.deployments}
 
     def check(self) -> None:
         for dispatch in dispatches(self.resolution):

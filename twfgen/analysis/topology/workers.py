@@ -35,6 +35,14 @@ def hosted_by(deployment: Deployment) -> tuple[Hosted, ...]:
     return (*deployment.workflows, *deployment.activities, *deployment.services)
 
 
+def hosts_of(design: Design) -> dict[Hosted, list[Deployment]]:
+    hosts: dict[Hosted, list[Deployment]] = {}
+    for deployment in design.deployments:
+        for definition in hosted_by(deployment):
+            hosts.setdefault(definition, []).append(deployment)
+    return hosts
+
+
 def written_definitions(design: Design) -> list[Hosted]:
     """Everything a worker can list, which the workflows made for sync bodies are not."""
     made = design.generated_workflows

@@ -15,6 +15,7 @@ from enum import IntEnum
 from typing import Literal, NamedTuple
 
 from twfgen.analysis.design import Package
+from twfgen.analysis.resolve.packages import unused_name
 from twfgen.language.types import ANY, NUMBER, NUMERIC, PROBLEM, UNKNOWN, Null, Type
 from twfgen.node import node
 from twfgen.parser.syntax import TypeName
@@ -175,10 +176,7 @@ class Solver:
         return fields[name]
 
     def new_record(self, wanted: str) -> Type:
-        name, number = wanted, 1
-        while name in self.bodies:
-            number += 1
-            name = f"{wanted}{number}"
+        name = unused_name(wanted, self.bodies)
         record = self.named(name)
         self.make_record(name)
         return record
