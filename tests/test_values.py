@@ -159,3 +159,14 @@ async def test_membership_in_a_list_of_records(project):
     async with project.serving() as live:
         assert await live.run("Known", [{"name": "a"}], "a") is True
         assert await live.run("Known", [{"name": "a"}], "b") is False
+
+
+async def test_adding_a_value_of_unknown_type_to_a_list_goes_by_what_it_is(project):
+    design = """
+        workflow Join(start: []any, more: any) -> ([]any):
+            close complete(start + more)
+        """
+    project.scaffold(design)
+    async with project.serving() as live:
+        assert await live.run("Join", [1], [2, 3]) == [1, 2, 3]
+        assert await live.run("Join", [1], 2) == [1, 2]

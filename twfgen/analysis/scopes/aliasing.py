@@ -35,6 +35,8 @@ def additions(program: Program, value: s.Expression) -> list[Addition] | None:
         return [Addition(item, False) for item in value.items]
     if isinstance(value, s.Binary) and value.operator == "+" and is_list(value.left):
         right = value.right
+        if program.shape(program.types[right]).kind == "any":
+            return None  # Only the run can tell whether this is a list or an item.
         more = spread(right) if is_list(right) else [Addition(right, False)]
         return spread(value.left) + more
     if (known := program.built_ins.get(value)) and known.name == "append":
