@@ -23,6 +23,20 @@ def formatted(texts: Mapping[str, str], formatter: Formatter) -> dict[str, str]:
     """`texts` are modules by path, and so is the result."""
     if not texts:
         return {}
+    try:
+        return _in_a_temporary_folder(texts, formatter)
+    except OSError as error:
+        raise ProjectError(
+            error.filename or formatter,
+            "CANNOT_WRITE",
+            f"cannot write the temporary files for {formatter}: {error.strerror}",
+            "nothing was changed; put that right and run the command again",
+        ) from error
+
+
+def _in_a_temporary_folder(
+    texts: Mapping[str, str], formatter: Formatter
+) -> dict[str, str]:
     with TemporaryDirectory(prefix="twfgen-") as folder:
         copies = {path: Path(folder, f"m{n}.py") for n, path in enumerate(texts)}
         for path, copy in copies.items():
