@@ -53,10 +53,6 @@ class Hole:
     owner: s.Routine
     at_first: s.Expression
     parameters: tuple[s.Parameter, ...] = ()
-    python_name: str = ""
-    """Set where a release has fixed its function's name."""
-    needed: tuple[int, ...] | None = None
-    """Set with `python_name`: the positions of the parameters that its function takes."""
 
 
 class HoleCall(NamedTuple):
@@ -104,8 +100,6 @@ class NamedType:
     package: Package | None = None
     fields: dict[str, Type] = field(default_factory=dict)
     aliased: Type | None = None
-    late: set[str] = field(default_factory=set)
-    """Fields that were typed only after a release, so old payloads may not fit them."""
 
 
 @node

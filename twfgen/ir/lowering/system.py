@@ -96,7 +96,6 @@ class _Definitions:
         kind = "conversion" if is_conversion else hole.kind
         signature = self.signatures.helper(hole)
         needed = parameters_needed(self._program, hole)
-        needed = needed if hole.needed is None else hole.needed
         return ir.HelperDef(signature, kind, needed, self._places.get(hole))
 
     def _storage(
