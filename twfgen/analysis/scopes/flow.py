@@ -344,7 +344,8 @@ class Flow:
         # A lone branch is written in line, where Python too sees whether it ends.
         is_alone = sum(not isinstance(each, s.Pass) for each in block.body) == 1
         self._is_live = may_lose or not is_alone or not ended
-        self._now = start if may_lose else after
+        # If it wins its race, the lists of its fan-outs are set too.
+        self._now = (merged([start, after]) or {}) if may_lose else after
 
     def _fan_out(self, loop: s.ForEach) -> None:
         self._read(loop.items)

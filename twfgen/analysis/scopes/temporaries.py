@@ -178,7 +178,9 @@ def _is_contested(
     variable: Variable,
 ) -> bool:
     """Whether anything else could use the name while the branch waits."""
-    if variable.pass_of is branch.statement or variable.name in _conditions(workflow):
+    # A pass within the branch has its own already, and must keep it.
+    is_own = variable.pass_of in statements((branch.statement,))
+    if is_own or variable.name in _conditions(workflow):
         return False
     if isinstance(branch.statement, s.ForEach):
         return True
