@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from twfgen.emit.imports import Origin
+from twfgen.emit.imports import ImportSource
 from twfgen.emit.python.names import Names
 from twfgen.emit.support_folder import SUPPORT
 
@@ -12,11 +12,11 @@ class Aliases:
 
     def __init__(self, names: Names, defined: Collection[str] = ()) -> None:
         self._names, self._defined = names, defined
-        self._locals: dict[Origin, str] = {}
-        self.origins: dict[str, Origin] = {}
+        self._locals: dict[ImportSource, str] = {}
+        self.origins: dict[str, ImportSource] = {}
 
     def name(self, module: str, name: str, wanted: str | None = None) -> str:
-        origin = Origin(module, name)
+        origin = ImportSource(module, name)
         if origin not in self._locals:
             local = wanted or name
             while (
@@ -39,13 +39,13 @@ class Aliases:
         wanted = "_".join(part for part in inside.split(".") if part != SUPPORT)
         if inside == "helpers":
             # Names reserves this very name for it.
-            self.origins[name] = Origin(parent, name)
+            self.origins[name] = ImportSource(parent, name)
             return name
         return self.name(parent, name, wanted)
 
     def design_class(self, module: str, name: str) -> str:
         """A class that Names has made unique."""
-        self.origins[name] = Origin(module, name)
+        self.origins[name] = ImportSource(module, name)
         return name
 
     def data_converter(self) -> str:

@@ -6,25 +6,25 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 
-class Origin(NamedTuple):
+class ImportSource(NamedTuple):
     """`from module import name`, or the module itself if there is no name."""
 
     module: str
     name: str | None = None
 
 
-def exported_by(modules: dict[str, str]) -> dict[str, Origin]:
+def exported_by(modules: dict[str, str]) -> dict[str, ImportSource]:
     """Origins from a map of module to blank-separated names."""
     return {
-        name: Origin(module, name)
+        name: ImportSource(module, name)
         for module, names in modules.items()
         for name in names.split()
     }
 
 
 LIBRARIES = {
-    "asyncio": Origin("asyncio"),
-    "nexusrpc": Origin("nexusrpc"),
+    "asyncio": ImportSource("asyncio"),
+    "nexusrpc": ImportSource("nexusrpc"),
     **exported_by(
         {
             "copy": "deepcopy",
@@ -83,7 +83,7 @@ def bare_names(code: str) -> set[str]:
 
 
 def import_groups(
-    used: Iterable[tuple[str, Origin]], package: str
+    used: Iterable[tuple[str, ImportSource]], package: str
 ) -> tuple[list[str], list[str], list[str]]:
     """Import lines as isort orders them: standard library, others, the project."""
     groups: tuple[list[str], list[str], list[str]] = ([], [], [])

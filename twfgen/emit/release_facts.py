@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from twfgen.emit.imports import Origin
+from twfgen.emit.imports import ImportSource
 
 
 class LiveVersion(NamedTuple):
@@ -15,12 +15,12 @@ class LiveVersion(NamedTuple):
     """The visibility query that finds its open runs."""
 
 
-class Arm(NamedTuple):
+class VersionArm(NamedTuple):
     """A version that a workflow's module can choose."""
 
     number: int
     marker: str
-    frozen: Origin | None
+    frozen: ImportSource | None
     """Its class, unless it is the design's."""
     handlers: Mapping[str, str]
     """The method for each kind and name, such as "signal Approve"."""
@@ -34,10 +34,10 @@ class ReleaseFacts(NamedTuple):
 
     released: Collection[str] = ()
     """Workflows that run as the last release froze them."""
-    kept_workflows: Mapping[str, Sequence[Origin]] = {}
+    kept_workflows: Mapping[str, Sequence[ImportSource]] = {}
     """By worker: the classes of released workflows that the design has dropped."""
     live_versions: Mapping[str, Sequence[LiveVersion]] = {}
-    arms: Mapping[str, Sequence[Arm]] = {}
+    arms: Mapping[str, Sequence[VersionArm]] = {}
     """Newest first, for each workflow that has been released."""
     kept_methods: Mapping[str, Sequence[str]] = {}
     """The lines of each activity that only released versions call."""

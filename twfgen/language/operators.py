@@ -22,7 +22,7 @@ EQUALITIES = ("==", "!=")
 ARITHMETIC = ("+", "-", "*", "/", "%")
 
 
-class Operation(NamedTuple):
+class OperandTypes(NamedTuple):
     """The types that the operands are brought to, and that of the result."""
 
     left: Type
@@ -36,7 +36,7 @@ def as_number(shape: Type) -> Type:
 
 def arithmetic(
     operator: str, left: Type, right: Type, is_exact: bool = False
-) -> Operation:
+) -> OperandTypes:
     """Anything but `list + x`. A string result joins text; `any` is left to run time.
 
     `is_exact` asks for a decimal result, whatever kinds of number the operands are.
@@ -44,32 +44,32 @@ def arithmetic(
     kinds = left.kind, right.kind
     if operator == "+":
         if "string" in kinds:
-            return Operation(STRING, STRING, STRING)
+            return OperandTypes(STRING, STRING, STRING)
         if not {*kinds} & {*NUMERIC, "duration", "time"}:
-            return Operation(ANY, ANY, ANY)
+            return OperandTypes(ANY, ANY, ANY)
         if kinds[1] == "time":
-            return Operation(DURATION, TIME, TIME)
+            return OperandTypes(DURATION, TIME, TIME)
     if operator == "-" and kinds[1] == "time":
-        return Operation(TIME, TIME, DURATION)
+        return OperandTypes(TIME, TIME, DURATION)
     if operator in "+-" and kinds[0] == "time":
-        return Operation(TIME, DURATION, TIME)
+        return OperandTypes(TIME, DURATION, TIME)
     if "duration" in kinds:
         if operator == "*" and kinds[1] == "duration":
-            return Operation(_factor(left), DURATION, DURATION)
+            return OperandTypes(_factor(left), DURATION, DURATION)
         if operator == "/" and kinds[1] == "duration":
-            return Operation(DURATION, DURATION, FLOAT)
+            return OperandTypes(DURATION, DURATION, FLOAT)
         if operator in "*/":
-            return Operation(DURATION, _factor(right), DURATION)
-        return Operation(DURATION, DURATION, DURATION)
+            return OperandTypes(DURATION, _factor(right), DURATION)
+        return OperandTypes(DURATION, DURATION, DURATION)
     left, right = as_number(left), as_number(right)
     if is_exact and (left.kind, right.kind) == ("int", "int"):
-        return Operation(DECIMAL, right, DECIMAL)
+        return OperandTypes(DECIMAL, right, DECIMAL)
     if is_exact or "decimal" in kinds:
         # Python mixes a Decimal with an int, but not with a float.
         left, right = (t if t.kind == "int" else DECIMAL for t in (left, right))
-        return Operation(left, right, DECIMAL)
+        return OperandTypes(left, right, DECIMAL)
     widest = max(left, right, key=lambda shape: NUMERIC.index(shape.kind))
-    return Operation(left, right, FLOAT if operator == "/" else widest)
+    return OperandTypes(left, right, FLOAT if operator == "/" else widest)
 
 
 def _factor(shape: Type) -> Type:

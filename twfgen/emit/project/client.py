@@ -3,13 +3,13 @@
 from twfgen import ir
 from twfgen.emit import source
 from twfgen.emit.aliases import Aliases
-from twfgen.emit.imports import Origin
+from twfgen.emit.imports import ImportSource
 from twfgen.emit.literals import string
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.placement import Hosts, namespaces_of
 from twfgen.emit.python.calls import default_keywords
 from twfgen.emit.python.lines import docstring_in
-from twfgen.emit.python.names import Names, Namespace, snake
+from twfgen.emit.python.names import Names, NameSupply, snake
 
 _MEMBERS_OF_RUN = ("handle", "id", "result")
 
@@ -34,7 +34,7 @@ def _client_module(
     functions = [names.of(each.signature) for each in workflows]
     runs = [_run_class(names, each.signature) for each in workflows]
     aliases = Aliases(names, {*functions, *runs})
-    aliases.origins["ids"] = Origin(names.module(package, "_ids"))
+    aliases.origins["ids"] = ImportSource(names.module(package, "_ids"))
     body = source.render(
         names.settings,
         "client.py.j2",
@@ -79,7 +79,7 @@ def _run_class(names: Names, workflow: ir.Signature) -> str:
 def _workflow(
     names: Names, hosts: Hosts, workflow: ir.WorkflowDef
 ) -> dict[str, object]:
-    signature, methods = workflow.signature, Namespace()
+    signature, methods = workflow.signature, NameSupply()
     return {
         "name": string(signature.name),
         "starter": names.of(signature),
@@ -92,7 +92,9 @@ def _workflow(
     }
 
 
-def _message(names: Names, methods: Namespace, handler: ir.Signature) -> dict[str, str]:
+def _message(
+    names: Names, methods: NameSupply, handler: ir.Signature
+) -> dict[str, str]:
     method, is_signal = snake(handler.name), handler.kind == "signal"
     result = "None" if is_signal else names.annotation(handler.result)
     arguments = [string(handler.name)] + ([] if is_signal else [result])

@@ -2,7 +2,7 @@
 
 from twfgen.emit import source
 from twfgen.emit.aliases import Aliases
-from twfgen.emit.imports import Origin, exported_by
+from twfgen.emit.imports import ImportSource, exported_by
 from twfgen.emit.literals import string
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.placement import Hosts, command_names
@@ -34,7 +34,7 @@ def _app_module(names: Names) -> OutputFile:
         name = f"{pascal(package) if package else ''}Activities"
         while name in origins:
             name += "_"
-        origins[name] = Origin(names.module(package, "activities"), "Activities")
+        origins[name] = ImportSource(names.module(package, "activities"), "Activities")
         instances.append(f"{name}()")
     body = source.render(names.settings, "app.py.j2", instances=", ".join(instances))
     summary = ["What the workers depend on, and hooks into workers and connections."]

@@ -8,7 +8,7 @@ from twfgen.emit.aliases import Aliases
 from twfgen.emit.literals import string
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.placement import namespaces_of, worker_deployment
-from twfgen.emit.python.names import Names, Namespace, snake
+from twfgen.emit.python.names import Names, NameSupply, snake
 from twfgen.emit.python.options import option_keywords
 from twfgen.emit.release_facts import ReleaseFacts
 
@@ -64,7 +64,7 @@ class _WorkersModule:
         self._names, self._releases = names, releases
         self._workflows = {each.signature: each for each in names.system.workflows}
         self._activities = {a.name for w in names.system.workers for a in w.activities}
-        space = Namespace()
+        space = NameSupply()
         self._variables = {
             each: space.claim(f"{snake(each.name).removesuffix('_worker')}_worker")
             for each in names.system.workers

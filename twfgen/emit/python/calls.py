@@ -5,11 +5,11 @@ from typing import Literal
 
 from twfgen import ir
 from twfgen.emit import literals, source
-from twfgen.emit.imports import Origin
+from twfgen.emit.imports import ImportSource
 from twfgen.emit.literals import string
 from twfgen.emit.output import Files
 from twfgen.emit.python.expressions import LateFields
-from twfgen.emit.python.names import Names, Namespace, snake
+from twfgen.emit.python.names import Names, NameSupply, snake
 from twfgen.emit.python.options import Context, option_keywords
 from twfgen.language.options import KEYS
 from twfgen.settings import RETRY_PROFILES
@@ -59,18 +59,18 @@ class Calls:
         self._policies: dict[str, dict[str, str]] = {
             package: {} for package in packages
         }
-        self._spaces = {package: Namespace() for package in packages}
+        self._spaces = {package: NameSupply() for package in packages}
         self._prefixes = {e: names.module(e).rpartition(".")[2] + "_" for e in packages}
 
     def alias(self, module: str, package: str, within: str) -> str:
         return module if package == within else self._prefixes[package] + module
 
-    def origins(self, within: str) -> dict[str, Origin]:
+    def origins(self, within: str) -> dict[str, ImportSource]:
         """The modules that a body in this package may name."""
-        origins = {"helpers": Origin(self.names.module(within, "helpers"))}
+        origins = {"helpers": ImportSource(self.names.module(within, "helpers"))}
         for package in self._spaces:
             for module in ("calls", "ids"):
-                origin = Origin(self.names.module(package, f"_{module}"))
+                origin = ImportSource(self.names.module(package, f"_{module}"))
                 origins[self.alias(module, package, within)] = origin
         return origins
 
@@ -158,7 +158,7 @@ class Calls:
 
     def _write(self, name: str, callee: ir.Signature, way: Way) -> str:
         names = self.names
-        extra = Namespace(names.parameters(callee)).claim
+        extra = NameSupply(names.parameters(callee)).claim
         given = [string(callee.name), f"[{', '.join(names.parameters(callee))}]"]
         leading: dict[str, str] = {}
         if way == "signal":

@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 
 from twfgen import ir
 from twfgen.emit import source
-from twfgen.emit.imports import Origin
+from twfgen.emit.imports import ImportSource
 from twfgen.emit.literals import string
 from twfgen.emit.output import OutputFile
 from twfgen.emit.python.lines import function, indented
 from twfgen.emit.python.names import Names, snake
-from twfgen.emit.release_facts import Arm
+from twfgen.emit.release_facts import VersionArm
 
 _FORWARDING = {"signal": "await", "query": "return", "update": "return await"}
 
 
 def dropped_workflow_module(
-    names: Names, workflow: str, class_name: str, arms: Sequence[Arm]
+    names: Names, workflow: str, class_name: str, arms: Sequence[VersionArm]
 ) -> OutputFile:
     dispatch = Dispatch(names, workflow, class_name, arms)
     summary = [f"The {workflow} workflow, which only releases still have."]
@@ -27,12 +27,12 @@ class Dispatch:
     """`arms` has the newest first. A workflow that was never released has none."""
 
     def __init__(
-        self, names: Names, workflow: str, class_name: str, arms: Sequence[Arm]
+        self, names: Names, workflow: str, class_name: str, arms: Sequence[VersionArm]
     ) -> None:
         self._names, self._workflow, self._class = names, workflow, class_name
         self._arms = arms
         self._taken = {method for arm in arms for method in arm.handlers.values()}
-        self.origins: dict[str, Origin] = {}
+        self.origins: dict[str, ImportSource] = {}
         self._forwards = any(arm.frozen or arm.number > 1 for arm in arms)
         """Whether the registered class only forwards, to a class for each version."""
         self._design_class = self._free(f"Current{class_name}")
@@ -68,14 +68,14 @@ class Dispatch:
 
     def _support(self, name: str) -> str:
         local = self._free(name)
-        self.origins[local] = Origin(self._names.module(None, "_versions"), name)
+        self.origins[local] = ImportSource(self._names.module(None, "_versions"), name)
         return local
 
-    def _code(self, arm: Arm) -> str:
+    def _code(self, arm: VersionArm) -> str:
         if arm.frozen is None:
             return self._design_class
         alias = self._free(f"version_{arm.number}")
-        self.origins[alias] = Origin(arm.frozen.module)
+        self.origins[alias] = ImportSource(arm.frozen.module)
         return f"{alias}.{arm.frozen.name}"
 
     def lines(
@@ -105,7 +105,7 @@ class Dispatch:
             "",
         ]
 
-    def _entry(self, arm: Arm) -> str:
+    def _entry(self, arm: VersionArm) -> str:
         arguments = [str(arm.number), string(arm.marker)]
         if self._forwards:
             arguments.append(self._code(arm))

@@ -4,7 +4,7 @@ import builtins
 from collections.abc import Iterable, Mapping
 
 from twfgen import ir
-from twfgen.emit.python.names import Names, Namespace, snake
+from twfgen.emit.python.names import Names, NameSupply, snake
 from twfgen.language.types import Type
 
 _NOUNS = {"string": "text", "promise": "promise", "list": "list", "map": "map"}
@@ -26,7 +26,7 @@ class Locals:
         self.parameters = dict(
             zip(parameters, names.parameters(signature), strict=True)
         )
-        self._space = Namespace([*self.parameters.values(), *reserved])
+        self._space = NameSupply([*self.parameters.values(), *reserved])
         self._of = dict(self.parameters)
         self._shared: dict[tuple[object, ...], str] = {
             (var.name, names.annotation(var.type), 0): name

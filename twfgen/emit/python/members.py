@@ -3,7 +3,7 @@
 from typing import Literal
 
 from twfgen import ir
-from twfgen.emit.python.names import IN_CLASSES, Names, Namespace, snake
+from twfgen.emit.python.names import IN_CLASSES, Names, NameSupply, snake
 
 Support = Literal["set_up", "ending", "compensations", "backlog"]
 
@@ -12,7 +12,7 @@ class Members:
     def __init__(self, names: Names, workflow: ir.WorkflowDef) -> None:
         self.workflow = workflow
         handlers = workflow.handlers
-        self._space = Namespace(
+        self._space = NameSupply(
             (names.of(each.signature) for each in handlers), IN_CLASSES
         )
         self.state = {var: self._space.claim(snake(var.name)) for var in workflow.state}

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from twfgen import ir
 from twfgen.emit import literals
-from twfgen.emit.imports import LIBRARIES, RUNTIME, Origin, exported_by
+from twfgen.emit.imports import LIBRARIES, RUNTIME, ImportSource, exported_by
 from twfgen.emit.support_folder import located
 from twfgen.language.types import PROBLEM, Type
 from twfgen.settings import Settings
@@ -95,7 +95,7 @@ def helper_name(helper: ir.HelperDef) -> str:
 T = TypeVar("T")
 
 
-class Namespace:
+class NameSupply:
     """Hands out names that differ from each other and from reserved ones."""
 
     def __init__(
@@ -144,30 +144,32 @@ class Names:
         self.origins = {
             **LIBRARIES,
             **{
-                name: Origin(self.module(None, module), name)
+                name: ImportSource(self.module(None, module), name)
                 for name, (module, _) in exported_by(RUNTIME).items()
             },
         }
         """Names that `source.module` imports for whoever uses them."""
 
-        subpackages = Namespace(reserved=_MODULES)
+        subpackages = NameSupply(reserved=_MODULES)
         for package in system.packages:
             folder = (
                 f".{subpackages.claim(snake(package.name))}" if package.name else ""
             )
             self._modules[package.name] = settings.package + folder
-        self.classes = Namespace(reserved=_CLASSES)
+        self.classes = NameSupply(reserved=_CLASSES)
         """Models, workflows and services share this, so any module can import any."""
         for name, named in system.types.items():
             model = self._types[name] = self.classes.claim(pascal(name), "Model")
-            self.origins[model] = Origin(self.module(named.package, "models"), model)
+            self.origins[model] = ImportSource(
+                self.module(named.package, "models"), model
+            )
         for package in system.packages:
             self._name_definitions(package, helper_names)
 
     def _name_definitions(
         self, package: ir.PackageDef, helper_names: Mapping[ir.Signature, str]
     ) -> None:
-        spaces = {"activity": Namespace(), "workflow": Namespace()}
+        spaces = {"activity": NameSupply(), "workflow": NameSupply()}
         defined = [each.signature for each in package.activities + package.workflows]
         for each in (*defined, *package.externals):
             if each.kind in spaces:
@@ -179,7 +181,7 @@ class Names:
         for service in package.services:
             self._name_class(service, "Service")
             self._name_methods([each.signature for each in service.operations], set())
-        functions = Namespace()
+        functions = NameSupply()
         for helper in sorted(
             package.helpers, key=lambda h: h.signature not in helper_names
         ):
@@ -192,7 +194,7 @@ class Names:
         self._classes[owner] = self.classes.claim(name + suffix if taken else name)
 
     def _name_methods(self, members: Iterable[ir.Signature], state: set[str]) -> None:
-        methods = Namespace(reserved=IN_CLASSES)
+        methods = NameSupply(reserved=IN_CLASSES)
         for member in members:
             name = snake(member.name)
             if member.kind != "operation" and (name in state or name in methods):
@@ -226,7 +228,7 @@ class Names:
 
     def parameters(self, owner: ir.Signature) -> tuple[str, ...]:
         if owner not in self._parameters:
-            space = Namespace()
+            space = NameSupply()
             names = (space.claim(snake(each.name)) for each in owner.parameters)
             self._parameters[owner] = tuple(names)
         return self._parameters[owner]
@@ -255,7 +257,7 @@ class Names:
         return self._fields[type_name][wire_name]
 
     def _name_fields(self, type_name: str) -> dict[str, str]:
-        space = Namespace(reserved=_IN_MODELS)
+        space = NameSupply(reserved=_IN_MODELS)
         names = {}
         # A field that is already spelled as Python spells it keeps its name.
         for wire_name in sorted(

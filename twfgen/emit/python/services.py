@@ -2,7 +2,7 @@
 
 from twfgen import ir
 from twfgen.emit import source
-from twfgen.emit.imports import Origin
+from twfgen.emit.imports import ImportSource
 from twfgen.emit.literals import string
 from twfgen.emit.output import OutputFile
 from twfgen.emit.python import statements
@@ -11,7 +11,7 @@ from twfgen.emit.python.endings import has_bytes_inside
 from twfgen.emit.python.expressions import Code, Speller, call
 from twfgen.emit.python.function import FunctionWriter
 from twfgen.emit.python.lines import docstring_in, documentation, method_body
-from twfgen.emit.python.names import Namespace
+from twfgen.emit.python.names import NameSupply
 
 
 def services_module(calls: Calls, package: ir.PackageDef) -> OutputFile:
@@ -31,7 +31,9 @@ def services_module(calls: Calls, package: ir.PackageDef) -> OutputFile:
     ]
     text = source.render(names.settings, "services.py.j2", services=services)
     summary = ["Nexus services: each contract, and the handler that serves it."]
-    wire = {"for_payload": Origin(names.module(None, "_wire_format"), "for_payload")}
+    wire = {
+        "for_payload": ImportSource(names.module(None, "_wire_format"), "for_payload")
+    }
     return source.python_file(names, summary, text, calls.origins(package.name) | wire)
 
 
@@ -64,7 +66,7 @@ def _unpacked(calls: Calls, operation: ir.OperationDef) -> tuple[str, list[str]]
     """The name of the one input, and the lines that check it and take it apart."""
     given = calls.names.parameters(operation.signature)
     whole = (
-        Namespace(given).claim("given")
+        NameSupply(given).claim("given")
         if given[1:]
         else given[0] if given else "_input"
     )

@@ -14,7 +14,7 @@ from twfgen.emit.python.function import FunctionWriter
 from twfgen.emit.python.lines import docstring_in, documentation, method_body, suite
 from twfgen.emit.python.members import Members
 from twfgen.emit.python.options import option_keywords
-from twfgen.emit.release_facts import Arm
+from twfgen.emit.release_facts import VersionArm
 
 
 class Method(NamedTuple):
@@ -31,7 +31,7 @@ class Method(NamedTuple):
 
 
 def workflow_module(
-    calls: Calls, workflow: ir.WorkflowDef, arms: Sequence[Arm]
+    calls: Calls, workflow: ir.WorkflowDef, arms: Sequence[VersionArm]
 ) -> OutputFile:
     names, signature = calls.names, workflow.signature
     parts = _Class(calls, workflow)

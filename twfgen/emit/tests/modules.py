@@ -4,9 +4,9 @@ from twfgen import ir
 from twfgen.diagnostics import Diagnostic
 from twfgen.emit import literals, source
 from twfgen.emit.aliases import Aliases
-from twfgen.emit.imports import Origin
+from twfgen.emit.imports import ImportSource
 from twfgen.emit.output import Files, OutputFile
-from twfgen.emit.python.names import Names, Namespace, snake
+from twfgen.emit.python.names import Names, NameSupply, snake
 from twfgen.emit.tests.steps import StepWriter
 from twfgen.emit.tests.titles import scenario_name
 from twfgen.language.types import Type
@@ -15,8 +15,8 @@ from twfgen.scenarios.search.explore import Exploration, explore
 from twfgen.scenarios.search.unreached import faults, unreached
 
 _IN_SCENARIOS = {
-    "ANY": Origin("unittest.mock", "ANY"),
-    "datetime": Origin("datetime", "datetime"),
+    "ANY": ImportSource("unittest.mock", "ANY"),
+    "datetime": ImportSource("datetime", "datetime"),
 }
 
 
@@ -25,7 +25,7 @@ def test_files(names: Names) -> tuple[Files, list[str | Diagnostic]]:
     each line that fails on the way to one."""
     system = names.system
     workflows = [each for each in system.workflows if each.is_in_python]
-    hosting, modules = Hosting(system), Namespace(["test_histories"])
+    hosting, modules = Hosting(system), NameSupply(["test_histories"])
     files = {"design": _design_module(names, workflows, hosting)}
     remarks: list[str | Diagnostic] = []
     for workflow in workflows:
@@ -65,7 +65,7 @@ def _workflow_class(names: Names, aliases: Aliases, workflow: ir.Signature) -> s
 def _scenario_module(
     names: Names, workflow: ir.Signature, exploration: Exploration
 ) -> OutputFile:
-    aliases, titles, flow = Aliases(names), Namespace(), exploration.knowledge.flow
+    aliases, titles, flow = Aliases(names), NameSupply(), exploration.knowledge.flow
     subject = _workflow_class(names, aliases, workflow)
     tests = [
         {

@@ -9,7 +9,7 @@ from typing import Any
 
 from twfgen.emit import literals
 from twfgen.emit.aliases import Aliases
-from twfgen.emit.python.names import Names, Namespace, snake
+from twfgen.emit.python.names import Names, NameSupply, snake
 from twfgen.emit.tests import folding
 from twfgen.scenarios.interpreter.operators import UNPREDICTABLE
 from twfgen.scenarios.interpreter.script import PARENT, REQUESTS, ScriptStep
@@ -28,7 +28,7 @@ class StepWriter:
     def __init__(self, names: Names, aliases: Aliases, workflow: str) -> None:
         self._names, self._aliases, self._workflow = names, aliases, workflow
         self._in_nanoseconds = names.settings.durations == "nanoseconds"
-        self._space = Namespace([*_RESERVED, *aliases.origins])
+        self._space = NameSupply([*_RESERVED, *aliases.origins])
         self._lines: list[str] = []
         self._unwritten: list[ScriptStep] = []
         self._written: dict[ScriptStep, tuple[int, str]] = {}

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import assert_never
 
 from twfgen import ir
-from twfgen.emit.python.names import Namespace, snake
+from twfgen.emit.python.names import NameSupply, snake
 from twfgen.language.built_ins import BUILT_INS
 from twfgen.scenarios.interpreter.driver import TRUE
 from twfgen.scenarios.search.explore import Scenario
@@ -57,7 +57,7 @@ _OPERATIONS = {"+": "plus", "-": "minus", "*": "times", "/": "over", "%": "mod"}
 
 
 def scenario_name(
-    scenario: Scenario, flow: FlowGraph, taken: Namespace, *, is_first: bool
+    scenario: Scenario, flow: FlowGraph, taken: NameSupply, *, is_first: bool
 ) -> str:
     outcome = next(
         _OUTCOMES[step.kind]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from twfgen import ir
-from twfgen.emit.python.names import Namespace, helper_name
+from twfgen.emit.python.names import NameSupply, helper_name
 from twfgen.project.disk import lock
 from twfgen.project.disk.folder import Folder
 from twfgen.project.merging.helpers_file import (
@@ -124,7 +124,7 @@ class _Naming:
                 if known:
                     may_have_it = is_caller or hole.kind in ("function", "conversion")
                 else:
-                    is_usual = name == Namespace().claim(helper_name(hole))
+                    is_usual = name == NameSupply().claim(helper_name(hole))
                     may_have_it = is_usual or any(evidence)
                 if may_have_it:
                     offers.append(((is_caller, *evidence), name, hole))
@@ -132,7 +132,7 @@ class _Naming:
 
     def with_new_names(self) -> dict[ir.HelperDef, str]:
         names = {hole: name for name, hole in self._given.items()}
-        free = Namespace([*self._given, *self._file.written, *self._file.frozen])
+        free = NameSupply([*self._given, *self._file.written, *self._file.frozen])
         return names | {hole: free.claim(helper_name(hole)) for hole in self._waiting}
 
     def _callers(self, hole: ir.HelperDef) -> set[str]:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from twfgen import ir
 from twfgen.emit import literals
-from twfgen.emit.imports import Origin
+from twfgen.emit.imports import ImportSource
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.project.support import support_files
 from twfgen.emit.python.dispatch import dropped_workflow_module
 from twfgen.emit.python.names import Names
-from twfgen.emit.release_facts import Arm, LiveVersion, ReleaseFacts
+from twfgen.emit.release_facts import LiveVersion, ReleaseFacts, VersionArm
 from twfgen.versions.diff.comparison import Comparison, described_after
 from twfgen.versions.diff.steps import kind_of
 from twfgen.versions.releases.compiled import CompiledCode, ReadFile
@@ -189,22 +189,26 @@ class VersionedProject:
             for module, file in modules.items()
         }
 
-    def _origin(self, module: str, name: str) -> Origin:
-        return Origin(f"{self._settings.package}.{module}", name)
+    def _origin(self, module: str, name: str) -> ImportSource:
+        return ImportSource(f"{self._settings.package}.{module}", name)
 
-    def _arms(self, lineage: Lineage) -> list[Arm]:
+    def _arms(self, lineage: Lineage) -> list[VersionArm]:
         arms = []
         if lineage.present:
             children = {x.name: x.marker for x in lineage.children if x.appearances}
             handlers = self.code.handlers(lineage.present.key)
-            arms.append(Arm(lineage.version, lineage.marker, None, handlers, children))
+            arms.append(
+                VersionArm(lineage.version, lineage.marker, None, handlers, children)
+            )
         for _, _, each in lineage.frozen:
             origin = self._origin(
                 f"{FROZEN_FOLDER}.{each.code.module}", each.class_name
             )
             is_silent = each.is_unmarked and "update" in map(kind_of, each.handlers)
             tables = each.handlers, each.children
-            arms.append(Arm(each.version, each.marker, origin, *tables, is_silent))
+            arms.append(
+                VersionArm(each.version, each.marker, origin, *tables, is_silent)
+            )
         return arms
 
     def _kept_methods(self) -> Iterator[tuple[str, list[str]]]:
