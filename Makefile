@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-# Extra arguments for pytest, such as TESTS="tests/test_merge.py -x".
+# Extra arguments for pytest, such as TESTS="tests/project/test_merge.py -x".
 TESTS ?=
 
 READY := $(VENV)/.ready
@@ -31,7 +31,7 @@ format: $(READY)
 	$(RUN) black .
 
 golden: $(READY)
-	$(RUN) pytest tests/test_golden.py tests/test_language_page.py --update-golden
+	$(RUN) pytest tests/emit/test_golden.py tests/docs/test_language_page.py --update-golden
 
 server: .tools/temporal/bin/temporal
 

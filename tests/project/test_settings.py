@@ -166,6 +166,6 @@ def test_a_misnamed_template_gets_a_warning(project):
 
 
 def test_every_setting_is_documented():
-    page = (Path(__file__).parent.parent / "docs" / "settings.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
     documented = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
     assert documented == [*config._KEYS, *config._RETRY_KEYS]

@@ -15,7 +15,7 @@ from temporalio.client import WorkflowUpdateFailedError
 from twfgen import api
 from twfgen.analysis import analyse
 
-STORED = Path(__file__).parent / "stored" / "ferry-0.1.0.tar.xz"
+STORED = Path(__file__).parents[1] / "stored" / "ferry-0.1.0.tar.xz"
 PARTY = {"plate": "AB1", "kilos": 900, "people": [{"name": "Ann"}]}
 
 

@@ -11,7 +11,7 @@ from scratch_project import ScratchProject, codes
 
 from twfgen.project.disk.folder import Folder
 
-STORED = Path(__file__).parent / "stored" / "ferry-0.1.0.tar.xz"
+STORED = Path(__file__).parents[1] / "stored" / "ferry-0.1.0.tar.xz"
 MINE = ("activities.py", "app.py", "helpers.py", "models.py")
 
 

@@ -231,7 +231,7 @@ def test_the_mutation_run_reports_what_no_test_can_see(tmp_path):
         "    close complete(n)\n"
     )
     command = [sys.executable, "-m", "tools.mutation", design]
-    root = Path(__file__).parent.parent
+    root = Path(__file__).parents[2]
     done = subprocess.run(
         command, cwd=root, capture_output=True, text=True, timeout=300
     )

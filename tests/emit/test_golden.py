@@ -10,7 +10,7 @@ import pytest
 
 from twfgen import api
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 GOLDEN = ROOT / "tests" / "golden"
 DESIGNS = {
     "constructs": ROOT / "tests" / "designs" / "constructs",

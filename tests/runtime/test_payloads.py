@@ -22,7 +22,7 @@ SECRET = "hunter2"
 @pytest.fixture(scope="module")
 def payloads(tmp_path_factory):
     with Project(tmp_path_factory.mktemp("payloads")) as made:
-        made.scaffold(Path(__file__).parent / "designs" / "payloads.twf")
+        made.scaffold(Path(__file__).parents[1] / "designs" / "payloads.twf")
         yield made
 
 

@@ -379,7 +379,7 @@ def test_a_model_of_mine_that_moves_to_another_package_is_reported(tmp_path):
 @pytest.mark.parametrize("seed", range(6))
 def test_any_design_can_follow_any_other_over_random_edits(tmp_path, seed):
     chance, project, mine = random.Random(seed), ScratchProject(tmp_path), []
-    samples = sorted((Path(__file__).parent.parent / "samples").glob("*/*.twf"))
+    samples = sorted((Path(__file__).parents[2] / "samples").glob("*/*.twf"))
 
     def sometimes_add(line):
         if chance.random() > 0.2:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 EXAMPLE = re.compile(r"```twf\n(.*?)```\n|```python\n# (\S+\.py)\n.*?```\n", re.DOTALL)
 DEFINITION = re.compile(r"^(@|class |def |async def |\w+: TypeAlias)", re.MULTILINE)
 

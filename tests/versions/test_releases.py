@@ -422,7 +422,7 @@ def test_a_versioned_project_is_tidy_and_passes_its_own_tests(project):
 
 def test_a_project_of_several_packages_is_frozen_whole(project):
     design = project.folder / "design"
-    shutil.copytree(Path(__file__).parent.parent / "samples/library/design", design)
+    shutil.copytree(Path(__file__).parents[2] / "samples/library/design", design)
     project.scaffold(design)
     kept = len(record(project.root))
     assert api.release(project.root).ok

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from deployed import Deployed, free_port
 
-TUTORIAL = (Path(__file__).parent.parent / "docs" / "tutorial.md").read_text("utf-8")
+TUTORIAL = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text("utf-8")
 
 
 def blocks(language):

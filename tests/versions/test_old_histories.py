@@ -14,7 +14,7 @@ from replaying import mismatches
 
 from twfgen import api
 
-KEPT = Path(__file__).parent / "histories"
+KEPT = Path(__file__).parents[1] / "histories"
 NAMES = sorted(each.name for each in SAMPLES.iterdir() if any(each.rglob("*.twf")))
 
 

@@ -14,7 +14,7 @@ from temporalio.worker import PollerBehaviorSimpleMaximum
 from twfgen import api
 from twfgen.language.options import KEYS
 
-PAGE = Path(__file__).parent.parent / "docs" / "options.md"
+PAGE = Path(__file__).parents[2] / "docs" / "options.md"
 
 
 def seconds(name):

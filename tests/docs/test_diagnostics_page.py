@@ -12,9 +12,7 @@ from twfgen.diagnostics import Diagnostics
 from twfgen.parser.directives import ALLOWABLE
 from twfgen.settings import Settings
 
-PAGE = (Path(__file__).parent.parent / "docs/diagnostics.md").read_text(
-    encoding="utf-8"
-)
+PAGE = (Path(__file__).parents[2] / "docs/diagnostics.md").read_text(encoding="utf-8")
 ABOUT_DESIGNS = PAGE.partition("## Inputs and the project")[0]
 EXAMPLES = re.findall(r"```twf\n(.*?)```", PAGE, re.DOTALL)
 CODE = "[A-Z]{3,}(?:_[A-Z]+)*|[A-Z]+(?:_[A-Z]+)+"

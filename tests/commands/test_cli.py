@@ -172,7 +172,7 @@ def test_a_long_run_shows_progress_on_a_terminal_only(capsys, monkeypatch):
 
 
 def test_the_pre_commit_hooks_run(monkeypatch):
-    hooks = (Path(__file__).parent.parent / ".pre-commit-hooks.yaml").read_text()
+    hooks = (Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text()
     twfgen("new shop --no-input")
     monkeypatch.chdir("shop")
     entries = re.findall("entry: twfgen (.*)", hooks)

@@ -10,7 +10,7 @@ from scratch_project import ScratchProject
 
 from twfgen.project.disk import fingerprint
 
-SAMPLES = Path(__file__).parent.parent / "samples"
+SAMPLES = Path(__file__).parents[2] / "samples"
 STYLES = {
     "narrow": ["--line-length=50"],
     "wide": ["--line-length=200", "--config=format.skip-magic-trailing-comma=true"],
