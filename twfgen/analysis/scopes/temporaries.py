@@ -179,7 +179,7 @@ def _is_contested(
 ) -> bool:
     """Whether anything else could use the name while the branch waits."""
     # A pass within the branch has its own already, and must keep it.
-    is_own = variable.pass_of in statements((branch.statement,))
+    is_own = any(variable.pass_of is e for e in statements((branch.statement,)))
     if is_own or variable.name in _conditions(workflow):
         return False
     if isinstance(branch.statement, s.ForEach):

@@ -10,8 +10,8 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 from constructs import helpers
 from constructs._twf import signatures
 from constructs._twf.deploying import Deployment, Endpoint
+from constructs._twf.detach_relay import DetachRelay
 from constructs._twf.redacting import with_redacted_failures
-from constructs._twf.relay import DetachRelay
 from constructs.services import DepotHandler
 from constructs.workflows.auction import Auction
 from constructs.workflows.barrier import Barrier

@@ -31,7 +31,7 @@ def test_completes(temporal):
     assert run.result() == {"holder": "issue-holder"}
 
 
-def test_fails_when_workflow_now_is_at_least_lease_expiry(temporal):
+def test_fails_when_now_is_at_least_lease_expiry(temporal):
     temporal.expect_helper(
         helpers.issue,
         "resource",

@@ -11,8 +11,8 @@ with workflow.unsafe.imports_passed_through():
     import constructs._twf.calls as calls
     from constructs._twf.arrivals import Arrivals
     from constructs._twf.continuing import Backlog
-    from constructs._twf.hand_over import continue_as_new
     from constructs._twf.messages import BadPayload, checked, checked_signal
+    from constructs._twf.next_run import continue_as_new
     from constructs._twf.values import need
     from constructs._twf.waiting import first_of, timer_case
     from constructs._twf.work import handlers_finished, waited_for

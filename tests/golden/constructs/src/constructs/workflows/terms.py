@@ -7,8 +7,8 @@ from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
     import constructs._twf.calls as calls
-    from constructs._twf.hand_over import continue_as_new
     from constructs._twf.messages import BadPayload, checked
+    from constructs._twf.next_run import continue_as_new
     from constructs._twf.saga import Compensations
     from constructs._twf.waiting import fan_out
     from constructs._twf.work import handlers_finished
@@ -40,6 +40,7 @@ class Terms:
             await fan_out(for_day, range(term))
             if sky == "fair":
                 self.compensations.commit()
+                await handlers_finished(continuing=True)
                 continue_as_new(self.run, 0, fee)
             if term < 2:
                 await handlers_finished(continuing=True)
