@@ -13,7 +13,7 @@ from twfgen.settings import Formatter
 
 # Neither reads any configuration, so a design gives the same text on every machine.
 _ARGUMENTS: Mapping[Formatter, list[str]] = {
-    "ruff": ["format", "--isolated"],
+    "ruff": ["format", "--isolated", "--no-respect-gitignore"],
     "black": ["--config", os.devnull, "--fast"],
 }
 _SHARED_ARGUMENTS = ["--quiet", "--no-cache", "--target-version", "py311"]
