@@ -4,6 +4,8 @@ import ast
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from randomized import reference
 from randomized.generator.designs import designs
 from randomized.generator.vocabulary import Dialect
@@ -13,6 +15,8 @@ from randomized.reference.traces import Event
 from randomized.sampling import batches, check
 
 SCHEDULES = 20
+FOUND = sorted((Path(__file__).parent / "found").glob("*.twf"))
+"""Small designs on which the two once disagreed."""
 
 PAYOUT = """\
 workflow Main(lap: int, xs: []int):
@@ -43,6 +47,13 @@ def test_generated_code_agrees_with_the_evaluator(batch):
         check(compare, designs(Dialect.EVALUATED), seed)
     print(dict(tally))
     assert tally["steps"] >= tally["runs"]
+
+
+@pytest.mark.parametrize("path", FOUND, ids=lambda path: path.stem)
+def test_what_once_disagreed_agrees(path):
+    found = trials(path.read_text(), SCHEDULES)
+    assert not found[-1].verdict.is_wrong, str(found[-1])
+    assert not any(each.verdict.left_open for each in found)
 
 
 def test_a_wrong_argument_is_found_whatever_the_order():
