@@ -233,3 +233,28 @@ def test_what_would_skip_compensations_is_refused(tmp_path, case):
     found = api.check(tmp_path / "run.twf").diagnostics
     errors = [each.code for each in found if each.severity == "error"]
     assert errors == ["PENDING_COMPENSATIONS"] * is_refused
+
+
+async def test_carry_waits_for_a_child_that_lost_a_race(project):
+    design = """
+        workflow Tour(leg: int):
+            if (leg == 1):
+                close fail("called off")
+            await one:
+                activity Check():
+                    pass
+                # twfgen: compensate Free("coach")
+                workflow Coach():
+                    pass
+            # twfgen: carry
+            close continue_as_new(1)
+
+        workflow Coach():
+            await timer(1h)
+            activity Book("coach")
+        """
+    project.scaffold(with_activities(design, *STEPS))
+    async with project.serving() as live:
+        await live.failure("Tour", 0)
+    assert [call[0] for call in live.calls] == ["Check", "Book", "Free"]
+    project.assert_its_tests_pass()

@@ -238,3 +238,23 @@ def test_the_mutation_run_reports_what_no_test_can_see(tmp_path):
     assert done.returncode == 1
     assert "survived: dead.twf w.py" in done.stdout and ": return 1" in done.stdout
     assert ": return n" not in done.stdout
+
+
+def test_a_body_that_can_be_interrupted_starts_after_a_handlers_branches(project):
+    project.scaffold("""
+        workflow Shift(name: string):
+            signal Muster():
+                await all:
+                    activity Call(roll) -> roll
+                    activity Ring()
+                close complete
+            roll = "none"
+            roll = roll + name
+
+        activity Call(roll: string) -> (string):
+            call()
+
+        activity Ring():
+            ring()
+        """)
+    project.assert_its_tests_pass()

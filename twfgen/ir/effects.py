@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from twfgen.ir import expressions as e
 from twfgen.ir import statements as s
+from twfgen.ir.definitions import HandlerDef, WorkflowDef, scopes_of
 from twfgen.ir.node import Node
-from twfgen.ir.traversal import children
+from twfgen.ir.traversal import children, find, walk
 
 _WAITS = (
     *(s.Wait, s.Launch, s.Race, s.Parallel, s.FanOut, s.SendSignal),
@@ -60,6 +61,20 @@ def can_fail(value: Node) -> bool:
         case e.CallBuiltIn():
             return value.function.can_fail
     return False
+
+
+def fails_through_the_body(workflow: WorkflowDef, handler: HandlerDef) -> bool:
+    """A signal handler that failed the run by itself would skip the compensations."""
+    if handler.signature.kind != "signal" or not workflow.compensates:
+        return False
+    return effects_of(handler.scope).waits or any(map(can_fail, walk(handler.scope)))
+
+
+def can_be_interrupted(workflow: WorkflowDef) -> bool:
+    """Whether a handler or a branch may stop the body, which is then a task of its own."""
+    return any(each.interrupts for each in find(s.End, *scopes_of(workflow))) or any(
+        fails_through_the_body(workflow, each) for each in workflow.handlers
+    )
 
 
 def falls_through(block: s.Block) -> bool:

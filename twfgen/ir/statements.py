@@ -287,7 +287,7 @@ class EndSetUp(Node):
 @frozen
 class FinishHandlers(Node):
     """Waits for handlers that are in a call. Before continue-as-new it also waits for
-    those on a timer, and for activities whose compensations are registered."""
+    those on a timer, and for calls whose compensations are registered."""
 
     origin: Origin
     is_continuing: bool

@@ -108,8 +108,7 @@ class _Class:
     def handler(self, handler: ir.HandlerDef) -> Method:
         signature, effects = handler.signature, ir.effects_of(handler.scope)
         lines = self._queued(handler, effects)
-        may_fail = effects.waits or any(map(ir.can_fail, ir.walk(handler.scope)))
-        if signature.kind == "signal" and self._workflow.compensates and may_fail:
+        if ir.fails_through_the_body(self._workflow, handler):
             guard = f"with {self.members.support('ending')}.failing_through_the_body():"
             lines = [guard, *suite(lines)]
         keywords = {"name": string(signature.name)}

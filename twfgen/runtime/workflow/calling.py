@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from copy import deepcopy
 from datetime import timedelta
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from temporalio import workflow
 from temporalio.common import Priority, RawValue, RetryPolicy, WorkflowIDReusePolicy
@@ -42,11 +42,8 @@ PARENT_KEY = "twfgen-parent"
 """In a memo: the ID of the run that this one was started for."""
 
 
-class SagaStep(Protocol):
-    undoes_an_activity: bool
-
-
-step_being_made: ContextVar[SagaStep | None] = ContextVar("step", default=None)
+step_being_made: ContextVar[bool] = ContextVar("step", default=False)
+"""Whether the current call has a compensation."""
 
 
 class ActivityOptions(TypedDict, total=False):
@@ -147,8 +144,7 @@ async def run_activity(
     with _making_a_call():
         arguments = await _take_turn(kind, name, arguments, options)
         try:
-            if step := step_being_made.get():
-                step.undoes_an_activity = True
+            if step_being_made.get():
                 raw = await _run_to_its_end(name, arguments, options)
             else:
                 raw = await workflow.execute_activity(

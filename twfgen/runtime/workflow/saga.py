@@ -45,7 +45,6 @@ class Compensation:
     """Its retry policy is for its turn only. It is then retried without limit."""
     caller: asyncio.Task[Any] | None = None
     """The task that is in the call which this undoes."""
-    undoes_an_activity: bool = False
 
     def step_has_ended(self) -> bool:
         return self.caller is None or self.caller.done()
@@ -97,7 +96,7 @@ class Compensations:
         undo.reserve(1)
 
     async def _made(self, call: Coroutine[Any, Any, T], undo: Compensation) -> T:
-        undo.caller, token = asyncio.current_task(), step_being_made.set(undo)
+        undo.caller, token = asyncio.current_task(), step_being_made.set(True)
 
         async def ended() -> None:
             step_being_made.reset(token)
@@ -124,12 +123,12 @@ class Compensations:
         for call, persists in carried:
             self._push(Compensation(*unpacked(call, ActivityOptions), persists))
         self._stack += newer
-        delays_continuing().append(self._has_an_activity_in_flight)
+        delays_continuing().append(self._has_a_step_in_flight)
         self._watch = asyncio.create_task(self._watch_history(asyncio.current_task()))
 
-    def _has_an_activity_in_flight(self) -> bool:
-        """Continue-as-new would leave it running, with no way to wait for it."""
-        return any(e.undoes_an_activity and not e.step_has_ended() for e in self._stack)
+    def _has_a_step_in_flight(self) -> bool:
+        """The next run would have no way to wait for it, before undoing it."""
+        return not all(each.step_has_ended() for each in self._stack)
 
     async def _watch_history(self, body: asyncio.Task[Any] | None) -> None:
         """Messages fill the history even while the body starts nothing."""

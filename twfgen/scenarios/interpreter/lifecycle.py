@@ -58,7 +58,16 @@ def _begin(run: Run, signal: ir.Signature | None) -> None:
         start.options["signal"] = [signal.name, *message.values]
         _deliver(run, message, signal)
     body = _body(run, given_to(workflow, start.values))
-    run.body = run.scheduler.spawn(workflow, body)
+
+    def spawning() -> Running:
+        run.body = run.scheduler.spawn(workflow, body)
+        yield from ()
+
+    # Such a body starts a turn later, so after the branches of that signal's handler.
+    if signal and ir.can_be_interrupted(run.workflow):
+        run.scheduler.spawn(workflow, spawning())
+    else:
+        run.body = run.scheduler.spawn(workflow, body)
 
 
 def _apply(run: Run, event: Event) -> None:

@@ -200,8 +200,11 @@ def finish_handlers(run: Run, is_continuing: bool) -> Running:
         )
 
     for call in [each.undone for each in run.compensations if is_continuing]:
-        is_activity = call.call and call.call.callee.kind == "activity"
-        if is_activity and call.serial in run.requests.calls:
+        if (
+            call.call
+            and not call.call.is_detached
+            and call.serial in run.requests.calls
+        ):
             yield from wait_for(call)
     while run.handlers:
         # Whatever woke at the same moment runs first.
