@@ -198,7 +198,7 @@ def test_a_design_too_deep_for_the_interpreter_is_an_error(monkeypatch):
     design = "workflow Sort(n: int):\n    if (n < 0):\n        n = 0\n" + branches
     Path("deep.twf").write_text(design)
     assert api.check("deep.twf").ok
-    monkeypatch.setattr(api, "analyse", lambda *given: api.analyse(*given))
+    monkeypatch.setattr(api, "_RECURSION_LIMIT", 0)
     assert [each.code for each in api.check("deep.twf").diagnostics] == [
         "LIMIT_EXCEEDED"
     ]
