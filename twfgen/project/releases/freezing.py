@@ -7,6 +7,7 @@ code is stored once. Helpers stay the user's, and are reached through a bridge.
 import ast
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from twfgen.emit.project.support import runtime_text
 from twfgen.emit.source import DO_NOT_EDIT
@@ -33,6 +34,7 @@ _NOTICE = re.compile(rf"(?:# |\n\n){re.escape(DO_NOT_EDIT)}\n")
 _BUILT_IN_TYPES = {"bool", "bytes", "dict", "float", "int", "list", "str", "tuple"}
 
 
+@lru_cache(maxsize=256)  # Every workflow freezes the same support.
 def name_for(role: str, text: str) -> str:
     return f"{role}_{fingerprint.of_python(text)[:10]}"
 
