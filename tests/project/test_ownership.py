@@ -5,7 +5,7 @@ import os
 import pytest
 from scratch_project import FIRST, SECOND, ScratchProject, codes, tree
 
-from twfgen.project.disk import fingerprint
+from twfgen.hashing import digest
 
 BREW, RINSE = "workflows/brew.py", "workflows/rinse.py"
 
@@ -131,8 +131,8 @@ def test_a_lock_cannot_name_files_outside_the_project(project, tmp_path):
     paths = ["../elsewhere/victim.py", victim, "linked/victim.py", "link.py", "src/.."]
     with open(project.root / "twfgen.lock", "a") as lock:
         for path in paths:
-            lock.write(f"{path} = generated {fingerprint.digest('')}\n")
-            lock.write(f"{path} = merged {fingerprint.digest('')}\n")
+            lock.write(f"{path} = generated {digest('')}\n")
+            lock.write(f"{path} = merged {digest('')}\n")
     project.generate(SECOND, force=True)
     assert tree(victim.parent) == {"victim.py": b""}
     assert (project.root / "link.py").is_symlink()

@@ -57,15 +57,6 @@ def constant(value: str | bytes | int | float | Decimal | timedelta | None) -> s
     return f"b{string(value.decode())}" if isinstance(value, bytes) else literal(value)
 
 
-def typed_literal(
-    value: str | bool | int | Decimal | timedelta | None, kind: str
-) -> str:
-    """A design's literal, where a value of that kind is wanted."""
-    if kind == "decimal" and type(value) in (int, Decimal):
-        return f"Decimal({value if type(value) is int else string(str(value))})"
-    return literal(float(value) if isinstance(value, Decimal) else value)
-
-
 def tuple_of(items: Iterable[str]) -> str:
     listed = list(items)
     return f"({listed[0]},)" if len(listed) == 1 else f"({', '.join(listed)})"

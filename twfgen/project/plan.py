@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.output import Files, Ownership
 from twfgen.emit.project.support import support_files
+from twfgen.hashing import digest
 from twfgen.project.config import PYPROJECT
 from twfgen.project.disk import fingerprint, lock
 from twfgen.project.disk.folder import Folder, as_text
@@ -98,13 +99,13 @@ class UpdatePlan:
         formatter, texts, changed = self._settings.formatter, {}, {}
         for path, file in files.items():
             is_python = path.endswith(".py")
-            self._sources[path] = fingerprint.digest(formatter * is_python + file.text)
+            self._sources[path] = digest(formatter * is_python + file.text)
             is_users = file.ownership is Ownership.ONCE and self._folder.exists(path)
             if is_users or not is_python:
                 continue
             hashes = self._unchanged(path, lock.GENERATED, lock.MERGED)
             found = as_text(self._folder.read(path) or b"") if hashes else ""
-            if hashes[:1] == [fingerprint.digest(found)]:
+            if hashes[:1] == [digest(found)]:
                 texts[path] = found
             else:
                 changed[path] = file.text
@@ -123,7 +124,7 @@ class UpdatePlan:
     def _record(self, path: str, kind: str, text: str) -> None:
         hashes = self._unchanged(path, kind)
         if not hashes:
-            hashes = [fingerprint.digest(text), self._sources.get(path, lock.UNKNOWN)]
+            hashes = [digest(text), self._sources.get(path, lock.UNKNOWN)]
             if kind == lock.GENERATED:
                 hashes.append(fingerprint.of_file(path, text))
         self.new.add(path, " ".join([kind, *hashes]))
@@ -204,7 +205,7 @@ class UpdatePlan:
         self.kept.append(path)
         kinds = (lock.TAKEN_OVER, lock.GENERATED)
         earlier = [words for kind in kinds for words in self.old.hashes(path, kind)]
-        now = {fingerprint.digest(text), self._sources[path]}
+        now = {digest(text), self._sources[path]}
         if earlier and all(map(now.isdisjoint, earlier)):
             self._diagnostics.warning(
                 Position(self._folder.shown(path), 1, 1),
@@ -228,7 +229,7 @@ class UpdatePlan:
             found, recorded = as_text(before), self.old.hashes(path, lock.GENERATED)
             if found == text:
                 return
-            if not any(fingerprint.digest(found) in words for words in recorded):
+            if not any(digest(found) in words for words in recorded):
                 if fingerprint.is_recorded(path, found, self.new):
                     return  # The user has only reformatted it.
                 is_edited = not (

@@ -22,7 +22,6 @@ from twfgen.language.types import Type
 
 N = TypeVar("N", bound=ir.Node)
 
-_LINE_LENGTH = 88
 _SELF_EVIDENT = ("string", "bool", "int", "decimal", "duration", "time", "record")
 
 
@@ -176,7 +175,7 @@ class FunctionWriter:
     def _has_room(self, line: str, comment: str) -> bool:
         """A formatter would break up a statement to make a comment fit beside it."""
         width = 4 * self._depth + len(f"{line}  {literals.comment(comment)}")
-        return width <= _LINE_LENGTH and not line.startswith("#")
+        return width <= literals.WIDTH and not line.startswith("#")
 
     # Variables
 

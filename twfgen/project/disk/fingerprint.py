@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from hashlib import sha256
 
+from twfgen.hashing import digest
 from twfgen.project.disk import fingerprint_format_1, lock
 
 _LAYOUT_OF = {"json": b" \t\n", "md": b" \t\n-*_\\\"',()"}
@@ -20,11 +21,6 @@ _NOT_PYTHON = (
     RecursionError,
     MemoryError,
 )
-
-
-def digest(text: str) -> str:
-    """The exact hash, which layout does change."""
-    return sha256(text.encode(errors="surrogateescape")).hexdigest()[:16]
 
 
 def of_file(path: str, text: str) -> str:

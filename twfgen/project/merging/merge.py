@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from twfgen.diagnostics import Diagnostics
+from twfgen.hashing import digest
 from twfgen.project.disk import fingerprint, lock
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import as_text
@@ -99,7 +100,7 @@ def _home(path: str, text: str, code: UserCode) -> str:
 
 def _was_generated(text: str, recorded: lock.Entries) -> bool:
     """Whether the lock has this very text as what twfgen wrote for the whole file."""
-    start = f"{lock.MERGED} {fingerprint.digest(text)}"
+    start = f"{lock.MERGED} {digest(text)}"
     return any(value.startswith(start) for value in recorded.get("", ()))
 
 

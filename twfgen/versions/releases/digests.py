@@ -4,11 +4,11 @@ import ast
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from twfgen.emit.project.support import runtime_modules
+from twfgen.hashing import digest
 from twfgen.versions.releases.dependencies import (
     Import,
     UsedCode,
@@ -33,10 +33,6 @@ class CodeDigests(NamedTuple):
         return all(
             other.support.get(k, each) == each for k, each in self.support.items()
         )
-
-
-def digest(text: str) -> str:
-    return sha256(text.encode(errors="surrogateescape")).hexdigest()[:16]
 
 
 @cache

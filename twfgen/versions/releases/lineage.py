@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from twfgen.hashing import digest
 from twfgen.versions.diff.behaviour import OPTIONS
 from twfgen.versions.diff.comparison import Comparison
 from twfgen.versions.diff.description import WorkflowDescription
 from twfgen.versions.diff.steps import BODY
-from twfgen.versions.releases.digests import CodeDigests, digest
+from twfgen.versions.releases.digests import CodeDigests
 from twfgen.versions.releases.manifest import FrozenWorkflow, Release
 
 _MARKER_DIGITS = 10
