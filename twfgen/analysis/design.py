@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import field
 from datetime import timedelta
 
+from twfgen.language.endpoints import EndpointDef
 from twfgen.node import node
 from twfgen.parser import syntax as s
 
@@ -78,14 +79,6 @@ class Deployment:
 
 
 @node
-class Endpoint:
-    name: str
-    namespace: str
-    task_queue: str
-    allowed_callers: tuple[str, ...] | None = None
-
-
-@node
 class Design:
     """With errors, a call, send or arrival that did not resolve is in no table."""
 
@@ -93,7 +86,7 @@ class Design:
     """The files that were read, each `twf.mod` included."""
     packages: list[Package] = field(default_factory=list)
     deployments: list[Deployment] = field(default_factory=list)
-    endpoints: list[Endpoint] = field(default_factory=list)
+    endpoints: list[EndpointDef] = field(default_factory=list)
 
     package_of: dict[s.Definition, Package] = field(default_factory=dict)
     """For every routine and service, handlers and stand-ins included."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import field
 from typing import Literal, NamedTuple
 
-from twfgen.analysis.design import Design, Package
+from twfgen.analysis.design import Design
 from twfgen.language.built_ins import BUILT_INS, BuiltIn
-from twfgen.language.types import NUMERIC, Type
+from twfgen.language.types import Type, TypeTable
 from twfgen.node import node
 from twfgen.parser import syntax as s
 
@@ -89,20 +89,6 @@ class Snapshot(NamedTuple):
 
 
 @node
-class NamedType:
-    """A record with `fields` under their wire names, or an alias of `aliased`.
-
-    Every field may be absent. An alias that nothing looks into is of `any`. A name
-    means one type throughout a design; `package` is None if several packages use it.
-    """
-
-    name: str
-    package: Package | None = None
-    fields: dict[str, Type] = field(default_factory=dict)
-    aliased: Type | None = None
-
-
-@node
 class Lifecycle:
     """How one workflow's body and handlers share its run."""
 
@@ -162,19 +148,7 @@ class Program:
     """Callees whose result cannot be null, because a caller computes with it."""
     inputs: dict[s.Operation, Type] = field(default_factory=dict)
     """A Nexus operation's one input: `NULL`, its parameter, or a record of them all."""
-    named: dict[str, NamedType] = field(default_factory=dict)
+    named: TypeTable = field(default_factory=TypeTable)
 
     def shape(self, type_: Type) -> Type:
-        """The type with an outermost alias spelled out."""
-        while type_.kind == "alias":
-            aliased = self.named[type_.name].aliased
-            assert aliased is not None
-            type_ = aliased.or_null(type_.null)
-        return type_
-
-
-def family(shape: Type) -> str:
-    """The kind of a type, where all numbers are one kind."""
-    if shape.kind in NUMERIC:
-        return "number"
-    return "bool" if shape.kind == "flag" else shape.kind
+        return self.named.shape(type_)

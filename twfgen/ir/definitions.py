@@ -1,13 +1,15 @@
 """A whole design, as every later stage sees it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Literal
 
 from twfgen.diagnostics import Position
 from twfgen.ir.expressions import Expression, Options, Signature, Var
-from twfgen.ir.node import Comments, frozen
+from twfgen.ir.node import frozen
 from twfgen.ir.statements import Scope
-from twfgen.language.types import Type
+from twfgen.language.comments import Comments
+from twfgen.language.endpoints import EndpointDef
+from twfgen.language.types import Type, TypeTable
 
 
 @frozen
@@ -85,17 +87,6 @@ class HelperDef:
 
 
 @frozen
-class TypeDef:
-    """A record with `fields` under their wire names, or an alias of `aliased`."""
-
-    name: str
-    package: str | None
-    """None if several packages use it."""
-    fields: Mapping[str, Type]
-    aliased: Type | None
-
-
-@frozen
 class PackageDef:
     name: str
     workflows: tuple[WorkflowDef, ...] = ()
@@ -122,17 +113,9 @@ class WorkerDef:
 
 
 @frozen
-class EndpointDef:
-    name: str
-    namespace: str
-    task_queue: str
-    allowed_callers: tuple[str, ...] | None
-
-
-@frozen
 class System:
     packages: tuple[PackageDef, ...]
-    types: Mapping[str, TypeDef]
+    types: TypeTable
     workers: tuple[WorkerDef, ...]
     endpoints: tuple[EndpointDef, ...]
     files: tuple[str, ...]
@@ -155,10 +138,7 @@ class System:
         return [each for package in self.packages for each in package.helpers]
 
     def shape(self, type_: Type) -> Type:
-        """The type with an outermost alias spelled out."""
-        while type_.kind == "alias" and (aliased := self.types[type_.name].aliased):
-            type_ = aliased.or_null(type_.null)
-        return type_
+        return self.types.shape(type_)
 
 
 def scopes_of(workflow: WorkflowDef) -> Iterator[Scope]:

@@ -13,8 +13,9 @@ from decimal import Decimal
 from typing import Literal
 
 from twfgen.diagnostics import Position
-from twfgen.ir.node import Comments, Node, frozen
+from twfgen.ir.node import Node, frozen
 from twfgen.language.built_ins import BuiltIn
+from twfgen.language.comments import Comments
 from twfgen.language.types import NULL, Type
 
 Scalar = str | bytes | bool | int | float | Decimal | timedelta | None

@@ -1,9 +1,10 @@
 """What the classes of the IR are made of."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar, dataclass_transform
+from typing import TypeVar, dataclass_transform
 
 from twfgen.diagnostics import Position
+from twfgen.language.comments import Comments
 
 T = TypeVar("T")
 
@@ -16,14 +17,6 @@ def frozen(cls: type[T]) -> type[T]:
 
 class Node:
     """A part of a function's body, which `walk` goes into. Definitions are not."""
-
-
-class Comments(NamedTuple):
-    above: tuple[str, ...] = ()
-    beside: str | None = None
-    below: tuple[str, ...] = ()
-    gap: bool = False
-    """Whether a blank line came first."""
 
 
 @frozen

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
+
+from twfgen.node import node
 
 
 class Null(IntEnum):
@@ -26,7 +28,7 @@ class Type(NamedTuple):
     - null: nothing but null; also the result of a routine that has none
     - list, map: of `items[0]`
     - tuple: several results, in `items`
-    - record, alias: see `Program.named[name]`
+    - record, alias: see `name` in the `TypeTable`
     - promise: of `items[0]`; `name` is "child" if it can be signalled
     - unknown: no evidence yet; it never leaves inference
     """
@@ -85,8 +87,50 @@ def together(types: Sequence[Type]) -> Type:
     return types[0] if types else NULL
 
 
+def family(shape: Type) -> str:
+    """The kind of a type, where all numbers are one kind."""
+    if shape.kind in NUMERIC:
+        return "number"
+    return "bool" if shape.kind == "flag" else shape.kind
+
+
 def names_in(type_: Type) -> Iterator[str]:
     if type_.kind in ("record", "alias") and type_.name != PROBLEM.name:
         yield type_.name
     for item in type_.items:
         yield from names_in(item)
+
+
+@node
+class TypeDef:
+    """A record with `fields` under their wire names, or an alias of `aliased`.
+
+    Every field may be absent. An alias that nothing looks into is of `any`.
+    """
+
+    name: str
+    package: str | None
+    """None if several packages use it."""
+    fields: Mapping[str, Type]
+    aliased: Type | None
+
+
+class TypeTable(dict[str, TypeDef]):
+    """The named types of a design. A name means one type throughout."""
+
+    def shape(self, type_: Type) -> Type:
+        """The type with an outermost alias spelled out."""
+        while type_.kind == "alias" and (aliased := self[type_.name].aliased):
+            type_ = aliased.or_null(type_.null)
+        return type_
+
+    def reached(self, types: Iterable[Type]) -> set[str]:
+        """The named types among these, and all that they hold at any depth."""
+        pending, found = list(types), set[str]()
+        while pending:
+            for name in names_in(pending.pop()):
+                if name in self and name not in found:
+                    found.add(name)
+                    named = self[name]
+                    pending += filter(None, (*named.fields.values(), named.aliased))
+        return found

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from twfgen.analysis.program import Program, Variable, family
+from twfgen.analysis.program import Program, Variable
 from twfgen.analysis.scopes.free_names import appended_to, path_of, targets_of
-from twfgen.language.types import Type
+from twfgen.language.types import Type, family
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, operands, root, statements
 

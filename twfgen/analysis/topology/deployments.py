@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from twfgen.analysis.design import Deployment, Endpoint
+from twfgen.analysis.design import Deployment
 from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.option_values import position_of, queue_fault, read_options
 from twfgen.analysis.resolve.packages import Unit, unused_name
 from twfgen.analysis.topology.workers import Hosted, QueueBinding, deploy
 from twfgen.diagnostics import Diagnostics
+from twfgen.language.endpoints import EndpointDef
 from twfgen.language.name_patterns import PARAMETER, family_shape
 from twfgen.parser import syntax as s
 
@@ -138,7 +139,7 @@ class Namespaces:
             )
         callers = placement.options.get("allowed_caller_namespaces")
         allowed = callers if isinstance(callers, tuple) else None
-        endpoint = Endpoint(name, namespace.name, queue, allowed)
+        endpoint = EndpointDef(name, namespace.name, queue, allowed)
         self._resolution.design.endpoints.append(endpoint)
 
 

@@ -5,11 +5,12 @@ from collections.abc import Container, Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
-from twfgen.analysis.design import Deployment, Design, Endpoint
+from twfgen.analysis.design import Deployment, Design
 from twfgen.analysis.resolve.context import Origin, Resolution
 from twfgen.analysis.resolve.option_values import text_of
 from twfgen.analysis.topology.workers import Hosted, hosts_of, kind_of
 from twfgen.diagnostics import Position, did_you_mean
+from twfgen.language.endpoints import EndpointDef
 from twfgen.language.name_patterns import (
     ANY_NAME,
     PARAMETER,
@@ -187,7 +188,7 @@ class Routing:
                 "set `schedule_to_start_timeout`",
             )
 
-    def nexus_call(self, call: s.Call, endpoint: Endpoint) -> None:
+    def nexus_call(self, call: s.Call, endpoint: EndpointDef) -> None:
         caller = _host(self.design, self.resolution.origins[call])
         allowed = endpoint.allowed_callers
         for start in self.hosts.get(caller, ()):

@@ -5,9 +5,9 @@ from copy import copy
 from decimal import Decimal, InvalidOperation
 
 from twfgen.analysis.design import Package
-from twfgen.analysis.program import Hole, HoleCall, Program, family
+from twfgen.analysis.program import Hole, HoleCall, Program
 from twfgen.diagnostics import Diagnostics
-from twfgen.language.types import Type
+from twfgen.language.types import Type, family
 from twfgen.parser import syntax as s
 
 _ANYTHING = ("any", "null", "flag", "promise")

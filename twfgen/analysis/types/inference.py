@@ -1,10 +1,10 @@
 """Infers every type in a design, and which records and aliases it needs."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from twfgen.analysis.design import Design, Package
-from twfgen.analysis.program import BuiltInCall, NamedType, Program, Variable
+from twfgen.analysis.program import BuiltInCall, Program, Variable
 from twfgen.analysis.types.constraints import (
     COMPUTED_WITH,
     RECORD,
@@ -19,7 +19,7 @@ from twfgen.analysis.types.pseudocode import add_fields_shown
 from twfgen.analysis.types.statements import StatementTypes, ending_values
 from twfgen.diagnostics import Diagnostics
 from twfgen.language import types as t
-from twfgen.language.types import Null, Type, names_in, together
+from twfgen.language.types import Null, Type, TypeDef, names_in, together
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
 
@@ -210,7 +210,7 @@ def _store_solution(walker: StatementTypes) -> None:
             key: finish(c.type).present() for key, c in solver.fields[name].items()
         }
         aliased = finish(body.type).present() if name in aliases else None
-        program.named[name] = NamedType(name, None, fields, aliased)
+        program.named[name] = TypeDef(name, None, fields, aliased)
     for operation, whole in program.inputs.items():
         # The SDK decodes this itself, and must let Go's null list or map through.
         if program.shape(whole).kind in ("list", "map"):
@@ -223,40 +223,22 @@ def _store_solution(walker: StatementTypes) -> None:
 
 def _assign_packages(program: Program, users: dict[str, set[Package]]) -> None:
     """A type that several packages hold lives at the top, so models never form a cycle."""
-    design = program.design
-    if len(design.packages) == 1:
-        for named in program.named.values():
-            named.package = design.packages[0]
-        return
+    design, named = program.design, program.named
     for routine, parameters in design.parameters.items():
-        for type_ in (
-            program.results[routine],
-            *(program.types[p] for p in parameters),
-        ):
-            for name in names_in(type_):
-                if not users[name]:
-                    users[name].add(design.package_of[routine])
-    top = next((package for package in design.packages if not package.name), None)
-    homes: dict[str, set[Package | None]] = {
-        name: {*users[name]} for name in program.named
-    }
-    _spread(program, homes)
+        types = program.results[routine], *(program.types[p] for p in parameters)
+        for name in names_in(together(types)):
+            users[name] = users[name] or {design.package_of[routine]}
+    homes: dict[str, set[str | None]] = {name: set() for name in named}
+
+    def settle_in(package: str | None, names: Iterable[str]) -> None:
+        for name in named.reached(Type("record", name=each) for each in names):
+            homes[name].add(package)
+
+    for package in design.packages:
+        settle_in(package.name, (name for name in named if package in users[name]))
     # What no package uses is at the top, and takes what it holds there.
-    for packages in homes.values():
-        if not packages:
-            packages.add(top)
-    _spread(program, homes)
-    for name, named in program.named.items():
-        named.package = next(iter(homes[name])) if len(homes[name]) == 1 else top
-
-
-def _spread(program: Program, homes: dict[str, set[Package | None]]) -> None:
-    """Whatever uses a type also uses the types that it holds."""
-    pending = list(program.named.values())
-    while pending:
-        named = pending.pop()
-        for type_ in filter(None, (*named.fields.values(), named.aliased)):
-            for name in names_in(type_):
-                if not homes[named.name] <= homes[name]:
-                    homes[name] |= homes[named.name]
-                    pending.append(program.named[name])
+    packages = [each.name for each in design.packages]
+    top = packages[0] if len(packages) == 1 else "" if "" in packages else None
+    settle_in(top, [name for name in named if not homes[name]])
+    for name, each in named.items():
+        each.package = homes[name].pop() if len(homes[name]) == 1 else top

@@ -1,11 +1,11 @@
 """Warns of values that do not suit where they go, or what is done with them."""
 
-from twfgen.analysis.program import Program, family
+from twfgen.analysis.program import Program
 from twfgen.analysis.scopes.free_names import tests_results
 from twfgen.analysis.types.statements import StatementTypes
 from twfgen.diagnostics import Diagnostics
 from twfgen.language import operators
-from twfgen.language.types import NUMERIC, Type
+from twfgen.language.types import NUMERIC, Type, family
 from twfgen.parser import syntax as s
 
 _ANYTHING = ("any", "null", "unknown", "flag")

@@ -1,14 +1,14 @@
 """Lowers operators and built-in functions."""
 
 from twfgen import ir
-from twfgen.analysis.program import BuiltInCall, family
+from twfgen.analysis.program import BuiltInCall
 from twfgen.analysis.scopes.free_names import tests_results
 from twfgen.ir.lowering.coercion import NULL, empty_value
 from twfgen.ir.lowering.values import Use, Values, intrinsic
 from twfgen.language import operators
 from twfgen.language import types as t
 from twfgen.language.built_ins import BUILT_INS
-from twfgen.language.types import Type
+from twfgen.language.types import Type, family
 from twfgen.parser import syntax as s
 
 _SCALARS = ("string", "number", "duration", "time", "bytes")

@@ -39,19 +39,8 @@ def lower(program: Program) -> ir.System:
         )
         for each in design.deployments
     )
-    types = {
-        name: ir.TypeDef(
-            name, each.package.name if each.package else None, each.fields, each.aliased
-        )
-        for name, each in program.named.items()
-    }
-    endpoints = (
-        ir.EndpointDef(each.name, each.namespace, each.task_queue, each.allowed_callers)
-        for each in design.endpoints
-    )
-    return ir.System(
-        packages, types, tuple(workers), tuple(endpoints), tuple(design.files)
-    )
+    endpoints, files = tuple(design.endpoints), tuple(design.files)
+    return ir.System(packages, program.named, tuple(workers), endpoints, files)
 
 
 def _never(template: s.Template) -> ir.Format:

@@ -10,7 +10,7 @@ from itertools import count
 from typing import Any
 
 from twfgen import ir
-from twfgen.language.types import Type
+from twfgen.language.types import Type, TypeTable
 from twfgen.versions.diff.comparison import Comparison, same_queue
 from twfgen.versions.diff.description import (
     Contract,
@@ -116,7 +116,7 @@ class Retention:
         system = replace(
             designed,
             packages=tuple(self._packages.values()),
-            types=self._types,
+            types=TypeTable(self._types),
             workers=tuple(self._workers),
         )
         records = {
@@ -168,7 +168,7 @@ class _Retyping:
         if type(value) in (tuple, frozenset):
             return type(value)(map(self.copy, value))
         if isinstance(value, dict):
-            return {key: self.copy(each) for key, each in value.items()}
+            return type(value)({key: self.copy(each) for key, each in value.items()})
         if not is_dataclass(value):
             return value
         if value not in self._copies:
