@@ -7,10 +7,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from twfgen.analysis.analyse import analyse
-from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.ir.lowering.system import lower
-from twfgen.project import new_project, update
+from twfgen.project import new_project
 from twfgen.project.config import Config, find_project
 from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
@@ -22,6 +21,7 @@ from twfgen.project.releases.diff import compare
 from twfgen.project.releases.generation import generate
 from twfgen.project.releases.last_scaffold import LastScaffold
 from twfgen.project.result import Result
+from twfgen.project.update import update
 from twfgen.settings import Settings
 from twfgen.versions.diff.report import Difference
 
@@ -51,13 +51,12 @@ def check(designs: Designs = (), *, strict: bool = False) -> Result:
     given = _paths(designs)
     with command(strict) as (result, diagnostics):
         root = (find_project(given[0]) if given else None) or find_project()
-        if root is None and given:
-            _analyse(given, Settings(), diagnostics)
-        else:
-            folder = Folder(root or ".")
-            config = Config(folder, diagnostics)
+        settings = Settings()
+        if root or not given:
+            config = Config(Folder(root or "."), diagnostics)
             given = config.designs(given)
-            _analyse(given, config.settings(given, lock.Lock()), diagnostics)
+            settings = config.settings(given, lock.Lock())
+        analyse([Path(each) for each in given], settings, diagnostics)
     return result
 
 
@@ -78,41 +77,26 @@ def scaffold(
     """
     with command(strict) as (result, diagnostics), ExitStack() as held:
         folder = Folder(out if out is not None else find_project() or ".")
-        is_new = not os.path.isdir(folder.root)
-        if not is_new:
-            held.enter_context(folder.exclusively())
+        exists = held.enter_context(folder.exclusively())
         config = Config(folder, diagnostics)
         given = config.designs(_paths(designs))
         settings = config.settings(given, folder.read_lock(), package)
         if diagnostics.has_errors:
             return result
         progress("reading the design")
-        program = _analyse(given, settings, diagnostics)
-        if diagnostics.has_errors or (strict and _has_warnings(diagnostics)):
+        program = analyse([Path(each) for each in given], settings, diagnostics)
+        if _must_stop(diagnostics, strict):
             return result
         progress("generating code")
         generated = generate(
             folder, lower(program), settings, diagnostics, result.notes
         )
-        if diagnostics.has_errors or (strict and _has_warnings(diagnostics)):
+        if _must_stop(diagnostics, strict):
             return result
-        if is_new and not check:
-            held.enter_context(update.new_folder(folder))
+        if not (exists or check):
+            held.enter_context(folder.created())
         progress("comparing with the project")
-        update.update(
-            folder,
-            generated.files,
-            config,
-            settings,
-            diagnostics,
-            result,
-            check,
-            force,
-            progress,
-            releases=generated.releases,
-            also=generated.to_store,
-            needed=generated.needed_helpers,
-        )
+        update(config, settings, generated, diagnostics, result, check, force, progress)
     return result
 
 
@@ -203,14 +187,11 @@ def command(strict: bool = False) -> Iterator[tuple[Result, Diagnostics]]:
     finally:
         sys.setrecursionlimit(limit)
     result.sources = diagnostics.sources
-    result.diagnostics = [
-        (
-            each._replace(severity="error")
-            if strict and each.severity == "warning"
-            else each
+    for each in diagnostics.in_order():
+        is_raised = strict and each.severity == "warning"
+        result.diagnostics.append(
+            each._replace(severity="error") if is_raised else each
         )
-        for each in diagnostics.in_order()
-    ]
 
 
 def _paths(designs: Designs) -> list[str]:
@@ -218,20 +199,14 @@ def _paths(designs: Designs) -> list[str]:
     return [os.fspath(each) for each in listed]
 
 
-def _has_warnings(diagnostics: Diagnostics) -> bool:
-    return any(each.severity == "warning" for each in diagnostics.in_order())
-
-
-def _analyse(
-    designs: list[str], settings: Settings, diagnostics: Diagnostics
-) -> Program:
-    return analyse([Path(each) for each in designs], settings, diagnostics)
+def _must_stop(diagnostics: Diagnostics, strict: bool) -> bool:
+    fatal = ("error", "warning") if strict else ("error",)
+    return any(each.severity in fatal for each in diagnostics.in_order())
 
 
 def _on_scaffolded(out: AnyPath, action: Callable[[LastScaffold], None]) -> Result:
-    with command() as (result, diagnostics), ExitStack() as held:
+    with command() as (result, diagnostics):
         folder = Folder(out)
-        if os.path.isdir(folder.root):
-            held.enter_context(folder.exclusively())
-        action(LastScaffold(folder, result, diagnostics))
+        with folder.exclusively():
+            action(LastScaffold(folder, result, diagnostics))
     return result

@@ -64,7 +64,7 @@ class Config:
     """What a project's pyproject.toml says. Its faults go to `diagnostics`."""
 
     def __init__(self, folder: Folder, diagnostics: Diagnostics) -> None:
-        self._folder, self._diagnostics = folder, diagnostics
+        self.folder, self._diagnostics = folder, diagnostics
         self.file = folder.shown(PYPROJECT)
         content = folder.read(PYPROJECT)
         self.exists = content is not None
@@ -80,7 +80,7 @@ class Config:
 
     def designs(self, given: Sequence[str]) -> list[str]:
         """The designs to read, as the user would type them."""
-        listed = [self._folder.shown(path) for path in self.values.get("designs", ())]
+        listed = [self.folder.shown(path) for path in self.values.get("designs", ())]
         if not given and not listed:
             raise ProjectError(
                 self.file,
@@ -98,13 +98,13 @@ class Config:
             "package": recorded.fact(lock.PACKAGE) or default_package(designs[0]),
             "source_dir": recorded.fact(lock.SOURCE_DIR) or self._source_dir(),
             **self.values,
-            "designs": tuple(_from(self._folder.root, design) for design in designs),
+            "designs": tuple(_from(self.folder.root, design) for design in designs),
         }
         try:
             values["source_dir"] = _inner_folder(values["source_dir"])
             values["package"] = package_name(package or values["package"])
         except ValueError as error:
-            file = "--package" if package else self._folder.shown(lock.NAME)
+            file = "--package" if package else self.folder.shown(lock.NAME)
             message = f"the package and its folder: {error}"
             raise ProjectError(file, "BAD_SETTING", message) from error
         if self.values.get("package", values["package"]) != values["package"]:
@@ -114,7 +114,7 @@ class Config:
                 "leave out --package; or rename the package's folder and this setting",
             )
         if "templates" in values:
-            values["templates"] = self._folder.shown(values["templates"])
+            values["templates"] = self.folder.shown(values["templates"])
             if not os.path.isdir(values["templates"]):
                 self._error("templates", f"there is no folder {values['templates']}")
         return Settings(**values)
@@ -169,10 +169,10 @@ class Config:
 
     def _source_dir(self) -> str:
         """A repo that keeps its packages at the top goes on doing so."""
-        if not self.exists or self._folder.exists("src"):
+        if not self.exists or self.folder.exists("src"):
             return "src"
-        names = set(os.listdir(self._folder.root)) - {"test", "tests", "docs"}
-        is_flat = any(self._folder.exists(f"{name}/__init__.py") for name in names)
+        names = set(os.listdir(self.folder.root)) - {"test", "tests", "docs"}
+        is_flat = any(self.folder.exists(f"{name}/__init__.py") for name in names)
         return "." if is_flat else "src"
 
 

@@ -10,7 +10,6 @@ from twfgen.project.config import default_package, package_name
 from twfgen.project.disk import transaction
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
-from twfgen.project.update import new_folder
 
 DESIGN_FOLDER = "design"
 STARTER = "greeting"
@@ -51,7 +50,7 @@ def copy_sample(
         transaction.Change(path, None, text.encode())
         for path, text in _files(sample, package)
     ]
-    with new_folder(folder):
+    with folder.created():
         require_empty(folder)
         transaction.apply(folder, changes)
     return package, changes

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.output import Files, Ownership
@@ -25,39 +26,47 @@ _MARK = re.compile(r"\b(generated|written|frozen) by twfgen\b", re.IGNORECASE)
 _NO_CODE = re.compile(r'("""(?:(?!""").)*""")?\s*', re.DOTALL)
 
 
+class Generated(NamedTuple):
+    """What a project should hold."""
+
+    files: Files
+    releases: Sequence[int] = ()
+    """The numbers of the live ones."""
+    to_store: Sequence[Change] = ()
+    """Changes to the stored releases, made in the same transaction."""
+    needed_helpers: Collection[str] = ()
+    """As `path::name`, the helpers that only released code may still call."""
+
+
 class UpdatePlan:
     """What disagrees with the design, or stops the run, goes to `diagnostics`."""
 
     def __init__(
         self,
         folder: Folder,
-        files: Files,
         settings: Settings,
+        wanted: Generated,
         diagnostics: Diagnostics,
-        force: bool = False,
-        releases: Sequence[int] | None = None,
-        needed: Collection[str] = (),
+        force: bool,
     ) -> None:
-        """`releases` are the live ones, or None for those that the lock lists."""
         self._folder, self._settings, self._force = folder, settings, force
-        self._diagnostics, self._needed = diagnostics, needed
+        self._diagnostics, self._needed = diagnostics, wanted.needed_helpers
         self.changes: list[Change] = []
         self.blocked = False
         """Going on would lose someone's work."""
         self.backups: list[str] = []
         self.kept: list[str] = []
         """The user's files that differ from what twfgen would write."""
-        self.old, self.new = folder.read_lock(), lock.Lock()
-        self.old.follow_package(settings.package_dir, folder.exists)
+        self.old, self.new = folder.read_lock(settings.package_dir), lock.Lock()
         self._sources: dict[str, str] = {}
         """For each file, a hash of its text before formatting."""
         self.files = self._formatted(
-            {posixpath.normpath(path): file for path, file in files.items()}
+            {posixpath.normpath(path): file for path, file in wanted.files.items()}
         )
         self._branches = Branches(folder, self.old)
         self.new.add(lock.PACKAGE, settings.package)
         self.new.add(lock.SOURCE_DIR, settings.source_dir)
-        self.new.add_releases(self.old.releases() if releases is None else releases)
+        self.new.add_releases(wanted.releases)
 
         self.is_guest = self._is_someone_elses_repo()
         """This is the first run in a repo that has its own pyproject.toml."""
@@ -104,7 +113,7 @@ class UpdatePlan:
             if is_users or not is_python:
                 continue
             hashes = self._unchanged(path, lock.GENERATED, lock.MERGED)
-            found = as_text(self._folder.read(path) or b"") if hashes else ""
+            found = self._folder.text(path) if hashes else ""
             if hashes[:1] == [digest(found)]:
                 texts[path] = found
             else:

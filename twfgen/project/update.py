@@ -2,11 +2,9 @@
 
 import os
 import shlex
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Sequence
 
 from twfgen.diagnostics import Diagnostics
-from twfgen.emit.output import Files
 from twfgen.emit.project.root_files import (
     ATTRIBUTES,
     DEPENDENCIES,
@@ -15,93 +13,63 @@ from twfgen.emit.project.root_files import (
 )
 from twfgen.project.config import PYPROJECT, Config
 from twfgen.project.disk import lock, transaction
-from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder, as_text
+from twfgen.project.disk.transaction import Change
 from twfgen.project.formatter import formatted
-from twfgen.project.plan import UpdatePlan
+from twfgen.project.plan import Generated, UpdatePlan
 from twfgen.project.result import Result
 from twfgen.settings import Settings
 
 
-@contextmanager
-def new_folder(folder: Folder) -> Iterator[None]:
-    """Makes a project's folder and holds it. It goes again if it stays empty."""
-    with ExitStack() as held:
-        try:
-            os.makedirs(folder.root, exist_ok=True)
-        except OSError as error:
-            message = f"cannot make this folder: {error.strerror}"
-            raise ProjectError(folder.root, "CANNOT_WRITE", message) from error
-        held.enter_context(folder.exclusively())
-        try:
-            yield
-        finally:
-            with suppress(OSError):
-                os.rmdir(folder.root)
-
-
 def update(
-    folder: Folder,
-    files: Files,
     config: Config,
     settings: Settings,
+    generated: Generated,
     diagnostics: Diagnostics,
     result: Result,
     check: bool = False,
     force: bool = False,
     progress: transaction.Progress = lambda _: None,
-    releases: Sequence[int] | None = None,
-    also: Sequence[transaction.Change] = (),
-    needed: Collection[str] = (),
 ) -> None:
-    """The caller holds the folder exclusively.
-
-    The lock will list `releases`, if given. The changes in `also` are part of the same
-    transaction: writes come first and removals last, so no kill leaves one missing.
-    `needed` has, as `path::name`, the helpers that only released code may still call.
-    """
-    plan = UpdatePlan(folder, files, settings, diagnostics, force, releases, needed)
+    """The caller holds the project's folder exclusively."""
+    folder = config.folder
+    plan = UpdatePlan(folder, settings, generated, diagnostics, force)
     if plan.blocked:
         return
-    first = _with_formatted_modules(also, settings) + plan.changes
-    last = [each for each in also if each.after is None]
+    # A release's writes come first and its removals last, so no kill leaves one missing.
+    first = _formatted_writes(generated.to_store, settings) + plan.changes
+    last = [each for each in generated.to_store if each.after is None]
     changes = [*first, *[plan.lock_change] * plan.lock_differs, *last]
     if not check:
         if plan.old.fact(lock.UNFINISHED):
+            paths = [*plan.old.paths(), *plan.files, *(each.path for each in changes)]
             homes = folder.modules_under(settings.package_dir)
-            paths = [*plan.old.paths(), *plan.files, *(each.path for each in also)]
-            transaction.clear_leftovers(folder, [*paths, *homes])
+            transaction.clear_leftovers(folder, paths + homes)
         if first:
-            meanwhile = plan.old.until(plan.new)
-            transaction.apply(
-                folder, [*first, plan.lock_change, *last], meanwhile, progress
+            steps, meanwhile = [*first, plan.lock_change, *last], plan.old.until(
+                plan.new
             )
-        elif changes:
+            transaction.apply(folder, steps, meanwhile, progress)
+        else:
             transaction.apply(folder, changes)
     result.root, result.changes, result.written = folder.root, changes, not check
     result.kept, result.backups, result.stubs = plan.kept, plan.backups, plan.stubs
     if plan.is_guest or plan.old.was_migrated:
-        result.advice += _for_tests_and_reviews(folder, plan.files, changes)
+        result.advice += _for_tests_and_reviews(folder, plan)
     if plan.is_guest:
-        result.advice += _what_to_add(folder, config, settings)
-    elif (
-        changes
-        and config.values.get("designs")
-        and not _names_these_designs(config, settings)
-    ):
+        result.advice += _what_to_add(config, settings)
+    elif changes and _names_other_designs(config, settings):
         result.advice.append(
             f"`designs` in {config.file} names another design, "
             "which is the one that a bare `twfgen scaffold` uses."
         )
-    has_ours = b"$(TWFGEN)" in (folder.read("Makefile") or b"")
+    has_ours = "$(TWFGEN)" in folder.text("Makefile")
     is_here = os.path.realpath(folder.root) == os.path.realpath(".")
     go_there = "" if is_here else f"cd {shlex.quote(folder.shown('.'))} && "
     result.next_command = go_there + ("make test" if has_ours else "python -m pytest")
 
 
-def _with_formatted_modules(
-    changes: Sequence[transaction.Change], settings: Settings
-) -> list[transaction.Change]:
+def _formatted_writes(changes: Sequence[Change], settings: Settings) -> list[Change]:
     """The changes that write a file. A release's frozen modules are among them."""
     writes = {each.path: each.after for each in changes if each.after is not None}
     modules = {path: as_text(writes[path]) for path in writes if path.endswith(".py")}
@@ -110,33 +78,30 @@ def _with_formatted_modules(
     return [e._replace(after=writes[e.path]) for e in changes if e.after is not None]
 
 
-def _names_these_designs(config: Config, settings: Settings) -> bool:
-    root = os.path.dirname(config.file)
+def _names_other_designs(config: Config, settings: Settings) -> bool:
     listed, given = (
-        {os.path.realpath(os.path.join(root, each)) for each in designs}
-        for designs in (config.values["designs"], settings.designs)
+        {os.path.realpath(config.folder.shown(each)) for each in designs}
+        for designs in (config.values.get("designs", ()), settings.designs)
     )
-    return listed == given
+    return bool(listed) and listed != given
 
 
-def _for_tests_and_reviews(
-    folder: Folder, files: Files, changes: Sequence[transaction.Change]
-) -> Iterator[str]:
+def _for_tests_and_reviews(folder: Folder, plan: UpdatePlan) -> Iterator[str]:
     """What a new project has in files that, in this one, are already the user's."""
-    if b"temporalio<" not in (folder.read(PYPROJECT) or b""):
+    if "temporalio<" not in folder.text(PYPROJECT):
         yield (
             f'Add "{TESTED_SDK}" to your development dependencies: '
             "the generated tests have not been tried on a later one."
         )
-    is_written = any(each.path == ATTRIBUTES for each in changes)
-    if not is_written and b"_twf" not in (folder.read(ATTRIBUTES) or b""):
-        lines = [x for x in files[ATTRIBUTES].text.splitlines() if x[:1] != "#"]
+    is_written = any(each.path == ATTRIBUTES for each in plan.changes)
+    if not is_written and "_twf" not in folder.text(ATTRIBUTES):
+        lines = [x for x in plan.files[ATTRIBUTES].text.splitlines() if x[:1] != "#"]
         heading = f"To fold support away in reviews, add to {folder.shown(ATTRIBUTES)}:"
         yield "\n  ".join([heading, *lines])
 
 
-def _what_to_add(folder: Folder, config: Config, settings: Settings) -> Iterator[str]:
-    text = as_text(folder.read(PYPROJECT) or b"").lower()
+def _what_to_add(config: Config, settings: Settings) -> Iterator[str]:
+    folder, text = config.folder, config.folder.text(PYPROJECT).lower()
     missing = [name + at for name, at in DEPENDENCIES.items() if name not in text]
     if missing:
         yield f"Add to the dependencies in {config.file}: {', '.join(missing)}"
@@ -146,8 +111,7 @@ def _what_to_add(folder: Folder, config: Config, settings: Settings) -> Iterator
         setting = f'pythonpath = ["{settings.source_dir}"]'
         yield f"Unless you install the package, add to pytest's options: {setting}"
     conftest = f"{settings.tests_dir}/conftest.py"
-    theirs = folder.read(conftest)
-    if theirs is not None and b"generated.conftest" not in theirs:
+    if folder.exists(conftest) and "generated.conftest" not in folder.text(conftest):
         dot = "." * folder.exists(f"{settings.tests_dir}/__init__.py")
         yield (
             f"For `pytest --record` and `--server`, add to {folder.shown(conftest)}:\n"

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
@@ -59,13 +59,17 @@ class Folder:
             message = f"cannot read this file: {error.strerror}"
             raise ProjectError(self.shown(path), "CANNOT_READ", message) from error
 
-    def read_lock(self) -> lock.Lock:
-        found = lock.Lock.parse(self._text(lock.NAME), self.shown(lock.NAME))
-        migrate(found, lambda path: self._text(path) if self.holds(path) else "")
-        return found
-
-    def _text(self, path: str) -> str:
+    def text(self, path: str) -> str:
+        """Empty if there is no such file."""
         return as_text(self.read(path) or b"")
+
+    def read_lock(self, package_dir: str | None = None) -> lock.Lock:
+        """With `package_dir`, its entries follow a package that the user has moved."""
+        found = lock.Lock.parse(self.text(lock.NAME), self.shown(lock.NAME))
+        migrate(found, lambda path: self.text(path) if self.holds(path) else "")
+        if package_dir:
+            found.follow_package(package_dir, self.exists)
+        return found
 
     def modules_under(self, path: str) -> list[str]:
         """The Python files in a folder and its subfolders, in order."""
@@ -78,17 +82,32 @@ class Folder:
         return sorted(found)
 
     @contextmanager
-    def exclusively(self) -> Iterator[None]:
-        """Waits for other runs in this folder. A killed run holds nothing."""
-        if sys.platform == "win32":
-            yield
-            return
+    def exclusively(self) -> Iterator[bool]:
+        """Waits for other runs in this folder, and yields whether there is a folder.
 
-        handle = os.open(self.root, os.O_RDONLY)
+        A killed run holds nothing.
+        """
+        exists = os.path.isdir(self.root)
+        with ExitStack() as held:
+            if sys.platform != "win32" and exists:
+                handle = os.open(self.root, os.O_RDONLY)
+                held.callback(os.close, handle)
+                # Some network file systems cannot lock. Each write still checks its file.
+                with suppress(OSError):
+                    fcntl.flock(handle, fcntl.LOCK_EX)
+            yield exists
+
+    @contextmanager
+    def created(self) -> Iterator[None]:
+        """Makes the folder and holds it. It goes again if it stays empty."""
         try:
-            # Some network file systems cannot lock. Each write still checks its file.
-            with suppress(OSError):
-                fcntl.flock(handle, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(handle)
+            os.makedirs(self.root, exist_ok=True)
+        except OSError as error:
+            message = f"cannot make this folder: {error.strerror}"
+            raise ProjectError(self.root, "CANNOT_WRITE", message) from error
+        with self.exclusively():
+            try:
+                yield
+            finally:
+                with suppress(OSError):
+                    os.rmdir(self.root)

@@ -112,7 +112,6 @@ class Lock:
         return (path for path in self._entries if not path.startswith("("))
 
     def follow_package(self, package_dir: str, exists: Callable[[str], bool]) -> None:
-        """Moves the entries along, if the user has moved the package's folder."""
         old = posixpath.normpath(f"{self.fact(SOURCE_DIR)}/{self.fact(PACKAGE)}") + "/"
         if old != f"{package_dir}/" and not exists(old):
             for path in [path for path in self.paths() if path.startswith(old)]:

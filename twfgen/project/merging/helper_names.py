@@ -3,17 +3,15 @@
 import ast
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from twfgen import ir
-from twfgen.emit.python.names import NameSupply, helper_name
+from twfgen.emit.python.names import Names, NameSupply, helper_name
 from twfgen.project.disk import lock
 from twfgen.project.disk.folder import Folder
-from twfgen.project.merging.helpers_file import (
-    Frozen,
-    HelpersFile,
-    helpers_files,
-)
+from twfgen.project.merging.helpers_file import Frozen, HelpersFile
+from twfgen.project.merging.user_code import UserCode
 from twfgen.settings import Settings
 
 _Offer = tuple[tuple[bool, ...], str, ir.HelperDef]
@@ -36,18 +34,34 @@ class _Evidence(NamedTuple):
     same_parameters: bool
 
 
-def name_helpers(
-    system: ir.System, folder: Folder, settings: Settings, frozen: Frozen
-) -> dict[ir.Signature, str]:
-    """The function of each helper that has a place in the design."""
-    names: dict[ir.Signature, str] = {}
-    for file in helpers_files(system, folder, settings, frozen):
-        naming = _Naming(file)
-        naming.keep_in_place()
-        naming.follow_renamed_owners()
-        naming.adopt_unplaced()
-        names |= {hole.signature: n for hole, n in naming.with_new_names().items()}
-    return names
+def names_in_use(
+    system: ir.System,
+    folder: Folder,
+    settings: Settings,
+    frozen: Frozen,
+    functions: Mapping[ir.Signature, str] | None = None,
+) -> Names:
+    """Each helper keeps its function, and needs the values that its function takes.
+
+    `functions` are the helpers' names, if those are already settled.
+    """
+    chosen = dict(functions or {})
+    if not system.helpers:
+        return Names(system, settings, chosen)
+    code = UserCode(folder, settings, folder.read_lock(settings.package_dir))
+    plain, packages = Names(system, settings), []
+    for package in system.packages:
+        if package.helpers:
+            file = HelpersFile(package, plain, code, frozen)
+            if functions is None:
+                chosen |= _Naming(file).names()
+            helpers = (
+                replace(e, needed=file.positions(chosen.get(e.signature, ""), e))
+                for e in package.helpers
+            )
+            package = replace(package, helpers=tuple(helpers))
+        packages.append(package)
+    return Names(replace(system, packages=tuple(packages)), settings, chosen)
 
 
 class _Naming:
@@ -66,7 +80,15 @@ class _Naming:
         }
         self._given: dict[str, ir.HelperDef] = {}
 
-    def keep_in_place(self) -> None:
+    def names(self) -> dict[ir.Signature, str]:
+        self._keep_in_place()
+        self._follow_renamed_owners()
+        self._adopt_unplaced()
+        names = {hole.signature: name for name, hole in self._given.items()}
+        free = NameSupply([*self._given, *self._file.written, *self._file.frozen])
+        return names | {e.signature: free.claim(helper_name(e)) for e in self._waiting}
+
+    def _keep_in_place(self) -> None:
         holes = {place[:2]: hole for hole, place in self._waiting.items()}
         self._settle(
             {
@@ -75,7 +97,7 @@ class _Naming:
             }
         )
 
-    def follow_renamed_owners(self) -> None:
+    def _follow_renamed_owners(self) -> None:
         """A workflow counts as renamed if it has gone, and a new one is just like it."""
         present = {each.signature.name for each in self._package.workflows} | {
             f"{service.name}.{each.signature.name}"
@@ -105,7 +127,7 @@ class _Naming:
             }
         )
 
-    def adopt_unplaced(self) -> None:
+    def _adopt_unplaced(self) -> None:
         """Functions that the lock has no exact place for go by name and by likeness."""
         by_stem: dict[str, list[ir.HelperDef]] = {}
         for hole in self._waiting:
@@ -129,11 +151,6 @@ class _Naming:
                 if may_have_it:
                     offers.append(((is_caller, *evidence), name, hole))
         self._give_best_first(offers)
-
-    def with_new_names(self) -> dict[ir.HelperDef, str]:
-        names = {hole: name for name, hole in self._given.items()}
-        free = NameSupply([*self._given, *self._file.written, *self._file.frozen])
-        return names | {hole: free.claim(helper_name(hole)) for hole in self._waiting}
 
     def _callers(self, hole: ir.HelperDef) -> set[str]:
         """As a lock of format 1 knows them: workflows by name, and operations not."""

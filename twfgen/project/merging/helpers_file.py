@@ -4,18 +4,14 @@ The IR offers a helper all that is in scope, and a new stub takes only some of t
 function that the user has written goes on getting the values that it takes.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 
 from twfgen import ir
 from twfgen.emit.python.names import Names
-from twfgen.project.disk import lock
-from twfgen.project.disk.folder import Folder
 from twfgen.project.merging.imports import bound_names
 from twfgen.project.merging.python_file import Function, is_docstring
 from twfgen.project.merging.stubs import stubs_in
 from twfgen.project.merging.user_code import UserCode
-from twfgen.settings import Settings
 
 Frozen = Mapping[tuple[str, str], int]
 """The number of arguments of each helper that released code calls, by the name of its
@@ -24,17 +20,12 @@ TWF package and its own."""
 
 class HelpersFile:
     def __init__(
-        self,
-        package: ir.PackageDef,
-        names: Names,
-        code: UserCode,
-        recorded: lock.Lock,
-        frozen: Frozen,
+        self, package: ir.PackageDef, names: Names, code: UserCode, frozen: Frozen
     ) -> None:
         path = names.path(names.module(package.name, "helpers"))
         self.package, self.names, self._code = package, names, code
-        self._home, self._entries = code.settle(path), recorded.parts(path)
-        self.places = recorded.places(path)
+        self._home, self._entries = code.settle(path), code.recorded.parts(path)
+        self.places = code.recorded.places(path)
         self.frozen = {f: n for (p, f), n in frozen.items() if p == package.name}
         self.present = bound_names(code.parsed(self._home))
         stubs = stubs_in(self._home, code.content(self._home))
@@ -77,32 +68,3 @@ def _taken(function: Function, offered: tuple[str, ...]) -> list[str]:
     while len(taken) > required and taken[-1] not in offered:
         taken.pop()
     return taken
-
-
-def helpers_files(
-    system: ir.System, folder: Folder, settings: Settings, frozen: Frozen
-) -> Iterator[HelpersFile]:
-    if system.helpers:
-        names, recorded = Names(system, settings), folder.read_lock()
-        recorded.follow_package(settings.package_dir, folder.exists)
-        code = UserCode(folder, settings, recorded, ())
-        for package in filter(lambda each: each.helpers, system.packages):
-            yield HelpersFile(package, names, code, recorded, frozen)
-
-
-def with_written_parameters(
-    system: ir.System,
-    helper_names: Mapping[ir.Signature, str],
-    folder: Folder,
-    settings: Settings,
-    frozen: Frozen,
-) -> ir.System:
-    """The same design, with each helper needing what its function takes."""
-    changed = {}
-    for file in helpers_files(system, folder, settings, frozen):
-        helpers = (
-            replace(e, needed=file.positions(helper_names.get(e.signature, ""), e))
-            for e in file.package.helpers
-        )
-        changed[file.package] = replace(file.package, helpers=tuple(helpers))
-    return replace(system, packages=tuple(changed.get(p, p) for p in system.packages))

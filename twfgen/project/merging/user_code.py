@@ -40,10 +40,10 @@ class UserCode:
         folder: Folder,
         settings: Settings,
         recorded: lock.Lock,
-        twfgens: Collection[str],
+        twfgens: Collection[str] = (),
     ) -> None:
-        self.folder, self.settings, self._twfgens = folder, settings, twfgens
-        self._recorded = recorded
+        self.folder, self.settings, self.recorded = folder, settings, recorded
+        self._twfgens = twfgens
         self.on_disk: dict[str, bytes | None] = {}
         self._contents: dict[str, bytes | None] = {}
         self._parsed: dict[str, PythonFile] = {}
@@ -74,7 +74,7 @@ class UserCode:
         return found.path
 
     def _tidy(self, home: str, path: str) -> None:
-        content, parts = self.content(home), self._recorded.parts(path)
+        content, parts = self.content(home), self.recorded.parts(path)
         if content is None:
             return
         text = content.decode(errors="surrogateescape")
@@ -83,7 +83,7 @@ class UserCode:
         if len(parts.get("", ())) > 1 or first_conflict(text):
             text = reconciled(text, parts, self.settings.package)
         text, moved = with_moved_imports(text, parts, self.settings.package)
-        self._recorded.add_parts(path, moved)
+        self.recorded.add_parts(path, moved)
         self._contents[home] = (mark + text).encode(errors="surrogateescape")
         self._parsed.pop(home, None)
 

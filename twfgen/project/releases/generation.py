@@ -1,9 +1,8 @@
 """The files of a design, with what the project's releases still need."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from typing import NamedTuple
 
 from twfgen import ir
 from twfgen.diagnostics import Diagnostic, Diagnostics
@@ -13,22 +12,15 @@ from twfgen.emit.python.names import Names
 from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change
-from twfgen.project.merging.helper_names import name_helpers
-from twfgen.project.merging.helpers_file import with_written_parameters
+from twfgen.project.merging.helper_names import names_in_use
 from twfgen.project.overrides import using_overrides
+from twfgen.project.plan import Generated
 from twfgen.project.releases import format_1, store
 from twfgen.project.releases.snapshot import copy_of, snapshot_files
 from twfgen.settings import Settings
 from twfgen.versions.releases.compatibility import report_incompatibilities
 from twfgen.versions.releases.manifest import Release
 from twfgen.versions.releases.versioning import VersionedProject, Versioning
-
-
-class Generated(NamedTuple):
-    files: Files
-    releases: Sequence[int] = ()
-    to_store: Sequence[Change] = ()
-    needed_helpers: Collection[str] = ()
 
 
 def generate(
@@ -95,10 +87,7 @@ def python_names(
         if module in packages
         for name, count in called.items()
     }
-    if functions is None:
-        functions = name_helpers(system, folder, settings, frozen)
-    system = with_written_parameters(system, functions, folder, settings, frozen)
-    return Names(system, settings, functions)
+    return names_in_use(system, folder, settings, frozen, functions)
 
 
 def compare_with(

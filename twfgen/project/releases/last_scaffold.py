@@ -11,6 +11,7 @@ from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change
+from twfgen.project.plan import Generated
 from twfgen.project.releases import store
 from twfgen.project.releases.generation import (
     compare_with,
@@ -111,18 +112,13 @@ class LastScaffold:
     ) -> list[Change] | None:
         files = versioned_files(self.folder, versioning, Diagnostics(), [])
         found, outcome = Diagnostics(), Result()
-        update(
-            self.folder,
+        generated = Generated(
             files | snapshot_files(self.design),
-            self._config,
-            self.settings,
-            found,
-            outcome,
-            check,
-            releases=[each.number for each in versioning.pasts],
-            also=also,
-            needed=versioning.needed_helpers(),
+            [each.number for each in versioning.pasts],
+            also,
+            versioning.needed_helpers(),
         )
+        update(self._config, self.settings, generated, found, outcome, check)
         pass_on_errors(found, self.diagnostics)
         self._next_command = outcome.next_command
         return None if outcome.root is None else outcome.changes
