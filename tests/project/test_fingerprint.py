@@ -91,6 +91,19 @@ def test_every_other_change_is_an_edit(old, new):
     assert fingerprint.of_python(CODE.replace(old, new)) != fingerprint.of_python(CODE)
 
 
+@pytest.mark.parametrize(
+    "text", ["#", "", "it's #1", 'a " #', "\\", "\\'\" #", "two\n# lines", "''' #"]
+)
+def test_a_comment_is_told_from_a_string_that_looks_like_one(text):
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    spellings = [repr(text), f'"""{escaped}"""']
+    bare, commented = (
+        {fingerprint.of_python(f"x = {each}{end}\n") for each in spellings}
+        for end in ("", '  # it\'s "mine"')
+    )
+    assert len(bare) == len(commented) == 1 and bare != commented
+
+
 def test_aligning_a_markdown_table_is_no_edit():
     plain, aligned = "| a | b |\n|---|---|\n", "| a    | b |\n| ---- | - |\n"
     assert fingerprint.of_file("x.md", plain) == fingerprint.of_file("x.md", aligned)

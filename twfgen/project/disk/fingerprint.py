@@ -1,25 +1,24 @@
 """Hashes of text that a formatter cannot change, and any other edit does."""
 
 import ast
-import io
-import tokenize
+import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
-from hashlib import sha256
+from functools import lru_cache
+from typing import Any
 
 from twfgen.hashing import digest
 from twfgen.project.disk import fingerprint_format_1, lock
 
-_LAYOUT_OF = {"json": b" \t\n", "md": b" \t\n-*_\\\"',()"}
+_LAYOUT_OF = {"json": " \t\n", "md": " \t\n-*_\\\"',()"}
 # What makes a module of: a module, an indented part of one, a class's heading.
 _FRAMES = ("{}", "if True:\n{}", "{} pass\n")
-_NOT_PYTHON = (
-    SyntaxError,
-    tokenize.TokenError,
-    ValueError,
-    RecursionError,
-    MemoryError,
+_IMPORTS = (ast.Import, ast.ImportFrom)
+_NOT_PYTHON = (SyntaxError, ValueError, RecursionError, MemoryError)
+# Strings are matched only to pass over each `#` in them. `tokenize` is 15 times slower.
+_STRING_OR_COMMENT = re.compile(
+    r"""("{3}|'{3}|"|')(?:[^"'\\]++|\\.|(?!\1).)*+\1|(#[^\r\n]*)""", re.DOTALL
 )
 
 
@@ -27,10 +26,14 @@ def of_file(path: str, text: str) -> str:
     kind = path.rpartition(".")[2]
     if kind == "py":
         return of_python(text)
-    content = text.rstrip().encode(errors="surrogateescape")
-    return sha256(content.translate(None, _LAYOUT_OF.get(kind, b""))).hexdigest()[:16]
+    return digest(
+        text.rstrip().translate(str.maketrans("", "", _LAYOUT_OF.get(kind, "")))
+    )
 
 
+@lru_cache(
+    maxsize=4096
+)  # Most of a user's definitions are just as they were generated.
 def of_python(text: str) -> str:
     """A hash of the syntax tree and the comments; the exact one if there is no tree."""
     for frame in _FRAMES:
@@ -55,30 +58,36 @@ def is_recorded(path: str, text: str, recorded: lock.Lock) -> bool:
     return of_file(path, text) in known
 
 
-def _words(tree: ast.Module) -> Iterator[str]:
+def _words(tree: ast.Module) -> list[str]:
     """The tree in prefix order. Unlike `ast.dump`, it is the same in every Python
     version, since it leaves out the empty fields that a new version adds."""
-    pending: list[object] = [tree]
+    words: list[str] = []
+    pending: list[Any] = [tree]
+    # This meets every node of a project, and `match` would take twice as long.
     while pending:
-        match each := pending.pop():
-            case ast.Constant(value):
-                yield ascii(value)
-            case ast.Expr(ast.Constant(str(docstring))):
-                yield ascii("".join(docstring.split()))
-            case ast.Delete([ast.Tuple(targets)]):
-                pending.append(ast.Delete(targets))
-            case ast.AST():
-                yield type(each).__name__
-                pending.append("end")
-                for name, value in ast.iter_fields(each):
-                    if value and name != "ctx":
-                        pending += (value, name)
-            case list():
-                imports = [i for i in each if type(i) in (ast.Import, ast.ImportFrom)]
-                yield from sorted(name for i in imports for name in _imported(i))
-                pending += (item for item in reversed(each) if item not in imports)
-            case _:
-                yield str(each)
+        kind = type(each := pending.pop())
+        if kind is str:
+            words.append(each)
+        elif kind is ast.Constant:
+            words.append(ascii(each.value))
+        elif kind is list:
+            if imports := [item for item in each if type(item) in _IMPORTS]:
+                words += sorted(name for item in imports for name in _imported(item))
+                each = [item for item in each if type(item) not in _IMPORTS]
+            pending += reversed(each)
+        elif kind is ast.Expr and type(getattr(each.value, "value", None)) is str:
+            words.append(ascii("".join(each.value.value.split())))  # A docstring.
+        elif kind is ast.Delete and [*map(type, each.targets)] == [ast.Tuple]:
+            pending.append(ast.Delete(each.targets[0].elts))
+        elif isinstance(each, ast.AST):
+            words.append(kind.__name__)
+            pending.append("end")
+            for name in each._fields:
+                if name != "ctx" and (value := getattr(each, name, None)):
+                    pending += (value, name)
+        else:
+            words.append(str(each))
+    return words
 
 
 def _imported(statement: ast.Import | ast.ImportFrom) -> list[str]:
@@ -89,11 +98,6 @@ def _imported(statement: ast.Import | ast.ImportFrom) -> list[str]:
     return [f"import {module} {each.name} {each.asname}" for each in statement.names]
 
 
-def _comments(code: str) -> Iterator[str]:
-    # Tokenizing is slow, so it stops where no comment can follow.
-    last = code.count("\n", 0, code.rfind("#")) + 1 if "#" in code else 0
-    for token in tokenize.generate_tokens(io.StringIO(code).readline):
-        if token.start[0] > last:
-            break
-        if token.type == tokenize.COMMENT:
-            yield "".join(token.string.split())
+def _comments(code: str) -> list[str]:
+    found = _STRING_OR_COMMENT.findall(code) if "#" in code else []
+    return ["".join(comment.split()) for _, comment in found if comment]
