@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 _SECONDS_BEFORE_PROGRESS, _SECONDS_BETWEEN_UPDATES = 0.5, 0.05
 
+# twfgen says itself what is wrong with a path.
+_PATH = click.Path(readable=False)
 _package = click.option(
     "--package", metavar="NAME", help="The Python package. The project remembers it."
 )
@@ -29,7 +31,7 @@ _json = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON on standard output."
 )
 _number = click.argument("number", type=click.IntRange(min=1), metavar="N")
-_out = click.argument("out", required=False, type=click.Path(readable=False))
+_out = click.argument("out", required=False, type=_PATH)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -52,9 +54,7 @@ def run() -> None:
 
 
 @main.command()
-@click.argument(
-    "paths", nargs=-1, type=click.Path(readable=False), metavar="[DESIGN... OUT]"
-)
+@click.argument("paths", nargs=-1, type=_PATH, metavar="[DESIGN... OUT]")
 @_package
 @click.option(
     "--check", is_flag=True, help="Write nothing; on drift, show it and exit 1."
@@ -80,11 +80,9 @@ def scaffold(
       twfgen scaffold --check                    in CI
     """
     from twfgen import api
-    from twfgen.project.config import find_project, is_project
+    from twfgen.project.config import is_project
 
-    *designs, out = paths or (find_project(),)
-    if out is None:
-        raise click.UsageError("name a DESIGN and OUT, or run this inside a project.")
+    *designs, out = paths or (_project("a DESIGN and OUT"),)
     if out.lower().endswith(".twf") or not (designs or is_project(out)):
         raise click.UsageError("name the DESIGN, and then OUT, the project's folder.")
     with _progress() as progress:
@@ -101,9 +99,7 @@ def scaffold(
 
 
 @main.command()
-@click.argument(
-    "designs", nargs=-1, type=click.Path(readable=False), metavar="[DESIGN]..."
-)
+@click.argument("designs", nargs=-1, type=_PATH, metavar="[DESIGN]...")
 @_json
 @_strict
 def check(designs: tuple[str, ...], as_json: bool, strict: bool) -> None:
@@ -116,20 +112,18 @@ def check(designs: tuple[str, ...], as_json: bool, strict: bool) -> None:
       twfgen check --strict          inside a project
     """
     from twfgen import api
-    from twfgen.project.config import find_project
 
-    if not designs and find_project() is None:
-        raise click.UsageError("name a DESIGN, or run this inside a project.")
+    if not designs:
+        _project("a DESIGN")
     result = api.check(designs, strict=strict)
-    if not as_json:
-        _finish(result)
-    else:
+    if as_json:
         click.echo(report.as_json(result.diagnostics))
         sys.exit(0 if result.ok else 1)
+    _finish(result)
 
 
 @main.command()
-@click.argument("directory", type=click.Path(readable=False), metavar="DIR")
+@click.argument("directory", type=_PATH, metavar="DIR")
 @click.option("--from", "sample", metavar="SAMPLE", help="The sample to start from.")
 @_package
 @click.option("--no-input", is_flag=True, help="Ask nothing, and use the defaults.")
@@ -144,25 +138,23 @@ def new(
       twfgen new shop --from payment --no-input
     """
     from twfgen import api
-    from twfgen.project import new_project
     from twfgen.project.config import default_package, package_name
     from twfgen.project.disk.folder import Folder
+    from twfgen.project.new_project import STARTER, require_empty
 
     with api.command() as (refusal, _):
-        new_project.require_empty(Folder(directory))
+        require_empty(Folder(directory))
     if not refusal.ok:
         _finish(refusal)
     samples = api.samples()
-    choice = click.Choice(list(samples))
     if sample is not None and sample not in samples:
         message = f"the samples are {', '.join(samples)}"
         raise click.BadParameter(message, param_hint="--from")
     if sample is None and not no_input:
         for name, about in samples.items():
             click.echo(f"  {name:12}{about}")
-        sample = click.prompt(
-            "Sample", new_project.STARTER, type=choice, show_choices=False
-        )
+        choice = click.Choice(list(samples))
+        sample = click.prompt("Sample", STARTER, type=choice, show_choices=False)
     if package is None and not no_input:
         checked = click.types.convert_type(package_name)
         package = click.prompt("Package", default_package(directory), type=checked)
@@ -170,8 +162,8 @@ def new(
 
 
 @main.command()
-@click.argument("old", required=False, type=click.Path(readable=False))
-@click.argument("new", required=False, type=click.Path(readable=False))
+@click.argument("old", required=False, type=_PATH)
+@click.argument("new", required=False, type=_PATH)
 @_json
 def diff(old: str | None, new: str | None, as_json: bool) -> None:
     """Say what a design change does to running workflows.
@@ -187,16 +179,14 @@ def diff(old: str | None, new: str | None, as_json: bool) -> None:
       twfgen diff                     inside a project: since its last release
     """
     from twfgen import api
-    from twfgen.project.config import find_project
 
-    if new is None and find_project() is None:
-        raise click.UsageError("name OLD and NEW, or run this inside a project.")
+    if new is None:
+        _project("OLD and NEW")
     difference = api.diff(old, new)
-    if difference.diagnostics:
-        _report(difference.diagnostics, difference.sources)
-        sys.exit(0 if difference.ok else 1)
-    text = difference.json() + "\n" if as_json else difference.text()
-    click.echo(_printable(text), nl=False)
+    _report(difference.diagnostics, difference.sources)
+    if not difference.diagnostics:
+        text = difference.json() + "\n" if as_json else difference.text()
+        click.echo(_printable(text), nl=False)
     sys.exit(0 if difference.ok else 1)
 
 
@@ -215,12 +205,12 @@ def release(out: str | None) -> None:
     """
     from twfgen import api
 
-    _finish(api.release(_project(out)))
+    _finish(api.release(out or _project()))
 
 
 @main.command()
 @_number
-@click.argument("design", type=click.Path(readable=False))
+@click.argument("design", type=_PATH)
 @_out
 @click.option(
     "--copy", is_flag=True, help="Only write the release's design to DESIGN, to edit."
@@ -238,7 +228,7 @@ def amend(number: int, design: str, out: str | None, copy: bool) -> None:
     """
     from twfgen import api
 
-    _finish(api.amend(number, design, _project(out), copy=copy), with_notes=True)
+    _finish(api.amend(number, design, out or _project(), copy=copy), with_notes=True)
 
 
 @main.command()
@@ -268,7 +258,7 @@ def retire(
     """
     from twfgen import api
 
-    result = api.retire(number, _project(out), namespaces=namespaces, force=force)
+    result = api.retire(number, out or _project(), namespaces=namespaces, force=force)
     _finish(result, with_notes=True)
 
 
@@ -285,12 +275,13 @@ def completion(shell: str) -> None:
     shell_complete(main, {}, "twfgen", "_TWFGEN_COMPLETE", f"{shell}_source")
 
 
-def _project(out: str | None) -> str:
+def _project(instead: str = "the project's folder") -> str:
+    """The one around the current folder. `instead` is what the user could have named."""
     from twfgen.project.config import find_project
 
-    if found := out or find_project():
+    if found := find_project():
         return found
-    raise click.UsageError("name the project's folder, or run this inside it.")
+    raise click.UsageError(f"name {instead}, or run this inside a project.")
 
 
 def _finish(result: Result, *, with_notes: bool = False) -> NoReturn:
@@ -303,7 +294,8 @@ def _finish(result: Result, *, with_notes: bool = False) -> NoReturn:
     _report(result.diagnostics, result.sources)
     if result.root is not None:
         diff = "" if result.written else result.diff()
-        click.echo(_printable(diff + summary(result)), nl=False)
+        lines = "".join(f"{line}\n" for line in summary(result))
+        click.echo(_printable(diff + lines), nl=False)
     elif with_notes and result.notes:
         click.echo(_printable("\n".join(result.notes)))
     sys.exit(0 if result.ok else 1)

@@ -15,8 +15,11 @@ from twfgen.diagnostics import Diagnostics, Position, did_you_mean
 from twfgen.parser.expressions import duration
 from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
-from twfgen.project.disk.folder import Folder, as_text
+from twfgen.project.disk.folder import Folder
 from twfgen.settings import RETRY_PROFILES, RetryProfile, Settings
+
+_Reader = Callable[[Any], Any]
+"""Gives a setting's value from what the file says, or raises ValueError."""
 
 PYPROJECT = "pyproject.toml"
 _DURATION = (
@@ -38,6 +41,7 @@ _CAME_OR_WENT = {
     *["mailcap", "msilib", "nis", "nntplib", "ossaudiodev", "pipes", "profiling"],
     *["smtpd", "sndhdr", "spwd", "sunau", "telnetlib", "uu", "xdrlib"],
 }
+_TAKEN = {*keyword.kwlist, *sys.stdlib_module_names, *_CAME_OR_WENT, *_DEPENDENCIES}
 
 
 def find_project(start: str = ".") -> str | None:
@@ -53,9 +57,7 @@ def find_project(start: str = ".") -> str | None:
 def is_project(path: str) -> bool:
     try:
         folder = Folder(path)
-        return folder.exists(lock.NAME) or b"[tool.twfgen" in (
-            folder.read(PYPROJECT) or b""
-        )
+        return folder.exists(lock.NAME) or "[tool.twfgen" in folder.text(PYPROJECT)
     except ProjectError:
         return False
 
@@ -66,17 +68,15 @@ class Config:
     def __init__(self, folder: Folder, diagnostics: Diagnostics) -> None:
         self.folder, self._diagnostics = folder, diagnostics
         self.file = folder.shown(PYPROJECT)
-        content = folder.read(PYPROJECT)
-        self.exists = content is not None
-        self._text = as_text(content or b"")
-        self.document = self._parse() if content else {}
-        self.values: dict[str, Any] = {}
-        tools = self.document.get("tool")
+        self._text = folder.text(PYPROJECT)
+        tools = self._parse().get("tool")
         table = tools.get("twfgen", {}) if isinstance(tools, dict) else {}
-        for key, value in self._checked(table, _KEYS, "twfgen").items():
-            self.values[key] = (
-                self._profiles(value) if key == "retry_profiles" else value
-            )
+        self.values = self._checked(table, _KEYS, "twfgen")
+        profiles = self.values.get("retry_profiles", {})
+        self.values["retry_profiles"] = {
+            **RETRY_PROFILES,
+            **{name: self._profile(name, each) for name, each in profiles.items()},
+        }
 
     def designs(self, given: Sequence[str]) -> list[str]:
         """The designs to read, as the user would type them."""
@@ -119,17 +119,15 @@ class Config:
                 self._error("templates", f"there is no folder {values['templates']}")
         return Settings(**values)
 
-    def at(self, key: str) -> Position:
-        """The first line of twfgen's table that sets a key."""
+    def _error(self, key: str, message: str, remedy: str = "") -> None:
+        """Points at the first line of twfgen's table that sets the key."""
         start = max(self._text.find("[tool.twfgen"), 0)
         mention = re.compile(rf"(?<![\w-]){re.escape(key)}[\"']?\s*[=\].]")
         found = mention.search(self._text, start)
         before = self._text[: found.start() if found else start].split("\n")
         self._diagnostics.sources[self.file] = self._text.split("\n")
-        return Position(self.file, len(before), len(before[-1]) + 1)
-
-    def _error(self, key: str, message: str, remedy: str = "") -> None:
-        self._diagnostics.error(self.at(key), "BAD_SETTING", message, remedy)
+        at = Position(self.file, len(before), len(before[-1]) + 1)
+        self._diagnostics.error(at, "BAD_SETTING", message, remedy)
 
     def _parse(self) -> dict[str, Any]:
         try:
@@ -141,7 +139,7 @@ class Config:
             raise ProjectError(self.file, "BAD_SETTING", message, "", number) from error
 
     def _checked(
-        self, table: object, keys: Mapping[str, Callable[[Any], object]], name: str
+        self, table: object, keys: Mapping[str, _Reader], name: str
     ) -> dict[str, Any]:
         if not isinstance(table, dict):
             self._error(name, f"`{name}` must be a table")
@@ -158,18 +156,16 @@ class Config:
                 self._error(key, f"`{key}`: {error}")
         return values
 
-    def _profiles(self, tables: Mapping[str, object]) -> Mapping[str, RetryProfile]:
-        profiles = dict(RETRY_PROFILES)
-        for name, table in tables.items():
-            profile = profiles[name] = self._checked(table, _RETRY_KEYS, name)
-            first = profile.get("initial_interval", timedelta(seconds=1))
-            if profile.get("maximum_interval", first) < first:
-                self._error(name, "maximum_interval is less than initial_interval")
-        return profiles
+    def _profile(self, name: str, table: object) -> RetryProfile:
+        profile = self._checked(table, _RETRY_KEYS, name)
+        first = profile.get("initial_interval", timedelta(seconds=1))
+        if profile.get("maximum_interval", first) < first:
+            self._error(name, "maximum_interval is less than initial_interval")
+        return profile
 
     def _source_dir(self) -> str:
         """A repo that keeps its packages at the top goes on doing so."""
-        if not self.exists or self.folder.exists("src"):
+        if not self.folder.exists(PYPROJECT) or self.folder.exists("src"):
             return "src"
         names = set(os.listdir(self.folder.root)) - {"test", "tests", "docs"}
         is_flat = any(self.folder.exists(f"{name}/__init__.py") for name in names)
@@ -183,7 +179,7 @@ def default_package(design: str) -> str:
     letters = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
     name = "_".join(re.findall("[a-z0-9]+", letters.lower())) or "app"
     name = f"app_{name}" if name[0].isdigit() else name
-    return f"{name}_app" if _is_taken(name) else name
+    return f"{name}_app" if name in _TAKEN else name
 
 
 def package_name(value: object) -> str:
@@ -192,17 +188,12 @@ def package_name(value: object) -> str:
         raise ValueError(
             f"`{name}` is not a package name; try `{default_package(name)}`"
         )
-    if _is_taken(name):
+    if name in _TAKEN:
         raise ValueError(
             f"`{name}` is a Python keyword or would hide a module that the project "
             f"needs; try `{default_package(name)}`"
         )
     return name
-
-
-def _is_taken(name: str) -> bool:
-    groups = (keyword.kwlist, sys.stdlib_module_names, _CAME_OR_WENT, _DEPENDENCIES)
-    return any(name in group for group in groups)
 
 
 def _from(root: str, design: str) -> str:
@@ -239,37 +230,22 @@ def _duration(value: object) -> timedelta:
     raise ValueError(f'expected a duration such as "30s" or "1h30m", not {value!r}')
 
 
-def _one_of(*choices: str) -> Callable[[object], object]:
-    def checked(value: object) -> object:
-        if value not in choices:
-            expected = " or ".join(f'"{each}"' for each in choices)
-            raise ValueError(f"expected {expected}, not {value!r}")
+def _expecting(what: str, holds: Callable[[Any], bool]) -> _Reader:
+    def read(value: object) -> object:
+        if not holds(value):
+            raise ValueError(f"expected {what}, not {value!r}")
         return value
 
-    return checked
+    return read
 
 
-def _table(value: object) -> object:
-    if not isinstance(value, dict):
-        raise ValueError("expected a table, such as [tool.twfgen.retry_profiles.slow]")
-    return value
+def _one_of(*choices: str) -> _Reader:
+    return _expecting(" or ".join(f'"{e}"' for e in choices), choices.__contains__)
 
 
-def _attempts(value: object) -> int:
-    if type(value) is not int or not 0 <= value < 2**31:
-        raise ValueError(f"expected a count, or 0 for no limit, not {value!r}")
-    return value
-
-
-def _at_least(least: int) -> Callable[[object], int]:
-    def checked(value: object) -> int:
-        if type(value) is not int or value < least:
-            raise ValueError(
-                f"expected a whole number of at least {least:_}, not {value!r}"
-            )
-        return value
-
-    return checked
+def _at_least(least: int) -> _Reader:
+    what = f"a whole number of at least {least:_}"
+    return _expecting(what, lambda value: type(value) is int and value >= least)
 
 
 def _coefficient(value: Any) -> float:
@@ -278,7 +254,7 @@ def _coefficient(value: Any) -> float:
     return float(value)
 
 
-_KEYS: Mapping[str, Callable[[Any], object]] = {
+_KEYS: Mapping[str, _Reader] = {
     "designs": _texts,
     "package": package_name,
     "source_dir": _inner_folder,
@@ -289,15 +265,19 @@ _KEYS: Mapping[str, Callable[[Any], object]] = {
     "activity_timeout": _duration,
     "durations": _one_of("iso8601", "nanoseconds"),
     "formatter": _one_of("ruff", "black"),
-    "retry_profiles": _table,
+    "retry_profiles": _expecting(
+        "a table, such as [tool.twfgen.retry_profiles.slow]", lambda v: type(v) is dict
+    ),
     "history_events": _at_least(100),
     "history_bytes": _at_least(10_000),
     "payload_bytes": _at_least(1_000),
 }
-_RETRY_KEYS: Mapping[str, Callable[[Any], object]] = {
+_RETRY_KEYS: Mapping[str, _Reader] = {
     "initial_interval": _duration,
     "backoff_coefficient": _coefficient,
     "maximum_interval": _duration,
-    "maximum_attempts": _attempts,
+    "maximum_attempts": _expecting(
+        "a count, or 0 for no limit", lambda v: type(v) is int and 0 <= v < 2**31
+    ),
     "non_retryable_error_types": _texts,
 }

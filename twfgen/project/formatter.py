@@ -16,7 +16,7 @@ _ARGUMENTS: Mapping[Formatter, list[str]] = {
     "ruff": ["format", "--isolated", "--no-respect-gitignore"],
     "black": ["--config", os.devnull, "--fast"],
 }
-_SHARED_ARGUMENTS = ["--quiet", "--no-cache", "--target-version", "py311"]
+_SHARED = ["--quiet", "--no-cache", "--target-version", "py311", "."]
 
 
 def formatted(texts: Mapping[str, str], formatter: Formatter) -> dict[str, str]:
@@ -24,7 +24,20 @@ def formatted(texts: Mapping[str, str], formatter: Formatter) -> dict[str, str]:
     if not texts:
         return {}
     try:
-        return _in_a_temporary_folder(texts, formatter)
+        with TemporaryDirectory(prefix="twfgen-") as folder:
+            copies = {path: Path(folder, f"m{n}.py") for n, path in enumerate(texts)}
+            for path, copy in copies.items():
+                copy.write_bytes(texts[path].encode())
+            command = [
+                sys.executable,
+                "-m",
+                formatter,
+                *_ARGUMENTS[formatter],
+                *_SHARED,
+            ]
+            done = subprocess.run(command, cwd=folder, capture_output=True)
+            if done.returncode == 0:
+                return {path: copies[path].read_bytes().decode() for path in texts}
     except OSError as error:
         raise ProjectError(
             error.filename or formatter,
@@ -32,32 +45,13 @@ def formatted(texts: Mapping[str, str], formatter: Formatter) -> dict[str, str]:
             f"cannot write the temporary files for {formatter}: {error.strerror}",
             "nothing was changed; put that right and run the command again",
         ) from error
-
-
-def _in_a_temporary_folder(
-    texts: Mapping[str, str], formatter: Formatter
-) -> dict[str, str]:
-    with TemporaryDirectory(prefix="twfgen-") as folder:
-        copies = {path: Path(folder, f"m{n}.py") for n, path in enumerate(texts)}
-        for path, copy in copies.items():
-            copy.write_bytes(texts[path].encode())
-        done = subprocess.run(
-            [sys.executable, "-m", formatter, *_ARGUMENTS[formatter]]
-            + [*_SHARED_ARGUMENTS, "."],
-            cwd=folder,
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
-        if done.returncode == 0:
-            return {path: copy.read_bytes().decode() for path, copy in copies.items()}
     for path, text in texts.items():
         _require_python(path, text)
-    said = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
+    said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
     raise ProjectError(
         formatter,
         "CANNOT_FORMAT",
-        f"the formatter failed: {said}",
+        f"the formatter failed: {said or f'status {done.returncode}'}",
         f"nothing was changed; install {formatter} beside twfgen, "
         "or choose another `formatter` under [tool.twfgen]",
     )

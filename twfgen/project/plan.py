@@ -143,17 +143,16 @@ class UpdatePlan:
         for path in list(filter(self._settings.is_taken_over, wanted)):
             self._leave(path, wanted.pop(path) or None)
         code = UserCode(self._folder, self._settings, self.old, twfgens)
-        for path, outcome in merge_files(
-            wanted, code, self.old, self._diagnostics, self._needed
-        ).items():
-            if outcome.change.after is not None:
+        outcomes = merge_files(wanted, code, self._diagnostics, self._needed)
+        for path, (change, entries) in outcomes.items():
+            if change.after is not None:
                 self._record(path, lock.MERGED, wanted[path])
-            self.new.add_parts(path, outcome.entries)
-            self._record_places(path, outcome.change.after or b"")
-            if outcome.change.before != outcome.change.after:
-                self.changes.append(outcome.change)
-            if outcome.holds_user_code:
-                self.kept.append(outcome.change.path)
+            self.new.add_parts(path, entries)
+            self._record_places(path, change.after or b"")
+            if change.before != change.after:
+                self.changes.append(change)
+            if change.precious:
+                self.kept.append(change.path)
         return code.after(self.changes)
 
     def _record_places(self, path: str, content: bytes) -> None:

@@ -1,9 +1,8 @@
 """What a command found and did."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from difflib import unified_diff
+from typing import Self
 
 from twfgen.diagnostics import Diagnostic
 from twfgen.project.disk.folder import as_text
@@ -56,7 +55,7 @@ class Result:
         """The changes as a unified diff."""
         return "".join(line for each in self.changes for line in _diff(each))
 
-    def with_sample(self, earlier: list[Change]) -> Result:
+    def with_sample(self, earlier: list[Change]) -> Self:
         """Counts the files of the sample that a new project was started from."""
         paths = {each.path for each in earlier}
         self.changes = earlier + [c for c in self.changes if c.path not in paths]
@@ -69,17 +68,11 @@ class Result:
 
 
 def _diff(change: Change) -> Iterator[str]:
-    before, after = (
-        (
-            [f"{line}\n" for line in as_text(content).removesuffix("\n").split("\n")]
-            if content
-            else []
-        )
-        for content in (change.before, change.after)
-    )
-    return unified_diff(
-        before,
-        after,
-        "/dev/null" if change.before is None else f"a/{change.path}",
-        "/dev/null" if change.after is None else f"b/{change.path}",
-    )
+    old = "/dev/null" if change.before is None else f"a/{change.path}"
+    new = "/dev/null" if change.after is None else f"b/{change.path}"
+    return unified_diff(_lines(change.before), _lines(change.after), old, new)
+
+
+def _lines(content: bytes | None) -> list[str]:
+    lines = as_text(content).removesuffix("\n").split("\n") if content else []
+    return [f"{line}\n" for line in lines]

@@ -8,11 +8,7 @@ from twfgen.project.result import Result
 _MOST_NAMED = 6
 
 
-def summary(result: Result) -> str:
-    return "".join(f"{line}\n" for line in _lines(result))
-
-
-def _lines(result: Result) -> Iterator[str]:
+def summary(result: Result) -> Iterator[str]:
     if not result.written:
         if result.changes:
             count = _count(len(result.changes), "file")

@@ -58,12 +58,12 @@ def apply(
         for change in changes:
             work.commit(change)
     except BaseException as error:
+        shown = folder.shown(work.at)
         outcome = "nothing was changed" if work.undo() else "no work of yours was lost"
         if not isinstance(error, OSError):
             raise
         message = f"cannot write this file: {error.strerror}"
         remedy = f"{outcome}; put that right and run the command again"
-        shown = folder.shown(work.at)
         raise ProjectError(shown, "CANNOT_WRITE", message, remedy) from error
     for change in changes:
         if change.after is None:
@@ -113,7 +113,6 @@ class _Work:
         self._folder = folder
         self._real: dict[str, str] = {}
         self._new_folders: list[str] = []
-        self._known_folders: set[str] = set()
         self._done: list[Change] = []
 
     def stage(self, change: Change) -> None:
@@ -146,7 +145,6 @@ class _Work:
     def undo(self) -> bool:
         """If this fails part of the way, the project is as a kill would leave it."""
         clear_leftovers(self._folder, self._real)
-        failed_at = self.at
         try:
             for change in self._done[::-1]:
                 reverse = change._replace(before=change.after, after=change.before)
@@ -155,16 +153,13 @@ class _Work:
         except OSError:
             clear_leftovers(self._folder, self._real)
             return False
-        finally:
-            self.at = failed_at
         for folder in reversed(self._new_folders):
             with suppress(OSError):
                 os.rmdir(folder)
         return True
 
     def _make_folder(self, real: str) -> None:
-        if real not in self._known_folders and not os.path.isdir(real):
+        if not os.path.isdir(real):
             self._make_folder(os.path.dirname(real))
             os.mkdir(real)
             self._new_folders.append(real)
-        self._known_folders.add(real)

@@ -3,13 +3,14 @@
 import ast
 from bisect import bisect_left
 
-from twfgen.project.merging.imports import imports_in, section
+from twfgen.project.merging.imports import section
 from twfgen.project.merging.python_file import (
     SEAM,
     Edit,
     Function,
     PythonFile,
     first_line,
+    imports_in,
     is_docstring,
 )
 
@@ -48,7 +49,7 @@ def _gaps(
     gaps: list[tuple[int, int | None]] = [(first_line(each), 0) for each in body[:1]]
     for before, after in zip(body, body[1:], strict=False):
         sections = [
-            [section(each.module, package) for each, _ in imports_in(statement)][:1]
+            [section(each.module, package) for each in imports_in(statement)][:1]
             for statement in (before, after)
         ]
         gap = None

@@ -3,13 +3,11 @@
 import ast
 import re
 from collections.abc import Collection, Mapping
-from functools import cached_property
 
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.project.disk.fingerprint import of_python, python_matches
 from twfgen.project.disk.lock import Entries
 from twfgen.project.merging import signatures
-from twfgen.project.merging.imports import imports_of
 from twfgen.project.merging.python_file import (
     SEAM,
     Edit,
@@ -24,49 +22,50 @@ _INDENT = re.compile("^(?:    )+", re.MULTILINE)
 
 def entries_of(file: PythonFile) -> Entries:
     """Each generated definition's line in the lock file: its hash, then its types."""
-    entries = {}
-    for each in file.all_definitions():
-        text = file.between(each.comments_start, each.own_end)
-        entries[each.key] = [" ".join([of_python(text), *signatures.slots(each)])]
-    return entries
+    return {
+        each.key: [" ".join([of_python(file.own_text(each)), *signatures.slots(each)])]
+        for each in file.all_definitions()
+    }
 
 
 class FileMerge:
-    """`follow_design` works out the edits, and leaves in `dropped` what is twfgen's
-    and no longer wanted, for `drop` to remove unless the user's code needs it."""
+    """Making one works out the edits, and leaves in `dropped` what is twfgen's and no
+    longer wanted, for `drop` to remove unless the user's code needs it."""
 
     def __init__(
         self,
         path: str,
-        mine: PythonFile,
         wanted: PythonFile,
         recorded: Entries,
         code: UserCode,
         diagnostics: Diagnostics,
-    ) -> None:
-        self.path, self.mine, self.wanted, self.recorded = path, mine, wanted, recorded
-        self._code, self._diagnostics = code, diagnostics
-        self.generated = entries_of(wanted)
-        self.entries = dict(self.generated)
-        self.edits: list[Edit] = []
-        self.dropped: list[PyDefinition] = []
-        self._kept: list[tuple[Located, str]] = []
-        self._elsewhere: Mapping[str, Located] = {}
-        self._needed: set[str] = set()
-        self._starts: dict[PyDefinition, int | None] = {}
-        self._removed: set[PyDefinition] = set()
-        self._held: set[PyDefinition] = set()
-        self._grown: set[PyDefinition] = set()
-
-    def follow_design(
-        self, elsewhere: Mapping[str, Located], needed: Collection[str]
+        elsewhere: Mapping[str, Located],
+        needed: Collection[str],
     ) -> None:
         """`elsewhere` has the activities of all the user's modules, by key.
 
         `needed` has the keys of what released code calls, which stays in any case.
         """
+        self.path, self.wanted, self.recorded = path, wanted, recorded
+        self.mine, self._code, self._diagnostics = code.parsed(path), code, diagnostics
         self._elsewhere = elsewhere
         self._needed = {*needed, "__doc__"} if needed else set()
+        self._imported = {e.binds for e in self.mine.imports if e.key not in recorded}
+        self._wanted_imports = {each.binds for each in wanted.imports}
+        self._model_names = self._wanted_imports | wanted.definitions.keys()
+        self._has_other_bindings = "*" in self._imported or any(
+            isinstance(each, ast.If | ast.Try | ast.With)
+            for each in self.mine.tree.body
+        )
+        self.generated = entries_of(wanted)
+        self.entries = dict(self.generated)
+        self.edits: list[Edit] = []
+        self.dropped: list[PyDefinition] = []
+        self._kept: list[tuple[Located, str]] = []
+        self._starts: dict[PyDefinition, int | None] = {}
+        self._removed: set[PyDefinition] = set()
+        self._held: set[PyDefinition] = set()
+        self._grown: set[PyDefinition] = set()
         self._follow(self.wanted.definitions, self.mine.definitions, None)
         for key, located in elsewhere.items():
             is_dropped = key in self.recorded and key not in self.entries
@@ -82,8 +81,7 @@ class FileMerge:
             and each not in self._held
             and self._start_if_untouched(each) is not None
         ]
-        imports = imports_of(self.mine)
-        twfgens += [imports[each] for each in imports if each.key in self.recorded]
+        twfgens += [at for e, at in self.mine.imports.items() if e.key in self.recorded]
         return mentions([self.mine.tree], twfgens)
 
     def drop(self, definition: PyDefinition) -> None:
@@ -109,25 +107,20 @@ class FileMerge:
             if key in homes:
                 remedy = f"move it to {homes[key]}, in place of the one there"
             if key in homes and mine.definition.kind in ("class", "value"):
-                message = (
-                    f"`{what}` now belongs to another package, and yours is unused"
-                )
-                self._diagnostics.error(at, "SIGNATURE_MISMATCH", message, remedy)
+                said = f"`{what}` now belongs to another package, and yours is unused"
+                self._diagnostics.error(at, "SIGNATURE_MISMATCH", said, remedy)
             else:
-                message = (
+                said = (
                     f"the design no longer has {what} here; it is kept because {reason}"
                 )
-                self._diagnostics.hint(at, "KEPT", message, remedy)
+                self._diagnostics.hint(at, "KEPT", said, remedy)
 
     def fill_emptied_classes(self) -> None:
         for owner in self.mine.definitions.values():
             gone = {m.statement for m in owner.members.values() if m in self._removed}
             body = getattr(owner.statement, "body", [])
-            if (
-                gone
-                and gone.issuperset(body)
-                and owner not in self._grown | self._removed
-            ):
+            is_emptied = gone and gone.issuperset(body)
+            if is_emptied and owner not in self._grown | self._removed:
                 filler = f"{self.mine.indent_of(body[0])}pass\n"
                 self.edits.append(Edit(owner.end, owner.end, filler))
         # What ends a class comes before what follows the class.
@@ -146,9 +139,8 @@ class FileMerge:
         ends: dict[str, int] = {}
         for key, definition in wanted.items():
             # An alias is evaluated on import, so it must follow what it names.
-            named = (
-                mentions([definition.statement]) if definition.kind == "value" else ()
-            )
+            is_alias = definition.kind == "value"
+            named = mentions([definition.statement]) if is_alias else ()
             earliest = max((ends.get(name, 0) for name in named), default=0)
             if key in mine and self._update(mine[key], definition, earliest):
                 ends[key] = mine[key].end
@@ -196,13 +188,16 @@ class FileMerge:
                     or (was_there and self._code.imports_everything_unseen(self.path))
                 )
             )
-        for base in (Located(self.path, owner), *self._bases(owner)):
+        own = Located(self.path, owner)
+        is_plain = self._start_if_untouched(owner) is not None
+        for base in [own] if is_plain else [own, *self._code.inherited(own)]:
             if base is None:
                 if was_there:
                     return True
                 continue
             members = base.definition.members
-            same = members.get(wanted.key) or self._named(base.definition, wanted.name)
+            namesakes = (each for each in members.values() if each.name == wanted.name)
+            same = members.get(wanted.key) or next(namesakes, None)
             if same and not (same.owner is owner and self._is_replaceable(same)):
                 self._check(Located(base.path, same), wanted)
                 return True
@@ -323,32 +318,3 @@ class FileMerge:
             at = member.end
         rest = self.mine.between(at, mine.end).strip()
         return self._start_if_untouched(mine) is not None and rest in ("", "pass")
-
-    def _bases(self, owner: PyDefinition) -> list[Located | None]:
-        is_plain = self._start_if_untouched(owner) is not None
-        return [] if is_plain else list(self._code.inherited(Located(self.path, owner)))
-
-    @staticmethod
-    def _named(owner: PyDefinition, name: str) -> PyDefinition | None:
-        return next(
-            (each for each in owner.members.values() if each.name == name), None
-        )
-
-    @cached_property
-    def _imported(self) -> set[str]:
-        imports = imports_of(self.mine)
-        return {each.binds for each in imports if each.key not in self.recorded}
-
-    @cached_property
-    def _wanted_imports(self) -> set[str]:
-        return {each.binds for each in imports_of(self.wanted)}
-
-    @cached_property
-    def _model_names(self) -> set[str]:
-        return self._wanted_imports | self.wanted.definitions.keys()
-
-    @cached_property
-    def _has_other_bindings(self) -> bool:
-        blocks = (ast.If, ast.Try, ast.With)
-        body = self.mine.tree.body
-        return "*" in self._imported or any(isinstance(each, blocks) for each in body)

@@ -4,13 +4,14 @@ What twfgen wrote gives way, as it is about to be brought up to date. What the u
 wrote on either branch is kept, and where they wrote two things it is theirs to decide.
 """
 
+import ast
 from collections.abc import Iterator, Mapping
 
 from twfgen.project.disk.conflicts import sides_of
 from twfgen.project.disk.fingerprint import of_python, python_matches
 from twfgen.project.disk.lock import Entries
 from twfgen.project.merging.blank_lines import close_seams
-from twfgen.project.merging.imports import Statement, imports_of, with_imports
+from twfgen.project.merging.imports import with_imports
 from twfgen.project.merging.python_file import SEAM, Edit, PyDefinition, PythonFile
 
 
@@ -24,8 +25,8 @@ def reconciled(text: str, recorded: Entries, package: str) -> str:
         if sides is None:
             return close_seams(ours, package).text
         file = ours.edited(list(merge.grafts(ours, theirs, None, theirs.definitions)))
-        missing = [*imports_of(theirs).keys() - imports_of(ours).keys()]
-        file = close_seams(with_imports(file, missing, recorded, package), package)
+        missing = theirs.imports.keys() - ours.imports.keys()
+        file = close_seams(with_imports(file, missing, (), recorded, package), package)
         kept = set(file.text.splitlines()).union(*map(merge.twfgens_lines, files))
     except (SyntaxError, ValueError, _BothWrote):
         return text
@@ -67,36 +68,32 @@ class _Reconciling:
                 yield Edit(at, at, SEAM + text + SEAM)
                 continue
             at = at if mine.kind == "docstring" else mine.end
-            is_same = of_python(_own(ours, mine)) == of_python(_own(theirs, other))
+            is_same = of_python(ours.own_text(mine)) == of_python(
+                theirs.own_text(other)
+            )
             if not is_same and not self._is_untouched(theirs, other):
                 if not self._is_untouched(ours, mine):
                     raise _BothWrote
-                text = theirs.between(other.comments_start, other.own_end)
-                yield Edit(mine.comments_start, mine.own_end, text)
+                yield Edit(mine.comments_start, mine.own_end, theirs.own_text(other))
             yield from self.grafts(ours, theirs, mine, other.members)
 
     def twfgens_lines(self, file: PythonFile) -> Iterator[str]:
         """Those that may go. Imports do, as their names are merged one by one."""
         for each in file.all_definitions():
             if self._is_untouched(file, each):
-                yield from file.between(each.comments_start, each.own_end).splitlines()
+                yield from file.own_text(each).splitlines()
         for statement in file.tree.body:
-            if isinstance(statement, Statement):
+            if isinstance(statement, ast.Import | ast.ImportFrom):
                 lines = file.between(statement.lineno - 1, statement.end_lineno or 0)
                 yield from (line for line in lines.splitlines() if "#" not in line)
 
     def _twins_to_drop(self, file: PythonFile) -> Iterator[Edit]:
         for twins in file.twins():
             for each in twins:
-                if all(
-                    self._is_untouched(file, p) for p in (each, *each.members.values())
-                ):
+                parts = (each, *each.members.values())
+                if all(self._is_untouched(file, part) for part in parts):
                     yield Edit(each.comments_start, each.end, SEAM)
 
     def _is_untouched(self, file: PythonFile, definition: PyDefinition) -> bool:
-        values = self._recorded.get(definition.key, ())
-        return python_matches(_own(file, definition), [v.split()[0] for v in values])
-
-
-def _own(file: PythonFile, definition: PyDefinition) -> str:
-    return file.between(definition.comments_start, definition.own_end)
+        hashes = [each.split()[0] for each in self._recorded.get(definition.key, ())]
+        return python_matches(file.own_text(definition), hashes)

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 
 from twfgen import ir
 from twfgen.emit.python.names import Names
-from twfgen.project.merging.imports import bound_names
 from twfgen.project.merging.python_file import Function, is_docstring
 from twfgen.project.merging.stubs import stubs_in
 from twfgen.project.merging.user_code import UserCode
@@ -27,7 +26,8 @@ class HelpersFile:
         self._home, self._entries = code.settle(path), code.recorded.parts(path)
         self.places = code.recorded.places(path)
         self.frozen = {f: n for (p, f), n in frozen.items() if p == package.name}
-        self.present = bound_names(code.parsed(self._home))
+        file = code.parsed(self._home)
+        self.present = file.defined_names | {each.binds for each in file.imports}
         stubs = stubs_in(self._home, code.content(self._home))
         self.written = self.present - {e.name for e in stubs if self._is_bare(e.name)}
 

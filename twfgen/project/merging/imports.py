@@ -1,61 +1,19 @@
 """The imports of a user's file: adding those that it lacks, removing twfgen's own."""
 
-import ast
 import posixpath
 import sys
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterable
 
 from twfgen.emit.literals import WIDTH
 from twfgen.project.merging.python_file import (
     SEAM,
     Edit,
+    PyImport,
     PythonFile,
-    defined_names,
+    imports_in,
     is_docstring,
     mentions,
-    top_level,
 )
-
-Statement = ast.Import | ast.ImportFrom
-
-
-class PyImport(NamedTuple):
-    """`name` is "" for a plain `import module`."""
-
-    module: str
-    name: str
-    alias: str
-
-    @property
-    def binds(self) -> str:
-        return self.alias or self.name or self.module.partition(".")[0]
-
-    @property
-    def key(self) -> str:
-        return " ".join(["import", *filter(None, self)])
-
-
-def imports_in(statement: ast.stmt) -> Iterator[tuple[PyImport, ast.alias]]:
-    for each in statement.names if isinstance(statement, Statement) else ():
-        if isinstance(statement, ast.ImportFrom):
-            module = "." * statement.level + (statement.module or "")
-            yield PyImport(module, each.name, each.asname or ""), each
-        else:
-            yield PyImport(each.name, "", each.asname or ""), each
-
-
-def imports_of(file: PythonFile) -> dict[PyImport, ast.alias]:
-    return {
-        found: alias
-        for statement in top_level(file.tree.body)
-        for found, alias in imports_in(statement)
-    }
-
-
-def bound_names(file: PythonFile) -> set[str]:
-    """What the file defines or imports."""
-    return defined_names(file.tree.body) | {each.binds for each in imports_of(file)}
 
 
 def module_stem(importer: str, module: str, source_dir: str) -> str:
@@ -87,9 +45,9 @@ def update_imports(
     `twfgens` are the keys of the imports that were; `exported` is what other modules
     mention.
     """
-    needed, present = imports_of(wanted), imports_of(file)
+    needed, present = wanted.imports, file.imports
     used = mentions([file.tree]) | {"annotations"}
-    supplied = {each.binds for each in needed} | defined_names(wanted.tree.body)
+    supplied = {each.binds for each in needed} | wanted.defined_names
     unneeded = {
         each
         for each in present
@@ -99,8 +57,7 @@ def update_imports(
         and not (each.binds in used and (each in needed or each.binds not in supplied))
         and (each.binds in supplied or f"import {each.binds}" not in exported)
     }
-    bound = {each.binds for each in present.keys() - unneeded}
-    bound |= defined_names(file.tree.body)
+    bound = {each.binds for each in present.keys() - unneeded} | file.defined_names
     has_star = "*" in bound
     missing = [
         each
@@ -108,23 +65,16 @@ def update_imports(
         if each.binds in used - bound and not (has_star and each.key in twfgens)
     ]
     kept = [each for each in present if each.key in twfgens and each not in unneeded]
-    edits = _edits(file, missing, unneeded, twfgens, package)
-    return file.edited(edits), [*needed, *kept]
+    return with_imports(file, missing, unneeded, twfgens, package), [*needed, *kept]
 
 
 def with_imports(
-    file: PythonFile, missing: list[PyImport], twfgens: Collection[str], package: str
-) -> PythonFile:
-    return file.edited(_edits(file, missing, set(), twfgens, package))
-
-
-def _edits(
     file: PythonFile,
-    missing: list[PyImport],
-    unneeded: set[PyImport],
+    missing: Iterable[PyImport],
+    unneeded: Collection[PyImport],
     twfgens: Collection[str],
     package: str,
-) -> list[Edit]:
+) -> PythonFile:
     edits = []
     added: dict[tuple[int, bool, str], list[PyImport]] = {}
     for each in missing:
@@ -132,7 +82,7 @@ def _edits(
     heading: list[tuple[tuple[int, bool, str], int, int]] = []
     start_of_code, in_heading = _after_docstring(file), True
     for statement in file.tree.body:
-        listed = [each for each, _ in imports_in(statement)]
+        listed = list(imports_in(statement))
         if not listed:
             in_heading = in_heading and is_docstring(statement)
             continue
@@ -151,7 +101,7 @@ def _edits(
         earlier = [end for other, _, end in heading if other <= order]
         at = max(earlier, default=heading[0][1] if heading else start_of_code)
         edits.append(Edit(at, at, SEAM + _statement(listed) + SEAM))
-    return edits
+    return file.edited(edits)
 
 
 def _after_docstring(file: PythonFile) -> int:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from twfgen.diagnostics import Diagnostics
 from twfgen.hashing import digest
-from twfgen.project.disk import fingerprint, lock
+from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
+from twfgen.project.disk.fingerprint import of_python
 from twfgen.project.disk.folder import as_text
 from twfgen.project.disk.transaction import Change
 from twfgen.project.merging.blank_lines import close_seams
 from twfgen.project.merging.file_merge import FileMerge, entries_of
-from twfgen.project.merging.imports import imports_of, update_imports
+from twfgen.project.merging.imports import update_imports
 from twfgen.project.merging.python_file import PyDefinition, PythonFile, mentions
 from twfgen.project.merging.user_code import UserCode
 
@@ -20,15 +21,14 @@ _ADDED = ["added"]
 
 class Outcome(NamedTuple):
     change: Change
+    """It is `precious` if the file holds code of the user's."""
     entries: lock.Entries
     """Those of the file's definitions and imports."""
-    holds_user_code: bool = False
 
 
 def merge_files(
     wanted: Mapping[str, str],
     code: UserCode,
-    recorded: lock.Lock,
     diagnostics: Diagnostics,
     needed: Collection[str],
 ) -> dict[str, Outcome]:
@@ -42,36 +42,36 @@ def merge_files(
     merges: dict[str, FileMerge] = {}
     outcomes: dict[str, Outcome] = {}
     for path, text in wanted.items():
-        home = homes[path]
+        home, recorded = homes[path], code.recorded.parts(path)
         content = code.content(home)
         if content is None and not (moved and "defn" in text):
-            outcomes[path] = Outcome(
-                Change(home, None, text.encode()), _entries(PythonFile(text))
-            )
+            change = code.change(home, text.encode())
+            outcomes[path] = Outcome(change, _entries(PythonFile(text)))
         elif content and as_text(content) == text:
-            entries = recorded.parts(path)
-            is_current = len(entries.get("", ())) == 1 and _was_generated(text, entries)
-            if not is_current or recorded.fact(lock.UNFINISHED):
-                entries = _entries(PythonFile(text))
-            entries = {
-                key: values
-                for key, values in entries.items()
-                if key and not key.startswith(lock.PLACE)
-            }
-            outcomes[path] = Outcome(Change(home, content, content), entries)
-        else:
-            mine, design = code.parsed(home), PythonFile(text)
-            merge = FileMerge(
-                home, mine, design, recorded.parts(path), code, diagnostics
+            is_current = len(recorded.get("", ())) == 1 and _was_generated(
+                text, recorded
             )
+            if is_current and not code.recorded.fact(lock.UNFINISHED):
+                entries = {
+                    key: values
+                    for key, values in recorded.items()
+                    if key and not key.startswith(lock.PLACE)
+                }
+            else:
+                entries = _entries(PythonFile(text))
+            outcomes[path] = Outcome(code.change(home, content), entries)
+        else:
             elsewhere = moved | code.activities_in([home])
-            keys = (each.partition("::") for each in needed)
-            merge.follow_design(elsewhere, [key for p, _, key in keys if p == path])
-            merges[path] = merge
+            keys = [
+                key for p, _, key in (e.partition("::") for e in needed) if p == path
+            ]
+            merges[path] = FileMerge(
+                home, PythonFile(text), recorded, code, diagnostics, elsewhere, keys
+            )
     exported = _settle_dropped(list(merges.values()), set(homes.values()), code)
     designed = {
-        key: code.folder.shown(homes[path])
-        for path in wanted
+        key: code.folder.shown(home)
+        for path, home in homes.items()
         for key in (
             merges[path].generated if path in merges else outcomes[path].entries
         )
@@ -80,13 +80,7 @@ def merge_files(
     for path, merge in merges.items():
         merge.report_kept(designed)
         outcomes[path] = _finish(merge, exported, code)
-    return {path: _from_disk(each, code) for path, each in outcomes.items()}
-
-
-def _from_disk(outcome: Outcome, code: UserCode) -> Outcome:
-    """The merge began from the file as `UserCode.settle` left it."""
-    change = outcome.change._replace(before=code.on_disk[outcome.change.path])
-    return outcome._replace(change=change)
+    return outcomes
 
 
 def _home(path: str, text: str, code: UserCode) -> str:
@@ -104,10 +98,9 @@ def _was_generated(text: str, recorded: lock.Entries) -> bool:
     return any(value.startswith(start) for value in recorded.get("", ()))
 
 
-def _entries(file: PythonFile, definitions: lock.Entries | None = None) -> lock.Entries:
+def _entries(file: PythonFile) -> lock.Entries:
     """For a file that is just as it was generated."""
-    imports = {each.key: _ADDED for each in imports_of(file)}
-    return (definitions or entries_of(file)) | imports
+    return entries_of(file) | {each.key: _ADDED for each in file.imports}
 
 
 def _settle_dropped(
@@ -120,7 +113,7 @@ def _settle_dropped(
     waiting = [(merge, each) for merge in merges for each in merge.dropped]
     names = {each.name for _, each in waiting}
     for merge in merges:
-        gone = imports_of(merge.mine).keys() - imports_of(merge.wanted).keys()
+        gone = merge.mine.imports.keys() - merge.wanted.imports.keys()
         names |= {each.binds for each in gone if each.key in merge.recorded}
     outside = code.mentions_outside(homes, names) if names else set()
     within = {merge: merge.users_mentions() for merge in merges if waiting}
@@ -163,8 +156,7 @@ def _finish(merge: FileMerge, exported: set[str], code: UserCode) -> Outcome:
         and b"\r" not in (before or b"")
     ):
         after = wanted.text.encode() or None
-        entries = _entries(wanted, merge.generated) if after else {}
-        return Outcome(Change(merge.path, before, after), entries)
+        return Outcome(code.change(merge.path, after), _entries(wanted))
     merge.fill_emptied_classes()
     try:
         file = merge.mine.edited(merge.edits)
@@ -181,11 +173,7 @@ def _finish(merge: FileMerge, exported: set[str], code: UserCode) -> Outcome:
         ) from error
     entries = merge.entries | {each.key: _ADDED for each in added}
     if not wanted.text and not file.text.strip():
-        return Outcome(Change(merge.path, before, None), {})
+        return Outcome(code.change(merge.path, None), {})
     after = before if file is merge.mine else code.encoded(merge.path, file.text)
-    as_generated = fingerprint.of_python(wanted.text)
-    is_as_generated = (
-        fingerprint.of_python(file.between(0, len(file.lines))) == as_generated
-    )
-    change = Change(merge.path, before, after, precious=not is_as_generated)
-    return Outcome(change, entries, not is_as_generated)
+    is_users = of_python(file.between(0, len(file.lines))) != of_python(wanted.text)
+    return Outcome(code.change(merge.path, after, precious=is_users), entries)

@@ -10,8 +10,8 @@ from twfgen.emit.project.support import runtime_modules
 from twfgen.emit.support_folder import SUPPORT, located
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.lock import Entries
-from twfgen.project.merging.imports import PyImport, imports_in, module_stem, wrapped
-from twfgen.project.merging.python_file import Edit, PythonFile
+from twfgen.project.merging.imports import module_stem, wrapped
+from twfgen.project.merging.python_file import Edit, PyImport, PythonFile, imports_in
 from twfgen.settings import Settings
 
 _WRITTEN_FOR_THE_DESIGN = ("_calls", "_ids", "_signatures")
@@ -96,13 +96,11 @@ def _moved_imports(
     if not any(map(_has_moved, re.findall(r"(?:\.|import |, )(_[a-z]\w*)", file.text))):
         return
     try:
-        statements = [
-            each for each in ast.walk(file.tree) if isinstance(each, ast.stmt)
-        ]
+        statements = [e for e in ast.walk(file.tree) if isinstance(e, ast.stmt)]
     except (SyntaxError, ValueError, RecursionError):
         return
     for statement in statements:
-        for each, _ in imports_in(statement):
+        for each in imports_in(statement):
             is_ours = each.module.partition(".")[0] in (package, "")
             if is_ours and (_has_moved(each.module) or _has_moved(each.name)):
                 yield statement, each

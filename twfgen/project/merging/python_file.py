@@ -44,6 +44,22 @@ class PyDefinition:
     """Members that a later one of the same key replaces."""
 
 
+class PyImport(NamedTuple):
+    """`name` is "" for a plain `import module`."""
+
+    module: str
+    name: str
+    alias: str
+
+    @property
+    def binds(self) -> str:
+        return self.alias or self.name or self.module.partition(".")[0]
+
+    @property
+    def key(self) -> str:
+        return " ".join(["import", *filter(None, self)])
+
+
 class Edit(NamedTuple):
     start: int
     end: int
@@ -57,13 +73,6 @@ class PythonFile:
         self.text = text
         self.lines = io.StringIO(text, newline="").readlines()
 
-    @classmethod
-    def parse(cls, text: str) -> PythonFile:
-        """Raises SyntaxError now, instead of when the tree is first needed."""
-        file = cls(text)
-        _ = file.tree
-        return file
-
     @cached_property
     def tree(self) -> ast.Module:
         with warnings.catch_warnings(action="ignore"):
@@ -72,6 +81,15 @@ class PythonFile:
     @cached_property
     def definitions(self) -> dict[str, PyDefinition]:
         return {each.key: each for each in self._outline}
+
+    @cached_property
+    def imports(self) -> dict[PyImport, ast.alias]:
+        found = map(imports_in, _top_level(self.tree.body))
+        return {each: alias for listed in found for each, alias in listed.items()}
+
+    @cached_property
+    def defined_names(self) -> set[str]:
+        return {_identify(each, None)[0] for each in _top_level(self.tree.body)}
 
     @cached_property
     def _outline(self) -> list[PyDefinition]:
@@ -106,6 +124,9 @@ class PythonFile:
 
     def between(self, start: int, end: int) -> str:
         return "".join([line.rstrip("\r\n") + "\n" for line in self.lines[start:end]])
+
+    def own_text(self, definition: PyDefinition) -> str:
+        return self.between(definition.comments_start, definition.own_end)
 
     def edited(self, edits: list[Edit]) -> PythonFile:
         """Edits that start at one line are made in the order given, insertions first."""
@@ -271,14 +292,20 @@ def _may_quote_names(each: ast.AST) -> ast.expr | None:
     return getattr(each, "annotation", None) or getattr(each, "returns", None)
 
 
-def top_level(body: Iterable[ast.AST]) -> Iterator[ast.stmt]:
+def imports_in(statement: ast.AST) -> dict[PyImport, ast.alias]:
+    match statement:
+        case ast.Import(names):
+            return {PyImport(e.name, "", e.asname or ""): e for e in names}
+        case ast.ImportFrom(module, names, level):
+            dotted = "." * level + (module or "")
+            return {PyImport(dotted, e.name, e.asname or ""): e for e in names}
+    return {}
+
+
+def _top_level(body: Iterable[ast.AST]) -> Iterator[ast.stmt]:
     """The statements that run on import, those under `if`, `try` and `with` too."""
     for each in body:
         if isinstance(each, ast.If | ast.Try | ast.With | ast.ExceptHandler):
-            yield from top_level(ast.iter_child_nodes(each))
+            yield from _top_level(ast.iter_child_nodes(each))
         elif isinstance(each, ast.stmt):
             yield each
-
-
-def defined_names(body: list[ast.stmt]) -> set[str]:
-    return {_identify(statement, None)[0] for statement in top_level(body)}

@@ -185,10 +185,8 @@ def _union(annotation: ast.expr | None) -> _Union:
 
 def _takes(target: _Union, source: _Union) -> bool:
     def takes(wide: _Type, narrow: _Type) -> bool:
-        is_same = wide.name == narrow.name or (wide.name, narrow.name) == (
-            "float",
-            "int",
-        )
+        is_widened = (wide.name, narrow.name) == ("float", "int")
+        is_same = wide.name == narrow.name or is_widened
         return is_same and all(map(_takes, wide.items, narrow.items))
 
     return _ANY in target | source or all(

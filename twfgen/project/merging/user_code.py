@@ -15,12 +15,12 @@ from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder, as_text
 from twfgen.project.disk.transaction import Change
 from twfgen.project.merging.git_conflicts import reconciled
-from twfgen.project.merging.imports import PyImport, imports_of, module_stem
+from twfgen.project.merging.imports import module_stem
 from twfgen.project.merging.moved_modules import with_moved_imports
 from twfgen.project.merging.python_file import (
     PyDefinition,
+    PyImport,
     PythonFile,
-    defined_names,
     last_name,
     mentions,
 )
@@ -44,15 +44,19 @@ class UserCode:
     ) -> None:
         self.folder, self.settings, self.recorded = folder, settings, recorded
         self._twfgens = twfgens
-        self.on_disk: dict[str, bytes | None] = {}
+        self._on_disk: dict[str, bytes | None] = {}
         self._contents: dict[str, bytes | None] = {}
         self._parsed: dict[str, PythonFile] = {}
         self._encodings: dict[str, str] = {}
 
     def content(self, path: str) -> bytes | None:
         if path not in self._contents:
-            self._contents[path] = self.on_disk[path] = self.folder.read(path)
+            self._contents[path] = self._on_disk[path] = self.folder.read(path)
         return self._contents[path]
+
+    def change(self, path: str, after: bytes | None, precious: bool = False) -> Change:
+        """From the file as it is on disk, before `settle` did anything to it."""
+        return Change(path, self._on_disk[path], after, precious)
 
     def settle(self, path: str) -> str:
         """Readies a file that twfgen merges into, and returns where it now is.
@@ -93,7 +97,9 @@ class UserCode:
             try:
                 encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
                 self._encodings[path] = encoding
-                self._parsed[path] = PythonFile.parse(content.decode(encoding))
+                file = PythonFile(content.decode(encoding))
+                _ = file.tree  # Its faults are raised here, and not at its first use.
+                self._parsed[path] = file
             except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
                 if line := first_conflict(as_text(content)):
                     raise ProjectError(
@@ -164,7 +170,7 @@ class UserCode:
         if name in file.definitions:
             return Located(path, file.definitions[name])
         head, _, rest = name.partition(".")
-        for each in imports_of(file) if depth < 20 else ():
+        for each in file.imports if depth < 20 else ():
             if each.binds not in (head, "*"):
                 continue
             if each.name == "*" or not (each.name or each.alias):
@@ -180,7 +186,7 @@ class UserCode:
     def imports_everything_unseen(self, path: str) -> bool:
         return any(
             each.name == "*" and not self._module_path(path, each, [])
-            for each in imports_of(self.parsed(path))
+            for each in self.parsed(path).imports
         )
 
     def inherited(self, located: Located, depth: int = 0) -> Iterator[Located | None]:
@@ -197,7 +203,7 @@ class UserCode:
 
     def binds_otherwise(self, path: str, name: str) -> bool:
         """Whether the name is defined under an `if` or `try`, or by a star import."""
-        in_file = name in defined_names(self.parsed(path).tree.body)
+        in_file = name in self.parsed(path).defined_names
         return in_file or self.resolve(path, name) is not None
 
     def after(self, changes: Iterable[Change]) -> dict[str, bytes]:
@@ -209,9 +215,8 @@ class UserCode:
         return {path: contents[path] or b"" for path in sorted(contents)}
 
     def _module_path(self, path: str, each: PyImport, inner: list[str]) -> str | None:
-        stem = "/".join(
-            [module_stem(path, each.module, self.settings.source_dir), *inner]
-        )
+        module = module_stem(path, each.module, self.settings.source_dir)
+        stem = "/".join([module, *inner])
         for candidate in (f"{stem}/__init__.py", f"{stem}.py"):
             if candidate not in self._twfgens and self.content(candidate) is not None:
                 return candidate
