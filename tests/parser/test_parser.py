@@ -10,7 +10,7 @@ from decimal import Decimal
 import pytest
 
 from twfgen.diagnostics import Diagnostics
-from twfgen.parser import grammar, limits, line_parser, walk
+from twfgen.parser import grammar, limits, walk
 from twfgen.parser import syntax as s
 from twfgen.parser.parse import parse_file, parse_text
 
@@ -74,7 +74,7 @@ def test_every_rule_of_the_grammar_has_a_builder():
     for rule in grammar.parser().rules:
         is_inlined = rule.options.expand1 or rule.origin.name.startswith("_")
         if rule.alias or not is_inlined:
-            assert callable(line_parser.builder(rule.alias or rule.origin.name))
+            assert callable(grammar.builder(rule.alias or rule.origin.name))
 
 
 def test_the_parser_is_cached_with_the_bytecode_and_survives_damage(tmp_path):
@@ -172,6 +172,20 @@ def test_assignments(written, targets, value):
     assert len(nodes) == len(set(nodes))
 
 
+def test_lines_of_one_shape_have_their_own_nodes_and_positions():
+    first, again, other = body("a = f(b)\na = f(b)\ntotal  =  count(items)")
+    assert [show(each.value) for each in (again, other)] == ["f(b)", "count(items)"]
+    names = list(walk.find(s.Name, first, again, other))
+    assert len(set(names)) == 9
+    assert [name.at[1:] for name in names[2::3]] == [(2, 11), (3, 11), (4, 21)]
+
+
+def test_a_compensation_may_be_named_like_a_keyword_and_take_prose():
+    (call,) = body("# twfgen: compensate close(the file)\nactivity Open()")
+    undo = call.directives[0].value
+    assert (undo.name, show(undo.arguments)) == ("close", "<the file>")
+
+
 def test_prose_is_kept_wherever_it_stands():
     line, branch, loop, call, wait, close = body("""
         tell the customer (politely)
@@ -229,6 +243,9 @@ def test_types(written, name):
         ("for (a.b in c):", "(a.b in c)"),
         ("for x in a or b:", "x, (a or b)"),
         ("for each x in xs:", "x, xs"),
+        ("for each (k, v) in m:", "k, v, m"),
+        ("for (k, v in the map):", "k, v, <the map>"),
+        ("for (each not in xs):", "(each not in xs)"),
         ("for (each in xs):", "each, xs"),
         ("for (k, v in m):", "k, v, m"),
         ("for (k, v) in m:", "k, v, m"),

@@ -3,42 +3,28 @@
 Each function is an alias in grammar.lark. A node that is just its parts needs none.
 """
 
-from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any, Literal
 
 from twfgen.diagnostics import Position
 from twfgen.parser import strings, walk
 from twfgen.parser import syntax as s
-from twfgen.parser.errors import Mismatch
-from twfgen.parser.expressions import duration, optional_type
+from twfgen.parser.errors import BadSyntax
+from twfgen.parser.expressions import Expressions, duration, optional_type
 
 Arguments = tuple[s.Argument, ...]
-Parameters = tuple[s.Parameter, ...]
-Expressions = Sequence[s.Expression]
-Types = tuple[s.TypeName, ...]
-Path = Sequence[s.Name]
-HandlerKind = Literal["signal", "query", "update"]
+Path = tuple[s.Name, ...]
 CalleeKind = Literal["activity", "workflow"]
 
 
 # Definitions
 
 
-def import_clause(at: Position, *parts: Any) -> s.Import:
-    *alias, path = parts
-    return s.Import(at, alias[0].name if alias else None, path.value)
+def import_clause(at: Position, alias: str | None, path: s.Constant) -> s.Import:
+    return s.Import(at, alias, str(path.value))
 
 
-def annotation(
-    at: Position, name: str, arguments: Expressions = ()
-) -> tuple[str, Expressions]:
-    return name, arguments
-
-
-def optional_parameter(
-    at: Position, name: str, type: s.TypeName | None = None
-) -> s.Parameter:
+def optional_parameter(at: Position, name: str, type: s.TypeName | None) -> s.Parameter:
     if type is None:
         return s.Parameter(at, name, None, s.Constant(at, None))
     return s.Parameter(at, name, optional_type(at, type))
@@ -54,20 +40,9 @@ def with_default(
     return parameter
 
 
-def handler(
-    at: Position,
-    kind: HandlerKind,
-    name: str,
-    parameters: Parameters,
-    results: Types = (),
-) -> s.Handler:
-    return s.Handler(at, name, parameters, results, kind=kind)
-
-
-def handler_without_parameters(
-    at: Position, kind: HandlerKind, name: str, results: Types = ()
-) -> s.Handler:
-    return handler(at, kind, name, (), results)
+def handler(at: Position, *parts: Any) -> s.Handler:
+    kind, name, parameters, *results = parts
+    return s.Handler(at, name, parameters or (), *results, kind=kind)
 
 
 def async_operation(at: Position, name: str, path: Path) -> s.Operation:
@@ -100,7 +75,7 @@ def call(at: Position, kind: CalleeKind, path: Path, arguments: Arguments) -> s.
 
 def nexus_call(at: Position, endpoint: str, path: Path, arguments: Arguments) -> s.Call:
     if len(path) < 2:
-        raise Mismatch(path[0].at, "expected `Service.Operation`")
+        raise BadSyntax(path[0].at, "expected `Service.Operation`")
     qualifier, service = _qualified(path[:-1])
     where = at._replace(column=at.column + len("nexus "))
     name = strings.template(where, endpoint, quoted=False)
@@ -110,9 +85,13 @@ def nexus_call(at: Position, endpoint: str, path: Path, arguments: Arguments) ->
     )
 
 
+def compensation(at: Position, path: Path, arguments: Arguments) -> s.Call:
+    return call(at, "activity", path, arguments)
+
+
 def detached(at: Position, call: s.Call) -> s.Call:
     if call.kind == "activity":
-        raise Mismatch(at, "only a workflow or a Nexus call can be detached")
+        raise BadSyntax(at, "only a workflow or a Nexus call can be detached")
     call.at, call.detached = at, True
     return call
 
@@ -121,35 +100,26 @@ def detached(at: Position, call: s.Call) -> s.Call:
 
 
 def wait(at: Position, target: s.Target, bindings: Expressions = ()) -> s.Await:
-    return s.Await(at, target, _bound(target, bindings))
+    if bindings and isinstance(target, s.Timer):
+        raise BadSyntax(bindings[0].at, "a timer has no result to bind")
+    if bindings and isinstance(target, s.Call) and target.detached:
+        raise BadSyntax(bindings[0].at, "a detached call has no result to bind")
+    return s.Await(at, target, bindings)
 
 
 def race_case(at: Position, target: s.Target, bindings: Expressions = ()) -> s.Case:
-    return s.Case(at, target, _bound(target, bindings))
+    return s.Case(at, target, wait(at, target, bindings).bindings)
 
 
 def send(at: Position, path: Path, arguments: Arguments) -> s.Send:
     if len(path) < 2:
-        raise Mismatch(path[0].at, "a send names its receiver before the signal")
+        raise BadSyntax(path[0].at, "a send names its receiver before the signal")
     qualifier, _ = _qualified(path[:-1])
-    head, name = path[-2], path[-1].name
-    return s.Send(at, qualifier, head, name, arguments)
+    return s.Send(at, qualifier, path[-2], path[-1].name, arguments)
 
 
 def set_condition(at: Position, kind: str, name: s.Name) -> s.SetCondition:
     return s.SetCondition(at, name, kind == "set")
-
-
-def return_(at: Position, values: Expressions = ()) -> s.Return:
-    return s.Return(at, _spread(values))
-
-
-def switch_case(at: Position, values: Expressions = ()) -> s.SwitchCase:
-    return s.SwitchCase(at, _spread(values))
-
-
-def nothing(at: Position) -> None:
-    return None
 
 
 def loop(at: Position, condition: s.Expression | None = None) -> s.Loop:
@@ -158,68 +128,42 @@ def loop(at: Position, condition: s.Expression | None = None) -> s.Loop:
     return s.Loop(at, condition)
 
 
-def loop_names(at: Position, *names: str) -> list[s.Name]:
-    return [s.Name(at, name) for name in names]
-
-
-def for_each(at: Position, names: list[s.Name], items: s.Expression) -> s.ForEach:
-    key = names[0] if len(names) == 2 else None
-    return s.ForEach(at, names[-1], items, key=key)
+def for_each(
+    at: Position, key: s.Name | None, item: s.Name, items: s.Expression
+) -> s.ForEach:
+    return s.ForEach(at, item, items, key=key)
 
 
 def assign(at: Position, targets: Expressions, values: Expressions) -> s.Assign:
     if len(targets) == 1 and isinstance(targets[0], s.ListOf):
         targets = targets[0].items
-    if not targets or not all(map(_is_place, targets)):
-        raise Mismatch(at, "only a variable, a field or an item can be assigned")
-    value = values[0] if len(values) == 1 else s.ListOf(values[0].at, tuple(values))
-    return s.Assign(at, tuple(targets), value)
+    if not targets or not all(isinstance(walk.root(t), s.Name) for t in targets):
+        raise BadSyntax(at, "only a variable, a field or an item can be assigned")
+    value = values[0] if len(values) == 1 else s.ListOf(values[0].at, values)
+    return s.Assign(at, targets, value)
 
 
 def assign_typed(
     at: Position, name: s.Name, _: s.TypeName, value: s.Expression
 ) -> s.Assign:
-    return assign(at, [name], [value])
+    return s.Assign(at, (name,), value)
 
 
 def assign_in_place(
-    at: Position, target: s.Expression, operator: str, value: s.Expression
+    at: Position, target: s.Expression, operator: str, value: s.Expression | None = None
 ) -> s.Assign:
-    result = s.Binary(at, operator[0], deepcopy(target), value)
-    return assign(at, [target], [result])
-
-
-def step(at: Position, target: s.Expression, operator: str) -> s.Assign:
-    return assign_in_place(at, target, operator, s.Constant(at, 1))
+    """`x += y`, or with no value `x++`."""
+    result = s.Binary(at, operator[0], deepcopy(target), value or s.Constant(at, 1))
+    return assign(at, (target,), (result,))
 
 
 def evaluate(at: Position, value: s.Expression) -> s.Evaluate:
     if not isinstance(value, s.Apply):
-        raise Mismatch(at, "this expression has no effect")
+        raise BadSyntax(at, "this expression has no effect")
     return s.Evaluate(at, value)
 
 
 def _qualified(path: Path) -> tuple[str | None, str]:
     if len(path) > 2:
-        raise Mismatch(path[2].at, "a name takes one qualifier at most")
+        raise BadSyntax(path[2].at, "a name takes one qualifier at most")
     return path[0].name if len(path) == 2 else None, path[-1].name
-
-
-def _bound(target: s.Target, bindings: Expressions) -> tuple[s.Expression, ...]:
-    if bindings and isinstance(target, s.Timer):
-        raise Mismatch(bindings[0].at, "a timer has no result to bind")
-    if bindings and isinstance(target, s.Call) and target.detached:
-        raise Mismatch(bindings[0].at, "a detached call has no result to bind")
-    return tuple(bindings)
-
-
-def _spread(values: Expressions) -> tuple[s.Expression, ...]:
-    """`a, b` whether or not it was written in parentheses."""
-    match values:
-        case [s.ListOf(in_parentheses=True, items=items)]:
-            return items
-    return tuple(values)
-
-
-def _is_place(target: s.Expression) -> bool:
-    return isinstance(walk.root(target), s.Name)

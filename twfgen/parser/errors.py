@@ -1,4 +1,4 @@
-"""The two ways in which parsing fails."""
+"""How parsing fails."""
 
 from twfgen.diagnostics import Position
 
@@ -6,15 +6,12 @@ from twfgen.diagnostics import Position
 class ParseError(Exception):
     """Ends the reading of a definition. Its `args` are those of a diagnostic."""
 
-    def __init__(self, at: Position, code: str, message: str, remedy: str = "") -> None:
+    def __init__(self, at: Position, code: str, message: str, remedy: str) -> None:
         super().__init__(at, code, message, remedy)
-        self.code = code
 
 
-class Mismatch(Exception):
-    """A line is not what its start symbol describes. It may yet be read as prose."""
+class BadSyntax(ParseError):
+    """A line is not what its place calls for. It may yet be read as prose."""
 
-    def __init__(self, at: Position, message: str) -> None:
-        super().__init__(message)
-        self.at = at
-        self.message = message
+    def __init__(self, at: Position, message: str, remedy: str = "") -> None:
+        super().__init__(at, "SYNTAX", message, remedy)

@@ -1,20 +1,20 @@
 """Builds the nodes of expressions and types. Each function is an alias in grammar.lark."""
 
 import re
-from collections.abc import Sequence
 from copy import deepcopy
 from datetime import timedelta
 from decimal import Decimal
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from twfgen.diagnostics import Position
 from twfgen.parser import limits, walk
 from twfgen.parser import syntax as s
-from twfgen.parser.errors import Mismatch
+from twfgen.parser.errors import BadSyntax
 from twfgen.parser.strings import unquote
 
 T = TypeVar("T")
-Entry = tuple[s.Expression, s.Expression | None]
+Expressions = tuple[s.Expression, ...]
+Entries = tuple[tuple[s.Expression, s.Expression | None], ...]
 
 _OPERATORS = {"&&": "and", "||": "or", "===": "==", "!==": "!="}
 _OPERATORS |= {"is": "==", "is not": "!="}
@@ -31,15 +31,8 @@ _GO_TYPES = {
 }
 
 
-# Lists of things
-
-
 def items(at: Position, *items: T) -> tuple[T, ...]:
     return items
-
-
-def pair(at: Position, key: T, value: object = None) -> tuple[T, object]:
-    return key, value
 
 
 # Atoms
@@ -49,16 +42,11 @@ def string(at: Position, literal: str) -> s.Constant:
     return s.Constant(at, unquote(literal))
 
 
-def number(at: Position, text: str) -> s.Constant:
+def number(at: Position, *sign_and_digits: str) -> s.Constant:
+    text = "".join(sign_and_digits)
     limits.NUMBER_DIGITS.check(len(text), at)
-    whole = text.replace("_", "").isdigit()
+    whole = text.lstrip("-").replace("_", "").isdigit()
     return s.Constant(at, int(text) if whole else Decimal(text))
-
-
-def negative_number(at: Position, text: str) -> s.Constant:
-    value = number(at, text).value
-    assert isinstance(value, (int, Decimal))
-    return s.Constant(at, -value)
 
 
 def duration(at: Position, text: str) -> s.Constant:
@@ -79,55 +67,45 @@ def null(at: Position) -> s.Constant:
 # Collections and records
 
 
-def list_of(at: Position, *items: s.Expression) -> s.ListOf:
+def typed_list(at: Position, _: str, items: Expressions = ()) -> s.ListOf:
     return s.ListOf(at, items)
 
 
-def typed_list(at: Position, _: str, *items: s.Expression) -> s.ListOf:
-    return s.ListOf(at, items)
+def tuple_of(at: Position, head: s.Expression, rest: Expressions) -> s.ListOf:
+    return s.ListOf(at, (head, *rest), in_parentheses=True)
 
 
-def tuple_of(
-    at: Position, head: s.Expression, rest: Sequence[s.Expression]
-) -> s.ListOf:
-    made = list_of(at, head, *rest)
-    made.in_parentheses = True
-    return made
+def values(at: Position, *items: s.Expression) -> Expressions:
+    """`a, b` whether or not it was written in parentheses."""
+    match items:
+        case [s.ListOf(in_parentheses=True) as listed]:
+            return listed.items
+    return items
 
 
-def map_of(at: Position, entries: Sequence[Entry]) -> s.MapOf:
+def map_of(at: Position, entries: Entries) -> s.MapOf:
     pairs = []
     for key, value in entries:
-        if value is None:
-            if not isinstance(key, (s.Name, s.Field)):
-                raise Mismatch(key.at, "this entry of a map has no key")
-            value = key
-            key = s.Constant(key.at, key.name)
-        elif isinstance(key, s.Name):
-            key = s.Constant(key.at, key.name)
+        if isinstance(key, s.Name) or (isinstance(key, s.Field) and value is None):
+            key, value = s.Constant(key.at, key.name), value or key
+        elif value is None:
+            raise BadSyntax(key.at, "this entry of a map has no key")
         pairs.append((key, value))
     return s.MapOf(at, tuple(pairs))
 
 
 def typed_map(
-    at: Position,
-    base: s.Expression,
-    key_type: s.Expression,
-    value_type: str,
-    entries: Sequence[Entry],
+    at: Position, base: s.Expression, _: s.Expression, item: str, entries: Entries
 ) -> s.MapOf:
     if not (isinstance(base, s.Name) and base.name == "map"):
-        raise Mismatch(at, f"unexpected `{value_type}`")
+        raise BadSyntax(at, f"unexpected `{item}`")
     return map_of(at, entries)
 
 
-def construct(
-    at: Position, base: s.Expression, entries: Sequence[Entry]
-) -> s.Construct:
-    if not isinstance(base, (s.Name, s.Field)) or (
-        isinstance(base, s.Field) and not isinstance(base.base, s.Name)
-    ):
-        raise Mismatch(at, "only the name of a type can stand before `{`")
+def construct(at: Position, base: s.Expression, entries: Entries) -> s.Construct:
+    package = base.base if isinstance(base, s.Field) else base
+    if not (isinstance(base, s.Name | s.Field) and isinstance(package, s.Name)):
+        raise BadSyntax(at, "only the name of a type can stand before `{`")
     written = {_field_name(key) for key, value in entries if value is not None}
     fields: dict[str, s.Expression] = {}
     numbered = []
@@ -137,7 +115,7 @@ def construct(
             written.add(name)
             numbered += [name] * (name != _implied_name(key))
         elif (name := _field_name(key)) in fields:
-            raise Mismatch(key.at, f"the field `{name}` is given twice")
+            raise BadSyntax(key.at, f"the field `{name}` is given twice")
         fields[name] = value
     return s.Construct(at, base.name, fields, tuple(numbered))
 
@@ -145,11 +123,7 @@ def construct(
 # Operations
 
 
-def positional(at: Position, value: s.Expression) -> s.Argument:
-    return s.Argument(None, value)
-
-
-def by_name(at: Position, name: str, value: s.Expression) -> s.Argument:
+def argument(at: Position, name: str | None, value: s.Expression) -> s.Argument:
     return s.Argument(name, value)
 
 
@@ -167,18 +141,12 @@ def binary(
     return s.Binary(at, _OPERATORS.get(operator, operator), left, right)
 
 
-def between(
-    at: Position,
-    low: s.Expression,
-    below: str,
-    middle: s.Expression,
-    above: str,
-    high: s.Expression,
-) -> s.Binary:
+def between(at: Position, *parts: Any) -> s.Binary:
     """`a < b < c` is `a < b and b < c`, if reading `b` twice does no harm."""
+    low, below, middle, above, high = parts
     called = {getattr(call.function, "name", "") for call in walk.find(s.Apply, middle)}
     if len(list(walk.walk(middle))) > 12 or called - {"len"}:
-        raise Mismatch(at, "this chain of comparisons needs `and`")
+        raise BadSyntax(at, "this chain of comparisons needs `and`")
     upper = binary(middle.at, deepcopy(middle), above, high)
     return s.Binary(at, "and", binary(at, low, below, middle), upper)
 
@@ -186,7 +154,7 @@ def between(
 # Types
 
 
-def named_type(at: Position, names: Sequence[str]) -> s.TypeName:
+def named_type(at: Position, *names: str) -> s.TypeName:
     name = _GO_TYPES.get(".".join(names), names[-1])
     if name in ("list", "List"):
         return list_type(at, _ANY)
@@ -209,10 +177,6 @@ def list_type(at: Position, item: s.TypeName) -> s.TypeName:
     return s.TypeName("bytes") if item.name == "byte" else _of(at, "list", item)
 
 
-def list_of_named_type(at: Position, names: Sequence[str]) -> s.TypeName:
-    return list_type(at, named_type(at, names))
-
-
 def map_type(
     at: Position, key: s.TypeName = _ANY, value: s.TypeName = _ANY
 ) -> s.TypeName:
@@ -220,39 +184,16 @@ def map_type(
 
 
 def generic_type(
-    at: Position, names: Sequence[str], arguments: Sequence[s.TypeName]
+    at: Position, named: s.TypeName, arguments: tuple[s.TypeName, ...]
 ) -> s.TypeName:
-    family = names[-1].lower()
+    family = named.name.lower()
     if family in _LISTS and len(arguments) == 1:
         return list_type(at, arguments[0])
     if family in _MAPS and len(arguments) == 2:
         return map_type(at, *arguments)
     if family in ("optional", "option") and len(arguments) == 1:
         return optional_type(at, arguments[0])
-    return _ANY if family == "tuple" else s.TypeName(names[-1])
-
-
-class DepthCheck:
-    """Refuses an expression as soon as it is too deep for the passes that recurse."""
-
-    _STEP = limits.CHAINED_OPERATORS.most // limits.EXPRESSION_DEPTH.most
-
-    def __init__(self) -> None:
-        self._depths: dict[s.Expression, int] = {}
-
-    def add(self, built: object) -> None:
-        if not isinstance(built, s.Expression):
-            return
-        chained = isinstance(built, s.Binary)
-        below = [self._depths.get(operand, 0) for operand in walk.operands(built)]
-        if chained:
-            depth = max(below[0] + 1, below[1] and below[1] + self._STEP)
-        else:
-            depth = max(below) + self._STEP if below else 0
-        self._depths[built] = depth
-        if depth > limits.CHAINED_OPERATORS.most:
-            limit = limits.CHAINED_OPERATORS if chained else limits.EXPRESSION_DEPTH
-            raise limit.error(built.at)
+    return _ANY if family == "tuple" else named
 
 
 def _of(at: Position, container: str, item: s.TypeName) -> s.TypeName:
@@ -268,7 +209,7 @@ def _field_name(key: s.Expression) -> str:
         return key.name
     if isinstance(key, s.Constant) and isinstance(key.value, str) and key.value:
         return key.value
-    raise Mismatch(key.at, "a field needs a plain name")
+    raise BadSyntax(key.at, "a field needs a plain name")
 
 
 def _implied_name(entry: s.Expression) -> str:

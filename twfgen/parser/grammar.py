@@ -1,10 +1,10 @@
-"""Has lark split a line into tokens, and parse them, by grammar.lark."""
+"""Has lark split a line into tokens and parse them, by grammar.lark, to a node."""
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from importlib.util import cache_from_source
 from pathlib import Path
@@ -12,34 +12,28 @@ from typing import Any
 from unicodedata import is_normalized
 
 import lark
-from lark.parsers.lalr_interactive_parser import InteractiveParser
-from lark.visitors import Transformer_NonRecursive
 
 from twfgen.diagnostics import Position
-from twfgen.parser.errors import Mismatch
-from twfgen.parser.tokens import Token
+from twfgen.parser import builders, expressions, limits, strings, walk
+from twfgen.parser import syntax as s
+from twfgen.parser.errors import BadSyntax
+from twfgen.parser.tokens import Token, with_deployment_name
 
-Build = Callable[[str, Position, list[Any]], Any]
-"""Makes a node from the name of a rule, where it begins, and the nodes of its parts."""
-
-_STARTS = [
-    *["definition", "annotation", "handler", "operation", "setting"],
-    *["worker_entry", "namespace_entry"],
+WITH_VARIABLES = [
     *["statement", "control", "alternative", "race_case", "switch_case", "plain_line"],
-    *["lone_expression", "lone_type", "lone_parameter", "prose_token"],
+    *["compensation", "lone_name", "lone_expression"],
 ]
-_OPTIONS: dict[str, Any] = {
-    "parser": "lalr",
-    "lexer": "basic",
-    "start": _STARTS,
-    "propagate_positions": True,
-    "maybe_placeholders": False,
-}
+"""The start symbols of lines that run, whose strings can therefore name variables."""
+_STARTS = [
+    *["definition", "annotation", "handler", "operation", "setting", "worker_entry"],
+    *["namespace_entry", "lone_type", "lone_parameter", "prose_token"],
+    *WITH_VARIABLES,
+]
+_OPTIONS = {"parser": "lalr", "lexer": "basic", "propagate_positions": True}
 _END = "$END"
 _DESCRIBED = {
     _END: "the end of the line",
     "<": "`<-`",
-    "_EACH_IN": "`in`",
     "NAME": "a name",
     "DEPLOYMENT_NAME": "a name of letters, digits, `-` and `{holes}`",
     "STRING": "a quoted string",
@@ -54,12 +48,12 @@ def parser() -> lark.Lark:
     share. It lies beside this module's bytecode instead, which is trusted already.
     """
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    version = sha256(f"{grammar}{_OPTIONS}{lark.__version__}".encode()).hexdigest()
-    saved = Path(f"{cache_from_source(__file__)}.{version[:16]}.pickle")
+    version = sha256(f"{grammar}{_STARTS}{_OPTIONS}{lark.__version__}".encode())
+    saved = Path(f"{cache_from_source(__file__)}.{version.hexdigest()[:16]}.pickle")
     # A file that is missing, or damaged in whatever way, is made again.
     with suppress(Exception), saved.open("rb") as file:
         return lark.Lark.load(file)
-    built = lark.Lark(grammar, **_OPTIONS)
+    built = lark.Lark(grammar, start=_STARTS, **_OPTIONS)
     if not sys.dont_write_bytecode:
         with suppress(OSError):
             # Another process may be starting too, and must not read half a file.
@@ -71,63 +65,108 @@ def parser() -> lark.Lark:
 
 
 @cache
-def _spellings() -> dict[str, str]:
-    """The text of each keyword and symbol, by lark's name for it."""
-    fixed = (each for each in parser().terminals if each.pattern.type == "str")
-    return {terminal.name: terminal.pattern.value for terminal in fixed}
-
-
-@cache
 def _terminals() -> dict[str, str]:
-    return {text: name for name, text in _spellings().items()}
+    """lark's name for each keyword and symbol."""
+    fixed = (each for each in parser().terminals if each.pattern.type == "str")
+    return {terminal.pattern.value: terminal.name for terminal in fixed}
 
 
 @cache
 def first_words(start: str) -> frozenset[str]:
     """The keywords that a start symbol can begin with."""
     state: Any = parser().parse_interactive(start=start)
-    return frozenset(
-        text for name, text in _spellings().items() if name in state.choices()
-    )
+    return frozenset(t for t, name in _terminals().items() if name in state.choices())
+
+
+@cache
+def builder(alias: str) -> Callable[..., Any]:
+    """The function of that name, or else the class: `await_all` is AwaitAll."""
+    function = getattr(builders, alias, None) or getattr(expressions, alias, None)
+    found: Callable[..., Any] = function or getattr(s, alias.title().replace("_", ""))
+    return found
 
 
 def tokenize(text: str, file: str, line: int) -> list[Token]:
+    return [
+        Token(kind, word, Position(file, line, at)) for kind, word, at in _lex(text)
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _lex(text: str) -> list[tuple[str, str, int]]:
+    """The kind, text and column of each token."""
     tokens = []
     # `Lark.lex` would build its lexer anew for every line.
     lexer: Any = parser().parse_interactive(text, "prose_token").lexer_thread
     for found in lexer.lex(None):
-        kind, word = _spellings().get(found.type, found.type), found.value
+        word = found.value
+        kind = word if _terminals().get(word) == found.type else found.type
         if kind == "WORD" and word.isidentifier() and is_normalized("NFKC", word):
             kind = "NAME"
-        tokens.append(Token(kind, word, Position(file, line, found.column)))
+        tokens.append((kind, word, found.column))
     return tokens
 
 
-def parse(start: str, tokens: Sequence[Token], build: Build) -> Any:
-    """The node that `build` makes of the tokens. Raises Mismatch."""
+def parse(start: str, tokens: list[Token]) -> Any:
+    """The node that the tokens make. Raises BadSyntax."""
+    known = _terminals()
+    shape = tuple(
+        text if kind == "NAME" and text in known else kind for kind, text, _ in tokens
+    )
+    try:
+        trees = _subtrees(start, shape)
+    except lark.UnexpectedToken as error:
+        index = error.token.start_pos or 0
+        if "DEPLOYMENT_NAME" in error.expected and index < len(tokens):
+            tokens = with_deployment_name(tokens, index)
+            if tokens[index].kind == "DEPLOYMENT_NAME":
+                return parse(start, tokens)
+        found = [*tokens, Token(_END, "", tokens[-1].end)][index]
+        raise BadSyntax(found.at, _complaint(found, error.expected)) from None
+    return _build(trees, tokens, start in WITH_VARIABLES)
+
+
+def _build(trees: list[lark.Tree[Any]], tokens: list[Token], has_holes: bool) -> Any:
+    built: dict[int, Any] = {}
+    may_be_deep = len(tokens) > limits.EXPRESSION_DEPTH.most
+    depths: dict[s.Expression, int] = {}
+
+    def value(child: Any) -> Any:
+        is_token = isinstance(child, lark.Token)
+        return tokens[child.start_pos].text if is_token else built.get(id(child))
+
+    for tree in trees:
+        is_template = has_holes and tree.data == "string"
+        build = strings.interpolated if is_template else builder(tree.data)
+        at = tokens[tree.meta.start_pos].at
+        node = built[id(tree)] = build(at, *map(value, tree.children))
+        if may_be_deep and isinstance(node, s.Expression):
+            _check_depth(node, depths)
+    return node
+
+
+@lru_cache(maxsize=4096)
+def _subtrees(start: str, shape: tuple[str, ...]) -> list[lark.Tree[Any]]:
+    """The parse tree's nodes, children first. A token's `start_pos` is its index.
+
+    A shape is a line's keywords, symbols and kinds of token, so many lines share one.
+    """
     state = parser().parse_interactive(start=start)
-    for token in tokens:
-        _feed(state, token)
-    tree = _feed(state, Token(_END, "", tokens[-1].end))
-    return _Builder(tokens[0].at.file, build).transform(tree)
-
-
-def _feed(state: InteractiveParser, token: Token) -> Any:
-    """A name is tried as a keyword first, so it is one only where one can stand."""
-    kind, text, at = token
-    terminals = [_terminals().get(kind, kind)]
-    if kind == "NAME" and text in _terminals():
-        terminals.insert(0, _terminals()[text])
-    for terminal in terminals:
+    for index, word in enumerate([*shape, _END]):
+        terminal = _terminals().get(word, word)
         try:
-            return state.feed_token(lark.Token(terminal, text, 0, at.line, at.column))
-        except lark.UnexpectedToken as error:
-            expected = error.expected
-    raise Mismatch(at, _complaint(token, expected))
+            tree = state.feed_token(lark.Token(terminal, word, index))
+        except lark.UnexpectedToken:
+            if not (word in _terminals() and word.isidentifier()):
+                raise
+            # Where a keyword cannot stand, it is a name.
+            state.feed_token(lark.Token("NAME", word, index))
+    return list(tree.iter_subtrees())
 
 
 def _complaint(token: Token, terminals: set[str]) -> str:
-    expected = sorted(_spellings().get(name, name) for name in terminals)
+    spellings = {name: text for text, name in _terminals().items()}
+    expected = sorted(spellings.get(name, name) for name in terminals)
     at_end = token.kind == _END
     found = _DESCRIBED[_END] if at_end else f"`{token.text[:40]}`"
     if at_end and ":" in expected:
@@ -138,13 +177,16 @@ def _complaint(token: Token, terminals: set[str]) -> str:
     return "the line ends too soon" if at_end else f"unexpected {found}"
 
 
-class _Builder(Transformer_NonRecursive[lark.Token, Any]):
-    def __init__(self, file: str, build: Build) -> None:
-        super().__init__()
-        self._file, self._build = file, build
-
-    def __default__(self, rule: str, parts: list[Any], meta: lark.tree.Meta) -> Any:
-        return self._build(rule, Position(self._file, meta.line, meta.column), parts)
-
-    def __default_token__(self, token: lark.Token) -> Any:
-        return token.value
+def _check_depth(node: s.Expression, depths: dict[s.Expression, int]) -> None:
+    """Refuses an expression as soon as it is too deep for the passes that recurse."""
+    most = limits.CHAINED_OPERATORS.most
+    level = most // limits.EXPRESSION_DEPTH.most
+    below = [depths.get(operand, 0) for operand in walk.operands(node)]
+    if isinstance(node, s.Binary):
+        limit = limits.CHAINED_OPERATORS
+        depths[node] = max(below[0] + 1, below[1] and below[1] + level)
+    else:
+        limit = limits.EXPRESSION_DEPTH
+        depths[node] = max(below) + level if below else 0
+    if depths[node] > most:
+        raise limit.error(node.at)

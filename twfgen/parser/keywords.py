@@ -4,9 +4,10 @@ from typing import Literal
 
 from twfgen.diagnostics import did_you_mean
 from twfgen.parser import syntax as s
-from twfgen.parser.errors import ParseError
+from twfgen.parser.errors import BadSyntax, ParseError
 from twfgen.parser.grammar import first_words
 from twfgen.parser.lines import LogicalLine
+from twfgen.parser.tokens import ASSIGNMENTS
 
 Body = Literal["workflow", "state", "query", "activity", "operation"]
 
@@ -19,9 +20,7 @@ RESERVED = {
 }
 """The words that TWF 0.16 lets no assignment or prose begin with."""
 GIVE_RESULTS = ("activity", "await", "nexus", "workflow")
-_MAKES_A_VARIABLE = frozenset(
-    ["=", ":=", "+=", "-=", "*=", "/=", "%=", "STEP", ".", ","]
-)
+_MAKES_A_VARIABLE = {*ASSIGNMENTS, "STEP", ".", ","}
 _HEADERS_ELSEWHERE = {
     "options": "indent it under the call that it belongs to, or put it first in a handler",
     "default_options": "put it at the top of the workflow or activity",
@@ -67,22 +66,17 @@ def continues_if(line: LogicalLine) -> bool:
 def refuse_misplaced(line: LogicalLine) -> None:
     word = line.word(0)
     if is_handler(line):
-        raise ParseError(
-            line.at,
-            "SYNTAX",
-            f"a {word} handler cannot be declared here",
-            "put it above the workflow's first statement; a case belongs under `await one:`",
-        )
+        message = f"a {word} handler cannot be declared here"
+        remedy = "put it above the workflow's first statement; a case belongs under `await one:`"
+        raise BadSyntax(line.at, message, remedy)
     if line.is_header("id_scheme"):
-        raise ParseError(
-            line.at,
-            "ID_SCHEME_MISPLACED",
-            "an ID scheme cannot stand here",
-            "make it the first line of the workflow",
-        )
+        message = "an ID scheme cannot stand here"
+        remedy = "make it the first line of the workflow"
+        raise ParseError(line.at, "ID_SCHEME_MISPLACED", message, remedy)
     if word in _HEADERS_ELSEWHERE and (line.text.endswith(":") or line.is_header(word)):
-        message = f"`{word}` cannot stand here"
-        raise ParseError(line.at, "SYNTAX", message, _HEADERS_ELSEWHERE[word])
+        raise BadSyntax(
+            line.at, f"`{word}` cannot stand here", _HEADERS_ELSEWHERE[word]
+        )
 
 
 def check_place(line: LogicalLine, statement: s.Statement, body: Body) -> None:
@@ -107,7 +101,7 @@ def check_place(line: LogicalLine, statement: s.Statement, body: Body) -> None:
         remedy = "back the operation with a workflow: `async Name workflow Backing`"
     else:
         return
-    raise ParseError(line.at, "SYNTAX", message, remedy)
+    raise BadSyntax(line.at, message, remedy)
 
 
 def block_remedy(word: str) -> str:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from twfgen.diagnostics import Position
+from twfgen.diagnostics import Diagnostics, Position, did_you_mean
 from twfgen.parser import limits
-from twfgen.parser.errors import ParseError
+from twfgen.parser.errors import BadSyntax, ParseError
 from twfgen.parser.grammar import tokenize
 from twfgen.parser.syntax import Notes
 from twfgen.parser.tokens import CLOSERS, OPENERS, Token, spell
@@ -22,13 +22,16 @@ _PAIRS = {"(": ")", "[": "]", "{": "}"}
 class Comment(NamedTuple):
     at: Position
     text: str
-    gap: bool = False
+    gap: bool
 
 
 class LogicalLine:
     """A line of code, with any further lines that its brackets span."""
 
-    def __init__(self, at: Position, indent: str) -> None:
+    def __init__(
+        self, diagnostics: Diagnostics, at: Position, indent: str = ""
+    ) -> None:
+        self.diagnostics = diagnostics
         self.at = at
         self.indent = indent
         self.last = at.line
@@ -41,10 +44,9 @@ class LogicalLine:
         self.inside: list[str] = []
         """The comments of a block that holds nothing else."""
         self.gap = False
-        self.adjoins = True
-        """Whether no blank line parts it, or its comments, from the line before."""
-        self.directives: list[Comment] = []
-        self.error: ParseError | None = None
+        self.directives: list[LogicalLine] = []
+        """Each holds the tokens that follow a `# twfgen:` above this line."""
+        self.fault: ParseError | None = None
         """On a line in column 1: why the lines under it could not be laid out."""
 
     @property
@@ -61,6 +63,21 @@ class LogicalLine:
 
     def is_header(self, word: str) -> bool:
         return self.tokens[0].text == word and self.word(1) == ":"
+
+    def error(self, code: str, message: str, remedy: str) -> None:
+        self.diagnostics.error(self.at, code, message, remedy)
+
+    def warning(self, code: str, message: str, remedy: str) -> None:
+        self.diagnostics.warning(self.at, code, message, remedy)
+
+    def expect_no_block(self) -> None:
+        if self.children:
+            raise BadSyntax(
+                self.children[0].at,
+                "this line is indented, but the line above it opens no block",
+                did_you_mean(self.children[0].word(0), ["options"])
+                or "line it up with the line above, or put brackets around a long expression",
+            )
 
     def walk(self) -> Iterator["LogicalLine"]:
         yield self
@@ -88,10 +105,9 @@ def begins_definition(text: str) -> bool:
 class Layout:
     """Reads the lines of a file. After an error it skips to the next definition."""
 
-    def __init__(self, source: list[str], file: str) -> None:
-        self.stray_directives: list[Comment] = []
-        """Directives that stand above no line."""
-        self._source = source
+    def __init__(self, diagnostics: Diagnostics, file: str) -> None:
+        self._diagnostics = diagnostics
+        self._source = diagnostics.sources[file]
         self._file = file
         self._next = 0
         self._open: list[LogicalLine] = []
@@ -99,11 +115,9 @@ class Layout:
 
     def roots(self) -> Iterator[LogicalLine]:
         """Each line in column 1, once all that is under it has been read."""
-        source = self._source
         gap = False
-        while self._next < len(source):
-            text = source[self._next].rstrip()
-            self._next += 1
+        while self._next < len(self._source):
+            text = self._take()
             code = text.lstrip()
             if not code:
                 gap = True
@@ -114,8 +128,8 @@ class Layout:
                 self._comments.append(Comment(at, _comment_text(code), gap))
                 gap = False
                 continue
-            line = LogicalLine(at, text[:width])
-            line.gap, line.adjoins, gap = gap, not gap, False
+            line = LogicalLine(self._diagnostics, at, text[:width])
+            line.gap, gap = gap, False
             if self._comments:
                 self._place_comments(line)
             if not width or not self._open:
@@ -126,15 +140,19 @@ class Layout:
                 if width:
                     self._nest(line)
             except ParseError as error:
-                self._open[0].error = error
-                self._skip_to_definition()
-        self._place_comments(LogicalLine(Position(self._file, 0, 0), ""))
+                self._open[0].fault = error
+                while not self._ends_definition():
+                    self._take()
+        self._place_comments(LogicalLine(self._diagnostics, Position(self._file, 0, 0)))
         yield from self._open[:1]
 
-    def _skip_to_definition(self) -> None:
+    def _take(self) -> str:
+        self._next += 1
+        return self._source[self._next - 1].rstrip()
+
+    def _ends_definition(self) -> bool:
         source = self._source
-        while self._next < len(source) and not begins_definition(source[self._next]):
-            self._next += 1
+        return self._next == len(source) or begins_definition(source[self._next])
 
     def _read(self, line: LogicalLine, text: str) -> None:
         """Tokenize a line, and those after it for as long as a bracket is open."""
@@ -152,21 +170,18 @@ class Layout:
             _balance(tokens, brackets)
             if not brackets:
                 break
-            if self._next == len(self._source) or begins_definition(
-                self._source[self._next]
-            ):
+            if self._ends_definition():
                 bracket, _, at = brackets[0]
                 message = f"this `{bracket}` is never closed"
                 raise ParseError(at, "LEX", message, f"add the `{_PAIRS[bracket]}`")
-            text = self._source[self._next].rstrip()
-            self._next += 1
+            text = self._take()
         line.last = self._next
         line.text = text.strip() if line.last == line.at.line else spell(line.tokens)
 
     def _beside(self, line: LogicalLine, comment: Token) -> None:
         at, text = comment.at, _comment_text(comment.text)
         if _DIRECTIVE.match(text):
-            self.stray_directives.append(Comment(at, text))
+            self._report_stray_directive(at)
         elif at.line == line.at.line:
             line.beside = text
         else:
@@ -176,19 +191,12 @@ class Layout:
         """Put an indented line under its parent."""
         opened, indent = self._open, line.indent
         if opened[0] is line:
-            raise ParseError(
-                line.at,
-                "SYNTAX",
-                "this line is indented, but no definition is open",
-                "begin definitions in column 1",
-            )
+            message = "this line is indented, but no definition is open"
+            raise BadSyntax(line.at, message, "begin definitions in column 1")
         if odd := indent.strip(" \t"):
-            raise ParseError(
-                line.at,
-                "LEX",
-                f"the indentation holds the character U+{ord(odd[0]):04X}",
-                "indent with plain spaces or with tabs",
-            )
+            message = f"the indentation holds the character U+{ord(odd[0]):04X}"
+            remedy = "indent with plain spaces or with tabs"
+            raise ParseError(line.at, "LEX", message, remedy)
         while len(opened[-1].indent) >= len(indent):
             opened.pop()
         parent = opened[-1]
@@ -208,18 +216,16 @@ class Layout:
     def _place_comments(self, line: LogicalLine) -> None:
         """Give the waiting comments to this line, or to the blocks that end before it."""
         leading = False
-        line.adjoins &= not any(comment.gap for comment in self._comments)
         comments = self._comments if line.indent else self._without_banners(line)
         for comment in comments:
             ended = None if leading else self._ended_by(comment, line)
             if ended is None and not leading:
                 leading, line.gap = True, comment.gap
-            if directive := _DIRECTIVE.match(comment.text):
+            if marker := _DIRECTIVE.match(comment.text):
                 if ended is None and line.at.line:
-                    text = comment.text[directive.end() :]
-                    line.directives.append(Comment(comment.at, text))
+                    line.directives.append(self._directive(comment, marker.end()))
                 else:
-                    self.stray_directives.append(comment)
+                    self._report_stray_directive(comment.at)
             elif ended is not None:
                 ended.append(comment.text)
             else:
@@ -227,6 +233,21 @@ class Layout:
                     line.above.append("")
                 line.above.append(comment.text)
         self._comments = []
+
+    def _directive(self, comment: Comment, start: int) -> LogicalLine:
+        directive = LogicalLine(self._diagnostics, comment.at)
+        # Blanks stand for the marker, so that the tokens keep their columns.
+        width = len(self._source[comment.at.line - 1].rstrip())
+        tokens = tokenize(
+            comment.text[start:].rjust(width), self._file, comment.at.line
+        )
+        directive.tokens = [token for token in tokens if token.kind != "COMMENT"]
+        return directive
+
+    def _report_stray_directive(self, at: Position) -> None:
+        message = "this directive stands above no statement"
+        remedy = "put it on a line of its own, above the statement and indented like it"
+        self._diagnostics.error(at, "DIRECTIVE_MISPLACED", message, remedy)
 
     def _without_banners(self, line: LogicalLine) -> list[Comment]:
         """The waiting comments, less those about the file or a whole section of it."""
@@ -241,14 +262,11 @@ class Layout:
             banner = (index == 0 and not self._open) or any(
                 _RULER.match(comment.text) for comment in paragraph
             )
-            kept += [
-                comment
-                for comment in paragraph
-                if attached
-                or not banner
-                or comment.at.column > 1
-                or _DIRECTIVE.match(comment.text)
-            ]
+            if banner and not attached:
+                paragraph = [
+                    c for c in paragraph if c.at.column > 1 or _DIRECTIVE.match(c.text)
+                ]
+            kept += paragraph
         return kept
 
     def _ended_by(self, comment: Comment, following: LogicalLine) -> list[str] | None:

@@ -2,24 +2,13 @@
 
 from datetime import timedelta
 from decimal import Decimal
+from functools import partial
 
-from twfgen.diagnostics import Diagnostics, did_you_mean
 from twfgen.parser import strings, walk
 from twfgen.parser import syntax as s
-from twfgen.parser.errors import ParseError
+from twfgen.parser.errors import BadSyntax
 from twfgen.parser.line_parser import attempt, read
 from twfgen.parser.lines import LogicalLine
-
-
-def expect_no_block(line: LogicalLine) -> None:
-    if line.children:
-        raise ParseError(
-            line.children[0].at,
-            "SYNTAX",
-            "this line is indented, but the line above it opens no block",
-            did_you_mean(line.children[0].word(0), ["options"])
-            or "line it up with the line above, or put brackets around a long expression",
-        )
 
 
 def take_options(owner: LogicalLine, word: str = "options") -> tuple[s.Option, ...]:
@@ -33,179 +22,131 @@ def take_options(owner: LogicalLine, word: str = "options") -> tuple[s.Option, .
 
 def read_options(header: LogicalLine) -> tuple[s.Option, ...]:
     if len(header.tokens) > 2:
-        raise ParseError(
-            header.tokens[2].at,
-            "SYNTAX",
-            "options cannot share a line with their header",
-            "put each `key: value` on an indented line of its own",
-        )
-    options = []
-    for line in header.children:
-        if line.is_header("workflow_id"):
-            # The resolver refuses this key, which says more than any fault of its value.
-            options.append(s.Option(line.at, "workflow_id", s.Constant(line.at, "")))
-            continue
-        key, value = read("setting", line)
-        if value is not None:
-            expect_no_block(line)
-            options.append(s.Option(line.at, key, _option_value(key, value)))
-        elif line.children:
-            options.append(s.Option(line.at, key, read_options(line)))
-        else:
-            raise ParseError(
-                line.at, "SYNTAX", f"`{key}` has no value", f"write `{key}: value`"
-            )
-    return tuple(options)
+        message = "options cannot share a line with their header"
+        remedy = "put each `key: value` on an indented line of its own"
+        raise BadSyntax(header.tokens[2].at, message, remedy)
+    return tuple(map(_option, header.children))
 
 
-def _option_value(key: str, value: s.Expression) -> s.Expression:
-    if isinstance(value, s.Constant):
-        if key == "task_queue" and isinstance(value.value, str):
-            template = strings.template(value.at, value.value)
-            if isinstance(template, s.Template) and walk.operands(template):
-                return template
-        return value
-    if isinstance(value, s.Name):
-        return value
-    if isinstance(value, s.ListOf):
-        return s.ListOf(value.at, tuple(_option_value("", v) for v in value.items))
-    if isinstance(value, s.Unary) and value.operator == "-":
-        number = getattr(value.operand, "value", None)
-        if isinstance(number, (int, Decimal, timedelta)):
-            return s.Constant(value.at, -number)
-    raise ParseError(
-        value.at,
-        "SYNTAX",
-        "an option's value cannot be computed",
-        'write a string, number, duration or list; a queue may have holes: "q-{job.kind}"',
-    )
+def _option(line: LogicalLine) -> s.Option:
+    if line.is_header("workflow_id"):
+        # The resolver refuses this key, which says more than any fault of its value.
+        return s.Option(line.at, "workflow_id", s.Constant(line.at, ""))
+    key, value = read("setting", line)
+    if value is None and line.children:
+        return s.Option(line.at, key, read_options(line))
+    if value is None:
+        raise BadSyntax(line.at, f"`{key}` has no value", f"write `{key}: value`")
+    line.expect_no_block()
+    queue = _template(value) if key == "task_queue" else None
+    if isinstance(queue, s.Template) and walk.operands(queue):
+        return s.Option(line.at, key, queue)
+    return s.Option(line.at, key, _literal(value))
 
 
-def read_id_scheme(
-    diagnostics: Diagnostics, line: LogicalLine, workflow: s.Workflow
-) -> s.Template | None:
-    expect_no_block(line)
+def _literal(value: s.Expression) -> s.Expression:
+    match value:
+        case s.Constant() | s.Name():
+            return value
+        case s.ListOf():
+            return s.ListOf(value.at, tuple(map(_literal, value.items)))
+        case s.Unary(operator="-", operand=s.Constant(value=number)):
+            if isinstance(number, int | Decimal | timedelta):
+                return s.Constant(value.at, -number)
+    remedy = 'write a string, number, duration or list; a queue may have holes: "q-{job.kind}"'
+    raise BadSyntax(value.at, "an option's value cannot be computed", remedy)
+
+
+def read_id_scheme(line: LogicalLine, workflow: s.Workflow) -> s.Template | None:
     scheme = _id_template(_value(line))
     if isinstance(scheme, s.Template):
         parameters = [parameter.name for parameter in workflow.parameters]
-        for hole in walk.operands(scheme):
-            root = walk.root(hole)
-            if isinstance(root, s.Name) and root.name not in parameters:
-                scheme = f"`{root.name}` is not a parameter of `{workflow.name}`"
-                break
-        else:
+        names = [name.name for name in walk.find(s.Name, scheme)]
+        unknown = [name for name in names if name not in parameters]
+        if not unknown:
             return scheme
-    diagnostics.error(
-        line.at,
-        "ID_SCHEME_MALFORMED",
-        f"this ID scheme is malformed: {scheme}",
-        'write fixed text and holes that start at a parameter: "order-{order.id}"',
-    )
+        scheme = f"`{unknown[0]}` is not a parameter of `{workflow.name}`"
+    remedy = 'write fixed text and holes that start at a parameter: "order-{order.id}"'
+    line.error("ID_SCHEME_MALFORMED", f"this ID scheme is malformed: {scheme}", remedy)
     return None
 
 
-def read_address(
-    diagnostics: Diagnostics, line: LogicalLine, send: s.Send, has_parent: bool
-) -> None:
+def read_address(line: LogicalLine, send: s.Send, has_parent: bool) -> None:
     """Reads the `id:` and `run_id:` lines under a send."""
-    error = diagnostics.error
+    if line.children:
+        # If the address has a fault, a send with none would be reported again.
+        send.address = s.Constant(line.at, "")
     for index, child in enumerate(line.children):
         line.absorb(child)
+        misplaced = partial(child.error, "ADDRESS_MISPLACED")
         if child.is_header("options"):
-            error(child.at, "ADDRESS_MISPLACED", "a send takes no options", "drop them")
+            misplaced("a send takes no options", "drop them")
             continue
-        if not is_address(child):
-            raise ParseError(
-                child.at,
-                "SYNTAX",
-                "only `id:` and `run_id:` can stand under a send",
-                "line this up with the send",
-            )
-        expect_no_block(child)
+        if not _is_address(child):
+            message = "only `id:` and `run_id:` can stand under a send"
+            raise BadSyntax(child.at, message, "line this up with the send")
         value = _value(child)
-        if index > 1 or child.word(0) != ("id", "run_id")[index]:
+        if (index, child.word(0)) not in ((0, "id"), (1, "run_id")):
             remedy = "write one `id:`, then at most one `run_id:`"
-            error(child.at, "ADDRESS_MISPLACED", "this line is out of order", remedy)
-        elif index == 0:
-            _read_id(diagnostics, child, value, send, has_parent)
-        elif send.address == "parent" or not _is_path(value):
+            misplaced("this line is out of order", remedy)
+        elif index == 1 and (send.address == "parent" or not _is_path(value)):
             message = (
                 "`run_id:` takes a variable or a field, and cannot follow `parent`"
             )
-            error(child.at, "ADDRESS_MISPLACED", message, "write `run_id: found.runId`")
-        else:
+            misplaced(message, "write `run_id: found.runId`")
+        elif index == 1:
             send.run_id = value
-    if line.children and send.address is None:
-        # Its fault is reported; a send with no address would be reported again.
-        send.address = s.Constant(line.at, "")
-
-
-def _read_id(
-    diagnostics: Diagnostics,
-    line: LogicalLine,
-    value: s.Expression | None,
-    send: s.Send,
-    has_parent: bool,
-) -> None:
-    if isinstance(value, s.Name) and value.name == "parent":
-        send.address = "parent"
-        if not has_parent:
-            diagnostics.error(
-                line.at,
-                "ADDRESS_MISPLACED",
-                "a Nexus operation has no parent",
-                "address the workflow by its ID",
+        elif isinstance(value, s.Name) and value.name == "parent":
+            send.address = "parent"
+            if not has_parent:
+                remedy = "address the workflow by its ID"
+                misplaced("a Nexus operation has no parent", remedy)
+        elif _is_path(value):
+            send.address = value
+        elif isinstance(template := _id_template(value), s.Template):
+            send.address = template
+        else:
+            remedy = 'write a template such as "order-{id}", a variable with the whole ID, or `parent`'
+            child.error(
+                "ID_VALUE_MALFORMED", f"this ID is malformed: {template}", remedy
             )
-    elif _is_path(value):
-        send.address = value
-    elif isinstance(template := _id_template(value), s.Template):
-        send.address = template
-    else:
-        diagnostics.error(
-            line.at,
-            "ID_VALUE_MALFORMED",
-            f"this ID is malformed: {template}",
-            'write a template such as "order-{id}", a variable with the whole ID, or `parent`',
-        )
 
 
-def is_address(line: LogicalLine) -> bool:
+def drop_addresses(line: LogicalLine, starts_workflow: bool = False) -> None:
+    """Reports and removes `id:` lines under something that is no send."""
+    for child in filter(_is_address, line.children):
+        if starts_workflow:
+            remedy = 'give the workflow an `id_scheme: "name-{parameter}"`'
+            child.error(
+                "ID_AT_START", "a start cannot choose the workflow's ID", remedy
+            )
+        else:
+            child.error("ADDRESS_MISPLACED", "only a send has an address", "drop it")
+    line.children = [child for child in line.children if not _is_address(child)]
+
+
+def _is_address(line: LogicalLine) -> bool:
     return line.is_header("id") or line.is_header("run_id")
 
 
-def drop_addresses(
-    diagnostics: Diagnostics, line: LogicalLine, starts_workflow: bool
-) -> None:
-    """Reports and removes `id:` lines under something that is no send."""
-    for child in filter(is_address, line.children):
-        if starts_workflow:
-            diagnostics.error(
-                child.at,
-                "ID_AT_START",
-                "a start cannot choose the workflow's ID",
-                'give the workflow an `id_scheme: "name-{parameter}"`',
-            )
-        else:
-            diagnostics.error(
-                child.at, "ADDRESS_MISPLACED", "only a send has an address", "drop it"
-            )
-    line.children = [child for child in line.children if not is_address(child)]
-
-
 def _value(line: LogicalLine) -> s.Expression | None:
+    line.expect_no_block()
     setting: tuple[str, s.Expression | None] | None = attempt("setting", line)
     return setting[1] if setting else None
 
 
+def _template(value: s.Expression | None) -> s.Template | str:
+    """The template that a value spells, or else what is wrong with it."""
+    if isinstance(value, s.Constant) and isinstance(value.value, str):
+        return strings.template(value.at, value.value)
+    return "it is not a quoted string"
+
+
 def _id_template(value: s.Expression | None) -> s.Template | str:
-    if not (isinstance(value, s.Constant) and isinstance(value.value, str)):
-        return "it is not a quoted string"
-    template = strings.template(value.at, value.value)
-    if isinstance(template, s.Template) and len(template.parts) == len(
-        walk.operands(template)
-    ):
-        return "it has no fixed text"
-    return template
+    template = _template(value)
+    if isinstance(template, str) or any(isinstance(p, str) for p in template.parts):
+        return template
+    return "it has no fixed text"
 
 
 def _is_path(value: s.Expression | None) -> bool:

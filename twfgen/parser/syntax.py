@@ -75,9 +75,8 @@ class Construct(Syntax):
 
 
 class ListOf(Syntax):
-    items: tuple[Expression, ...]
-    in_parentheses = False
-    """`(a, b)`, not `[a, b]`. Not a field: only the parser cares."""
+    items: tuple[Expression, ...] = ()
+    in_parentheses: bool = False
 
 
 class MapOf(Syntax):
@@ -152,12 +151,9 @@ class Notes(NamedTuple):
 
 
 class Directive(Syntax):
-    """`# twfgen: compensate|catch|retry ...`; the parser itself applies `allow`.
+    """`# twfgen: KIND VALUE`, for a kind in directives.py that has an argument."""
 
-    `value` is a Call for `compensate`, and a Name for the others.
-    """
-
-    kind: Literal["compensate", "catch", "retry"]
+    kind: str
     value: Call | Name
 
 
@@ -194,6 +190,7 @@ class _Statement(Syntax):
     text: str = ""
     """The statement's own logical line, without indentation or comment."""
     notes: Notes = Notes()
+    directives: tuple[Directive, ...] = ()
     commits: bool = False
     """Whether `# twfgen: commit` stands above it."""
 
@@ -214,13 +211,11 @@ class Await(_Statement):
 
     target: Target
     bindings: tuple[Expression, ...] = ()
-    directives: tuple[Directive, ...] = ()
 
 
 class Promise(_Statement):
     name: Name
     target: Call | Timer | Arrival
-    directives: tuple[Directive, ...] = ()
 
 
 class Case(_Statement):
@@ -229,7 +224,6 @@ class Case(_Statement):
     target: Target | AwaitAll
     bindings: tuple[Expression, ...]
     body: Block = _block()
-    directives: tuple[Directive, ...] = ()
 
 
 class AwaitOne(_Statement):
@@ -267,7 +261,7 @@ class If(_Statement):
 class SwitchCase(_Statement):
     """`values` is empty for `else:`, which comes last."""
 
-    values: tuple[Expression, ...]
+    values: tuple[Expression, ...] = ()
     body: Block = _block()
 
 
@@ -302,7 +296,7 @@ class Close(_Statement):
 
 
 class Return(_Statement):
-    values: tuple[Expression, ...]
+    values: tuple[Expression, ...] = ()
 
 
 class Break(_Statement):
@@ -382,7 +376,9 @@ class Parameter(Syntax):
 
 class _Definition(Syntax):
     name: str
-    notes: Notes = field(default=Notes(), kw_only=True)
+    _: KW_ONLY
+    notes: Notes = Notes()
+    directives: tuple[Directive, ...] = ()
 
 
 class _Routine(_Definition):
@@ -411,7 +407,6 @@ class Workflow(_Routine):
 class Activity(_Routine):
     pseudocode: tuple[str, ...] = ()
     """The body's lines and comments, four spaces to a level, without its options."""
-    directives: tuple[Directive, ...] = ()
 
 
 class Reference(Syntax):

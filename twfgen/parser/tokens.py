@@ -9,6 +9,7 @@ from twfgen.diagnostics import Position
 
 OPENERS = frozenset("([{")
 CLOSERS = frozenset(")]}")
+ASSIGNMENTS = ("=", ":=", "+=", "-=", "*=", "/=", "%=")
 _DEPLOYMENT_NAME = re.compile(
     r"(?:[A-Za-z_]|(?={))(?:[\w-]|{[A-Za-z_]\w*})+|[A-Za-z_]", re.ASCII
 )
@@ -23,11 +24,7 @@ class Token(NamedTuple):
 
     @property
     def end(self) -> Position:
-        return self.at._replace(column=self.at.column + len(self.text))
-
-
-def symbol(text: str, at: Position) -> Token:
-    return Token(text, text, at)
+        return Position(self.at.file, self.at.line, self.at.column + len(self.text))
 
 
 def spell(tokens: Sequence[Token]) -> str:
@@ -38,10 +35,6 @@ def spell(tokens: Sequence[Token]) -> str:
         hugs = is_wrapped and (left.kind in OPENERS or right.kind in CLOSERS)
         words.append(right.text if hugs or left.end == right.at else " " + right.text)
     return "".join(words)
-
-
-def merged(kind: str, tokens: Sequence[Token]) -> Token:
-    return Token(kind, spell(tokens), tokens[0].at)
 
 
 def outermost(tokens: Sequence[Token]) -> Iterator[tuple[int, str]]:
@@ -69,28 +62,6 @@ def with_deployment_name(tokens: list[Token], start: int) -> list[Token]:
         if tokens[end].kind in (":", "(", "."):
             break
         end += 1
-    if end > len(tokens):
-        return tokens
-    name = merged("DEPLOYMENT_NAME", tokens[start:end])
-    if not _DEPLOYMENT_NAME.fullmatch(name.text):
-        name = name._replace(kind="OTHER")
-    return [*tokens[:start], name, *tokens[end:]]
-
-
-def with_each_in(tokens: list[Token]) -> list[Token]:
-    """Marks the `in` of `for (item in items)`, and drops the `each` of `for each`."""
-    words = [token.text for token in tokens[:8]]
-    if "in" not in words:
-        return tokens
-    index = words.index("in")
-    head = tokens[1:index]
-    names = [token for token in head if token.kind == "NAME"]
-    if len(names) > 1 and names[0].text == "each":
-        following = head[head.index(names[0]) + 1]
-        if following.kind != ",":
-            head.remove(names[0])
-    shape = "".join("n" if token.kind == "NAME" else token.kind for token in head)
-    if shape not in ("n", "(n", "n,n", "(n,n", "(n,n)") or head[-1].text == "not":
-        return tokens
-    each_in = tokens[index]._replace(kind="_EACH_IN")
-    return [tokens[0], *head, each_in, *tokens[index + 1 :]]
+    text = spell(tokens[start:end])
+    kind = "DEPLOYMENT_NAME" if _DEPLOYMENT_NAME.fullmatch(text) else "OTHER"
+    return [*tokens[:start], Token(kind, text, tokens[start].at), *tokens[end:]]
