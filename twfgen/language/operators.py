@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from twfgen.language.types import (
     ANY,
+    BOOL,
     DECIMAL,
     DURATION,
     FLOAT,
@@ -34,14 +35,22 @@ def as_number(shape: Type) -> Type:
     return shape if shape.kind in NUMERIC else NUMBER
 
 
-def arithmetic(
+def operand_types(
     operator: str, left: Type, right: Type, is_exact: bool = False
 ) -> OperandTypes:
-    """Anything but `list + x`. A string result joins text; `any` is left to run time.
+    """Of an ordering, or of arithmetic but for `list + x`. `any` is left to run time.
 
     `is_exact` asks for a decimal result, whatever kinds of number the operands are.
     """
     kinds = left.kind, right.kind
+    if operator in ORDERINGS:
+        for common in (TIME, DURATION):
+            if common.kind in kinds:
+                return OperandTypes(common, common, BOOL)
+        if {*kinds} & {*NUMERIC}:
+            return operand_types("-", left, right)._replace(result=BOOL)
+        common = STRING if "string" in kinds else ANY
+        return OperandTypes(common, common, BOOL)
     if operator == "+":
         if "string" in kinds:
             return OperandTypes(STRING, STRING, STRING)
@@ -74,14 +83,3 @@ def arithmetic(
 
 def _factor(shape: Type) -> Type:
     return FLOAT if shape.kind == "decimal" else as_number(shape)
-
-
-def ordering(left: Type, right: Type) -> tuple[Type, Type]:
-    """What the sides of `<` are brought to; `any` is left to run time."""
-    kinds = left.kind, right.kind
-    for common in (TIME, DURATION):
-        if common.kind in kinds:
-            return common, common
-    if {*kinds} & {*NUMERIC}:
-        return arithmetic("-", left, right)[:2]
-    return (STRING, STRING) if "string" in kinds else (ANY, ANY)

@@ -31,6 +31,7 @@ class Type(NamedTuple):
     - record, alias: see `name` in the `TypeTable`
     - promise: of `items[0]`; `name` is "child" if it can be signalled
     - unknown: no evidence yet; it never leaves inference
+    - generic: only in the signature of a built-in
     """
 
     kind: str
@@ -63,7 +64,8 @@ ANY, UNKNOWN = Type("any"), Type("unknown")
 NULL = Type("null", null=Null.BY_DESIGN)
 
 PROBLEM = Type("record", name="twfgen.Problem")
-"""What a `catch` directive binds: string fields `type` and `message`."""
+"""What a `catch` directive binds."""
+PROBLEM_FIELDS = {"type": STRING, "message": STRING}
 
 NUMERIC = ("int", "number", "float", "decimal")
 """Each of these holds those before it."""

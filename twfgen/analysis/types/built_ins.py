@@ -1,84 +1,96 @@
-"""The types of calls of built-ins.
+"""Types a call of a built-in by its signature in the table."""
 
-One whose row in the table has a `result` needs nothing here. The rest are generic.
-"""
-
-from functools import partial
+from collections import defaultdict
 
 from twfgen.analysis.types import rules
 from twfgen.analysis.types.constraints import (
     COMPUTED_WITH,
-    Demand,
-    Evidence,
     Solver,
     TypeVariable,
+    hinted,
     is_known,
+    passed,
 )
 from twfgen.language import operators
 from twfgen.language import types as t
-from twfgen.language.built_ins import BuiltIn
+from twfgen.language.built_ins import ORDERED, SIGNED, BuiltIn, T
 from twfgen.language.types import Type
 
 
 def result(
-    solver: Solver, function: BuiltIn, arguments: list[TypeVariable]
+    solver: Solver, function: BuiltIn, given: list[TypeVariable]
 ) -> TypeVariable:
-    if function.result:
-        for argument, parameter in zip(arguments, function.parameters, strict=True):
-            solver.demand(argument, Demand(Evidence.PASSED, parameter))
-        return TypeVariable(function.result)
-    match function.name:
-        case "len":
-            return TypeVariable(t.INT)
-        case "range":
-            for argument in arguments:
-                solver.demand(argument, Demand(Evidence.PASSED, t.INT))
-            return TypeVariable(t.list_of(t.INT))
-        case "abs":
-            return rules.signed(solver, arguments[0])
-        case "sum":
-            total = rules.signed(solver, _operands(solver, arguments)[0])
-            solver.calculations.add(total)
-            return total
-        case "min" | "max":
-            return _extreme(solver, _operands(solver, arguments))
-    raise AssertionError(f"`{function.name}` has neither a result nor a rule")
+    overloads = function.overloads(len(given))
+    if len(overloads) == 1:
+        return _call(solver, overloads[0], given)
+    typevar, applied = TypeVariable(), []
+    if all(each.result == function.result for each in overloads):
+        typevar.type = t.UNKNOWN if _is_generic(function.result) else function.result
+
+    def choose(*shapes: Type) -> None:
+        chosen = function.overload_for(shapes)
+        if is_known(shapes[0]) and chosen not in applied:
+            applied.append(chosen)
+            solver.flow(_call(solver, chosen, given), typevar)
+
+    solver.on_shapes(choose, *given)
+    return typevar
 
 
-def appended(
-    solver: Solver, items: TypeVariable, added: list[TypeVariable]
-) -> TypeVariable:
-    longer = TypeVariable()
-    tail, kept = rules.container(solver, "list", added), rules.item_of(solver, items)
-    solver.flow(tail, longer, is_local=True)
-    solver.watch(lambda: solver.give(longer, t.list_of(kept.type)), kept)
-    solver.pass_back(longer, items, is_local=True)
-    return longer
+def _is_generic(type_: Type) -> bool:
+    return type_.kind == "generic" or any(map(_is_generic, type_.items))
 
 
-def _operands(solver: Solver, arguments: list[TypeVariable]) -> list[TypeVariable]:
-    """A lone argument is a list of them."""
-    if len(arguments) > 1:
-        return arguments
-    item = rules.item_of(solver, arguments[0])
-    solver.demand(item, COMPUTED_WITH)
-    return [item]
+def _call(solver: Solver, function: BuiltIn, given: list[TypeVariable]) -> TypeVariable:
+    operands: dict[Type, list[TypeVariable]] = defaultdict(list)
+
+    def take(pattern: Type, value: TypeVariable) -> None:
+        if pattern != T:
+            solver.demand(value, COMPUTED_WITH)
+        if pattern.kind == "generic":
+            operands[pattern].append(value)
+        elif _is_generic(pattern):
+            is_a_list = pattern.kind == "list"
+            take(pattern.item, rules.item_of(solver, value, is_a_list=is_a_list))
+        elif pattern != t.ANY:
+            solver.demand(value, passed(pattern))
+
+    def made(pattern: Type) -> TypeVariable:
+        if not _is_generic(pattern):
+            return TypeVariable(pattern)
+        if pattern.kind == "tuple":
+            return rules.together(solver, [*map(made, pattern.items)])
+        if pattern.items:
+            return rules.container(solver, pattern.kind, [made(pattern.item)])
+        if pattern == ORDERED:
+            return _extreme(solver, operands[pattern])
+        common = TypeVariable()
+        for operand in operands[pattern]:
+            solver.flow(operand, common, is_local=True)
+        return rules.signed(solver, common) if pattern == SIGNED else common
+
+    for pair in zip(function.parameters_for(len(given)), given, strict=True):
+        take(*pair)
+    typevar = made(function.result)
+    if function.adds_up:
+        solver.calculations.add(typevar)
+    return typevar
 
 
 def _extreme(solver: Solver, operands: list[TypeVariable]) -> TypeVariable:
-    chosen = rules.derived(solver, partial(_common_type, solver), *operands)
+    """One of several values that are compared, and are each brought to its type."""
+
+    def common_type(*shapes: Type) -> Type:
+        if not all(map(is_known, shapes)):
+            return t.UNKNOWN
+        common = shapes[0]
+        for shape in shapes:
+            common = solver.join(*operators.operand_types("<", common, shape)[:2])
+        return t.NUMBER if common.kind == "any" else common
+
+    chosen = rules.derived(solver, common_type, *operands)
     for operand, other in zip(operands, [*operands[1:], operands[0]], strict=True):
         rules.alike(solver, operand, other)
-        solver.demand(operand, Demand(Evidence.HINTED, t.NUMBER))
+        solver.demand(operand, hinted(t.NUMBER))
         solver.pass_back(chosen, operand, is_local=False)
     return chosen
-
-
-def _common_type(solver: Solver, *shapes: Type) -> Type:
-    """The type of `min` or `max`, to which each argument is brought."""
-    if not all(map(is_known, shapes)):
-        return t.UNKNOWN
-    common = shapes[0]
-    for shape in shapes:
-        common = solver.join(*operators.ordering(common, shape))
-    return t.NUMBER if common.kind == "any" else common

@@ -12,11 +12,13 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import field
 from enum import IntEnum
+from functools import partial
 from typing import Literal, NamedTuple
 
 from twfgen.analysis.design import Package
 from twfgen.analysis.resolve.packages import unused_name
-from twfgen.language.types import ANY, NUMBER, NUMERIC, PROBLEM, UNKNOWN, Null, Type
+from twfgen.language import types as t
+from twfgen.language.types import ANY, NUMBER, NUMERIC, UNKNOWN, Null, Type
 from twfgen.node import node
 from twfgen.parser.syntax import TypeName
 
@@ -63,6 +65,11 @@ class Demand(NamedTuple):
     typevar: TypeVariable | None = None
 
 
+passed = partial(Demand, Evidence.PASSED)
+used = partial(Demand, Evidence.USED)
+hinted = partial(Demand, Evidence.HINTED)
+likely = partial(Demand, Evidence.LIKELY)
+TESTED = Demand(Evidence.TESTED)
 COMPUTED_WITH = Demand(Evidence.COMPUTED_WITH)
 
 Rule = Callable[[], None]
@@ -167,9 +174,8 @@ class Solver:
             self.set(self.bodies[name], RECORD)
 
     def field(self, record: str, name: str) -> TypeVariable:
-        if record == PROBLEM.name:
-            is_text = name in ("type", "message")
-            return TypeVariable(Type("string") if is_text else ANY, declared=True)
+        if record == t.PROBLEM.name:
+            return TypeVariable(t.PROBLEM_FIELDS.get(name, ANY), declared=True)
         fields = self.fields[record]
         if name not in fields:
             fields[name] = self.open(record + capitalised(name))
@@ -235,6 +241,14 @@ class Solver:
         for typevar in typevars:
             typevar.rules.append(rule)
         rule()
+
+    def on_shapes(self, react: Callable[..., None], *typevars: TypeVariable) -> None:
+        """Call `react` with their shapes now, and whenever one changes."""
+
+        def rule() -> None:
+            react(*(self.shape(each.type, rule) for each in typevars))
+
+        self.watch(rule, *typevars)
 
     def demand(self, typevar: TypeVariable, demand: Demand) -> None:
         if demand not in typevar.demands:

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import assert_never
 
 from twfgen.analysis.design import Package
-from twfgen.analysis.program import BuiltInCall, Hole, Program, Variable
+from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.scopes.free_names import path_of
 from twfgen.analysis.types import built_ins, rules
 from twfgen.analysis.types.constraints import (
@@ -97,7 +97,9 @@ class ExpressionTypes:
         if expression in program.hole_calls:
             return self._hole(expression)
         if call := program.built_ins.get(expression):
-            return self._built_in(call)
+            return built_ins.result(
+                solver, call.function, [*map(self.of, call.arguments)]
+            )
         match expression:
             case s.Constant():
                 return TypeVariable(constant_type(expression))
@@ -133,15 +135,6 @@ class ExpressionTypes:
                 raise AssertionError("the scopes made this a built-in or a hole")
             case _:
                 assert_never(expression)
-
-    def _built_in(self, call: BuiltInCall) -> TypeVariable:
-        if call.function.name == "append":
-            items, *added = call.arguments
-            return built_ins.appended(
-                self.solver, self.computed(items), [*map(self.of, added)]
-            )
-        arguments = [*map(self.computed, call.arguments)]
-        return built_ins.result(self.solver, call.function, arguments)
 
     def _hole(self, expression: s.Expression) -> TypeVariable:
         hole, arguments = self.program.hole_calls[expression]
@@ -303,7 +296,7 @@ class ExpressionTypes:
                 return t.UNKNOWN
             if operator == "+" and first.kind == "any" and second.kind == "string":
                 return t.ANY
-            return operators.arithmetic(operator, first, second).result
+            return operators.operand_types(operator, first, second).result
 
         def react(demand: Demand) -> None:
             if demand.evidence <= Evidence.HINTED:

@@ -98,12 +98,10 @@ def _misuse(program: Program, expression: s.Binary | s.Field) -> str | None:
         is_test = variable and tests_results(variable, expression.right)
         if is_test or left.kind == "record" == right.kind:
             return None
-    elif operator in operators.ORDERINGS:
-        wanted = operators.ordering(left, right)
-    elif operator in operators.ARITHMETIC:
+    elif operator in (*operators.ORDERINGS, *operators.ARITHMETIC):
         if operator == "+" and (left.kind == "list" or "string" in (left[0], right[0])):
             return None
-        wanted = operators.arithmetic(operator, left, right)[:2]
+        wanted = operators.operand_types(operator, left, right)[:2]
     else:
         return None
     for given, needed in zip((left, right), wanted, strict=True):

@@ -1,5 +1,6 @@
 """Bringing a value from its own type to the one that its place wants."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from decimal import Decimal
 
@@ -59,6 +60,13 @@ def fits(program: Program, given: Type, wanted: Type) -> bool:
     return program.shape(wanted).kind in held_by or _is_same(
         program, given.present(), wanted.present()
     )
+
+
+def together(parts: Sequence[ir.Expression]) -> ir.Expression:
+    """Several values as one."""
+    if len(parts) > 1:
+        return ir.MakeTuple(t.together([each.type for each in parts]), tuple(parts))
+    return parts[0] if parts else NULL
 
 
 def empty_value(program: Program, type_: Type) -> ir.Expression:

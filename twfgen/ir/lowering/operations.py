@@ -1,13 +1,15 @@
 """Lowers operators and built-in functions."""
 
+from typing import Literal
+
 from twfgen import ir
 from twfgen.analysis.program import BuiltInCall
 from twfgen.analysis.scopes.free_names import tests_results
 from twfgen.ir.lowering.coercion import NULL, empty_value
-from twfgen.ir.lowering.values import Use, Values, intrinsic
+from twfgen.ir.lowering.values import Values, intrinsic
 from twfgen.language import operators
 from twfgen.language import types as t
-from twfgen.language.built_ins import BUILT_INS
+from twfgen.language.built_ins import SIZED, T
 from twfgen.language.types import Type, family
 from twfgen.parser import syntax as s
 
@@ -19,56 +21,52 @@ def _computable(values: Values, type_: Type) -> Type:
     return t.NUMBER if shape.kind == "any" else shape
 
 
-def _nonzero(values: Values, expression: s.Expression, wanted: Type) -> ir.Expression:
-    value = values.to(expression, wanted)
-    if isinstance(expression, s.Constant) and expression.value:
+def _checked(
+    values: Values,
+    operand: s.Expression,
+    wanted: Type,
+    that: Literal["nonzero", "nonempty"] | None,
+) -> ir.Expression:
+    value = values.to(operand, wanted)
+    if not that or (isinstance(operand, s.Constant) and operand.value):
         return value
-    return ir.Check(value.type, value, "nonzero", values.label(expression))
+    return ir.Check(value.type, value, that, values.label(operand))
 
 
-def operation(values: Values, expression: s.Expression, use: Use) -> ir.Expression:
+def operation(values: Values, expression: s.Expression, keep: bool) -> ir.Expression:
+    type_ = values.program.types[expression]
     if known := values.program.built_ins.get(expression):
-        return _built_in(values, known, values.types[expression], use != "items")
-    assert isinstance(expression, s.Unary | s.Binary)
-    if isinstance(expression, s.Unary):
-        return _unary(values, expression)
+        return _built_in(values, known, type_)
+    match expression:
+        case s.Unary(operator="not"):
+            return ir.Not(type_, values.condition(expression.operand))
+        case s.Unary(operand=s.Unary(operator="-", operand=twice_negated)):
+            return values.to(twice_negated, _computable(values, type_))
+        case s.Unary(operand=operand):
+            return ir.Negate(type_, values.to(operand, _computable(values, type_)))
+    assert isinstance(expression, s.Binary)
     left, operator, right = expression.left, expression.operator, expression.right
     if operator in operators.EQUALITIES:
-        return equality(values, left, right, operator == "==", use == "truth")
+        return equality(values, left, right, operator == "==")
     if operator in ("in", "not in"):
         return _membership(values, expression)
-    type_, label = values.types[expression], values.label(expression)
-    shapes, own = (values.shape(left), values.shape(right)), values.shape(expression)
-    if operator in operators.ORDERINGS:
-        first, second = operators.ordering(*shapes)
-        if first.kind == "any":
-            sides = values.value(left), values.value(right)
-            return ir.Compare(type_, operator, *sides, True, label)
-        return ir.Compare(
-            type_, operator, values.to(left, first), values.to(right, second)
-        )
-    first, second, result = operators.arithmetic(
-        operator, *shapes, own.kind == "decimal"
+    own = values.shape(expression).kind
+    first, second, result = operators.operand_types(
+        operator, values.shape(left), values.shape(right), own == "decimal"
     )
-    if result.kind == "any" or (first is t.STRING and own.kind == "any"):
-        sides = values.value(left, use == "kept"), values.value(right, use == "kept")
-        return ir.Arithmetic(type_, "+", *sides, True, label)
+    node = ir.Compare if operator in operators.ORDERINGS else ir.Arithmetic
+    if first.kind == "any" or (result.kind, own) == ("string", "any"):
+        keep &= node is ir.Arithmetic
+        sides = values.value(left, keep), values.value(right, keep)
+        return node(type_, operator, *sides, True, values.label(expression))
     if result.kind == "string":
-        return ir.Arithmetic(type_, "+", values.text(left), values.text(right))
-    first_value = values.to(left, first)
-    divides = operator in "/%"
-    last = _nonzero(values, right, second) if divides else values.to(right, second)
-    return ir.Arithmetic(type_, operator, first_value, last)
-
-
-def _unary(values: Values, unary: s.Unary) -> ir.Expression:
-    type_, inner = values.types[unary], unary.operand
-    if unary.operator == "not":
-        return ir.Not(type_, values.condition(inner))
-    wanted = _computable(values, type_)
-    if isinstance(inner, s.Unary) and inner.operator == "-":
-        return values.to(inner.operand, wanted)
-    return ir.Negate(type_, values.to(inner, wanted))
+        return node(type_, operator, values.text(left), values.text(right))
+    return node(
+        type_,
+        operator,
+        values.to(left, first),
+        _checked(values, right, second, "nonzero" if operator in "/%" else None),
+    )
 
 
 def _membership(values: Values, binary: s.Binary) -> ir.Expression:
@@ -78,7 +76,7 @@ def _membership(values: Values, binary: s.Binary) -> ir.Expression:
     if (
         holder.kind in ("list", "map", "string")
         and item.kind == held.kind in ("string", "int")
-        and not (holder.kind == "string" and values.types[binary.left].null)
+        and not (holder.kind == "string" and values.program.types[binary.left].null)
     ):
         return ir.Compare(t.BOOL, binary.operator, left, values.present(binary.right))
     right = values.value(binary.right)
@@ -86,11 +84,7 @@ def _membership(values: Values, binary: s.Binary) -> ir.Expression:
 
 
 def equality(
-    values: Values,
-    left: s.Expression,
-    right: s.Expression,
-    is_equal: bool,
-    as_condition: bool = False,
+    values: Values, left: s.Expression, right: s.Expression, is_equal: bool
 ) -> ir.Expression:
     if isinstance(left, s.Constant) and not isinstance(right, s.Constant):
         left, right = right, left
@@ -105,7 +99,7 @@ def equality(
             truth = values.condition(left)
             if bool(right.value) != is_equal:
                 return ir.Not(t.BOOL, truth)
-            return truth if as_condition else intrinsic("truth", t.BOOL, truth)
+            return intrinsic("truth", t.BOOL, truth)
         if right.value is None:
             operator = "is" if is_equal else "is not"
             return ir.Compare(t.BOOL, operator, values.value(left), NULL)
@@ -126,36 +120,40 @@ def _is_literal(expression: s.Expression) -> bool:
     return isinstance(expression, s.Constant | s.ListOf | s.MapOf)
 
 
-def _built_in(
-    values: Values, call: BuiltInCall, type_: Type, as_list: bool
-) -> ir.Expression:
-    name, given = call
-    function = BUILT_INS["workflow.id" if name == "workflow_id" else name]
-    arguments: list[ir.Expression]
-    if function.result:
-        pairs = zip(given, function.parameters, strict=True)
-        arguments = [
-            values.text(each) if wanted == t.STRING else values.to(each, wanted)
-            for each, wanted in pairs
-        ]
-    elif name == "len":
-        if values.shape(given[0]).kind not in ("list", "map", "string", "bytes"):
-            value, label = values.value(given[0]), values.label(given[0])
-            return intrinsic("dynamic_len", type_, value, label=label)
-        arguments = [values.present(given[0])]
-    elif name == "range":
-        arguments = [values.to(each, t.INT) for each in given[:2]]
-        arguments += (_nonzero(values, step, t.INT) for step in given[2:])
-        numbers = ir.CallBuiltIn(type_, function, tuple(arguments))
-        return intrinsic("list", type_, numbers) if as_list else numbers
-    elif name == "abs" or len(given) > 1:
-        arguments = [values.to(each, _computable(values, type_)) for each in given]
-    else:
-        item = _computable(values, type_)
-        arguments = [values.to(given[0], t.list_of(item))]
-        if name != "sum":
-            items, label = arguments[0], values.label(given[0])
-            arguments = [ir.Check(items.type, items, "nonempty", label)]
-        elif item.kind in ("decimal", "duration"):
-            arguments.append(empty_value(values.program, item))
-    return ir.CallBuiltIn(type_, function, tuple(arguments))
+def _built_in(values: Values, call: BuiltInCall, type_: Type) -> ir.Expression:
+    shapes = [values.shape(each) for each in call.arguments]
+    function = call.function.overload_for(shapes)
+    parameters = function.parameters_for(len(shapes))
+    generics: dict[Type, Type] = {}
+
+    def note(pattern: Type, actual: Type) -> None:
+        if pattern.kind == "generic":
+            generics.setdefault(pattern, actual)
+        for pair in zip(
+            pattern.items, values.program.shape(actual).items, strict=False
+        ):
+            note(*pair)
+
+    def filled(pattern: Type) -> Type:
+        if pattern.kind != "generic":
+            return pattern._replace(items=tuple(map(filled, pattern.items)))
+        actual = generics.get(pattern, t.ANY)
+        return actual if pattern == T else _computable(values, actual)
+
+    def argument(position: int, given: s.Expression) -> ir.Expression:
+        wanted = parameters[position]
+        if wanted == t.STRING:
+            return values.text(given)
+        if wanted == SIZED:
+            return values.present(given)
+        return _checked(values, given, filled(wanted), function.checks.get(position))
+
+    # The result comes first, since its type holds those of all the arguments.
+    for pair in zip((function.result, *parameters), (type_, *shapes), strict=True):
+        note(*pair)
+    arguments = [argument(*each) for each in enumerate(call.arguments)]
+    if function.adds_up and filled(function.result).kind in ("decimal", "duration"):
+        arguments.append(empty_value(values.program, filled(function.result)))
+    label = values.label(call.arguments[0]) if function.can_fail else ""
+    result = ir.CallBuiltIn(type_, function, tuple(arguments), label)
+    return intrinsic("list", type_, result) if function.is_lazy else result

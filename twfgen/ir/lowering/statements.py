@@ -1,233 +1,239 @@
-"""Lowers the statements of one routine: those that compute and steer."""
+"""Lowers the statements of one routine: those that compute, steer and hold blocks."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from typing import assert_never
 
 from twfgen import ir
 from twfgen.analysis.scopes.aliasing import Addition
 from twfgen.analysis.scopes.flow import is_endless
-from twfgen.analysis.types.statements import ending_values
+from twfgen.analysis.scopes.free_names import targets_of
 from twfgen.ir.lowering import waits
-from twfgen.ir.lowering.coercion import NULL
-from twfgen.ir.lowering.context import Context, Lowered, origin_of
+from twfgen.ir.lowering.coercion import coerced, together
+from twfgen.ir.lowering.context import Context, Lowered
 from twfgen.ir.lowering.operations import equality
+from twfgen.ir.lowering.values import without
 from twfgen.language import types as t
-from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
 
 
-def body(context: Context, block: Sequence[s.Statement]) -> Lowered:
+def body(context: Context, lines: Sequence[s.Statement]) -> ir.Block:
     """With the ending that its last line implies."""
-    yield from context.block(block)
-    if context.routine not in context.program.falls_through:
-        return
-    origin = ir.Origin(context.routine.at, "")
-    if context.routine is context.workflow:
-        if context.lifecycle.held and context.lifecycle.set_up_may_last:
-            yield ir.EndSetUp(origin)
-        yield from _finish_handlers(context, origin, None)
-        yield ir.End(origin, ir.Complete(_result(context, context.routine, ())))
-    else:
-        yield ir.Leave(origin, _result(context, context.routine, ()))
+    lowered, lifecycle = [*block(context, lines)], context.lifecycle
+    if context.routine in context.program.falls_through:
+        is_the_body = context.routine is context.workflow
+        if is_the_body and lifecycle.held and lifecycle.set_up_may_last:
+            lowered.append(ir.EndSetUp(context.origin))
+        lowered += waits.ending(context, s.Return(context.routine.at, ()))
+    return tuple(lowered)
 
 
-def line(context: Context, statement: s.Statement) -> Lowered:
-    origin = origin_of(statement)
-    if statement in context.program.unreachable:
-        yield ir.Remark(origin, tuple(each.text for each in statements((statement,))))
+def block(context: Context, lines: Sequence[s.Statement]) -> ir.Block:
+    return tuple(each for line in lines for each in _line(context.at(line), line))
+
+
+def _block_after_bindings(context: Context, line: s.Case | s.ForEach) -> ir.Block:
+    follow = context.storage.consequences(ir.Origin(line.at, ""), targets_of(line))
+    return *follow, *block(context, line.body)
+
+
+def _line(context: Context, line: s.Statement) -> Lowered:
+    origin, storage, lifecycle = context.origin, context.storage, context.lifecycle
+    if line in context.program.unreachable:
+        yield ir.Remark(origin, tuple(each.text for each in statements((line,))))
         return
-    if statement.commits and context.lifecycle.compensates:
+    if line.commits and lifecycle.compensates:
         yield ir.Commit(origin)
-    interrupts = context.in_branch and isinstance(statement, s.Close | s.Return)
-    if context.lifecycle.held and statement in context.lifecycle.ends_set_up:
-        yield from [ir.EndSetUp(origin)] * (not interrupts)
-    match statement:
+    interrupts = context.in_branch and isinstance(line, s.Close | s.Return)
+    if lifecycle.held and line in lifecycle.ends_set_up and not interrupts:
+        yield ir.EndSetUp(origin)
+    match line:
         case s.Assign():
-            yield from _assign(context, origin, statement)
+            yield _assign(context, line)
         case s.SetCondition() | s.DeclareCondition():
-            is_set = isinstance(statement, s.SetCondition) and statement.value
-            stored = context.storage.binding(statement.name, ir.Const(t.BOOL, is_set))
+            is_set = isinstance(line, s.SetCondition) and line.value
+            stored = storage.binding(line.name, ir.Const(t.BOOL, is_set))
             yield ir.Store(origin, stored.place, stored.value)
-            yield from context.storage.consequences(origin, [statement.name])
         case s.Evaluate():
-            yield from _evaluate(context, origin, statement.value)
+            yield from _evaluate(context, line.value)
         case s.Pass():
             yield ir.Remark(origin)
         case s.If():
-            yield _if(context, origin, statement)
+            yield ir.IfElse(origin, tuple(_arms(context, line)))
         case s.Switch():
-            yield _switch(context, origin, statement)
-        case s.ForEach() if statement in context.program.fan_outs:
-            yield from waits.fan_out(context, origin, statement)
-        case s.Loop() | s.ForEach():
-            yield _loop(context, origin, statement)
+            yield _switch(context, line)
+        case s.Loop():
+            test = None if is_endless(line) else line.condition
+            condition = context.values.condition(test) if test else None
+            in_loop = context._replace(fan_out=None)
+            yield ir.While(origin, condition, block(in_loop, line.body))
+        case s.ForEach() if line in context.program.fan_outs:
+            yield _fan_out(context, line)
+        case s.ForEach():
+            yield ir.Iterate(origin, *_for_each(context._replace(fan_out=None), line))
         case s.Break() | s.Continue() if context.fan_out:
-            yield waits.end_of_pass(context, origin, context.fan_out)
+            yield ir.Leave(origin, _pass_result(context, context.fan_out))
         case s.Break() | s.Continue():
-            is_break = isinstance(statement, s.Break)
-            yield ir.Jump(origin, "break" if is_break else "continue")
+            yield ir.Jump(origin, "break" if isinstance(line, s.Break) else "continue")
         case s.Close() | s.Return():
-            yield from _ending(context, origin, statement)
+            yield from waits.ending(context, line)
         case s.Await():
-            yield from waits.wait(context, origin, statement)
+            yield from waits.wait(context, line)
         case s.Promise():
-            yield from waits.launch(context, origin, statement)
+            yield waits.launch(context, line)
         case s.Send():
-            yield from waits.send(context, origin, statement)
+            yield from waits.send(context, line)
         case s.AwaitOne():
-            yield from waits.race(context, origin, statement)
+            yield from _race(context, line)
         case s.AwaitAll():
-            yield from waits.parallel(context, origin, statement)
+            yield from _parallel(context, line)
         case s.Case() | s.SwitchCase():
-            raise AssertionError(f"{statement.at}: a case is not a statement")
+            raise AssertionError(f"{line.at}: a case is not a statement")
         case _:
-            assert_never(statement)
+            assert_never(line)
+    if not isinstance(line, s.ForEach):
+        yield from storage.consequences(origin, targets_of(line))
 
 
-def _assign(context: Context, origin: ir.Origin, statement: s.Assign) -> Lowered:
-    storage, values = context.storage, context.values
-    targets, value = statement.targets, statement.value
-    if added := storage.aliasing.extensions.get(statement):
-        yield _extend(context, origin, targets[0], added)
-    elif len(targets) == 1:
+def _assign(context: Context, line: s.Assign) -> ir.Statement:
+    origin, storage, values = context.origin, context.storage, context.values
+    targets, value = line.targets, line.value
+    if added := storage.aliasing.extensions.get(line):
+        return _extend(context, targets[0], added)
+    if len(targets) == 1:
         place = storage.place(targets[0])
-        yield ir.Store(origin, place, values.to(value, place.type, keep=True))
+        return ir.Store(origin, place, values.to(value, place.type, keep=True))
+    whole: ir.Expression
+    if isinstance(value, s.ListOf) and len(value.items) == len(targets):
+        wanted = t.together([storage.place(each).type for each in targets])
+        pairs = zip(value.items, wanted.items, strict=True)
+        whole = ir.MakeTuple(wanted, tuple(values.to(*p, keep=True) for p in pairs))
     else:
-        whole: ir.Expression
-        if isinstance(value, s.ListOf) and len(value.items) == len(targets):
-            parts = tuple(storage.place(each).type for each in targets)
-            items = map(values.to, value.items, parts, [True] * len(parts))
-            whole = ir.MakeTuple(Type("tuple", parts), tuple(items))
-        else:
-            shape = values.shape(value)
-            parts = (shape.item if shape.kind == "list" else t.ANY,) * len(targets)
-            if shape.kind == "tuple" and len(shape.items) == len(targets):
-                parts = shape.items
-            whole = values.to(value, Type("tuple", parts))
-        yield ir.Unpack(origin, whole, storage.bindings(targets, Type("tuple", parts)))
-    yield from storage.consequences(origin, targets)
+        wanted = values.shape(value)
+        if wanted.kind != "tuple" or len(wanted.items) != len(targets):
+            item = wanted.item if wanted.kind == "list" else t.ANY
+            wanted = t.together([item] * len(targets))
+        whole = values.to(value, wanted)
+    return ir.Unpack(origin, whole, storage.bindings(targets, wanted))
 
 
-def _extend(
-    context: Context, origin: ir.Origin, place: s.Expression, added: Sequence[Addition]
-) -> ir.Extend:
+def _extend(context: Context, place: s.Expression, added: list[Addition]) -> ir.Extend:
     items = context.values.sequence(place, in_place=True)
     item = context.program.shape(items.type).item
-    return ir.Extend(origin, items, context.values.items(added, item, keep=True))
+    return ir.Extend(context.origin, items, context.values.items(added, item, True))
 
 
-def _evaluate(context: Context, origin: ir.Origin, value: s.Expression) -> Lowered:
+def _evaluate(context: Context, value: s.Expression) -> Lowered:
     known = context.program.built_ins.get(value)
     if known and known.name == "push":
         items, *added = known.arguments
-        yield _extend(context, origin, items, [Addition(each, False) for each in added])
-        yield from context.storage.consequences(origin, [items], in_place=True)
+        yield _extend(context, items, [Addition(each, False) for each in added])
+        yield from context.storage.consequences(context.origin, [items], in_place=True)
     else:
-        yield ir.Discard(origin, context.values.value(value))
+        yield ir.Discard(context.origin, context.values.value(value))
 
 
-def _if(context: Context, origin: ir.Origin, link: s.If) -> ir.IfElse:
-    arms: list[ir.Arm] = []
+def _arms(context: Context, link: s.If) -> Iterator[ir.Arm]:
     while True:
-        test, own = context.values.condition(link.condition), origin_of(link)
-        arms.append(ir.Arm(own if arms else origin, (test,), context.block(link.then)))
-        rest = link.otherwise
+        test, rest = context.values.condition(link.condition), link.otherwise
+        yield ir.Arm(context.origin, (test,), block(context, link.then))
         if len(rest) != 1 or not isinstance(rest[0], s.If) or rest[0].commits:
             break
-        link = rest[0]
+        context, link = context.at(rest[0]), rest[0]
     if rest:
-        arms.append(ir.Arm(ir.Origin(rest[0].at, ""), (), context.block(rest)))
-    return ir.IfElse(origin, tuple(arms))
+        yield ir.Arm(ir.Origin(rest[0].at, ""), (), block(context, rest))
 
 
-def _switch(context: Context, origin: ir.Origin, switch: s.Switch) -> ir.Match:
-    values, subject = context.values, switch.subject
+def _switch(context: Context, switch: s.Switch) -> ir.Match:
+    values, subject, arms = context.values, switch.subject, []
     value = values.value(subject)
     values.given[subject] = ir.Received(value.type)
-    arms = (
-        ir.Arm(
-            origin_of(case),
-            tuple(equality(values, subject, v, True, True) for v in case.values),
-            context.block(case.body),
-        )
-        for case in switch.cases
-    )
-    return ir.Match(origin, value, tuple(arms))
+    for case in switch.cases:
+        equalities = (equality(values, subject, each, True) for each in case.values)
+        tests = tuple(without("truth", each) for each in equalities)
+        arms.append(ir.Arm(context.at(case).origin, tests, block(context, case.body)))
+    return ir.Match(context.origin, value, tuple(arms))
 
 
-def _loop(
-    context: Context, origin: ir.Origin, loop: s.Loop | s.ForEach
-) -> ir.Statement:
-    context = replace(context, fan_out=None)
-    if isinstance(loop, s.ForEach):
-        items, bindings, follow = waits.loop_items(context, origin, loop)
-        return ir.Iterate(origin, items, bindings, (*follow, *context.block(loop.body)))
-    test = None if is_endless(loop) else loop.condition
-    condition = context.values.condition(test) if test else None
-    return ir.While(origin, condition, context.block(loop.body))
-
-
-def _result(
-    context: Context, routine: s.Routine, given: Sequence[s.Expression]
-) -> ir.Expression:
-    wanted = context.program.results[routine]
-    if wanted.kind == "null":
-        return NULL
-    parts = tuple(
-        context.values.to(given[n], part) if n < len(given) else NULL
-        for n, part in enumerate(wanted.items if wanted.kind == "tuple" else [wanted])
-    )
-    return ir.MakeTuple(wanted, parts) if parts[1:] else parts[0]
-
-
-def _ending(
-    context: Context, origin: ir.Origin, statement: s.Close | s.Return
-) -> Lowered:
-    given, is_the_body = ending_values(statement), context.routine is context.workflow
-    is_return = isinstance(statement, s.Return) or not context.workflow
-    if given is not None and is_return and not is_the_body:
-        yield ir.Leave(origin, _result(context, context.routine, given))
-        return
-    interrupts = bool(context.workflow) and (context.in_branch or not is_the_body)
-    if is_the_body and not interrupts:
-        yield from _finish_handlers(context, origin, statement)
-    outcome: ir.Complete | ir.Fail | ir.ContinueAsNew
-    if isinstance(statement, s.Return) or given is not None:
-        outcome = ir.Complete(
-            _result(context, context.workflow or context.routine, given or ())
-        )
-    elif statement.kind == "fail":
-        values = [context.values.value(value) for _, value in statement.arguments]
-        name = values[0].type.name if values else ""
-        outcome = ir.Fail(tuple(values), name if name in context.program.named else "")
+def _for_each(
+    context: Context, loop: s.ForEach
+) -> tuple[ir.Expression, ir.Bindings, ir.Block]:
+    """What a `for` goes over, how its names are bound, and its body."""
+    items = (context.values.pairs if loop.key else context.values.sequence)(loop.items)
+    item = context.program.shape(items.type).item
+    if loop.key:
+        bindings = context.storage.bindings(targets_of(loop), item)
     else:
-        if not interrupts and (queues := context.lifecycle.put_off.get(statement)):
-            yield ir.PutOff(origin, tuple(map(context.signatures.of, queues)))
-        outcome = _continuation(context, statement)
-    yield ir.End(origin, outcome, interrupts)
-    if interrupts and not context.in_branch:
-        yield ir.Leave(origin, _result(context, context.routine, ()))
+        bindings = (context.storage.binding(loop.item, ir.Received(item)),)
+    return items, bindings, _block_after_bindings(context, loop)
 
 
-def _finish_handlers(
-    context: Context, origin: ir.Origin, ending: s.Statement | None
-) -> Lowered:
-    is_continuing = isinstance(ending, s.Close) and ending.kind == "continue_as_new"
-    # A cancellation is raised only at a wait, and the next run would never hear of it.
-    if is_continuing or waits.handlers_waited_for(context.program, context.workflow):
-        yield ir.FinishHandlers(origin, is_continuing)
+def _race(context: Context, line: s.AwaitOne) -> Lowered:
+    targets: list[ir.Target | ir.Branch] = []
+    for case in line.cases:
+        yield from waits.until_bound(context, case.target)
+        if isinstance(case.target, s.AwaitAll):
+            racing = context.at(case.target)._replace(in_branch=True, may_lose=True)
+            scope = ir.Scope(frozenset(), (), tuple(_parallel(racing, case.target)))
+            targets.append(ir.Branch(racing.origin, scope))
+        else:
+            targets.append(waits.target_of(context, case, case.target, keep=True))
+    contenders = tuple(
+        ir.Contender(
+            context.at(case).origin,
+            target,
+            waits.results(context, case, target),
+            _block_after_bindings(context, case),
+        )
+        for case, target in zip(line.cases, targets, strict=True)
+    )
+    yield ir.Race(context.origin, contenders)
 
 
-def _continuation(context: Context, close: s.Close) -> ir.ContinueAsNew:
-    assert context.workflow is not None
-    given, lifecycle = context.program.design.continuations[close], context.lifecycle
-    return ir.ContinueAsNew(
-        context.values.arguments(
-            given, context.signatures.of(context.workflow), keep=False
-        ),
-        hands_over_arrivals=bool(lifecycle.queued) and not close.drops_arrivals,
-        carries_compensations=close.carries and lifecycle.compensates,
-        leaves_set=tuple(map(context.storage.var, lifecycle.left_set.get(close, ()))),
+def _parallel(context: Context, line: s.AwaitAll) -> Lowered:
+    program, storage, origin = context.program, context.storage, context.origin
+    for copy, original in program.snapshots.get(line, ()):
+        yield storage.copied(origin, original, copy)
+    are_several = sum(b.commits or not isinstance(b, s.Pass) for b in line.body) > 1
+    branches = []
+    for branch in line.body:
+        # A fan-out's variables are those of its passes.
+        has_own = branch in program.own_scopes and not isinstance(branch, s.ForEach)
+        inner = context._replace(
+            in_branch=context.in_branch or has_own or are_several,
+            late_starter=branch if are_several else None,
+        )
+        scope = ir.Scope(frozenset(), (), block(inner, [branch]))
+        scope = storage.scope(branch, scope.body) if has_own else scope
+        branches.append(ir.Branch(context.at(branch).origin, scope))
+    yield ir.Parallel(origin, tuple(branches))
+    for loop in (each for each in line.body if isinstance(each, s.ForEach)):
+        for _, listed in program.fan_outs.get(loop, ()):
+            yield from storage.consequences_for(origin, listed)
+
+
+def _pass_result(context: Context, loop: s.ForEach) -> ir.Expression:
+    pairs = context.program.fan_outs[loop]
+    return together([ir.load(context.storage.var(each)) for each, _ in pairs])
+
+
+def _fan_out(context: Context, loop: s.ForEach) -> ir.FanOut:
+    program, storage = context.program, context.storage
+    pairs, collected = program.fan_outs[loop], []
+    storage.lists.update(listed for _, listed in pairs)
+    in_pass = context._replace(in_branch=True, fan_out=loop)
+    items, bindings, lines = _for_each(in_pass, loop)
+    result = _pass_result(context, loop)
+    if pairs and loop in program.falls_through:
+        lines += (ir.Leave(ir.Origin(loop.at, ""), result),)
+    for position, (each, listed) in enumerate(pairs):
+        column = ir.Received(
+            t.list_of(program.types[each]), position if pairs[1:] else None
+        )
+        place = ir.load(storage.var(listed))
+        value = coerced(program, column, place.type, listed.name)
+        collected.append(ir.Binding(place, value))
+    scope, name = storage.scope(loop, lines), loop.item.name
+    return ir.FanOut(
+        context.origin, items, name, bindings, scope, result.type, tuple(collected)
     )

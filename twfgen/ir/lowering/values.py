@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import field
 from typing import Literal, assert_never
 
 from twfgen import ir
@@ -13,16 +14,23 @@ from twfgen.ir.lowering.coercion import NULL, coerced, constant, fits
 from twfgen.language import types as t
 from twfgen.language.built_ins import INTRINSICS
 from twfgen.language.types import Type
+from twfgen.node import node
 from twfgen.parser import syntax as s
 
-Use = Literal["value", "kept", "truth", "items"]
-"""An expression is wanted as it is, to be stored, as a test, or to loop over."""
+Signatures = Mapping[s.Routine | Hole, ir.Signature]
 
 
 def intrinsic(
     name: str, type_: Type, *arguments: ir.Expression, label: str = ""
 ) -> ir.Expression:
     return ir.CallBuiltIn(type_, INTRINSICS[name], arguments, label)
+
+
+def without(name: str, value: ir.Expression) -> ir.Expression:
+    """Takes off an intrinsic that the value's place has no need of."""
+    if isinstance(value, ir.CallBuiltIn) and value.function is INTRINSICS[name]:
+        return value.arguments[0]
+    return value
 
 
 def describe(expression: s.Expression) -> str:
@@ -46,25 +54,20 @@ def describe(expression: s.Expression) -> str:
     return "a value"
 
 
+@node
 class Values:
     """`keep` says that a value is being stored, so it must share nothing that changes."""
 
-    def __init__(
-        self,
-        program: Program,
-        aliasing: Aliasing,
-        var: Callable[[Variable], ir.Var],
-        helper: Callable[[Hole], ir.Signature],
-        operation: Callable[[Values, s.Expression, Use], ir.Expression],
-    ) -> None:
-        self.program, self.types = program, program.types
-        self._aliasing, self._var, self._helper = aliasing, var, helper
-        self._operation = operation
-        self.given: dict[s.Expression, ir.Expression] = {}
-        """Expressions whose value the statement around them already has."""
+    program: Program
+    signatures: Signatures
+    aliasing: Aliasing
+    var: Callable[[Variable], ir.Var]
+    operation: Callable[[Values, s.Expression, bool], ir.Expression]
+    given: dict[s.Expression, ir.Expression] = field(default_factory=dict)
+    """Expressions whose value the statement around them already has."""
 
     def shape(self, expression: s.Expression) -> Type:
-        return self.program.shape(self.types[expression]).present()
+        return self.program.shape(self.program.types[expression]).present()
 
     def variable(self, expression: s.Expression) -> Variable | None:
         if isinstance(expression, s.Name):
@@ -73,13 +76,13 @@ class Values:
 
     def label(self, expression: s.Expression) -> str:
         variable = self.variable(expression)
-        origin = variable and self._aliasing.origins.get(variable)
+        origin = variable and self.aliasing.origins.get(variable)
         return describe(expression) + (f" ({origin})" if origin else "")
 
     def present(self, expression: s.Expression) -> ir.Expression:
         """A value to compute with, of its own type."""
         value = self.value(expression)
-        if self.types[expression].null or self.shape(expression).kind == "any":
+        if self.program.types[expression].null or self.shape(expression).kind == "any":
             label = self.label(expression)
             return ir.Check(value.type.present(), value, "present", label)
         return value
@@ -109,7 +112,7 @@ class Values:
 
     def _argument(self, given: s.Expression, wanted: Type, keep: bool) -> ir.Expression:
         value = self.to(given, wanted, keep)
-        if self.types[given].null and needs_opaque_value(self.program, wanted):
+        if self.program.types[given].null and needs_opaque_value(self.program, wanted):
             return ir.Check(value.type.present(), value, "present", self.label(given))
         return value
 
@@ -123,11 +126,9 @@ class Values:
             case s.Binary(operator="and" | "or" as operator):
                 sides = map(self.condition, (expression.left, expression.right))
                 return ir.Logical(t.BOOL, operator, *sides)
-            case s.Binary(operator="==" | "!="):
-                return self._operation(self, expression, "truth")
             case s.Field() | s.Index() if self._may_be_absent(expression):
                 return self.part(expression)
-        return self.value(expression)
+        return without("truth", self.value(expression))
 
     def collected_truth(self, expression: s.Expression) -> ir.Expression | None:
         """The test of what a fan-out collected, if that is what a name may hold."""
@@ -138,18 +139,18 @@ class Values:
         return intrinsic("any_result", t.BOOL, self.value(expression), *depth)
 
     def value(self, expression: s.Expression, keep: bool = False) -> ir.Expression:
-        program, type_ = self.program, self.types.get(expression, t.ANY)
+        program, type_ = self.program, self.program.types.get(expression, t.ANY)
         if expression in self.given:
             return self.given[expression]
         value: ir.Expression
         if call := program.hole_calls.get(expression):
-            helper = self._helper(call.hole)
+            helper = self.signatures[call.hole]
             arguments = self.arguments(call.arguments, helper, keep=False)
             value = ir.CallHelper(type_, helper, arguments)
         elif built := self._container(expression, type_, keep, False):
             return built
         elif expression in program.built_ins:
-            value = self._operation(self, expression, "value")
+            value = self.operation(self, expression, keep)
         else:
             match expression:
                 case s.Constant():
@@ -159,28 +160,24 @@ class Values:
                 case s.Binary(operator="and" | "or"):
                     return self._either(expression, keep)
                 case s.Name():
-                    value = ir.Load(type_, self._var(program.variables[expression]))
+                    value = ir.Load(type_, self.var(program.variables[expression]))
                 case s.Field() | s.Index():
                     value = part = self.part(expression)
                     if self._may_be_absent(expression) and not part.creates:
                         value = ir.OrEmpty(type_, part)
-                case s.Binary():
-                    return self._operation(
-                        self, expression, "kept" if keep else "value"
-                    )
-                case s.Unary():
-                    value = self._operation(self, expression, "value")
+                case s.Binary() | s.Unary():
+                    return self.operation(self, expression, keep)
                 case s.Template():
                     value = self.template(expression)
                 case s.Apply() | s.Prose() | s.ListOf() | s.MapOf():
                     raise AssertionError(f"{expression.at}: this was not analysed")
                 case _:
                     assert_never(expression)
-        if not (keep and self._aliasing.must_copy(expression, type_)):
+        if not (keep and self.aliasing.must_copy(expression, type_)):
             return value
         shape = self.shape(expression)
         is_list = shape.kind == "list" and not type_.null
-        is_flat = is_list and not self._aliasing.needs_copy(shape.item)
+        is_flat = is_list and not self.aliasing.needs_copy(shape.item)
         return ir.Copy(value.type, value, is_deep=not is_flat)
 
     def _may_be_absent(self, part: s.Field | s.Index) -> bool:
@@ -189,7 +186,7 @@ class Values:
             part not in self.program.built_ins
             and self.shape(part).kind in ("list", "map")
             and self.shape(part.base).kind in ("record", "map")
-            and not self.types[part].null
+            and not self.program.types[part].null
         )
 
     def _construct(self, construct: s.Construct, keep: bool) -> ir.Expression:
@@ -200,7 +197,7 @@ class Values:
             )
             for key, value in construct.fields.items()
         )
-        return ir.MakeRecord(self.types[construct], tuple(entries))
+        return ir.MakeRecord(self.program.types[construct], tuple(entries))
 
     def _container(
         self, expression: s.Expression, type_: Type, keep: bool, has_a_place: bool
@@ -234,35 +231,36 @@ class Values:
             value, held = self.present(items), shape.item
         else:
             value, held = self.to(items, t.list_of(item)), item
-        must_copy = keep and self._aliasing.must_copy(items, held)
+        must_copy = keep and self.aliasing.must_copy(items, held)
         return ir.Copy(value.type, value) if must_copy else value
 
-    def _has_field(self, field: s.Field) -> bool:
-        shape = self.shape(field.base)
-        if shape == t.PROBLEM:
-            return field.name in ("type", "message")
-        named = self.program.named.get(shape.name) if shape.kind == "record" else None
-        return named is not None and field.name in named.fields
+    def _fields(self, record: Type) -> Mapping[str, Type]:
+        if record == t.PROBLEM:
+            return t.PROBLEM_FIELDS
+        return self.program.named[record.name].fields if record.kind == "record" else {}
 
     def part(self, part: s.Field | s.Index, *, as_place: bool = False) -> ir.Part:
-        type_, holder = self.types[part], self.shape(part.base).kind
-        label = self.label(part.base)
-        creates = part in self._aliasing.holders and self._may_be_absent(part)
-        creates &= not as_place
+        """As a place, its type is what it takes."""
+        holder, label = self.shape(part.base), self.label(part.base)
+        kind: Literal["field", "item", "entry", "dynamic"]
+        kind = "entry" if holder.kind == "map" else "dynamic"
         key: ir.Expression
         if isinstance(part, s.Field):
             key = ir.Const(t.STRING, part.name)
-            if self._has_field(part):
-                record = self.present(part.base)
-                return ir.Part(type_, "field", record, key, label, creates)
-        elif holder == "list":
-            position = self.to(part.index, t.INT)
-            return ir.Part(type_, "item", self.present(part.base), position, label)
+            if field_type := self._fields(holder).get(part.name):
+                kind, takes = "field", field_type.or_null()
+        elif holder.kind == "list":
+            kind, key = "item", self.to(part.index, t.INT)
         else:
-            key = (self.text if holder == "map" else self.present)(part.index)
-        if holder == "map":
-            return ir.Part(type_, "entry", self.present(part.base), key, label, creates)
-        return ir.Part(type_, "dynamic", self.value(part.base), key, label)
+            key = (self.text if kind == "entry" else self.present)(part.index)
+        base = self.value(part.base) if kind == "dynamic" else self.present(part.base)
+        if not as_place:
+            creates = part in self.aliasing.holders and self._may_be_absent(part)
+            creates &= kind in ("field", "entry")
+            return ir.Part(self.program.types[part], kind, base, key, label, creates)
+        if kind != "field":
+            takes = t.ANY if kind == "dynamic" else holder.item
+        return ir.Part(takes, kind, base, key, label)
 
     def text(self, expression: s.Expression) -> ir.Expression:
         value, kind = self.present(expression), self.shape(expression).kind
@@ -280,7 +278,7 @@ class Values:
         return ir.Format(t.STRING, tuple(parts), template.text)
 
     def _either(self, binary: s.Binary, keep: bool) -> ir.Expression:
-        wanted, is_or = self.types[binary], binary.operator == "or"
+        wanted, is_or = self.program.types[binary], binary.operator == "or"
         test = self.collected_truth(binary.left)
         may_be_null = is_or and not test
         left = self.to(binary.left, wanted.or_null() if may_be_null else wanted, keep)
@@ -292,13 +290,12 @@ class Values:
 
     def sequence(self, items: s.Expression, in_place: bool = False) -> ir.Expression:
         """A list to loop over or to add to."""
-        shape, known = self.shape(items), self.program.built_ins.get(items)
-        if known and known.name == "range" and not in_place:
-            return self._operation(self, items, "items")
+        shape = self.shape(items)
         if shape.kind == "list":
             value = self.present(items)
-            may_grow = not in_place and self._aliasing.may_grow(items)
-            return ir.Copy(value.type, value, is_deep=False) if may_grow else value
+            if not in_place and self.aliasing.may_grow(items):
+                return ir.Copy(value.type, value, is_deep=False)
+            return value if in_place else without("list", value)
         if shape.kind == "map" and not in_place:
             return intrinsic("keys", t.list_of(t.STRING), self.present(items))
         listed, label = t.list_of(t.ANY), self.label(items)

@@ -1,14 +1,12 @@
-"""Lowers calls, waits, races and fan-outs."""
+"""Lowers the statements that start or wait for one thing, and those that end a run."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from twfgen import ir
-from twfgen.analysis.program import Program
-from twfgen.analysis.scopes.free_names import targets_of
 from twfgen.analysis.scopes.uses import WAITS
-from twfgen.ir.lowering.coercion import NULL, coerced
-from twfgen.ir.lowering.context import Context, Lowered, origin_of
+from twfgen.analysis.types.statements import ending_values
+from twfgen.ir.lowering.coercion import NULL
+from twfgen.ir.lowering.context import Context, Lowered
 from twfgen.ir.lowering.signatures import lowered_options
 from twfgen.language import types as t
 from twfgen.language.built_ins import BUILT_INS
@@ -17,68 +15,39 @@ from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
 
 
-def handlers_waited_for(
-    program: Program, workflow: s.Workflow | None
-) -> list[s.Handler]:
-    """Those that can be at work when the run ends, and that do not ask to be dropped."""
-    return [
-        handler
-        for handler in (workflow.handlers if workflow else ())
-        if workflow
-        and "unfinished_policy" not in program.design.options[handler]
-        and (
-            handler in program.lifecycles[workflow].held
-            or any(isinstance(e, (*WAITS, s.Promise)) for e in statements(handler.body))
-        )
-    ]
-
-
 def _invocation(
-    context: Context,
-    call: s.Call,
-    directives: Sequence[s.Directive] | None,
-    keep: bool,
+    context: Context, call: s.Call, line: s.Wait | None, keep: bool
 ) -> ir.Invocation:
-    """`directives` is None for a compensation."""
+    """`line` is None for a compensation."""
     site, values = context.program.design.calls[call], context.values
-    callee, undo = context.signatures.of(site.callee), site.compensation
-    above = (*(directives or ()), *getattr(site.callee, "directives", ()))
+    callee, undo = context.signatures[site.callee], site.compensation
+    above = [d for each in (line, site.callee) for d in getattr(each, "directives", ())]
     compensation = _invocation(context, undo, None, keep=True) if undo else None
     return ir.Invocation(
         callee,
         values.arguments(site.arguments, callee, keep),
-        lowered_options(site.options, values.template),
+        lowered_options(site.options, values),
         values.template(call.endpoint) if call.endpoint else None,
         call.detached,
         compensation,
-        persists=directives is None and "retry_policy" in site.options,
+        persists=line is None and "retry_policy" in site.options,
         has_retry_profile=any(each.kind == "retry" for each in above),
     )
 
 
-def _sleep(context: Context, timer: s.Timer) -> ir.Sleep:
-    values = context.values
-    if values.shape(timer.duration).kind != "time":
-        return ir.Sleep(values.to(timer.duration, t.DURATION))
-    now = ir.CallBuiltIn(t.TIME, BUILT_INS["now"], ())
-    return ir.Sleep(ir.Arithmetic(t.DURATION, "-", values.present(timer.duration), now))
-
-
 def _started(
-    context: Context,
-    line: s.Await | s.Case | s.Promise,
-    target: s.Call | s.Timer | s.Arrival,
-    keep: bool,
+    context: Context, line: s.Wait, target: s.Call | s.Timer | s.Arrival, keep: bool
 ) -> ir.Invocation | ir.Sleep | ir.Message:
-    match target:
-        case s.Call():
-            return _invocation(context, target, line.directives, keep)
-        case s.Timer():
-            return _sleep(context, target)
-        case s.Arrival():
-            return ir.Message(
-                context.signatures.of(context.program.design.arrivals[target])
-            )
+    values = context.values
+    if isinstance(target, s.Call):
+        return _invocation(context, target, line, keep)
+    if isinstance(target, s.Arrival):
+        return ir.Message(context.signatures[context.program.design.arrivals[target]])
+    if values.shape(target.duration).kind != "time":
+        return ir.Sleep(values.to(target.duration, t.DURATION))
+    moment = values.present(target.duration)
+    now = ir.CallBuiltIn(t.TIME, BUILT_INS["now"], ())
+    return ir.Sleep(ir.Arithmetic(t.DURATION, "-", moment, now))
 
 
 def _promised(context: Context, name: s.Name) -> ir.Promised:
@@ -86,8 +55,8 @@ def _promised(context: Context, name: s.Name) -> ir.Promised:
     return ir.Promised(context.values.present(name), promise)
 
 
-def _target(
-    context: Context, line: s.Await | s.Case, target: s.Target, keep: bool
+def target_of(
+    context: Context, line: s.Wait, target: s.Target, keep: bool
 ) -> ir.Target:
     if not isinstance(target, s.Name):
         return _started(context, line, target, keep)
@@ -96,21 +65,17 @@ def _target(
     return ir.Until(context.values.value(target))
 
 
-def _until_bound(context: Context, origin: ir.Origin, name: object) -> Lowered:
+def until_bound(context: Context, name: s.Target | s.AwaitAll) -> Lowered:
     """A handler may come to a promise before the body has bound it."""
-    is_promise = isinstance(name, s.Name) and name in context.program.design.awaited
-    if (
-        isinstance(name, s.Name)
-        and is_promise
-        and isinstance(context.routine, s.Handler)
-    ):
-        var = context.storage.var(context.program.variables[name])
-        if var.is_state:
-            is_bound = ir.Compare(t.BOOL, "is not", ir.load(var), NULL)
-            yield ir.Wait(origin, ir.Until(is_bound))
+    if isinstance(context.routine, s.Handler) and isinstance(name, s.Name):
+        variable = context.program.variables[name]
+        if name in context.program.design.awaited and variable.is_state:
+            promise = ir.load(context.storage.var(variable))
+            is_bound = ir.Compare(t.BOOL, "is not", promise, NULL)
+            yield ir.Wait(context.origin, ir.Until(is_bound))
 
 
-def _results(
+def results(
     context: Context, line: s.Await | s.Case, target: ir.Target | ir.Branch
 ) -> ir.Bindings:
     # Another wait may get the same value: from the promise, or when it is given back.
@@ -119,134 +84,103 @@ def _results(
     return context.storage.bindings(line.bindings, ir.result_of(target), is_shared)
 
 
-def wait(context: Context, origin: ir.Origin, line: s.Await) -> Lowered:
-    storage = context.storage
-    yield from _until_bound(context, origin, line.target)
-    target = _target(context, line, line.target, keep=line is context.late_starter)
-    catch = None
+def wait(context: Context, line: s.Await) -> Lowered:
+    storage, catch = context.storage, None
+    yield from until_bound(context, line.target)
+    target = target_of(context, line, line.target, keep=line is context.late_starter)
     for name in (each.value for each in line.directives if each.kind == "catch"):
         assert isinstance(name, s.Name)
         problem = storage.binding(name, ir.Received(t.PROBLEM))
         on_failure = problem, *storage.bindings(line.bindings, t.NULL)
         catch = ir.Catch(name.name, (storage.binding(name, NULL),), on_failure)
-    yield ir.Wait(origin, target, _results(context, line, target), catch)
-    yield from storage.consequences(origin, targets_of(line))
+    yield ir.Wait(context.origin, target, results(context, line, target), catch)
 
 
-def launch(context: Context, origin: ir.Origin, line: s.Promise) -> Lowered:
-    call = line.target if isinstance(line.target, s.Call) else None
-    is_child = call is not None and call.kind == "workflow" and not call.detached
-    target = context.promises[line] = _started(context, line, line.target, not is_child)
+def launch(context: Context, line: s.Promise) -> ir.Launch:
+    call = line.target
+    is_child = (
+        isinstance(call, s.Call) and call.kind == "workflow" and not call.detached
+    )
+    target = context.promises[line] = _started(context, line, call, not is_child)
     promise = Type("promise", (ir.result_of(target),), "child" if is_child else "")
-    yield ir.Launch(origin, target, context.storage.bindings([line.name], promise))
-    yield from context.storage.consequences(origin, [line.name])
+    bindings = context.storage.bindings([line.name], promise)
+    return ir.Launch(context.origin, target, bindings)
 
 
-def send(context: Context, origin: ir.Origin, line: s.Send) -> Lowered:
+def send(context: Context, line: s.Send) -> Lowered:
     site, values = context.program.design.sends[line], context.values
     to: ir.Promised | ir.Address | None = None
     if site.by_handle:
-        yield from _until_bound(context, origin, line.head)
+        yield from until_bound(context, line.head)
         to = _promised(context, line.head)
     elif isinstance(line.address, s.Expression):
         run_id = values.text(line.run_id) if line.run_id else None
         to = ir.Address(values.text(line.address), run_id)
-    signal = context.signatures.of(site.signal)
-    yield ir.SendSignal(
-        origin, signal, to, values.arguments(site.arguments, signal, False)
+    signal = context.signatures[site.signal]
+    arguments = values.arguments(site.arguments, signal, keep=False)
+    yield ir.SendSignal(context.origin, signal, to, arguments)
+
+
+# Endings
+
+
+def is_waited_for(context: Context, handler: s.Handler) -> bool:
+    """Whether it can be at work when the run ends, and does not ask to be dropped."""
+    return "unfinished_policy" not in context.program.design.options[handler] and (
+        handler in context.lifecycle.held
+        or any(isinstance(e, (*WAITS, s.Promise)) for e in statements(handler.body))
     )
 
 
-def race(context: Context, origin: ir.Origin, line: s.AwaitOne) -> Lowered:
-    targets: list[ir.Target | ir.Branch] = []
-    for case in line.cases:
-        yield from _until_bound(context, origin, case.target)
-        if isinstance(case.target, s.AwaitAll):
-            racing = replace(context, in_branch=True, may_lose=True)
-            own = origin_of(case.target)
-            body = tuple(parallel(racing, own, case.target))
-            targets.append(ir.Branch(own, ir.Scope(frozenset(), (), body)))
-        else:
-            targets.append(_target(context, case, case.target, keep=True))
-    contenders = []
-    for case, target in zip(line.cases, targets, strict=True):
-        bindings = _results(context, case, target)
-        follow = context.storage.consequences(ir.Origin(case.at, ""), case.bindings)
-        body = *follow, *context.block(case.body)
-        contenders.append(ir.Contender(origin_of(case), target, bindings, body))
-    yield ir.Race(origin, tuple(contenders))
+def _result(
+    context: Context, routine: s.Routine, given: Sequence[s.Expression]
+) -> ir.Expression:
+    wanted = context.program.results[routine]
+    if wanted.kind == "null":
+        return NULL
+    parts = tuple(
+        context.values.to(given[n], part) if n < len(given) else NULL
+        for n, part in enumerate(wanted.items if wanted.kind == "tuple" else [wanted])
+    )
+    return ir.MakeTuple(wanted, parts) if parts[1:] else parts[0]
 
 
-def parallel(context: Context, origin: ir.Origin, line: s.AwaitAll) -> Lowered:
-    program, storage = context.program, context.storage
-    for copy, original in program.snapshots.get(line, ()):
-        place = ir.load(storage.var(copy))
-        yield ir.Store(origin, place, storage.copy_of(original, place.type))
-    working = [
-        each for each in line.body if each.commits or not isinstance(each, s.Pass)
-    ]
-    branches = []
-    for branch in line.body:
-        # A fan-out's variables are those of its passes.
-        has_own = branch in program.own_scopes and not isinstance(branch, s.ForEach)
-        body = replace(
-            context,
-            in_branch=context.in_branch or has_own or len(working) > 1,
-            late_starter=branch if len(working) > 1 else None,
-        ).block([branch])
-        scope = (
-            storage.scope(branch, body) if has_own else ir.Scope(frozenset(), (), body)
-        )
-        branches.append(ir.Branch(origin_of(branch), scope))
-    yield ir.Parallel(origin, tuple(branches))
-    for loop in (each for each in line.body if isinstance(each, s.ForEach)):
-        for _, listed in program.fan_outs.get(loop, ()):
-            yield from storage.consequences_for(origin, listed)
-
-
-def loop_items(
-    context: Context, origin: ir.Origin, loop: s.ForEach
-) -> tuple[ir.Expression, ir.Bindings, list[ir.Statement]]:
-    """What a `for` goes over, how its names are bound, and what follows from that."""
-    items = (context.values.pairs if loop.key else context.values.sequence)(loop.items)
-    item, names = context.program.shape(items.type).item, targets_of(loop)
-    if loop.key:
-        bindings = context.storage.bindings(names, item)
+def ending(context: Context, line: s.Close | s.Return) -> Lowered:
+    origin, routine, workflow = context.origin, context.routine, context.workflow
+    given = ending_values(line)
+    is_return = isinstance(line, s.Return) or not workflow
+    if given is not None and is_return and routine is not workflow:
+        yield ir.Leave(origin, _result(context, routine, given))
+        return
+    interrupts = bool(workflow) and (context.in_branch or routine is not workflow)
+    is_continuing = isinstance(line, s.Close) and line.kind == "continue_as_new"
+    # A cancellation is raised only at a wait, and the next run would never hear of it.
+    if (workflow and not interrupts) and (
+        is_continuing or any(is_waited_for(context, h) for h in workflow.handlers)
+    ):
+        yield ir.FinishHandlers(origin, is_continuing)
+    outcome: ir.Complete | ir.Fail | ir.ContinueAsNew
+    if isinstance(line, s.Return) or given is not None:
+        outcome = ir.Complete(_result(context, workflow or routine, given or ()))
+    elif line.kind == "fail":
+        values = [context.values.value(value) for _, value in line.arguments]
+        name = values[0].type.name if values else ""
+        outcome = ir.Fail(tuple(values), name if name in context.program.named else "")
     else:
-        bindings = (context.storage.binding(loop.item, ir.Received(item)),)
-    follow = context.storage.consequences(ir.Origin(origin.at, ""), names)
-    return items, bindings, follow
+        if not interrupts and (queues := context.lifecycle.put_off.get(line)):
+            yield ir.PutOff(origin, tuple(context.signatures[each] for each in queues))
+        outcome = _continuation(context, line)
+    yield ir.End(origin, outcome, interrupts)
+    if interrupts and not context.in_branch:
+        yield ir.Leave(origin, _result(context, routine, ()))
 
 
-def end_of_pass(context: Context, origin: ir.Origin, loop: s.ForEach) -> ir.Leave:
-    pairs = context.program.fan_outs[loop]
-    parts = tuple(ir.load(context.storage.var(each)) for each, _ in pairs)
-    if len(parts) > 1:
-        return ir.Leave(
-            origin, ir.MakeTuple(t.together([p.type for p in parts]), parts)
-        )
-    return ir.Leave(origin, parts[0] if parts else NULL)
-
-
-def fan_out(context: Context, origin: ir.Origin, loop: s.ForEach) -> Lowered:
-    program, storage = context.program, context.storage
-    pairs = program.fan_outs[loop]
-    storage.lists.update(listed for _, listed in pairs)
-    items, bindings, follow = loop_items(context, origin, loop)
-    body = [*follow, *replace(context, in_branch=True, fan_out=loop).block(loop.body)]
-    if pairs and loop in program.falls_through:
-        body.append(end_of_pass(context, ir.Origin(loop.at, ""), loop))
-    collected = []
-    for position, (each, listed) in enumerate(pairs):
-        storage.var(each)
-        column = t.list_of(program.types[each])
-        value = ir.Received(column, position if pairs[1:] else None)
-        place = ir.load(storage.var(listed))
-        collected.append(
-            ir.Binding(place, coerced(program, value, place.type, listed.name))
-        )
-    result = t.together([program.types[each] for each, _ in pairs])
-    scope = storage.scope(loop, body)
-    yield ir.FanOut(
-        origin, items, loop.item.name, bindings, scope, result, tuple(collected)
+def _continuation(context: Context, close: s.Close) -> ir.ContinueAsNew:
+    assert context.workflow is not None
+    given, lifecycle = context.program.design.continuations[close], context.lifecycle
+    return ir.ContinueAsNew(
+        context.values.arguments(given, context.signatures[context.workflow], False),
+        hands_over_arrivals=bool(lifecycle.queued) and not close.drops_arrivals,
+        carries_compensations=close.carries and lifecycle.compensates,
+        leaves_set=tuple(map(context.storage.var, lifecycle.left_set.get(close, ()))),
     )
