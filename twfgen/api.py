@@ -9,11 +9,11 @@ from pathlib import Path
 from twfgen.analysis.analyse import analyse
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.ir.lowering.system import lower
-from twfgen.project import new_project
 from twfgen.project.config import Config, find_project
 from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
+from twfgen.project.new_project import DESIGN_FOLDER, STARTER, copy_sample, samples
 from twfgen.project.releases import amend as amending
 from twfgen.project.releases import release as releasing
 from twfgen.project.releases import retire as retiring
@@ -106,10 +106,8 @@ def new(
     """Start a project in an empty folder, from one of `samples()`."""
     with command() as (result, _):
         folder = Folder(directory)
-        package, copied = new_project.copy_sample(
-            folder, sample or new_project.STARTER, package
-        )
-        design = folder.shown(new_project.DESIGN_FOLDER)
+        package, copied = copy_sample(folder, sample or STARTER, package)
+        design = folder.shown(DESIGN_FOLDER)
         return scaffold(design, directory, package=package).with_sample(copied)
     return result
 
@@ -157,11 +155,6 @@ def retire(
     return _on_scaffolded(
         out, lambda project: retiring.retire(project, number, namespaces, force)
     )
-
-
-def samples() -> dict[str, str]:
-    """The designs that `new` can start from, each with a line about it."""
-    return new_project.samples()
 
 
 @contextmanager

@@ -21,7 +21,7 @@ _SAMPLES = _SAMPLES if _SAMPLES.is_dir() else _TWFGEN.parent / "samples"
 
 
 def samples() -> dict[str, str]:
-    """Each sample's name, and the first sentence of the comment that opens it."""
+    """The designs that `new` can start from, each with its first sentence of comment."""
     found = {}
     for folder in sorted(_SAMPLES.iterdir()):
         designs = sorted(folder.rglob("*.twf"), key=lambda p: (len(p.parts), p))

@@ -68,21 +68,27 @@ class UpdatePlan:
         self.new.add(lock.SOURCE_DIR, settings.source_dir)
         self.new.add_releases(wanted.releases)
 
-        self.is_guest = self._is_someone_elses_repo()
+        self.is_guest = (
+            PYPROJECT in self.files
+            and not self.old.hashes(PYPROJECT, lock.ONCE)
+            and folder.read(PYPROJECT) is not None
+            and folder.text(PYPROJECT) != self.files[PYPROJECT].text
+        )
         """This is the first run in a repo that has its own pyproject.toml."""
 
         merged: dict[str, str] = {}
         generated: dict[str, str | None] = {}
         for path in sorted({*self.files, *filter(self._is_stale, self.old.paths())}):
             file = self.files.get(path)
-            if file is None and self.old.hashes(path, lock.MERGED):
-                merged[path] = ""
+            if file and file.ownership is Ownership.ONCE:
+                self._write_once(path, file.text)
+            elif settings.is_taken_over(path):
+                if file:
+                    self._leave(path, file.text)
             elif file and file.ownership is Ownership.MERGED:
                 merged[path] = file.text
-            elif file and file.ownership is Ownership.ONCE:
-                self._write_once(path, file.text)
-            elif self._settings.is_taken_over(path):
-                self._leave(path, file.text if file else None)
+            elif file is None and self.old.hashes(path, lock.MERGED):
+                merged[path] = ""
             else:
                 generated[path] = file.text if file else None
         users_code = self._merge(merged, set(generated))
@@ -140,8 +146,6 @@ class UpdatePlan:
 
     def _merge(self, wanted: dict[str, str], twfgens: set[str]) -> dict[str, bytes]:
         """Returns all of the user's Python, as it is going to be."""
-        for path in list(filter(self._settings.is_taken_over, wanted)):
-            self._leave(path, wanted.pop(path) or None)
         code = UserCode(self._folder, self._settings, self.old, twfgens)
         outcomes = merge_files(wanted, code, self._diagnostics, self._needed)
         for path, (change, entries) in outcomes.items():
@@ -177,12 +181,6 @@ class UpdatePlan:
             if path not in self.files and not self._settings.is_taken_over(path)
         }
 
-    def _is_someone_elses_repo(self) -> bool:
-        if self.old.hashes(PYPROJECT, lock.ONCE) or PYPROJECT not in self.files:
-            return False
-        found = self._folder.read(PYPROJECT)
-        return found is not None and as_text(found) != self.files[PYPROJECT].text
-
     def _is_stale(self, path: str) -> bool:
         """A lock file may say anything, so only a plain file of the project counts."""
         whole = os.path.join(self._folder.root, path)
@@ -203,9 +201,7 @@ class UpdatePlan:
         if (is_needed or not is_unwanted) and not self._folder.exists(path):
             self.changes.append(Change(path, None, text.encode()))
 
-    def _leave(self, path: str, text: str | None) -> None:
-        if text is None:
-            return
+    def _leave(self, path: str, text: str) -> None:
         self._record(path, lock.TAKEN_OVER, text)
         if not self._folder.exists(path):
             self.changes.append(Change(path, None, text.encode()))

@@ -66,7 +66,8 @@ class Folder:
     def read_lock(self, package_dir: str | None = None) -> lock.Lock:
         """With `package_dir`, its entries follow a package that the user has moved."""
         found = lock.Lock.parse(self.text(lock.NAME), self.shown(lock.NAME))
-        migrate(found, lambda path: self.text(path) if self.holds(path) else "")
+        if found.was_migrated:
+            migrate(found, lambda path: self.text(path) if self.holds(path) else "")
         if package_dir:
             found.follow_package(package_dir, self.exists)
         return found

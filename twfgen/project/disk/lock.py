@@ -38,16 +38,17 @@ class Lock:
     def __init__(self) -> None:
         self._entries: dict[str, Entries] = {}
         """By path, then by part; the file's own part is ""."""
-        self.format = FORMAT
         self.was_migrated = False
+        """It was read from format 1."""
 
     @classmethod
     def parse(cls, text: str, shown_as: str) -> Lock:
-        lock = cls()
-        lock.format = max(map(int, _FORMAT_LINE.findall(text)), default=FORMAT)
-        if lock.format > FORMAT:
-            message = f"this lock file has format {lock.format}, from a newer twfgen"
+        version = max(map(int, _FORMAT_LINE.findall(text)), default=FORMAT)
+        if version > FORMAT:
+            message = f"this lock file has format {version}, from a newer twfgen"
             raise ProjectError(shown_as, "LOCK_FILE", message, "upgrade twfgen")
+        lock = cls()
+        lock.was_migrated = version == 1
         for number, line in enumerate(re.split("[\r\n]", text), 1):
             key, separator, value = line.strip().partition(" = ")
             if separator:
@@ -96,6 +97,11 @@ class Lock:
             for part, values in self.parts(path).items()
             if part.startswith(PLACE)
         }
+
+    def definitions(self, path: str) -> Entries:
+        """Those of a file's parts that are definitions and imports."""
+        parts = self.parts(path).items()
+        return {part: v for part, v in parts if part and not part.startswith(PLACE)}
 
     def parts(self, path: str) -> Entries:
         return self._entries.get(path, {})

@@ -21,11 +21,8 @@ _NO_CALLER = "-"
 
 
 def migrate(old: lock.Lock, read: Callable[[str], str]) -> None:
-    """Leaves a lock of the present format as it is."""
-    if old.format == 1:
-        _list_releases(old, read)
-        _place_helpers(old, read)
-        old.format, old.was_migrated = lock.FORMAT, True
+    _list_releases(old, read)
+    _place_helpers(old, read)
 
 
 def _list_releases(old: lock.Lock, read: Callable[[str], str]) -> None:
@@ -44,7 +41,7 @@ def _place_helpers(old: lock.Lock, read: Callable[[str], str]) -> None:
     callers: dict[tuple[str, str], list[str]] = {}
     for path in old.paths():
         if path.endswith("/helpers.py"):
-            for part in filter(None, old.parts(path)):
+            for part in old.definitions(path):
                 if not part.startswith(_NOT_HELPERS):
                     callers[path, part] = []
     for path in old.paths():

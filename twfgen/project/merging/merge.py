@@ -36,9 +36,10 @@ def merge_files(
 
     `needed` has the lock's keys of the definitions that stay although it drops them.
     """
-    homes = {path: _home(path, text, code) for path, text in wanted.items()}
+    homes = {path: code.settle(path, text) for path, text in wanted.items()}
     others = [path for path in code.modules if path not in homes.values()]
     moved = code.activities_in(others)
+    was_interrupted = code.recorded.fact(lock.UNFINISHED)
     merges: dict[str, FileMerge] = {}
     outcomes: dict[str, Outcome] = {}
     for path, text in wanted.items():
@@ -48,23 +49,16 @@ def merge_files(
             change = code.change(home, text.encode())
             outcomes[path] = Outcome(change, _entries(PythonFile(text)))
         elif content and as_text(content) == text:
-            is_current = len(recorded.get("", ())) == 1 and _was_generated(
-                text, recorded
-            )
-            if is_current and not code.recorded.fact(lock.UNFINISHED):
-                entries = {
-                    key: values
-                    for key, values in recorded.items()
-                    if key and not key.startswith(lock.PLACE)
-                }
+            is_sure = len(recorded.get("", ())) == 1 and not was_interrupted
+            if is_sure and _was_generated(text, recorded):
+                entries = code.recorded.definitions(path)
             else:
                 entries = _entries(PythonFile(text))
             outcomes[path] = Outcome(code.change(home, content), entries)
         else:
             elsewhere = moved | code.activities_in([home])
-            keys = [
-                key for p, _, key in (e.partition("::") for e in needed) if p == path
-            ]
+            prefix = f"{path}::"
+            keys = [e.removeprefix(prefix) for e in needed if e.startswith(prefix)]
             merges[path] = FileMerge(
                 home, PythonFile(text), recorded, code, diagnostics, elsewhere, keys
             )
@@ -81,15 +75,6 @@ def merge_files(
         merge.report_kept(designed)
         outcomes[path] = _finish(merge, exported, code)
     return outcomes
-
-
-def _home(path: str, text: str, code: UserCode) -> str:
-    """The file to merge into."""
-    home = code.settle(path)
-    content = code.content(home)
-    if content and "\nclass Activities" in text and b"class Activities" not in content:
-        return code.follow_class(path, home, "Activities")
-    return home
 
 
 def _was_generated(text: str, recorded: lock.Entries) -> bool:

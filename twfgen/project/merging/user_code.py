@@ -58,7 +58,7 @@ class UserCode:
         """From the file as it is on disk, before `settle` did anything to it."""
         return Change(path, self._on_disk[path], after, precious)
 
-    def settle(self, path: str) -> str:
+    def settle(self, path: str, wanted: str = "") -> str:
         """Readies a file that twfgen merges into, and returns where it now is.
 
         The user may have made the module a package. From here on, its content is as if
@@ -67,15 +67,15 @@ class UserCode:
         package = path.removesuffix(".py") + "/__init__.py"
         home = path if self.content(package) is None else package
         self._tidy(home, path)
+        content = self.content(home)
+        is_lacking = content and b"class Activities" not in content
+        if is_lacking and "\nclass Activities" in wanted:
+            # The user may have moved the class, and imported it back.
+            found = self.resolve(home, "Activities")
+            if found and found.definition.key == "Activities":
+                self._tidy(found.path, path)
+                return found.path
         return home
-
-    def follow_class(self, path: str, home: str, name: str) -> str:
-        """The file that holds a class, which the user may have moved and imported back."""
-        found = self.resolve(home, name)
-        if found is None or found.definition.key != name:
-            return home
-        self._tidy(found.path, path)
-        return found.path
 
     def _tidy(self, home: str, path: str) -> None:
         content, parts = self.content(home), self.recorded.parts(path)
