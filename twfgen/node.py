@@ -1,9 +1,20 @@
-"""The kind of class that syntax nodes and analysis results are made of."""
+"""The kind of class that syntax, analysis results and the IR are made of, and the one
+traversal of trees. It reads the dataclasses, so a new node needs no case."""
 
-from dataclasses import dataclass, field
-from typing import TypeVar, dataclass_transform
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from typing import Any, TypeVar, dataclass_transform
 
 T = TypeVar("T")
+N = TypeVar("N", bound="Node")
+
+LINK = {"link": True}
+"""Marks a field that refers to a node elsewhere in the tree, and is not walked."""
+
+# Fields of these types hold no nodes, and leaving them out makes a walk much faster.
+_PLAIN = {"str", "bool", "Scalar", "Position", "Notes", "Comments", "Origin"}
+_PLAIN |= {"Type", "Var", "Signature", "BuiltIn"}
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(field,))
@@ -13,4 +24,63 @@ def node(cls: type[T]) -> type[T]:
     Only the stage that makes a node may change it. It is not frozen, because frozen
     dataclasses take three times as long to define and to build.
     """
-    return dataclass(eq=False, repr=False, match_args=False)(cls)
+    return dataclass(eq=False, repr=False)(cls)
+
+
+@dataclass_transform(eq_default=False, field_specifiers=(field,))
+class Node:
+    """A part of a tree, which `walk` goes into. Each subclass is made a `node`."""
+
+    def __init_subclass__(cls) -> None:
+        node(cls)
+
+
+@cache
+def _walked(kind: Any) -> list[str]:
+    own = (each for each in fields(kind) if each.metadata != LINK)
+    return [each.name for each in own if each.type not in _PLAIN]
+
+
+def _collect(values: Iterable[object], found: list[Node]) -> list[Node]:
+    for value in values:
+        if isinstance(value, Node):
+            found.append(value)
+        elif isinstance(value, tuple):
+            _collect(value, found)
+        elif isinstance(value, dict):
+            _collect(value.values(), found)
+    return found
+
+
+def children(parent: Node) -> list[Node]:
+    kind: type = type(parent)
+    return _collect([getattr(parent, name) for name in _walked(kind)], [])
+
+
+def walk(*nodes: Node) -> Iterator[Node]:
+    """The nodes and all that is under them, each before its children."""
+    pending = list(reversed(nodes))
+    while pending:
+        each = pending.pop()
+        yield each
+        pending += reversed(children(each))
+
+
+def find(kind: type[T], *nodes: Node) -> Iterator[T]:
+    return (each for each in walk(*nodes) if isinstance(each, kind))
+
+
+def rebuilt(parent: N, change: Callable[[Any], Node]) -> N:
+    """A node with each of its children changed."""
+
+    def changed(value: object) -> object:
+        if isinstance(value, Node):
+            return change(value)
+        if type(value) is dict:
+            return {key: changed(each) for key, each in value.items()}
+        return tuple(map(changed, value)) if type(value) is tuple else value
+
+    old: Any = parent
+    kind: type = type(parent)
+    new: N = replace(old, **{n: changed(getattr(old, n)) for n in _walked(kind)})
+    return new

@@ -4,9 +4,8 @@
 from twfgen.ir.definitions import *
 from twfgen.ir.effects import *
 from twfgen.ir.expressions import *
-from twfgen.ir.node import *
 from twfgen.ir.statements import *
-from twfgen.ir.traversal import *
 from twfgen.language.comments import Comments as Comments
 from twfgen.language.endpoints import EndpointDef as EndpointDef
 from twfgen.language.types import TypeDef as TypeDef
+from twfgen.node import *

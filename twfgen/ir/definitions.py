@@ -5,14 +5,14 @@ from typing import Literal
 
 from twfgen.diagnostics import Position
 from twfgen.ir.expressions import Expression, Options, Signature, Var
-from twfgen.ir.node import frozen
 from twfgen.ir.statements import Scope
 from twfgen.language.comments import Comments
 from twfgen.language.endpoints import EndpointDef
 from twfgen.language.types import Type, TypeTable
+from twfgen.node import node
 
 
-@frozen
+@node
 class HandlerDef:
     signature: Signature
     scope: Scope
@@ -23,7 +23,7 @@ class HandlerDef:
     """Whether `FinishHandlers` waits for it."""
 
 
-@frozen
+@node
 class WorkflowDef:
     signature: Signature
     state: tuple[Var, ...]
@@ -43,7 +43,7 @@ class WorkflowDef:
     """It only carries out a sync Nexus operation."""
 
 
-@frozen
+@node
 class ActivityDef:
     signature: Signature
     pseudocode: tuple[str, ...]
@@ -52,7 +52,7 @@ class ActivityDef:
     is_in_python: bool
 
 
-@frozen
+@node
 class OperationDef:
     """It has either a `backing` workflow or a `scope` that runs in the handler."""
 
@@ -63,7 +63,7 @@ class OperationDef:
     scope: Scope | None
 
 
-@frozen
+@node
 class ServiceDef:
     name: str
     package: str
@@ -72,7 +72,7 @@ class ServiceDef:
     is_in_python: bool
 
 
-@frozen
+@node
 class HelperDef:
     """Something that the design leaves vague, and that the user writes."""
 
@@ -86,7 +86,7 @@ class HelperDef:
     """Where it belongs, in words that outlast edits to the design."""
 
 
-@frozen
+@node
 class PackageDef:
     name: str
     workflows: tuple[WorkflowDef, ...] = ()
@@ -97,7 +97,7 @@ class PackageDef:
     """What it calls in packages that were not given, and the signals of those."""
 
 
-@frozen
+@node
 class WorkerDef:
     """A worker in a namespace. Names keep their `{param}` holes."""
 
@@ -112,7 +112,7 @@ class WorkerDef:
     is_in_python: bool = True
 
 
-@frozen
+@node
 class System:
     packages: tuple[PackageDef, ...]
     types: TypeTable

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from twfgen.ir import expressions as e
 from twfgen.ir import statements as s
 from twfgen.ir.definitions import HandlerDef, WorkflowDef, scopes_of
-from twfgen.ir.node import Node
-from twfgen.ir.traversal import children, find, walk
+from twfgen.node import Node, children, find, walk
 
 _WAITS = (
     *(s.Wait, s.Launch, s.Race, s.Parallel, s.FanOut, s.SendSignal),

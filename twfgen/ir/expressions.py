@@ -1,8 +1,8 @@
 """Expressions, and the signatures of what can be called.
 
-An expression has the `type` of its value, and never waits.
-Every operand already has the type that its operation needs: a null check, a conversion
-or a copy is a node of its own. A `label` names a value in the failure that it can cause.
+An expression never waits. Every operand already has the type that its operation needs:
+a null check, a conversion or a copy is a node of its own. A `label` names a value in the
+failure that it can cause.
 """
 
 from __future__ import annotations
@@ -13,16 +13,16 @@ from decimal import Decimal
 from typing import Literal
 
 from twfgen.diagnostics import Position
-from twfgen.ir.node import Node, frozen
 from twfgen.language.built_ins import BuiltIn
 from twfgen.language.comments import Comments
 from twfgen.language.types import NULL, Type
+from twfgen.node import Node, node
 
 Scalar = str | bytes | bool | int | float | Decimal | timedelta | None
 Role = Literal["local", "state", "results", "temporary"]
 
 
-@frozen
+@node
 class Var:
     """One piece of storage. Unrelated uses of a name in the design are separate ones."""
 
@@ -38,34 +38,31 @@ class Var:
         return self.role == "state"
 
 
-@frozen
-class Const(Node):
+class _Typed(Node):
     type: Type
+    """That of the expression's value."""
+
+
+class Const(_Typed):
     value: Scalar
 
 
-@frozen
-class Load(Node):
-    type: Type
+class Load(_Typed):
     var: Var
 
 
-@frozen
-class Received(Node):
+class Received(_Typed):
     """What the statement around it has just got: the result of a wait, the item of a
     loop, the subject of a `Match`. With a `position`, one of several such values."""
 
-    type: Type
     position: int | None = None
 
 
-@frozen
-class Part(Node):
+class Part(_Typed):
     """A record's `field`, a list's `item`, a map's `entry`, or whichever a `dynamic`
     holder turns out to have. An item or a dynamic part may fail; the others may be null.
     """
 
-    type: Type
     kind: Literal["field", "item", "entry", "dynamic"]
     holder: Expression
     key: Expression
@@ -76,13 +73,11 @@ class Part(Node):
     """It is a list or map about to be changed, so a missing one is stored first."""
 
 
-@frozen
 class Entry(Node):
     key: Expression
     value: Expression
 
 
-@frozen
 class Item(Node):
     """One item of a list, or with `is_spread` all the items of another."""
 
@@ -90,114 +85,86 @@ class Item(Node):
     is_spread: bool = False
 
 
-@frozen
-class MakeRecord(Node):
-    type: Type
+class MakeRecord(_Typed):
     entries: tuple[Entry, ...]
 
 
-@frozen
-class MakeMap(Node):
-    type: Type
+class MakeMap(_Typed):
     entries: tuple[Entry, ...]
     has_a_place: bool = True
     """Whether it goes where its type is declared."""
 
 
-@frozen
-class MakeList(Node):
-    type: Type
+class MakeList(_Typed):
     items: tuple[Item, ...]
     has_a_place: bool = True
 
 
-@frozen
-class MakeTuple(Node):
-    type: Type
+class MakeTuple(_Typed):
     items: tuple[Expression, ...]
 
 
-@frozen
-class Format(Node):
+class Format(_Typed):
     """Its parts, which are all strings, joined. `text` is the design's template."""
 
-    type: Type
     parts: tuple[Expression, ...]
     text: str
 
 
-@frozen
-class Check(Node):
+class Check(_Typed):
     """The value itself, which fails the run unless it is so."""
 
-    type: Type
     value: Expression
     that: Literal["present", "nonzero", "nonempty"]
     label: str
 
 
-@frozen
-class OrEmpty(Node):
+class OrEmpty(_Typed):
     """Null becomes false, or the empty list or map."""
 
-    type: Type
     value: Expression
 
 
-@frozen
-class Convert(Node):
+class Convert(_Typed):
     """`by_shape` goes as if over the wire, and can fail. The others cannot."""
 
-    type: Type
     value: Expression
     how: Literal["by_shape", "decimal", "float", "number", "seconds", "utf8"]
     label: str = ""
 
 
-@frozen
-class Copy(Node):
+class Copy(_Typed):
     """Keeps a change to one variable from showing through another."""
 
-    type: Type
     value: Expression
     is_deep: bool = True
 
 
-@frozen
-class Not(Node):
-    type: Type
+class Not(_Typed):
     value: Expression
 
 
-@frozen
-class Negate(Node):
-    type: Type
+class Negate(_Typed):
     value: Expression
 
 
-@frozen
-class Logical(Node):
+class Logical(_Typed):
     """As in Python: it gives one of its sides, and the right one may not be evaluated."""
 
-    type: Type
     operator: Literal["and", "or"]
     left: Expression
     right: Expression
 
 
-@frozen
-class Conditional(Node):
-    type: Type
+class Conditional(_Typed):
     test: Expression
     then: Expression
     otherwise: Expression
 
 
-@frozen
-class Compare(Node):
+class Compare(_Typed):
     """`operator` is Python's; `is` and `is not` have null on the right."""
 
-    type: Type
     operator: str
     left: Expression
     right: Expression
@@ -206,11 +173,9 @@ class Compare(Node):
     label: str = ""
 
 
-@frozen
-class Arithmetic(Node):
+class Arithmetic(_Typed):
     """Only `+` can be dynamic. It never joins lists unless it is."""
 
-    type: Type
     operator: str
     left: Expression
     right: Expression
@@ -218,17 +183,13 @@ class Arithmetic(Node):
     label: str = ""
 
 
-@frozen
-class CallBuiltIn(Node):
-    type: Type
+class CallBuiltIn(_Typed):
     function: BuiltIn
     arguments: tuple[Expression, ...]
     label: str = ""
 
 
-@frozen
-class CallHelper(Node):
-    type: Type
+class CallHelper(_Typed):
     helper: Signature
     arguments: tuple[Expression, ...]
 
@@ -269,7 +230,7 @@ Kind = Literal[
 ]
 
 
-@frozen
+@node
 class Param:
     name: str
     type: Type
@@ -282,7 +243,7 @@ class Param:
     default: Const | None = None
 
 
-@frozen
+@node
 class Signature:
     """It stands for its definition, so later stages key their tables on it."""
 

@@ -2,14 +2,30 @@
 
 from __future__ import annotations
 
+from dataclasses import field
 from typing import Literal
 
+from twfgen.diagnostics import Position
 from twfgen.ir.expressions import Expression, Item, Options, Place, Signature, Var
-from twfgen.ir.node import Node, Origin, frozen
+from twfgen.language.comments import Comments
 from twfgen.language.types import ANY, NULL, Type, together
+from twfgen.node import LINK, Node, node
 
 
-@frozen
+@node
+class Origin:
+    """A line of the design. Every statement that it was lowered to shares this."""
+
+    at: Position
+    text: str
+    """Empty for what no line says, such as the end of a body."""
+    comments: Comments = Comments()
+
+
+class _FromLine(Node):
+    origin: Origin
+
+
 class Binding(Node):
     """Stores a value, which is usually made from a `Received`."""
 
@@ -20,7 +36,6 @@ class Binding(Node):
 Bindings = tuple[Binding, ...]
 
 
-@frozen
 class Scope(Node):
     """A function, a branch or a pass: the variables that each run of it has afresh."""
 
@@ -33,7 +48,6 @@ class Scope(Node):
 # What can be waited for
 
 
-@frozen
 class Invocation(Node):
     """A call of an activity, a child or a Nexus operation."""
 
@@ -50,136 +64,105 @@ class Invocation(Node):
     has_retry_profile: bool = False
 
 
-@frozen
 class Sleep(Node):
     duration: Expression
 
 
-@frozen
 class Message(Node):
     """The next arrival of a signal or an update."""
 
     handler: Signature
 
 
-@frozen
 class Until(Node):
     test: Expression
 
 
-@frozen
 class Promised(Node):
     promise: Expression
-    target: Invocation | Sleep | Message | None = None
-    """The same node as in the `Launch` that made it. `walk` does not go into it."""
+    target: Invocation | Sleep | Message | None = field(default=None, metadata=LINK)
+    """The same node as in the `Launch` that made it."""
 
 
-@frozen
-class Branch(Node):
-    origin: Origin
+class Branch(_FromLine):
     scope: Scope
 
 
 # Statements
 
 
-@frozen
-class Store(Node):
-    origin: Origin
+class Store(_FromLine):
     place: Place
     value: Expression
 
 
-@frozen
-class Unpack(Node):
-    origin: Origin
+class Unpack(_FromLine):
     value: Expression
     bindings: Bindings
 
 
-@frozen
-class Extend(Node):
+class Extend(_FromLine):
     """Adds to a list in place."""
 
-    origin: Origin
     place: Expression
     items: tuple[Item, ...]
 
 
-@frozen
-class Discard(Node):
+class Discard(_FromLine):
     """Evaluates for the effect, which for a helper may be to change its arguments."""
 
-    origin: Origin
     value: Expression
 
 
-@frozen
-class Remark(Node):
+class Remark(_FromLine):
     """Does nothing: a `pass` with its comments, or lines that no path reaches."""
 
-    origin: Origin
     unreachable: tuple[str, ...] = ()
 
 
-@frozen
-class Arm(Node):
+class Arm(_FromLine):
     """Taken if any of its tests holds, or if it has none."""
 
-    origin: Origin
     tests: tuple[Expression, ...]
     body: Block
 
 
-@frozen
-class IfElse(Node):
+class IfElse(_FromLine):
     """An arm for the `if` and each `elif`, and one with no test for an `else`."""
 
-    origin: Origin
     arms: tuple[Arm, ...]
 
 
-@frozen
-class Match(Node):
+class Match(_FromLine):
     """The tests of its arms read the subject as `Received`."""
 
-    origin: Origin
     subject: Expression
     arms: tuple[Arm, ...]
 
 
-@frozen
-class While(Node):
-    origin: Origin
+class While(_FromLine):
     test: Expression | None
     body: Block
 
 
-@frozen
-class Iterate(Node):
+class Iterate(_FromLine):
     """`items` is a list or a range. A variable that is bound to an item is that item."""
 
-    origin: Origin
     items: Expression
     bindings: Bindings
     body: Block
 
 
-@frozen
-class Jump(Node):
-    origin: Origin
+class Jump(_FromLine):
     kind: Literal["break", "continue"]
 
 
-@frozen
-class Leave(Node):
+class Leave(_FromLine):
     """Ends a handler, an activity, an operation or a fan-out's pass with a value."""
 
-    origin: Origin
     value: Expression
 
 
-@frozen
 class Catch(Node):
     """`on_failure` receives the problem. `on_success` follows the wait's bindings."""
 
@@ -188,55 +171,43 @@ class Catch(Node):
     on_failure: Bindings
 
 
-@frozen
-class Wait(Node):
+class Wait(_FromLine):
     """For a detached call, it waits only for the start."""
 
-    origin: Origin
     target: Target
     bindings: Bindings = ()
     catch: Catch | None = None
 
 
-@frozen
-class Launch(Node):
+class Launch(_FromLine):
     """Binds a promise. A child is waited for until it has started; a message is not
     taken until the promise is waited for."""
 
-    origin: Origin
     target: Invocation | Sleep | Message
     bindings: Bindings
 
 
-@frozen
-class Contender(Node):
+class Contender(_FromLine):
     """A case of a race. An `await all` is a Branch whose last statement is Parallel."""
 
-    origin: Origin
     target: Target | Branch
     bindings: Bindings
     body: Block
 
 
-@frozen
-class Race(Node):
-    origin: Origin
+class Race(_FromLine):
     contenders: tuple[Contender, ...]
 
 
-@frozen
-class Parallel(Node):
-    origin: Origin
+class Parallel(_FromLine):
     branches: tuple[Branch, ...]
 
 
-@frozen
-class FanOut(Node):
+class FanOut(_FromLine):
     """A pass per item, all at once. Each ends in a `Leave`, or at the end of its body
     if nothing is collected. `collected` receives the list of what they left with, or by
     position the list of each part of that."""
 
-    origin: Origin
     items: Expression
     name: str
     """Of the item."""
@@ -246,74 +217,56 @@ class FanOut(Node):
     collected: Bindings
 
 
-@frozen
 class Address(Node):
     workflow_id: Expression
     run_id: Expression | None
 
 
-@frozen
-class SendSignal(Node):
+class SendSignal(_FromLine):
     """`to` is None for the run's parent."""
 
-    origin: Origin
     signal: Signature
     to: Promised | Address | None
     arguments: tuple[Expression, ...]
 
 
-@frozen
-class Commit(Node):
+class Commit(_FromLine):
     """Forgets the compensations registered so far."""
 
-    origin: Origin
 
-
-@frozen
-class Hold(Node):
+class Hold(_FromLine):
     """Holds a handler until the test holds or the set-up ends, in order of arrival."""
 
-    origin: Origin
     test: Expression
 
 
-@frozen
-class EndSetUp(Node):
+class EndSetUp(_FromLine):
     """Lets held handlers go first."""
 
-    origin: Origin
 
-
-@frozen
-class FinishHandlers(Node):
+class FinishHandlers(_FromLine):
     """Waits for handlers that are in a call. Before continue-as-new it also waits for
     those on a timer, and for calls whose compensations are registered."""
 
-    origin: Origin
     is_continuing: bool
 
 
-@frozen
-class PutOff(Node):
+class PutOff(_FromLine):
     """Goes round the loop again for as long as each pass takes a waiting arrival."""
 
-    origin: Origin
     queues: tuple[Signature, ...]
 
 
-@frozen
 class Complete(Node):
     result: Expression
 
 
-@frozen
 class Fail(Node):
     values: tuple[Expression, ...]
     kind: str = ""
     """The error's type, if the first value's type has a name in the design."""
 
 
-@frozen
 class ContinueAsNew(Node):
     arguments: tuple[Expression, ...]
     hands_over_arrivals: bool
@@ -321,13 +274,11 @@ class ContinueAsNew(Node):
     leaves_set: tuple[Var, ...]
 
 
-@frozen
-class End(Node):
+class End(_FromLine):
     """Ends the run. In a handler or a branch it `interrupts`: it stops the body, which
     ends the set-up, lets handlers finish, and only then evaluates the outcome. A branch
     goes no further; a handler goes on to its `Leave`."""
 
-    origin: Origin
     outcome: Complete | Fail | ContinueAsNew
     interrupts: bool = False
 

@@ -27,13 +27,12 @@ RECORD = Type("record")
 
 _DEEPEST = 6
 _SCALARS = {
-    **{kind: kind for kind in ("string", "bool", "int", "float", "decimal")},
+    **{kind: kind for kind in ("string", "bool", *NUMERIC)},
     **{kind: kind for kind in ("duration", "time", "bytes", "any")},
     **dict.fromkeys(("int32", "int64", "uint", "uint32", "uint64", "integer"), "int"),
     **dict.fromkeys(("float32", "float64", "double"), "float"),
     "str": "string",
     "boolean": "bool",
-    "number": "number",
     "datetime": "time",
 }
 
@@ -181,10 +180,9 @@ class Solver:
             fields[name] = self.open(record + capitalised(name))
         return fields[name]
 
-    def new_record(self, wanted: str) -> Type:
-        name = unused_name(wanted, self.bodies)
-        record = self.named(name)
-        self.make_record(name)
+    def new_record(self, wanted: str, package: Package | None = None) -> Type:
+        record = self.named(unused_name(wanted, self.bodies), package)
+        self.make_record(record.name)
         return record
 
     # Propagation
@@ -242,6 +240,12 @@ class Solver:
             typevar.rules.append(rule)
         rule()
 
+    def follow(
+        self, target: TypeVariable, source: TypeVariable, change: Callable[[Type], Type]
+    ) -> None:
+        """Give `target` what `change` makes of the type of `source`, now and later."""
+        self.watch(lambda: self.give(target, change(source.type)), source)
+
     def on_shapes(self, react: Callable[..., None], *typevars: TypeVariable) -> None:
         """Call `react` with their shapes now, and whenever one changes."""
 
@@ -280,14 +284,10 @@ class Solver:
         refuses_null: bool = False,
     ) -> None:
         """A value is kept in a place. `is_local` is for variables of one workflow."""
-
-        def rule() -> None:
-            self.give(target, source.type.present() if refuses_null else source.type)
-
-        self.watch(rule, source)
+        self.follow(target, source, Type.present if refuses_null else lambda same: same)
         target.sources.append(source)
         if target.declared and target.type.kind != "any":
-            self.demand(source, Demand(Evidence.PASSED, target.type.present()))
+            self.demand(source, passed(target.type.present()))
         if is_local or not target.declared:
             self.pass_back(target, source, is_local=is_local)
 

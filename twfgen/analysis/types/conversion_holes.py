@@ -3,10 +3,10 @@
 from contextlib import suppress
 from copy import copy
 from decimal import Decimal, InvalidOperation
+from typing import Any
 
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, HoleCall, Program
-from twfgen.diagnostics import Diagnostics
 from twfgen.language.types import Type, family
 from twfgen.parser import syntax as s
 
@@ -51,58 +51,35 @@ def literal_could_fit(value: object, wanted: Type) -> bool:
     return True
 
 
-class ConversionHoles:
-    """One stub per package for each pair of types."""
-
-    def __init__(self, program: Program, diagnostics: Diagnostics) -> None:
-        self._program, self._diagnostics = program, diagnostics
-        self._holes: dict[tuple[Package, str], Hole] = {}
-
-    def is_needed(self, value: s.Expression, wanted: Type) -> bool:
-        program = self._program
-        literal = value.value if isinstance(value, s.Constant) else None
-        return not (
-            could_fit(program, program.types[value], wanted)
-            and literal_could_fit(literal, program.shape(wanted))
-        )
-
-    def add(
-        self, value: s.Expression, wanted: Type, place: str, owner: s.Routine
-    ) -> None:
-        program, given = self._program, self._program.types[value]
-        name = f"{_words(wanted)} from {_words(given)}"
-        key = program.design.package_of[owner], name
-        if key not in self._holes:
-            parameters = (s.Parameter(value.at, "value", None),)
-            hole = self._holes[key] = Hole(name, "function", owner, value, parameters)
-            program.holes.append(hole)
-            program.types[hole] = wanted.present()
-            program.types[parameters[0]] = given.present()
-        hole = self._holes[key]
-        if given.null and wanted.null:
-            program.types[hole] = wanted
-            program.types[hole.parameters[0]] = given
-        program.hole_calls[value] = HoleCall(hole, (self._moved(value),))
-        program.types[value] = program.types[hole]
-        self._diagnostics.warning(
-            value.at,
-            "HOLE",
-            f"{place} is `{wanted}`, which this `{given}` could never fit",
-            "pass one that does, or write the conversion in helpers.py",
-        )
-
-    def _moved(self, value: s.Expression) -> s.Expression:
-        """A node that means what `value` did, which now stands for the stub's call."""
-        program, inner = self._program, copy(value)
-        program.types[inner] = program.types[value]
-        if value in program.built_ins:
-            program.built_ins[inner] = program.built_ins.pop(value)
-        if value in program.hole_calls:
-            program.hole_calls[inner] = program.hole_calls[value]
-        if isinstance(value, s.Name) and value in program.variables:
-            assert isinstance(inner, s.Name)
-            program.variables[inner] = program.variables.pop(value)
-        return inner
+def convert_by_hole(
+    program: Program,
+    holes: dict[tuple[Package, str], Hole],
+    value: s.Expression,
+    wanted: Type,
+    owner: s.Routine,
+) -> None:
+    """`holes` has one stub per package for each pair of types."""
+    given = program.types[value]
+    name = f"{_words(wanted)} from {_words(given)}"
+    key = program.design.package_of[owner], name
+    if key not in holes:
+        parameters = (s.Parameter(value.at, "value", None),)
+        holes[key] = Hole(name, "function", owner, value, parameters)
+        program.holes.append(holes[key])
+        program.types[holes[key]] = wanted.present()
+        program.types[parameters[0]] = given.present()
+    hole = holes[key]
+    if given.null and wanted.null:
+        program.types[hole], program.types[hole.parameters[0]] = wanted, given
+    # A copy means what `value` did, which now stands for the stub's call.
+    inner = copy(value)
+    tables: list[dict[Any, Any]]
+    tables = [program.types, program.built_ins, program.hole_calls, program.variables]
+    for table in tables:
+        if value in table:
+            table[inner] = table.pop(value)
+    program.hole_calls[value] = HoleCall(hole, (inner,))
+    program.types[value] = program.types[hole]
 
 
 def _words(type_: Type) -> str:

@@ -10,14 +10,13 @@ from twfgen.analysis.types.constraints import (
     Solver,
     Unsolved,
     is_known,
+    passed,
 )
 from twfgen.language.types import ANY, FLAG, INT, NUMBER, NUMERIC, Type
 
 _NARROWEST_FIRST = ("int", "decimal", "float", "number")
 _OURS = ("stub", "variable")
 _PLURAL = re.compile(r"(?<=[^aeiou])ies$|(?<=[^su])s$")
-
-
 _ITEM_ROLES: dict[Role, Role] = {"stub": "stub", "variable": "empty", "empty": "empty"}
 
 
@@ -52,7 +51,7 @@ def _widen_counts(solver: Solver) -> None:
     """`order.discount = 0` does not say that every discount is whole."""
     for name, fields in solver.fields.items():
         for typevar in fields.values() if name in solver.inbound else ():
-            is_whole = Demand(Evidence.PASSED, INT) in typevar.demands
+            is_whole = passed(INT) in typevar.demands
             if typevar.type.kind == "int" and not is_whole:
                 solver.give(typevar, NUMBER)
     solver.settle()
@@ -124,7 +123,7 @@ def _choose(solver: Solver, each: Unsolved, demands: list[Demand]) -> None:
 
 
 def _mentions(solver: Solver, type_: Type, name: str) -> bool:
-    """Whether an alias would stand for itsolver."""
+    """Whether an alias would stand for itself."""
     if type_.name == name:
         return True
     return any(_mentions(solver, item, name) for item in solver.shape(type_).items)

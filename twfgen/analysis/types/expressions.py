@@ -8,22 +8,26 @@ from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.scopes.free_names import path_of
 from twfgen.analysis.types import built_ins, rules
+from twfgen.analysis.types.arithmetic import arithmetic
 from twfgen.analysis.types.constraints import (
     COMPUTED_WITH,
-    Demand,
-    Evidence,
+    TESTED,
     Solver,
     TypeVariable,
     capitalised,
     is_known,
+    likely,
     may_be_null,
+    used,
 )
-from twfgen.analysis.types.operand_evidence import operand_demands, result_demands
 from twfgen.language import operators
 from twfgen.language import types as t
+from twfgen.language.built_ins import SIZED_KINDS
 from twfgen.language.types import Null, Type
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import is_string, operands
+from twfgen.parser.walk import operands
+
+Typed = s.Expression | s.Parameter | Variable | Hole
 
 _CONSTANTS = {
     str: t.STRING,
@@ -33,9 +37,6 @@ _CONSTANTS = {
     timedelta: t.DURATION,
     type(None): t.UNKNOWN.or_null(),
 }
-_SIZED = ("list", "map", "string", "bytes", "any")
-
-_TESTED = Demand(Evidence.TESTED)
 
 
 def is_null(expression: s.Expression) -> bool:
@@ -52,14 +53,10 @@ class ExpressionTypes:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.solver = Solver()
-        self.typevars: dict[
-            s.Expression | s.Parameter | Variable | Hole, TypeVariable
-        ] = {}
+        self.typevars: dict[Typed, TypeVariable] = {}
         self.package = Package("")
         """The one whose routine is being typed."""
         self.tested: list[TypeVariable] = []
-        self.lengths: list[s.Field] = []
-        """Each `x.length`, which is `len(x)` unless `x` turns out to be a record."""
         self.lookups: list[tuple[TypeVariable, object]] = []
         """Each read of a field or an entry, and what stands for all reads of it."""
 
@@ -89,7 +86,7 @@ class ExpressionTypes:
             self._mark_tested(self.of(expression))
 
     def _mark_tested(self, typevar: TypeVariable) -> None:
-        self.solver.demand(typevar, _TESTED)
+        self.solver.demand(typevar, TESTED)
         self.tested.append(typevar)
 
     def _typevar(self, expression: s.Expression) -> TypeVariable:
@@ -120,7 +117,7 @@ class ExpressionTypes:
                 return TypeVariable(t.BOOL)
             case s.ListOf():
                 return rules.container(
-                    solver, "list", [self.of(e) for e in expression.items]
+                    solver, "list", [*map(self.of, expression.items)]
                 )
             case s.MapOf():
                 for key, _ in expression.entries:
@@ -158,28 +155,21 @@ class ExpressionTypes:
 
     def _field(self, field: s.Field) -> TypeVariable:
         solver, base = self.solver, self.computed(field.base)
-        if field.name == "length":
-            self.lengths.append(field)
 
         def other_than_a_record(shape: Type) -> Type:
             if shape.kind in ("unknown", "record"):
                 return t.UNKNOWN
-            if field.name == "length" and shape.kind in _SIZED:
+            if field.name == "length" and shape.kind in (*SIZED_KINDS, "any"):
                 return t.INT
-            return (shape.item if shape.kind == "map" else t.ANY).or_null(
-                Null.IF_ABSENT
-            )
+            return _entry_type(shape)
 
         typevar = rules.derived(solver, other_than_a_record, base)
-
         self.lookups.append((typevar, path_of(field) or field))
 
         def read(kept: TypeVariable) -> None:
             self.lookups.append((typevar, kept))
             absent = Null.NEVER if kept.declared else Null.IF_ABSENT
-            solver.watch(
-                lambda: solver.give(typevar, kept.type.present().or_null(absent)), kept
-            )
+            solver.follow(typevar, kept, lambda own: own.present().or_null(absent))
             solver.pass_back(typevar, kept, is_local=False)
 
         rules.on_record(solver, base, field.name, read)
@@ -191,23 +181,20 @@ class ExpressionTypes:
 
         def item_type(shape: Type) -> Type:
             if shape.kind == "list":
-                solver.demand(key, Demand(Evidence.USED, t.INT))
+                solver.demand(key, used(t.INT))
                 return shape.item
-            if shape.kind == "map":
-                return shape.item.or_null(Null.IF_ABSENT)
-            return t.ANY.or_null(Null.IF_ABSENT) if is_known(shape) else t.UNKNOWN
+            return _entry_type(shape) if is_known(shape) else t.UNKNOWN
 
         typevar = rules.derived(solver, item_type, base)
         self.lookups.append((typevar, (path_of(index.base) or index, "[]")))
 
-        def by_key(key_shape: Type) -> Type:
+        def by_key(key_shape: Type) -> None:
             if key_shape.kind in ("string", *t.NUMERIC):
                 kind = "map" if key_shape.kind == "string" else "list"
-                solver.demand(base, Demand(Evidence.USED, Type(kind), typevar))
-            return t.UNKNOWN
+                solver.demand(base, used(Type(kind), typevar))
 
-        rules.derived(solver, by_key, key)
-        solver.demand(base, Demand(Evidence.LIKELY, Type("map"), typevar))
+        solver.on_shapes(by_key, key)
+        solver.demand(base, likely(Type("map"), typevar))
         rules.link_items(solver, typevar, base)
         return typevar
 
@@ -220,7 +207,7 @@ class ExpressionTypes:
             return TypeVariable(t.BOOL)
         if operator in ("in", "not in"):
             item, holder = self.of(binary.left), self.computed(binary.right)
-            solver.demand(holder, Demand(Evidence.LIKELY, Type("list"), item))
+            solver.demand(holder, likely(Type("list"), item))
             rules.alike(solver, item, rules.derived(solver, _item_or_key, holder))
             return TypeVariable(t.BOOL)
         if operator in operators.ORDERINGS:
@@ -228,27 +215,25 @@ class ExpressionTypes:
             rules.alike(solver, left, right)
             rules.alike(solver, right, left)
             return TypeVariable(t.BOOL)
-        return self._arithmetic(binary)
+        left, right = self.computed(binary.left), self.of(binary.right)
+        return arithmetic(solver, binary, left, right)
 
     def compare_for_equality(
         self, left: TypeVariable, left_side: s.Expression, right_side: s.Expression
     ) -> None:
         right = self.of(right_side)
-        for typevar, other, side in (
-            (left, right, right_side),
-            (right, left, left_side),
-        ):
+        for own, other, side in (left, right, right_side), (right, left, left_side):
             if is_null(side):
-                self.solver.demand(typevar, may_be_null(Null.BY_DESIGN))
+                self.solver.demand(own, may_be_null(Null.BY_DESIGN))
             else:
-                rules.alike(self.solver, typevar, other)
+                rules.alike(self.solver, own, other)
 
     def _either(self, binary: s.Binary) -> TypeVariable:
         solver, typevar = self.solver, TypeVariable()
         left, right = self.of(binary.left), self.of(binary.right)
         self._mark_tested(left)
         if binary.operator == "or":
-            solver.watch(lambda: solver.give(typevar, left.type.present()), left)
+            solver.follow(typevar, left, Type.present)
             solver.pass_back(typevar, left, is_local=False)
             typevar.sources.append(left)
             if isinstance(binary.right, s.Constant):
@@ -256,68 +241,17 @@ class ExpressionTypes:
         else:
             solver.flow(left, typevar)
         solver.flow(right, typevar, is_local=True)
-        solver.watch(lambda: self._test_with(right, left), left)
-        return typevar
 
-    def _test_with(self, right: TypeVariable, left: TypeVariable) -> None:
-        if left.type.kind in ("bool", "flag"):
-            self.solver.demand(right, _TESTED)
+        def test_both() -> None:
+            if left.type.kind in ("bool", "flag"):
+                solver.demand(right, TESTED)
 
-    def _arithmetic(self, binary: s.Binary) -> TypeVariable:
-        solver, operator = self.solver, binary.operator
-        left, right = self.computed(binary.left), self.of(binary.right)
-        joins_text = is_string(binary.right)
-        appended: list[TypeVariable] = []
-
-        def result(first: Type, second: Type) -> Type:
-            if operator == "+" and first.kind == "list":
-                if is_known(second) and not appended:
-                    is_list = second.kind == "list"
-                    added = (
-                        rules.present(solver, right)
-                        if is_list
-                        else rules.container(solver, "list", [right])
-                    )
-                    appended.append(added)
-                    solver.flow(appended[0], typevar, is_local=True)
-                    solver.pass_back(typevar, left, is_local=True)
-                return first
-            if is_known(first):
-                solver.demand(right, COMPUTED_WITH)
-            for side, demand in operand_demands(operator, first, second):
-                # What has had text joined to it is no number, whatever is added next.
-                if side or not _has_text_joined(binary.left):
-                    solver.demand((left, right)[side], demand)
-            if operator == "+" and (
-                first.kind == "string" or (joins_text and is_known(first))
-            ):
-                return t.STRING
-            if not (is_known(first) and is_known(second)):
-                return t.UNKNOWN
-            if operator == "+" and first.kind == "any" and second.kind == "string":
-                return t.ANY
-            return operators.operand_types(operator, first, second).result
-
-        def react(demand: Demand) -> None:
-            if demand.evidence <= Evidence.HINTED:
-                for side, passed in result_demands(binary, demand):
-                    solver.demand((left, right)[side], passed)
-
-        typevar = TypeVariable()
-        typevar.sources += left, right
-        solver.calculations.add(typevar)
-        outcome = rules.derived(solver, result, left, right)
-        solver.watch(lambda: solver.give(typevar, outcome.type), outcome)
-        solver.on_demand(typevar, react)
+        solver.watch(test_both, left)
         return typevar
 
 
-def _has_text_joined(value: s.Expression) -> bool:
-    while isinstance(value, s.Binary) and value.operator == "+":
-        if is_string(value.right):
-            return True
-        value = value.left
-    return False
+def _entry_type(holder: Type) -> Type:
+    return (holder.item if holder.kind == "map" else t.ANY).or_null(Null.IF_ABSENT)
 
 
 def _item_or_key(shape: Type) -> Type:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from twfgen.analysis.design import Design, Package
 from twfgen.analysis.program import BuiltInCall, Program, Variable
@@ -11,7 +12,6 @@ from twfgen.analysis.types.constraints import (
     capitalised,
     may_be_null,
 )
-from twfgen.analysis.types.conversion_holes import ConversionHoles
 from twfgen.analysis.types.decimals import make_exact
 from twfgen.analysis.types.evidence import solve
 from twfgen.analysis.types.mismatches import report_mismatches
@@ -50,8 +50,7 @@ def infer_types(program: Program, diagnostics: Diagnostics) -> None:
     make_exact(walker)
     _read_null_as_empty(walker)
     _store_solution(walker)
-    _check_coercions(walker, diagnostics)
-    report_mismatches(program, walker, diagnostics)
+    report_mismatches(walker, diagnostics)
 
 
 def _bodies(program: Program) -> Iterator[tuple[s.Routine, s.Routine]]:
@@ -92,15 +91,16 @@ def _result_counts(
 
 def _add_inputs(walker: StatementTypes) -> None:
     """A Nexus operation with several parameters takes one record."""
-    program, solver = walker.program, walker.solver
-    for operation, service in program.design.service_of.items():
-        parameters = program.design.parameters[operation]
-        if len(parameters) > 1:
+    design, solver = walker.design, walker.solver
+    for operation, service in design.service_of.items():
+        fields = {p.name: walker.typevars[p] for p in design.parameters[operation]}
+        if len(fields) > 1:
             name = f"{capitalised(service.name)}{capitalised(operation.name)}Input"
-            record = program.inputs[operation] = solver.new_record(name)
-            solver.users[record.name].add(program.design.package_of[service])
-            for parameter in parameters:
-                solver.fields[record.name][parameter.name] = walker.typevars[parameter]
+            record = solver.new_record(name, design.package_of[service])
+            walker.program.inputs[operation], solver.fields[record.name] = (
+                record,
+                fields,
+            )
 
 
 def _add_nulls(walker: StatementTypes) -> None:
@@ -128,96 +128,69 @@ def _read_null_as_empty(walker: StatementTypes) -> None:
 
     What takes its value from these may still allow null, which does no harm.
     """
-    compared = may_be_null(Null.BY_DESIGN)
-    places = {
-        place
-        for typevar, place in walker.expressions.lookups
-        if compared in typevar.demands
+    compared, lookups = may_be_null(Null.BY_DESIGN), walker.expressions.lookups
+    places = {place for typevar, place in lookups if compared in typevar.demands}
+    typevars = {typevar for typevar, _ in lookups}
+    typevars -= {typevar for typevar, place in lookups if place in places}
+    typevars |= {
+        typevar
+        for variable, typevar in walker.typevars.items()
+        if isinstance(variable, Variable) and not variable.starts_null
+        if typevar.type.null is Null.BY_DESIGN
+        if COMPUTED_WITH in typevar.demands and compared not in typevar.demands
     }
-    stay_null = {
-        typevar for typevar, place in walker.expressions.lookups if place in places
-    }
-    typevars = [
-        typevar for typevar, _ in walker.expressions.lookups if typevar not in stay_null
-    ]
-    for variable, typevar in walker.typevars.items():
-        if isinstance(variable, Variable) and not variable.starts_null:
-            is_optional = typevar.type.null is Null.BY_DESIGN
-            if (
-                is_optional
-                and COMPUTED_WITH in typevar.demands
-                and compared not in typevar.demands
-            ):
-                typevars.append(typevar)
     for typevar in typevars:
         if walker.solver.shape(typevar.type).kind in ("list", "map"):
             typevar.type = typevar.type.present()
-
-
-def _check_coercions(walker: StatementTypes, diagnostics: Diagnostics) -> None:
-    program = walker.program
-    conversions = ConversionHoles(program, diagnostics)
-    for value, place, description, routine in walker.coercions:
-        if not conversions.is_needed(value, place.type):
-            continue
-        if isinstance(routine, s.Activity):
-            # Its body is pseudocode after all.
-            program.computable.discard(routine)
-        else:
-            conversions.add(value, place.type, description, routine)
 
 
 def _store_solution(walker: StatementTypes) -> None:
     """Move the solved types into the program."""
     program, solver = walker.program, walker.solver
     aliases = {name for name, body in solver.bodies.items() if body.type is not RECORD}
-    finished: dict[Type, Type] = {}
 
+    @cache
     def finish(type_: Type) -> Type:
-        if type_ not in finished:
-            kind = "any" if type_.kind == "unknown" else type_.kind
-            if kind == "record" and type_.name in aliases:
-                kind = "alias"
-            finished[type_] = Type(kind, tuple(map(finish, type_.items)), *type_[2:])
-        return finished[type_]
+        kind = "any" if type_.kind == "unknown" else type_.kind
+        if kind == "record" and type_.name in aliases:
+            kind = "alias"
+        return type_._replace(kind=kind, items=tuple(map(finish, type_.items)))
 
-    program.types = {
-        key: finish(typevar.type) for key, typevar in walker.typevars.items()
-    }
-    for coercion in walker.coercions:
-        coercion.place.type = finish(coercion.place.type)
-    for key in walker.typevars:
-        if isinstance(key, s.Constant) and key.value is None:
-            program.types[key] = t.NULL
-    used = {
-        call.hole
-        for expression, call in program.hole_calls.items()
-        if expression not in walker.unused_results
-    }
-    program.types.update((hole, t.NULL) for hole in program.holes if hole not in used)
-    for routine, typevars in walker.results.items():
-        program.results[routine] = together(
-            [finish(typevar.type) for typevar in typevars]
-        )
-        if walker.is_computed_with(routine):
-            program.computed_with.add(routine)
-    for operation in program.design.service_of:
-        if operation not in program.inputs:
-            parameters = program.design.parameters[operation]
-            program.inputs[operation] = together([program.types[p] for p in parameters])
     for name, body in solver.bodies.items():
         fields = {
-            key: finish(c.type).present() for key, c in solver.fields[name].items()
+            key: finish(v.type).present() for key, v in solver.fields[name].items()
         }
         aliased = finish(body.type).present() if name in aliases else None
         program.named[name] = TypeDef(name, None, fields, aliased)
-    for operation, whole in program.inputs.items():
+    for key, typevar in walker.typevars.items():
+        is_null = isinstance(key, s.Constant) and key.value is None
+        program.types[key] = t.NULL if is_null else finish(typevar.type)
+        # `x.length` is `len(x)`, unless `x` has turned out to be a record.
+        if isinstance(key, s.Field) and key.name == "length":
+            base = program.types.get(key.base)
+            if (
+                base
+                and key not in program.hole_calls
+                and program.shape(base).kind != "record"
+            ):
+                program.built_ins[key] = BuiltInCall("len", (key.base,))
+    for coercion in walker.coercions:
+        coercion.place.type = finish(coercion.place.type)
+    calls = program.hole_calls.items()
+    read = {call.hole for each, call in calls if each not in walker.unused_results}
+    program.types.update((hole, t.NULL) for hole in program.holes if hole not in read)
+    for routine, typevars in walker.results.items():
+        program.results[routine] = together([finish(each.type) for each in typevars])
+        if walker.is_computed_with(routine):
+            program.computed_with.add(routine)
+    for operation in program.design.service_of:
+        whole = together(
+            [program.types[p] for p in program.design.parameters[operation]]
+        )
         # The SDK decodes this itself, and must let Go's null list or map through.
         if program.shape(whole).kind in ("list", "map"):
-            program.inputs[operation] = whole.or_null(Null.IF_ABSENT)
-    for length in walker.expressions.lengths:
-        if program.shape(program.types[length.base]).kind != "record":
-            program.built_ins[length] = BuiltInCall("len", (length.base,))
+            whole = whole.or_null(Null.IF_ABSENT)
+        program.inputs.setdefault(operation, whole)
     _assign_packages(program, solver.users)
 
 

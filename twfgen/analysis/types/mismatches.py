@@ -1,7 +1,13 @@
 """Warns of values that do not suit where they go, or what is done with them."""
 
-from twfgen.analysis.program import Program
+from twfgen.analysis.design import Package
+from twfgen.analysis.program import Hole, Program
 from twfgen.analysis.scopes.free_names import tests_results
+from twfgen.analysis.types.conversion_holes import (
+    convert_by_hole,
+    could_fit,
+    literal_could_fit,
+)
 from twfgen.analysis.types.statements import StatementTypes
 from twfgen.diagnostics import Diagnostics
 from twfgen.language import operators
@@ -9,10 +15,7 @@ from twfgen.language.types import NUMERIC, Type, family
 from twfgen.parser import syntax as s
 
 _ANYTHING = ("any", "null", "unknown", "flag")
-_DEFAULT_FOR = {
-    "int": ("number", "float", "decimal"),
-    "float": ("number", "decimal"),
-}
+_DEFAULT_FOR = {"int": ("number", "float", "decimal"), "float": ("number", "decimal")}
 
 
 def needs_opaque_value(program: Program, parameter: Type) -> bool:
@@ -34,11 +37,26 @@ def _agree(program: Program, given: Type, wanted: Type) -> bool:
     )
 
 
-def report_mismatches(
-    program: Program, walker: StatementTypes, diagnostics: Diagnostics
-) -> None:
-    for value, place, description, _ in walker.coercions:
+def report_mismatches(walker: StatementTypes, diagnostics: Diagnostics) -> None:
+    program = walker.program
+    holes: dict[tuple[Package, str], Hole] = {}
+    for value, place, description, routine in walker.coercions:
         given, wanted = program.types[value], place.type
+        fits = could_fit(program, given, wanted) and literal_could_fit(
+            value.value if isinstance(value, s.Constant) else None,
+            program.shape(wanted),
+        )
+        if not fits and isinstance(routine, s.Activity):
+            # Its body is pseudocode after all.
+            program.computable.discard(routine)
+        elif not fits:
+            convert_by_hole(program, holes, value, wanted, routine)
+            message = (
+                f"{description} is `{wanted}`, which this `{given}` could never fit"
+            )
+            remedy = "pass one that does, or write the conversion in helpers.py"
+            diagnostics.warning(value.at, "HOLE", message, remedy)
+            continue
         if not _agree(program, given, wanted):
             message = f"{description} is `{wanted}`, but this is `{given}`"
             remedy = "it goes by shape, and fails the run if it does not fit"

@@ -9,7 +9,9 @@ from twfgen.analysis.types.constraints import (
     Evidence,
     Solver,
     TypeVariable,
+    hinted,
     is_known,
+    used,
 )
 from twfgen.language import operators
 from twfgen.language import types as t
@@ -22,14 +24,8 @@ def derived(
     solver: Solver, compute: Callable[..., Type], *inputs: TypeVariable
 ) -> TypeVariable:
     """A type variable whose type follows from the shapes of others."""
-    typevar = TypeVariable()
-    typevar.sources += inputs
-
-    def rule() -> None:
-        shapes = (solver.shape(each.type, rule) for each in inputs)
-        solver.give(typevar, compute(*shapes))
-
-    solver.watch(rule, *inputs)
+    typevar = TypeVariable(sources=[*inputs])
+    solver.on_shapes(lambda *shapes: solver.give(typevar, compute(*shapes)), *inputs)
     return typevar
 
 
@@ -51,7 +47,7 @@ def on_record(
 
     solver.watch(rule, base)
     if not is_length:
-        solver.demand(base, Demand(Evidence.USED, RECORD, base))
+        solver.demand(base, used(RECORD, base))
 
 
 def link_items(solver: Solver, item: TypeVariable, container: TypeVariable) -> None:
@@ -78,7 +74,7 @@ def item_of(
 
     item = derived(solver, item_type, container)
     if is_a_list:
-        solver.demand(container, Demand(Evidence.USED, Type("list"), item))
+        solver.demand(container, used(Type("list"), item))
     link_items(solver, item, container)
     return item
 
@@ -86,9 +82,8 @@ def item_of(
 def container(solver: Solver, kind: str, items: Iterable[TypeVariable]) -> TypeVariable:
     """A list or map of values, which passes back what is demanded of its items."""
     item = solver.open("Item", "empty")
-    typevar = TypeVariable(Type(kind, (t.UNKNOWN,)))
-    typevar.sources.append(item)
-    solver.watch(lambda: solver.give(typevar, Type(kind, (item.type,))), item)
+    typevar = TypeVariable(Type(kind, (t.UNKNOWN,)), sources=[item])
+    solver.follow(typevar, item, lambda held: Type(kind, (held,)))
     for each in items:
         solver.flow(each, item, is_local=True)
 
@@ -109,14 +104,13 @@ def container(solver: Solver, kind: str, items: Iterable[TypeVariable]) -> TypeV
 def alike(solver: Solver, typevar: TypeVariable, other: TypeVariable) -> None:
     """What a value is compared with says what it is."""
 
-    def rule(shape: Type) -> Type:
+    def rule(shape: Type) -> None:
         if shape.kind in ("string", "bool", "duration", "time", "decimal"):
-            solver.demand(typevar, Demand(Evidence.USED, shape))
+            solver.demand(typevar, used(shape))
         elif shape.kind in t.NUMERIC:
-            solver.demand(typevar, Demand(Evidence.USED, t.NUMBER))
-        return t.UNKNOWN
+            solver.demand(typevar, used(t.NUMBER))
 
-    derived(solver, rule, other)
+    solver.on_shapes(rule, other)
     solver.compared.append((typevar, other))
 
 
@@ -128,15 +122,8 @@ def signed(solver: Solver, operand: TypeVariable) -> TypeVariable:
         return shape if is_kept else operators.as_number(shape)
 
     typevar = derived(solver, result, operand)
-    solver.demand(operand, Demand(Evidence.HINTED, t.NUMBER))
+    solver.demand(operand, hinted(t.NUMBER))
     solver.pass_back(typevar, operand, is_local=False)
-    return typevar
-
-
-def present(solver: Solver, value: TypeVariable) -> TypeVariable:
-    typevar = derived(solver, lambda shape: shape, value)
-    solver.pass_back(typevar, value, is_local=True)
-    solver.demand(value, COMPUTED_WITH)
     return typevar
 
 

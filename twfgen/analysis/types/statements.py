@@ -1,6 +1,7 @@
 """What signatures and statements say about types."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple, assert_never
 
 from twfgen.analysis.program import Program
@@ -9,11 +10,11 @@ from twfgen.analysis.scopes.variables import callee_templates
 from twfgen.analysis.types import rules
 from twfgen.analysis.types.constraints import (
     COMPUTED_WITH,
-    Demand,
-    Evidence,
     TypeVariable,
     capitalised,
+    hinted,
     is_known,
+    likely,
 )
 from twfgen.analysis.types.expressions import ExpressionTypes, is_null
 from twfgen.language import types as t
@@ -69,7 +70,9 @@ class StatementTypes:
             if parameter in self.design.extra_parameters:
                 solver.give(typevar, _NULL)
             if parameter.default:
-                solver.give(typevar, self._default_type(parameter.default))
+                # `retries = 3` does not say that every value is whole.
+                type_ = self.expressions.of(parameter.default).type
+                solver.give(typevar, t.NUMBER if type_.kind in t.NUMERIC else type_)
             typevar.from_outside = True
             self.typevars[parameter] = typevar
         results = [
@@ -79,11 +82,6 @@ class StatementTypes:
         for typevar in results:
             typevar.from_outside = True
         self.results[routine] = results
-
-    def _default_type(self, default: s.Constant) -> Type:
-        """`retries = 3` does not say that every value is whole."""
-        type_ = self.expressions.of(default).type
-        return t.NUMBER if type_.kind in t.NUMERIC else type_
 
     def define(self, routine: s.Routine, owner: s.Routine) -> None:
         """`owner` is what a `close` ends: a handler's workflow, else the routine."""
@@ -187,26 +185,25 @@ class StatementTypes:
         self,
         place: s.Expression,
         value: TypeVariable,
-        written: s.Expression | None = None,
+        source: s.Expression | None = None,
     ) -> None:
+        kept = self.expressions.of(place)
         if isinstance(place, s.Name):
-            kept = self.expressions.of(place)
-            if written and kept.declared:
-                self.coercions.append(
-                    Coercion(written, kept, f"`{place.name}`", self._routine)
-                )
-            if written and written in self.program.hole_calls:
+            self._coerce(source, kept, f"`{place.name}`")
+            if source and source in self.program.hole_calls:
                 self._like(value, kept)
-        else:
-            self.expressions.of(place)
         self._keep(place, value)
+
+    def _coerce(
+        self, value: s.Expression | None, place: TypeVariable, name: str
+    ) -> None:
+        if value and place.declared:
+            self.coercions.append(Coercion(value, place, name, self._routine))
 
     def _like(self, typevar: TypeVariable, kept: TypeVariable) -> None:
         def rule() -> None:
             if is_known(kept.type) and not kept.type.items:
-                self.solver.demand(
-                    typevar, Demand(Evidence.LIKELY, kept.type.present())
-                )
+                self.solver.demand(typevar, likely(kept.type.present()))
 
         self.solver.watch(rule, kept)
 
@@ -217,9 +214,7 @@ class StatementTypes:
         elif isinstance(place, (s.Field, s.Index)):
             base = self.typevars[place.base]
             if isinstance(place, s.Field):
-                rules.on_record(
-                    solver, base, place.name, lambda f: solver.flow(value, f)
-                )
+                rules.on_record(solver, base, place.name, partial(solver.flow, value))
             kinds = set()
 
             def widen_container() -> None:
@@ -231,50 +226,39 @@ class StatementTypes:
             solver.watch(widen_container, base)
 
     def _for_each(self, loop: s.ForEach) -> None:
+        solver, variable = self.solver, self.expressions.variable
         items = self.expressions.computed(loop.items)
-        self._store(
-            loop.item, rules.item_of(self.solver, items, is_a_list=loop.key is None)
-        )
+        self._store(loop.item, rules.item_of(solver, items, is_a_list=not loop.key))
         if loop.key:
-            self._store(loop.key, rules.derived(self.solver, _key_type, items))
+            self._store(loop.key, rules.derived(solver, _key_type, items))
         if loop not in self.program.fan_outs:
             return
         for name in mentions_in(self.program, loop.body):
             own = self.program.variables[name]
             for source, place in (own.starts_as, own), (own, own.shows_in):
                 if source and place and own.pass_of is loop:
-                    given, kept = self.expressions.variable(
-                        source
-                    ), self.expressions.variable(place)
-                    self.solver.flow(given, kept, is_local=True)
+                    solver.flow(variable(source), variable(place), is_local=True)
         for each, listed in self.program.fan_outs[loop]:
-            results = rules.container(
-                self.solver, "list", [self.expressions.variable(each)]
-            )
-            self.solver.flow(results, self.expressions.variable(listed), is_local=True)
+            results = rules.container(solver, "list", [variable(each)])
+            solver.flow(results, variable(listed), is_local=True)
 
-    def _pass(
-        self, arguments: Sequence[s.Expression | None], callee: s.Routine
-    ) -> None:
+    def _pass(self, given: Sequence[s.Expression | None], callee: s.Routine) -> None:
         for argument, parameter in zip(
-            arguments, self.design.parameters[callee], strict=True
+            given, self.design.parameters[callee], strict=True
         ):
             place = self.typevars[parameter]
             value = self.expressions.of(argument) if argument else TypeVariable(_NULL)
             is_written_null = argument is None or is_null(argument)
-            refuses_null = place.declared and not is_written_null
-            self.solver.flow(value, place, refuses_null=refuses_null)
-            if argument and place.declared:
-                description = f"`{parameter.name}` of `{callee.name}`"
-                self.coercions.append(
-                    Coercion(argument, place, description, self._routine)
-                )
+            self.solver.flow(
+                value, place, refuses_null=place.declared and not is_written_null
+            )
+            self._coerce(argument, place, f"`{parameter.name}` of `{callee.name}`")
 
     def _start(self, target: s.Target | s.AwaitAll) -> None:
         match target:
             case s.Timer():
                 delay = self.expressions.computed(target.duration)
-                self.solver.demand(delay, Demand(Evidence.HINTED, t.DURATION))
+                self.solver.demand(delay, hinted(t.DURATION))
             case s.Name():
                 self.expressions.of(target)
             case s.Call():
@@ -303,10 +287,8 @@ class StatementTypes:
         self._start(statement.target)
         outcome = self._outcome(statement.target)
         caught = [each.value for each in statement.directives if each.kind == "catch"]
-        for position, place in enumerate(statement.bindings):
-            self._store(
-                place, outcome[position] if outcome[position:] else TypeVariable(_NULL)
-            )
+        for place, result in zip(statement.bindings, _padded(outcome), strict=False):
+            self._store(place, result)
             if caught:
                 self._keep(place, TypeVariable(t.UNKNOWN.or_null(Null.IF_ABSENT)))
         for name in caught:
@@ -319,11 +301,7 @@ class StatementTypes:
         outcome = rules.together(self.solver, self._outcome(target))
         is_child = isinstance(target, s.Call) and target.kind == "workflow"
         name, promise = "child" if is_child else "", TypeVariable()
-
-        def rule() -> None:
-            self.solver.give(promise, Type("promise", (outcome.type,), name))
-
-        self.solver.watch(rule, outcome)
+        self.solver.follow(promise, outcome, lambda own: Type("promise", (own,), name))
         self._store(statement.name, promise)
 
     def _send(self, send: s.Send) -> None:
@@ -333,9 +311,7 @@ class StatementTypes:
             self.expressions.of(send.head)
         for part in (send.address, send.run_id):
             if isinstance(part, s.Expression):
-                self.solver.demand(
-                    self.expressions.computed(part), Demand(Evidence.HINTED, t.STRING)
-                )
+                self.solver.demand(self.expressions.computed(part), hinted(t.STRING))
 
     def _close(self, close: s.Close) -> None:
         values = [argument.value for argument in close.arguments]
@@ -354,16 +330,10 @@ class StatementTypes:
         results = self.results[routine]
         typevars = [self.expressions.of(value) for value in values]
         self.surplus += ((value, routine) for value in values[len(results) :])
-        for position, result in enumerate(results):
-            self.solver.flow(
-                typevars[position] if typevars[position:] else TypeVariable(_NULL),
-                result,
-            )
-            if values[position:] and result.declared:
-                description = f"the result of `{routine.name}`"
-                self.coercions.append(
-                    Coercion(values[position], result, description, self._routine)
-                )
+        for result, typevar in zip(results, _padded(typevars), strict=False):
+            self.solver.flow(typevar, result)
+        for result, value in zip(results, values, strict=False):
+            self._coerce(value, result, f"the result of `{routine.name}`")
 
     def is_computed_with(self, routine: s.Routine) -> bool:
         results = self.results[routine]
@@ -373,6 +343,13 @@ class StatementTypes:
             and self.solver.shape(typevar.type).kind != "any"
             for typevar in results
         )
+
+
+def _padded(typevars: Sequence[TypeVariable]) -> Iterator[TypeVariable]:
+    """A place too many gets null."""
+    yield from typevars
+    while True:
+        yield TypeVariable(_NULL)
 
 
 def _key_type(shape: Type) -> Type:
