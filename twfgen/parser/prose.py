@@ -17,7 +17,7 @@ Tokens = list[Token]
 SIGNATURES = ("definition", "handler", "operation")
 """The start symbols of lines in which prose stands for a type."""
 _HEADERS = ("if", "elif", "else", "while", "for", "switch", "case")
-_FOR_EACH = re.compile(r"for (\( )?(\w+ , )?(?!not )[^\W\d]\w* (\) )?in ")
+_LOOP_NAMES = re.compile(r"for (\( )?(\w+ , )?(?!not )[^\W\d]\w* (\) )?in ")
 
 
 def mark(start: str, tokens: Tokens) -> Tokens:
@@ -72,7 +72,7 @@ def _header(tokens: Tokens) -> Tokens:
     start, end = 2 if words[0] == "else" else 1, len(tokens) - 1
     if start < end and words[start] == "(" and closer(tokens, start) == end - 1:
         start, end = start + 1, end - 1
-    if _FOR_EACH.match(" ".join(words)):
+    if _LOOP_NAMES.match(" ".join(words)):
         start = words.index("in") + 1
     return _expression_at(tokens, start, end)
 

@@ -66,6 +66,7 @@ def _statement(line: LogicalLine, nesting: Nesting) -> s.Statement:
     if line.text in ("pass", "pass()", "...") and not line.children:
         return _completed(line, s.Pass(line.at), nesting)
     if _FOR_EACH.match(line.text):
+        # `each` is no keyword, since it may also name the item.
         line.tokens.remove(next(each for each in line.tokens if each.text == "each"))
     if nesting.body == "activity":
         return _pseudocode(line, nesting) or _prose(line)

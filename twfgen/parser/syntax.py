@@ -9,19 +9,13 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, field
 from datetime import timedelta
 from decimal import Decimal
-from typing import Any, Literal, NamedTuple, dataclass_transform
+from typing import Any, Literal, NamedTuple
 
 from twfgen.diagnostics import Position
-from twfgen.node import node
+from twfgen.node import Node, node
 
 
-@dataclass_transform(eq_default=False, field_specifiers=(field,))
-class _Dataclass:
-    def __init_subclass__(cls) -> None:
-        node(cls)
-
-
-class Syntax(_Dataclass):
+class Syntax(Node):
     at: Position
 
 

@@ -1,51 +1,18 @@
-"""The one traversal of syntax trees. It reads the dataclasses, so a new node needs no case."""
+"""Ways through syntax trees. They read the dataclasses, so a new node needs no case."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from functools import cache
-from typing import TypeVar
 
+from twfgen.node import children
+from twfgen.node import find as find
+from twfgen.node import walk as walk
 from twfgen.parser import syntax as s
-
-N = TypeVar("N")
-
-
-def _nodes_in(values: Sequence[object]) -> Iterator[s.Syntax]:
-    for value in values:
-        if isinstance(value, s.Syntax):
-            yield value
-        elif isinstance(value, dict):
-            yield from _nodes_in([*value.values()])
-        elif isinstance(value, tuple):
-            yield from _nodes_in(value)
-
-
-@cache
-def _fields(kind: type) -> list[str]:
-    return [each.name for each in fields(kind) if each.name not in ("at", "notes")]
 
 
 @cache
 def _block_fields(kind: type) -> list[str]:
     return [each.name for each in fields(kind) if "block" in each.metadata]
-
-
-def children(node: s.Syntax) -> list[s.Syntax]:
-    kind: type = type(node)
-    return list(_nodes_in([getattr(node, name) for name in _fields(kind)]))
-
-
-def walk(*nodes: s.Syntax) -> Iterator[s.Syntax]:
-    """The nodes and all that is under them, each before its children."""
-    pending = list(reversed(nodes))
-    while pending:
-        node = pending.pop()
-        yield node
-        pending += reversed(children(node))
-
-
-def find(kind: type[N], *nodes: s.Syntax) -> Iterator[N]:
-    return (each for each in walk(*nodes) if isinstance(each, kind))
 
 
 def operands(node: s.Syntax) -> Sequence[s.Expression]:
