@@ -132,6 +132,29 @@ DESIGNS = {
                         break
                     timer(1d):
         """,
+    "a loop that never comes round": """
+        workflow W(n: int):
+            for (n > 0):
+                await timer(1s)
+                for:  # UNBOUNDED_HISTORY
+                    await timer(1s)
+        """,
+    "a count in a branch": """
+        workflow W():
+            n = 0
+            for (n < 3):
+                await all:
+                    await timer(1s)
+                    n++
+        """,
+    "a continue that skips the pause": """
+        workflow W(ready: bool):
+            for (not ready):  # UNBOUNDED_HISTORY
+                await timer(1s)
+                if (random() < 0.5):
+                    continue
+                await timer(30d)
+        """,
     "loops that never wait": """
         workflow W():
             signal Stop():

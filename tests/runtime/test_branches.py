@@ -517,3 +517,34 @@ async def test_an_arrival_that_is_given_back_goes_to_no_other_losing_block(proje
         await live.wait_for_event(handle, "timer_started", 3)
         await handle.signal("Bid", 40)
         assert await handle.result() == 40
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "await timer(1d)\n                            activity Quote(2) -> fee",
+        "for:\n                                await timer(1d)",
+    ],
+    ids=["would set it again", "would never end"],
+)
+async def test_a_losing_block_leaves_what_it_had_bound_so_far(project, rest):
+    design = f"""
+        workflow Run(n: int) -> (int):
+            signal Stop():
+                pass
+            await one:
+                await all:
+                    if (n > 0):
+                        if (n < 9):
+                            activity Quote(n) -> fee
+                            {rest}
+                signal Stop:
+                    close complete(fee)
+            close complete(0)
+        """
+    project.scaffold(with_activities(design, *STEPS))
+    async with project.serving({"Quote": 7}) as live:
+        handle = await live.start("Run", 1)
+        await live.wait_for_event(handle, "timer_started")
+        await handle.signal("Stop")
+        assert await handle.result() == 7

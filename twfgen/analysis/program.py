@@ -10,6 +10,7 @@ from twfgen.language.built_ins import BUILT_INS, BuiltIn
 from twfgen.language.types import Type, TypeTable
 from twfgen.node import node
 from twfgen.parser import syntax as s
+from twfgen.parser.walk import find, root
 
 
 @node
@@ -132,8 +133,8 @@ class Program:
     """The branches of `await all` that have temporaries of their own."""
     snapshots: dict[s.AwaitAll, list[Snapshot]] = field(default_factory=dict)
     unreachable: set[s.Statement] = field(default_factory=set)
-    """Statements after a close, return, break, continue or endless loop. Neither they
-    nor anything under them is in the other tables."""
+    """Statements after a close, return, break, continue or endless loop, and those
+    under them. They are in no other table."""
     falls_through: set[s.Routine | s.ForEach] = field(default_factory=set)
     """Routines, and passes of a `for`, that can reach their last line."""
     computable: set[s.Activity] = field(default_factory=set)
@@ -149,6 +150,15 @@ class Program:
     inputs: dict[s.Operation, Type] = field(default_factory=dict)
     """A Nexus operation's one input: `NULL`, its parameter, or a record of them all."""
     named: TypeTable = field(default_factory=TypeTable)
+
+    def variable(self, place: s.Expression) -> Variable | None:
+        """The variable that a name, a field or an item belongs to."""
+        name = root(place)
+        return self.variables.get(name) if isinstance(name, s.Name) else None
+
+    def mentioned(self, *expressions: s.Expression | None) -> set[Variable]:
+        names = find(s.Name, *filter(None, expressions))
+        return {self.variables[name] for name in names if name in self.variables}
 
     def shape(self, type_: Type) -> Type:
         return self.named.shape(type_)

@@ -5,6 +5,7 @@ from collections import Counter
 
 from twfgen.analysis.design import Design
 from twfgen.analysis.lints.survey import Survey
+from twfgen.analysis.scopes.uses import call_in
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 
@@ -72,11 +73,10 @@ def deep_children(
 
 def _children(design: Design, survey: Survey) -> list[tuple[s.Call, s.Workflow]]:
     children = []
-    for statement in survey.sites:
-        if isinstance(statement, s.Wait):
-            call = statement.target
-            if isinstance(call, s.Call) and not call.detached:
-                child = design.calls[call].callee
-                if isinstance(child, s.Workflow) and child is not survey.workflow:
-                    children.append((call, child))
+    for call in filter(None, map(call_in, survey.sites)):
+        child = design.calls[call].callee
+        if isinstance(child, s.Workflow) and not (
+            call.detached or child is survey.workflow
+        ):
+            children.append((call, child))
     return children

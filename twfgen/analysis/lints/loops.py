@@ -3,8 +3,8 @@
 from twfgen.analysis.lints.bounds import Bounds
 from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.lints.trip_counts import TripCount
-from twfgen.analysis.scopes.flow import is_endless
-from twfgen.analysis.scopes.uses import WAITS, continues_as_new, written_by
+from twfgen.analysis.scopes.free_names import written_by
+from twfgen.analysis.scopes.uses import WAITS, continues_as_new, is_endless
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import subexpressions
@@ -24,7 +24,7 @@ def endless_loops(survey: Survey, diagnostics: Diagnostics) -> None:
             continue
         body = list(survey.within(loop.body))
         exits = [each for each in body if survey.leaves(each, loop)]
-        endless = isinstance(loop, s.Loop) and is_endless(loop)
+        endless = is_endless(loop)
         if not any(isinstance(each, WAITS) for each in body):
             if not exits and (endless or _never_changes(survey, loop, body)):
                 _report_spinning(loop, diagnostics)
@@ -67,7 +67,7 @@ def _never_changes(survey: Survey, loop: s.Statement, body: list[s.Statement]) -
     if any(isinstance(each, s.Evaluate) for each in body):
         return False
     written = {survey.variable(place) for each in body for place in written_by(each)}
-    read = survey.mentioned([loop.condition])
+    read = survey.mentioned(loop.condition)
     return bool(read) and not read & written
 
 

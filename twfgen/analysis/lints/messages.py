@@ -6,8 +6,7 @@ from itertools import takewhile
 
 from twfgen.analysis.lints.survey import Survey, listed
 from twfgen.analysis.scopes.free_names import path_of
-from twfgen.analysis.scopes.lifecycle import wait_targets
-from twfgen.analysis.scopes.uses import continues_as_new, read_by
+from twfgen.analysis.scopes.uses import continues_as_new, read_by, wait_targets
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands
@@ -129,7 +128,7 @@ def _overwritten_by(survey: Survey, handler: s.Handler) -> Iterator[s.Expression
     """The state that a handler replaces with what it was sent."""
     for statement in survey.within(handler.body):
         if isinstance(statement, s.Assign):
-            sources = survey.mentioned([statement.value])
+            sources = survey.mentioned(statement.value)
             if any(each.parameter and each.owner is handler for each in sources):
                 for place in statement.targets:
                     target = survey.variable(place)

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from twfgen.analysis.lints.survey import Survey
-from twfgen.analysis.scopes.flow import is_endless
+from twfgen.analysis.scopes.paths import Paths
 from twfgen.analysis.scopes.uses import continues_as_new, is_compensated
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import blocks
 
 
 def pending_compensations(survey: Survey, diagnostics: Diagnostics) -> None:
@@ -15,21 +14,18 @@ def pending_compensations(survey: Survey, diagnostics: Diagnostics) -> None:
     lifecycle = survey.program.lifecycles[workflow]
     if not (lifecycle.compensates and lifecycle.continues_as_new):
         return
-    closes = [each for each in survey.sites if continues_as_new(each)]
-    are_carried = any(isinstance(each, s.Close) and each.carries for each in closes)
+    closes = [e for e in survey.sites if isinstance(e, s.Close) and continues_as_new(e)]
     body, handlers = _Pending(survey), _Pending(survey)
-    body.after(workflow.body, are_carried)
+    body.after(workflow.body, any(close.carries for close in closes))
     # A handler can register one at any time, even while the `close` waits for it.
-    from_handlers = any(handlers.after(h.body, False) for h in workflow.handlers)
+    ends = [handlers.after(each.body, False) for each in workflow.handlers]
+    from_handlers = any(ends) or handlers.at_exits
     for close in closes:
-        assert isinstance(close, s.Close)
         interrupts = survey.sites[close].routine is not workflow or any(
             isinstance(outer, s.AwaitAll) for outer in survey.around(close)
         )
-        is_pending = interrupts or from_handlers or handlers.at_exits
-        if (is_pending or close in body.at_exits) and not (
-            close.commits or close.carries
-        ):
+        is_pending = interrupts or from_handlers or close in body.at_exits
+        if is_pending and not (close.commits or close.carries):
             diagnostics.error(
                 close.at,
                 "PENDING_COMPENSATIONS",
@@ -39,61 +35,27 @@ def pending_compensations(survey: Survey, diagnostics: Diagnostics) -> None:
             )
 
 
-class _Pending:
+class _Pending(Paths[bool]):
     """Follows whether any compensation may be registered."""
 
     def __init__(self, survey: Survey) -> None:
+        super().__init__()
         self.at_exits: set[s.Statement] = set()
         """Each `close` and `return` that may be reached with one."""
-        self._survey = survey
-        self._at_jumps = {s.Break: False, s.Continue: False}
+        self._survey, self._design = survey, survey.program.design
 
-    def after(self, block: s.Block, pending: bool) -> bool:
-        """A block that cannot reach its end leaves none."""
-        for statement in block:
-            if statement in self._survey.sites:
-                pending = self._after(statement, pending and not statement.commits)
-        return pending
+    def join(self, facts: Sequence[bool]) -> bool:
+        return any(facts)
 
-    def _after(self, statement: s.Statement, pending: bool) -> bool:
-        design = self._survey.program.design
-        paths: Sequence[s.Block]
-        match statement:
-            case s.Close() | s.Return():
-                if pending:
-                    self.at_exits.add(statement)
-                return False
-            case s.Break() | s.Continue():
-                self._at_jumps[type(statement)] |= pending
-                return False
-            case s.Loop() | s.ForEach():
-                return self._after_loop(statement, pending)
-            case s.AwaitAll():
-                paths = [(branch,) for branch in statement.body]
-            case s.Switch():
-                paths = [case.body for case in statement.cases]
-                paths += [()] if statement.cases[-1].values else []
-            case s.AwaitOne():
-                # Every case starts, and one that loses may stop anywhere.
-                joins = [
-                    c.target
-                    for c in statement.cases
-                    if isinstance(c.target, s.AwaitAll)
-                ]
-                started = [*statement.cases, *self._survey.within(joins)]
-                pending |= any(is_compensated(design, each) for each in started)
-                paths = [case.body for case in statement.cases]
-            case _:
-                paths = blocks(statement)
-        pending |= is_compensated(design, statement)
-        ends = [self.after(path, pending) for path in paths or [()]]
-        return any(ends)
+    def step(self, statement: s.Statement, pending: bool) -> bool | None:
+        return super().step(statement, pending and not statement.commits)
 
-    def _after_loop(self, loop: s.Loop | s.ForEach, pending: bool) -> bool:
-        outer, self._at_jumps = self._at_jumps, {s.Break: False, s.Continue: False}
-        comes_round = self.after(loop.body, pending) or self._at_jumps[s.Continue]
-        if comes_round and not pending:
-            pending = True
-            self.after(loop.body, pending)
-        jumps, self._at_jumps = self._at_jumps, outer
-        return jumps[s.Break] or (pending and not is_endless(loop))
+    def evaluate(self, statement: s.Statement, pending: bool) -> bool:
+        if pending and isinstance(statement, s.Close | s.Return):
+            self.at_exits.add(statement)
+        return pending or is_compensated(self._design, statement)
+
+    def contend(self, block: s.AwaitAll, pending: bool) -> bool:
+        """A block that loses may stop anywhere."""
+        lines = self._survey.within(block.body)
+        return pending or any(is_compensated(self._design, each) for each in lines)

@@ -2,7 +2,8 @@
 
 from twfgen.analysis.lints.survey import Survey, Write
 from twfgen.analysis.program import Variable
-from twfgen.analysis.scopes.uses import read_by, written_by
+from twfgen.analysis.scopes.free_names import written_by
+from twfgen.analysis.scopes.uses import read_by
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import find

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from twfgen.analysis.program import Program, Variable
-from twfgen.analysis.scopes.uses import written_by
+from twfgen.analysis.scopes.free_names import written_by
 from twfgen.language.built_ins import BuiltIn
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import blocks, find, root, statements, subexpressions
+from twfgen.parser.walk import blocks, statements, subexpressions
 
 
 class Site(NamedTuple):
@@ -28,6 +28,7 @@ class Survey:
     def __init__(self, program: Program, workflow: s.Workflow) -> None:
         self.program = program
         self.workflow = workflow
+        self.variable, self.mentioned = program.variable, program.mentioned
         self.sites: dict[s.Statement, Site] = {}
         """Every statement that can be reached, in source order."""
         self.writes: dict[Variable, list[Write]] = {}
@@ -51,16 +52,6 @@ class Survey:
                     self.writes.setdefault(variable, []).append(Write(statement, place))
             for inner in blocks(statement):
                 self._visit(routine, statement, inner)
-
-    def variable(self, place: s.Expression) -> Variable | None:
-        """The variable that a name, a field or an item belongs to."""
-        name = root(place)
-        return self.program.variables.get(name) if isinstance(name, s.Name) else None
-
-    def mentioned(self, expressions: Iterable[s.Expression | None]) -> set[Variable]:
-        variables = self.program.variables
-        names = find(s.Name, *filter(None, expressions))
-        return {variables[name] for name in names if name in variables}
 
     def within(self, block: Sequence[s.Statement]) -> Iterator[s.Statement]:
         """The statements of a block, at any depth, that can be reached."""

@@ -1,7 +1,7 @@
 """How many times a loop can come round, and how fast it fills the history."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from math import inf
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from twfgen.analysis.lints.bounds import Bounds
 from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.program import Variable
+from twfgen.analysis.scopes.paths import Paths, Until
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import subexpressions
 
@@ -29,13 +30,25 @@ class _Pause(NamedTuple):
     seconds: float
     may_idle: bool
 
-    def then(self, later: "_Pause") -> "_Pause":
-        seconds = [self.seconds + later.seconds]
-        seconds += [self.seconds] * later.may_idle + [later.seconds] * self.may_idle
-        return _Pause(min(seconds), self.may_idle and later.may_idle)
 
+class _Pace(Paths[_Pause]):
+    """`seconds` gives how long a step takes, or None for one that adds no events."""
 
-_IDLE, _NEVER = _Pause(inf, True), _Pause(inf, False)
+    def __init__(self, seconds: Callable[[s.Statement], float | None]) -> None:
+        super().__init__()
+        self._seconds = seconds
+
+    def join(self, pauses: Sequence[_Pause]) -> _Pause:
+        seconds, may_idle = zip(*pauses, strict=True)
+        return _Pause(min(seconds), any(may_idle))
+
+    def step(self, statement: s.Statement, pause: _Pause) -> _Pause | None:
+        if (seconds := self._seconds(statement)) is not None:
+            pause = _Pause(seconds + (0 if pause.may_idle else pause.seconds), False)
+        return super().step(statement, pause)
+
+    def together(self, block: s.AwaitAll, pause: _Pause) -> _Pause | None:
+        return self.after(block.body, pause)
 
 
 class TripCount:
@@ -66,37 +79,32 @@ class TripCount:
 
     def _pace(self) -> float:
         """Even a pass with no timer takes a moment."""
-        return max(self._pause(self._loop.body).seconds, _SHORTEST_PASS)
+        in_passing = set(self._passing_states())
+
+        def seconds(step: s.Statement) -> float | None:
+            if self._waits_for_others(step):
+                return inf
+            if not isinstance(step, (s.Await, s.Case)):
+                return None
+            return self._duration(step.target) or (None if step in in_passing else 0)
+
+        rounds = _Pace(seconds).one_pass(self._loop.body, _Pause(inf, True)).rounds
+        return max(min((each.seconds for each in rounds), default=inf), _SHORTEST_PASS)
+
+    def _passing_states(self) -> Iterator[s.Statement]:
+        """A state of a state machine that moves on at once is not one that polls."""
+        for switch in self._body:
+            if isinstance(switch, s.Switch):
+                moves = self._writes(self._survey.variable(switch.subject))
+                for case in switch.cases:
+                    if self._always(case.body, moves.__contains__):
+                        yield from self._survey.within(case.body)
 
     def _always(self, block: s.Block, holds: Callable[[s.Statement], bool]) -> bool:
         """Whether each path through a block leaves the loop, or meets such a step."""
-        for statement in block:
-            if self._survey.leaves(statement, self._loop) or holds(statement):
-                return True
-            paths = _alternatives(statement)
-            if paths and all(self._always(path, holds) for path in paths):
-                return True
-            if any(
-                isinstance(each, s.Continue)
-                and self._survey.loop_around(each) is self._loop
-                and not self._precedes(each, statement, holds)
-                for each in self._survey.within([statement])
-            ):
-                return False
-        return False
-
-    def _precedes(
-        self, step: s.Statement, top: s.Statement, holds: Callable[[s.Statement], bool]
-    ) -> bool:
-        """Whether such a step comes before this one, on the way down from `top`."""
-        while step is not top:
-            _, parent, block, position = self._survey.sites[step]
-            assert parent is not None
-            is_case = isinstance(step, (s.Case, s.SwitchCase))
-            if holds(step) or not is_case and any(map(holds, block[:position])):
-                return True
-            step = parent
-        return False
+        paths = Until(lambda each: holds(each) or self._survey.leaves(each, self._loop))
+        exits = paths.one_pass(block, True)
+        return not (exits.rounds or exits.breaks)
 
     def _ends(self, block: s.Block) -> bool:
         return self._always(block, lambda _: False)
@@ -111,34 +119,6 @@ class TripCount:
             return promise not in self._body or isinstance(promise.target, s.Arrival)
         return isinstance(target, s.Arrival)
 
-    def _pause(self, block: s.Block) -> _Pause:
-        so_far = _IDLE
-        for statement in block:
-            if self._survey.leaves(statement, self._loop) or self._waits_for_others(
-                statement
-            ):
-                return _NEVER
-            if isinstance(statement, (s.Await, s.Case)):
-                so_far = so_far.then(_Pause(self._duration(statement.target), False))
-            if isinstance(statement, (s.Loop, s.ForEach, s.AwaitAll)):
-                paths = [self._pause(statement.body), _IDLE]
-            else:
-                paths = [self._path(statement, p) for p in _alternatives(statement)]
-            if paths:
-                seconds, may_idle = zip(*paths, strict=True)
-                so_far = so_far.then(_Pause(min(seconds), any(may_idle)))
-        return so_far
-
-    def _path(self, choice: s.Statement, block: s.Block) -> _Pause:
-        """A state of a state machine that moves on at once is not one that polls."""
-        pause = self._pause(block)
-        if isinstance(choice, s.Switch) and pause.seconds == 0:
-            state = self._survey.variable(choice.subject)
-            moves = self._writes(state) if state else []
-            if self._always(block, lambda each: each in moves):
-                return _IDLE
-        return pause
-
     def _duration(self, target: s.Target | s.AwaitAll) -> float:
         """A timer's seconds once they have settled; infinite if they keep growing."""
         target = self._survey.program.design.source(target)
@@ -146,8 +126,8 @@ class TripCount:
             return 0
         least, most = self._bounds.of(target.duration)
         if most < inf:
-            return least if least > 0 else most
-        variables = self._survey.mentioned([target.duration])
+            return least if least > 0 else max(most, 0)
+        variables = self._survey.mentioned(target.duration)
         grows = any(self._steps(each, ("*",)) for each in variables)
         is_capped = bool(self._survey.built_ins(target.duration))
         return inf if grows and not is_capped else max(least, 0)
@@ -212,12 +192,12 @@ class TripCount:
         return self._until(test, None)
 
     def _until(self, moving: s.Expression, limit: s.Expression | None) -> float:
-        if any(map(self._is_unforeseen, self._survey.mentioned([limit]))):
+        if any(map(self._is_unforeseen, self._survey.mentioned(limit))):
             return inf
         size = self._size(limit) if limit else 0
         if any(each.name == "now" for each in self._survey.built_ins(moving).values()):
             return (size or self._allowance(limit)) / self._pace()
-        for variable in self._survey.mentioned([moving]):
+        for variable in self._survey.mentioned(moving):
             steps = self._steps(variable, ("+", "-", "*", "/"))
             if steps and self._is_on_every_pass([*steps]):
                 return min(self._count(variable, step, size) for step in steps)
@@ -225,7 +205,7 @@ class TripCount:
 
     def _allowance(self, deadline: s.Expression | None) -> float:
         """The seconds of a deadline that was set as `now() + ...`, else 0."""
-        for variable in self._survey.mentioned([deadline]):
+        for variable in self._survey.mentioned(deadline):
             for statement, _ in self._survey.writes.get(variable, ()):
                 value = statement.value if isinstance(statement, s.Assign) else None
                 if isinstance(value, s.Binary):
@@ -244,9 +224,9 @@ class TripCount:
         ]
         return max(abs(limit - start) for start in starts or [0]) / abs(stride)
 
-    def _writes(self, variable: Variable) -> list[s.Statement]:
+    def _writes(self, variable: Variable | None) -> list[s.Statement]:
         """Those of the loop itself."""
-        writes = self._survey.writes.get(variable, ())
+        writes = self._survey.writes.get(variable, []) if variable else []
         return [statement for statement, _ in writes if statement in self._body]
 
     def _is_unforeseen(self, variable: Variable) -> bool:
@@ -264,23 +244,8 @@ class TripCount:
                 and self._survey.variable(write.value.left) is variable
             ):
                 return []
-            strides = self._survey.mentioned([write.value.right])
+            strides = self._survey.mentioned(write.value.right)
             if any(map(self._is_unforeseen, strides)):
                 return []
             steps.append(write)
         return steps
-
-
-def _alternatives(statement: s.Statement) -> list[s.Block]:
-    """The blocks of which exactly one runs."""
-    match statement:
-        case s.If():
-            return [statement.then, statement.otherwise]
-        case s.Switch():
-            has_else = any(not case.values for case in statement.cases)
-            return [case.body for case in statement.cases] + [()] * (not has_else)
-        case s.AwaitOne():
-            return [(case,) for case in statement.cases]
-        case s.Case():
-            return [statement.body]
-    return []

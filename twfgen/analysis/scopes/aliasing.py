@@ -4,10 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from twfgen.analysis.program import Program, Variable
-from twfgen.analysis.scopes.free_names import appended_to, path_of, targets_of
+from twfgen.analysis.scopes.free_names import (
+    appended_to,
+    names_set,
+    path_of,
+    targets_of,
+)
 from twfgen.language.types import Type, family
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import blocks, operands, root, statements
+from twfgen.parser.walk import operands, statements
 
 _CHANGEABLE = ("record", "list", "map", "any")
 
@@ -59,20 +64,18 @@ class Aliasing:
         """Records, lists and maps, where a statement reads them to change them."""
         self.extensions: dict[s.Assign, list[Addition]] = {}
         """Each `xs = xs + [x]` that may repeat, and what it adds in place."""
-        bodies = list(bodies)
         every = [each for body in bodies for each in statements(body)]
         self._borrowed = {
             program.variables.get(name)
             for statement in every
             if _binds_what_is_kept_elsewhere(statement)
-            for name in targets_of(statement)
-            if isinstance(name, s.Name)
+            for name in names_set(statement)
         }
         repeated = {
             inner
             for loop in every
             if isinstance(loop, (s.Loop, s.ForEach))
-            for inner in statements(blocks(loop)[0])
+            for inner in statements(loop.body)
         }
         for statement in every:
             if isinstance(statement, s.Assign) and statement.value in program.types:
@@ -82,7 +85,7 @@ class Aliasing:
 
     def _note_assignment(self, statement: s.Assign, is_in_a_loop: bool) -> None:
         program, target, value = self._program, statement.targets[0], statement.value
-        variable, is_name = self._variable_under(target), isinstance(target, s.Name)
+        variable, is_name = program.variable(target), isinstance(target, s.Name)
         if variable is None or statement.targets[1:]:
             return
         path = path_of(value) if isinstance(value, s.Field) else None
@@ -96,7 +99,7 @@ class Aliasing:
         taken: list[s.Expression] = []
         for part in self._kept_parts(value):
             overlaps = any(_is_in(part, e) or _is_in(e, part) for e in taken)
-            is_old = _is_in(part, target) and self._variable_under(part) is variable
+            is_old = _is_in(part, target) and program.variable(part) is variable
             if is_old and not overlaps:
                 taken.append(part)
         self._moved.update(taken)
@@ -110,10 +113,6 @@ class Aliasing:
         is_list = program.shape(program.types[target]).kind == "list"
         if is_extension and is_list and (is_in_a_loop or variable.is_state):
             self.extensions[statement] = added
-
-    def _variable_under(self, place: s.Expression) -> Variable | None:
-        name = root(place)
-        return self._program.variables.get(name) if isinstance(name, s.Name) else None
 
     def _kept_parts(self, value: s.Expression) -> Iterator[s.Expression]:
         parts: Sequence[s.Expression] = ()

@@ -16,12 +16,12 @@ def path_of(expression: s.Expression) -> str | None:
 
 
 def built_in(
-    expression: s.Apply | s.Field, assigned: set[str], in_workflow: bool
+    expression: s.Expression, assigned: set[str], in_workflow: bool
 ) -> BuiltInCall | None:
     if isinstance(expression, s.Field):
         is_id = expression.name == "id" and path_of(expression.base) == "workflow"
         return BuiltInCall("workflow_id", ()) if is_id and in_workflow else None
-    if any(argument.name for argument in expression.arguments):
+    if not isinstance(expression, s.Apply) or any(a.name for a in expression.arguments):
         return None
     function = expression.function
     arguments = tuple(argument.value for argument in expression.arguments)
@@ -72,21 +72,22 @@ def targets_of(statement: s.Statement) -> tuple[s.Expression, ...]:
     return ()
 
 
+def names_set(statement: s.Statement) -> list[s.Name]:
+    """The targets that are given a whole new value."""
+    return [each for each in targets_of(statement) if isinstance(each, s.Name)]
+
+
+def written_by(statement: s.Statement) -> tuple[s.Expression, ...]:
+    appended = appended_to(statement)
+    return (appended,) if appended else targets_of(statement)
+
+
 def names_bound(block: s.Block) -> dict[str, None]:
     """The names that a block gives a new value, in order."""
-    return {
-        target.name: None
-        for statement in statements(block)
-        for target in targets_of(statement)
-        if isinstance(target, s.Name)
-    }
+    return {name.name: None for each in statements(block) for name in names_set(each)}
 
 
 def names_written(block: s.Block) -> set[str]:
     """Those, and the names of values that it changes in place."""
-    places: list[s.Expression] = []
-    for statement in statements(block):
-        if appended := appended_to(statement):
-            places.append(appended)
-        places += targets_of(statement)
-    return {owner.name for p in places if isinstance(owner := root(p), s.Name)}
+    owners = (root(place) for each in statements(block) for place in written_by(each))
+    return {each.name for each in owners if isinstance(each, s.Name)}

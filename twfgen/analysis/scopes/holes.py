@@ -117,7 +117,7 @@ class Holes:
         for flow, use in uses:
             names = [s.Name(use.node.at, name) for name in common]
             reaching = use.in_scope or {}
-            flow.reads += [Read(n, reaching.get(n.name), False) for n in names]
+            flow.reads += [Read(n, reaching.get(n.name)) for n in names]
             self._calls[use.node] = hole, dict(enumerate(names))
 
 

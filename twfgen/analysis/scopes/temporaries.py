@@ -8,31 +8,33 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from twfgen.analysis.program import Collected, Program, Snapshot, Variable
-from twfgen.analysis.scopes.free_names import targets_of
+from twfgen.analysis.scopes.free_names import targets_of, written_by
+from twfgen.analysis.scopes.paths import Paths
 from twfgen.analysis.scopes.uses import (
-    WAITS,
+    body_of,
     mentions_in,
     names_in,
     names_read,
     reachable,
-    written_by,
+    variables_set,
+    wait_targets,
 )
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import blocks, root, statements
+from twfgen.parser.walk import statements
 
 
 class _Branch(NamedTuple):
     statement: s.Statement
     block: s.AwaitAll
-    rivals: Sequence[s.Statement]
+    rivals: s.Block
     """The other branches that run at the same time."""
     around: s.Statement | None
     """The branch of an outer block that this one is in."""
 
     @property
     def body(self) -> s.Block:
-        is_fan_out = isinstance(self.statement, s.ForEach)
-        return blocks(self.statement)[0] if is_fan_out else (self.statement,)
+        line = self.statement
+        return line.body if isinstance(line, s.ForEach) else (line,)
 
 
 def find_temporaries(program: Program, workflow: s.Workflow) -> None:
@@ -50,24 +52,15 @@ def _branches(
     program: Program, block: s.Block, around: s.Statement | None
 ) -> Iterator[_Branch]:
     """The branches of the outermost `await all`s in a block."""
-    pending = list(reversed(block))
-    while pending:
-        statement = pending.pop()
-        if statement in program.unreachable:
-            continue
-        together: list[s.AwaitAll] = []
-        if isinstance(statement, s.AwaitAll):
-            together = [statement]
-        elif isinstance(statement, s.AwaitOne):
-            targets = (case.target for case in statement.cases)
-            together = [each for each in targets if isinstance(each, s.AwaitAll)]
-            pending += (each for case in statement.cases for each in case.body)
-        else:
-            pending += (each for inner in blocks(statement) for each in inner)
+    inner: set[s.Statement] = set()
+    for statement in reachable(program, block):
+        started = () if statement in inner else (statement, *wait_targets(statement))
+        together = [each for each in started if isinstance(each, s.AwaitAll)]
+        inner.update(statements(together))
         every = [branch for each in together for branch in each.body]
         for each in together:
             for branch in each.body:
-                rivals = [other for other in every if other is not branch]
+                rivals = tuple(other for other in every if other is not branch)
                 yield _Branch(branch, each, rivals, around)
 
 
@@ -135,8 +128,7 @@ def _separate(
     if not found:
         return
     private = {name for _, _, names, _ in found for name in names}
-    opening = workflow.state if routine is workflow else ()
-    elsewhere = mentions_in(program, (*opening, *routine.body))
+    elsewhere = mentions_in(program, body_of(routine))
     outside = {program.variables[name] for name in elsewhere if name not in private}
     for collected in program.fan_outs.values():
         outside.update(variable for pair in collected for variable in pair)
@@ -184,7 +176,7 @@ def _is_contested(
         return False
     if isinstance(branch.statement, s.ForEach):
         return True
-    if any(variable.name == e.name for e in mentions_in(program, tuple(branch.rivals))):
+    if any(variable.name == e.name for e in mentions_in(program, branch.rivals)):
         return True
     if not variable.is_state:
         return False
@@ -196,20 +188,19 @@ def _is_contested(
 
 
 def _conditions(workflow: s.Workflow) -> set[str]:
-    bodies = (workflow.state, workflow.body, *(h.body for h in workflow.handlers))
-    declared = (each for body in bodies for each in statements(body))
-    return {each.name.name for each in declared if isinstance(each, s.DeclareCondition)}
+    lines = (line for each in workflow.routines for line in statements(body_of(each)))
+    return {each.name.name for each in lines if isinstance(each, s.DeclareCondition)}
 
 
 def _changed(program: Program, block: s.Block) -> set[Variable]:
-    places = (root(place) for each in statements(block) for place in written_by(each))
-    variables = (program.variables[name] for name in names_in(program, places))
+    places = (place for each in statements(block) for place in written_by(each))
+    variables = filter(None, map(program.variable, places))
     return {one for each in variables for one in (each, each.stands_for or each)}
 
 
 def _awaits(program: Program, branch: _Branch, routine: s.Routine) -> bool:
     for wait in reachable(program, branch.body):
-        target = wait.target if isinstance(wait, (s.Await, s.Case, s.Promise)) else None
+        target = wait.target if isinstance(wait, s.Wait) else None
         if isinstance(target, s.Arrival):
             if program.design.arrivals[target] is routine:
                 return True
@@ -223,108 +214,56 @@ def _awaits(program: Program, branch: _Branch, routine: s.Routine) -> bool:
 class _Point(NamedTuple):
     """What a branch has set, at some point in it."""
 
-    surely: frozenset[Variable] = frozenset()
-    maybe: frozenset[Variable] = frozenset()
-    before_a_wait: frozenset[Variable] = frozenset()
-
-    def after_setting(self, variables: frozenset[Variable]) -> "_Point":
-        surely, maybe, stale = self
-        return _Point(surely | variables, maybe | variables, stale - variables)
-
-    def after_a_wait(self) -> "_Point":
-        return self._replace(before_a_wait=self.maybe)
+    surely: set[Variable]
+    maybe: set[Variable]
+    before_a_wait: set[Variable]
 
 
-def _joined(points: Iterable[_Point]) -> _Point:
-    surely, maybe, stale = zip(*points, strict=True)
-    return _Point(
-        frozenset.intersection(*surely),
-        frozenset.union(*maybe),
-        frozenset.union(*stale),
-    )
-
-
-class _Lifetimes:
+class _Lifetimes(Paths[_Point]):
     """Follows one branch, to see which variables it sets, waits, and then reads."""
 
     def __init__(self, program: Program, body: s.Block) -> None:
+        super().__init__()
         self._program = program
         self.kept_across_a_wait: dict[Variable, None] = {}
         self.read_unset: set[Variable] = set()
-        self._block(body, _Point())
+        self.one_pass(body, _Point(set(), set(), set()))
 
-    def _read(self, statement: s.Statement, point: _Point) -> None:
-        for name in names_read(self._program, statement):
-            variable = self._program.variables[name]
+    def _read(self, names: Iterable[s.Name], point: _Point) -> None:
+        for variable in (self._program.variables[name] for name in names):
             if variable in point.before_a_wait:
                 self.kept_across_a_wait[variable] = None
             if variable not in point.surely:
                 self.read_unset.add(variable)
 
-    def _set_by(self, statement: s.Statement) -> frozenset[Variable]:
+    def _set_by(self, statement: s.Statement) -> set[Variable]:
         """`total += n` adds to what others have added, and does not count."""
         program = self._program
-        targets = (p for p in targets_of(statement) if isinstance(p, s.Name))
-        variables = {program.variables[name] for name in names_in(program, targets)}
-        if isinstance(statement, s.Assign):
-            read = names_in(program, [statement.value])
-            variables -= {program.variables[name] for name in read}
-        return frozenset(variables)
+        value = statement.value if isinstance(statement, s.Assign) else None
+        read = {program.variables[name] for name in names_in(program, [value])}
+        return variables_set(program, statement) - read
 
-    def _block(self, block: s.Block, point: _Point) -> _Point:
-        for statement in block:
-            if statement not in self._program.unreachable:
-                point = self._statement(statement, point)
+    def join(self, points: Sequence[_Point]) -> _Point:
+        surely, maybe, stale = zip(*points, strict=True)
+        return _Point(set.intersection(*surely), set.union(*maybe), set.union(*stale))
+
+    def evaluate(self, statement: s.Statement, point: _Point) -> _Point:
+        self._read(names_read(self._program, statement), point)
         return point
 
-    def _statement(self, statement: s.Statement, point: _Point) -> _Point:
-        if isinstance(statement, s.Loop | s.ForEach | s.AwaitAll):
-            return self._repeated(statement, point)
-        self._read(statement, point)
-        match statement:
-            case s.If() | s.SwitchCase():
-                return _joined(self._block(arm, point) for arm in blocks(statement))
-            case s.Switch():
-                ends = [self._statement(case, point) for case in statement.cases]
-                return _joined([*ends, point] if statement.cases[-1].values else ends)
-            case s.AwaitOne():
-                return self._race(statement, point)
-            case s.Await() | s.Send() | s.Promise():
-                point = point.after_a_wait()
-        assert not blocks(statement), "a statement with blocks needs a case above"
-        return self._bound(statement, point)
+    def wait(self, point: _Point) -> _Point:
+        return point._replace(before_a_wait=point.maybe)
 
-    def _bound(self, statement: s.Statement, point: _Point) -> _Point:
+    def bind(self, statement: s.Statement, point: _Point) -> _Point:
         """`-> item.result` reads `item` once the wait is over."""
-        for place in targets_of(statement):
-            if not isinstance(place, s.Name):
-                for name in names_in(self._program, [place]):
-                    if self._program.variables[name] in point.before_a_wait:
-                        self.kept_across_a_wait[self._program.variables[name]] = None
-        return point.after_setting(self._set_by(statement))
+        parts = (each for each in targets_of(statement) if not isinstance(each, s.Name))
+        self._read(names_in(self._program, parts), point)
+        new = self._set_by(statement)
+        return _Point(point.surely | new, point.maybe | new, point.before_a_wait - new)
 
-    def _race(self, race: s.AwaitOne, point: _Point) -> _Point:
-        for case in race.cases:
-            self._read(case, point)
-            if isinstance(case.target, s.AwaitAll):
-                # A block that loses may have set nothing.
-                after = self._repeated(case.target, point)
-                point = after._replace(surely=point.surely)
-        point = point.after_a_wait()
-        return _joined(self._block(c.body, self._bound(c, point)) for c in race.cases)
-
-    def _repeated(self, block: s.Loop | s.ForEach | s.AwaitAll, at: _Point) -> _Point:
-        """Any part of a loop, or of an inner block, may come after any other."""
-        inner = list(reachable(self._program, (block,)))
-        if isinstance(block, s.ForEach):
-            self._read(block, at)
-        point = at._replace(maybe=at.maybe.union(*map(self._set_by, inner)))
-        if any(isinstance(each, (*WAITS, s.Promise)) for each in inner):
-            point = point.after_a_wait()
-        if isinstance(block, s.AwaitAll):
-            ends = [self._statement(branch, point).surely for branch in block.body]
-            return point._replace(surely=point.surely.union(*ends))
-        if isinstance(block, s.Loop):
-            self._read(block, point)
-        self._block(block.body, point.after_setting(self._set_by(block)))
-        return point
+    def together(self, block: s.AwaitAll, point: _Point) -> _Point:
+        """Any part of an inner block may come after any other."""
+        inner = map(self._set_by, reachable(self._program, block.body))
+        point = self.wait(point._replace(maybe=point.maybe.union(*inner)))
+        ends = [self.step(branch, point) or point for branch in block.body]
+        return point._replace(surely=point.surely.union(*(e.surely for e in ends)))

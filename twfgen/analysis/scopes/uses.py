@@ -3,87 +3,110 @@
 from collections.abc import Iterable, Iterator
 
 from twfgen.analysis.design import Design
-from twfgen.analysis.program import Program
-from twfgen.analysis.scopes.free_names import appended_to, targets_of
+from twfgen.analysis.program import Program, Variable
+from twfgen.analysis.scopes.free_names import names_set, targets_of
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands, statements, subexpressions
 
 WAITS = (s.Await, s.AwaitOne, s.AwaitAll, s.Send)
 
 
-def written_by(statement: s.Statement) -> tuple[s.Expression, ...]:
-    appended = appended_to(statement)
-    return (appended,) if appended else targets_of(statement)
+def body_of(routine: s.Routine) -> s.Block:
+    """A workflow's begins with its `state:`."""
+    state = routine.state if isinstance(routine, s.Workflow) else ()
+    return *state, *routine.body
 
 
 def read_by(statement: s.Statement) -> list[s.Expression]:
-    """The expressions that a statement itself evaluates."""
-    match statement:
-        case s.Await() | s.Case() | s.Promise():
-            target = statement.target
-            if isinstance(target, s.Call):
-                return [value for _, value in target.arguments]
-            if isinstance(target, s.Timer):
-                return [target.duration]
-            return [target] if isinstance(target, s.Name) else []
-        case s.Close() | s.Send():
-            return [value for _, value in statement.arguments]
+    """The expressions that stand in a statement's own line, other than its targets."""
+    if isinstance(statement, s.Wait):
+        target = statement.target
+        if isinstance(target, s.Call):
+            return [value for _, value in target.arguments]
+        return [target] if isinstance(target, s.Name) else [*operands(target)]
+    if isinstance(statement, s.Close | s.Send):
+        return [value for _, value in statement.arguments]
     targets = targets_of(statement)
     return [each for each in operands(statement) if each not in targets]
 
 
+def evaluated_by(design: Design, statement: s.Statement) -> list[s.Expression]:
+    """What `read_by` gives as it was resolved, with compensations and addresses."""
+    found: Iterable[object]
+    if call := call_in(statement):
+        found = _given_to(design, call)
+    elif isinstance(statement, s.Send):
+        site = design.sends[statement]
+        handle = statement.head if site.by_handle else None
+        found = handle, statement.address, statement.run_id, *site.arguments
+    elif isinstance(statement, s.Close) and statement in design.continuations:
+        found = design.continuations[statement]
+    else:
+        return read_by(statement)
+    return [each for each in found if isinstance(each, s.Expression)]
+
+
+def _given_to(design: Design, call: s.Call) -> tuple[object, ...]:
+    site = design.calls[call]
+    undo = _given_to(design, site.compensation) if site.compensation else ()
+    return *undo, *site.arguments, call.endpoint, site.options.get("task_queue")
+
+
 def call_in(statement: s.Statement) -> s.Call | None:
     """The call that a statement starts."""
-    if isinstance(statement, (s.Await, s.Case, s.Promise)):
-        return statement.target if isinstance(statement.target, s.Call) else None
-    return None
+    target = statement.target if isinstance(statement, s.Wait) else None
+    return target if isinstance(target, s.Call) else None
+
+
+def wait_targets(statement: s.Statement) -> tuple[s.Target | s.AwaitAll, ...]:
+    if isinstance(statement, s.AwaitOne):
+        return tuple(case.target for case in statement.cases)
+    return (statement.target,) if isinstance(statement, s.Await) else ()
 
 
 def is_compensated(design: Design, statement: s.Statement) -> bool:
     call = call_in(statement)
-    return bool(call and call in design.calls and design.calls[call].compensation)
+    return bool(call and design.calls[call].compensation)
 
 
 def continues_as_new(statement: s.Statement) -> bool:
     return isinstance(statement, s.Close) and statement.kind == "continue_as_new"
 
 
-def names_read(program: Program, statement: s.Statement) -> list[s.Name]:
+def is_endless(loop: s.Loop | s.ForEach) -> bool:
+    if isinstance(loop, s.ForEach):
+        return False
+    test = loop.condition
+    return test is None or (isinstance(test, s.Constant) and bool(test.value))
+
+
+def variables_set(program: Program, statement: s.Statement) -> set[Variable]:
+    return {program.variables[name] for name in names_set(statement)}
+
+
+def names_read(program: Program, statement: s.Statement) -> Iterator[s.Name]:
     """Every mention of a variable that needs its value, once scopes are known."""
-    design = program.design
-    read: list[object] = [*read_by(statement)]
-    read += (p for p in targets_of(statement) if not isinstance(p, s.Name))
-    call = call_in(statement)
-    while call:
-        site = design.calls[call]
-        read += (*site.arguments, call.endpoint, site.options.get("task_queue"))
-        call = site.compensation
-    if isinstance(statement, s.Send):
-        read += (statement.head, statement.address, statement.run_id)
-    return list(names_in(program, read))
+    parts = (each for each in targets_of(statement) if not isinstance(each, s.Name))
+    return names_in(program, [*evaluated_by(program.design, statement), *parts])
 
 
-def names_in(program: Program, values: Iterable[object]) -> Iterator[s.Name]:
+def names_in(
+    program: Program, values: Iterable[s.Expression | None]
+) -> Iterator[s.Name]:
     """The variables in some expressions, and those that their holes are given."""
-    for value in values:
-        for part in subexpressions(value) if isinstance(value, s.Expression) else ():
-            if isinstance(part, s.Name) and part in program.variables:
-                yield part
-            elif isinstance(part, (s.Name, s.Prose)) and part in program.hole_calls:
-                yield from names_in(program, program.hole_calls[part].arguments)
+    for part in subexpressions(*filter(None, values)):
+        if isinstance(part, s.Name) and part in program.variables:
+            yield part
+        elif isinstance(part, (s.Name, s.Prose)) and part in program.hole_calls:
+            yield from names_in(program, program.hole_calls[part].arguments)
 
 
 def reachable(program: Program, block: s.Block) -> Iterator[s.Statement]:
-    skipped: set[s.Statement] = set()
-    for statement in statements(block):
-        if statement in program.unreachable:
-            skipped.update(statements((statement,)))
-        elif statement not in skipped:
-            yield statement
+    return (each for each in statements(block) if each not in program.unreachable)
 
 
 def mentions_in(program: Program, block: s.Block) -> Iterator[s.Name]:
     """Every read and write of a variable, at any depth."""
     for statement in reachable(program, block):
         yield from names_read(program, statement)
-        yield from names_in(program, targets_of(statement))
+        yield from names_set(statement)

@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 from twfgen.analysis.program import Collected, Lifecycle, Program, Variable
+from twfgen.analysis.scopes.fan_outs import mark_collected
 from twfgen.analysis.scopes.flow import Flow
 from twfgen.analysis.scopes.free_names import names_bound, names_written
 from twfgen.analysis.scopes.holes import Holes
 from twfgen.analysis.scopes.reaching_definitions import Assignment
+from twfgen.analysis.scopes.uses import body_of
 from twfgen.diagnostics import Diagnostics
-from twfgen.language.built_ins import BUILT_INS
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import statements, subexpressions
+from twfgen.parser.walk import find, statements
 
 _PASSING = ("loop", "pass")
 
@@ -34,17 +35,14 @@ def find_scopes(program: Program, diagnostics: Diagnostics) -> None:
 
 
 def _check_returns(workflow: s.Workflow, diagnostics: Diagnostics) -> None:
-    for handler in workflow.handlers:
-        for block in statements(handler.body):
-            for inner in (
-                statements(block.body) if isinstance(block, s.AwaitAll) else ()
-            ):
-                if isinstance(inner, s.Return):
-                    message = "one branch of `await all` cannot return for the handler"
-                    remedy = "bind a value in the branch, and return after the block"
-                    diagnostics.error(
-                        inner.at, "LOOP_CONTROL_MISPLACED", message, remedy
-                    )
+    for block in find(s.AwaitAll, *workflow.handlers):
+        for inner in find(s.Return, block):
+            diagnostics.error(
+                inner.at,
+                "LOOP_CONTROL_MISPLACED",
+                "one branch of `await all` cannot return for the handler",
+                "bind a value in the branch, and return after the block",
+            )
 
 
 def _lone_flow(program: Program, routine: s.Routine) -> Flow:
@@ -57,7 +55,7 @@ def _activity(program: Program, activity: s.Activity) -> None:
     returns = any(isinstance(each, s.Return) and each.values for each in body)
     only_passes = all(each.text == "pass" for each in body)
     is_whole = bool(body) and (returns or (only_passes and not activity.results))
-    if is_whole and not any(_is_plainly_pseudocode(statement) for statement in body):
+    if is_whole and not any(each.text == "..." for each in body):
         flow = _lone_flow(program, activity)
         runs_off = activity in program.falls_through and returns
         unset = any(read.reaching is None for read in flow.reads)
@@ -67,28 +65,13 @@ def _activity(program: Program, activity: s.Activity) -> None:
     _bind_templates(program, activity)
 
 
-def _is_plainly_pseudocode(statement: s.Statement) -> bool:
-    """Spares the usual one-line pseudocode a walk."""
-    value = statement.values[:1] if isinstance(statement, s.Return) else ()
-    return statement.text == "..." or any(
-        isinstance(each, s.Apply)
-        and isinstance(each.function, s.Name)
-        and each.function.name not in BUILT_INS
-        for each in value
-    )
-
-
 def _bind_templates(program: Program, callee: s.Activity | s.Workflow) -> None:
     """An ID scheme and a default task queue are filled from the callee's parameters."""
     parameters = {each.name: each for each in program.design.parameters[callee]}
-    for template in callee_templates(program, callee):
-        for name in subexpressions(template):
-            if isinstance(name, s.Name):
-                parameter = parameters[name.name]
-                if parameter not in program.variables:
-                    variable = Variable(name.name, callee, parameter=parameter)
-                    program.variables[parameter] = variable
-                program.variables[name] = program.variables[parameter]
+    for name in find(s.Name, *callee_templates(program, callee)):
+        parameter = parameters[name.name]
+        variable = Variable(name.name, callee, parameter=parameter)
+        program.variables[name] = program.variables.setdefault(parameter, variable)
 
 
 def callee_templates(program: Program, callee: s.Routine) -> list[s.Template]:
@@ -100,9 +83,7 @@ def callee_templates(program: Program, callee: s.Routine) -> list[s.Template]:
 def _workflow(program: Program, workflow: s.Workflow, holes: Holes) -> None:
     parameters = program.design.parameters
     own_parameters = [parameter.name for parameter in parameters[workflow]]
-    written: dict[s.Routine, set[str]] = {
-        workflow: names_written((*workflow.state, *workflow.body))
-    }
+    written: dict[s.Routine, set[str]] = {workflow: names_written(body_of(workflow))}
     written[workflow].update(own_parameters)
     for handler in workflow.handlers:
         hidden = {parameter.name for parameter in parameters[handler]}
@@ -126,7 +107,9 @@ def _workflow(program: Program, workflow: s.Workflow, holes: Holes) -> None:
     for flow in flows:
         _bind(program, flow, variables, {name for name in state if state[name]})
     _bind_templates(program, workflow)
-    _mark_collected(program, flows)
+    if fan_outs := [loop for flow in flows for loop in flow.collected]:
+        lines = tuple(line for each in workflow.routines for line in each.body)
+        mark_collected(program, fan_outs, lines)
     lifecycle = program.lifecycles[workflow] = Lifecycle(list(variables.values()))
     for handler, flow in zip(workflow.handlers, flows[1:], strict=True):
         read = (program.variables[r.node] for r in flow.reads if r.may_be_unset)
@@ -196,10 +179,10 @@ def _collected_and_read(
         collected[loop] = [
             (each, listed)
             for each, listed in pairs
-            if listed.is_joined or listed.name in state
+            if listed.is_read or listed.name in state
         ]
         for each, _ in collected[loop]:
-            each.join_all_merged()
+            each.mark_read()
     return collected
 
 
@@ -212,7 +195,7 @@ def _bind(
     """Make a Variable of each set of assignments that reach the same reads."""
     for read in flow.reads:
         if read.reaching:
-            read.reaching.join_all_merged()
+            read.reaching.mark_read()
     collected = _collected_and_read(flow, state)
     # Plain assignments of one name stay one variable, as their reader sees them.
     plain: dict[str, Assignment] = {}
@@ -275,31 +258,3 @@ def _result_of_a_pass(own: Variable, may_be_unset: bool) -> Variable:
     own.read_unassigned |= may_be_unset
     own.starts_null = may_be_unset
     return own
-
-
-def _mark_collected(program: Program, flows: Sequence[Flow]) -> None:
-    """Notes the variables that hold a fan-out's results, and their plain copies."""
-    loops = [loop for flow in flows for loop in flow.collected]
-    if not loops:
-        return
-    variables = program.variables
-    lines = [each for flow in flows for each in statements(flow.routine.body)]
-    caught = {
-        each.value.name
-        for line in lines
-        if isinstance(line, (s.Await, s.Case))
-        for each in line.directives
-        if each.kind == "catch"
-    }
-    # Inner fan-outs come first.
-    for each, listed in (pair for loop in loops for pair in program.fan_outs[loop]):
-        listed.fan_out_depth = max(listed.fan_out_depth, each.fan_out_depth + 1)
-        listed.holds_problems = listed.name in caught
-    for line in lines:
-        if isinstance(line, s.Assign) and len(line.targets) == 1:
-            place, value = line.targets[0], line.value
-            if isinstance(place, s.Name) and isinstance(value, s.Name):
-                copy, original = variables.get(place), variables.get(value)
-                if copy and original and original.fan_out_depth > copy.fan_out_depth:
-                    copy.fan_out_depth = original.fan_out_depth
-                    copy.holds_problems = original.holds_problems

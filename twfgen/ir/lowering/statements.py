@@ -5,8 +5,8 @@ from typing import assert_never
 
 from twfgen import ir
 from twfgen.analysis.scopes.aliasing import Addition
-from twfgen.analysis.scopes.flow import is_endless
 from twfgen.analysis.scopes.free_names import targets_of
+from twfgen.analysis.scopes.uses import is_endless
 from twfgen.ir.lowering import waits
 from twfgen.ir.lowering.coercion import coerced, together
 from twfgen.ir.lowering.context import Context, Lowered
