@@ -10,6 +10,7 @@ from decimal import Decimal
 import pytest
 
 from twfgen.diagnostics import Diagnostics
+from twfgen.language.comments import Comments
 from twfgen.parser import grammar, limits, walk
 from twfgen.parser import syntax as s
 from twfgen.parser.parse import parse_file, parse_text
@@ -180,10 +181,11 @@ def test_lines_of_one_shape_have_their_own_nodes_and_positions():
     assert [name.at[1:] for name in names[2::3]] == [(2, 11), (3, 11), (4, 21)]
 
 
-def test_a_compensation_may_be_named_like_a_keyword_and_take_prose():
-    (call,) = body("# twfgen: compensate close(the file)\nactivity Open()")
+@pytest.mark.parametrize("callee", ["close", "activity", "activity if"])
+def test_a_compensation_may_be_named_like_a_keyword_and_take_prose(callee):
+    (call,) = body(f"# twfgen: compensate {callee}(the file)\nactivity Open()")
     undo = call.directives[0].value
-    assert (undo.name, show(undo.arguments)) == ("close", "<the file>")
+    assert (undo.name, show(undo.arguments)) == (callee.split()[-1], "<the file>")
 
 
 def test_prose_is_kept_wherever_it_stands():
@@ -417,9 +419,9 @@ def test_comments_go_to_the_nearest_statement():
     assert workflow.state[0].notes.above == ("above state",)
     branch, close = workflow.body
     assert branch.notes.beside == "beside if"
-    assert branch.then[0].notes == s.Notes(("on an option",), None, ("ends then",))
+    assert branch.then[0].notes == Comments(("on an option",), None, ("ends then",))
     assert branch.otherwise[0].notes.above == ("above else", "nothing to do")
-    assert close.notes == s.Notes(("above close",), None, ("ends W",), gap=True)
+    assert close.notes == Comments(("above close",), None, ("ends W",), gap=True)
 
 
 def test_an_activity_may_hold_anything():
@@ -521,6 +523,7 @@ def test_allow_silences_one_line():
         ("activity A()  # twfgen: catch e", "DIRECTIVE_MISPLACED", 2),
         ("activity A()\n# twfgen: retry limited", "DIRECTIVE_MISPLACED", 3),
         ("# twfgen: compensate Undo\nactivity A()", "DIRECTIVE_MALFORMED", 2),
+        ("# twfgen: compensate workflow U()\nactivity A()", "DIRECTIVE_MALFORMED", 2),
         ("# twfgen: retry\nactivity A()", "DIRECTIVE_MALFORMED", 2),
         ("# twfgen: allow HOEL\npass", "DIRECTIVE_MALFORMED", 2),
         ("# twfgen: cach e\nactivity A()", "DIRECTIVE_MALFORMED", 2),

@@ -85,8 +85,12 @@ def nexus_call(at: Position, endpoint: str, path: Path, arguments: Arguments) ->
     )
 
 
-def compensation(at: Position, path: Path, arguments: Arguments) -> s.Call:
-    return call(at, "activity", path, arguments)
+def compensation(
+    at: Position, kind: str | None, path: Path, given: Arguments
+) -> s.Call:
+    if kind not in (None, "activity"):
+        raise BadSyntax(at, "only an activity can compensate")
+    return call(at, "activity", path, given)
 
 
 def detached(at: Position, call: s.Call) -> s.Call:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
+from twfgen.language.comments import Comments
 from twfgen.parser import limits
 from twfgen.parser.errors import BadSyntax, ParseError
 from twfgen.parser.grammar import tokenize
-from twfgen.parser.syntax import Notes
 from twfgen.parser.tokens import CLOSERS, OPENERS, Token, spell
 
 _DEFINITION = re.compile(
@@ -50,8 +50,8 @@ class LogicalLine:
         """On a line in column 1: why the lines under it could not be laid out."""
 
     @property
-    def notes(self) -> Notes:
-        return Notes(tuple(self.above), self.beside, tuple(self.below), self.gap)
+    def notes(self) -> Comments:
+        return Comments(tuple(self.above), self.beside, tuple(self.below), self.gap)
 
     @property
     def comments(self) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from twfgen.diagnostics import did_you_mean
+from twfgen.language.comments import Comments
 from twfgen.parser import directives, keywords, limits, options
 from twfgen.parser import syntax as s
 from twfgen.parser.errors import BadSyntax, ParseError
@@ -33,7 +34,7 @@ class Nesting(NamedTuple):
 def read_body(owner: LogicalLine, nesting: Nesting) -> s.Block:
     """The statements under a line. Comments alone there become a `pass`."""
     if not owner.children and owner.inside and nesting.body != "activity":
-        return (s.Pass(owner.at, text="pass", notes=s.Notes(tuple(owner.inside))),)
+        return (s.Pass(owner.at, text="pass", notes=Comments(tuple(owner.inside))),)
     block: list[s.Statement] = []
     last: s.Statement | None = None
     for line in owner.children:

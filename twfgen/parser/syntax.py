@@ -12,6 +12,7 @@ from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 from twfgen.diagnostics import Position
+from twfgen.language.comments import Comments
 from twfgen.node import Node, node
 
 
@@ -123,7 +124,7 @@ Expression = (
     | Template
 )
 
-# Options and comments
+# Options and directives
 
 
 class Option(Syntax):
@@ -131,17 +132,6 @@ class Option(Syntax):
 
     key: str
     value: Expression | tuple[Option, ...]
-
-
-class Notes(NamedTuple):
-    """The comments of one line, without `#` and the blank that follows it."""
-
-    above: tuple[str, ...] = ()
-    beside: str | None = None
-    below: tuple[str, ...] = ()
-    """Comments that end the block which this line's statement ends."""
-    gap: bool = False
-    """Whether a blank line came first."""
 
 
 class Directive(Syntax):
@@ -183,7 +173,7 @@ class _Statement(Syntax):
     _: KW_ONLY
     text: str = ""
     """The statement's own logical line, without indentation or comment."""
-    notes: Notes = Notes()
+    notes: Comments = Comments()
     directives: tuple[Directive, ...] = ()
     commits: bool = False
     """Whether `# twfgen: commit` stands above it."""
@@ -371,7 +361,7 @@ class Parameter(Syntax):
 class _Definition(Syntax):
     name: str
     _: KW_ONLY
-    notes: Notes = Notes()
+    notes: Comments = Comments()
     directives: tuple[Directive, ...] = ()
 
 
