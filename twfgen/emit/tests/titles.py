@@ -6,11 +6,10 @@ from typing import assert_never
 from twfgen import ir
 from twfgen.emit.python.names import NameSupply, snake
 from twfgen.language.built_ins import BUILT_INS
-from twfgen.scenarios.interpreter.driver import TRUE
+from twfgen.scenarios.interpreter.driver import CANCEL, TRUE
 from twfgen.scenarios.search.explore import Scenario
 from twfgen.scenarios.search.flow import (
     AT_BOUNDARY,
-    CANCEL,
     PUT_OFF,
     SOME,
     FlowGraph,

@@ -7,113 +7,105 @@ from collections.abc import Iterable
 from typing import assert_never
 
 from twfgen import ir
+from twfgen.scenarios.interpreter import built_ins, structures
 from twfgen.scenarios.interpreter import operators as ops
-from twfgen.scenarios.interpreter.built_ins import BuiltInCaller
 from twfgen.scenarios.interpreter.conversions import by_shape
 from twfgen.scenarios.interpreter.script import Script
-from twfgen.scenarios.interpreter.structures import Structures, computed
+from twfgen.scenarios.interpreter.solving import require, settled
 from twfgen.scenarios.interpreter.values import (
-    Failure,
+    BadValue,
     Record,
-    Samples,
     Term,
     Unknown,
     Value,
+    binary,
+    computed,
     pinned,
 )
 
 
-class Environment:
-    """The variables of one call of a routine or, with `outer`, of a branch in it."""
+class CallFrame:
+    """The variables of a run's state, of a routine's call in that, or of a branch in
+    that. No value is ever changed in place, so a `Copy` has nothing to do."""
 
-    __slots__ = ("aliases", "outer", "own", "result", "routine", "values")
+    result: Value = None
+    """What it was left with."""
+    received: Value = None
+    """What `ir.Received` stands for."""
+    own: frozenset[ir.Var] | None = None
+    """For a branch, the variables that it does not share."""
 
     def __init__(
-        self,
-        routine: ir.Signature,
-        outer: Environment | None = None,
-        own: frozenset[ir.Var] = frozenset(),
+        self, script: Script, routine: ir.Signature, outer: CallFrame | None = None
     ) -> None:
-        self.routine, self.outer, self.own = routine, outer, own
-        self.values: dict[ir.Var, Value] = {}
+        self._script, self._system = script, script.samples.system
+        self.routine, self.outer = routine, outer
+        self.variables: dict[ir.Var, Value] = {}
         self.aliases: dict[ir.Var, tuple[ir.Expression, Value]] = {}
         """The list or map, and the key, of the item that a loop's variable is."""
-        self.result: Value = None
-        """What it was left with."""
 
+    def call(self, routine: ir.Signature, arguments: Iterable[Value]) -> CallFrame:
+        frame = CallFrame(self._script, routine, self)
+        parameters = (each.var for each in routine.parameters)
+        frame.variables.update(zip(parameters, arguments, strict=True))
+        return frame
 
-def given_to(routine: ir.Signature, arguments: Iterable[Value]) -> Environment:
-    env = Environment(routine)
-    env.values.update(zip((p.var for p in routine.parameters), arguments, strict=True))
-    return env
-
-
-class Evaluator:
-    """No value is ever changed in place, so a `Copy` has nothing to do."""
-
-    def __init__(
-        self, structures: Structures, samples: Samples, script: Script
-    ) -> None:
-        self._structures, self._samples, self._script = structures, samples, script
-        self._built_ins = BuiltInCaller(structures, samples, script)
-        self.state = Environment(script.workflow)
-        self.received: Value = None
-        """What `ir.Received` stands for."""
+    def branch(self, own: frozenset[ir.Var]) -> CallFrame:
+        frame = CallFrame(self._script, self.routine, self)
+        frame.own = own
+        return frame
 
     # Variables
 
-    def holder_of(self, var: ir.Var, env: Environment) -> Environment:
-        if var.is_state:
-            return self.state
-        while env.outer and var not in env.own:
-            env = env.outer
-        return env
+    def holder_of(self, var: ir.Var) -> CallFrame:
+        is_shared = var.is_state or (self.own is not None and var not in self.own)
+        return self.outer.holder_of(var) if is_shared and self.outer else self
 
-    def bind(self, bindings: ir.Bindings, received: Value, env: Environment) -> None:
+    def bind(self, bindings: ir.Bindings, received: Value = None) -> None:
         self.received = received
         for binding in bindings:
-            self.store(binding.place, self.value(binding.value, env), env)
+            self.store(binding.place, self.value(binding.value))
 
-    def store(self, place: ir.Place, value: Value, env: Environment) -> None:
+    def store(self, place: ir.Place, value: Value) -> None:
         if isinstance(place, ir.Load):
-            self.holder_of(place.var, env).aliases.pop(place.var, None)
-        self.change(place, value, env)
+            self.holder_of(place.var).aliases.pop(place.var, None)
+        self.change(place, value)
 
-    def change(self, place: ir.Expression, value: Value, env: Environment) -> None:
+    def change(self, place: ir.Expression, value: Value) -> None:
         """Stores a changed copy, also wherever a loop took the original from."""
-        structures = self._structures
         match same_object(place):
             case ir.Part(holder=holder, key=key):
-                whole = self.value(holder, env)
-                changed = structures.with_part(whole, self.value(key, env), value)
-                self.change(holder, changed, env)
+                self.change(
+                    holder,
+                    structures.with_part(self.value(holder), self.value(key), value),
+                )
             case ir.Load(var=var):
-                own = self.holder_of(var, env)
-                before, own.values[var] = own.values.get(var), value
+                own = self.holder_of(var)
+                before, own.variables[var] = own.variables.get(var), value
                 if var in own.aliases:
                     source, position = own.aliases[var]
-                    items = self.value(source, env)
+                    items = self.value(source)
                     if structures.item(items, position) is before:
-                        changed = structures.with_part(items, position, value)
-                        self.change(source, changed, env)
+                        self.change(
+                            source, structures.with_part(items, position, value)
+                        )
 
     # Expressions
 
-    def values(self, nodes: Iterable[ir.Expression], env: Environment) -> list[Value]:
-        return [self.value(each, env) for each in nodes]
+    def values(self, nodes: Iterable[ir.Expression]) -> list[Value]:
+        return [self.value(each) for each in nodes]
 
-    def truth(self, node: ir.Expression, env: Environment) -> Value:
-        return self._structures.truth(self.value(node, env))
+    def truth(self, node: ir.Expression) -> Value:
+        return structures.truth(self.value(node))
 
-    def holds(self, node: ir.Expression, env: Environment) -> bool:
+    def holds(self, node: ir.Expression) -> bool:
         """Its truth as the inputs stand, which then stays."""
-        return self._structures.constraints.settled(self.truth(node, env))
+        return settled(self.truth(node))
 
-    def value(self, node: ir.Expression, env: Environment) -> Value:
-        structures = self._structures
+    def value(self, node: ir.Expression) -> Value:
         match node:
             case ir.Load():
-                return self.holder_of(node.var, env).values.get(node.var)
+                return self.holder_of(node.var).variables.get(node.var)
             case ir.Const():
                 return node.value
             case ir.Received():
@@ -121,126 +113,114 @@ class Evaluator:
                     return self.received
                 return structures.item(self.received, node.position)
             case ir.Part():
-                return self._part(node, env)
+                holder, key = self.value(node.holder), self.value(node.key)
+                if isinstance(node.key, ir.Const) and isinstance(key, str):
+                    value = structures.field(holder, key, node.type)
+                else:
+                    value = structures.item(holder, key)
+                return self._or_empty(value, node) if node.creates else value
+            case ir.Check(that="present"):
+                return structures.need(self.value(node.value))
             case ir.Check():
-                return self._checked(node, self.value(node.value, env))
+                if not require(structures.truth(value := self.value(node.value))):
+                    raise BadValue
+                return value
             case ir.OrEmpty():
-                return structures.or_empty(self.value(node.value, env), node.type)
+                return self._or_empty(self.value(node.value), node)
             case ir.Convert(how="by_shape"):
-                return by_shape(structures, self.value(node.value, env), node.type)
+                return by_shape(self._system, self.value(node.value), node.type)
             case ir.Convert():
-                return computed(ops.CONVERSIONS[node.how], self.value(node.value, env))
+                return computed(ops.CONVERSIONS[node.how], self.value(node.value))
             case ir.Copy():
-                return self.value(node.value, env)
+                return self.value(node.value)
             case ir.Compare():
-                return self.compared(node, *self.values((node.left, node.right), env))
+                return compared(node, self.value(node.left), self.value(node.right))
+            case ir.Arithmetic(is_dynamic=True):
+                return structures.plus(self.value(node.left), self.value(node.right))
             case ir.Arithmetic():
-                sides = self.values((node.left, node.right), env)
-                if node.is_dynamic:
-                    return structures.plus(*sides)
-                return computed(ops.ARITHMETIC[node.operator], *sides)
+                return binary(
+                    self.value(node.left), node.operator, self.value(node.right)
+                )
             case ir.Not():
-                return computed(operator.not_, self.truth(node.value, env))
+                return computed(operator.not_, self.truth(node.value))
             case ir.Negate():
-                return computed(operator.neg, self.value(node.value, env))
+                return computed(operator.neg, self.value(node.value))
             case ir.Logical():
-                return self._logical(node, env)
+                return self._logical(node)
             case ir.Conditional():
-                holds = self.holds(node.test, env)
-                return self.value(node.then if holds else node.otherwise, env)
-            case ir.MakeRecord():
-                return Record(node.type.name, self._entries(node.entries, env))
-            case ir.MakeMap():
-                return self._entries(node.entries, env)
+                return self.value(
+                    node.then if self.holds(node.test) else node.otherwise
+                )
+            case ir.MakeRecord() | ir.MakeMap():
+                parts = {
+                    pinned(self.value(e.key)): self.value(e.value) for e in node.entries
+                }
+                return (
+                    parts
+                    if isinstance(node, ir.MakeMap)
+                    else Record(node.type.name, parts)
+                )
             case ir.MakeList():
-                return self.items(node.items, env)
+                return self.items(node.items)
             case ir.MakeTuple():
-                return self.values(node.items, env)
+                return self.values(node.items)
             case ir.Format():
-                return computed(ops.joined, *self.values(node.parts, env))
+                return computed(ops.joined, *self.values(node.parts))
             case ir.CallBuiltIn():
-                arguments = self.values(node.arguments, env)
-                return self._built_ins.call(node.function, arguments)
+                arguments = self.values(node.arguments)
+                return built_ins.call(self._script, node.function, arguments)
             case ir.CallHelper():
-                return self._helper(node.helper, self.values(node.arguments, env))
+                return self._helper(node.helper, self.values(node.arguments))
         assert_never(node)
 
-    def items(self, items: Iterable[ir.Item], env: Environment) -> list[Value]:
+    def items(self, items: Iterable[ir.Item]) -> list[Value]:
         found = []
         for item in items:
-            value = self.value(item.value, env)
-            found += self._structures.as_list(value) if item.is_spread else [value]
+            value = self.value(item.value)
+            found += structures.as_list(value) if item.is_spread else [value]
         return found
 
-    def _entries(
-        self, entries: Iterable[ir.Entry], env: Environment
-    ) -> dict[str, Value]:
-        return {
-            pinned(self.value(each.key, env)): self.value(each.value, env)
-            for each in entries
-        }
+    def _or_empty(self, value: Value, node: ir.Expression) -> Value:
+        return structures.or_empty(value, self._system.shape(node.type))
 
-    def _part(self, part: ir.Part, env: Environment) -> Value:
-        structures = self._structures
-        holder, key = self.value(part.holder, env), self.value(part.key, env)
-        if isinstance(part.key, ir.Const) and isinstance(key, str):
-            value = structures.field(holder, key, part.type)
-        else:
-            value = structures.item(holder, key)
-        return structures.or_empty(value, part.type) if part.creates else value
-
-    def _checked(self, check: ir.Check, value: Value) -> Value:
-        structures = self._structures
-        if check.that == "present":
-            return structures.need(value)
-        if not structures.constraints.require(structures.truth(value)):
-            raise Failure
-        return value
-
-    def compared(self, node: ir.Compare, left: Value, right: Value) -> Value:
-        structures = self._structures
-        match node.operator:
-            case "==" | "!=":
-                truth = structures.equal(left, right)
-            case "is" | "is not":
-                truth = structures.is_present(left)
-            case "in" | "not in":
-                truth = structures.contains(right, left)
-            case ordering:
-                if node.is_dynamic:
-                    structures.make_comparable(left, right)
-                truth = computed(ops.ORDERINGS[ordering], left, right)
-        is_negated = node.operator in ("!=", "is", "not in")
-        return computed(operator.not_, truth) if is_negated else truth
-
-    def _logical(self, node: ir.Logical, env: Environment) -> Value:
-        structures, is_and = self._structures, node.operator == "and"
-        left = self.value(node.left, env)
-        truth = structures.truth(left)
-        is_bool = node.type.kind == "bool"
+    def _logical(self, node: ir.Logical) -> Value:
+        left, is_and = self.value(node.left), node.operator == "and"
+        truth, is_bool = structures.truth(left), node.type.kind == "bool"
         if is_bool and type(truth) in (Term, Unknown) and _has_no_effect(node.right):
             # Taking both sides leaves the outcome open for a later condition.
+            join = ops.both if is_and else ops.either
             try:
-                right = self.value(node.right, env)
-            except Failure:
-                structures.constraints.require(truth, not is_and)
-            else:
                 # Null must stay null. Otherwise only the truth of a side matters.
-                sides = (
-                    (left, right)
-                    if node.type.null
-                    else (truth, structures.truth(right))
-                )
-                return computed(ops.both if is_and else ops.either, *sides)
-        goes_on = structures.constraints.settled(truth) is is_and
-        return self.value(node.right, env) if goes_on else left
+                if node.type.null:
+                    return computed(join, left, self.value(node.right))
+                return computed(join, truth, self.truth(node.right))
+            except BadValue:
+                require(truth, not is_and)
+        return self.value(node.right) if settled(truth) is is_and else left
 
     def _helper(self, helper: ir.Signature, arguments: list[Value]) -> Value:
-        defined = self._structures.system.helpers
+        defined = self._system.helpers
         is_prose = any(e.signature is helper and e.kind == "prose" for e in defined)
-        result = self._samples.new("answer" if is_prose else helper.name, helper.result)
+        label = "answer" if is_prose else helper.name
+        result = self._script.samples.new(label, helper.result)
         self._script.answer(helper, arguments, result)
         return result
+
+
+def compared(node: ir.Compare, left: Value, right: Value) -> Value:
+    match node.operator:
+        case "==" | "!=":
+            truth = structures.equal(left, right)
+        case "is" | "is not":
+            truth = structures.is_present(left)
+        case "in" | "not in":
+            truth = structures.contains(right, left)
+        case ordering:
+            if node.is_dynamic:
+                structures.make_comparable(left, right)
+            truth = binary(left, ordering, right)
+    is_negated = node.operator in ("!=", "is", "not in")
+    return computed(operator.not_, truth) if is_negated else truth
 
 
 def same_object(node: ir.Expression) -> ir.Expression:

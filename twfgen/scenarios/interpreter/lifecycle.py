@@ -1,146 +1,181 @@
 """One whole run of a workflow: its start, the events that it gets, and its end."""
 
-from collections.abc import Callable
-from typing import assert_never
+from collections.abc import Callable, Generator
 
 from twfgen import ir
-from twfgen.scenarios.interpreter import endings
-from twfgen.scenarios.interpreter.driver import STOP, Event
-from twfgen.scenarios.interpreter.expressions import Environment, given_to
+from twfgen.scenarios.interpreter import waits
+from twfgen.scenarios.interpreter.concurrency import Interrupted, request_end, stop_body
+from twfgen.scenarios.interpreter.driver import CANCEL, FAIL, Ending, Event
+from twfgen.scenarios.interpreter.expressions import CallFrame
 from twfgen.scenarios.interpreter.run import Run
 from twfgen.scenarios.interpreter.script import ScriptStep
 from twfgen.scenarios.interpreter.statements import block, scope
-from twfgen.scenarios.interpreter.tasks import Running
-from twfgen.scenarios.interpreter.values import Abandoned, Failure, Value
+from twfgen.scenarios.interpreter.tasks import Failure, Running, Suspension
+from twfgen.scenarios.interpreter.values import Abandoned, BadValue, Value
 
 _MOST_ACTIONS = 4000
 
 
 def play(
-    run: Run, start_signal: ir.Signature | None, next_event: Callable[[Run], Event]
+    run: Run,
+    start_signal: ir.Signature | None,
+    next_event: Callable[[Run], Event | None],
 ) -> None:
-    """Fills in the run's script. `next_event` is asked whenever the run is idle, and
-    for queries once it has ended, until it gives STOP."""
+    """Fills in the run's script, or raises BadValue. `next_event` is asked whenever the
+    run is idle, and for queries once it has ended, until it has none."""
     _begin(run, start_signal)
     while True:
         run.scheduler.settle(lambda: run.outcome)
         run.handlers = [task for task in run.handlers if not task.done]
-        if run.outcome:
-            break
         if run.script.actions > _MOST_ACTIONS:
             raise Abandoned(f"it comes only after {_MOST_ACTIONS:,} steps")
-        if (event := next_event(run)) is STOP:
-            run.script.add(ScriptStep("waiting"))
-            return
+        if run.outcome or not (event := next_event(run)):
+            break
         _apply(run, event)
-    for timer in list(run.requests.timers.values()):
-        run.requests.withdraw(timer)
-    run.script.add(run.outcome)
-    while (event := next_event(run)) is not STOP:
+    run.script.add(run.outcome or ScriptStep("waiting"))
+    for source in list(run.requests.pending.values()) if run.outcome else ():
+        run.requests.withdraw(source)
+    while run.outcome and (event := next_event(run)):
         _apply(run, event)
 
 
 def _inputs(run: Run, routine: ir.Signature) -> list[Value]:
-    return [run.samples.new(each.name, each.type) for each in routine.parameters]
+    return [run.script.samples.new(each.name, each.type) for each in routine.parameters]
 
 
 def _begin(run: Run, signal: ir.Signature | None) -> None:
     start, workflow = run.script.start, run.workflow.signature
     start.values = _inputs(run, workflow)
-    try:
-        for _ in scope(run, run.workflow.opening, given_to(workflow, start.values)):
-            raise AssertionError("an opening never waits")
-    except Failure as failure:
-        endings.finish(run, failure)
-        return
+    for _ in scope(run, run.workflow.opening, run.state.call(workflow, start.values)):
+        raise AssertionError("an opening never waits")
     if signal:
         message = ScriptStep("signal", signal.name, _inputs(run, signal))
         start.options["signal"] = [signal.name, *message.values]
         _deliver(run, message, signal)
-    body = _body(run, given_to(workflow, start.values))
+    frame = run.state.call(workflow, start.values)
 
     def spawning() -> Running:
-        run.body = run.scheduler.spawn(workflow, body)
+        run.body = run.scheduler.spawn(frame, _body(run, frame))
         yield from ()
 
     # Such a body starts a turn later, so after the branches of that signal's handler.
     if signal and ir.can_be_interrupted(run.workflow):
-        run.scheduler.spawn(workflow, spawning())
+        run.scheduler.spawn(frame, spawning())
     else:
-        run.body = run.scheduler.spawn(workflow, body)
+        run.body = run.scheduler.spawn(frame, _body(run, frame))
 
 
 def _apply(run: Run, event: Event) -> None:
-    requests = run.requests
-    match event.kind:
-        case "send":
-            handler = event.handler
-            assert handler and handler.kind in ("signal", "update", "query")
-            message = ScriptStep(handler.kind, handler.name, _inputs(run, handler))
-            _deliver(run, run.script.act(message), handler)
-        case "fire":
-            requests.fire_first(requests.timers[event.serial])
-        case "complete":
-            requests.complete(requests.calls[event.serial])
-        case "fail":
-            requests.fail(requests.calls[event.serial], is_caught=event.is_caught)
-        case "cancel":
-            if run.handlers or run.requested_end or run.is_undoing:
-                raise Abandoned("other work is always running then")
-            run.script.act(ScriptStep("cancel"))
-            run.is_cancelled = True
-            endings.stop_body(run)
-        case "stop":
-            pass
-        case _:
-            assert_never(event.kind)
+    if not isinstance(event, Ending):
+        assert event.kind in ("signal", "update", "query")
+        message = ScriptStep(event.kind, event.name, _inputs(run, event))
+        _deliver(run, run.script.act(message), event)
+    elif event.way == CANCEL:
+        if run.handlers or run.requested_end or run.is_undoing:
+            raise Abandoned("other work is always running then")
+        run.script.act(ScriptStep("cancel"))
+        run.is_cancelled = True
+        stop_body(run)
+    elif not (source := run.requests.pending[event.serial]).call:
+        run.requests.fire(source)
+    elif event.way == FAIL:
+        run.requests.fail(source, source.call, event.is_caught)
+    else:
+        run.requests.complete(source, source.call.callee)
 
 
-def _body(run: Run, env: Environment) -> Running:
-    ending: ScriptStep | Failure
-    try:
-        if run.requested_end:
-            raise endings.Interrupted
-        yield from scope(run, run.workflow.scope, env)
-        ending = env.result
-    except endings.Interrupted:
-        ending = yield from endings.after_interruption(run)
-    except Failure as failure:
-        ending = failure
-    not_undone = []
-    if isinstance(ending, Failure) or run.is_cancelled:
-        not_undone = yield from endings.compensate(run)
-    endings.finish(run, ending, not_undone)
+# Handlers
 
 
 def _deliver(run: Run, message: ScriptStep, handler: ir.Signature) -> None:
-    running = _handle(run, message, run.definitions[handler])
-    if handler.kind == "query":
+    frame = run.state.call(handler, message.values)
+    running = _handle(run, message, run.definitions[handler], frame)
+    if handler.kind != "query":
+        run.handlers.append(run.scheduler.spawn(frame, running))
+        return
+    try:
         for _ in running:
             raise Abandoned(f"query {handler.name} waits")
-    else:
-        run.handlers.append(run.scheduler.spawn(handler, running))
+    except BadValue:
+        # A test must not make a bad value's failure look like what was designed.
+        message.dropped = True
 
 
-def _handle(run: Run, message: ScriptStep, handler: ir.HandlerDef) -> Running:
+def _handle(
+    run: Run, message: ScriptStep, handler: ir.HandlerDef, frame: CallFrame
+) -> Running:
     signature, body = handler.signature, handler.scope.body
-    is_query, env = signature.kind == "query", given_to(signature, message.values)
-    reply = message if is_query else ScriptStep("reply", subject=message)
+    reply = (
+        message if signature.kind == "query" else ScriptStep("reply", subject=message)
+    )
     holds = [each for each in body[:1] if isinstance(each, ir.Hold)]
     try:
-        run.evaluator.bind(handler.scope.first_values, None, env)
-        yield from block(run, holds, env)
+        frame.bind(handler.scope.first_values)
+        yield from block(run, holds, frame)
         run.driver.leave(signature)
-        arrival = handler.arrival and run.evaluator.value(handler.arrival, env)
-        yield from block(run, body[len(holds) :], env)
-        reply.result = env.result
+        arrival = handler.arrival and frame.value(handler.arrival)
+        yield from block(run, body[len(holds) :], frame)
+        reply.result = frame.result
         if handler.arrival:
             run.queues[signature].add(arrival)
     except Failure as failure:
         reply.failed = True
         if signature.kind == "signal" and run.workflow.compensates:
-            endings.request_end(run, failure)
+            request_end(run, failure)
         elif signature.kind == "signal":
-            endings.finish(run, failure)
+            run.outcome = run.outcome or ScriptStep("failed", options=failure.parts)
     if signature.kind == "update":
         run.script.add(reply)
+
+
+# The body
+
+
+def _body(run: Run, frame: CallFrame) -> Running:
+    try:
+        try:
+            if run.requested_end:
+                raise Interrupted
+            yield from scope(run, run.workflow.scope, frame)
+            ending = frame.result
+        except Interrupted:
+            ending = yield from _after_interruption(run)
+    except Failure as failure:
+        ending = ScriptStep("failed", options=dict(failure.parts))
+    is_undone = ending.kind == "failed" or run.is_cancelled
+    if is_undone and (not_undone := (yield from _compensate(run))):
+        ending.kind, ending.options["not_undone"] = "failed", not_undone
+    run.outcome = run.outcome or ending
+
+
+def _after_interruption(run: Run) -> Running:
+    request = run.requested_end
+    if request is None:
+        return ScriptStep("cancelled")
+    yield from waits.end_set_up(run)
+    if isinstance(request, Failure):
+        yield from waits.finish_handlers(run, is_continuing=False)
+        raise request
+    end, frame = request.statement, request.frame.branch(frozenset())
+    yield from waits.finish_handlers(run, isinstance(end.outcome, ir.ContinueAsNew))
+    yield from block(run, [ir.End(end.origin, end.outcome)], frame)
+    return frame.result
+
+
+def _compensate(run: Run) -> Generator[Suspension, None, list[str]]:
+    """Gives the names of the compensations that failed."""
+    run.is_undoing = True
+    postponed, failed = [], []
+    for undone in waits.undone_calls(run):
+        run.requests.withdraw(undone)
+    for compensation, _ in run.compensations[::-1]:
+        source = run.requests.start_call(compensation)
+        run.driver.arrive(compensation.invocation)
+        yield from waits.wait_for(source)
+        if source.is_retryable and compensation.invocation.persists:
+            postponed.append(compensation)
+        elif source.failure:
+            failed.append(compensation.invocation.callee.name)
+    for source in [run.requests.start_call(each) for each in postponed]:
+        yield from waits.wait_for(source)
+    return list(dict.fromkeys(failed))

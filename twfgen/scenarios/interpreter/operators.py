@@ -10,15 +10,16 @@ from typing import Any
 
 Operator = Callable[..., Any]
 
+ERRORS = (ArithmeticError, TypeError, ValueError, LookupError)
+"""What an operator raises on values that do not suit it."""
+NUMBERS = (int, float, Decimal)
 UNPREDICTABLE = "\0"
 """Any text that holds this was made from a `uuid()`, or from a whole record."""
 
 
 def _alike(left: Any, right: Any) -> tuple[Any, Any]:
-    if type(left) is Decimal and type(right) is float:
-        return left, Decimal(str(right))
-    if type(left) is float and type(right) is Decimal:
-        return Decimal(str(left)), right
+    if {type(left), type(right)} == {Decimal, float}:
+        return Decimal(str(left)), Decimal(str(right))
     return left, right
 
 
@@ -34,11 +35,8 @@ def _iso_duration(value: timedelta) -> str:
         return "".join(f"{size}{unit}" for size, unit in pairs if size not in (0, "0"))
 
     clock = parts((hours, "H"), (minutes, "M"), (fraction, "S"))
-    return (
-        f"P{parts((years, 'Y'), (days, 'D'))}{clock and 'T'}{clock}"
-        if value
-        else "PT0S"
-    )
+    calendar = parts((years, "Y"), (days, "D"))
+    return f"P{calendar}{clock and 'T'}{clock}" if value else "PT0S"
 
 
 def text(value: Any) -> str:
@@ -51,10 +49,9 @@ def text(value: Any) -> str:
         return value.isoformat().replace("+00:00", "Z")
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
-    if isinstance(value, dict):
+    items = value if isinstance(value, list) else [value]
+    if any(isinstance(item, dict) for item in items):
         # The order of fields, and whether null ones show, is up to the user's models.
-        return UNPREDICTABLE
-    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         return UNPREDICTABLE
     return json.dumps(value, default=text, ensure_ascii=False, separators=(",", ":"))
 
@@ -63,14 +60,10 @@ def joined(*parts: Any) -> str:
     return "".join(map(text, parts))
 
 
-def add(left: Any, right: Any) -> Any:
+def _add(left: Any, right: Any) -> Any:
     if isinstance(left, str) or isinstance(right, str):
         return joined(left, right)
     return operator.add(*_alike(left, right))
-
-
-def _arithmetic(function: Operator) -> Operator:
-    return lambda left, right: function(*_alike(left, right))
 
 
 def _content(value: Any) -> Any:
@@ -82,7 +75,7 @@ def _content(value: Any) -> Any:
     return False if value is None else value
 
 
-def equal(left: Any, right: Any) -> bool:
+def _equal(left: Any, right: Any) -> bool:
     """Null, false and absent are all the same."""
     left, right = _alike(_content(left), _content(right))
     return (type(left) is bool) == (type(right) is bool) and bool(left == right)
@@ -91,7 +84,7 @@ def equal(left: Any, right: Any) -> bool:
 def within(item: Any, holder: Any) -> bool:
     if isinstance(holder, (str, dict)):
         return item is not None and text(item) in holder
-    return any(equal(each, item) for each in holder)
+    return any(_equal(each, item) for each in holder)
 
 
 def any_result(results: Any, depth: int = 1) -> bool:
@@ -116,53 +109,41 @@ def either(left: Any, right: Any) -> Any:
     return left or right
 
 
-def to_decimal(value: Any) -> Any:
-    return Decimal(str(value)) if type(value) in (int, float) else value
-
-
-def to_float(value: Any) -> Any:
-    return float(value) if type(value) in (int, Decimal) else value
-
-
-def to_duration(value: Any) -> Any:
-    """A number is seconds."""
-    if type(value) in (int, float, Decimal):
-        return timedelta(seconds=float(value))
-    return value
-
-
-def to_number(exact: Any) -> Any:
-    return int(exact) if exact == int(exact) else float(exact)
-
-
 def distance(left: Any, right: Any) -> float | None:
     """`left - right` as a number, if the two have an order with steps in it."""
-    if type(left) in (int, float, Decimal) and type(right) in (int, float, Decimal):
+    if type(left) in NUMBERS and type(right) in NUMBERS:
         return float(left) - float(right)
     if type(left) is type(right) and isinstance(left, (timedelta, datetime)):
         return float((left - right).total_seconds())
     return None
 
 
+def _of_a_number(convert: Operator) -> Operator:
+    return lambda value: convert(value) if type(value) in NUMBERS else value
+
+
+def _of_alike(function: Operator) -> Operator:
+    return lambda left, right: function(*_alike(left, right))
+
+
 CONVERSIONS: dict[str, Operator] = {
-    "decimal": to_decimal,
-    "float": to_float,
-    "number": to_number,
-    "seconds": to_duration,
+    "decimal": _of_a_number(lambda number: Decimal(str(number))),
+    "float": _of_a_number(float),
+    "number": _of_a_number(lambda exact: float(exact) if exact % 1 else int(exact)),
+    "seconds": _of_a_number(lambda number: timedelta(seconds=float(number))),
     "utf8": str.encode,
 }
-ARITHMETIC: dict[str, Operator] = {
-    "+": add,
-    "-": _arithmetic(operator.sub),
-    "*": _arithmetic(operator.mul),
-    "/": _arithmetic(operator.truediv),
-    "%": _arithmetic(operator.mod),
-}
 ORDERINGS: dict[str, Operator] = {
-    "<": _arithmetic(operator.lt),
-    "<=": _arithmetic(operator.le),
-    ">": _arithmetic(operator.gt),
-    ">=": _arithmetic(operator.ge),
+    "<": _of_alike(operator.lt),
+    "<=": _of_alike(operator.le),
+    ">": _of_alike(operator.gt),
+    ">=": _of_alike(operator.ge),
 }
-INCLUSIVE = (ORDERINGS["<="], ORDERINGS[">="])
-COMPARISONS = frozenset([*ORDERINGS.values(), equal])
+BINARY: dict[str, Operator] = ORDERINGS | {
+    "==": _equal,
+    "+": _add,
+    "-": _of_alike(operator.sub),
+    "*": _of_alike(operator.mul),
+    "/": _of_alike(operator.truediv),
+    "%": _of_alike(operator.mod),
+}

@@ -8,37 +8,31 @@ from decimal import Decimal
 from typing import Any
 
 from twfgen.scenarios.interpreter import operators as ops
-from twfgen.scenarios.interpreter.values import (
-    MOST_ITEMS,
-    Term,
-    Unknown,
-    Value,
-    current,
-    leaves,
-)
+from twfgen.scenarios.interpreter.values import Term, Unknown, Value, current, inputs_of
 
-ERRORS = (ArithmeticError, TypeError, ValueError, LookupError)
-"""What an operator raises on values that do not suit it."""
-
+_MOST_ITEMS = 200
+"""The longest list or text that a scenario supplies."""
 _MOST_LEAVES_TRIED = 6
+_INCLUSIVE = (ops.ORDERINGS["<="], ops.ORDERINGS[">="])
+_COMPARISONS = {*ops.ORDERINGS.values(), ops.BINARY["=="]}
 
 
-def holds(condition: Value, truth: bool) -> bool:
+def _holds(condition: Value, truth: bool) -> bool:
     try:
         return bool(current(condition)) is truth
-    except ERRORS:
+    except ops.ERRORS:
         return False
 
 
-def gap(condition: Value) -> float | None:
+def _gap(condition: Value) -> float | None:
     """How far the two sides of a comparison are apart."""
     while type(condition) is Term and condition.function is operator.not_:
         condition = condition.operands[0]
-    if type(condition) is not Term or condition.function not in ops.COMPARISONS:
+    if type(condition) is not Term or condition.function not in _COMPARISONS:
         return None
     try:
         return ops.distance(*map(current, condition.operands))
-    except ERRORS:
+    except ops.ERRORS:
         return None
 
 
@@ -47,47 +41,38 @@ def is_ordering(condition: Value) -> bool:
 
 
 def is_at_boundary(condition: Term, truth: bool) -> bool:
-    apart = gap(condition)
-    may_be_equal = (condition.function in ops.INCLUSIVE) is truth
+    apart = _gap(condition)
+    may_be_equal = (condition.function in _INCLUSIVE) is truth
     return apart is not None and abs(apart) <= (0 if may_be_equal else 1)
 
 
-class Constraints:
-    """What one run's conditions have settled about its inputs."""
+def keep(condition: Value, truth: bool) -> None:
+    """From now on its inputs change only in ways that leave it so."""
+    for each in inputs_of(condition):
+        each.constraints.append((condition, truth))
+        each.is_used = True
 
-    def __init__(self) -> None:
-        self._all: list[tuple[Value, bool]] = []
 
-    def all_hold(self) -> bool:
-        """Inputs that came into being after a constraint do not know of it."""
-        return all(holds(*constraint) for constraint in self._all)
+def are_kept(inputs: list[Unknown]) -> bool:
+    return all(_holds(*kept) for each in inputs for kept in each.constraints)
 
-    def keep(self, condition: Value, truth: bool) -> None:
-        constraint = condition, truth
-        self._all.append(constraint)
-        for leaf in leaves(condition, {}):
-            leaf.constraints.append(constraint)
-            leaf.is_used = True
 
-    def settled(self, condition: Value) -> bool:
-        """Its truth as it stands, which then stays."""
-        if type(condition) not in (Term, Unknown):
-            return bool(condition)
-        truth = bool(current(condition))
-        self.keep(condition, truth)
-        return truth
+def settled(condition: Value) -> bool:
+    """Its truth as it stands, which then stays."""
+    truth = bool(current(condition))
+    keep(condition, truth)
+    return truth
 
-    def require(self, condition: Value, truth: bool = True) -> bool:
-        """Whether the condition could be made so; either way it stays as it now is."""
-        if type(condition) not in (Term, Unknown):
-            return bool(condition) is truth
-        achieved = force(condition, truth)
-        self.keep(condition, truth is achieved)
-        return achieved
+
+def require(condition: Value, truth: bool = True) -> bool:
+    """Whether the condition could be made so; either way it stays as it now is."""
+    achieved = force(condition, truth)
+    keep(condition, truth is achieved)
+    return achieved
 
 
 def force(condition: Value, truth: bool) -> bool:
-    if holds(condition, truth):
+    if _holds(condition, truth):
         return True
     if type(condition) is Term:
         function, operands = condition.function, condition.operands
@@ -96,7 +81,7 @@ def force(condition: Value, truth: bool) -> bool:
         if function is ops.both or function is ops.either:
             if (function is ops.both) is not truth:
                 return any(force(operand, truth) for operand in operands)
-            if all(force(o, truth) for o in operands) and holds(condition, truth):
+            if all(force(o, truth) for o in operands) and _holds(condition, truth):
                 return True
     return _search(condition, truth, _free(condition))
 
@@ -113,7 +98,7 @@ def move_to_boundary(condition: Term, truth: bool, *, insist: bool) -> None:
 
 def wishes(condition: Value, truth: bool) -> dict[str, Value]:
     """Inputs that would make it so, had earlier conditions not ruled them out."""
-    saved = [(f, f.value, f.constraints, f.fixed) for f in leaves(condition, {})]
+    saved = [(f, f.value, f.constraints, f.fixed) for f in inputs_of(condition)]
     for leaf, *_ in saved:
         leaf.constraints, leaf.fixed = [], False
     achieved = force(condition, truth)
@@ -125,7 +110,7 @@ def wishes(condition: Value, truth: bool) -> dict[str, Value]:
 
 def _free(condition: Value) -> list[Unknown]:
     """The newest first, since fewer conditions have had their say in it."""
-    found = [leaf for leaf in reversed(leaves(condition, {})) if not leaf.fixed]
+    found = [e for e in inputs_of(condition)[::-1] if not (e.fixed or e.is_structure)]
     found.sort(key=lambda leaf: (leaf.at_boundary, len(leaf.constraints)))
     return found[:_MOST_LEAVES_TRIED]
 
@@ -137,8 +122,8 @@ def _search(condition: Value, truth: bool, free: list[Unknown]) -> bool:
         before = leaf.value
         for candidate in _candidates(leaf, condition):
             leaf.value = candidate
-            if holds(condition, truth) and all(holds(*c) for c in leaf.constraints):
-                if not _is_negative(leaf.value):
+            if _holds(condition, truth) and are_kept([leaf]):
+                if not _is_negative(candidate):
                     return True
                 fallback = fallback or (leaf, leaf.value)
                 break
@@ -149,8 +134,7 @@ def _search(condition: Value, truth: bool, free: list[Unknown]) -> bool:
 
 
 def _is_negative(value: Any) -> bool:
-    zero = timedelta(0) if isinstance(value, timedelta) else 0
-    return (ops.distance(value, zero) or 0) < 0
+    return bool(type(value) in (*ops.NUMBERS, timedelta) and value < value * 0)
 
 
 def _candidates(leaf: Unknown, condition: Value) -> Iterator[Any]:
@@ -158,14 +142,14 @@ def _candidates(leaf: Unknown, condition: Value) -> Iterator[Any]:
     start = leaf.value
     if type(start) is bool:
         yield not start
-    elif isinstance(start, (str, bytes)) or start is None:
-        yield from _texts(leaf, start, condition)
-    else:
+    elif isinstance(start, str):
+        yield from _texts(leaf, condition)
+    elif isinstance(start, bytes):
+        yield from (b"", b"other")
+    elif start is not None:
         tried = set()
         for number in _numbers(leaf, start, condition):
-            if number not in tried and not (
-                leaf.is_size and not 0 <= number <= MOST_ITEMS
-            ):
+            if number not in tried and (not leaf.is_size or 0 <= number <= _MOST_ITEMS):
                 tried.add(number)
                 yield number
 
@@ -175,17 +159,14 @@ def _constants(value: Value, leaf: Unknown) -> Iterator[Any]:
     if type(value) is Term:
         for operand in value.operands:
             yield from _constants(operand, leaf)
-        if leaf not in leaves(value, {}):
+        if leaf not in inputs_of(value):
             yield current(value)
     elif value is not leaf:
         plain = current(value)
         yield from plain if isinstance(plain, (list, dict)) else [plain]
 
 
-def _texts(leaf: Unknown, start: Any, condition: Value) -> Iterator[Any]:
-    if not isinstance(start, str):
-        yield from (b"", b"other")
-        return
+def _texts(leaf: Unknown, condition: Value) -> Iterator[Any]:
     mentioned = [
         value
         for each in (condition, *(c for c, _ in leaf.constraints[:4]))
@@ -202,7 +183,7 @@ def _texts(leaf: Unknown, start: Any, condition: Value) -> Iterator[Any]:
             if part != whole and part in whole:
                 yield from (whole.removeprefix(part), whole.removesuffix(part))
     for size in mentioned:
-        if type(size) is int and 0 <= size <= MOST_ITEMS:
+        if type(size) is int and 0 <= size <= _MOST_ITEMS:
             yield from ("x" * size, "x" * (size + 1), "x" * (size - 1))
 
 
@@ -230,9 +211,9 @@ def _like(sample: Any, number: Any) -> Any:
 def _near_boundary(leaf: Unknown, start: Any, unit: Any, condition: Value) -> list[Any]:
     """Where the two sides would meet, if they were linear in the leaf."""
     leaf.value = start
-    here = gap(condition)
+    here = _gap(condition)
     leaf.value = start + unit
-    there = gap(condition)
+    there = _gap(condition)
     if here is None or there is None or here == there:
         return []
     steps = round(here / (here - there), 4)

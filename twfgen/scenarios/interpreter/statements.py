@@ -1,181 +1,254 @@
 """Executes statements. Those that wait are in `waits` and `concurrency`."""
 
-from collections.abc import Generator, Sequence
-from functools import partial
+from collections.abc import Generator, Iterator, Sequence
 from typing import assert_never
 
 from twfgen import ir
-from twfgen.scenarios.interpreter import concurrency, endings, waits
-from twfgen.scenarios.interpreter.driver import Condition
-from twfgen.scenarios.interpreter.expressions import Environment
-from twfgen.scenarios.interpreter.loops import begin_pass, has_another, items_of
-from twfgen.scenarios.interpreter.run import Run
-from twfgen.scenarios.interpreter.tasks import Suspension
-from twfgen.scenarios.interpreter.values import Failure, Value
+from twfgen.language.types import PROBLEM
+from twfgen.scenarios.interpreter import concurrency, structures, waits
+from twfgen.scenarios.interpreter.driver import FALSE, TRUE, Condition
+from twfgen.scenarios.interpreter.expressions import CallFrame, compared
+from twfgen.scenarios.interpreter.loops import LoopItems
+from twfgen.scenarios.interpreter.run import RequestedEnd, Run
+from twfgen.scenarios.interpreter.script import ScriptStep
+from twfgen.scenarios.interpreter.tasks import Failure, Running, Source, Suspension
+from twfgen.scenarios.interpreter.values import (
+    Abandoned,
+    BadValue,
+    Record,
+    Unknown,
+    Value,
+    binary,
+    kind_of,
+    pinned,
+)
 
-Exit = ir.Jump | ir.Leave | ir.End | None
-"""The statement that cut a block short, if one did."""
-
-Executing = Generator[Suspension, None, Exit]
-
-_SHORT_LOOP = 40
-_BRANCHING = (ir.While, ir.Iterate, ir.FanOut, ir.Race, ir.PutOff)
+Executing = Generator[Suspension, None, ir.Jump | ir.Leave | ir.End | None]
+"""Gives the statement that cut a block short, if one did."""
 
 
-def scope(run: Run, node: ir.Scope, env: Environment) -> Executing:
-    run.evaluator.bind(node.first_values, None, env)
-    return (yield from block(run, node.body, env))
+def scope(run: Run, node: ir.Scope, frame: CallFrame) -> Executing:
+    frame.bind(node.first_values)
+    return (yield from block(run, node.body, frame))
 
 
-def block(run: Run, statements: Sequence[ir.Statement], env: Environment) -> Executing:
+def block(run: Run, statements: Sequence[ir.Statement], frame: CallFrame) -> Executing:
     for statement in statements:
-        if statement.origin.text:
-            run.driver.spend(1)
         try:
-            if exit := (yield from _execute(run, statement, env)):
+            if exit := (yield from _execute(run, statement, frame)):
                 return exit
-        except Failure as failure:
-            run.note_failure(failure, statement.origin, env)
+        except BadValue as fault:
+            if not fault.origin:
+                fault.origin = statement.origin
+                run.driver.bad_value(fault.origin)
             raise
     return None
 
 
-def _execute(run: Run, statement: ir.Statement, env: Environment) -> Executing:
-    evaluator, driver = run.evaluator, run.driver
-    # A statement with several ways on tells the driver itself which one it takes.
-    if not isinstance(statement, _BRANCHING):
-        driver.arrive(statement)
+def _execute(run: Run, statement: ir.Statement, frame: CallFrame) -> Executing:
+    """A statement with several ways on tells the driver itself which one it takes."""
+    run.driver.arrive(statement)
     match statement:
         case ir.Store():
-            evaluator.store(statement.place, evaluator.value(statement.value, env), env)
+            frame.store(statement.place, frame.value(statement.value))
         case ir.Wait():
-            yield from waits.wait(run, statement, env)
+            yield from waits.wait(run, statement, frame)
         case ir.Unpack():
-            whole = evaluator.value(statement.value, env)
-            evaluator.bind(statement.bindings, whole, env)
+            frame.bind(statement.bindings, frame.value(statement.value))
         case ir.Extend():
-            items = run.structures.as_list(evaluator.value(statement.place, env))
-            added = evaluator.items(statement.items, env)
-            evaluator.change(statement.place, items + added, env)
+            items = structures.as_list(frame.value(statement.place))
+            frame.change(statement.place, items + frame.items(statement.items))
         case ir.Discard():
-            evaluator.value(statement.value, env)
+            frame.value(statement.value)
         case ir.Remark():
             pass
         case ir.Launch():
-            yield from waits.launch(run, statement, env)
+            yield from waits.launch(run, statement, frame)
         case ir.SendSignal():
-            yield from waits.send(run, statement, env)
+            yield from waits.send(run, statement, frame)
         case ir.Commit():
             run.compensations.clear()
         case ir.Hold():
-            yield from waits.hold(run, statement, env)
+            yield from waits.hold(run, statement, frame)
         case ir.EndSetUp():
             yield from waits.end_set_up(run)
         case ir.FinishHandlers():
             yield from waits.finish_handlers(run, statement.is_continuing)
         case ir.IfElse() | ir.Match():
-            return (yield from block(run, _chosen(run, statement, env), env))
-        case ir.While():
-            return (yield from _while(run, statement, env))
-        case ir.Iterate():
-            return (yield from _iterate(run, statement, env))
-        case ir.Race():
-            won = yield from concurrency.race(run, statement, env, partial(block, run))
-            return (yield from block(run, won.body, env))
-        case ir.Parallel() if concurrency.is_sequential(statement):
-            lines = [line for each in statement.branches for line in each.scope.body]
-            return (yield from block(run, lines, env))
-        case ir.Parallel():
-            yield from concurrency.parallel(run, statement, env, partial(block, run))
-        case ir.FanOut():
-            yield from concurrency.fan_out(run, statement, env, partial(block, run))
+            return (yield from block(run, _chosen(run, statement, frame), frame))
+        case ir.While() | ir.Iterate():
+            for _ in _passes(run, statement, frame):
+                exit = yield from block(run, statement.body, frame)
+                if exit and not isinstance(exit, ir.Jump):
+                    return exit
+                if isinstance(exit, ir.Jump) and exit.kind == "break":
+                    break
             return None
+        case ir.Race():
+            return (yield from _race(run, statement, frame))
+        case ir.Parallel() if _is_sequential(statement):
+            lines = [line for each in statement.branches for line in each.scope.body]
+            return (yield from block(run, lines, frame))
+        case ir.Parallel():
+            branches = [_branch(run, each, frame) for each in statement.branches]
+            yield from concurrency.join(run, branches)
+        case ir.FanOut():
+            return (yield from _fan_out(run, statement, frame))
         case ir.PutOff():
-            goes_on = driver.branch(statement, not waits.puts_off(run, statement))
+            goes_on = run.driver.branch(statement, not waits.puts_off(run, statement))
             return None if goes_on else ir.Jump(statement.origin, "continue")
         case ir.Jump() | ir.Leave() | ir.End():
-            driver.leave(statement)
-            return (yield from _exit(run, statement, env))
+            run.driver.leave(statement)
+            return (yield from _exit(run, statement, frame))
         case _:
             assert_never(statement)
-    driver.leave(statement)
+    run.driver.leave(statement)
     return None
 
 
+# Endings
+
+
 def _exit(
-    run: Run, statement: ir.Jump | ir.Leave | ir.End, env: Environment
+    run: Run, statement: ir.Jump | ir.Leave | ir.End, frame: CallFrame
 ) -> Executing:
     match statement:
         case ir.Leave():
-            env.result = run.evaluator.value(statement.value, env)
+            frame.result = frame.value(statement.value)
         case ir.End(interrupts=True):
-            yield from endings.interrupt(run, statement, env)
+            concurrency.request_end(run, RequestedEnd(statement, frame))
+            # A handler goes on after it, and a branch does not.
+            if frame.own is not None:
+                yield Suspension(None, Source("other"))
             return None
-        case ir.End():
-            env.result = endings.outcome_of(run, statement, env)
+        case ir.End(outcome=ir.Complete(result=result)):
+            frame.result = ScriptStep("completed", values=[frame.value(result)])
+        case ir.End(outcome=ir.ContinueAsNew(arguments=arguments)):
+            frame.result = ScriptStep("continued", values=frame.values(arguments))
+        case ir.End(outcome=ir.Fail(values=values, kind=kind)):
+            raise _failure(next(iter(frame.values(values)), None), kind)
     return statement
 
 
-def _chosen(run: Run, statement: ir.IfElse | ir.Match, env: Environment) -> ir.Block:
+def _failure(value: Value, kind: str) -> Failure:
+    if problem := _first_problem(value):
+        return Failure(
+            type=problem.fields["type"], message=problem.fields.get("message")
+        )
+    is_opaque = type(value) is Unknown and value.boxed
+    if kind_of(value) in ("string", "any") and not is_opaque:
+        return Failure(message=structures.need(value))
+    return Failure(type=kind or None, detail=value)
+
+
+def _first_problem(value: Value) -> Record | None:
+    if type(value) is list:
+        return next(filter(None, map(_first_problem, value)), None)
+    return value if type(value) is Record and value.type_name == PROBLEM.name else None
+
+
+# Conditions and loops
+
+
+def _chosen(run: Run, statement: ir.IfElse | ir.Match, frame: CallFrame) -> ir.Block:
     decide = _holds
     if isinstance(statement, ir.Match):
-        run.evaluator.received = run.evaluator.value(statement.subject, env)
-        decide = _branch
+        frame.received, decide = frame.value(statement.subject), _holds_whole
     for arm in statement.arms:
-        conditions = (Condition(arm, test) for test in arm.tests)
-        if not arm.tests or any(decide(run, each, env) for each in conditions):
+        if not arm.tests or any(
+            decide(run, Condition(arm), e, frame) for e in arm.tests
+        ):
             return arm.body
     return ()
 
 
-def _holds(run: Run, condition: Condition, env: Environment) -> bool:
+def _holds(run: Run, at: Condition, test: ir.Expression, frame: CallFrame) -> bool:
     """Branches on each operand of `and`, `or` and `not`, so that each goes both ways."""
-    match test := condition.test:
+    match test:
         case ir.Not():
-            return not _holds(run, condition._replace(test=test.value), env)
-        case ir.Logical():
-            left = _holds(run, condition._replace(test=test.left), env)
-            if left is not (test.operator == "and"):
-                return left
-            return _holds(run, condition._replace(test=test.right), env)
-    return _branch(run, condition, env)
+            return not _holds(run, at, test.value, frame)
+        case ir.Logical(operator=operator):
+            sides = (_holds(run, at, side, frame) for side in (test.left, test.right))
+            return all(sides) if operator == "and" else any(sides)
+    return _holds_whole(run, at, test, frame)
 
 
-def _branch(run: Run, condition: Condition, env: Environment) -> bool:
-    evaluator, test = run.evaluator, condition.test
+def _holds_whole(
+    run: Run, at: Condition, test: ir.Expression, frame: CallFrame
+) -> bool:
+    at = Condition(at.owner, test, at.is_first_pass)
     if isinstance(test, ir.Compare) and test.operator not in ("in", "not in"):
-        sides: list[Value] = evaluator.values((test.left, test.right), env)
-        return run.driver.branch(condition, evaluator.compared(test, *sides), sides)
-    return run.driver.branch(condition, evaluator.truth(test, env))
+        sides = frame.values((test.left, test.right))
+        return run.driver.branch(at, compared(test, *sides), sides)
+    return run.driver.branch(at, frame.truth(test))
 
 
-def _while(run: Run, loop: ir.While, env: Environment) -> Executing:
-    is_first_pass = True
-    while not loop.test or _holds(run, Condition(loop, loop.test, is_first_pass), env):
-        if not loop.test:
-            run.driver.leave(loop)
-        run.driver.repeat(loop)
-        exit = yield from block(run, loop.body, env)
-        if _ends_the_loop(exit):
-            return None if isinstance(exit, ir.Jump) else exit
-        is_first_pass = False
-        run.driver.leave(loop)
-    return None
-
-
-def _iterate(run: Run, loop: ir.Iterate, env: Environment) -> Executing:
-    items, done = items_of(run, loop, env), 0
-    is_short = type(items.size) is int and items.size <= _SHORT_LOOP
-    while has_another(run, loop, done, items.size):
-        if not is_short:
-            run.driver.repeat(loop)
-        begin_pass(run, loop, items.nth(done), env)
+def _passes(run: Run, loop: ir.While | ir.Iterate, frame: CallFrame) -> Iterator[None]:
+    """Begins each pass that the loop makes."""
+    another, done = Condition(loop), 0
+    if isinstance(loop, ir.While):
+        at = Condition(loop, is_first_pass=True)
+        while not loop.test or _holds(run, at, loop.test, frame):
+            run.driver.leave(at := another, TRUE)
+            yield
+        return
+    items = LoopItems(loop, frame, run.driver)
+    while run.driver.branch(another, binary(done, "<", items.size), (done, items.size)):
+        items.bind(done, frame)
         done += 1
-        exit = yield from block(run, loop.body, env)
-        if _ends_the_loop(exit):
-            return None if isinstance(exit, ir.Jump) else exit
+        yield
+
+
+# Branches
+
+
+def _branch(run: Run, branch: ir.Branch, frame: CallFrame) -> tuple[CallFrame, Running]:
+    own = frame.branch(branch.scope.variables)
+    return own, scope(run, branch.scope, own)
+
+
+def _is_sequential(statement: ir.Parallel) -> bool:
+    """Whether it has one branch at most to run, which needs no task of its own."""
+    scopes = [branch.scope for branch in statement.branches]
+    working = sum(
+        any(not isinstance(e, ir.Remark) or e.unreachable for e in scope.body)
+        for scope in scopes
+    )
+    return working < 2 and not any(scope.variables for scope in scopes)
+
+
+def _race(run: Run, race: ir.Race, frame: CallFrame) -> Executing:
+    sources = []
+    for case in race.contenders:
+        if isinstance(case.target, ir.Branch):
+            branch = _branch(run, case.target, frame)
+            sources.append(concurrency.together(run, [branch], may_lose=True))
+        else:
+            sources.append(waits.start(run, case, case.target, frame))
+    way = yield from concurrency.race(run, race, sources)
+    frame.bind(race.contenders[way].bindings, sources[way].value)
+    run.driver.leave(race, way)
+    return (yield from block(run, race.contenders[way].body, frame))
+
+
+def _fan_out(run: Run, loop: ir.FanOut, frame: CallFrame) -> Executing:
+    def one_pass(number: int, own: CallFrame) -> Running:
+        own.bind(loop.scope.first_values)
+        items.bind(number, own)
+        yield from block(run, loop.scope.body, own)
+
+    items = LoopItems(loop, frame, run.driver)
+    if (size := pinned(items.size)) > concurrency.MOST_TASKS:
+        raise Abandoned(f"it comes only after a fan-out of {size:,} passes")
+    passes = [frame.branch(loop.scope.variables) for _ in range(size)]
+    for _ in passes:
+        run.driver.leave(Condition(loop), TRUE)
+    yield from concurrency.join(
+        run, [(own, one_pass(n, own)) for n, own in enumerate(passes)]
+    )
+    run.driver.leave(Condition(loop), FALSE)
+    results = [own.result for own in passes]
+    if (parts := len(loop.collected)) > 1:
+        results = [[result[n] for result in results] for n in range(parts)]
+    frame.bind(loop.collected, results)
     return None
-
-
-def _ends_the_loop(exit: Exit) -> bool:
-    return exit.kind == "break" if isinstance(exit, ir.Jump) else exit is not None

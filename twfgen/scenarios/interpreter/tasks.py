@@ -4,82 +4,71 @@ from __future__ import annotations
 
 from bisect import insort
 from collections import deque
-from collections.abc import Callable, Collection, Generator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from dataclasses import dataclass
 from operator import itemgetter
 from typing import Literal
 
 from twfgen import ir
+from twfgen.scenarios.interpreter.expressions import CallFrame
 from twfgen.scenarios.interpreter.script import ScriptStep
-from twfgen.scenarios.interpreter.values import Failure, Value
+from twfgen.scenarios.interpreter.values import Value
 
 Kind = Literal["call", "timer", "instant", "arrival", "condition", "tasks", "other"]
 CALLS: tuple[Kind, ...] = ("call", "instant")
 
 
+class Failure(Exception):
+    """What fails a run, a call or a handler: a `type`, a `message` or a `detail`."""
+
+    def __init__(self, **parts: Value) -> None:
+        self.parts = {name: part for name, part in parts.items() if part is not None}
+
+
+@dataclass(eq=False, repr=False)
 class Source:
     """Something to wait for, or the value of a promise.
 
     An instant is one that the server settles by itself, such as the start of a child.
     """
 
-    done = False
+    kind: Kind
+    test: Callable[[], bool] | None = None
+    done: bool = False
     value: Value = None
     failure: Failure | None = None
     step: ScriptStep | None = None
-    serial = 0
+    serial: int = 0
+    """A request's place among all, or an arrival's in its queue."""
     due: Value = None
+    started_by: ScriptStep | None = None
+    """The scenario's action that led to a timer."""
     call: ir.Invocation | None = None
-    label = "result"
+    label: str = "result"
     """What a call's result is named after."""
-    handler: ir.Signature | None = None
+    queue: Arrivals | None = None
     variable: ir.Var | None = None
     tasks: tuple[Task, ...] = ()
-    is_inline = False
+    is_inline: bool = False
     """A race started it, so no promise keeps it."""
-    is_a_promise = False
-    is_retryable = False
+    is_a_promise: bool = False
+    is_retryable: bool = False
     """Its failure came from running out of attempts."""
     promised: Source | None = None
     """The promise of a message that this waits for."""
     blocks_above: tuple[Source, ...] = ()
     """For a case, the `await all` cases that are listed before it."""
-    number = 0
-    """An arrival's place in its queue."""
-
-    def __init__(self, kind: Kind, test: Callable[[], bool] | None = None) -> None:
-        self.kind, self.test = kind, test
 
     def is_ready(self) -> bool:
         return self.test() if self.test else self.done
-
-    def holds(self, handler: ir.Signature) -> bool:
-        """Whether a block has taken an arrival that it would give back."""
-        return any(
-            any(taker.handler is handler for taker in task.taken or ())
-            or any(
-                each.holds(handler) for each in (task.wait.sources if task.wait else ())
-            )
-            for task in self.tasks
-        )
-
-    def is_busy(self, on: Collection[Kind] = CALLS) -> bool:
-        if self.kind == "tasks":
-            return any(task.is_busy(on) for task in self.tasks)
-        return self.kind in on and not self.done
 
 
 class Suspension:
     """A task waits until one of the sources is ready, at a statement or between two."""
 
-    __slots__ = ("is_polled", "sources", "statement")
-
-    def __init__(
-        self,
-        statement: ir.Wait | ir.Race | None,
-        *sources: Source,
-        is_race: bool = False,
-    ) -> None:
+    def __init__(self, statement: ir.Wait | ir.Race | None, *sources: Source) -> None:
         self.statement, self.sources = statement, sources
+        is_race = isinstance(statement, ir.Race) or sources[0].is_inline
         self.is_polled = is_race or sources[0].kind in ("condition", "other")
 
     def winner(self) -> int | None:
@@ -93,111 +82,102 @@ Running = Generator[Suspension, None, Value]
 
 
 class Task:
-    def __init__(self, routine: ir.Signature, running: Running) -> None:
-        self.routine, self.running = routine, running
-        self.wait: Suspension | None = None
-        self.interruption: BaseException | None = None
-        self.done = False
-        self.failure: Failure | None = None
-        self.taken: list[Source] | None = None
-        """The arrivals to give back, if it is in a block that may lose a race."""
+    wait: Suspension | None = None
+    interruption: Exception | None = None
+    done = False
+    failure: Failure | None = None
+
+    def __init__(self, frame: CallFrame, running: Running) -> None:
+        self.frame, self.running = frame, running
+        self.taken: list[Source] = []
+        """The arrivals to give back, if it is in a block that loses a race."""
         self.blocks: set[Source] = set()
         """The `await all` blocks that it is in."""
 
-    def is_settled(self) -> bool:
-        """Whether neither it nor its branches can go on without a new event."""
-        if self.done or self.wait is None:
-            return self.done
-        inner = (task for source in self.wait.sources for task in source.tasks)
-        return self.wait.winner() is None and all(task.is_settled() for task in inner)
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return self.wait.sources if self.wait else ()
+
+    def is_idle(self) -> bool:
+        """Whether it cannot go on without a new event."""
+        return self.wait.winner() is None if self.wait else self.done
 
     def is_busy(self, on: Collection[Kind] = CALLS) -> bool:
-        if self.done:
-            return False
-        return self.wait is None or any(each.is_busy(on) for each in self.wait.sources)
+        return any(
+            not (task.wait or task.done)
+            or any(each.kind in on and not each.done for each in task.sources)
+            for task in with_branches([self])
+        )
+
+
+def with_branches(tasks: Iterable[Task]) -> Iterator[Task]:
+    found = list(tasks)
+    for task in found:
+        found += (branch for source in task.sources for branch in source.tasks)
+        yield task
 
 
 class Scheduler:
     """Like the SDK's loop: conditions are looked at once nothing else can run."""
 
+    current: Task
+
     def __init__(self) -> None:
-        self._ready: deque[Task] = deque()
-        self._waiting: dict[Task, Suspension] = {}
-        self.instants: deque[Source] = deque()
-        self.current: Task | None = None
+        self.ready: deque[Task] = deque()
+        self.waiting: dict[Task, Suspension] = {}
+        self._instants: deque[Source] = deque()
 
-    @property
-    def size(self) -> int:
-        return len(self._ready) + len(self._waiting)
+    def spawn(self, frame: CallFrame, running: Running) -> Task:
+        self.ready.append(Task(frame, running))
+        return self.ready[-1]
 
-    @property
-    def taken(self) -> list[Source] | None:
-        return self.current.taken if self.current else None
-
-    @property
-    def blocks(self) -> set[Source]:
-        return self.current.blocks if self.current else set()
-
-    def spawn(self, routine: ir.Signature, running: Running) -> Task:
-        task = Task(routine, running)
-        self._ready.append(task)
-        return task
-
-    def interrupt(self, task: Task, interruption: BaseException) -> None:
+    def interrupt(self, task: Task, interruption: Exception) -> None:
         task.interruption = interruption
-        if self._waiting.pop(task, None):
-            self._ready.append(task)
+        if self.waiting.pop(task, None):
+            self.ready.append(task)
 
     def drop(self, task: Task) -> None:
-        task.done = True
-        self._waiting.pop(task, None)
+        task.done, task.wait = True, None
+        self.waiting.pop(task, None)
 
     def instant(self) -> Source:
-        self.instants.append(Source("instant"))
-        return self.instants[-1]
+        self._instants.append(Source("instant"))
+        return self._instants[-1]
 
     def settle(self, is_over: Callable[[], object]) -> None:
         while True:
-            while self._ready:
-                self._step(self._ready.popleft())
+            while self.ready:
+                if not (task := self.ready.popleft()).done:
+                    self._step(task)
             if not (self._wake(polled=False) or self._wake(polled=True)):
-                if not self.instants or is_over():
+                if not self._instants or is_over():
                     return
-                self.instants.popleft().done = True
+                self._instants.popleft().done = True
 
     def _wake(self, *, polled: bool) -> bool:
-        woken = [
-            task
-            for task, wait in self._waiting.items()
-            if wait.is_polled is polled and wait.winner() is not None
-        ]
-        for task in woken:
-            del self._waiting[task]
-            self._ready.append(task)
-        return bool(woken)
+        for task, wait in list(self.waiting.items()):
+            if wait.is_polled is polled and wait.winner() is not None:
+                del self.waiting[task]
+                self.ready.append(task)
+        return bool(self.ready)
 
     def _step(self, task: Task) -> None:
-        if task.done:
-            return
         task.wait, self.current = None, task
-        interruption, task.interruption = task.interruption, None
+        running, interruption, task.interruption = task.running, task.interruption, None
         try:
-            wait = (
-                task.running.throw(interruption) if interruption else next(task.running)
-            )
+            wait = running.throw(interruption) if interruption else next(running)
+            task.wait = self.waiting[task] = wait
         except StopIteration:
             task.done = True
         except Failure as failure:
             task.done, task.failure = True, failure
-        else:
-            task.wait = self._waiting[task] = wait
 
 
 class Arrivals:
     """Each arrival serves the oldest waiter. A race's case takes one only by winning."""
 
     def __init__(self, handler: ir.Signature) -> None:
-        self._handler = handler
+        self.handler = handler
         self.untaken: list[tuple[int, Value]] = []
         self.taken = 0
         self._waiters: list[Source] = []
@@ -206,55 +186,53 @@ class Arrivals:
         self.untaken.append((self.taken + len(self.untaken), arrival))
         self._serve()
 
-    def promise(self) -> Source:
-        source = Source("arrival")
-        source.handler = self._handler
-        return source
-
     def waiter(
-        self,
-        *,
-        is_case: bool,
-        promised: Source | None = None,
-        blocks: Collection[Source] = (),
+        self, task: Task, is_case: bool, promised: Source | None = None
     ) -> Source:
-        """It goes ahead of the cases that are listed after one of its `blocks`."""
-        source = self.promise()
-        source.is_inline, source.promised = is_case, promised
+        """It goes ahead of the cases that are listed after a block that it is in."""
+        source = Source("arrival", queue=self, is_inline=is_case, promised=promised)
         if is_case:
             source.test = lambda: (
                 bool(promised and promised.done)
                 or (bool(self.untaken) and self._waiters[0] is source)
-                or any(block.holds(self._handler) for block in source.blocks_above)
+                or any(map(self._is_held_by, source.blocks_above))
             )
-        behind = (
-            n for n, e in enumerate(self._waiters) if {*e.blocks_above} & {*blocks}
-        )
-        self._waiters.insert(next(behind, len(self._waiters)), source)
+        waiters = self._waiters
+        behind = (n for n, e in enumerate(waiters) if {*e.blocks_above} & task.blocks)
+        waiters.insert(next(behind, len(waiters)), source)
         self._serve()
         return source
 
-    def leave(self, case: Source, *, won: bool) -> None:
-        if won and case.promised:
-            if not case.promised.done:
-                self._give(case.promised)
-            case.value = case.promised.value
-        elif won:
-            self._give(case)
-        if case in self._waiters:
-            self._waiters.remove(case)
+    def _is_held_by(self, block: Source) -> bool:
+        """Whether it has taken an arrival that it would give back."""
+        tasks = with_branches(block.tasks)
+        return any(taker.queue is self for task in tasks for taker in task.taken)
+
+    def take(self, waiter: Source, task: Task) -> None:
+        """Its wait has won. A promise takes one arrival, however often it is awaited."""
+        taker = waiter.promised or waiter
+        if not (waiter.promised and taker.done):
+            task.taken.append(taker)
+        if not taker.done:
+            self._give(taker)
+        waiter.value = taker.value
+        self.leave(waiter)
+
+    def leave(self, waiter: Source) -> None:
+        if waiter in self._waiters:
+            self._waiters.remove(waiter)
         self._serve()
 
     def give_back(self, taker: Source) -> None:
         self.taken -= 1
-        insort(self.untaken, (taker.number, taker.value), key=itemgetter(0))
+        insort(self.untaken, (taker.serial, taker.value), key=itemgetter(0))
         taker.done = False
         self._serve()
 
     def _give(self, source: Source) -> None:
         self.taken += 1
         source.done = True
-        source.number, source.value = self.untaken.pop(0)
+        source.serial, source.value = self.untaken.pop(0)
 
     def _serve(self) -> None:
         while self.untaken and self._waiters and not self._waiters[0].is_inline:

@@ -8,22 +8,23 @@ and records are never changed in place.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from datetime import timedelta
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
 from twfgen import ir
 from twfgen.language.types import ANY, BOOL, INT, STRING, Type
 from twfgen.runtime.testing.conventions import OPAQUE, START
-from twfgen.scenarios.interpreter.operators import Operator
+from twfgen.scenarios.interpreter.operators import BINARY, ERRORS, NUMBERS, Operator
 
 Value = Any
 
-MOST_ITEMS = 200
-"""The longest list that a scenario supplies."""
+OUT_OF_RANGE = "a value grows out of range"
 _DISTINCT_SAMPLES = 3
 """Later results of one call repeat, so that a long loop can be written as a loop."""
+_LARGEST_TERM, _LONGEST_TEXT = 40, 5000
 _STRUCTURES = ("record", "list", "map", "tuple")
 
 
@@ -31,76 +32,56 @@ class Abandoned(Exception):
     """The run would not make a sound test. The argument says why."""
 
 
-class Failure(Exception):
-    """What fails a run, a call or a handler. `by_design` is false for a bad value."""
+class BadValue(Exception):
+    """A line meets a value that it cannot use."""
 
-    def __init__(
-        self,
-        type: Value = None,
-        message: Value = None,
-        detail: Value = None,
-        by_design: bool = False,
-    ) -> None:
-        self.type, self.message, self.detail = type, message, detail
-        self.by_design = by_design
+    origin: ir.Origin | None = None
 
 
+@dataclass(eq=False, slots=True)
 class Record:
     """`fields` are those that the design set; any others are `base`'s."""
 
-    __slots__ = ("base", "fields", "type_name")
-
-    def __init__(
-        self, type_name: str, fields: dict[str, Value], base: Unknown | None = None
-    ) -> None:
-        self.type_name, self.fields, self.base = type_name, fields, base
+    type_name: str
+    fields: dict[str, Value]
+    base: Unknown | None = None
 
 
 class Term:
-    __slots__ = ("function", "operands", "size")
-
     def __init__(self, function: Operator, *operands: Value) -> None:
         self.function, self.operands = function, operands
-        self.size: int = 1 + _size_of(operands)
+        self.size: int = 1 + sum(map(_size_of, operands))
 
 
-def _size_of(operands: Iterable[Value]) -> int:
-    size = 0
-    for each in operands:
-        if type(each) is Term:
-            size += each.size
-        elif type(each) is list:
-            size += max((item.size for item in each if type(item) is Term), default=0)
-    return size
+def _size_of(value: Value) -> int:
+    if type(value) is list:
+        return max((item.size for item in value if type(item) is Term), default=0)
+    return value.size if type(value) is Term else 0
 
 
 class Unknown:
     """An input. The parts of a structure come into being as the design looks at them."""
 
-    __slots__ = (
-        *("source", "label", "key", "type", "kind", "value", "parts", "length"),
-        *("presence", "nullable", "boxed", "constraints", "fixed", "at_boundary"),
-        *("is_size", "is_used"),
-    )
+    value: Any = None
+    presence: Unknown | None = None
+    length: Unknown | None = None
+    fixed = at_boundary = is_size = is_used = False
 
-    def __init__(
-        self, source: Samples, label: str, key: str, type_: Type, nullable: bool = False
-    ) -> None:
+    def __init__(self, source: Samples, label: str, key: str, type_: Type) -> None:
         self.source, self.label, self.key = source, label, key
-        self.nullable = nullable or bool(type_.null)
-        self.presence: Unknown | None = None
-        self.length: Unknown | None = None
+        self.nullable = bool(type_.null)
         self.parts: dict[Any, Unknown] = {}
         self.constraints: list[tuple[Value, bool]] = []
-        self.fixed = self.at_boundary = self.is_size = self.is_used = False
-        self.value: Any = None
         self._take(type_)
 
     def _take(self, type_: Type) -> None:
         shape = self.source.system.shape(type_)
         self.type, self.kind = shape, shape.kind
         self.boxed = shape.kind == "any" and type_.kind == "alias"
-        if self.kind not in _STRUCTURES:
+        self.is_structure = shape.kind in _STRUCTURES
+        if self.is_structure:
+            self.source.structures.append(self)
+        else:
             self.value = self.source.sample(self.label, self.kind)
             if self.key in self.source.presets:
                 self.value, self.fixed = self.source.presets[self.key], True
@@ -112,33 +93,28 @@ class Unknown:
         if self.source.system.shape(type_).kind not in ("any", "null", "promise"):
             self._take(type_)
 
-    @property
-    def is_structure(self) -> bool:
-        return self.kind in _STRUCTURES
-
     def part(self, name: str | int, type_: Type = ANY) -> Unknown:
         """A field, an item or an entry. `type_` serves if this one's type has none."""
-        found = self.parts.get(name)
-        if found is None:
+        if name not in self.parts:
             if self.kind == "record":
                 type_ = self.source.fields(self.type).get(str(name), type_)
             else:
                 type_ = self.type.items[int(name) if self.kind == "tuple" else 0]
             step = name + 1 if isinstance(name, int) else name
-            found = self.parts[name] = Unknown(
-                self.source,
-                f"{self.label}.{step}",
-                f"{self.key}.{step}",
-                type_,
-                nullable=self.kind in ("record", "map"),
-            )
-        return found
+            label, key = f"{self.label}.{step}", f"{self.key}.{step}"
+            self.parts[name] = Unknown(self.source, label, key, type_)
+            self.parts[name].nullable |= self.kind in ("record", "map")
+        return self.parts[name]
 
     def _facet(self, name: str, type_: Type, value: Value) -> Unknown:
         facet = Unknown(self.source, "", f"{self.key}#{name}", type_)
-        if not facet.fixed:
-            facet.value = value
+        facet.suggest(value)
         return facet
+
+    def suggest(self, value: Value) -> None:
+        """A better sample, unless the value is preset."""
+        if not self.fixed:
+            self.value = value
 
     def present(self) -> Value:
         if self.presence is None and self.nullable:
@@ -170,6 +146,7 @@ class Samples:
 
     def __init__(self, system: ir.System, presets: Mapping[str, Value]) -> None:
         self.system, self.presets = system, presets
+        self.structures: list[Unknown] = []
         self._made: dict[str, int] = {}
         self._numbers: dict[str, int] = {}
 
@@ -213,7 +190,7 @@ def current(value: Value, *, shown: bool = False) -> Any:
     if kind is Unknown:
         if value.presence is not None and not value.presence.value:
             return None
-        if value.kind in _STRUCTURES:
+        if value.is_structure:
             return _structure(value, shown)
         return {OPAQUE: value.value} if shown and value.boxed else value.value
     if kind is Term:
@@ -223,9 +200,8 @@ def current(value: Value, *, shown: bool = False) -> Any:
     if kind is dict:
         return {key: current(item, shown=shown) for key, item in value.items()}
     if kind is Record:
-        fields = dict(current(value.base, shown=shown) or {})
-        for name, item in value.fields.items():
-            fields[name] = current(item, shown=shown)
+        fields = current(value.base, shown=shown) or {}
+        fields = fields | current(value.fields, shown=shown)
         return {name: item for name, item in fields.items() if item is not None}
     return value
 
@@ -245,39 +221,84 @@ def _structure(value: Unknown, shown: bool) -> Any:
     return whole
 
 
-def leaves(value: Value, found: dict[Unknown, None]) -> dict[Unknown, None]:
-    """The scalar inputs that a value depends on."""
-    kind = type(value)
-    if kind is Unknown:
-        if value.presence is not None:
-            found[value.presence] = None
-        if not value.is_structure:
+def inputs_of(value: Value) -> list[Unknown]:
+    """All that a value depends on: structures, their parts, lengths and presences."""
+    found: dict[Unknown, None] = {}
+    pending = [value]
+    while pending:
+        kind = type(value := pending.pop())
+        if kind is Unknown:
+            if value.presence:
+                found[value.presence] = None
             found[value] = None
-            return found
-        inner = [item for _, item in value.entries()]
-        if value.length is not None:
-            found[value.length] = None
-    elif kind is Term:
-        inner = value.operands
-    elif kind is Record:
-        inner = [value.base, *value.fields.values()]
-    elif kind is list or kind is dict:
-        inner = value if kind is list else value.values()
-    else:
-        return found
-    for each in inner:
-        leaves(each, found)
-    return found
+            if value.is_structure:
+                parts = [part for _, part in value.entries()]
+                pending += [*reversed(parts), value.length]
+        elif kind is Term:
+            pending += reversed(value.operands)
+        elif kind is Record:
+            pending += value.fields, value.base
+        elif kind is list or kind is dict:
+            pending += reversed(value if kind is list else value.values())
+    return list(found)
 
 
 def pinned(value: Value) -> Any:
     """The plain value, whose inputs can no longer change."""
-    if type(value) in OPEN:
-        for leaf in leaves(value, {}):
-            leaf.fixed = leaf.is_used = True
-        return current(value)
-    return value
+    if type(value) not in _OPEN:
+        return value
+    for each in inputs_of(value):
+        each.fixed = each.is_used = True
+    return current(value)
 
 
-OPEN = frozenset([Unknown, Term, Record, list, dict])
+def computed(function: Operator, *operands: Value) -> Value:
+    """A Term, or its result if that depends on no input."""
+    for operand in operands:
+        if type(operand) is Unknown:
+            operand.boxed, operand.is_used = False, True
+    try:
+        if _OPEN.isdisjoint(map(type, operands)):
+            result = function(*operands)
+        elif (term := Term(function, *operands)).size > _LARGEST_TERM:
+            result = pinned(term)
+        else:
+            current(term)
+            return term
+    except OverflowError:
+        raise Abandoned(OUT_OF_RANGE) from None
+    except ERRORS:
+        raise BadValue from None
+    is_too_long = type(result) is str and len(result) > _LONGEST_TEXT
+    if is_too_long or (type(result) in NUMBERS and not abs(result) < 2**63):
+        raise Abandoned(OUT_OF_RANGE)
+    return result
+
+
+def binary(left: Value, sign: str, right: Value) -> Value:
+    return computed(BINARY[sign], left, right)
+
+
+def kind_of(value: Value) -> str:
+    if type(value) is Unknown:
+        return value.kind
+    return _KINDS.get(type(current(value) if type(value) is Term else value), "promise")
+
+
+_OPEN = frozenset([Unknown, Term, Record, list, dict])
 """The classes of values that may depend on an input."""
+_KINDS = {
+    type(None): "null",
+    str: "string",
+    bool: "bool",
+    int: "int",
+    float: "float",
+    Decimal: "decimal",
+    timedelta: "duration",
+    datetime: "time",
+    bytes: "bytes",
+    list: "list",
+    dict: "map",
+    Labelled: "map",
+    Record: "record",
+}

@@ -2,82 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from twfgen import ir
 from twfgen.scenarios.interpreter.built_ins import VARYING
+from twfgen.scenarios.interpreter.driver import Event
 from twfgen.scenarios.interpreter.expressions import same_object
 from twfgen.scenarios.interpreter.values import Value
-from twfgen.scenarios.search.flow import FAIL, FlowGraph, Goal, Point, distances
-
-Choice = object
-"""The way chosen at a point, or the Event chosen when the run was idle."""
+from twfgen.scenarios.search.flow import FlowGraph, Goal, Point, distances
 
 
 class RunPlan(NamedTuple):
-    """Repeat `prefix`, then go for each of `aims` in turn, and again if the last fails."""
+    """Repeat the first `replayed` of an earlier run's `choices`, then go for each of
+    `aims` in turn, and again if the last fails."""
 
-    prefix: Sequence[Choice] = ()
     aims: Sequence[Goal] = ()
+    choices: Sequence[int | Event] = ()
+    """The way chosen at a point, or the event chosen when the run was idle."""
+    replayed: int = 0
     presets: Mapping[str, Value] = {}
+    start_signal: ir.Signature | None = None
     is_quiet: bool = False
     """Whether to send no message, and fail no call, that the run can do without."""
 
-
-class Witness(NamedTuple):
-    """A moment of an earlier run, which the same choices lead to again."""
-
-    choices: Sequence[Choice]
-    made: int
-    made_when_last_idle: int
-    presets: Mapping[str, Value]
-
     def then(self, *aims: Goal) -> RunPlan:
-        return RunPlan(self.choices[: self.made], aims, self.presets)
-
-    def from_last_idle(self, *aims: Goal) -> RunPlan:
-        return RunPlan(self.choices[: self.made_when_last_idle], aims, self.presets)
+        return self._replace(aims=aims)
 
 
 class Knowledge:
+    """`reached` and `arrivals` hold the plan that leads there again."""
+
     def __init__(self, flow: FlowGraph) -> None:
         self.flow = flow
-        self.reached: dict[Goal, Witness] = {}
-        self.arrivals: dict[Point, Witness] = {}
-        self.frontier: dict[Goal, None] = {(flow.at[h], 0): None for h in flow.handlers}
+        self.reached: dict[Goal, RunPlan] = {}
+        self.arrivals: dict[Point, RunPlan] = {}
+        self.frontier = {goal for goal in flow.goals if goal[0].kind == "handler"}
         """Goals at points that have been seen, which no run has yet tried for."""
-        self.orderings: dict[Goal, Witness] = {}
         self.wishes: dict[Goal, dict[str, Value]] = {}
         self.gaps: dict[Goal, float] = {}
         self.reasons: dict[Goal, str] = {}
-        self._distances: dict[Point, dict[Point, int]] = {}
-
-    def distances_to(self, point: Point) -> dict[Point, int]:
-        if point not in self._distances:
-            self._distances[point] = distances([point])
-        return self._distances[point]
+        self.distances_to = cache(lambda point: distances([point]))
 
     def _inputs_of(self, goal: Goal) -> list[ir.Node]:
         """What decides whether a goal is reached, or what it stores."""
         point, way = goal
         match line := point.line:
-            case ir.Arm() if line in self.flow.subjects:
-                return [self.flow.subjects[line], *line.tests]
-            case ir.Arm() | ir.While() if point.kind == "test":
-                assert isinstance(point.subject, ir.Node)
-                return [point.subject]
+            case _ if isinstance(point.subject, ir.Expression):
+                return [self.flow.subjects.get(line, point.subject), point.subject]
             case ir.Iterate() | ir.FanOut():
                 return [line.items]
             case ir.Store() | ir.Unpack():
                 return [line.value]
             case ir.Extend():
                 return [line.place, *line.items]
-            case ir.Race():
-                return _waited_on(line.contenders[way], *line.contenders)
-            case ir.Wait():
-                return _waited_on(line)
+            case ir.Race() | ir.Wait():
+                waits = (
+                    [line]
+                    if isinstance(line, ir.Wait)
+                    else [line.contenders[way], *line.contenders]
+                )
+                targets = (each.target for each in waits)
+                return [
+                    e for e in targets if not isinstance(e, ir.Invocation | ir.Branch)
+                ]
         return []
 
     def read_by(self, goal: Goal) -> list[ir.Var]:
@@ -91,33 +80,34 @@ class Knowledge:
         )
 
     @cached_property
-    def writers(self) -> dict[ir.Var, list[Goal]]:
-        found: dict[ir.Var, list[Goal]] = {}
+    def writers(self) -> dict[ir.Var | None, list[Goal]]:
+        found: dict[ir.Var | None, list[Goal]] = {}
         opening = set(self.flow.workflow.opening.body)
+        for goal in self.flow.goals:
+            for store in () if goal[0].line in opening else self._stores_of(goal):
+                found.setdefault(ir.root_of(same_object(store.place)), []).append(goal)
         for point in self.flow.points:
-            if point.line not in opening:
-                for way, place in self._written(point):
-                    if var := ir.root_of(same_object(place)):
-                        found.setdefault(var, []).append((point, way))
-        for point in self.flow.points:
-            if isinstance(point.subject, ir.FanOut):
-                for each, whole in dict(_collected(point.subject)).items():
-                    found[whole] = [*found.get(whole, ()), *found.get(each, ())]
+            if isinstance(loop := point.subject, ir.FanOut):
+                # What a pass is left with ends up in the list that it is collected in.
+                for leave in ir.find(ir.Leave, loop.scope):
+                    for var, binding in zip(
+                        _loaded(leave), loop.collected, strict=False
+                    ):
+                        whole = found.setdefault(ir.root_of(binding.place), [])
+                        whole += found.get(var, [])
         return found
 
-    def _written(self, point: Point) -> Iterator[tuple[int, ir.Expression]]:
-        match subject := point.subject:
+    def _stores_of(self, goal: Goal) -> Sequence[ir.Store | ir.Extend | ir.Binding]:
+        match subject := goal[0].subject:
             case ir.Store() | ir.Extend():
-                yield 0, subject.place
-            case ir.Unpack() | ir.Wait():
-                yield from ((0, each.place) for each in subject.bindings)
-            case ir.Iterate() | ir.FanOut():
-                yield 0, subject.bindings[-1].place
+                return [subject]
+            case ir.Unpack() | ir.Wait() | ir.Iterate() | ir.FanOut() if goal[1] == 0:
+                return subject.bindings
             case ir.Race():
-                for way, case in enumerate(subject.contenders):
-                    yield from ((way, each.place) for each in case.bindings)
+                return subject.contenders[goal[1]].bindings
             case ir.Invocation() if catch := self.flow.catches.get(subject):
-                yield from ((way, catch.on_failure[0].place) for way in (FAIL, 0))
+                return catch.on_failure[:1]
+        return ()
 
     def setters(self, condition: ir.Var) -> list[Goal]:
         """Where handlers set a condition."""
@@ -158,16 +148,3 @@ def _stores(subject: object, constant: bool | None) -> bool:
         case ir.Store(value=ir.Const(value=value)):
             return value is constant
     return False
-
-
-def _waited_on(*lines: ir.Wait | ir.Contender) -> list[ir.Node]:
-    targets = (line.target for line in lines)
-    return [e for e in targets if isinstance(e, ir.Sleep | ir.Until | ir.Promised)]
-
-
-def _collected(loop: ir.FanOut) -> Iterator[tuple[ir.Var, ir.Var]]:
-    """Each variable that a pass is left with, and the list that it is collected in."""
-    for leave in ir.find(ir.Leave, loop.scope):
-        for each, binding in zip(_loaded(leave), loop.collected, strict=False):
-            if each in loop.scope.variables and (whole := ir.root_of(binding.place)):
-                yield each, whole
