@@ -291,3 +291,13 @@ def test_a_new_pure_built_in_needs_only_its_row(explored, monkeypatch):
             close complete(upper(name))
         """)
     assert found["test_completes"][-1] == 'assert run.result() == "NAME"'
+
+
+def test_a_key_is_both_in_and_missing_from_a_map_that_is_given(explored):
+    found, left_out = explored("""
+        workflow W(stock: map[string, int]):
+            if ("red" in stock):
+                close fail("no")
+        """)
+    assert {'"red"' in each for each in inputs(found)} == {True, False}
+    assert not left_out
