@@ -13,9 +13,10 @@ from twfgen.parser.parse import parse_file
 from twfgen.project.config import Config, find_project
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
-from twfgen.project.releases.generation import compare_with, load_releases
+from twfgen.project.releases.generation import compare_with
 from twfgen.project.releases.git_revisions import check_out
 from twfgen.project.releases.snapshot import lowered
+from twfgen.project.releases.store import ReleaseStore
 from twfgen.settings import Settings
 from twfgen.versions.diff.comparison import Comparison
 from twfgen.versions.diff.description import describe
@@ -32,8 +33,8 @@ def compare(
     config = Config(folder, diagnostics) if root or new is None else None
     designs = config.designs([new] if new else []) if config else [str(new)]
     settings = config.settings(designs, folder.read_lock()) if config else Settings()
-    releases = load_releases(folder, settings)[0] if config else []
-    if old is None and not releases:
+    store = ReleaseStore(folder, settings) if config else None
+    if old is None and not (store and store.releases):
         message = "there is no release to compare with"
         raise ProjectError(folder.root, "NO_RELEASE", message, "name the OLD design")
     before = None if old is None else _read([old], designs[0], settings, diagnostics)
@@ -43,16 +44,13 @@ def compare(
     verdicts = []
     if before:
         verdicts = Comparison(describe(before), describe(after), after).verdicts()
-    if not releases:
+    if not (store and store.releases):
         return verdicts
-    versioning = compare_with(folder, after, settings, releases, Diagnostics())
+    versioning = compare_with(store, after, store.releases, Diagnostics())
     if before is None:
-        verdicts = versioning.pasts[-1].comparison.verdicts()
-    misses = {
-        ("workflow", each.appearances[-1].key): tuple(each.misses())
-        for each in versioning.lineages
-        if each.appearances
-    }
+        verdicts = versioning.comparisons[store.releases[-1].number].verdicts()
+    released = (each for each in versioning.lineages if each.appearances)
+    misses = {("workflow", each.last.key): tuple(each.misses()) for each in released}
     return [each._replace(misses=misses.get(each[:2], ())) for each in verdicts]
 
 

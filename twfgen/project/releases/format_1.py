@@ -17,18 +17,21 @@ from twfgen.emit.output import Files, Ownership
 from twfgen.emit.python.names import Names
 from twfgen.ir.lowering.system import lower
 from twfgen.project.disk.folder import Folder
-from twfgen.project.disk.transaction import Change
-from twfgen.project.releases import store
 from twfgen.project.releases.freezing import Freezer
+from twfgen.project.releases.reading import read_python, texts_under
 from twfgen.project.releases.snapshot import SUFFIX, resolve_copy
-from twfgen.project.releases.store import MANIFEST, RELEASES, read_python
 from twfgen.settings import Settings
 from twfgen.versions.diff.description import describe
 from twfgen.versions.releases.compiled import CompiledCode, released_functions
-from twfgen.versions.releases.dependencies import Import, PythonModule, role_of
+from twfgen.versions.releases.dependencies import bound_by, defined_in, role_of
 from twfgen.versions.releases.digests import CodeDigests
-from twfgen.versions.releases.lineage import marker_for
-from twfgen.versions.releases.manifest import FrozenWorkflow, Release, module_path
+from twfgen.versions.releases.manifest import (
+    FrozenWorkflow,
+    Release,
+    WorkflowClass,
+    module_path,
+)
+from twfgen.versions.releases.versioning import marker_for
 
 _SHARED = Path(__file__).parent / "format_1_support"
 _OF_ANOTHER_TWFGEN = CodeDigests("", {}, "0.1.0")
@@ -45,160 +48,114 @@ class _Lenient(Diagnostics):
         pass
 
 
-class Migration:
-    def __init__(self, folder: Folder, settings: Settings) -> None:
-        self._folder, self._settings = folder, settings
-        self.texts: dict[str, str] = {}
-        """The frozen modules, by name."""
-        self.removals: list[Change] = []
-
-    def release(
-        self, number: int, manifest: Mapping[str, Any], earlier: Sequence[Release]
-    ) -> Release:
-        top = f"{RELEASES}/{number}"
-        stored = store.texts_under(self._folder, top)
-        try:
-            release = self._release(number, manifest, stored, earlier)
-        except (*store.FAULTS, SyntaxError) as error:
-            raise store.not_as_written(self._folder, number, error) from error
-        for path in (f"{top}/{name}" for name in stored if name != MANIFEST):
-            self.removals.append(Change(path, self._folder.read(path), None))
-        return release
-
-    def _release(
-        self,
-        number: int,
-        manifest: Mapping[str, Any],
-        stored: Mapping[str, str],
-        earlier: Sequence[Release],
-    ) -> Release:
-        durations = manifest["settings"]["durations"]
-        settings = self._settings._replace(durations=durations)
-        design = {
-            name.removeprefix("design/"): text
-            for name, text in stored.items()
-            if name.startswith("design/")
-        }
-        python = {
-            module: stored[f"python/{module.replace('.', '/')}.py{SUFFIX}"]
-            for module in manifest["modules"]
-        }
-        helpers = dict(manifest["helpers"])
-        today = self._compiled(number, design, settings, helpers)
-        description = describe(today.names.system)
-        freezer = self._freezer(manifest["settings"]["package"], python, today.files)
-        known = {
-            (key, each.version): each.marker
-            for release in earlier
-            for key, each in release.workflows.items()
-        }
-        workflows = {}
-        for key, each in manifest["workflows"].items():
-            name, version = description.workflows[key].name, int(each["version"])
-            code = freezer.freeze(each["module"])
-            # Only a child of a migrated parent will record the marker of version 1.
-            marker = (
-                marker_for(name, 1, code.module)
-                if version == 1
-                else f"{name}-v{version}"
-            )
-            workflows[key] = FrozenWorkflow(
-                version,
-                known.get((key, version), marker),
-                each["module"],
-                each["class"],
-                _handlers(python[each["module"]], each["class"]),
-                {},
-                code,
-                _OF_ANOTHER_TWFGEN,
-                is_unmarked=version == 1,
-            )
-        for key, frozen in workflows.items():
-            for child in sorted(description.workflows[key].children & workflows.keys()):
-                name = description.workflows[child].name
-                frozen.children[name] = workflows[child].marker
-        self.texts |= freezer.texts
-        return Release(
-            number, durations, workflows, today.methods(), helpers, description, design
+def migrated(
+    folder: Folder,
+    settings: Settings,
+    top: str,
+    manifest: Mapping[str, Any],
+    earlier: Sequence[Release],
+) -> tuple[Release, dict[str, str]]:
+    """The release that lies in the folder `top`, and its frozen modules by name."""
+    durations, helpers = manifest["settings"]["durations"], dict(manifest["helpers"])
+    settings = settings._replace(durations=durations)
+    design, stored = (texts_under(folder, f"{top}/{x}") for x in ("design", "python"))
+    python = {
+        x: stored[f"{x.replace('.', '/')}.py{SUFFIX}"] for x in manifest["modules"]
+    }
+    # Only the description comes from today's compiler; the stored code is what runs.
+    found = _Lenient()
+    resolved = resolve_copy(folder.shown(f"{top}/design"), design, settings, found)
+    system = lower(analyse_design(resolved, found))
+    names = Names(system, settings, released_functions(system, helpers))
+    today = CompiledCode(names, frozenset(), partial(read_python, folder))
+    description = describe(system)
+    contracts = description.contracts["workflow"]
+    freezer = _freezer(
+        folder, settings, manifest["settings"]["package"], python, today.files
+    )
+    known = {(k, x.version): x.marker for r in earlier for k, x in r.workflows.items()}
+    workflows = {}
+    for key, each in manifest["workflows"].items():
+        name, version, module = (
+            contracts[key].name,
+            int(each["version"]),
+            each["module"],
         )
-
-    def _compiled(
-        self,
-        number: int,
-        design: Mapping[str, str],
-        settings: Settings,
-        helpers: Mapping[str, str],
-    ) -> CompiledCode:
-        """Only the description comes from this; the code that runs is the stored one."""
-        found, top = _Lenient(), self._folder.shown(f"{RELEASES}/{number}/design")
-        system = lower(
-            analyse_design(resolve_copy(top, design, settings, found), found)
+        code, is_first = freezer.freeze(module), version == 1
+        # Only a child of a migrated parent will record the marker of version 1.
+        marker = marker_for(name, 1, code.module) if is_first else f"{name}-v{version}"
+        marker = known.get((key, version), marker)
+        class_ = WorkflowClass(
+            module, each["class"], _handlers(python[module], each["class"])
         )
-        names = Names(system, settings, released_functions(system, helpers))
-        return CompiledCode(names, (), partial(read_python, self._folder))
+        workflows[key] = FrozenWorkflow(
+            version, marker, class_, {}, code, _OF_ANOTHER_TWFGEN, is_unmarked=is_first
+        )
+    for key, frozen in workflows.items():
+        for child in description.workflows[key].called("workflow"):
+            if child in workflows:
+                frozen.children[contracts[child].name] = workflows[child].marker
+    number, methods = manifest["number"], today.methods()
+    made = Release(number, durations, workflows, methods, helpers, description, design)
+    return made, freezer.texts
 
-    def _freezer(
-        self, package: str, python: Mapping[str, str], generated: Files
-    ) -> Freezer:
-        folder, settings = self._folder, self._settings
-        users = {
-            path.removeprefix(f"{settings.package_dir}/")[:-3].replace("/", "."): path
-            for path in folder.modules_under(settings.package_dir)
-            if Path(path).stem in ("models", "helpers") and "/workflows/" not in path
-        }
-        texts = {m: read_python(folder, p) or "" for m, p in users.items()}
-        # Had the user's files gone missing, 0.1.0 would have written them again.
-        for path, file in generated.items():
-            if file.ownership is Ownership.MERGED and Path(path).stem == "models":
-                module = path.removeprefix(f"{settings.package_dir}/")[:-3]
-                text = file.text.replace(f"{settings.package}._twf.", f"{package}._")
-                texts.setdefault(module.replace("/", "."), text)
-        homes = {
-            name: module
-            for module, text in texts.items()
-            if role_of(module) == "models"
-            for name, binders in PythonModule(module, text).binders.items()
-            if not isinstance(binders[0], Import)
-        }
 
-        def read(module: str) -> str | None:
-            if module in python:
-                return python[module].replace(
-                    _STARTS_A_CHILD, _ASKS_FOR_ITS_VERSION + _STARTS_A_CHILD
-                )
-            if (shared := _SHARED / f"{module}.py{SUFFIX}").is_file():
-                path = module_path(settings, module)
-                theirs = settings.is_taken_over(path) and read_python(folder, path)
-                return theirs or shared.read_text("utf-8")
-            if role_of(module) != "models":
-                return texts.get(module)
-            # 0.1.0 followed a model that had moved to another package since the release.
-            text = texts.get(module, "").replace(
-                f"from {settings.package}.", f"from {package}."
-            )
-            own = PythonModule(module, text).binders
-            moved = (
-                f"from {package}.{homes[n]} import {n}" for n in homes if n not in own
-            )
-            return "\n".join([text, *moved])
+def _freezer(
+    folder: Folder,
+    settings: Settings,
+    package: str,
+    python: Mapping[str, str],
+    generated: Files,
+) -> Freezer:
+    """`package` is the name that the project's had at the release."""
+    # Had the user's files gone missing, 0.1.0 would have written them again.
+    by_path = {
+        path: file.text.replace(f"{settings.package}._twf.", f"{package}._")
+        for path, file in generated.items()
+        if file.ownership is Ownership.MERGED and Path(path).stem == "models"
+    }
+    for path in folder.modules_under(settings.package_dir):
+        if Path(path).stem in ("models", "helpers") and "/workflows/" not in path:
+            by_path[path] = read_python(folder, path) or ""
+    texts = {
+        path.removeprefix(f"{settings.package_dir}/")[:-3].replace("/", "."): text
+        for path, text in by_path.items()
+    }
+    models = (module for module in texts if role_of(module) == "models")
+    homes = {
+        name: x for x in models for name in sorted(defined_in(ast.parse(texts[x])))
+    }
 
-        return Freezer(package, read)
+    def read(module: str) -> str | None:
+        if module in python:
+            asking = _ASKS_FOR_ITS_VERSION + _STARTS_A_CHILD
+            return python[module].replace(_STARTS_A_CHILD, asking)
+        if (shared := _SHARED / f"{module}.py{SUFFIX}").is_file():
+            path = module_path(settings, module)
+            theirs = settings.is_taken_over(path) and read_python(folder, path)
+            return theirs or shared.read_text("utf-8")
+        if role_of(module) != "models":
+            return texts.get(module)
+        # 0.1.0 followed a model that had moved to another package since the release.
+        text = texts.get(module, "").replace(
+            f"from {settings.package}.", f"from {package}."
+        )
+        own = set(bound_by(ast.parse(text)))
+        moved = (f"from {package}.{homes[n]} import {n}" for n in homes if n not in own)
+        return "\n".join([text, *moved])
+
+    return Freezer(package, read)
 
 
 def _handlers(text: str, class_name: str) -> dict[str, str]:
     found = {}
-    for each in ast.parse(text).body:
-        methods = (
-            each.body
-            if isinstance(each, ast.ClassDef) and each.name == class_name
-            else []
-        )
-        for method in methods:
-            for decorator in getattr(method, "decorator_list", ()):
-                match decorator:
-                    case ast.Call(
-                        ast.Attribute(ast.Name("workflow"), kind),
-                        keywords=[ast.keyword("name", ast.Constant(name)), *_],
-                    ):
-                        found[f"{kind} {name!s}"] = getattr(method, "name", "")
+    classes = (each for each in ast.parse(text).body if isinstance(each, ast.ClassDef))
+    for method in (x for each in classes if each.name == class_name for x in each.body):
+        for decorator in getattr(method, "decorator_list", ()):
+            match decorator:
+                case ast.Call(
+                    ast.Attribute(ast.Name("workflow"), kind),
+                    keywords=[ast.keyword("name", ast.Constant(name)), *_],
+                ):
+                    found[f"{kind} {name!s}"] = getattr(method, "name", "")
     return found

@@ -6,8 +6,7 @@ code is stored once. Helpers stay the user's, and are reached through a bridge.
 
 import ast
 import re
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Callable
 
 from twfgen.emit.project.support import runtime_text
 from twfgen.emit.source import DO_NOT_EDIT
@@ -16,9 +15,9 @@ from twfgen.versions.releases.dependencies import (
     Import,
     ImportGraph,
     Read,
-    UsedCode,
+    bound_by,
+    is_divisible,
     is_docstring,
-    local_name,
     names_used,
     role_of,
 )
@@ -34,7 +33,6 @@ _NOTICE = re.compile(rf"(?:# |\n\n){re.escape(DO_NOT_EDIT)}\n")
 _BUILT_IN_TYPES = {"bool", "bytes", "dict", "float", "int", "list", "str", "tuple"}
 
 
-@lru_cache(maxsize=256)  # Every workflow freezes the same support.
 def name_for(role: str, text: str) -> str:
     return f"{role}_{fingerprint.of_python(text)[:10]}"
 
@@ -54,16 +52,14 @@ class Freezer:
         if module == _BRIDGING:
             return runtime_text(module)
         text = self._read(module)
-        is_helpers = role_of(module) == "helpers" and "workflows." not in module
+        is_helpers = role_of(module) == "helpers" and is_divisible(module)
         return self._bridge(module, text or "") if is_helpers else text
 
     def _bridge(self, module: str, text: str) -> str:
         """A module that has each helper's types as they are now, and calls it."""
         tree = ast.parse(text, module)
         imports = [each for each in tree.body if isinstance(each, Import)]
-        known = {
-            local_name(a) for each in imports for a in each.names
-        } | _BUILT_IN_TYPES
+        known = _BUILT_IN_TYPES.union(*map(bound_by, imports))
 
         def spelled(hint: ast.expr | None) -> str:
             if isinstance(hint, ast.Constant) and isinstance(hint.value, str):
@@ -81,119 +77,72 @@ class Freezer:
         for each in tree.body:
             if isinstance(each, ast.FunctionDef):
                 takes = ", ".join(spelled(arg.annotation) for arg in each.args.args)
-                types = f"[{takes}], {spelled(each.returns)}"
-                lines.append(
-                    f'{each.name} = _bridged(_written, "{each.name}", {types})'
-                )
+                given = f'"{each.name}", [{takes}], {spelled(each.returns)}'
+                lines.append(f"{each.name} = _bridged(_written, {given})")
         return "\n".join(lines) + "\n"
 
     def freeze(self, workflow: str) -> FrozenCode:
-        closure = self._modules.closure(workflow)
-        names: dict[str, str | None] = {}
-        start = self._freeze(workflow, closure, names)
-        assert start is not None
-        frozen = {each for each in names.values() if each}
-        return FrozenCode(start, frozen, self._helpers_called(closure))
+        used = self._modules.closure(workflow)
+        names: dict[str, str] = {}
 
-    def _helpers_called(
-        self, closure: Mapping[str, UsedCode]
-    ) -> dict[str, dict[str, int]]:
+        def frozen(module: str) -> str:
+            """Empty for a module that stays where it is: the user's, or one in a cycle."""
+            if module in used and module not in names:
+                names[module] = ""
+                text = self._text(module, used[module], frozen)
+                names[module] = name_for(role_of(module), text)
+                self.texts[names[module]] = text
+            return names.get(module, "")
+
+        return FrozenCode(frozen(workflow), set(names.values()), self._helpers(used))
+
+    def _helpers(self, used: dict[str, set[str]]) -> dict[str, dict[str, int]]:
         called: dict[str, dict[str, int]] = {}
-        for name, part in closure.items():
+        for module, names in used.items():
+            imported = self._modules.imported_modules(module).items()
             homes = {
-                local_name(alias): target.module
-                for statement in part.statements
-                for each in self._modules.imports_in(statement)
-                for alias in each.names
-                if (target := self._modules.target(name, each, alias))
-                and target.member is None
-                and role_of(target.module) == "helpers"
+                name: home for name, home in imported if role_of(home) == "helpers"
             }
-            for node in (n for s in part.in_order() if homes for n in ast.walk(s)):
+            pieces = self._modules.pieces(module, names) if homes else []
+            for node in (node for each in pieces for node in ast.walk(each.tree)):
                 match node:
                     case ast.Call(ast.Attribute(ast.Name(owner), helper), arguments):
                         if owner in homes:
                             called.setdefault(homes[owner], {})[helper] = len(arguments)
         return called
 
-    def _freeze(
-        self, module: str, closure: Mapping[str, UsedCode], names: dict[str, str | None]
-    ) -> str | None:
-        """None for a module that stays where it is: the user's, or one in a cycle."""
-        if module in names or module not in closure:
-            return names.get(module)
-        names[module] = None
-        part = closure[module]
-        lines = [each.encode() for each in part.module.text.split("\n")]
-        imports = [i for s in part.in_order() for i in self._modules.imports_in(s)]
-        replaced = {each: self._import(part, each, closure, names) for each in imports}
-        if part.is_whole:
-            body = _text(lines, 1, len(lines), replaced)
-        else:
-            body = _chosen(part, lines, replaced)
-        text = _HEADING + _NOTICE.sub("", body, count=1).strip("\n") + "\n"
-        name = names[module] = name_for(role_of(module), text)
-        self.texts[name] = text
-        return name
+    def _text(self, module: str, used: set[str], frozen: Callable[[str], str]) -> str:
+        parts = []
+        for piece in self._modules.pieces(module, used):
+            text = piece.text
+            for line, each in piece.imports.items():
+                moved = self._import(module, each, piece.aliases(each, used), frozen)
+                text = re.sub(rf"(?m)^( *){re.escape(line)}$", rf"\g<1>{moved}", text)
+            if not (is_docstring(piece.tree) and is_divisible(module)):
+                parts.append(text)
+        return _HEADING + _NOTICE.sub("", "\n".join(parts), count=1).strip("\n") + "\n"
 
     def _import(
         self,
-        part: UsedCode,
+        module: str,
         statement: Import,
-        closure: Mapping[str, UsedCode],
-        names: dict[str, str | None],
-    ) -> list[str]:
+        aliases: list[ast.alias],
+        frozen: Callable[[str], str],
+    ) -> str:
         """Those within the package become relative, so that it can be renamed."""
         entries: dict[str, list[str]] = {}
-        for alias in part.aliases(statement):
-            target = self._modules.target(part.module.name, statement, alias)
+        for alias in aliases:
             name, start = alias.name, "import"
-            if target is None and isinstance(statement, ast.ImportFrom):
-                start = f"from {statement.module} import"
-            elif target is not None:
-                frozen = self._freeze(target.module, closure, names)
-                home = f".{frozen}" if frozen else f"..{target.module}"
-                if target.member is None:
+            if target := self._modules.target(module, statement, alias):
+                copy, name = frozen(target.module), target.name
+                home = f".{copy}" if copy else f"..{target.module}"
+                if not name:  # It is the module itself.
                     home, _, name = home.rpartition(".")
                     home += "." * (not home.strip("."))
-                start, name = f"from {home} import", target.member or name
+                start = f"from {home} import"
+            elif isinstance(statement, ast.ImportFrom):
+                start = f"from {statement.module} import"
             local = alias.asname or alias.name
-            entries.setdefault(start, []).append(
-                name if name == local else f"{name} as {local}"
-            )
-        return [f"{start} {', '.join(listed)}" for start, listed in entries.items()]
-
-
-def _chosen(
-    part: UsedCode, lines: list[bytes], replaced: Mapping[Import, list[str]]
-) -> str:
-    text, follows_import, last = "", False, 0
-    for each in part.in_order():
-        decorators = getattr(each, "decorator_list", [])
-        first = min(node.lineno for node in (each, *decorators))
-        is_import = isinstance(each, Import)
-        # Statements that share a line come together.
-        if first > last and not is_docstring(each):
-            last = each.end_lineno or first
-            text += "\n" if is_import and follows_import else "\n\n\n"
-            text += _text(lines, first, last, replaced)
-            follows_import = is_import
-    return text
-
-
-def _text(
-    lines: list[bytes], first: int, last: int, replaced: Mapping[Import, list[str]]
-) -> str:
-    """Some lines, counted from 1, with their imports replaced."""
-    chosen = lines[first - 1 : last]
-    for each in sorted(replaced, key=lambda i: (i.lineno, i.col_offset), reverse=True):
-        if first <= each.lineno <= last:
-            start, end = each.lineno - first, (each.end_lineno or 0) - first
-            before, after = (
-                chosen[start][: each.col_offset],
-                chosen[end][each.end_col_offset :],
-            )
-            between = b"; " if before.strip() else b"\n" + before
-            written = between.join(line.encode() for line in replaced[each])
-            chosen[start : end + 1] = [before + written + after]
-    return b"\n".join(chosen).decode()
+            entry = name if name == local else f"{name} as {local}"
+            entries.setdefault(start, []).append(entry)
+        return "; ".join(f"{start} {', '.join(x)}" for start, x in entries.items())

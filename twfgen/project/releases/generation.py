@@ -11,16 +11,19 @@ from twfgen.emit.output import Files
 from twfgen.emit.python.names import Names
 from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
 from twfgen.project.disk.folder import Folder
-from twfgen.project.disk.transaction import Change
 from twfgen.project.merging.helper_names import names_in_use
 from twfgen.project.overrides import using_overrides
 from twfgen.project.plan import Generated
-from twfgen.project.releases import format_1, store
+from twfgen.project.releases.reading import read_python
 from twfgen.project.releases.snapshot import copy_of, snapshot_files
+from twfgen.project.releases.store import ReleaseStore
 from twfgen.settings import Settings
+from twfgen.versions.diff.comparison import described_after
 from twfgen.versions.releases.compatibility import report_incompatibilities
-from twfgen.versions.releases.manifest import Release
-from twfgen.versions.releases.versioning import VersionedProject, Versioning
+from twfgen.versions.releases.compiled import CompiledCode
+from twfgen.versions.releases.manifest import Release, module_path
+from twfgen.versions.releases.versioned_project import VersionedProject
+from twfgen.versions.releases.versioning import Versioning
 
 
 def generate(
@@ -30,51 +33,26 @@ def generate(
     diagnostics: Diagnostics,
     notes: list[str],
 ) -> Generated:
-    snapshot = snapshot_files(copy_of(system.files, diagnostics.sources))
-    releases, migration = load_releases(folder, settings)
-    if not releases:
-        names = python_names(folder, system, settings, [])
-        return Generated(_emit(names, NO_RELEASES, diagnostics, notes) | snapshot)
-    versioning = compare_with(folder, system, settings, releases, diagnostics)
+    design = copy_of(system.files, diagnostics.sources)
+    store = ReleaseStore(folder, settings)
+    if not store.releases:
+        files = _emit(python_names(store, system, []), NO_RELEASES, diagnostics, notes)
+        return Generated(files | snapshot_files(design))
+    versioning = compare_with(store, system, store.releases, diagnostics)
     if diagnostics.has_errors:
         return Generated({})
-    confirmed = store.changes_to(folder, settings, releases, versioning.confirmed(), {})
-    return Generated(
-        versioned_files(folder, versioning, diagnostics, notes) | snapshot,
-        [each.number for each in releases],
-        migration or confirmed,
-        versioning.needed_helpers(),
-    )
-
-
-def load_releases(
-    folder: Folder, settings: Settings
-) -> tuple[list[Release], list[Change]]:
-    """Oldest first, and the changes that bring the store to the present format."""
-    current: list[Release] = []
-    migrated: list[Release] = []
-    migration = format_1.Migration(folder, settings)
-    for number in store.release_numbers(folder):
-        manifest = store.read_manifest(folder, number)
-        if manifest["format"] == store.FORMAT:
-            current.append(store.from_manifest(folder, number, manifest))
-        else:
-            migrated.append(migration.release(number, manifest, [*current, *migrated]))
-    store.require_code(folder, settings, current)
-    releases = sorted([*current, *migrated], key=lambda each: each.number)
-    changes = store.changes_to(folder, settings, current, releases, migration.texts)
-    return releases, changes + migration.removals
+    generated = with_releases(versioning, design, diagnostics, notes)
+    return generated._replace(to_store=store.changes_to(versioning.confirmed(), {}))
 
 
 def python_names(
-    folder: Folder,
+    store: ReleaseStore,
     system: ir.System,
-    settings: Settings,
     releases: Sequence[Release],
     functions: Mapping[ir.Signature, str] | None = None,
 ) -> Names:
     """Each helper keeps the function, and the parameters, that are already in use."""
-    plain, top = Names(system, settings), f"{settings.package}."
+    plain, top = Names(system, store.settings), f"{store.settings.package}."
     packages = {
         plain.module(each.name, "helpers").removeprefix(top): each.name
         for each in system.packages
@@ -87,30 +65,41 @@ def python_names(
         if module in packages
         for name, count in called.items()
     }
-    return names_in_use(system, folder, settings, frozen, functions)
+    return names_in_use(system, store.folder, store.settings, frozen, functions)
 
 
 def compare_with(
-    folder: Folder,
+    store: ReleaseStore,
     system: ir.System,
-    settings: Settings,
     releases: Sequence[Release],
-    diagnostics: Diagnostics,
+    found: Diagnostics,
 ) -> Versioning:
-    names = python_names(folder, system, settings, releases)
-    with _templates(settings, Diagnostics()):
-        versioning = Versioning(releases, names, partial(store.read_python, folder))
-    report_incompatibilities(versioning, diagnostics)
+    description = described_after([each.description for each in releases], system)
+    names, read = python_names(store, system, releases), partial(
+        read_python, store.folder
+    )
+    code = CompiledCode(names, description.late_fields, read)
+    with _templates(store.settings, Diagnostics()):
+        versioning = Versioning(releases, description, code)
+    report_incompatibilities(versioning, found)
     return versioning
 
 
-def versioned_files(
-    folder: Folder, versioning: Versioning, diagnostics: Diagnostics, notes: list[str]
-) -> Files:
-    project = VersionedProject(versioning, partial(store.read_python, folder))
+def with_releases(
+    versioning: Versioning, design: dict[str, str], found: Diagnostics, notes: list[str]
+) -> Generated:
+    project = VersionedProject(versioning)
     notes += project.notes()
-    files = _emit(project.code.names, project.facts(), diagnostics, notes)
-    return dict(sorted((project.files() | files).items()))
+    names = project.code.names
+    files = project.files() | _emit(names, project.facts(), found, notes)
+    needed = {
+        f"{module_path(names.settings, module)}::{name}"
+        for each in versioning.frozen
+        for module, called in each.frozen.code.helpers.items()
+        for name in called
+    }
+    files = dict(sorted(files.items())) | snapshot_files(design)
+    return Generated(files, list(versioning.comparisons), needed_helpers=needed)
 
 
 def _templates(

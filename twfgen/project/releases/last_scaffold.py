@@ -11,20 +11,15 @@ from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change
-from twfgen.project.plan import Generated
-from twfgen.project.releases import store
-from twfgen.project.releases.generation import (
-    compare_with,
-    load_releases,
-    versioned_files,
-)
+from twfgen.project.releases.generation import compare_with, with_releases
+from twfgen.project.releases.reading import files_under, texts_under
 from twfgen.project.releases.snapshot import (
     SNAPSHOT,
     lowered,
     pass_on_errors,
     resolve_copy,
-    snapshot_files,
 )
+from twfgen.project.releases.store import RELEASES, ReleaseStore
 from twfgen.project.result import Result
 from twfgen.project.update import update
 from twfgen.versions.releases.manifest import Release
@@ -32,29 +27,39 @@ from twfgen.versions.releases.versioning import Versioning
 
 
 class LastScaffold:
-    """The caller holds the folder exclusively."""
+    """The caller holds the folder exclusively. An error ends the command at once."""
 
     def __init__(
         self, folder: Folder, result: Result, diagnostics: Diagnostics
     ) -> None:
         self.folder, self.result, self.diagnostics = folder, result, diagnostics
-        self._next_command = ""
         self._config, recorded = Config(folder, diagnostics), folder.read_lock()
-        self.design = store.texts_under(folder, SNAPSHOT)
+        self.design = texts_under(folder, SNAPSHOT)
         if not self.design or recorded.fact(lock.UNFINISHED):
             message = "nothing has been scaffolded here, or the last run did not finish"
             raise self.not_scaffolded(message)
         designs = map(folder.shown, self._config.values.get("designs") or ["design"])
         self.settings = self._config.settings(list(designs), recorded)
-        self.releases, migration = load_releases(folder, self.settings)
-        if migration or recorded.was_migrated:
+        self.store = ReleaseStore(folder, self.settings)
+        self.releases = self.store.releases
+        if self.store.needs_migrating or recorded.was_migrated:
             raise self.not_scaffolded("an earlier twfgen made this project")
 
     @cached_property
-    def _system(self) -> ir.System | None:
+    def _system(self) -> ir.System:
         found, top = Diagnostics(), self.folder.shown(SNAPSHOT)
         design = resolve_copy(top, self.design, self.settings, found)
-        return lowered(design, found, self.diagnostics)
+        system = lowered(design, found, self.diagnostics)
+        self.stop_at_errors()
+        assert system is not None
+        return system
+
+    def stop_at_errors(self) -> None:
+        for each in self.diagnostics.in_order():
+            if each.severity == "error":
+                error = ProjectError(each.at.file, each.code, each.message)
+                error.diagnostic = each  # So it is not reported twice.
+                raise error
 
     def not_scaffolded(self, message: str) -> ProjectError:
         remedy = "run `twfgen scaffold` first"
@@ -66,59 +71,62 @@ class LastScaffold:
                 return each
         live = ", ".join(str(each.number) for each in self.releases) or "none"
         message = f"there is no live release {number}"
-        file = self.folder.shown(store.RELEASES)
+        file = self.folder.shown(RELEASES)
         raise ProjectError(file, code, message, f"the live releases are: {live}")
 
     def histories(self, name: str) -> str:
         return posixpath.normpath(f"{self.settings.tests_dir}/histories/{name}")
 
-    def compared_with(self, releases: Sequence[Release]) -> Versioning | None:
-        """None after errors."""
-        if self._system is None:
-            return None
-        found = Diagnostics()
-        versioning = compare_with(
-            self.folder, self._system, self.settings, releases, found
-        )
-        pass_on_errors(found, self.diagnostics)
-        return None if self.diagnostics.has_errors else versioning
+    def kept_histories(self, name: str) -> list[str]:
+        top = self.histories(name)
+        return [f"{top}/{each}" for each in files_under(self.folder, top)]
 
-    def plan(self, versioning: Versioning) -> list[Change] | None:
-        """What a scaffold would change, or None after errors."""
-        return self._update(versioning, [], check=True)
+    def compared_with(self, releases: Sequence[Release]) -> Versioning:
+        found = Diagnostics()
+        versioning = compare_with(self.store, self._system, releases, found)
+        pass_on_errors(found, self.diagnostics)
+        self.stop_at_errors()
+        return versioning
+
+    def plan(
+        self, versioning: Versioning, texts: Mapping[str, str] = {}
+    ) -> list[Change]:
+        """What `change` would do."""
+        outcome = self._update(versioning, texts, [], check=True)
+        self.stop_at_errors()
+        return outcome.changes
 
     def change(
         self,
-        releases: Sequence[Release],
+        versioning: Versioning,
         texts: Mapping[str, str],
         also: Sequence[Change] = (),
-        check: bool = False,
-    ) -> Versioning | None:
-        """Changes the store, and the project to match, all at once."""
-        stored = store.changes_to(
-            self.folder, self.settings, self.releases, releases, texts
+    ) -> None:
+        """Stores its releases, with their new modules, and makes the project match."""
+        outcome, result = (
+            self._update(versioning, texts, also, check=False),
+            self.result,
         )
-        if versioning := self.compared_with(releases):
-            changes = self._update(versioning, [*stored, *also], check)
-            if changes is not None:
-                self.result.root, self.result.changes = self.folder.root, changes
-                self.result.written = not check
-                self.result.next_command = self._next_command
-                return versioning
-        return None
+        if not outcome.written:
+            self.stop_at_errors()
+        result.root, result.changes, result.written = (
+            outcome.root,
+            outcome.changes,
+            True,
+        )
+        result.next_command = outcome.next_command
 
     def _update(
-        self, versioning: Versioning, also: Sequence[Change], check: bool
-    ) -> list[Change] | None:
-        files = versioned_files(self.folder, versioning, Diagnostics(), [])
+        self,
+        versioning: Versioning,
+        texts: Mapping[str, str],
+        also: Sequence[Change],
+        check: bool,
+    ) -> Result:
         found, outcome = Diagnostics(), Result()
-        generated = Generated(
-            files | snapshot_files(self.design),
-            [each.number for each in versioning.pasts],
-            also,
-            versioning.needed_helpers(),
-        )
+        stored = self.store.changes_to(versioning.releases, texts)
+        generated = with_releases(versioning, self.design, Diagnostics(), [])
+        generated = generated._replace(to_store=[*stored, *also])
         update(self._config, self.settings, generated, found, outcome, check)
         pass_on_errors(found, self.diagnostics)
-        self._next_command = outcome.next_command
-        return None if outcome.root is None else outcome.changes
+        return outcome

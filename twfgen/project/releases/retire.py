@@ -7,13 +7,12 @@ from contextlib import suppress
 from twfgen.language.name_patterns import PARAMETER, family_shape
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.transaction import Change
-from twfgen.project.releases import store
 from twfgen.project.releases.last_scaffold import LastScaffold
 from twfgen.project.releases.server import NoAnswer, Search, Server
 from twfgen.project.releases.store import RELEASES
 from twfgen.versions.diff.comparison import QueueAddress, queues_of, same_queue
 from twfgen.versions.diff.description import WorkflowDescription
-from twfgen.versions.releases.lineage import Appearance, Lineage
+from twfgen.versions.releases.lineage import Appearance, Lineage, additions
 
 _CHECK_BY_HAND = "or check by hand and use --force"
 
@@ -21,16 +20,10 @@ _CHECK_BY_HAND = "or check by hand and use --force"
 def retire(
     project: LastScaffold, number: int, namespaces: Sequence[str], force: bool
 ) -> None:
-    _require_retirable(project, number)
-    before, folder = project.compared_with(project.releases), project.folder
-    if before is None:
-        return
-    ending = [
-        (lineage, each)
-        for lineage in before.lineages
-        for each in lineage.appearances
-        if each.past.number == number
-    ]
+    if project.live_release(number, "CANNOT_RETIRE") is project.releases[-1]:
+        message = f"release {number} is the newest, so new runs still begin on it"
+        raise _refusal(project, message, "release and deploy a newer one first")
+    ending = project.compared_with(project.releases).in_release(number)
     searches: list[Search] = []
     for lineage, appearance in ending:
         _require_nothing_lost(project, lineage, appearance)
@@ -40,35 +33,32 @@ def retire(
         _require_no_runs(project, number, searches, namespaces, force)
     else:
         notes.append(f"Other releases serve every run of release {number}.")
-    top = project.histories(f"release-{number}")
-    paths = [f"{top}/{name}" for name in store.files_under(folder, top)]
-    left = [each for each in project.releases if each.number != number]
-    if after := project.change(
-        left, {}, [Change(p, folder.read(p), None) for p in paths]
-    ):
-        notes.append(f"Retired release {number}.")
-        idle = _activities(each.description for _, each in ending)
-        idle -= _activities(each.description for each in after.frozen)
-        idle -= _activities(after.description.workflows.values())
-        if idle:
-            notes.append(
-                f"Nothing calls these activities any more: {', '.join(sorted(idle))}."
-            )
+    after = project.compared_with([x for x in project.releases if x.number != number])
+    paths = project.kept_histories(f"release-{number}")
+    project.change(after, {}, [Change(x, project.folder.read(x), None) for x in paths])
+    notes.append(f"Retired release {number}.")
+    idle = _activities(each.description for _, each in ending)
+    idle -= _activities(each.description for each in after.frozen)
+    idle -= _activities(after.description.workflows.values())
+    if idle:
+        notes.append(
+            f"Nothing calls these activities any more: {', '.join(sorted(idle))}."
+        )
 
 
 def _activities(workflows: Iterable[WorkflowDescription]) -> set[str]:
-    return {key.rpartition(".")[2] for each in workflows for key in each.activities}
+    return {key.rpartition(".")[2] for x in workflows for key in x.called("activity")}
 
 
 def _queues(appearance: Appearance) -> list[QueueAddress]:
-    return queues_of(appearance.past.release.description, appearance.key)
+    return queues_of(appearance.comparison.old, appearance.key)
 
 
 def _searches(lineage: Lineage, ending: Appearance) -> Iterator[Search]:
     """What finds the runs that no other release would serve."""
     version = ending.frozen.version
     others = [each for each in lineage.appearances if each is not ending]
-    if all(each.frozen.version != version for each in others):
+    if len(lineage.of_version(version)) == 1:
         for namespace in [namespace for namespace, _ in _queues(ending)] or [None]:
             yield Search(namespace, lineage.query(version))
         return
@@ -87,26 +77,15 @@ def _refusal(project: LastScaffold, message: str, remedy: str) -> ProjectError:
     return ProjectError(file, "CANNOT_RETIRE", message, remedy)
 
 
-def _require_retirable(project: LastScaffold, number: int) -> None:
-    if project.live_release(number, "CANNOT_RETIRE") is project.releases[-1]:
-        message = f"release {number} is the newest, so new runs still begin on it"
-        raise _refusal(project, message, "release and deploy a newer one first")
-
-
 def _require_nothing_lost(
     project: LastScaffold, lineage: Lineage, ending: Appearance
 ) -> None:
     """The version would fall back to an earlier release, without what this one added."""
-    version = ending.frozen.version
-    *earlier, last = (e for e in lineage.appearances if e.frozen.version == version)
+    *earlier, last = lineage.of_version(ending.frozen.version)
     if not earlier or last is not ending:
         return
-    was, now = (
-        (each.description.patches, each.description.steps.keys())
-        for each in (earlier[-1], last)
-    )
-    if was != now:
-        other, number = earlier[-1].past.number, ending.past.number
+    if additions(earlier[-1].description) != additions(last.description):
+        other, number = earlier[-1].release, ending.release
         message = (
             f"runs of `{lineage.name}` from release {other} may use a patch or handler "
             f"that release {number} added"

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
-from twfgen.versions.diff.description import WorkflowDescription
+from twfgen.versions.diff.description import WorkflowDescription, patch_key
 from twfgen.versions.diff.findings import Effect, Finding, Quote
 from twfgen.versions.diff.outline import Outline, OutlineLine, mentioned_in
-from twfgen.versions.diff.steps import ReplayStep, Section, kind_of
+from twfgen.versions.diff.steps import Section, Sections, kind_of
 
 OPTIONS = "options change"
 _BREAKS = {
@@ -20,7 +20,7 @@ _OTHER_CHANGES = {Effect.CHANGES_DATA: "a value changes", Effect.HARMLESS: OPTIO
 def compare_steps(
     old: WorkflowDescription,
     new: WorkflowDescription,
-    read_new: Callable[[Mapping[str, bool]], Mapping[Section, ReplayStep]],
+    read_new: Callable[[Mapping[str, bool]], Sections],
 ) -> Iterator[Finding]:
     """Old runs are past no new patch, and past every patch that is now deprecated.
 
@@ -30,7 +30,7 @@ def compare_steps(
     settled = (old.patches - new.patches) & new.deprecated
     answers = dict.fromkeys(added, False)
     answers |= dict.fromkeys(new.patches & old.deprecated, True)
-    old_steps = old.once_patched(settled)
+    old_steps = old.patched.get(patch_key(settled), old.steps)
     new_steps = read_new(answers) if answers else new.steps
     shared = [section for section in old_steps if section in new_steps]
     was, now = ({key: side[key] for key in shared} for side in (old_steps, new_steps))
@@ -50,7 +50,7 @@ def compare_steps(
             )
     for section in old_steps:
         if section not in new_steps:
-            yield _removed(old.outline(), section)
+            yield _removed(_outline(old, old.steps, set()), section)
     for section in new_steps:
         if section not in old_steps:
             yield _added(_outline(new, new_steps, moot), section)
@@ -64,9 +64,7 @@ def compare_steps(
         )
 
 
-def _outline(
-    workflow: WorkflowDescription, roots: Mapping[Section, ReplayStep], moot: set[str]
-) -> Outline:
+def _outline(workflow: WorkflowDescription, roots: Sections, moot: set[str]) -> Outline:
     empty = {name: x for name, x in workflow.empty_values.items() if name not in moot}
     return Outline(roots, workflow.state, empty)
 

@@ -7,15 +7,9 @@ from functools import cache, partial
 from twfgen import ir
 from twfgen.language.name_patterns import family_shape
 from twfgen.versions.diff.behaviour import compare_steps
-from twfgen.versions.diff.description import (
-    Contract,
-    Description,
-    describe,
-    steps_of,
-)
+from twfgen.versions.diff.description import Contract, Description, describe, steps_of
 from twfgen.versions.diff.findings import Effect, Finding, Quote, Verdict
 from twfgen.versions.diff.payloads import TypeMatch
-from twfgen.versions.diff.steps import BODY
 
 QueueAddress = tuple[str | None, str]
 """A namespace and a task queue."""
@@ -36,7 +30,7 @@ def described_after(olds: Sequence[Description], system: ir.System) -> Descripti
     """With the fields marked that the payloads of earlier designs may not fit."""
     description = describe(system)
     late = {x for old in olds for x in Comparison(old, description, system).types.late}
-    return describe(system, late) if late else description
+    return describe(system, frozenset(late)) if late else description
 
 
 class Comparison:
@@ -44,34 +38,25 @@ class Comparison:
 
     def __init__(self, old: Description, new: Description, system: ir.System) -> None:
         self.old, self.new, self._system = old, new, system
-        self.workflows = _paired(_bodies(old), _bodies(new))
-        """The new key of each that is still there. So for the next two."""
-        self.activities = _paired(old.activities, new.activities)
-        self.operations = _paired(old.operations, new.operations)
-        self.types = match = TypeMatch(old, new)
+        self.keys = {
+            kind: _paired(contracts, new.contracts[kind])
+            for kind, contracts in old.contracts.items()
+        }
+        """For each kind, the new key of each definition that is still there."""
+        self.types = TypeMatch(old, new)
         self.signatures: dict[tuple[str, str], list[Finding]] = {}
-        """By kind and key. A workflow's include those of its handlers."""
-        for before, after in self.workflows.items():
-            was, now = old.workflows[before].signatures, new.workflows[after].signatures
-            self.signatures["workflow", before] = [
-                finding
-                for section in was
-                if section in now
-                for finding in match.signatures(was[section], now[section])
-            ]
-        for before, after in self.activities.items():
-            found = match.signatures(old.activities[before], new.activities[after])
-            self.signatures["activity", before] = list(found)
-        for before, after in self.operations.items():
-            found = match.signatures(old.operations[before], new.operations[after])
-            self.signatures["operation", before] = list(found)
-        match.finish()
+        """By kind and key."""
+        for kind, pairs in self.keys.items():
+            for before, after in pairs.items():
+                was, now = old.contracts[kind][before], new.contracts[kind][after]
+                self.signatures[kind, before] = list(self.types.signatures(was, now))
+        self.types.finish()
         self._definitions = {each.signature.key: each for each in system.workflows}
         self.findings = cache(self._findings)
 
     def _findings(self, old: str) -> list[Finding]:
         """About a workflow that is still there."""
-        new = self.workflows[old]
+        new = self.keys["workflow"][old]
         read = partial(
             steps_of, self._system, self._definitions[new], self.new.late_fields
         )
@@ -88,30 +73,26 @@ class Comparison:
         return [verdict for verdict in self._verdicts() if verdict.findings]
 
     def _verdicts(self) -> Iterator[Verdict]:
-        for old, signature in _bodies(self.old).items():
-            if new := self.workflows.get(old):
+        for old, signature in self.old.contracts["workflow"].items():
+            if new := self.keys["workflow"].get(old):
                 moves = _moves(queues_of(self.old, old), queues_of(self.new, new))
                 findings = [*self.findings(old), *moves]
             else:
                 findings = [_dropped(signature)]
             yield Verdict("workflow", old, tuple(findings))
-        kept = set(self.workflows.values())
-        for new, signature in _bodies(self.new).items():
+        kept = set(self.keys["workflow"].values())
+        for new, signature in self.new.contracts["workflow"].items():
             if new not in kept:
                 quote = Quote(signature.at, f"workflow {signature.name}")
                 finding = Finding(Effect.HARMLESS, "the workflow is new", new=(quote,))
                 yield Verdict("workflow", new, (finding,))
-        for key in self.activities:
+        for key in self.keys["activity"]:
             yield Verdict("activity", key, tuple(self.signatures["activity", key]))
-        for key, signature in self.old.operations.items():
+        for key, signature in self.old.contracts["operation"].items():
             found = self.signatures.get(("operation", key), [_dropped(signature)])
             yield Verdict("operation", _wire_name(key, signature), tuple(found))
         for name, faults in sorted(self.types.faults.items()):
             yield Verdict("type", name, tuple(faults))
-
-
-def _bodies(description: Description) -> dict[str, Contract]:
-    return {key: each.signatures[BODY] for key, each in description.workflows.items()}
 
 
 def _wire_name(key: str, signature: Contract) -> str:

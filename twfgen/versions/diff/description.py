@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from twfgen import ir
 from twfgen.diagnostics import Position
-from twfgen.language.types import Type, names_in
+from twfgen.language.types import Type, TypeTable
 from twfgen.versions.diff.expressions import ExpressionReader, LateFields, patch_id
-from twfgen.versions.diff.outline import Outline
-from twfgen.versions.diff.steps import BODY, ReplayStep, Section, StepReader, section_of
+from twfgen.versions.diff.steps import Section, Sections, StepReader, section_of
 
 
 class ParameterDescription(NamedTuple):
@@ -26,59 +25,41 @@ class Contract(NamedTuple):
 
     kind: str
     name: str
+    package: str
     at: Position
     parameters: tuple[ParameterDescription, ...]
     required: int
     """How many arguments a caller must send."""
     declared_results: tuple[str, ...]
     result: Type
-    package: str = ""
+    handlers: dict[Section, Contract] = {}
 
-    @property
-    def types(self) -> list[Type]:
-        return [*(each.type for each in self.parameters), self.result]
+    def with_handlers(self) -> list[Contract]:
+        return [self, *self.handlers.values()]
 
 
-class Patched(NamedTuple):
-    """A workflow's steps in a run that took these patches."""
-
-    patches: set[str]
-    steps: dict[Section, ReplayStep]
+def types_in(contracts: Iterable[Contract]) -> list[Type]:
+    return [t for x in contracts for t in (x.result, *(p.type for p in x.parameters))]
 
 
 class WorkflowDescription(NamedTuple):
-    """Callees are listed by key."""
-
-    signatures: dict[Section, Contract]
-    steps: dict[Section, ReplayStep]
+    steps: Sections
     state: set[str]
     empty_values: dict[str, str]
     """Of the variables that may be read before anything is stored into them."""
-    activities: set[str]
-    children: set[str]
-    operations: set[str]
+    callees: set[tuple[str, str]]
+    """By kind and key."""
     patches: set[str]
     deprecated: set[str]
-    patched: tuple[Patched, ...]
-    """For each patch, and for all of them."""
+    patched: dict[str, Sections]
+    """The steps of a run that took one patch, or all of them, by `patch_key`."""
 
-    def outline(self) -> Outline:
-        return Outline(self.steps, self.state, self.empty_values)
-
-    @property
-    def name(self) -> str:
-        return self.signatures[BODY].name
-
-    def once_patched(self, patches: set[str]) -> dict[Section, ReplayStep]:
-        """The steps as they are, for a choice of patches that is not described."""
-        return next((x.steps for x in self.patched if x.patches == patches), self.steps)
+    def called(self, kind: ir.Kind) -> list[str]:
+        return sorted(key for each, key in self.callees if each == kind)
 
 
-class TypeDescription(NamedTuple):
-    package: str | None
-    fields: dict[str, Type]
-    aliased: Type | None
-    late: set[str]
+def patch_key(patches: set[str]) -> str:
+    return repr(sorted(patches))
 
 
 class WorkerDescription(NamedTuple):
@@ -94,74 +75,47 @@ class WorkerDescription(NamedTuple):
 class Description(NamedTuple):
     """Definitions are by `ir.Signature.key`."""
 
+    contracts: dict[str, dict[str, Contract]]
+    """For each kind: workflow, activity and operation."""
     workflows: dict[str, WorkflowDescription]
-    activities: dict[str, Contract]
-    operations: dict[str, Contract]
-    types: dict[str, TypeDescription]
     workers: tuple[WorkerDescription, ...]
+    types: TypeTable
+    late_fields: LateFields
 
-    @property
-    def late_fields(self) -> LateFields:
-        return {(name, key) for name, each in self.types.items() for key in each.late}
-
-    def contracts(self) -> list[Contract]:
-        sections = (x for w in self.workflows.values() for x in w.signatures.values())
-        return [*sections, *self.activities.values(), *self.operations.values()]
-
-    def shape(self, type_: Type) -> Type:
-        """The type with an outermost alias spelled out."""
-        while type_.kind == "alias" and (aliased := self.types[type_.name].aliased):
-            type_ = aliased.or_null(type_.null)
-        return type_
-
-    def types_reached(self, key: str) -> set[str]:
+    def types_reached(self, workflow: str) -> set[str]:
         """The named types in all that a workflow receives and sends."""
-        workflow = self.workflows[key]
-        children = [self.workflows[k] for k in workflow.children if k in self.workflows]
-        signatures = [
-            *workflow.signatures.values(),
-            *(each.signatures[BODY] for each in children),
-            *map(self.activities.get, workflow.activities),
-            *map(self.operations.get, workflow.operations),
-        ]
-        pending = [type_ for each in signatures if each for type_ in each.types]
-        found: set[str] = set()
-        while pending:
-            for name in set(names_in(pending.pop())) & self.types.keys() - found:
-                found.add(name)
-                named = self.types[name]
-                pending += [named.aliased] if named.aliased else named.fields.values()
-        return found
+        callees = self.workflows[workflow].callees
+        known = filter(None, (self.contracts[kind].get(key) for kind, key in callees))
+        own = self.contracts["workflow"][workflow].with_handlers()
+        return self.types.reached(types_in([*own, *known]))
 
 
-def describe(system: ir.System, late: LateFields = ()) -> Description:
+def describe(system: ir.System, late: LateFields = frozenset()) -> Description:
     operations = (each for service in system.services for each in service.operations)
-    return Description(
-        {x.signature.key: _workflow(system, x, late) for x in system.workflows},
-        {each.signature.key: _contract(each.signature) for each in system.activities},
-        {each.signature.key: _contract(each.signature) for each in operations},
-        {
-            name: TypeDescription(
-                each.package,
-                dict(each.fields),
-                each.aliased,
-                {key for key in each.fields if (name, key) in late},
-            )
-            for name, each in system.types.items()
+    contracts = {
+        "workflow": {
+            x.signature.key: _contract(x.signature, x.handlers)
+            for x in system.workflows
         },
-        tuple(
-            WorkerDescription(
-                each.name,
-                each.namespace,
-                each.task_queue,
-                each.options,
-                tuple(workflow.key for workflow in each.workflows),
-                tuple(activity.key for activity in each.activities),
-                each.is_in_python,
-            )
-            for each in system.workers
-        ),
+        "activity": {
+            x.signature.key: _contract(x.signature) for x in system.activities
+        },
+        "operation": {x.signature.key: _contract(x.signature) for x in operations},
+    }
+    workflows = {x.signature.key: _workflow(system, x, late) for x in system.workflows}
+    workers = tuple(
+        WorkerDescription(
+            each.name,
+            each.namespace,
+            each.task_queue,
+            each.options,
+            tuple(workflow.key for workflow in each.workflows),
+            tuple(activity.key for activity in each.activities),
+            each.is_in_python,
+        )
+        for each in system.workers
     )
+    return Description(contracts, workflows, workers, system.types, late)
 
 
 def steps_of(
@@ -169,7 +123,7 @@ def steps_of(
     workflow: ir.WorkflowDef,
     late: LateFields,
     answers: Mapping[str, bool],
-) -> dict[Section, ReplayStep]:
+) -> Sections:
     """In a run where the `patched()` calls in `answers` return that."""
     return StepReader(workflow, ExpressionReader(system, late, answers)).sections()
 
@@ -178,52 +132,39 @@ def _workflow(
     system: ir.System, workflow: ir.WorkflowDef, late: LateFields
 ) -> WorkflowDescription:
     nodes = list(ir.walk(*ir.scopes_of(workflow)))
-
-    def callees(kind: ir.Kind) -> set[str]:
-        called = (each.callee for each in nodes if isinstance(each, ir.Invocation))
-        return {each.key for each in called if each.kind == kind}
-
-    def patch_ids(function: str, among: Iterable[ir.Node]) -> set[str]:
-        return {name for each in among if (name := patch_id(each, function))}
-
-    reader = StepReader(workflow, ExpressionReader(system, late, {}))
-    steps, patches = reader.sections(), patch_ids("patched", nodes)
-    choices = [{each} for each in sorted(patches)] + [patches] * (len(patches) > 1)
-    signatures = [workflow.signature, *(each.signature for each in workflow.handlers)]
     discarded = (each.value for each in nodes if isinstance(each, ir.Discard))
+    patches = {name for each in nodes if (name := patch_id(each, "patched"))}
+    choices = [{each} for each in sorted(patches)] + [patches] * (len(patches) > 1)
+    reader = StepReader(workflow, ExpressionReader(system, late, {}))
     return WorkflowDescription(
-        {section_of(each): _contract(each) for each in signatures},
-        steps,
+        reader.sections(),
         {each.name for each in workflow.state},
         {name: f"?{sorted(each)}" for name, each in reader.empty_values.items()},
-        callees("activity"),
-        callees("workflow"),
-        callees("operation"),
+        {(x.callee.kind, x.callee.key) for x in nodes if isinstance(x, ir.Invocation)},
         patches,
-        patch_ids("deprecated_patch", discarded),
-        tuple(
-            Patched(each, steps_of(system, workflow, late, dict.fromkeys(each, True)))
+        {name for each in discarded if (name := patch_id(each, "deprecated_patch"))},
+        {
+            patch_key(each): steps_of(system, workflow, late, dict.fromkeys(each, True))
             for each in choices
-        ),
+        },
     )
 
 
-def _contract(signature: ir.Signature) -> Contract:
+def _contract(of: ir.Signature, handlers: Iterable[ir.HandlerDef] = ()) -> Contract:
+    parameters = tuple(
+        ParameterDescription(
+            x.name, x.declared, x.type, repr(x.default.value) if x.default else ""
+        )
+        for x in of.parameters
+    )
     return Contract(
-        signature.kind,
-        signature.name,
-        signature.at,
-        tuple(
-            ParameterDescription(
-                each.name,
-                each.declared,
-                each.type,
-                repr(each.default.value) if each.default else "",
-            )
-            for each in signature.parameters
-        ),
-        sum(not each.may_be_omitted for each in signature.parameters),
-        signature.declared_results,
-        signature.result,
-        signature.package,
+        of.kind,
+        of.name,
+        of.package,
+        of.at,
+        parameters,
+        sum(not each.may_be_omitted for each in of.parameters),
+        of.declared_results,
+        of.result,
+        {section_of(each.signature): _contract(each.signature) for each in handlers},
     )

@@ -1,20 +1,22 @@
 """Expressions as text that two designs can be compared by, and the ways they can fail."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields, replace
+from typing import Any
 
 from twfgen import ir
+from twfgen.language.built_ins import BuiltIn
 from twfgen.language.types import Type
 
 VARIABLE = re.compile("\0(\\w+)\0")
 """Marks set the variables apart, so that they can be found and renamed."""
 
-LateFields = Collection[tuple[str, str]]
+LateFields = frozenset[tuple[str, str]]
 """By type and name, the fields in which an old payload may hold anything."""
 
-# The fields of a node that say what it computes. The others are labels and hints.
-_MEANINGFUL = ("kind", "operator", "that", "how", "position", "is_spread", "is_dynamic")
+# The fields that do not say what a node does.
+_HINTS = ("origin", "type", "label", "has_a_place", "creates")
 
 
 def variable(name: str) -> str:
@@ -23,6 +25,14 @@ def variable(name: str) -> str:
 
 def variables_in(*texts: str) -> set[str]:
     return {name for text in texts for name in VARIABLE.findall(text)}
+
+
+def meaning_of(node: Any) -> Iterator[tuple[str, Any]]:
+    """Defaults are left out, so a field that a node gains moves no stored description."""
+    for each in fields(node):
+        value = getattr(node, each.name)
+        if each.name not in _HINTS and value != each.default:
+            yield each.name, value
 
 
 def patch_id(node: ir.Node, function: str) -> str | None:
@@ -65,27 +75,33 @@ class ExpressionReader:
     def listed(self, nodes: Iterable[ir.Node]) -> str:
         return ", ".join(map(self.text, nodes))
 
-    def text(self, node: ir.Node, given: Mapping[ir.Var, str] = {}) -> str:
-        """`given` has what to put in place of some variables."""
-        operands = [self.text(each, given) for each in ir.children(node)]
-        label = [str(getattr(node, key)) for key in _MEANINGFUL if hasattr(node, key)]
-        match node:
-            case ir.Const():
-                return repr(node.value)
-            case ir.Load():
-                return given.get(node.var, variable(node.var.name))
-            case ir.Copy():
+    def text(self, value: object, given: Mapping[ir.Var, str] = {}) -> str:
+        """Of a node or of a field. `given` has what to put in place of some variables."""
+        match value:
+            case ir.Const(value=constant):
+                return repr(constant)
+            case ir.Load(var=var) | (ir.Var() as var):
+                return given.get(var, variable(var.name))
+            case ir.Copy(value=inner) | ir.Promised(promise=inner):
                 # Values act as if always copied. Where that is needed is no change.
-                return operands[0]
+                return self.text(inner, given)
+            case ir.Format():
+                return f"Format{self.text(value.parts, given)}"
             case ir.MakeRecord():
-                label, operands = [node.type.name], sorted(operands)
-            case ir.CallBuiltIn():
-                label = [node.function.name]
-            case ir.CallHelper():
-                label = [repr(node.helper.name), self.shape(node.type)]
-            case ir.Convert() | ir.Arithmetic():
-                label.append(self.shape(node.type))
-        return f"{' '.join([type(node).__name__, *label])}({', '.join(operands)})"
+                entries = sorted(self.text(each, given) for each in value.entries)
+                return f"{value.type.name}{{{', '.join(entries)}}}"
+            case ir.Node():
+                parts = [f"{k}={self.text(v, given)}" for k, v in meaning_of(value)]
+                if isinstance(value, ir.Convert | ir.Arithmetic | ir.CallHelper):
+                    parts.append(self.shape(value.type))
+                return f"{type(value).__name__}({', '.join(parts)})"
+            case ir.Signature():
+                return f"{value.kind} {value.name!r}"
+            case BuiltIn():
+                return value.name
+            case tuple():
+                return f"[{', '.join([self.text(each, given) for each in value])}]"
+        return repr(value)
 
     def shape(self, type_: Type) -> str:
         """A type without its names, which do not travel."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from twfgen.versions.diff.expressions import VARIABLE, variable, variables_in
-from twfgen.versions.diff.steps import ReplayStep, Section, kind_of, nested
+from twfgen.versions.diff.steps import ReplayStep, Section, Sections, kind_of, nested
 
 
 class OutlineLine(NamedTuple):
@@ -19,10 +19,7 @@ class Outline:
     """
 
     def __init__(
-        self,
-        roots: Mapping[Section, ReplayStep],
-        state: Collection[str],
-        empty_values: Mapping[str, str],
+        self, roots: Sections, state: Collection[str], empty_values: Mapping[str, str]
     ) -> None:
         self.roots, self._empty_values = dict(sorted(roots.items())), empty_values
         active = [root for key, root in self.roots.items() if kind_of(key) != "query"]

@@ -7,11 +7,7 @@ from twfgen.versions.diff.description import Contract, Description
 from twfgen.versions.diff.findings import Effect, Finding, Quote
 
 UNTYPED = ("any", "flag", "null")
-_ALIKE = {
-    "int": ("number", "float"),
-    "number": ("float",),
-    "float": ("number",),
-}
+_ALIKE = {"int": ("number", "float"), "number": ("float",), "float": ("number",)}
 _NARROWER = {"number": ("int",), "float": ("int",)}
 
 
@@ -19,7 +15,8 @@ class TypeMatch:
     """Pairs the types of two designs, following records into their fields."""
 
     def __init__(self, old: Description, new: Description) -> None:
-        self.old, self.new = old, new
+        self._old, self._new = old.types, new.types
+        self._was_late, self._is_late = old.late_fields, new.late_fields
         self.pairs: dict[tuple[str, str], None] = {}
         """The names of old and new types that stand in the same place."""
         self.faults: dict[str, list[Finding]] = {}
@@ -33,10 +30,10 @@ class TypeMatch:
     def fault(self, old: Type, new: Type) -> Effect | None:
         """How a value written as one type fares when it is read as the other."""
         if old.name and new.name and "promise" not in (old.kind, new.kind):
-            if old.name in self.old.types and new.name in self.new.types:
+            if old.name in self._old and new.name in self._new:
                 self._pending.append((old.name, new.name))
             return None
-        return self._shapes(self.old.shape(old), self.new.shape(new))
+        return self._shapes(self._old.shape(old), self._new.shape(new))
 
     def _shapes(self, old: Type, new: Type) -> Effect | None:
         if new.kind in UNTYPED or old.kind == "null":
@@ -55,16 +52,16 @@ class TypeMatch:
 
     def _all_late(self, new: Type) -> None:
         """The records in a value that used to have no type."""
-        new = self.new.shape(new) if new.kind == "alias" and not new.items else new
-        if new.kind == "record" and new.name in self.new.types:
-            for name, type_ in self.new.types[new.name].fields.items():
+        new = self._new.shape(new) if new.kind == "alias" and not new.items else new
+        if new.kind == "record" and new.name in self._new:
+            for name, type_ in self._new[new.name].fields.items():
                 self._mark_late(new.name, name, type_)
         for item in new.items:
             if item.kind != "alias":  # It may hold itself.
                 self._all_late(item)
 
     def _mark_late(self, record: str, name: str, type_: Type) -> None:
-        if self.new.shape(type_).kind not in UNTYPED:
+        if self._new.shape(type_).kind not in UNTYPED:
             self.late.add((record, name))
 
     def finish(self) -> None:
@@ -76,22 +73,30 @@ class TypeMatch:
                     self.faults.setdefault(pair[1], []).extend(found)
 
     def _named(self, old_name: str, new_name: str) -> Iterator[Finding]:
-        old, new = self.old.types[old_name], self.new.types[new_name]
+        old, new = self._old[old_name], self._new[new_name]
         if old.aliased or new.aliased:
-            was = self.old.shape(old.aliased or Type("record", name=old_name))
-            now = self.new.shape(new.aliased or Type("record", name=new_name))
+            was = self._old.shape(old.aliased or Type("record", name=old_name))
+            now = self._new.shape(new.aliased or Type("record", name=new_name))
             if effect := self._shapes(was, now):
                 self.narrowed.add(old_name)
                 yield retyped(effect, f"`{new_name}`", was.kind, now.kind)
             return
         for name, type_ in new.fields.items():
             effect = self.fault(old.fields[name], type_) if name in old.fields else None
-            if name not in old.fields or name in old.late or effect:
+            if name not in old.fields or (old_name, name) in self._was_late or effect:
                 self._mark_late(new_name, name, type_)
-            if effect and (effect is Effect.BREAKS_PAYLOADS or name not in new.late):
+            is_late = (new_name, name) in self._is_late
+            if effect and (effect is Effect.BREAKS_PAYLOADS or not is_late):
                 yield retyped(effect, f"`{new_name}.{name}`", old.fields[name], type_)
 
     def signatures(self, old: Contract, new: Contract) -> Iterator[Finding]:
+        """A workflow's findings include those of the handlers that it keeps."""
+        yield from self._signature(old, new)
+        for section, handler in old.handlers.items():
+            if section in new.handlers:
+                yield from self._signature(handler, new.handlers[section])
+
+    def _signature(self, old: Contract, new: Contract) -> Iterator[Finding]:
         quotes = (_quote(old),), (_quote(new),)
         if why := _declared_change(old, new):
             message = f"{new.kind} `{new.name}` {why}"

@@ -1,63 +1,58 @@
 """Reports the changes that no version could keep from open runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from twfgen import ir
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.language.types import names_in
-from twfgen.settings import Settings
-from twfgen.versions.diff.description import Description
+from twfgen.versions.diff.description import Description, types_in
 from twfgen.versions.diff.findings import Effect, Finding
-from twfgen.versions.releases.lineage import Lineage, Past
+from twfgen.versions.releases.manifest import Release
 from twfgen.versions.releases.versioning import Versioning
+
+_NEW_NAME = (
+    "payloads cannot be versioned: add only trailing parameters that are optional or "
+    "have defaults, or give the definition a new name"
+)
 
 
 def report_incompatibilities(versioning: Versioning, diagnostics: Diagnostics) -> None:
-    pasts, names = versioning.pasts, versioning.designed.names
-    reported: set[str] = set()
-    for past in reversed(pasts):
-        findings = _payload_findings(past, versioning.lineages, names.settings)
-        for finding, type_name in findings:
-            if finding.message in reported:
+    system, reported = versioning.code.names.system, set()
+    for release in reversed(versioning.releases):
+        for finding, type_name in _payload_findings(versioning, release):
+            effect, message, _, quotes, remedy = finding
+            if message in reported:
                 continue
-            reported.add(finding.message)
-            message = f"since release {past.number}, {finding.message}"
-            at = (
-                finding.new[0].at
-                if finding.new
-                else _first_use(names.system, type_name)
-            )
-            if finding.effect is Effect.BREAKS_PAYLOADS:
-                remedy = finding.remedy or (
-                    "payloads cannot be versioned: add only trailing parameters that "
-                    "are optional or have defaults, or give the definition a new name"
-                )
-                diagnostics.error(at, "SIGNATURE_CHANGED", message, remedy)
-            elif finding.effect is Effect.BREAKS_REPLAY and past is pasts[-1]:
-                diagnostics.warning(at, "TYPE_NARROWED", message, finding.remedy)
+            reported.add(message)
+            message = f"since release {release.number}, {message}"
+            at = quotes[0].at if quotes else _first_use(system, type_name)
+            if effect is Effect.BREAKS_PAYLOADS:
+                diagnostics.error(at, "SIGNATURE_CHANGED", message, remedy or _NEW_NAME)
+            elif effect is Effect.BREAKS_REPLAY and release is versioning.releases[-1]:
+                diagnostics.warning(at, "TYPE_NARROWED", message, remedy)
 
 
 def _payload_findings(
-    past: Past, lineages: Sequence[Lineage], settings: Settings
+    versioning: Versioning, release: Release
 ) -> Iterator[tuple[Finding, str]]:
     """Each with the name of the type that it is about, if any."""
-    comparison, release = past.comparison, past.release
+    comparison, old = versioning.comparisons[release.number], release.description
     for findings in comparison.signatures.values():
         yield from ((finding, "") for finding in findings)
     for name, findings in comparison.types.faults.items():
         yield from ((finding, name) for finding in findings)
-    gone = release.description.operations.keys() - comparison.operations.keys()
-    for caller in (x for each in lineages for x in each.frozen if x.past is past):
-        for key in sorted(caller.description.operations & gone):
-            name = release.description.operations[key].name
-            message = (
-                f"operation `{name}` is gone; `{caller.description.name}` calls it"
+    gone = old.contracts["operation"].keys() - comparison.keys["operation"].keys()
+    for each in (x for x in versioning.frozen if x.release == release.number):
+        for key in sorted(gone.intersection(each.description.called("operation"))):
+            callee, caller = (
+                old.contracts["operation"][key],
+                old.contracts["workflow"][each.key],
             )
-            remedy = f"keep it until release {past.number} is retired"
+            message = f"operation `{callee.name}` is gone; `{caller.name}` calls it"
+            remedy = f"keep it until release {release.number} is retired"
             yield Finding(Effect.BREAKS_PAYLOADS, message, remedy=remedy), ""
-    if settings.durations != release.durations and _sends_durations(
-        release.description
-    ):
+    durations = versioning.code.names.settings.durations
+    if durations != release.durations and _sends_durations(old):
         message = (
             "the `durations` setting has changed, and with it how durations travel"
         )
@@ -66,7 +61,8 @@ def _payload_findings(
 
 
 def _sends_durations(description: Description) -> bool:
-    types = [type_ for each in description.contracts() for type_ in each.types]
+    contracts = (x for each in description.contracts.values() for x in each.values())
+    types = types_in(x for each in contracts for x in each.with_handlers())
     for named in description.types.values():
         types += [named.aliased] if named.aliased else named.fields.values()
     for type_ in types:

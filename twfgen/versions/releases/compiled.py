@@ -1,7 +1,7 @@
 """The Python of one design, without any choice of version, as a release takes it."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 from twfgen import ir
 from twfgen.emit.output import Files, Ownership
@@ -15,8 +15,8 @@ from twfgen.emit.support_folder import SUPPORT
 from twfgen.versions.diff.expressions import LateFields
 from twfgen.versions.diff.steps import section_of
 from twfgen.versions.releases.dependencies import ImportGraph, role_of
-from twfgen.versions.releases.digests import CodeDigests, Digester
-from twfgen.versions.releases.manifest import ActivityMethod, module_path
+from twfgen.versions.releases.digests import CodeDigests, digests_of, templates_digest
+from twfgen.versions.releases.manifest import ActivityMethod, WorkflowClass, module_path
 
 ReadFile = Callable[[str], str | None]
 """The text of one of the project's Python files, by its path."""
@@ -57,25 +57,24 @@ class CompiledCode:
     """Workflows are known by their keys, and modules by names within the package."""
 
     def __init__(self, names: Names, late: LateFields, read: ReadFile) -> None:
-        self.names, self._settings, self._late = names, names.settings, late
-        self._read, self._digester = read, Digester(self._settings.templates)
+        self.names, self.read = names, read
+        self._settings, self._late = names.settings, late
+        self._templates = templates_digest(self._settings.templates)
         self._graph = ImportGraph(self._settings.package, self._generated)
         self._workflows = {each.signature.key: each for each in names.system.workflows}
+        self.digests = cache(self._digests)
 
-    def home(self, key: str) -> str:
-        module = self.names.workflow_module(self._workflows[key].signature)
-        return module.removeprefix(f"{self._settings.package}.")
+    def workflow(self, key: str) -> WorkflowClass:
+        names, workflow = self.names, self._workflows[key]
+        module = names.workflow_module(workflow.signature)
+        return WorkflowClass(
+            module.removeprefix(f"{self._settings.package}."),
+            names.class_of(workflow.signature),
+            {section_of(x.signature): names.of(x.signature) for x in workflow.handlers},
+        )
 
-    def class_name(self, key: str) -> str:
-        return self.names.class_of(self._workflows[key].signature)
-
-    def handlers(self, key: str) -> dict[str, str]:
-        signatures = (each.signature for each in self._workflows[key].handlers)
-        return {section_of(each): self.names.of(each) for each in signatures}
-
-    def digests(self, key: str) -> CodeDigests:
-        home = self.home(key)
-        return self._digester.digests(home, self._graph.closure(home))
+    def _digests(self, key: str) -> CodeDigests:
+        return digests_of(self.workflow(key).module, self._graph, self._templates)
 
     def methods(self) -> dict[str, ActivityMethod]:
         calls = Calls(self.names, self._late)
@@ -100,18 +99,17 @@ class CompiledCode:
     def _generated(self, module: str) -> str | None:
         """As twfgen would write it, unless the user has taken it over."""
         path = module_path(self._settings, module)
-        if path not in self.files:
+        if (file := self.files.get(path)) is None:
             return None
-        file = self.files[path]
         if file.ownership is Ownership.MERGED:
             return file.text if role_of(module) == "models" else None
-        return self._read(path) if self._settings.is_taken_over(path) else file.text
+        return self.read(path) if self._settings.is_taken_over(path) else file.text
 
     def deployed(self, module: str) -> str | None:
         """As a worker would import it."""
         path = module_path(self._settings, module)
         if file := self.files.get(path):
             is_users = file.ownership is Ownership.MERGED
-            return self._read(path) if is_users else self._generated(module)
+            return self.read(path) if is_users else self._generated(module)
         # Some support is imported only by the user's models.
-        return self._read(path) if module.startswith(f"{SUPPORT}.") else None
+        return self.read(path) if module.startswith(f"{SUPPORT}.") else None

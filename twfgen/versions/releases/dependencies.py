@@ -3,11 +3,15 @@
 import ast
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 Import = ast.Import | ast.ImportFrom
 Read = Callable[[str], str | None]
 """The text of a module, by its dotted name within the package, or None."""
+ALWAYS = ""
+"""In place of a name: what any import of a module needs of it."""
 
 # These serve every workflow of a package, so each takes only what it uses of them.
 _DIVISIBLE = ("calls", "ids", "models", "helpers")
@@ -15,44 +19,19 @@ _WORD = re.compile(r"[A-Za-z_]\w*")
 
 
 def role_of(module: str) -> str:
+    """Such as "models" or "calls". A workflow's is its own name."""
     return module.rpartition(".")[2].lstrip("_")
 
 
-class ImportTarget(NamedTuple):
-    """What an import binds: a module of the package, or a `member` of one."""
-
-    module: str
-    member: str | None
-
-
-class PythonModule:
-    def __init__(self, name: str, text: str) -> None:
-        self.name, self.text = name, text
-        self.tree = ast.parse(text, name)
-        self.binders: dict[str, list[ast.stmt]] = {}
-        """The top-level statements that define each name, or finish its definition."""
-        self.always: list[ast.stmt] = []
-        for statement in self.tree.body:
-            for bound in _bound_by(statement):
-                self.binders.setdefault(bound, []).append(statement)
-        own = {
-            name
-            for name, statements in self.binders.items()
-            if not isinstance(statements[0], Import)
-        }
-        for statement in self.tree.body:
-            if not any(_bound_by(statement)):
-                touched = own & names_used(statement)
-                for bound in touched:
-                    self.binders[bound].append(statement)
-                self.always += [statement] * (not touched)
+def is_divisible(module: str) -> bool:
+    return role_of(module) in _DIVISIBLE and "workflows." not in module
 
 
 def local_name(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
 
-def _bound_by(node: ast.AST) -> Iterator[str]:
+def bound_by(node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         yield node.name
     elif isinstance(node, Import):
@@ -62,7 +41,13 @@ def _bound_by(node: ast.AST) -> Iterator[str]:
         yield node.id
     else:
         for child in ast.iter_child_nodes(node):
-            yield from _bound_by(child)
+            yield from bound_by(child)
+
+
+def defined_in(tree: ast.Module) -> set[str]:
+    """The top-level names that are not merely imported."""
+    own = (each for each in tree.body if not isinstance(each, Import))
+    return {name for each in own for name in bound_by(each)}
 
 
 def is_docstring(node: ast.AST) -> bool:
@@ -80,119 +65,124 @@ def names_used(node: ast.AST, in_annotation: bool = False) -> set[str]:
     return set().union(*(names_used(c, in_annotation or is_typing) for c in children))
 
 
-class UsedCode(NamedTuple):
-    """What a workflow uses of a module."""
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """A top-level statement."""
 
-    module: PythonModule
-    statements: set[ast.stmt]
-    names: set[str]
+    tree: ast.stmt
+    text: str
+    """With the comments above it."""
+    needed_for: set[str]
+    """The names that it defines or finishes defining, or ALWAYS."""
+    imports: dict[str, Import]
+    """Each is one whole line of the text, and is listed under that."""
+    attributes: set[tuple[str, str]]
 
-    @property
-    def is_whole(self) -> bool:
-        return role_of(self.module.name) not in _DIVISIBLE
+    def aliases(self, statement: Import, used: set[str]) -> list[ast.alias]:
+        """Those of one of its imports that are needed where these names are used."""
+        is_all = statement is not self.tree or ALWAYS in self.needed_for
+        return [x for x in statement.names if is_all or local_name(x) in used]
 
-    def in_order(self) -> list[ast.stmt]:
-        return [each for each in self.module.tree.body if each in self.statements]
 
-    def aliases(self, statement: Import) -> list[ast.alias]:
-        """Those that are used."""
-        if self.is_whole or statement not in self.statements:
-            return statement.names
-        is_kept = statement in self.module.always
-        return [a for a in statement.names if is_kept or local_name(a) in self.names]
+@lru_cache(maxsize=512)  # A release digests and then freezes the same modules.
+def _pieces(module: str, text: str) -> list[Piece]:
+    tree = ast.parse(text, module)
+    if any(each.col_offset for each in tree.body):  # Some share a line.
+        return _pieces(module, ast.unparse(tree))
+    lines, own, pieces, end = text.split("\n"), defined_in(tree), [], 0
+    for each in tree.body:
+        nodes = list(ast.walk(each))
+        imports = {ast.unparse(x): x for x in nodes if isinstance(x, Import)}
+        source, end = lines[end : each.end_lineno], each.end_lineno or 0
+        if imports:
+            start = min(x.lineno for x in nodes if isinstance(x, ast.stmt | ast.expr))
+            source[start - end - 1 :] = [ast.unparse(each)]
+        attributes = {
+            (x.value.id, x.attr)
+            for x in nodes
+            if isinstance(x, ast.Attribute) and isinstance(x.value, ast.Name)
+        }
+        names = is_divisible(module) and (set(bound_by(each)) or own & names_used(each))
+        text = "\n".join(source)
+        pieces.append(Piece(each, text, names or {ALWAYS}, imports, attributes))
+    return pieces
+
+
+class Member(NamedTuple):
+    """A top-level name in a module of the package; with ALWAYS, the module itself."""
+
+    module: str
+    name: str = ALWAYS
 
 
 class ImportGraph:
     """A module that `read` does not know is the user's, and is not looked into."""
 
     def __init__(self, package: str, read: Read) -> None:
-        self.package, self._read = package, read
-        self._modules: dict[str, PythonModule | None] = {}
-        self._contents: dict[ast.stmt, tuple[list[Import], set[str]]] = {}
+        self._package, self._read = package, cache(read)
+        self._needs = cache(lambda member: set(self._find_needs(member)))
+        self.imported_modules = cache(self._imported_modules)
 
-    def get(self, name: str) -> PythonModule | None:
-        if name not in self._modules:
-            text = self._read(name) if name else None
-            self._modules[name] = None if text is None else PythonModule(name, text)
-        return self._modules[name]
+    def _knows(self, module: str) -> bool:
+        return bool(module) and self._read(module) is not None
 
-    def target(
-        self, module: str, statement: Import, alias: ast.alias
-    ) -> ImportTarget | None:
-        """None for what lies outside the package."""
+    def pieces(self, module: str, used: set[str] | None = None) -> list[Piece]:
+        """In order: all of them, or those that some names need."""
+        found = _pieces(module, self._read(module) or "")
+        return [x for x in found if used is None or not used.isdisjoint(x.needed_for)]
+
+    def target(self, module: str, statement: Import, alias: ast.alias) -> Member | None:
+        """What an import binds, or None if that lies outside the package."""
         parts = alias.name.split(".")
         if isinstance(statement, ast.ImportFrom):
-            here = [self.package, *module.split(".")]
+            here = [self._package, *module.split(".")]
             start = here[: -statement.level] if statement.level else []
             parts = [*start, *filter(None, (statement.module or "").split(".")), *parts]
         elif not alias.asname:
             return None
-        if parts[0] != self.package or len(parts) < 2:
+        if parts[0] != self._package or len(parts) < 2:
             return None
         whole, parent = ".".join(parts[1:]), ".".join(parts[1:-1])
-        is_member = isinstance(statement, ast.ImportFrom) and self.get(parent)
-        if is_member or not self.get(whole):
-            return ImportTarget(parent, parts[-1])
-        return ImportTarget(whole, None)
+        is_member = isinstance(statement, ast.ImportFrom) and self._knows(parent)
+        if is_member or not self._knows(whole):
+            return Member(parent, parts[-1])
+        return Member(whole)
 
-    def imports_in(self, statement: ast.stmt) -> list[Import]:
-        return self._content(statement)[0]
+    def _imported_modules(self, module: str) -> dict[str, str]:
+        """Those of the package, by the names that they have in this one."""
+        return {
+            local_name(alias): target.module
+            for piece in self.pieces(module)
+            for each in piece.imports.values()
+            for alias in each.names
+            if (target := self.target(module, each, alias)) and target.name == ALWAYS
+        }
 
-    def _content(self, statement: ast.stmt) -> tuple[list[Import], set[str]]:
-        if statement not in self._contents:
-            imports = [x for x in ast.walk(statement) if isinstance(x, Import)]
-            self._contents[statement] = imports, names_used(statement)
-        return self._contents[statement]
-
-    def closure(self, start: str) -> dict[str, UsedCode]:
-        """What a module needs of itself and, through its imports, of every other."""
-        parts: dict[str, UsedCode] = {}
-        wanted: dict[str, set[str] | None] = {start: None}
-        pending = [start]
+    def closure(self, start: str) -> dict[str, set[str]]:
+        """The names that a module uses of itself and, through imports, of each other."""
+        used: dict[str, set[str]] = {}
+        pending = [Member(start)]
         while pending:
-            name = pending.pop()
-            if module := self.get(name):
-                parts[name] = self._part(module, wanted[name])
-                for other, members in self._needs(parts[name]):
-                    known = wanted.get(other, set())
-                    both = None if known is None or members is None else known | members
-                    if other not in wanted or both != known:
-                        wanted[other] = both
-                        pending.append(other)
-        return parts
+            module, name = member = pending.pop()
+            if self._knows(module) and name not in used.setdefault(module, set()):
+                used[module].add(name)
+                pending += self._needs(member)
+        return used
 
-    def _part(self, module: PythonModule, wanted: set[str] | None) -> UsedCode:
-        if wanted is None or role_of(module.name) not in _DIVISIBLE:
-            return UsedCode(module, set(module.tree.body), set(module.binders))
-        part = UsedCode(module, set(), set(wanted))
-        pending = [s for name in wanted for s in module.binders.get(name, ())]
-        pending += [*module.always, *module.binders.get("__getattr__", ())]
-        while pending:
-            if (statement := pending.pop()) not in part.statements:
-                part.statements.add(statement)
-                for name in self._content(statement)[1] - part.names:
-                    part.names.add(name)
-                    pending += module.binders.get(name, ())
-        return part
-
-    def _needs(self, part: UsedCode) -> Iterator[tuple[str, set[str] | None]]:
-        for statement in part.in_order():
-            for each in self.imports_in(statement):
-                for alias in part.aliases(each):
-                    target = self.target(part.module.name, each, alias)
-                    if target and target.member is None:
-                        yield target.module, _attributes(part, local_name(alias))
-                    elif target and target.member:
-                        is_all = target.member == "*"
-                        yield target.module, None if is_all else {target.member}
-
-
-def _attributes(part: UsedCode, owner: str) -> set[str]:
-    return {
-        node.attr
-        for statement in part.statements
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Attribute)
-        and isinstance(node.value, ast.Name)
-        and node.value.id == owner
-    }
+    def _find_needs(self, member: Member) -> Iterator[Member]:
+        module, name = member
+        yield from (Member(module), Member(module, "__getattr__"))
+        if name == "*":
+            yield from (
+                Member(module, n) for x in self.pieces(module) for n in x.needed_for
+            )
+        homes = self.imported_modules(module)
+        for piece in self.pieces(module, {name}):
+            if is_divisible(module):
+                yield from (Member(module, each) for each in names_used(piece.tree))
+            yield from (Member(homes[x], y) for x, y in piece.attributes if x in homes)
+            for each in piece.imports.values():
+                targets = (
+                    self.target(module, each, x) for x in piece.aliases(each, {name})
+                )
+                yield from filter(None, targets)

@@ -2,8 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from twfgen.emit.project.support import runtime_modules
 from twfgen.hashing import digest
 from twfgen.versions.releases.dependencies import (
     Import,
-    UsedCode,
+    ImportGraph,
     is_docstring,
     role_of,
 )
@@ -45,31 +45,23 @@ def _sources_digest(folders: Iterable[Path]) -> str:
     return digest(repr([path.read_bytes().replace(b"\r", b"") for path in paths]))
 
 
-class Digester:
-    """Remembers each statement, since workflows share most of them."""
+def templates_digest(overrides: str | None) -> str:
+    return _sources_digest([Path(overrides)]) if overrides else ""
 
-    def __init__(self, overrides: str | None) -> None:
-        """The folder of the user's own templates counts as part of the compiler."""
-        self._compiler = compiler_digest()
-        if overrides:
-            self._compiler += _sources_digest([Path(overrides)])
-        self._known: dict[ast.stmt, str] = {}
 
-    def digests(self, workflow: str, closure: Mapping[str, UsedCode]) -> CodeDigests:
-        own, support = [], {}
-        for name, part in sorted(closure.items()):
-            is_support = name != workflow and f"_{role_of(name)}" in runtime_modules()
-            statements = [self._of(each, is_support) for each in part.in_order()]
-            if is_support:
-                support[role_of(name)] = digest("".join(statements))
-            else:
-                own += statements
-        return CodeDigests(digest("".join(sorted(own))), support, self._compiler)
-
-    def _of(self, statement: ast.stmt, is_support: bool) -> str:
-        if statement not in self._known:
-            self._known[statement] = _shape(statement, is_support)
-        return self._known[statement]
+def digests_of(workflow: str, graph: ImportGraph, templates: str) -> CodeDigests:
+    """Of a workflow's module. The user's own `templates` count as part of the compiler."""
+    own, support = [], {}
+    for name, used in sorted(graph.closure(workflow).items()):
+        is_support = name != workflow and f"_{role_of(name)}" in runtime_modules()
+        statements = [_statement(x.tree, is_support) for x in graph.pieces(name, used)]
+        if is_support:
+            support[role_of(name)] = digest("".join(statements))
+        else:
+            own += statements
+    return CodeDigests(
+        digest("".join(sorted(own))), support, compiler_digest() + templates
+    )
 
 
 def _shape(node: object, without_messages: bool) -> str:
@@ -88,14 +80,12 @@ def _shape(node: object, without_messages: bool) -> str:
     return f"{type(node).__name__}({''.join(f'{k}={v}' for k, v in fields if v)})"
 
 
+_statement = lru_cache(maxsize=4096)(_shape)  # Workflows share most of them.
+
+
 def _is_message(node: ast.AST) -> bool:
-    if isinstance(node, ast.JoinedStr):
-        pieces = (getattr(each, "value", "") for each in node.values)
-        return bool(
-            _PROSE.search("".join(p if isinstance(p, str) else "?" for p in pieces))
-        )
-    return (
-        isinstance(node, ast.Constant)
-        and isinstance(node.value, str)
-        and bool(_PROSE.search(node.value))
+    parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+    values = [x.value if isinstance(x, ast.Constant) else None for x in parts]
+    return bool(
+        _PROSE.search("".join(x if isinstance(x, str) else "?" for x in values))
     )

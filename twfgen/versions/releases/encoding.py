@@ -1,32 +1,20 @@
 """Named tuples and dataclasses to JSON and back, by their annotations."""
 
-import dataclasses
 from collections.abc import Callable, Mapping
+from dataclasses import is_dataclass
 from datetime import timedelta
-from enum import Enum
 from functools import cache
-from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from inspect import Signature, signature
+from types import UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from twfgen import ir
 from twfgen.diagnostics import Position
-
-T = TypeVar("T")
+from twfgen.language.types import TypeDef, TypeTable
 
 _hints: Callable[[type], dict[str, Any]] = cache(get_type_hints)
+_constructor: Callable[[type], Signature] = cache(signature)
 _SECONDS = "(seconds)"
-
-
-@cache
-def _defaults(kind: Any) -> dict[str, Any]:
-    if not dataclasses.is_dataclass(kind):
-        return dict(kind._field_defaults)
-    return {
-        each.name: (
-            each.default_factory() if callable(each.default_factory) else each.default
-        )
-        for each in dataclasses.fields(kind)
-    }
 
 
 def encoded(value: Any, shown: Callable[[str], str]) -> Any:
@@ -35,48 +23,43 @@ def encoded(value: Any, shown: Callable[[str], str]) -> Any:
         return [shown(value.file), value.line, value.column]
     if isinstance(value, timedelta):
         return {_SECONDS: value.total_seconds()}
-    if hasattr(value, "_fields") or dataclasses.is_dataclass(value):
-        kind: Any = type(value)
+    if hasattr(value, "_fields") or is_dataclass(value):
         return {
             name: encoded(getattr(value, name), shown)
-            for name in _hints(kind)
-            if getattr(value, name) != _defaults(kind).get(name, dataclasses.MISSING)
+            for name, parameter in _constructor(type(value)).parameters.items()
+            if getattr(value, name) != parameter.default
         }
     if isinstance(value, Mapping):
         return {key: encoded(each, shown) for key, each in value.items()}
-    if isinstance(value, set | list | tuple):
-        items = sorted(value) if isinstance(value, set) else value
+    if isinstance(value, set | frozenset | tuple):
+        items = value if isinstance(value, tuple) else sorted(value)
         return [encoded(each, shown) for each in items]
     return value
 
 
-def decoded(kind: type[T], stored: Any) -> T:
+def decoded(kind: Any, stored: Any) -> Any:
     """Raises ValueError, TypeError, KeyError or AttributeError if it does not fit."""
-    value: T = _decoded(kind, stored)
-    return value
-
-
-def _decoded(kind: Any, stored: Any) -> Any:
-    origin, items = get_origin(kind), get_args(kind)
-    if kind == ir.Options:
-        return _option(stored)
-    if origin in (Union, UnionType):
-        (present,) = (each for each in items if each is not NoneType)
-        return None if stored is None else _decoded(present, stored)
-    if origin is dict:
-        return {key: _decoded(items[1], each) for key, each in stored.items()}
-    if origin:
-        return origin(_decoded(items[0], each) for each in stored)
-    if kind is Position:
-        return Position(*stored)
-    if issubclass(kind, Enum):
-        return kind(stored)
     if kind in (str, int, bool):
         if not isinstance(stored, kind):
             raise TypeError(f"{stored!r} is no {kind.__name__}")
         return stored
+    if kind is Position:
+        return Position(*stored)
+    if kind is TypeTable:
+        return TypeTable(decoded(dict[str, TypeDef], stored))
+    if kind == ir.Options:
+        return _option(stored)
+    origin, items = get_origin(kind), get_args(kind)
+    if origin in (Union, UnionType):
+        return None if stored is None else decoded(items[0], stored)
+    if origin in (dict, Mapping):
+        return {key: decoded(items[1], each) for key, each in stored.items()}
+    if origin:
+        return origin(decoded(items[0], each) for each in stored)
+    if issubclass(kind, int):  # An IntEnum.
+        return kind(stored)
     hints = _hints(kind)
-    return kind(**{name: _decoded(hints[name], each) for name, each in stored.items()})
+    return kind(**{name: decoded(hints[name], each) for name, each in stored.items()})
 
 
 def _option(stored: Any) -> Any:

@@ -9,6 +9,14 @@ from twfgen.versions.releases.digests import CodeDigests
 FROZEN_FOLDER = "releases"
 
 
+class WorkflowClass(NamedTuple):
+    module: str
+    """Within the package: where workers import it from."""
+    name: str
+    handlers: dict[str, str]
+    """The method for each section."""
+
+
 class FrozenCode(NamedTuple):
     module: str
     """The workflow's, within the folder of frozen modules."""
@@ -23,11 +31,7 @@ class FrozenWorkflow(NamedTuple):
 
     version: int
     marker: str
-    home: str
-    """The module, within the package, that workers import it from."""
-    class_name: str
-    handlers: dict[str, str]
-    """The method for each section."""
+    python: WorkflowClass
     children: dict[str, str]
     """The marker of the version that it starts of each child."""
     code: FrozenCode
