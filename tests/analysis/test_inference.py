@@ -4,12 +4,13 @@ import textwrap
 
 import pytest
 
+from twfgen import ir
 from twfgen.analysis.analyse import analyse
 from twfgen.diagnostics import Diagnostics
 from twfgen.emit.python.names import Names
 from twfgen.ir.lowering.system import lower
 from twfgen.language import types as t
-from twfgen.language.built_ins import BUILT_INS, BuiltIn
+from twfgen.language.built_ins import BUILT_INS, BuiltIn, T
 from twfgen.settings import Settings
 
 ACTIVITIES = """
@@ -167,3 +168,31 @@ def test_a_row_in_the_table_types_a_new_built_in(analysed, monkeypatch):
     assert found == []
     assert program.named["Input"].fields == {"a": t.DURATION}
     assert program.named["Out"].fields == {"a": t.FLOAT}
+
+
+@pytest.mark.parametrize(
+    ("body", "result", "python"),
+    [
+        ("y = Out{a: last([1s])}", t.DURATION, "{0}[-1]"),
+        ("y = Out{a: last('abc')}", t.STRING, "{0}[-1:]"),
+        ("y = Out{a: last({k: cash})}", t.DECIMAL, "[*{0}.values()][-1]"),
+        ("y = Out{a: last([1], cash)}", t.DECIMAL, "[{1}, *{0}][-1]"),
+    ],
+)
+def test_a_generic_row_types_and_lowers_each_overload(
+    analysed, monkeypatch, body, result, python
+):
+    row = None
+    for overload in [
+        BuiltIn("last", "[{1}, *{0}][-1]", (t.list_of(T), T), T),
+        BuiltIn("last", "{0}[-1]", (t.list_of(T),), T),
+        BuiltIn("last", "[*{0}.values()][-1]", (t.map_of(T),), T),
+        BuiltIn("last", "{0}[-1:]", (t.STRING,), t.STRING),
+    ]:
+        row = overload._replace(otherwise=row)
+    monkeypatch.setitem(BUILT_INS, "last", row)
+    program, found = analysed(body)
+    assert found == []
+    assert program.named["Out"].fields == {"a": result}
+    (call,) = ir.find(ir.CallBuiltIn, lower(program).workflows[0].scope)
+    assert (call.function.python, call.type) == (python, result)

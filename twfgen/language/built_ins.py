@@ -78,6 +78,11 @@ def _extreme(name: str, choose: Callable[..., Any]) -> BuiltIn:
     return of_a_list._replace(checks={0: "nonempty"}, otherwise=several)
 
 
+def _patch(name: str, python: str) -> BuiltIn:
+    row = BuiltIn(name, python, (t.STRING,), t.BOOL)
+    return row._replace(effect="changes the run", outside=None)
+
+
 _DYNAMIC_LEN = BuiltIn(
     "dynamic_len", "length_of({0}, {label})", (t.ANY,), t.INT, can_fail=True
 )
@@ -119,22 +124,8 @@ BUILT_INS = _by_name(
         effect="changes the run",
         outside="random()",
     ),
-    BuiltIn(
-        "patched",
-        "workflow.patched({0})",
-        (t.STRING,),
-        t.BOOL,
-        effect="changes the run",
-        outside=None,
-    ),
-    BuiltIn(
-        "deprecated_patch",
-        "deprecated_patch({0})",
-        (t.STRING,),
-        t.BOOL,
-        effect="changes the run",
-        outside=None,
-    ),
+    _patch("patched", "workflow.patched({0})"),
+    _patch("deprecated_patch", "deprecated_patch({0})"),
     BuiltIn(
         "workflow.id",
         "workflow.info().workflow_id",

@@ -10,6 +10,7 @@ from twfgen.analysis.types.constraints import (
     hinted,
     is_known,
     passed,
+    used,
 )
 from twfgen.language import operators
 from twfgen.language import types as t
@@ -50,8 +51,9 @@ def _call(solver: Solver, function: BuiltIn, given: list[TypeVariable]) -> TypeV
         if pattern.kind == "generic":
             operands[pattern].append(value)
         elif _is_generic(pattern):
-            is_a_list = pattern.kind == "list"
-            take(pattern.item, rules.item_of(solver, value, is_a_list=is_a_list))
+            item = rules.item_of(solver, value, is_a_list=pattern.kind == "list")
+            solver.demand(value, used(Type(pattern.kind), item))
+            take(pattern.item, item)
         elif pattern != t.ANY:
             solver.demand(value, passed(pattern))
 

@@ -1,7 +1,7 @@
 """Infers every type in a design, and which records and aliases it needs."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 
 from twfgen.analysis.design import Design, Package
@@ -30,16 +30,16 @@ def infer_types(program: Program, diagnostics: Diagnostics) -> None:
     design = program.design
     walker = StatementTypes(program)
     routines = [each for each in design.parameters if each not in design.backing]
-    bodies = list(_bodies(program))
+    bodies = _bodies(program)
     counts = _result_counts(design, bodies)
     for routine in routines:
         walker.declare(routine, counts[routine])
     for operation, workflow in design.backing.items():
         walker.results[operation] = walker.results[workflow]
-    translated = {routine for routine, _ in bodies}.union(design.activities)
-    for routine in filter(translated.__contains__, routines):
+    called = {*bodies, *design.activities}
+    for routine in filter(called.__contains__, routines):
         walker.bind_parameters(routine)
-    for routine, owner in bodies:
+    for routine, owner in bodies.items():
         walker.define(routine, owner)
     for activity in design.activities:
         if activity not in program.computable:
@@ -53,28 +53,24 @@ def infer_types(program: Program, diagnostics: Diagnostics) -> None:
     report_mismatches(walker, diagnostics)
 
 
-def _bodies(program: Program) -> Iterator[tuple[s.Routine, s.Routine]]:
+def _bodies(program: Program) -> dict[s.Routine, s.Routine]:
     """Each routine that is translated, and what a `close` in it ends."""
     design = program.design
-    for workflow in design.workflows:
-        for routine in workflow.routines:
-            yield routine, workflow
-    for service in design.services:
-        for operation in service.operations:
-            if operation not in design.backing:
-                yield operation, operation
-    for activity in design.activities:
-        if activity in program.computable:
-            yield activity, activity
+    lone: list[s.Routine] = [
+        *(op for each in design.services for op in each.operations),
+        *(each for each in design.activities if each in program.computable),
+    ]
+    bodies: dict[s.Routine, s.Routine]
+    bodies = {routine: each for each in design.workflows for routine in each.routines}
+    return bodies | {each: each for each in lone if each not in design.backing}
 
 
 def _result_counts(
-    design: Design, bodies: list[tuple[s.Routine, s.Routine]]
+    design: Design, bodies: dict[s.Routine, s.Routine]
 ) -> Counter[s.Routine]:
     """How many results a routine has, for those that declare none."""
     counts: Counter[s.Routine] = Counter()
-    translated = {routine for routine, _ in bodies}
-    for routine, owner in bodies:
+    for routine, owner in bodies.items():
         for statement in statements(routine.body):
             if values := ending_values(statement):
                 ended = owner if isinstance(statement, s.Close) else routine
@@ -84,7 +80,7 @@ def _result_counts(
                 target = design.source(statement.target)
                 if isinstance(target, s.Call):
                     called = design.implementation(design.calls[target].callee)
-                    if called not in translated:
+                    if called not in bodies:
                         counts[called] = max(counts[called], len(statement.bindings))
     return counts
 
@@ -115,8 +111,8 @@ def _add_nulls(walker: StatementTypes) -> None:
     for variable, typevar in walker.typevars.items():
         if isinstance(variable, Variable) and variable.read_unassigned:
             is_compared = may_be_null(Null.BY_DESIGN) in typevar.demands
-            if is_compared or solver.shape(typevar.type).kind in _HAVE_NO_EMPTY_VALUE:
-                variable.starts_null = True
+            has_none = solver.shape(typevar.type).kind in _HAVE_NO_EMPTY_VALUE
+            variable.starts_null |= is_compared or has_none
             if variable.starts_null:
                 null = Null.BY_DESIGN if is_compared else Null.IF_ABSENT
                 solver.give(typevar, t.UNKNOWN.or_null(null))

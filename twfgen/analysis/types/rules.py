@@ -33,8 +33,7 @@ def on_record(
     solver: Solver, base: TypeVariable, name: str, react: Callable[[TypeVariable], None]
 ) -> None:
     """Call `react` with a field's type variable, once the base is known to be a record."""
-    is_length = name == "length"
-    is_done = False
+    is_length, is_done = name == "length", False
 
     def rule() -> None:
         nonlocal is_done

@@ -23,11 +23,10 @@ _KINDS: dict[type, ir.Kind] = {
 def lower_signatures(program: Program) -> Signatures:
     design = program.design
     owners: dict[s.Routine, str] = {}
-    for definition in design.package_of:
-        for part in getattr(
-            definition, "handlers", getattr(definition, "operations", ())
-        ):
-            owners[part] = definition.name
+    for each in design.package_of:
+        if isinstance(each, s.Workflow | s.Service):
+            parts = each.handlers if isinstance(each, s.Workflow) else each.operations
+            owners |= dict.fromkeys(parts, each.name)
     signatures: dict[s.Routine | Hole, ir.Signature] = {
         each: _routine(program, each, owners.get(each, ""))
         for each in design.parameters

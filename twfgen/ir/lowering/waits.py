@@ -21,7 +21,7 @@ def _invocation(
     """`line` is None for a compensation."""
     site, values = context.program.design.calls[call], context.values
     callee, undo = context.signatures[site.callee], site.compensation
-    above = [d for each in (line, site.callee) for d in getattr(each, "directives", ())]
+    above = *(line.directives if line else ()), *site.callee.directives
     compensation = _invocation(context, undo, None, keep=True) if undo else None
     return ir.Invocation(
         callee,
