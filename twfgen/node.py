@@ -13,7 +13,7 @@ LINK = {"link": True}
 """Marks a field that refers to a node elsewhere in the tree, and is not walked."""
 
 # Fields of these types hold no nodes, and leaving them out makes a walk much faster.
-_PLAIN = {"str", "bool", "Scalar", "Position", "Notes", "Comments", "Origin"}
+_PLAIN = {"str", "bool", "Scalar", "Position", "Comments", "Origin"}
 _PLAIN |= {"Type", "Var", "Signature", "BuiltIn"}
 
 

@@ -33,5 +33,4 @@ class Context(NamedTuple):
     """A branch that starts only after its siblings have had a turn."""
 
     def at(self, line: s.Statement) -> "Context":
-        origin = ir.Origin(line.at, line.text, ir.Comments(*line.notes))
-        return self._replace(origin=origin)
+        return self._replace(origin=ir.Origin(line.at, line.text, line.notes))

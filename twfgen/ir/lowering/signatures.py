@@ -83,7 +83,7 @@ def _routine(program: Program, routine: s.Routine, owner: str) -> ir.Signature:
         program.results[routine],
         lowered_options(design.options[routine], values),
         owner=owner,
-        comments=ir.Comments(*routine.notes),
+        comments=routine.notes,
         declared_results=tuple(map(_spelled, routine.results)),
         result_is_checked=routine in program.computed_with,
         id_scheme=values.template(scheme) if scheme else None,

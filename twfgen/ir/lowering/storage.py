@@ -120,7 +120,7 @@ class Storage:
     ) -> Iterator[ir.Store]:
         """What else must be stored, now that these places have been."""
         for place in places:
-            if variable := self.values.variable(root(place)):
+            if variable := self.program.variable(place):
                 is_assigned = place is root(place) and not in_place
                 yield from self.consequences_for(origin, variable, is_assigned)
 

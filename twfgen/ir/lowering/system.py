@@ -126,7 +126,7 @@ class _Definitions:
         return ir.ServiceDef(
             service.name,
             self._design.package_of[service].name,
-            ir.Comments(*service.notes),
+            service.notes,
             tuple(map(self._operation, service.operations)),
             service not in self._foreign,
         )
