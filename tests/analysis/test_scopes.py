@@ -45,6 +45,23 @@ def test_a_read_after_a_block_sees_what_a_pass_and_a_branch_assigned(tmp_path):
     assert len(boxes) == 1
 
 
+def test_a_name_that_only_passes_may_have_set_is_new_to_a_later_fan_out(tmp_path):
+    design = """
+        workflow W(sizes: []int):
+            await all:
+                for (size in sizes):
+                    if (size > 0):
+                        twice = size
+            await all:
+                for (size in sizes):
+                    twice = size * 2
+            close complete(twice)
+        """
+    fan_outs = analysed(tmp_path, design).fan_outs.items()
+    lists = [(loop.at.line, e.all.name) for loop, pairs in fan_outs for e in pairs]
+    assert lists == [(8, "twice")]
+
+
 def test_a_branch_sees_what_another_binds_in_an_endless_loop(tmp_path):
     design = """
         workflow W():

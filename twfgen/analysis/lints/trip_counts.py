@@ -161,7 +161,9 @@ class TripCount:
         return (stop - start) / (step or 1)
 
     def _counted_by_exits(self) -> Iterator[float]:
-        for check in self._body:
+        exits = (each for each in self._body if self._survey.leaves(each, self._loop))
+        above_exits = {outer for each in exits for outer in self._survey.around(each)}
+        for check in above_exits.intersection(self._body):
             if isinstance(check, s.If) and self._is_on_every_pass([check]):
                 for block, leaves_if in ((check.then, True), (check.otherwise, False)):
                     if self._ends(block):

@@ -213,12 +213,16 @@ class Flow(Paths[Reaching]):
         outer = self._own, self._hidden
         self._own = self._own | dict.fromkeys(own, loop)
         self._hidden = self._hidden | {name: now[name] for name in own if name in now}
+        heads = _heads(
+            (name for name in names_bound(loop.body) if name not in own), now
+        )
         self._pauses += 1
-        start = {name: each for name, each in now.items() if name not in own}
+        start = {name: each for name, each in now.items() if name not in own} | heads
         exits = self.one_pass(loop.body, self.bind(loop, start))
         if exits.falls_through:
             self._program.falls_through.add(loop)
         end = self.meet(*exits.breaks, *exits.rounds) or {}
+        _close_cycle(heads, [end])
         self._own, self._hidden = outer
         collected = (name for name in own if own[name] and name in end)
         lists = {name: self._assign(name, "bound", None) for name in collected}
@@ -226,9 +230,7 @@ class Flow(Paths[Reaching]):
             # A later fan-out may use the name afresh.
             listed.is_ever_set = False
         self.collected[loop] = [(end[name], lists[name]) for name in lists]
-        shared = {name: each for name, each in end.items() if name not in own}
-        # There may be no pass at all.
-        return merged([now, now | shared]) | lists
+        return now | heads | lists
 
 
 def _heads(names: Iterable[str], now: Reaching) -> Reaching:

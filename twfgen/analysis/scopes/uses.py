@@ -19,6 +19,8 @@ def body_of(routine: s.Routine) -> s.Block:
 
 def read_by(statement: s.Statement) -> list[s.Expression]:
     """The expressions that stand in a statement's own line, other than its targets."""
+    if isinstance(statement, s.Assign):
+        return [statement.value]
     if isinstance(statement, s.Wait):
         target = statement.target
         if isinstance(target, s.Call):

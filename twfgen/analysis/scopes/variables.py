@@ -35,7 +35,8 @@ def find_scopes(program: Program, diagnostics: Diagnostics) -> None:
 
 
 def _check_returns(workflow: s.Workflow, diagnostics: Diagnostics) -> None:
-    for block in find(s.AwaitAll, *workflow.handlers):
+    lines = (line for each in workflow.handlers for line in statements(each.body))
+    for block in (each for each in lines if isinstance(each, s.AwaitAll)):
         for inner in find(s.Return, block):
             diagnostics.error(
                 inner.at,
