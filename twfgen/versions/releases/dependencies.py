@@ -71,7 +71,7 @@ class Piece:
 
     tree: ast.stmt
     text: str
-    """With the comments above it."""
+    """With the comments above it, and with those that end the file."""
     needed_for: set[str]
     """The names that it defines or finishes defining, or ALWAYS."""
     imports: dict[str, Import]
@@ -97,6 +97,8 @@ def _pieces(module: str, text: str) -> list[Piece]:
         if imports:
             start = min(x.lineno for x in nodes if isinstance(x, ast.stmt | ast.expr))
             source[start - end - 1 :] = [ast.unparse(each)]
+        if each is tree.body[-1]:
+            source += lines[end:]
         attributes = {
             (x.value.id, x.attr)
             for x in nodes
