@@ -85,9 +85,8 @@ def migrated(
         # Only a child of a migrated parent will record the marker of version 1.
         marker = marker_for(name, 1, code.module) if is_first else f"{name}-v{version}"
         marker = known.get((key, version), marker)
-        class_ = WorkflowClass(
-            module, each["class"], _handlers(python[module], each["class"])
-        )
+        handlers = _handlers(python[module], each["class"])
+        class_ = WorkflowClass(module, each["class"], handlers)
         workflows[key] = FrozenWorkflow(
             version, marker, class_, {}, code, _OF_ANOTHER_TWFGEN, is_unmarked=is_first
         )

@@ -75,9 +75,8 @@ def compare_with(
     found: Diagnostics,
 ) -> Versioning:
     description = described_after([each.description for each in releases], system)
-    names, read = python_names(store, system, releases), partial(
-        read_python, store.folder
-    )
+    names = python_names(store, system, releases)
+    read = partial(read_python, store.folder)
     code = CompiledCode(names, description.late_fields, read)
     with _templates(store.settings, Diagnostics()):
         versioning = Versioning(releases, description, code)

@@ -103,18 +103,11 @@ class LastScaffold:
         also: Sequence[Change] = (),
     ) -> None:
         """Stores its releases, with their new modules, and makes the project match."""
-        outcome, result = (
-            self._update(versioning, texts, also, check=False),
-            self.result,
-        )
+        outcome = self._update(versioning, texts, also, check=False)
         if not outcome.written:
             self.stop_at_errors()
-        result.root, result.changes, result.written = (
-            outcome.root,
-            outcome.changes,
-            True,
-        )
-        result.next_command = outcome.next_command
+        self.result.root, self.result.changes = outcome.root, outcome.changes
+        self.result.written, self.result.next_command = True, outcome.next_command
 
     def _update(
         self,

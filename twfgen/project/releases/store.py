@@ -26,6 +26,8 @@ from twfgen.versions.releases.manifest import FROZEN_FOLDER, Release, module_pat
 
 FORMAT = 2
 RELEASES, _MANIFEST = f"{STORE}/releases", "release.json"
+_FAULTS = (ValueError, KeyError, TypeError, AttributeError, SyntaxError)
+"""What reading a damaged release can raise."""
 
 
 class ReleaseStore:
@@ -46,13 +48,7 @@ class ReleaseStore:
         for number in sorted(held.union(folder.read_lock().releases())):
             try:
                 self.releases.append(self._load(number))
-            except (
-                ValueError,
-                KeyError,
-                TypeError,
-                AttributeError,
-                SyntaxError,
-            ) as error:
+            except _FAULTS as error:
                 why = f"this file is not as twfgen wrote it ({error!r})"
                 raise self._damaged(number, _manifest_path(number), why) from error
         self._require_code()
@@ -64,19 +60,17 @@ class ReleaseStore:
     def _load(self, number: int) -> Release:
         folder, path, top = self.folder, _manifest_path(number), f"{RELEASES}/{number}"
         if (content := folder.read(path)) is None:
-            raise self._damaged(
-                number, path, f"{lock.NAME} lists it, but it is missing"
-            )
+            why = f"{lock.NAME} lists it, but it is missing"
+            raise self._damaged(number, path, why)
+        shown = folder.shown(path)
         if line := first_conflict(as_text(content)):
             message = f"two branches have each made or changed release {number}"
             remedy = "keep the one that was deployed; then scaffold, and release again"
-            raise ProjectError(folder.shown(path), "BAD_RELEASE", message, remedy, line)
+            raise ProjectError(shown, "BAD_RELEASE", message, remedy, line)
         manifest = json.loads(as_text(content)) | {"number": number}
         if (form := manifest.pop("format")) > FORMAT:
             message = f"this release has format {form}, from a newer twfgen"
-            raise ProjectError(
-                folder.shown(path), "BAD_RELEASE", message, "upgrade twfgen"
-            )
+            raise ProjectError(shown, "BAD_RELEASE", message, "upgrade twfgen")
         if form == FORMAT:
             self._stored.append(decoded(Release, manifest))
             return self._stored[-1]
@@ -84,9 +78,8 @@ class ReleaseStore:
             folder, self.settings, top, manifest, self.releases
         )
         self._migrated_texts |= texts
-        self._outdated += (
-            f"{top}/{x}" for x in files_under(folder, top) if x != _MANIFEST
-        )
+        outdated = (name for name in files_under(folder, top) if name != _MANIFEST)
+        self._outdated += (f"{top}/{name}" for name in outdated)
         return release
 
     def _require_code(self) -> None:
@@ -95,9 +88,8 @@ class ReleaseStore:
             path = self._frozen_path(name)
             if (content := self.folder.read(path)) is None:
                 raise self._damaged(number, path, "this frozen module is missing")
-            if not (
-                is_intact(name, as_text(content)) or self.settings.is_taken_over(path)
-            ):
+            is_theirs = self.settings.is_taken_over(path)
+            if not (is_theirs or is_intact(name, as_text(content))):
                 raise self._damaged(number, path, "this frozen module has been edited")
 
     def _damaged(self, number: int, path: str, why: str) -> ProjectError:
@@ -113,16 +105,14 @@ class ReleaseStore:
     ) -> list[Change]:
         """What makes it hold these releases. `texts` has the new modules."""
         before, texts = self._stored, {**self._migrated_texts, **texts}
-        had, has = (
-            {name for r in side for name in r.modules} for side in (before, after)
-        )
+        had = {name for each in before for name in each.modules}
+        has = {name for each in after for name in each.modules}
+        changed = [each for each in after if each not in before]
         gone = {each.number for each in before} - {each.number for each in after}
         # A manifest is written after its modules, and removed before them.
         contents: dict[str, bytes | None] = {
             **{self._frozen_path(x): texts[x].encode() for x in sorted(has - had)},
-            **{
-                _manifest_path(r.number): _manifest(r) for r in after if r not in before
-            },
+            **{_manifest_path(each.number): _manifest(each) for each in changed},
             **dict.fromkeys(map(_manifest_path, sorted(gone))),
             **dict.fromkeys(map(self._frozen_path, sorted(had - has))),
             **dict.fromkeys(self._outdated),

@@ -175,16 +175,13 @@ class ImportGraph:
         module, name = member
         yield from (Member(module), Member(module, "__getattr__"))
         if name == "*":
-            yield from (
-                Member(module, n) for x in self.pieces(module) for n in x.needed_for
-            )
+            everything = (n for each in self.pieces(module) for n in each.needed_for)
+            yield from (Member(module, each) for each in everything)
         homes = self.imported_modules(module)
         for piece in self.pieces(module, {name}):
             if is_divisible(module):
                 yield from (Member(module, each) for each in names_used(piece.tree))
             yield from (Member(homes[x], y) for x, y in piece.attributes if x in homes)
             for each in piece.imports.values():
-                targets = (
-                    self.target(module, each, x) for x in piece.aliases(each, {name})
-                )
-                yield from filter(None, targets)
+                aliases = piece.aliases(each, {name})
+                yield from filter(None, (self.target(module, each, x) for x in aliases))

@@ -59,9 +59,8 @@ def digests_of(workflow: str, graph: ImportGraph, templates: str) -> CodeDigests
             support[role_of(name)] = digest("".join(statements))
         else:
             own += statements
-    return CodeDigests(
-        digest("".join(sorted(own))), support, compiler_digest() + templates
-    )
+    compiler = compiler_digest() + templates
+    return CodeDigests(digest("".join(sorted(own))), support, compiler)
 
 
 def _shape(node: object, without_messages: bool) -> str:

@@ -55,9 +55,8 @@ class Retention:
             if key not in self._activities:
                 self._keep_activity(release, key)
         # Runs and their tasks stay on the queues that the release put them on.
-        lineages = {
-            x.key: one for one, x in self._versioning.in_release(release.number)
-        }
+        released = self._versioning.in_release(release.number)
+        lineages = {each.key: lineage for lineage, each in released}
         for old in release.description.workers:
             workflows = [lineages[key] for key in old.workflows if key in lineages]
             present = (self._activities[keys[x]] for x in old.activities if x in keys)

@@ -45,9 +45,8 @@ class Versioning:
                 name = release.description.contracts["workflow"][key].name
                 now = comparison.keys["workflow"].get(key, key)
                 lineage = lineages.setdefault(now, Lineage(name, now))
-                lineage.appearances += [
-                    Appearance(release.number, key, frozen, comparison)
-                ]
+                appearance = Appearance(release.number, key, frozen, comparison)
+                lineage.appearances.append(appearance)
                 lineage.version, lineage.marker = frozen.version, frozen.marker
         return list(lineages.values())
 
