@@ -301,3 +301,19 @@ def test_a_key_is_both_in_and_missing_from_a_map_that_is_given(explored):
         """)
     assert {'"red"' in each for each in inputs(found)} == {True, False}
     assert not left_out
+
+
+def test_a_second_arrival_puts_off_a_pass_that_took_the_first(explored):
+    _, left_out = explored("""
+        workflow W():
+            signal Ping():
+                pass
+            rounds = 0
+            for:
+                await signal Ping
+                activity A(rounds)
+                rounds += 1
+                if (rounds >= 2):
+                    close continue_as_new()
+        """)
+    assert not left_out

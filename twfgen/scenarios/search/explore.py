@@ -234,7 +234,7 @@ def _from_last_idle(plan: RunPlan) -> Iterator[RunPlan]:
         if not isinstance(choice, int) and (
             isinstance(choice, Ending) or choice.kind != "query"
         ):
-            yield plan._replace(replayed=made)
+            yield plan._replace(replayed=made, until_idle=True)
             return
 
 

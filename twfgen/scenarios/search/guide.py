@@ -132,6 +132,7 @@ class Guide:
 
     def next_event(self, run: Run) -> Event | None:
         steering = self._steering
+        steering.is_settling &= len(steering.choices) < steering.plan.replayed
         event: Event | None
         if steering.is_replaying:
             event = steering.replayed()

@@ -26,6 +26,8 @@ class RunPlan(NamedTuple):
     start_signal: ir.Signature | None = None
     is_quiet: bool = False
     """Whether to send no message, and fail no call, that the run can do without."""
+    until_idle: bool = False
+    """Whether all that the last replayed choice leads to is part of the replay."""
 
     def then(self, *aims: Goal) -> RunPlan:
         return self._replace(aims=aims)

@@ -44,6 +44,7 @@ class Steering:
         self.uses: Counter[Goal] = Counter()
         """A way that has been taken, or tried, is less attractive the next time."""
         self.effort = 0
+        self.is_settling = plan.until_idle
         self.aims = list(plan.aims)
         self.errand: Goal | None = None
         """What a handler has to do so that a wait can end."""
@@ -62,7 +63,7 @@ class Steering:
 
     @property
     def is_replaying(self) -> bool:
-        return len(self.choices) < self.plan.replayed
+        return self.is_settling or len(self.choices) < self.plan.replayed
 
     def plan_to_here(self, back: int = 0) -> RunPlan:
         plan, made = self.plan, len(self.choices) - back
