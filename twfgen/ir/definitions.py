@@ -1,11 +1,12 @@
 """A whole design, as every later stage sees it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import field
 from typing import Literal
 
 from twfgen.diagnostics import Position
 from twfgen.ir.expressions import Expression, Options, Signature, Var
-from twfgen.ir.statements import Scope
+from twfgen.ir.statements import Origin, Scope
 from twfgen.language.comments import Comments
 from twfgen.language.endpoints import EndpointDef
 from twfgen.language.types import Type, TypeTable
@@ -21,6 +22,19 @@ class HandlerDef:
     evaluated first, after any `Hold`."""
     is_waited_for: bool
     """Whether `FinishHandlers` waits for it."""
+    validator: Scope | None = None
+    """The `if`s that open an update and only raise. It changes nothing, and never waits.
+    They are also in `scope` only if the handler can be kept waiting before it runs."""
+    is_serial: bool = False
+    """It takes its turn after any `Hold`, and counts as in a call until then."""
+
+
+@node
+class Invariant:
+    """Its test reads only state. The origin's text is the test as it is written."""
+
+    origin: Origin
+    test: Expression
 
 
 @node
@@ -41,6 +55,7 @@ class WorkflowDef:
     """Where the design's body begins. What the opening has before it is `state:`."""
     is_internal: bool = False
     """It only carries out a sync Nexus operation."""
+    invariants: tuple[Invariant, ...] = ()
 
 
 @node
@@ -87,6 +102,28 @@ class HelperDef:
 
 
 @node
+class ValueDef:
+    """A `const`, or a `config`, whose `value` is its default if it has one."""
+
+    name: str
+    type: Type
+    value: Expression | None
+    at: Position
+    comments: Comments
+
+
+@node
+class ScheduleDef:
+    name: str
+    cron: str
+    workflow: Signature
+    arguments: tuple[Expression, ...]
+    zone: str | None = None
+    overlap: str | None = None
+    """A member of the SDK's `ScheduleOverlapPolicy`."""
+
+
+@node
 class PackageDef:
     name: str
     workflows: tuple[WorkflowDef, ...] = ()
@@ -94,7 +131,11 @@ class PackageDef:
     services: tuple[ServiceDef, ...] = ()
     helpers: tuple[HelperDef, ...] = ()
     externals: tuple[Signature, ...] = ()
-    """What it calls in packages that were not given, and the signals of those."""
+    """What it calls in packages that were not given, what is marked `external`, and the
+    handlers of those."""
+    constants: tuple[ValueDef, ...] = ()
+    """Each comes after those that it reads."""
+    schedules: tuple[ScheduleDef, ...] = ()
 
 
 @node
@@ -120,6 +161,8 @@ class System:
     endpoints: tuple[EndpointDef, ...]
     files: tuple[str, ...]
     """The design's files, each `twf.mod` included."""
+    configs: tuple[ValueDef, ...] = ()
+    search_attributes: Mapping[str, Type] = field(default_factory=dict)
 
     @property
     def workflows(self) -> list[WorkflowDef]:

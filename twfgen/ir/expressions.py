@@ -19,6 +19,7 @@ from twfgen.language.types import NULL, Type
 from twfgen.node import Node, node
 
 Scalar = str | bytes | bool | int | float | Decimal | timedelta | None
+"""An enum's value, a UUID, a date or a time is its text, in a Const of that type."""
 Role = Literal["local", "state", "results", "temporary"]
 
 
@@ -49,6 +50,15 @@ class Const(_Typed):
 
 class Load(_Typed):
     var: Var
+
+
+class Named(_Typed):
+    """Stands for its `value`, and gives the code the design's name for that."""
+
+    kind: Literal["const", "condition"]
+    name: str
+    package: str
+    value: Expression
 
 
 class Received(_Typed):
@@ -98,6 +108,22 @@ class MakeMap(_Typed):
 class MakeList(_Typed):
     items: tuple[Item, ...]
     has_a_place: bool = True
+
+
+class Clause(Node):
+    """One variable takes each item. Several take the parts of each, which is a tuple."""
+
+    items: Expression
+    variables: tuple[Var, ...]
+    tests: tuple[Expression, ...]
+
+
+class Collect(_Typed):
+    """A comprehension: of a map if it has a `key`. Its variables are in no Scope."""
+
+    clauses: tuple[Clause, ...]
+    key: Expression | None
+    value: Expression
 
 
 class MakeTuple(_Typed):
@@ -162,6 +188,15 @@ class Conditional(_Typed):
     otherwise: Expression
 
 
+class IfPresent(_Typed):
+    """`??` and `?.`. Only `then` reads `var`, which is the subject and is in no Scope."""
+
+    subject: Expression
+    var: Var
+    then: Expression
+    otherwise: Expression
+
+
 class Compare(_Typed):
     """`operator` is Python's; `is` and `is not` have null on the right."""
 
@@ -197,11 +232,13 @@ class CallHelper(_Typed):
 Expression = (
     Const
     | Load
+    | Named
     | Received
     | Part
     | MakeRecord
     | MakeMap
     | MakeList
+    | Collect
     | MakeTuple
     | Format
     | Check
@@ -212,6 +249,7 @@ Expression = (
     | Negate
     | Logical
     | Conditional
+    | IfPresent
     | Compare
     | Arithmetic
     | CallBuiltIn
@@ -268,6 +306,8 @@ class Signature:
     """An operation's one input: `NULL`, its parameter, or a record of them all."""
     is_sync: bool = False
     """Whether the design calls an operation `sync`, wherever its body runs."""
+    is_external: bool = False
+    """Marked `external`: workers list it, but only `app.py` can give them its code."""
 
     @property
     def key(self) -> str:

@@ -6,7 +6,15 @@ from dataclasses import field
 from typing import Literal
 
 from twfgen.diagnostics import Position
-from twfgen.ir.expressions import Expression, Item, Options, Place, Signature, Var
+from twfgen.ir.expressions import (
+    Entry,
+    Expression,
+    Item,
+    Options,
+    Place,
+    Signature,
+    Var,
+)
 from twfgen.language.comments import Comments
 from twfgen.language.types import ANY, NULL, Type, together
 from twfgen.node import LINK, Node, node
@@ -62,6 +70,9 @@ class Invocation(Node):
     persists: bool = False
     """For a compensation: its retries are twfgen's, and end in retries without limit."""
     has_retry_profile: bool = False
+    is_finally: bool = False
+    """For a compensation: it runs however the run ends, and `Commit` keeps it."""
+    is_local: bool = False
 
 
 class Sleep(Node):
@@ -169,6 +180,8 @@ class Catch(Node):
     name: str
     on_success: Bindings
     on_failure: Bindings
+    kinds: tuple[str, ...] = ()
+    """If any, the only error types that it takes. The call's options do not retry them."""
 
 
 class Wait(_FromLine):
@@ -201,6 +214,9 @@ class Race(_FromLine):
 
 class Parallel(_FromLine):
     branches: tuple[Branch, ...]
+    limit: Expression | None = None
+    """The most branches to run at once, a positive int. A branch that is a FanOut counts
+    its passes instead."""
 
 
 class FanOut(_FromLine):
@@ -228,6 +244,21 @@ class SendSignal(_FromLine):
     signal: Signature
     to: Promised | Address | None
     arguments: tuple[Expression, ...]
+
+
+class Upsert(_FromLine):
+    """Each key is a Const. A null value removes its entry."""
+
+    kind: Literal["search_attributes", "memo"]
+    entries: tuple[Entry, ...]
+
+
+class Configure(_FromLine):
+    """Waits for the worker's values of these `config`s, which the history then records.
+    Each binding receives its own by position, from a tuple even if there is one."""
+
+    names: tuple[str, ...]
+    bindings: Bindings
 
 
 class Commit(_FromLine):
@@ -267,6 +298,12 @@ class Fail(Node):
     """The error's type, if the first value's type has a name in the design."""
 
 
+class Raise(_FromLine):
+    """Fails an update, a query or an activity, and leaves the run going."""
+
+    failure: Fail
+
+
 class ContinueAsNew(Node):
     arguments: tuple[Expression, ...]
     hands_over_arrivals: bool
@@ -303,11 +340,14 @@ Statement = (
     | Parallel
     | FanOut
     | SendSignal
+    | Upsert
+    | Configure
     | Commit
     | Hold
     | EndSetUp
     | FinishHandlers
     | PutOff
+    | Raise
     | End
 )
 

@@ -44,6 +44,8 @@ class BuiltIn(NamedTuple):
     outside: str | None = ""
     """The Python outside workflows if it differs, or None if it has no meaning there."""
     can_fail: bool = False
+    changes_first: bool = False
+    """It changes its first argument, a place, as `evaluate` changes the one it is given."""
 
     def overloads(self, count: int) -> list[BuiltIn]:
         """Those that take so many arguments."""

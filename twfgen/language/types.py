@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import field
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from twfgen.language.comments import Comments
 from twfgen.node import node
 
 
@@ -22,13 +24,13 @@ class Null(IntEnum):
 class Type(NamedTuple):
     """`kind` is one of:
 
-    - string, bool, int, float, decimal, duration, time, bytes, any
+    - string, bool, int, float, decimal, duration, time, date, uuid, bytes, any
     - number: an int or a float, whichever arrives
     - flag: only ever tested for truth, so any JSON value is valid
     - null: nothing but null; also the result of a routine that has none
     - list, map: of `items[0]`
     - tuple: several results, in `items`
-    - record, alias: see `name` in the `TypeTable`
+    - record, alias, enum: see `name` in the `TypeTable`
     - promise: of `items[0]`; `name` is "child" if it can be signalled
     - unknown: no evidence yet; it never leaves inference
     - generic: only in the signature of a built-in
@@ -60,12 +62,13 @@ class Type(NamedTuple):
 STRING, BOOL, INT, FLOAT = Type("string"), Type("bool"), Type("int"), Type("float")
 NUMBER, DECIMAL, BYTES = Type("number"), Type("decimal"), Type("bytes")
 DURATION, TIME, FLAG = Type("duration"), Type("time"), Type("flag")
+DATE, UUID = Type("date"), Type("uuid")
 ANY, UNKNOWN = Type("any"), Type("unknown")
 NULL = Type("null", null=Null.BY_DESIGN)
 
 PROBLEM = Type("record", name="twfgen.Problem")
 """What a `catch` directive binds."""
-PROBLEM_FIELDS = {"type": STRING, "message": STRING}
+PROBLEM_FIELDS = {"type": STRING, "message": STRING, "details": ANY}
 
 NUMERIC = ("int", "number", "float", "decimal")
 """Each of these holds those before it."""
@@ -97,7 +100,7 @@ def family(shape: Type) -> str:
 
 
 def names_in(type_: Type) -> Iterator[str]:
-    if type_.kind in ("record", "alias") and type_.name != PROBLEM.name:
+    if type_.kind in ("record", "alias", "enum") and type_.name != PROBLEM.name:
         yield type_.name
     for item in type_.items:
         yield from names_in(item)
@@ -105,9 +108,9 @@ def names_in(type_: Type) -> Iterator[str]:
 
 @node
 class TypeDef:
-    """A record with `fields` under their wire names, or an alias of `aliased`.
+    """A record with `fields` under their wire names, an alias of `aliased`, or an enum.
 
-    Every field may be absent. An alias that nothing looks into is of `any`.
+    An alias that nothing looks into is of `any`.
     """
 
     name: str
@@ -115,6 +118,18 @@ class TypeDef:
     """None if several packages use it."""
     fields: Mapping[str, Type]
     aliased: Type | None
+    values: tuple[str, ...] = ()
+    """An enum's."""
+    is_declared: bool = False
+    """Its fields may be null only where their types say so. Inferred ones always may."""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """What an absent field is, as plain data: a Const's value, or a list or map of them."""
+    comments: Mapping[str, Comments] = field(default_factory=dict)
+    """By field, and the type's own under ""."""
+
+    def held_in(self, name: str) -> Type:
+        """The type of what a field can hold."""
+        return self.fields[name] if self.is_declared else self.fields[name].or_null()
 
 
 class TypeTable(dict[str, TypeDef]):

@@ -41,11 +41,20 @@ class Constant(Syntax):
 class Field(Syntax):
     base: Expression
     name: str
+    is_optional: bool = False
+    """`a?.b`. If the base is null, so is the whole chain of fields, items and calls."""
 
 
 class Index(Syntax):
     base: Expression
     index: Expression
+
+
+class Slice(Syntax):
+    base: Expression
+    start: Expression | None
+    stop: Expression | None
+    step: Expression | None = None
 
 
 class Argument(NamedTuple):
@@ -80,13 +89,37 @@ class MapOf(Syntax):
     entries: tuple[tuple[Expression, Expression], ...]
 
 
+class ForClause(Syntax):
+    """`for a, b in items if test`. Its names are seen only in its comprehension."""
+
+    names: tuple[Name, ...]
+    items: Expression
+    tests: tuple[Expression, ...] = ()
+
+
+class Comprehension(Syntax):
+    """Of a map if it has a `key`. One without brackets, as in `all(...)`, is of a list."""
+
+    clauses: tuple[ForClause, ...]
+    key: Expression | None
+    value: Expression
+
+
+class Ternary(Syntax):
+    """`a if c else b` or `c ? a : b`."""
+
+    test: Expression
+    then: Expression
+    otherwise: Expression
+
+
 class Unary(Syntax):
     operator: Literal["-", "not"]
     operand: Expression
 
 
 class Binary(Syntax):
-    """`operator` is Python's: + - * / % == != < <= > >= and, or, in, not in."""
+    """`operator` is `??`, or Python's: + - * / // % ** == != < <= > >= and or in, not in."""
 
     operator: str
     left: Expression
@@ -114,10 +147,13 @@ Expression = (
     | Constant
     | Field
     | Index
+    | Slice
     | Apply
     | Construct
     | ListOf
     | MapOf
+    | Comprehension
+    | Ternary
     | Unary
     | Binary
     | Prose
@@ -134,11 +170,29 @@ class Option(Syntax):
     value: Expression | tuple[Option, ...]
 
 
+class Caught(Syntax):
+    """`catch problem Declined, Expired`. With no `kinds` it catches every failure."""
+
+    name: Name
+    kinds: tuple[str, ...] = ()
+
+
+class Schedule(Syntax):
+    """`schedule nightly "0 3 * * *" Sweep("eu") zone: "Europe/Oslo" overlap: skip`."""
+
+    name: str
+    cron: str
+    call: Call
+    options: tuple[Option, ...] = ()
+
+
 class Directive(Syntax):
-    """`# twfgen: KIND VALUE`, for a kind in directives.py that has an argument."""
+    """`# twfgen: KIND VALUE`, for a kind in directives.py that sets no flag."""
 
     kind: str
-    value: Call | Name
+    value: Call | Caught | Schedule | Expression | None
+    text: str = ""
+    """The value as it is written."""
 
 
 # Things to wait for
@@ -283,6 +337,12 @@ class Return(_Statement):
     values: tuple[Expression, ...] = ()
 
 
+class Raise(_Statement):
+    """Fails one update, query or activity. In a workflow's body it is a Close."""
+
+    arguments: tuple[Argument, ...] = ()
+
+
 class Break(_Statement):
     pass
 
@@ -324,6 +384,7 @@ Statement = (
     | ForEach
     | Close
     | Return
+    | Raise
     | Break
     | Continue
     | Pass
@@ -435,8 +496,30 @@ class Namespace(_Definition):
     instances: tuple[Instance, ...] = ()
 
 
+class FieldDeclaration(_Definition):
+    """A record's field, a `const` or a `config`. The first and last have a type."""
+
+    kind: Literal["field", "const", "config"]
+    type: TypeName | None
+    value: Expression | None
+    """The value of a `const`, and else the default."""
+
+
+class RecordDeclaration(_Definition):
+    fields: tuple[FieldDeclaration, ...] = ()
+
+
+class EnumDeclaration(_Definition):
+    values: tuple[str, ...] = ()
+
+
+class AliasDeclaration(_Definition):
+    type: TypeName
+
+
 Routine = Workflow | Activity | Handler | Operation
-Definition = Routine | Service | Worker | Namespace
+Declaration = RecordDeclaration | EnumDeclaration | AliasDeclaration | FieldDeclaration
+Definition = Routine | Service | Worker | Namespace | Declaration
 
 
 class Import(Syntax):
