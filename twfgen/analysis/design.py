@@ -16,6 +16,9 @@ Options = Mapping[str, OptionValue | Mapping[str, OptionValue]]
 
 An enum's value is its TWF spelling. Only a task queue with holes is a Template.
 """
+Arguments = tuple[s.Expression | None, ...]
+"""One for each parameter of the callee, None where none is given."""
+Hosted = s.Workflow | s.Activity | s.Service
 
 
 @node
@@ -28,25 +31,29 @@ class Package:
     """
 
     name: str
+    clause: str = ""
+    """What its files call it, which another package may share."""
+    path: str = ""
+    """Its import path, if it lies in a module."""
+    files: list[s.File] = field(default_factory=list)
+    declared: dict[type, Mapping[str, s.Definition]] = field(default_factory=dict)
+    imports: dict[str, Package | str | None] = field(default_factory=dict)
+    """A loaded package, the path of an external one, or None if the import failed."""
     workflows: list[s.Workflow] = field(default_factory=list)
     activities: list[s.Activity] = field(default_factory=list)
     services: list[s.Service] = field(default_factory=list)
-    externals: list[s.Workflow | s.Activity | s.Service] = field(default_factory=list)
+    externals: list[Hosted] = field(default_factory=list)
 
 
 @node
 class CallSite:
-    """`arguments` has an entry per parameter of the callee, None where none is given.
-
-    `options` are the call's own, a `retry` directive included. A compensation is a
-    call like any other, with `standard` retries if its activity sets none.
-    """
+    """`options` are the call's own, a `retry` directive included. A compensation is a
+    call like any other, with `standard` retries if its activity sets none."""
 
     callee: s.Activity | s.Workflow | s.Operation
-    arguments: tuple[s.Expression | None, ...]
+    arguments: Arguments
     options: Options
     compensation: s.Call | None = None
-    catch: s.Name | None = None
 
 
 @node
@@ -55,7 +62,7 @@ class SendSite:
 
     workflow: s.Workflow
     signal: s.Handler
-    arguments: tuple[s.Expression | None, ...]
+    arguments: Arguments
     by_handle: bool
 
 
@@ -71,11 +78,28 @@ class Deployment:
     namespace: str | None
     task_queue: str
     options: Options
-    workflows: tuple[s.Workflow, ...]
-    activities: tuple[s.Activity, ...]
-    services: tuple[s.Service, ...]
-    in_python: bool = True
+    hosted: list[Hosted]
     worker: s.Worker | None = None
+
+    @property
+    def workflows(self) -> list[s.Workflow]:
+        return [each for each in self.hosted if isinstance(each, s.Workflow)]
+
+    @property
+    def activities(self) -> list[s.Activity]:
+        return [each for each in self.hosted if isinstance(each, s.Activity)]
+
+    @property
+    def services(self) -> list[s.Service]:
+        return [each for each in self.hosted if isinstance(each, s.Service)]
+
+    @property
+    def sdks(self) -> set[str]:
+        return {sdk.name for sdk in self.worker.sdks} if self.worker else set()
+
+    @property
+    def in_python(self) -> bool:
+        return not self.sdks or "python" in self.sdks
 
 
 @node
@@ -89,7 +113,7 @@ class Design:
     endpoints: list[EndpointDef] = field(default_factory=list)
 
     package_of: dict[s.Definition, Package] = field(default_factory=dict)
-    """For every routine and service, handlers and stand-ins included."""
+    """For every definition, handlers and stand-ins included."""
     service_of: dict[s.Operation, s.Service] = field(default_factory=dict)
     backing: dict[s.Operation, s.Workflow] = field(default_factory=dict)
     """The workflow of an async operation, or the one made for a sync body that calls
@@ -106,10 +130,8 @@ class Design:
     calls: dict[s.Call, CallSite] = field(default_factory=dict)
     sends: dict[s.Send, SendSite] = field(default_factory=dict)
     arrivals: dict[s.Arrival, s.Handler] = field(default_factory=dict)
-    continuations: dict[s.Close, tuple[s.Expression | None, ...]] = field(
-        default_factory=dict
-    )
-    """The arguments of each `close continue_as_new`, one per parameter."""
+    continuations: dict[s.Close, Arguments] = field(default_factory=dict)
+    """For each `close continue_as_new`."""
     awaited: dict[s.Name, s.Promise] = field(default_factory=dict)
     """The binding that an awaited or signalled promise refers to. An awaited Name that
     is not here is a condition."""

@@ -1,7 +1,9 @@
 """The shape of a name with holes: its fixed text, whatever the holes are called."""
 
+import glob
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -44,20 +46,7 @@ def overlaps(items: Sequence[tuple[Shape, T]]) -> Iterator[tuple[T, T]]:
 
 def _can_collide(one: Shape, other: Shape) -> bool:
     """For shapes where the first text of one starts with that of the other."""
+    one, other = sorted((one, other), key=len)
     if len(one) == 1:
-        return _spells(other, one[0])
-    if len(other) == 1:
-        return _spells(one, other[0])
+        return fnmatchcase(one[0], "?*".join(map(glob.escape, other)))
     return one[-1].endswith(other[-1]) or other[-1].endswith(one[-1])
-
-
-def _spells(shape: Shape, name: str) -> bool:
-    if len(shape) == 1 or not name.startswith(shape[0]):
-        return shape == (name,)
-    end = len(shape[0])
-    for text in shape[1:-1]:
-        start = name.find(text, end + 1)
-        if start < 0:
-            return False
-        end = start + len(text)
-    return name[end + 1 :].endswith(shape[-1]) and len(name) > end

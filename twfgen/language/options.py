@@ -36,6 +36,8 @@ CONTEXTS: Mapping[Context, str] = {
     "priority": "`priority`",
 }
 INT32 = 2**31 - 1
+REUSE_POLICY = "workflow_id_reuse_policy"
+CONFLICT_POLICY = "workflow_id_conflict_policy"
 
 
 class Key(NamedTuple):
@@ -116,7 +118,7 @@ _KEYS = (
         note="a workflow started that way always outlives its starter",
     ),
     Key(
-        "workflow_id_reuse_policy",
+        REUSE_POLICY,
         "enum",
         _STARTS,
         "id_reuse_policy",
@@ -129,7 +131,7 @@ _KEYS = (
         ),
     ),
     Key(
-        "workflow_id_conflict_policy",
+        CONFLICT_POLICY,
         "enum",
         ("client", "defaults"),
         "id_conflict_policy",

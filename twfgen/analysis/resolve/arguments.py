@@ -1,16 +1,16 @@
 """Binds arguments to parameters, by position and by name."""
 
 import re
-from collections.abc import Callable, Sequence
+from functools import cache
 
 from twfgen.analysis.design import Design
 from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.packages import unused_name
-from twfgen.diagnostics import Position, did_you_mean
+from twfgen.diagnostics import did_you_mean
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import walk
 
-Bound = tuple[s.Expression | None, ...]
+Caller = s.Call | s.Send | s.Close
 
 
 def count(number: int, noun: str) -> str:
@@ -28,121 +28,100 @@ def required_count(design: Design, routine: s.Routine) -> int:
 
 
 class Binder:
-    """A later call may give a callee another parameter, so results come at the end."""
+    """An argument that no parameter takes gives its callee a new one."""
 
     def __init__(self, resolution: Resolution) -> None:
-        self._resolution = resolution
-        self._extras: dict[s.Routine, dict[str, s.Parameter]] = {}
-        self._words: dict[s.Routine, set[str]] = {}
-        self._pending: list[
-            tuple[s.Routine, dict[s.Parameter, s.Expression], Callable[[Bound], None]]
-        ] = []
+        self._design, self._diagnostics = resolution.design, resolution.diagnostics
+        self._stand_ins = resolution.stand_ins
+        self._labels: dict[s.Parameter, str] = {}
+        """What callers name a new parameter, which may have had to take another name."""
+        self._words_in = cache(_words_in)
+        self._bound: dict[Caller, tuple[s.Routine, dict[s.Parameter, s.Expression]]] = (
+            {}
+        )
 
-    def bind(
-        self,
-        callee: s.Routine,
-        arguments: Sequence[s.Argument],
-        at: Position,
-        deliver: Callable[[Bound], None],
-    ) -> None:
-        name = callee.name
-        callee = self._resolution.design.implementation(callee)
-        extras = self._extras.setdefault(callee, {})
-        declared = {parameter.name: parameter for parameter in callee.parameters}
+    def bind(self, caller: Caller, callee: s.Routine) -> None:
+        owner = self._design.implementation(callee)
         given: dict[s.Parameter, s.Expression] = {}
-        unknown = []
-        for label, value in arguments:
-            if label is None:
-                continue
-            if label not in declared:
-                unknown.append(label)
-            parameter = declared.get(label) or extras.get(label)
-            parameter = parameter or self._add(callee, label, value)
+        self._bound[caller] = owner, given
+        for label, value in sorted(caller.arguments, key=lambda each: not each.name):
+            fitting = (
+                p
+                for p in self._design.parameters[owner]
+                if (self._labels.get(p, p.name) == label if label else p not in given)
+            )
+            parameter = next(fitting, None) or self._add(owner, label, value)
             if given.setdefault(parameter, value) is not value:
-                self._resolution.diagnostics.error(
+                self._diagnostics.error(
                     value.at,
                     "DUPLICATE_ARGUMENT",
                     f"`{label}` is given twice",
                     "keep one of them",
                 )
-        free = iter(
-            [
-                each
-                for each in (*callee.parameters, *extras.values())
-                if each not in given
-            ]
-        )
-        for label, value in arguments:
-            if label is None:
-                parameter = next(free, None) or self._add(callee, None, value)
-                given[parameter] = value
-        self._pending.append((callee, given, deliver))
-        omitted = [each for each in callee.parameters if each not in given]
-        surplus = len(given) > len(callee.parameters) - len(omitted)
+        omitted = [each for each in owner.parameters if each not in given]
         missing = [each.name for each in omitted if not each.may_be_omitted]
+        lost_its_workflow = isinstance(owner, s.Operation) and owner.workflow
+        is_checked = not (lost_its_workflow or owner in self._stand_ins)
+        if is_checked and (missing or given.keys() - owner.parameters):
+            self._report(caller, callee.name, owner, missing)
         for parameter in omitted:
             if parameter.default and parameter.default.value is not None:
-                given[parameter] = s.Constant(at, parameter.default.value)
-        if (missing or surplus) and self._is_checked(callee):
-            self._report(name, callee, len(arguments), missing, unknown, at)
+                given[parameter] = s.Constant(caller.at, parameter.default.value)
 
     def finish(self) -> None:
-        design = self._resolution.design
-        for routine, extras in self._extras.items():
-            if self._resolution.is_external(routine):
-                routine.parameters = tuple(extras.values())
-            else:
-                design.extra_parameters.update(extras.values())
-                design.parameters[routine] = (*routine.parameters, *extras.values())
-        for routine in design.options:
-            owner = design.implementation(routine)
-            parameters = design.parameters.setdefault(owner, owner.parameters)
-            design.parameters[routine] = parameters
-        for callee, given, deliver in self._pending:
-            deliver(tuple(given.get(each) for each in design.parameters[callee]))
-
-    def _is_checked(self, callee: s.Routine) -> bool:
-        lost_its_workflow = isinstance(callee, s.Operation) and callee.workflow
-        return not (lost_its_workflow or self._resolution.is_external(callee))
+        """Only now is each callee's list of parameters complete."""
+        design = self._design
+        # The models come in this order: what is called first has its types first.
+        called = (o for o, _ in self._bound.values() if o not in self._stand_ins)
+        design.parameters = dict.fromkeys(called, ()) | design.parameters
+        for operation, workflow in design.backing.items():
+            design.parameters[operation] = design.parameters[workflow]
+        for caller, (owner, given) in self._bound.items():
+            arguments = tuple(map(given.get, design.parameters[owner]))
+            match caller:
+                case s.Call():
+                    design.calls[caller].arguments = arguments
+                case s.Send():
+                    design.sends[caller].arguments = arguments
+                case s.Close():
+                    design.continuations[caller] = arguments
 
     def _add(
-        self, callee: s.Routine, label: str | None, value: s.Expression
+        self, owner: s.Routine, label: str | None, value: s.Expression
     ) -> s.Parameter:
-        if callee not in self._words:
-            self._words[callee] = _words_in(callee)
+        design, is_external = self._design, owner in self._stand_ins
         # A name that the callee already uses would change what its body means.
-        taken = self._words[callee]
+        taken = self._words_in(owner) | {each.name for each in design.parameters[owner]}
         own_name = value.name if isinstance(value, (s.Name, s.Field)) else None
-        fallback = "value" if self._resolution.is_external(callee) else "extra"
-        name = unused_name(label or own_name or fallback, taken)
-        taken.add(name)
-        extras = self._extras[callee]
-        parameter = s.Parameter(value.at, name, None)
-        extras[label or unused_name(name, extras)] = parameter
+        wanted = label or own_name or ("value" if is_external else "extra")
+        parameter = s.Parameter(value.at, unused_name(wanted, taken))
+        self._labels[parameter] = label or parameter.name
+        design.parameters[owner] += (parameter,)
+        if is_external:
+            owner.parameters += (parameter,)
+        else:
+            design.extra_parameters.add(parameter)
         return parameter
 
     def _report(
-        self,
-        name: str,
-        callee: s.Routine,
-        given: int,
-        missing: list[str],
-        unknown: list[str],
-        at: Position,
+        self, caller: Caller, name: str, owner: s.Routine, missing: list[str]
     ) -> None:
-        takes = f"`{name}` takes {count(len(callee.parameters), 'argument')}"
+        known = (None, *(each.name for each in owner.parameters))
+        unknown = next((a.name for a in caller.arguments if a.name not in known), None)
+        takes = f"`{name}` takes {count(len(owner.parameters), 'argument')}"
+        mismatch = f"{takes} and is given {len(caller.arguments) or 'none'}"
         nulls = f"null is passed for {', '.join(f'`{each}`' for each in missing)}"
         remedy = "declare it, or leave it out"
         if unknown:
-            message = f"`{name}` has no parameter `{unknown[0]}`, so it gains one"
+            message = f"`{name}` has no parameter `{unknown}`, so it gains one"
             message += f", and {nulls}" if missing else ""
-            remedy = did_you_mean(unknown[0], missing) or remedy
+            remedy = did_you_mean(unknown, missing) or remedy
         elif missing:
-            message = f"{takes} and is given {given or 'none'}, so {nulls}"
+            message = f"{mismatch}, so {nulls}"
             remedy = "pass a value, or `null` if that is meant"
         else:
-            message = f"{takes} and is given {given}, so it gains an optional parameter"
-        self._resolution.diagnostics.warning(at, "ARGUMENT_COUNT", message, remedy)
+            message = f"{mismatch}, so it gains an optional parameter"
+        self._diagnostics.warning(caller.at, "ARGUMENT_COUNT", message, remedy)
 
 
 def _words_in(routine: s.Routine) -> set[str]:

@@ -2,10 +2,9 @@
 
 from dataclasses import field
 
-from twfgen.analysis.design import Design, Options
+from twfgen.analysis.design import Design, Options, Package
 from twfgen.analysis.resolve.modules import ModuleFiles
-from twfgen.analysis.resolve.symbols import Symbols
-from twfgen.diagnostics import Diagnostics
+from twfgen.diagnostics import Diagnostics, Position
 from twfgen.node import node
 from twfgen.parser import syntax as s
 from twfgen.settings import Settings
@@ -17,17 +16,31 @@ Origin = s.Workflow | s.Operation
 @node
 class Resolution:
     design: Design
-    symbols: Symbols
     modules: ModuleFiles
     settings: Settings
     diagnostics: Diagnostics
     is_whole: bool
     """False if a syntax error lost a definition, which may be the one that is missed."""
     origins: dict[s.Call | s.Send, Origin] = field(default_factory=dict)
+    unused_imports: dict[tuple[Package, str], Position] = field(default_factory=dict)
+    stand_ins: set[s.Definition] = field(default_factory=set)
+    externals: dict[tuple[Package, str, type, str], s.Definition] = field(
+        default_factory=dict
+    )
+    """The stand-ins, by the package that uses them, import path, kind and name."""
+    callers_queues: dict[s.Routine, s.Template] = field(default_factory=dict)
+    """A default queue with a hole that is no parameter is filled in by each caller."""
+
+    def enter(self, definition: s.Definition, package: Package) -> None:
+        self.design.package_of[definition] = package
+        if isinstance(definition, s.Routine):
+            self.design.options[definition] = {}
+            self.design.parameters[definition] = definition.parameters
+
+    def enter_stand_in(self, definition: s.Definition, package: Package) -> None:
+        self.enter(definition, package)
+        self.stand_ins.add(definition)
 
     def effective_options(self, call: s.Call) -> Options:
         site = self.design.calls[call]
         return {**self.design.options[site.callee], **site.options}
-
-    def is_external(self, definition: s.Definition) -> bool:
-        return definition in self.symbols.stand_ins

@@ -1,37 +1,41 @@
 """Enters each definition in the design, and checks what it says about itself."""
 
-from typing import assert_never
+from dataclasses import replace
 
+from twfgen.analysis.design import Package
 from twfgen.analysis.resolve.context import Resolution
-from twfgen.analysis.resolve.directives import with_retry_directive
 from twfgen.analysis.resolve.option_values import LONGEST_NAME, read_options
-from twfgen.analysis.resolve.packages import Unit, unused_name
-from twfgen.analysis.resolve.symbols import first_of_each_name
+from twfgen.analysis.resolve.packages import unused_name
+from twfgen.analysis.resolve.policies import retry_option
+from twfgen.analysis.resolve.symbols import KINDS, declared, first_of_each_name, look_up
 from twfgen.diagnostics import Diagnostics, Position
-from twfgen.language.options import Context
+from twfgen.language.options import CONFLICT_POLICY, Context
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import statements
+from twfgen.parser.walk import find, statements
 
 _BUILT_IN_QUERIES = ("__stack_trace", "__enhanced_stack_trace")
-_CONFLICT = "workflow_id_conflict_policy"
+_BRANCHES = s.If | s.Switch | s.SwitchCase | s.Loop | s.ForEach
+_STEPS = s.Return | s.Break | s.Continue | s.Pass | s.Send | s.Assign | s.Evaluate
 
 
 def enter_definitions(resolution: Resolution) -> None:
-    symbols, design = resolution.symbols, resolution.design
-    for unit in symbols.units:
-        package = unit.package
-        design.packages.append(package)
-        package.workflows = symbols.declared(unit, s.Workflow)
-        package.activities = symbols.declared(unit, s.Activity)
-        package.services = symbols.declared(unit, s.Service)
+    design, diagnostics = resolution.design, resolution.diagnostics
+    for package in design.packages:
+        written = [each for file in package.files for each in file.definitions]
+        for kind, word in KINDS.items():
+            of_kind = (each for each in written if isinstance(each, kind))
+            package.declared[kind] = first_of_each_name(of_kind, word, diagnostics)
+            design.package_of |= dict.fromkeys(package.declared[kind].values(), package)
+        package.workflows = declared(s.Workflow, package)
+        package.activities = declared(s.Activity, package)
+        package.services = declared(s.Service, package)
         for workflow in package.workflows:
-            _enter_workflow(resolution, unit, workflow)
+            _enter_workflow(resolution, package, workflow)
         for activity in package.activities:
-            _enter_activity(resolution, unit, activity)
+            _enter_activity(resolution, package, activity)
     workflow_names = {workflow.name for workflow in design.workflows}
-    for unit in symbols.units:
-        for service in unit.package.services:
-            _enter_service(resolution, unit, service, workflow_names)
+    for service in design.services:
+        _enter_service(resolution, service, workflow_names)
 
 
 def check_not_reserved(name: str, at: Position, diagnostics: Diagnostics) -> None:
@@ -45,61 +49,61 @@ def check_not_reserved(name: str, at: Position, diagnostics: Diagnostics) -> Non
 
 
 def _enter(
-    resolution: Resolution, unit: Unit, routine: s.Routine, context: Context
+    resolution: Resolution, package: Package, routine: s.Routine, context: Context
 ) -> None:
-    design, diagnostics = resolution.design, resolution.diagnostics
-    design.package_of[routine] = unit.package
-    design.options[routine] = read_options(routine.options, context, diagnostics)
-    _check_name(routine, context, diagnostics)
-    seen = set()
-    for parameter in routine.parameters:
-        check_not_reserved(parameter.name, parameter.at, diagnostics)
-        if parameter.name in seen:
-            diagnostics.error(
-                parameter.at,
-                "DUPLICATE_PARAMETER",
-                f"`{routine.name}` has two parameters named `{parameter.name}`",
-                "rename one of them",
-            )
-        seen.add(parameter.name)
-
-
-def _check_name(routine: s.Routine, context: Context, diagnostics: Diagnostics) -> None:
-    name = routine.name
+    diagnostics, name = resolution.diagnostics, routine.name
+    resolution.enter(routine, package)
+    fault = ""
     if name.startswith("__temporal") or (
         context == "query" and name in _BUILT_IN_QUERIES
     ):
         fault = f"Temporal reserves the name `{name}`"
     elif len(name.encode()) > LONGEST_NAME:
         fault = f"Temporal refuses names longer than {LONGEST_NAME} bytes"
-    else:
-        return
-    diagnostics.error(routine.at, "INVALID_NAME", fault, "choose another name")
+    if fault:
+        diagnostics.error(routine.at, "INVALID_NAME", fault, "choose another name")
+    parameters: dict[str, s.Parameter] = {}
+    for parameter in routine.parameters:
+        check_not_reserved(parameter.name, parameter.at, diagnostics)
+        if parameters.setdefault(parameter.name, parameter) is not parameter:
+            diagnostics.error(
+                parameter.at,
+                "DUPLICATE_PARAMETER",
+                f"`{name}` has two parameters named `{parameter.name}`",
+                "rename one of them",
+            )
+    options = read_options(routine.options, context, diagnostics)
+    if isinstance(routine, s.Activity):
+        options |= retry_option(resolution, options, routine.directives)
+    if isinstance(queue := options.get("task_queue"), s.Template) and any(
+        each.name not in parameters for each in find(s.Name, queue)
+    ):
+        resolution.callers_queues[routine] = queue
+        del options["task_queue"]
+    resolution.design.options[routine] = options
 
 
-def _enter_workflow(resolution: Resolution, unit: Unit, workflow: s.Workflow) -> None:
-    _enter(resolution, unit, workflow, "defaults")
+def _enter_workflow(
+    resolution: Resolution, package: Package, workflow: s.Workflow
+) -> None:
+    _enter(resolution, package, workflow, "defaults")
     for handler in workflow.handlers:
         context: Context = "query" if handler.kind == "query" else "handler"
-        _enter(resolution, unit, handler, context)
+        _enter(resolution, package, handler, context)
     for kind in ("signal", "query", "update"):
         handlers = (each for each in workflow.handlers if each.kind == kind)
         first_of_each_name(handlers, kind, resolution.diagnostics)
     if not (workflow.body or workflow.handlers or workflow.state):
+        message = f"workflow `{workflow.name}` does nothing"
         resolution.diagnostics.warning(
-            workflow.at,
-            "EMPTY_WORKFLOW",
-            f"workflow `{workflow.name}` does nothing",
-            "add a statement",
+            workflow.at, "EMPTY_WORKFLOW", message, "add a statement"
         )
 
 
-def _enter_activity(resolution: Resolution, unit: Unit, activity: s.Activity) -> None:
-    _enter(resolution, unit, activity, "activity")
-    options = resolution.design.options
-    options[activity] = with_retry_directive(
-        resolution, options[activity], activity.directives
-    )
+def _enter_activity(
+    resolution: Resolution, package: Package, activity: s.Activity
+) -> None:
+    _enter(resolution, package, activity, "activity")
     lines = (line.strip() for line in activity.pseudocode)
     if not activity.body and all(line[:1] in ("", "#") for line in lines):
         resolution.diagnostics.warning(
@@ -111,26 +115,19 @@ def _enter_activity(resolution: Resolution, unit: Unit, activity: s.Activity) ->
 
 
 def _enter_service(
-    resolution: Resolution, unit: Unit, service: s.Service, workflow_names: set[str]
+    resolution: Resolution, service: s.Service, workflow_names: set[str]
 ) -> None:
-    design = resolution.design
-    design.package_of[service] = unit.package
+    design, package = resolution.design, resolution.design.package_of[service]
     first_of_each_name(service.operations, "nexus operation", resolution.diagnostics)
     for operation in service.operations:
-        _enter(resolution, unit, operation, "nexus")
+        _enter(resolution, package, operation, "nexus")
         design.service_of[operation] = service
         if named := operation.workflow:
-            workflow = resolution.symbols.find(
-                unit,
-                s.Workflow,
-                named.qualifier,
-                named.name,
-                operation.at,
-                "NEXUS_ASYNC_UNDEFINED_WORKFLOW",
-            )
-            if workflow:
+            code = "NEXUS_ASYNC_UNDEFINED_WORKFLOW"
+            use = replace(named, at=operation.at)
+            if workflow := look_up(resolution, operation, s.Workflow, use, code):
                 design.backing[operation] = workflow
-        elif _runs_in_a_workflow(resolution, unit, operation):
+        elif _runs_in_a_workflow(resolution, operation):
             name = unused_name(service.name + operation.name, workflow_names)
             workflow_names.add(name)
             design.backing[operation] = workflow = s.Workflow(
@@ -141,72 +138,45 @@ def _enter_service(
                 body=operation.body,
                 notes=operation.notes,
             )
-            unit.package.workflows.append(workflow)
-            design.package_of[workflow] = unit.package
-            design.options[workflow] = {}
+            package.workflows.append(workflow)
+            resolution.enter(workflow, package)
 
 
-def _runs_in_a_workflow(
-    resolution: Resolution, unit: Unit, operation: s.Operation
-) -> bool:
+def _runs_in_a_workflow(resolution: Resolution, operation: s.Operation) -> bool:
     """A request to a handler lasts 10 seconds at most, so a body that waits is a
     workflow's. But only a client can attach to a running ID, or replace it."""
-    body = list(statements(operation.body))
-    if any(map(_needs_a_workflow, body)):
-        return True
-    starts = [
-        each.target
-        for each in body
-        if isinstance(each, s.Await) and isinstance(each.target, s.Call)
-    ]
+    starts = []
+    # A handler has only a client. What is not listed here takes a workflow.
+    for each in statements(operation.body):
+        match each:
+            case s.Await(target=s.Call(kind="workflow") as call):
+                if any(directive.kind == "compensate" for directive in each.directives):
+                    return True
+                starts.append(call)
+            case s.Close(kind="complete" | "fail"):
+                pass
+            case _ if not isinstance(each, _BRANCHES | _STEPS):
+                return True
     awaited = [call for call in starts if not call.detached]
-    if not any(_has_conflict_policy(resolution, unit, call) for call in starts):
+    if not any(_has_conflict_policy(resolution, operation, call) for call in starts):
         return bool(awaited)
     for call in awaited:
         resolution.diagnostics.warning(
             call.at,
             "SYNC_OPERATION_WAITS",
-            f"a `{_CONFLICT}` keeps this wait in the handler; if `{call.name}` takes "
-            "a minute, the retried requests make the server pause the whole endpoint",
+            f"a `{CONFLICT_POLICY}` keeps this wait in the handler; if `{call.name}` "
+            "takes a minute, the retried requests make the server pause the whole "
+            "endpoint",
             f"write `async {operation.name} workflow {call.name}`",
         )
     return False
 
 
-def _has_conflict_policy(resolution: Resolution, unit: Unit, call: s.Call) -> bool:
-    if any(option.key == _CONFLICT for option in call.options):
+def _has_conflict_policy(resolution: Resolution, user: s.Routine, call: s.Call) -> bool:
+    if any(option.key == CONFLICT_POLICY for option in call.options):
         return True
     # A fault in the name is reported here as it is later, and so only once.
-    callee = resolution.symbols.find(
-        unit,
-        s.Workflow,
-        call.qualifier,
-        call.name,
-        call.at,
-        "UNDEFINED_WORKFLOW",
-        stand_in=False,
-    )
+    callee = look_up(resolution, user, s.Workflow, call, "UNDEFINED_WORKFLOW")
     if callee is None or callee.id_scheme is None:
         return False
-    return resolution.design.options[callee].get(_CONFLICT, "FAIL") != "FAIL"
-
-
-def _needs_a_workflow(statement: s.Statement) -> bool:
-    """Whether a Nexus handler, which has only a client, cannot do this itself."""
-    match statement:
-        case s.Await(target=s.Call(kind="workflow")):
-            return any(each.kind == "compensate" for each in statement.directives)
-        case s.Await() | s.Promise() | s.AwaitAll() | s.AwaitOne() | s.Case():
-            return True
-        case s.DeclareCondition() | s.SetCondition():
-            return True
-        case s.Close():
-            return statement.kind == "continue_as_new"
-        case s.If() | s.Switch() | s.SwitchCase() | s.Loop() | s.ForEach():
-            return False
-        case s.Return() | s.Break() | s.Continue() | s.Pass():
-            return False
-        case s.Send() | s.Assign() | s.Evaluate():
-            return False
-        case _:
-            assert_never(statement)
+    return resolution.design.options[callee].get(CONFLICT_POLICY, "FAIL") != "FAIL"

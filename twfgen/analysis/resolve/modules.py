@@ -21,12 +21,6 @@ class ModuleFile(NamedTuple):
     root: Path
     at: Position
 
-    def import_path(self, folder: Path) -> str:
-        return "/".join((self.path, *folder.relative_to(self.root).parts))
-
-    def holds(self, import_path: str) -> bool:
-        return f"{import_path}/".startswith(f"{self.path}/")
-
 
 def folder_of(file: str) -> Path:
     return Path(os.path.abspath(file)).parent
@@ -49,7 +43,6 @@ class ModuleFiles:
 
     def __init__(self, diagnostics: Diagnostics) -> None:
         self._diagnostics = diagnostics
-        self._by_folder: dict[Path, ModuleFile | None] = {}
         self._by_file: dict[Path, ModuleFile | None] = {}
 
     @property
@@ -57,14 +50,15 @@ class ModuleFiles:
         return [module for module in self._by_file.values() if module]
 
     def of(self, file: str) -> ModuleFile | None:
-        folder = folder_of(file)
-        if folder not in self._by_folder:
-            found = find_module_file(folder)
-            if found and found not in self._by_file:
-                shown = str(found) if os.path.isabs(file) else os.path.relpath(found)
-                self._by_file[found] = self._read(found, shown)
-            self._by_folder[folder] = self._by_file[found] if found else None
-        return self._by_folder[folder]
+        found = find_module_file(folder_of(file))
+        if found and found not in self._by_file:
+            shown = str(found) if os.path.isabs(file) else os.path.relpath(found)
+            self._by_file[found] = self._read(found, shown)
+        return self._by_file[found] if found else None
+
+    def holding(self, import_path: str) -> ModuleFile | None:
+        holders = [m for m in self.loaded if f"{import_path}/".startswith(f"{m.path}/")]
+        return max(holders, key=lambda module: len(module.path), default=None)
 
     def _read(self, file: Path, shown: str) -> ModuleFile | None:
         def refuse(line: int, why: str) -> None:

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from twfgen.analysis.design import Options, OptionValue
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
-from twfgen.language.options import CONTEXTS, KEYS, RENAMED, Context, Key
+from twfgen.language.options import CONTEXTS, KEYS, RENAMED, REUSE_POLICY, Context, Key
 from twfgen.parser import syntax as s
 
 Value = OptionValue | Mapping[str, OptionValue]
@@ -21,6 +21,7 @@ _EXPECTED = {
     "texts": 'a list of strings, such as `["a", "b"]`',
     "block": "an indented block of keys",
 }
+_ID_KEYS = ("workflow_id", "id", "run_id")
 _LONGEST = timedelta(days=290 * 365)  # The server counts nanoseconds in 64 bits.
 _RESERVED_QUEUES = ("/_sys/", "temporal-sys-per-ns-")
 _TIMEOUT_PREFIX = "TemporalTimeout:"
@@ -95,8 +96,8 @@ def queue_fault(name: str) -> str:
     return ""
 
 
-def position_of(key: str, block: Sequence[s.Option], otherwise: Position) -> Position:
-    return next((option.at for option in block if option.key == key), otherwise)
+def position_of(key: str, owner: s.Routine | s.Call | s.Instance) -> Position:
+    return next((each.at for each in owner.options if each.key == key), owner.at)
 
 
 def text_of(value: object) -> str | None:
@@ -127,9 +128,7 @@ def _key(option: s.Option, context: Context, diagnostics: Diagnostics) -> Key | 
             f"`{option.key}` is not an option of {CONTEXTS[context]}",
             f"it belongs to {homes}",
         )
-    elif option.key in ("workflow_id", "id", "run_id") and (
-        context in KEYS["workflow_id_reuse_policy"].contexts
-    ):
+    elif option.key in _ID_KEYS and context in KEYS[REUSE_POLICY].contexts:
         diagnostics.error(
             option.at,
             "ID_AT_START",
@@ -190,7 +189,7 @@ def _block(
     }
     if fault := retry_fault(entries):
         diagnostics.error(
-            position_of("maximum_interval", block, option.at),
+            next(each.at for each in block if each.key == "maximum_interval"),
             "INVALID_OPTION_VALUE",
             f"Temporal would refuse this retry policy: {fault}",
             "raise `maximum_interval`, or set a lower `initial_interval`",

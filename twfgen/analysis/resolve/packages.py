@@ -4,46 +4,22 @@ Inside a module a package is a folder and imports go by exact path. Outside one,
 TWF 0.14, a package is every file with the same clause and imports go by last element.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container, Sequence
-from dataclasses import field
 from pathlib import Path
 
 from twfgen.analysis.design import Package
+from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.modules import (
     STORE,
     ModuleFile,
-    ModuleFiles,
     assumed_name,
     folder_of,
     is_identifier,
     path_fault,
 )
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
-from twfgen.node import node
 from twfgen.parser import syntax as s
-
-
-@node
-class Unit:
-    """A package's files. `clause` is its name in the design, which may not be unique."""
-
-    clause: str
-    path: str | None
-    files: list[s.File]
-    package: Package = field(default_factory=lambda: Package(""))
-    imports: dict[str, Imported] = field(default_factory=dict)
-
-
-@node
-class Imported:
-    """`target` is a loaded package, the path of an external one, or None if it failed."""
-
-    declaration: s.Import
-    target: Unit | str | None
-    is_used: bool = False
 
 
 def unused_name(wanted: str, taken: Container[str]) -> str:
@@ -54,41 +30,32 @@ def unused_name(wanted: str, taken: Container[str]) -> str:
     return name
 
 
-def load_packages(
-    files: Sequence[s.File], modules: ModuleFiles, diagnostics: Diagnostics
-) -> list[Unit]:
-    units = _group(files, modules, diagnostics)
-    _name(units)
-    importer = _Importer(units, modules, diagnostics)
-    for unit in units:
-        for file in unit.files:
+def load_packages(resolution: Resolution, files: Sequence[s.File]) -> None:
+    packages = resolution.design.packages = _group(resolution, files)
+    _name(packages)
+    importer = _Importer(resolution)
+    for package in packages:
+        for file in package.files:
+            in_module = bool(file.imports and resolution.modules.of(file.path))
             for declaration in file.imports:
-                importer.bind(unit, declaration, modules.of(file.path) is not None)
-    return units
+                importer.bind(package, declaration, in_module)
 
 
-def report_unused_imports(units: Sequence[Unit], diagnostics: Diagnostics) -> None:
-    for unit in units:
-        if any(file.broken for file in unit.files):
-            continue
-        for name, binding in unit.imports.items():
-            if isinstance(binding.target, Unit) and not binding.is_used:
-                diagnostics.warning(
-                    binding.declaration.at,
-                    "UNUSED_IMPORT",
-                    f"nothing refers to `{name}`",
-                    "remove the import",
-                )
+def report_unused_imports(resolution: Resolution) -> None:
+    for (package, name), at in resolution.unused_imports.items():
+        if not any(file.broken for file in package.files):
+            resolution.diagnostics.warning(
+                at, "UNUSED_IMPORT", f"nothing refers to `{name}`", "remove the import"
+            )
 
 
-def _group(
-    files: Sequence[s.File], modules: ModuleFiles, diagnostics: Diagnostics
-) -> list[Unit]:
+def _group(resolution: Resolution, files: Sequence[s.File]) -> list[Package]:
+    modules, diagnostics = resolution.modules, resolution.diagnostics
     by_folder: dict[Path, list[s.File]] = {}
     for file in files:
         by_folder.setdefault(folder_of(file.path), []).append(file)
-    by_clause: dict[str, Unit] = {}
-    by_path: dict[str, Unit] = {}
+    by_clause: dict[str, Package] = {}
+    by_path: dict[str, Package] = {}
     first_copies: dict[str, ModuleFile] = {}
     for folder, members in by_folder.items():
         clauses = [file.package for file in members if file.package]
@@ -96,7 +63,7 @@ def _group(
         if module is None:
             for file in members:
                 name = file.package.name if file.package else ""
-                by_clause.setdefault(name, Unit(name, None, [])).files.append(file)
+                by_clause.setdefault(name, Package(name, name)).files.append(file)
             continue
         first = first_copies.setdefault(module.path.lower(), module)
         if first is not module:
@@ -107,18 +74,18 @@ def _group(
                 "give one of them another path, or leave one out",
             )
             continue
-        path = module.import_path(folder)
-        unit = Unit(_clause(path, members, clauses, diagnostics), path, members)
-        other = by_path.setdefault(path.lower(), unit)
-        if other is not unit:
+        path = "/".join((module.path, *folder.relative_to(module.root).parts))
+        name = _clause(path, members, clauses, diagnostics)
+        other = by_path.setdefault(path.lower(), Package(name, name, path, members))
+        if other.files is not members:
             diagnostics.error(
                 clauses[0].at,
                 "DUPLICATE_PACKAGE",
                 f"`{path}` is also the path of {other.files[0].path}, ignoring case",
                 "rename one of the folders",
             )
-    units = [*by_clause.values(), *by_path.values()]
-    return sorted(units, key=lambda unit: (unit.clause, unit.path or ""))
+    packages = [*by_clause.values(), *by_path.values()]
+    return sorted(packages, key=lambda package: (package.clause, package.path))
 
 
 def _clause(
@@ -152,54 +119,48 @@ def _clause(
     return winner.name
 
 
-def _name(units: Sequence[Unit]) -> None:
+def _name(packages: Sequence[Package]) -> None:
     """Tell `billing` from `billing/v2`, and `eu/tax` from `us/tax`."""
-    taken = {unit.clause.lower() for unit in units}
+    taken = {package.clause.lower() for package in packages}
     named: set[str] = set()
-    for unit in units:
-        name = unit.clause
-        if name.lower() in named:
-            tail = "_".join((unit.path or name).split("/")[-2:])
+    for package in packages:
+        if (name := package.clause.lower()) in named:
+            tail = "_".join((package.path or name).split("/")[-2:])
             tail = re.sub(r"\W", "_", tail).lower()
-            name = unused_name(tail if is_identifier(tail) else name.lower(), taken)
-        taken.add(name.lower())
-        named.add(name.lower())
-        unit.package.name = name
+            package.name = unused_name(tail if is_identifier(tail) else name, taken)
+            taken.add(package.name)
+        named.add(package.name.lower())
 
 
 class _Importer:
-    def __init__(
-        self, units: Sequence[Unit], modules: ModuleFiles, diagnostics: Diagnostics
-    ) -> None:
-        self.modules = modules
-        self.diagnostics = diagnostics
-        self.by_path = {unit.path: unit for unit in units if unit.path}
-        self.by_clause: dict[str, Unit] = {}
-        for unit in units:
-            if unit.clause:
-                self.by_clause.setdefault(unit.clause, unit)
+    def __init__(self, resolution: Resolution) -> None:
+        self.modules, self.diagnostics = resolution.modules, resolution.diagnostics
+        self.unused = resolution.unused_imports
+        packages = resolution.design.packages
+        self.by_path = {each.path: each for each in packages if each.path}
+        self.by_clause = {each.clause: each for each in packages[::-1] if each.clause}
 
-    def bind(self, unit: Unit, declaration: s.Import, in_module: bool) -> None:
-        name = declaration.alias or assumed_name(declaration.path)
-        if in_module and self._is_illegal(unit, declaration, name):
-            unit.imports.setdefault(name, Imported(declaration, None))
+    def bind(self, package: Package, declaration: s.Import, in_module: bool) -> None:
+        at, path = declaration.at, declaration.path
+        name = declaration.alias or assumed_name(path)
+        if in_module and self._is_illegal(package, at, path, name):
+            package.imports.setdefault(name, None)
             return
-        loaded = self._loaded(declaration.path, in_module)
-        earlier = unit.imports.get(name)
-        meaning = earlier.target if earlier else unit if name == unit.clause else None
-        if meaning is not None and meaning != (loaded or declaration.path):
+        loaded = self.by_path.get(path) or self._by_last_element(path, in_module)
+        meaning = package.imports.get(name, package if name == package.clause else None)
+        if meaning not in (None, loaded or path):
             self.diagnostics.error(
-                declaration.at,
+                at,
                 "DUPLICATE_IMPORT_NAME",
                 f"`{name}` already means another package here",
-                f'give it an alias: `import other "{declaration.path}"`',
+                f'give it an alias: `import other "{path}"`',
             )
-        elif earlier is None:
-            target = loaded or self._external(declaration)
-            unit.imports[name] = Imported(declaration, target)
+        elif name not in package.imports:
+            package.imports[name] = loaded or self._external(at, path)
+            if loaded:
+                self.unused[package, name] = at
 
-    def _is_illegal(self, unit: Unit, declaration: s.Import, name: str) -> bool:
-        at, path = declaration.at, declaration.path
+    def _is_illegal(self, package: Package, at: Position, path: str, name: str) -> bool:
         if fault := path_fault(path):
             self.diagnostics.error(
                 at,
@@ -207,7 +168,7 @@ class _Importer:
                 f"`{path}` is no import path: {fault}",
                 "write the module's path, then the package's folder",
             )
-        elif path == unit.path:
+        elif path == package.path:
             self.diagnostics.error(
                 at, "SELF_IMPORT", "a package imports itself", "remove the import"
             )
@@ -222,43 +183,30 @@ class _Importer:
             return False
         return True
 
-    def _loaded(self, path: str, in_module: bool) -> Unit | None:
-        if path in self.by_path:
-            return self.by_path[path]
-        unit = self.by_clause.get(assumed_name(path))
-        if unit and in_module and (unit.path or self._module_of(path)):
+    def _by_last_element(self, path: str, in_module: bool) -> Package | None:
+        package = self.by_clause.get(assumed_name(path))
+        if package and in_module and (package.path or self.modules.holding(path)):
             return None
-        return unit
+        return package
 
-    def _module_of(self, path: str) -> ModuleFile | None:
-        holders = [module for module in self.modules.loaded if module.holds(path)]
-        return max(holders, key=lambda module: len(module.path), default=None)
-
-    def _external(self, declaration: s.Import) -> str | None:
-        at, path = declaration.at, declaration.path
-        module = self._module_of(path)
-        if module is None:
-            self.diagnostics.warning(
-                at,
-                "UNRESOLVED_IMPORT",
-                f"`{path}` is not in this design, so it is called by name, unchecked",
-                "name its folder too, to have it checked and generated",
-            )
-            return path
-        folder = module.root / path[len(module.path) + 1 :]
-        # A project's copy of its design has only the files that were inputs.
-        if STORE in folder.parts or next(folder.glob("*.twf"), None):
-            self.diagnostics.warning(
-                at,
-                "IMPORT_NOT_LOADED",
-                f"`{path}` is not an input, so it is called by name, unchecked",
-                "name its folder too, to have it checked and generated",
-            )
-            return path
-        self.diagnostics.error(
+    def _external(self, at: Position, path: str) -> str | None:
+        code, absence = "UNRESOLVED_IMPORT", "not in this design"
+        if module := self.modules.holding(path):
+            code, absence = "IMPORT_NOT_LOADED", "not an input"
+            folder = module.root / path[len(module.path) + 1 :]
+            # A project's copy of its design has only the files that were inputs.
+            if STORE not in folder.parts and not any(folder.glob("*.twf")):
+                self.diagnostics.error(
+                    at,
+                    "IMPORT_NOT_FOUND",
+                    f"module `{module.path}` has no package `{path}`",
+                    did_you_mean(path, self.by_path) or "check the folder's name",
+                )
+                return None
+        self.diagnostics.warning(
             at,
-            "IMPORT_NOT_FOUND",
-            f"module `{module.path}` has no package `{path}`",
-            did_you_mean(path, self.by_path) or "check the folder's name",
+            code,
+            f"`{path}` is {absence}, so it is called by name, unchecked",
+            "name its folder too, to have it checked and generated",
         )
-        return None
+        return path

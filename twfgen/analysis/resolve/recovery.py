@@ -1,7 +1,6 @@
 """The part of a faulty design that can still be analysed, so one pass finds every fault."""
 
 from bisect import bisect_left
-from dataclasses import replace
 
 from twfgen.analysis.design import Design
 from twfgen.diagnostics import Diagnostics
@@ -29,14 +28,7 @@ def sound_part(design: Design, diagnostics: Diagnostics) -> Design:
         )
         return not has_error and resolved.issuperset(references)
 
-    packages = {
-        package: replace(
-            package,
-            workflows=list(filter(is_sound, package.workflows)),
-            activities=[],
-            services=[],
-        )
-        for package in design.packages
-    }
-    package_of = {each: packages[old] for each, old in design.package_of.items()}
-    return replace(design, packages=list(packages.values()), package_of=package_of)
+    for package in design.packages:
+        package.workflows = list(filter(is_sound, package.workflows))
+        package.activities, package.services = [], []
+    return design

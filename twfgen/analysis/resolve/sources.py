@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
@@ -34,24 +35,18 @@ def find_designs(paths: Sequence[Path], diagnostics: Diagnostics) -> list[Path]:
 
 
 def _walk(folder: Path, diagnostics: Diagnostics) -> Iterator[Path]:
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
+    def refuse(error: OSError) -> None:
         diagnostics.error(
-            Position(str(folder), 1, 1),
+            Position(str(Path(error.filename)), 1, 1),
             "FILE_UNREADABLE",
             f"cannot read this folder: {error.strerror}",
             "check its permissions",
         )
-        return
-    for entry in entries:
-        if entry.name.startswith((".", "_")) or entry.is_symlink():
-            continue
-        if entry.is_dir():
-            if entry.name != "testdata":
-                yield from _walk(folder / entry.name, diagnostics)
-        elif entry.name.endswith(".twf"):
-            yield folder / entry.name
+
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [f for f in folders if f[0] not in "._" and f != "testdata"]
+        files = (Path(parent, n) for n in names if fnmatchcase(n, "[!._]*.twf"))
+        yield from (file for file in files if not os.path.islink(file))
 
 
 def _nearby(path: Path) -> str:

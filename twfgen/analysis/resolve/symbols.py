@@ -1,16 +1,17 @@
 """What each package declares, and what a possibly qualified name refers to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TypeVar
 
-from twfgen.analysis.design import Design
-from twfgen.analysis.resolve.packages import Unit
-from twfgen.diagnostics import Diagnostics, Position, did_you_mean
+from twfgen.analysis.design import Design, Hosted, Package
+from twfgen.analysis.resolve.context import Resolution
+from twfgen.diagnostics import Diagnostics, did_you_mean
 from twfgen.parser import syntax as s
 
-D = TypeVar("D", bound=s.Definition)
+D = TypeVar("D", bound=s.Definition | s.Instance)
+Use = s.Call | s.Send | s.Reference | s.Instance
 
-_KINDS: dict[type, str] = {
+KINDS: dict[type, str] = {
     s.Workflow: "workflow",
     s.Activity: "activity",
     s.Service: "nexus service",
@@ -20,7 +21,10 @@ _KINDS: dict[type, str] = {
 
 
 def first_of_each_name(
-    definitions: Iterable[D], kind: str, diagnostics: Diagnostics
+    definitions: Iterable[D],
+    kind: str,
+    diagnostics: Diagnostics,
+    remedy: str = "rename or remove one of them",
 ) -> dict[str, D]:
     named: dict[str, D] = {}
     for definition in definitions:
@@ -30,144 +34,74 @@ def first_of_each_name(
                 definition.at,
                 f"DUPLICATE_{kind.upper().replace(' ', '_')}",
                 f"{kind} `{definition.name}` is already declared at {first.at}",
-                "rename or remove one of them",
+                remedy,
             )
     return named
 
 
-class Symbols:
-    def __init__(
-        self, units: Sequence[Unit], design: Design, diagnostics: Diagnostics
-    ) -> None:
-        self.units = units
-        self.stand_ins: set[s.Definition] = set()
-        self._design = design
-        self._diagnostics = diagnostics
-        self._externals: dict[tuple[Unit, str, type, str], s.Definition] = {}
-        self._tables: dict[tuple[Unit, type], dict[str, s.Definition]] = {}
-        for unit in units:
-            definitions = [each for file in unit.files for each in file.definitions]
-            for kind, word in _KINDS.items():
-                of_kind = (each for each in definitions if isinstance(each, kind))
-                self._tables[unit, kind] = first_of_each_name(
-                    of_kind, word, diagnostics
-                )
-
-    def declared(self, unit: Unit, kind: type[D]) -> list[D]:
-        table = self._tables[unit, kind]
-        return [each for each in table.values() if isinstance(each, kind)]
-
-    def declares(self, unit: Unit, kind: type[D], name: str) -> bool:
-        return name in self._tables[unit, kind] or _is_broken(unit, name)
-
-    def find(
-        self,
-        unit: Unit,
-        kind: type[D],
-        qualifier: str | None,
-        name: str,
-        at: Position,
-        code: str,
-        *,
-        stand_in: bool = True,
-    ) -> D | None:
-        """The definition, or a stand-in for an external one. Failures are reported."""
-        home = self._package(unit, qualifier, at)
-        found: s.Definition | None = None
-        if isinstance(home, Unit):
-            found = self._tables[home, kind].get(name)
-            if found is None and not _is_broken(home, name):
-                where = f" in package `{qualifier}`" if qualifier else ""
-                self._diagnostics.error(
-                    at,
-                    code,
-                    f"there is no {_KINDS[kind]} `{name}`{where}",
-                    self._remedy(home, kind, name),
-                )
-        elif home is not None and stand_in:
-            found = self._externals.get((unit, home, kind, name))
-            if found is None:
-                found = self._stand_in(unit, kind, name, at)
-                self._externals[unit, home, kind, name] = found
-        return found if isinstance(found, kind) else None
-
-    def signal_of(self, workflow: s.Workflow, send: s.Send) -> s.Handler | None:
-        for handler in workflow.handlers:
-            if handler.kind == "signal" and handler.name == send.name:
-                return handler
-        if workflow not in self.stand_ins:
-            return None
-        handler = s.Handler(send.at, send.name, kind="signal")
-        workflow.handlers += (handler,)
-        self._adopt(handler, workflow)
-        return handler
-
-    def operation_of(self, service: s.Service, call: s.Call) -> s.Operation | None:
-        for operation in service.operations:
-            if operation.name == call.name:
-                return operation
-        if service not in self.stand_ins:
-            return None
-        operation = s.Operation(call.at, call.name)
-        service.operations += (operation,)
-        self._design.service_of[operation] = service
-        self._adopt(operation, service)
-        return operation
-
-    def _adopt(self, member: s.Routine, owner: s.Definition) -> None:
-        self.stand_ins.add(member)
-        self._design.package_of[member] = self._design.package_of[owner]
-        self._design.options[member] = {}
-
-    def _stand_in(
-        self, unit: Unit, kind: type, name: str, at: Position
-    ) -> s.Definition:
-        made: s.Service | s.Workflow | s.Activity
-        if kind is s.Service:
-            made = s.Service(at, name)
-        else:
-            routine = s.Workflow if kind is s.Workflow else s.Activity
-            made = routine(at, name)
-            self._design.options[made] = {}
-        self.stand_ins.add(made)
-        self._design.package_of[made] = unit.package
-        unit.package.externals.append(made)
-        return made
-
-    def _package(
-        self, unit: Unit, qualifier: str | None, at: Position
-    ) -> Unit | str | None:
-        if qualifier in unit.imports:
-            unit.imports[qualifier].is_used = True
-            return unit.imports[qualifier].target
-        if qualifier is None or qualifier == unit.clause:
-            return unit
-        path = next(
-            (
-                other.path or qualifier
-                for other in self.units
-                if other.clause == qualifier
-            ),
-            f"path/to/{qualifier}",
-        )
-        self._diagnostics.error(
-            at,
-            "QUALIFIED_REF_WITHOUT_IMPORT",
-            f"package `{qualifier}` is not imported",
-            did_you_mean(qualifier, unit.imports) or f'add `import "{path}"`',
-        )
-        return None
-
-    def _remedy(self, home: Unit, kind: type, name: str) -> str:
-        for other, word in _KINDS.items():
-            if name in self._tables[home, other]:
-                return f"did you mean `{word} {name}`?"
-        for unit in self.units:
-            if unit.clause and name in self._tables[unit, kind]:
-                return f"did you mean `{unit.clause}.{name}`?"
-        close = did_you_mean(name, self._tables[home, kind])
-        return close or f"declare `{_KINDS[kind]} {name}`"
+def declared(kind: type[D], *packages: Package) -> list[D]:
+    every = (each for package in packages for each in package.declared[kind].values())
+    return [each for each in every if isinstance(each, kind)]
 
 
-def _is_broken(unit: Unit, name: str) -> bool:
-    return any(name in file.broken for file in unit.files)
+def declares(package: Package, kind: type, name: str) -> bool:
+    """A definition that a syntax error lost counts, as any kind."""
+    is_lost = any(name in file.broken for file in package.files)
+    return is_lost or name in package.declared[kind]
+
+
+def look_up(
+    resolution: Resolution, user: s.Definition, kind: type[D], use: Use, code: str
+) -> D | None:
+    """What a name in `user` means. A failure is reported under `code`.
+
+    A routine that names something in an external package gets a stand-in for it.
+    """
+    design, package = resolution.design, resolution.design.package_of[user]
+    home = _home(resolution, package, use)
+    name = use.head.name if isinstance(use, s.Send) else use.name
+    if isinstance(use, s.Call) and use.service:
+        name = use.service
+    found: s.Definition | None = None
+    if isinstance(home, Package):
+        found = home.declared[kind].get(name)
+        if not (found or declares(home, kind, name)):
+            where = f" in package `{use.qualifier}`" if use.qualifier else ""
+            message = f"there is no {KINDS[kind]} `{name}`{where}"
+            remedy = _remedy(design, home, kind, name)
+            resolution.diagnostics.error(use.at, code, message, remedy)
+    elif home is not None and isinstance(user, s.Routine) and issubclass(kind, Hosted):
+        made = kind(use.at, name)
+        found = resolution.externals.setdefault((package, home, kind, name), made)
+        if found is made:
+            resolution.enter_stand_in(made, package)
+            package.externals.append(made)
+    return found if isinstance(found, kind) else None
+
+
+def _home(resolution: Resolution, package: Package, use: Use) -> Package | str | None:
+    qualifier = use.qualifier
+    if qualifier in package.imports:
+        resolution.unused_imports.pop((package, qualifier), None)
+        return package.imports[qualifier]
+    if qualifier is None or qualifier == package.clause:
+        return package
+    namesakes = [p for p in resolution.design.packages if p.clause == qualifier]
+    path = (namesakes[0].path or qualifier) if namesakes else f"path/to/{qualifier}"
+    resolution.diagnostics.error(
+        use.at,
+        "QUALIFIED_REF_WITHOUT_IMPORT",
+        f"package `{qualifier}` is not imported",
+        did_you_mean(qualifier, package.imports) or f'add `import "{path}"`',
+    )
+    return None
+
+
+def _remedy(design: Design, home: Package, kind: type, name: str) -> str:
+    for other, word in KINDS.items():
+        if name in home.declared[other]:
+            return f"did you mean `{word} {name}`?"
+    for package in design.packages:
+        if package.clause and name in package.declared[kind]:
+            return f"did you mean `{package.clause}.{name}`?"
+    return did_you_mean(name, home.declared[kind]) or f"declare `{KINDS[kind]} {name}`"

@@ -1,14 +1,13 @@
 """Checks ID schemes, the addresses of sends, and the policies of starts."""
 
 from twfgen.analysis.design import Options
-from twfgen.analysis.resolve.context import Origin, Resolution
+from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.option_values import position_of
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.language.name_patterns import Shape, overlaps, template_shape
+from twfgen.language.options import CONFLICT_POLICY, REUSE_POLICY
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import operands, root
-
-_REUSE, _CONFLICT = "workflow_id_reuse_policy", "workflow_id_conflict_policy"
+from twfgen.parser.walk import find
 
 
 def check_workflow_ids(resolution: Resolution) -> None:
@@ -17,22 +16,28 @@ def check_workflow_ids(resolution: Resolution) -> None:
     for workflow in design.workflows:
         defaults = design.options[workflow]
         _check_policy_has_scheme(workflow, defaults, workflow, diagnostics)
-        at = position_of(_CONFLICT, workflow.options, workflow.at)
-        _check_client_policies(defaults, at, diagnostics)
+        _check_policies(defaults, position_of(CONFLICT_POLICY, workflow), diagnostics)
     for call, site in design.calls.items():
         callee, origin = site.callee, resolution.origins[call]
         if not isinstance(callee, s.Workflow):
             continue
-        if not resolution.is_external(callee):
+        if callee not in resolution.stand_ins:
             _check_policy_has_scheme(callee, site.options, call, diagnostics)
         if isinstance(origin, s.Workflow):
             starters.setdefault(callee, {})[origin] = None
-            _check_child_start(call, callee, design.options[callee], diagnostics)
-        elif _REUSE in site.options or _CONFLICT in site.options:
-            options = resolution.effective_options(call)
-            _check_client_policies(options, call.at, diagnostics)
+            policy = design.options[callee].get(CONFLICT_POLICY, "FAIL")
+            if callee.id_scheme and policy != "FAIL":
+                diagnostics.hint(
+                    call.at,
+                    "CHILD_START_CONFLICT_MISMATCH",
+                    f"a child start ignores `{policy}`, and fails if this "
+                    f"`{callee.name}` is already running",
+                    "start it through a Nexus operation, which follows the policy",
+                )
+        elif REUSE_POLICY in site.options or CONFLICT_POLICY in site.options:
+            _check_policies(resolution.effective_options(call), call.at, diagnostics)
     for operation, workflow in design.backing.items():
-        is_checked = operation.workflow and not resolution.is_external(workflow)
+        is_checked = operation.workflow and workflow not in resolution.stand_ins
         if is_checked and workflow.id_scheme is None:
             diagnostics.warning(
                 operation.at,
@@ -43,13 +48,12 @@ def check_workflow_ids(resolution: Resolution) -> None:
             )
     for send, sent in design.sends.items():
         origin = resolution.origins[send]
-        if sent.by_handle or resolution.is_external(sent.workflow):
+        if sent.by_handle or sent.workflow in resolution.stand_ins:
             continue
         if isinstance(send.address, s.Template):
-            _check_mirror(send, send.address, sent.workflow, origin, diagnostics)
+            _check_mirror(resolution, send, send.address)
         elif send.address == "parent" and isinstance(origin, s.Workflow):
-            parents = list(starters.get(origin, ()))
-            _check_parent(resolution, send, origin, parents)
+            _check_parent(resolution, send, list(starters.get(origin, ())))
     _check_overlaps(resolution)
 
 
@@ -59,20 +63,18 @@ def _check_policy_has_scheme(
     written: s.Workflow | s.Call,
     diagnostics: Diagnostics,
 ) -> None:
-    for key in (_REUSE, _CONFLICT):
+    for key in (REUSE_POLICY, CONFLICT_POLICY):
         if key in options and workflow.id_scheme is None:
             diagnostics.hint(
-                position_of(key, written.options, written.at),
+                position_of(key, written),
                 "ID_POLICY_WITHOUT_ID_SCHEME",
                 f"`{key}` never applies, as every run of `{workflow.name}` has a new ID",
                 f"give `{workflow.name}` an `id_scheme`",
             )
 
 
-def _check_client_policies(
-    options: Options, at: Position, diagnostics: Diagnostics
-) -> None:
-    policies = options.get(_REUSE), options.get(_CONFLICT)
+def _check_policies(options: Options, at: Position, diagnostics: Diagnostics) -> None:
+    policies = options.get(REUSE_POLICY), options.get(CONFLICT_POLICY)
     if policies == ("REJECT_DUPLICATE", "TERMINATE_EXISTING"):
         diagnostics.error(
             at,
@@ -82,27 +84,9 @@ def _check_client_policies(
         )
 
 
-def _check_child_start(
-    call: s.Call, callee: s.Workflow, defaults: Options, diagnostics: Diagnostics
-) -> None:
-    policy = defaults.get(_CONFLICT, "FAIL")
-    if callee.id_scheme and policy != "FAIL":
-        diagnostics.hint(
-            call.at,
-            "CHILD_START_CONFLICT_MISMATCH",
-            f"a child start ignores `{policy}`, and fails if this `{callee.name}` is "
-            "already running",
-            "start it through a Nexus operation, which follows the policy",
-        )
-
-
-def _check_mirror(
-    send: s.Send,
-    address: s.Template,
-    target: s.Workflow,
-    origin: Origin,
-    diagnostics: Diagnostics,
-) -> None:
+def _check_mirror(resolution: Resolution, send: s.Send, address: s.Template) -> None:
+    diagnostics, origin = resolution.diagnostics, resolution.origins[send]
+    target = resolution.design.sends[send].workflow
     scheme = target.id_scheme
     if scheme is None:
         diagnostics.error(
@@ -118,13 +102,11 @@ def _check_mirror(
             f'"{address.text}" is not shaped like an ID of `{target.name}`',
             f'keep the fixed text and the number of holes of "{scheme.text}"',
         )
-    elif scheme.text == address.text and operands(address):
-        handlers = origin.handlers if isinstance(origin, s.Workflow) else ()
-        own = {
-            each.name for sender in (origin, *handlers) for each in sender.parameters
-        }
-        roots = (root(hole) for hole in operands(address))
-        if not any(isinstance(name, s.Name) and name.name in own for name in roots):
+    elif scheme.text == address.text:
+        senders = origin.routines if isinstance(origin, s.Workflow) else (origin,)
+        own = {each.name for sender in senders for each in sender.parameters}
+        holes = {each.name for each in find(s.Name, address)}
+        if holes and holes.isdisjoint(own):
             diagnostics.hint(
                 send.at,
                 "MIRROR_COPIED_FROM_SCHEME",
@@ -135,19 +117,16 @@ def _check_mirror(
 
 
 def _check_parent(
-    resolution: Resolution, send: s.Send, sender: s.Workflow, parents: list[s.Workflow]
+    resolution: Resolution, send: s.Send, parents: list[s.Workflow]
 ) -> None:
-    named = resolution.design.sends[send].workflow
+    sender, named = resolution.origins[send], resolution.design.sends[send].workflow
     if named not in parents and resolution.is_whole:
+        guess = f"did you mean `{parents[0].name}`?" if parents else ""
         resolution.diagnostics.warning(
             send.at,
             "NOT_A_PARENT",
             f"`{named.name}` never starts `{sender.name}` as a child",
-            (
-                f"did you mean `{parents[0].name}`?"
-                if parents
-                else "address the signal by ID instead"
-            ),
+            guess or "address the signal by ID instead",
         )
     # A workflow made for a sync operation stands for a client, which takes no signals.
     made = resolution.design.generated_workflows

@@ -1,14 +1,14 @@
 """Checks that a worker polls for every call, and that endpoints lead to services."""
 
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterator
-from datetime import timedelta
 from typing import NamedTuple
 
-from twfgen.analysis.design import Deployment, Design
-from twfgen.analysis.resolve.context import Origin, Resolution
+from twfgen.analysis.design import Deployment, Design, Hosted, Options
+from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.option_values import text_of
-from twfgen.analysis.topology.workers import Hosted, hosts_of, kind_of
+from twfgen.analysis.resolve.symbols import KINDS
 from twfgen.diagnostics import Position, did_you_mean
 from twfgen.language.endpoints import EndpointDef
 from twfgen.language.name_patterns import (
@@ -25,29 +25,37 @@ class QueuedTask(NamedTuple):
     """A task for a queue. `call` is None for the start that an async operation makes."""
 
     at: Position
-    caller: s.Workflow | s.Service
+    caller: Hosted
     callee: s.Workflow | s.Activity
     queue: str | s.Template | None
     call: s.Call | None
 
 
-def dispatches(resolution: Resolution) -> Iterator[QueuedTask]:
+def tasks(resolution: Resolution) -> Iterator[QueuedTask]:
     design = resolution.design
-
-    def named(queue: object) -> str | s.Template | None:
-        return queue if isinstance(queue, (str, s.Template)) else None
-
     for call, site in design.calls.items():
         callee = site.callee
-        if not isinstance(callee, s.Operation) and not resolution.is_external(callee):
-            caller = _host(design, resolution.origins[call])
-            queue = named(resolution.effective_options(call).get("task_queue"))
-            yield QueuedTask(call.at, caller, callee, queue, call)
+        if not isinstance(callee, s.Operation) and callee not in resolution.stand_ins:
+            queue = queue_in(resolution.effective_options(call))
+            yield QueuedTask(call.at, _caller(resolution, call), callee, queue, call)
     for operation, workflow in design.backing.items():
-        if operation.workflow and not resolution.is_external(workflow):
+        if operation.workflow and workflow not in resolution.stand_ins:
             service = design.service_of[operation]
-            queue = named(design.options[workflow].get("task_queue"))
+            queue = queue_in(design.options[workflow])
             yield QueuedTask(operation.at, service, workflow, queue, None)
+
+
+def hosts_of(design: Design) -> dict[Hosted, list[Deployment]]:
+    hosts: dict[Hosted, list[Deployment]] = {}
+    for deployment in design.deployments:
+        for definition in deployment.hosted:
+            hosts.setdefault(definition, []).append(deployment)
+    return hosts
+
+
+def queue_in(options: Options) -> str | s.Template | None:
+    queue = options.get("task_queue")
+    return queue if isinstance(queue, (str, s.Template)) else None
 
 
 def queue_shape(queue: str | s.Template) -> Shape:
@@ -81,99 +89,70 @@ def check_endpoint_names(resolution: Resolution, declared: Container[str]) -> No
             )
 
 
-def check_close_timeouts(resolution: Resolution) -> None:
-    for call in resolution.design.calls:
-        if call.kind != "activity":
-            continue
-        options = resolution.effective_options(call)
-        keys = ("start_to_close_timeout", "schedule_to_close_timeout")
-        if {options[key] for key in keys if key in options} == {timedelta()}:
-            resolution.diagnostics.error(
-                call.at,
-                "INVALID_OPTION_VALUE",
-                f"Temporal would refuse to run `{call.name}` with a timeout of zero",
-                "give it a longer `start_to_close_timeout`",
-            )
-
-
 class Routing:
     def __init__(self, resolution: Resolution) -> None:
         self.resolution = resolution
-        self.design = resolution.design
-        self.diagnostics = resolution.diagnostics
-        self.hosts = hosts_of(self.design)
+        self.design, self.diagnostics = resolution.design, resolution.diagnostics
+        self.hosts = defaultdict(list, hosts_of(self.design))
         self.shapes = {d: family_shape(d.task_queue) for d in self.design.deployments}
 
     def check(self) -> None:
-        for dispatch in dispatches(self.resolution):
-            self.dispatch(dispatch)
+        for task in tasks(self.resolution):
+            self.task(task)
         endpoints = {endpoint.name: endpoint for endpoint in self.design.endpoints}
-        for call in self.design.calls:
-            if call.endpoint and call.endpoint.text in endpoints:
-                self.nexus_call(call, endpoints[call.endpoint.text])
-        for send, site in self.design.sends.items():
-            sender = _host(self.design, self.resolution.origins[send])
-            self.cross_sdk(send.at, sender, self.hosts.get(site.workflow, []))
+        for call, site in self.design.calls.items():
+            endpoint = endpoints.get(call.endpoint.text) if call.endpoint else None
+            if endpoint and isinstance(site.callee, s.Operation):
+                self.nexus_call(call, endpoint, self.design.service_of[site.callee])
+        for send, sent in self.design.sends.items():
+            sender = _caller(self.resolution, send)
+            self.cross_sdk(send.at, sender, self.hosts[sent.workflow])
 
-    def pollers(
-        self, callee: Hosted, namespace: str | None, shape: Shape, learned: bool = False
-    ) -> list[Deployment]:
-        return [
-            host
-            for host in self.hosts.get(callee, ())
-            if host.namespace == namespace
-            and (self.shapes[host] == shape or (learned and len(self.shapes[host]) > 1))
-        ]
+    def hosts_in(self, namespace: str | None, callee: Hosted) -> list[Deployment]:
+        return [each for each in self.hosts[callee] if each.namespace == namespace]
 
-    def dispatch(self, dispatch: QueuedTask) -> None:
-        shape = None if dispatch.queue is None else queue_shape(dispatch.queue)
+    def task(self, task: QueuedTask) -> None:
+        named = None if task.queue is None else queue_shape(task.queue)
         reached: list[Deployment] = []
         stranded: list[Deployment] = []
-        for start in self.hosts.get(dispatch.caller, ()):
-            found = self.pollers(
-                dispatch.callee,
-                start.namespace,
-                shape or self.shapes[start],
-                learned=shape == ANY_NAME,
-            )
+        for start in self.hosts[task.caller]:
+            # A queue whose whole name is a value may be any family's.
+            found = [
+                each
+                for each in self.hosts_in(start.namespace, task.callee)
+                if self.shapes[each] == (named or self.shapes[start])
+                or (named == ANY_NAME and len(self.shapes[each]) > 1)
+            ]
             reached += found
             if not found:
                 stranded.append(start)
         if stranded:
-            self.stranded(dispatch, stranded[0], reached_elsewhere=bool(reached))
-        self.cross_sdk(dispatch.at, dispatch.caller, reached)
-        if dispatch.call and dispatch.call.kind == "activity" and shape:
-            self.start_timeout(dispatch.call, reached)
+            self.stranded(task, stranded[0], reached_elsewhere=bool(reached))
+        self.cross_sdk(task.at, task.caller, reached)
+        if task.call and task.call.kind == "activity" and named:
+            self.start_timeout(task.call, reached)
 
     def stranded(
-        self, dispatch: QueuedTask, start: Deployment, reached_elsewhere: bool
+        self, task: QueuedTask, start: Deployment, reached_elsewhere: bool
     ) -> None:
-        callee, is_explicit = dispatch.callee, dispatch.queue is not None
-        entry = f"{kind_of(callee)} {callee.name}"
-        queue = text_of(dispatch.queue) or start.task_queue
+        kind, name = KINDS[type(task.callee)], task.callee.name
         message = (
-            f'no worker on task queue "{queue}" in namespace `{start.namespace}` runs '
-            f"{kind_of(callee)} `{callee.name}`"
+            f'no worker on task queue "{text_of(task.queue) or start.task_queue}" in '
+            f"namespace `{start.namespace}` runs {kind} `{name}`"
         )
-        if not is_explicit:
-            message += f"; the queue is that of `{dispatch.caller.name}`"
-        nearby = [
-            host.task_queue
-            for host in self.hosts.get(callee, ())
-            if host.namespace == start.namespace
-        ]
-        remedy = f"add `{entry}` to a worker on that queue"
-        if nearby:
-            where = "" if dispatch.call else " in its `default_options`"
-            remedy = f'set `task_queue: "{nearby[0]}"`{where}, or {remedy}'
-        at = dispatch.at
-        if dispatch.call is None or (is_explicit and reached_elsewhere):
+        code = "EXPLICIT_ROUTING_MISMATCH"
+        if task.queue is None:
+            code = "IMPLICIT_ROUTING_MISMATCH"
+            message += f"; the queue is that of `{task.caller.name}`"
+        remedy = f"add `{kind} {name}` to a worker on that queue"
+        if nearby := self.hosts_in(start.namespace, task.callee):
+            where = "" if task.call else " in its `default_options`"
+            remedy = f'set `task_queue: "{nearby[0].task_queue}"`{where}, or {remedy}'
+        if task.call is None or (task.queue is not None and reached_elsewhere):
             code = "DISPATCH_NO_REACHABLE_DEPLOYMENT"
-            self.diagnostics.warning(at, code, message, remedy)
-        elif is_explicit:
-            self.diagnostics.error(at, "EXPLICIT_ROUTING_MISMATCH", message, remedy)
+            self.diagnostics.warning(task.at, code, message, remedy)
         else:
-            self.diagnostics.error(at, "IMPLICIT_ROUTING_MISMATCH", message, remedy)
+            self.diagnostics.error(task.at, code, message, remedy)
 
     def start_timeout(self, call: s.Call, reached: list[Deployment]) -> None:
         options = self.resolution.effective_options(call)
@@ -188,10 +167,12 @@ class Routing:
                 "set `schedule_to_start_timeout`",
             )
 
-    def nexus_call(self, call: s.Call, endpoint: EndpointDef) -> None:
-        caller = _host(self.design, self.resolution.origins[call])
+    def nexus_call(
+        self, call: s.Call, endpoint: EndpointDef, service: s.Service
+    ) -> None:
+        caller = _caller(self.resolution, call)
         allowed = endpoint.allowed_callers
-        for start in self.hosts.get(caller, ()):
+        for start in self.hosts[caller]:
             if allowed is not None and start.namespace not in allowed:
                 self.diagnostics.error(
                     call.at,
@@ -200,13 +181,11 @@ class Routing:
                     f"`{start.namespace}`",
                     f'add "{start.namespace}" to its `allowed_caller_namespaces`',
                 )
-        operation = self.design.calls[call].callee
-        assert isinstance(operation, s.Operation)
-        service = self.design.service_of[operation]
-        if self.resolution.is_external(service):
+        if service in self.resolution.stand_ins:
             return
         shape = family_shape(endpoint.task_queue)
-        reached = self.pollers(service, endpoint.namespace, shape)
+        hosts = self.hosts_in(endpoint.namespace, service)
+        reached = [each for each in hosts if self.shapes[each] == shape]
         self.cross_sdk(call.at, caller, reached)
         if not reached:
             self.diagnostics.error(
@@ -218,7 +197,8 @@ class Routing:
             )
 
     def cross_sdk(self, at: Position, caller: Hosted, ends: list[Deployment]) -> None:
-        here, there = _sdks(self.hosts.get(caller, [])), _sdks(ends)
+        here = {sdk for each in self.hosts[caller] for sdk in each.sdks}
+        there = {sdk for each in ends for sdk in each.sdks}
         if here and there and not here & there:
             self.diagnostics.hint(
                 at,
@@ -228,12 +208,9 @@ class Routing:
             )
 
 
-def _sdks(deployments: list[Deployment]) -> set[str]:
-    return {sdk.name for each in deployments if each.worker for sdk in each.worker.sdks}
-
-
-def _host(design: Design, origin: Origin) -> s.Workflow | s.Service:
-    return design.service_of[origin] if isinstance(origin, s.Operation) else origin
+def _caller(resolution: Resolution, use: s.Call | s.Send) -> Hosted:
+    origin, service_of = resolution.origins[use], resolution.design.service_of
+    return service_of[origin] if isinstance(origin, s.Operation) else origin
 
 
 def _is_in_lost_namespace(resolution: Resolution, endpoint: str) -> bool:

@@ -1,16 +1,15 @@
 """What each worker definition registers."""
 
 import os
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Mapping
 
-from twfgen.analysis.design import Deployment, Design, Options
+from twfgen.analysis.design import Hosted
 from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.modules import folder_of
-from twfgen.analysis.resolve.packages import Unit
+from twfgen.analysis.resolve.symbols import KINDS, declared, declares, look_up
 from twfgen.parser import syntax as s
 
-Hosted = s.Workflow | s.Activity | s.Service
+Workers = Mapping[s.Worker, list[Hosted]]
 
 _ENTRIES: dict[str, tuple[type[Hosted], str]] = {
     "workflow": (s.Workflow, "WORKER_UNDEFINED_WORKFLOW"),
@@ -19,117 +18,84 @@ _ENTRIES: dict[str, tuple[type[Hosted], str]] = {
 }
 
 
-class QueueBinding(NamedTuple):
-    namespace: str | None
-    task_queue: str
-    options: Options
-
-
-def kind_of(definition: s.Definition) -> str:
-    if isinstance(definition, s.Service):
-        return "nexus service"
-    return "workflow" if isinstance(definition, s.Workflow) else "activity"
-
-
-def hosted_by(deployment: Deployment) -> tuple[Hosted, ...]:
-    return (*deployment.workflows, *deployment.activities, *deployment.services)
-
-
-def hosts_of(design: Design) -> dict[Hosted, list[Deployment]]:
-    hosts: dict[Hosted, list[Deployment]] = {}
-    for deployment in design.deployments:
-        for definition in hosted_by(deployment):
-            hosts.setdefault(definition, []).append(deployment)
-    return hosts
-
-
-def written_definitions(design: Design) -> list[Hosted]:
-    """Everything a worker can list, which the workflows made for sync bodies are not."""
-    made = design.generated_workflows
-    workflows = [workflow for workflow in design.workflows if workflow not in made]
-    return [*workflows, *design.activities, *design.services]
-
-
-def deploy(
-    design: Design,
-    name: str,
-    placement: QueueBinding,
-    listed: Iterable[Hosted],
-    worker: s.Worker | None = None,
-) -> Deployment:
-    definitions = list(listed)
-    services = tuple(each for each in definitions if isinstance(each, s.Service))
-    definitions += [
-        design.backing[operation]
-        for service in services
-        for operation in service.operations
-        if operation in design.backing and not operation.workflow
-    ]
-    sdks = [sdk.name for sdk in worker.sdks] if worker else []
-    return Deployment(
-        name,
-        *placement,
-        tuple(
-            each for each in dict.fromkeys(definitions) if isinstance(each, s.Workflow)
-        ),
-        tuple(each for each in definitions if isinstance(each, s.Activity)),
-        services,
-        not sdks or "python" in sdks,
-        worker,
-    )
-
-
-def read_workers(resolution: Resolution) -> dict[s.Worker, list[Hosted]]:
-    """Each worker's definitions, without those of external packages."""
-    workers = {}
-    for unit in resolution.symbols.units:
-        for worker in resolution.symbols.declared(unit, s.Worker):
-            workers[worker] = _listed(resolution, unit, worker)
-            _check_annotations(resolution, worker)
-            if not worker.entries:
-                resolution.diagnostics.warning(
-                    worker.at,
-                    "EMPTY_WORKER",
-                    f"worker `{worker.name}` registers nothing",
-                    "list its workflows, activities and services",
-                )
+def read_workers(resolution: Resolution) -> Workers:
+    """A service brings the workflows made for it. External definitions are left out."""
+    design, workers = resolution.design, {}
+    for worker in declared(s.Worker, *design.packages):
+        _check(resolution, worker)
+        listed = _listed(resolution, worker)
+        workers[worker] = listed + [
+            design.backing[operation]
+            for service in listed
+            if isinstance(service, s.Service)
+            for operation in service.operations
+            if operation in design.backing and not operation.workflow
+        ]
     return workers
 
 
-def _listed(resolution: Resolution, unit: Unit, worker: s.Worker) -> list[Hosted]:
-    symbols, diagnostics = resolution.symbols, resolution.diagnostics
-    listed: dict[tuple[str, str], Hosted] = {}
+def check_coverage(
+    resolution: Resolution, workers: Workers, running: set[s.Worker] | None
+) -> None:
+    """`running` is None in a design without a namespace, where every worker runs."""
+    design = resolution.design
+    covered: set[Hosted] = {*design.generated_workflows}
+    for worker, hosted in workers.items():
+        if running is None or worker in running:
+            covered.update(hosted)
+        else:
+            resolution.diagnostics.warning(
+                worker.at,
+                "UNINSTANTIATED_WORKER",
+                f"no namespace runs worker `{worker.name}`",
+                f"add `worker {worker.name}` to a namespace",
+            )
+    for each in (*design.workflows, *design.activities, *design.services):
+        if each not in covered:
+            kind = KINDS[type(each)]
+            resolution.diagnostics.warning(
+                each.at,
+                f"UNCOVERED_{kind.split()[-1].upper()}",
+                f"no worker that runs lists {kind} `{each.name}`",
+                f"add `{kind} {each.name}` to a worker"
+                + ("" if running is None else " that a namespace runs"),
+            )
+
+
+def _listed(resolution: Resolution, worker: s.Worker) -> list[Hosted]:
+    package = resolution.design.package_of[worker]
+    listed: dict[tuple[type, str], Hosted] = {}
     for entry in worker.entries:
-        qualifier, name = entry.qualifier, entry.name
-        if (
-            entry.kind == "service"
-            and qualifier
-            and qualifier not in (*unit.imports, unit.clause)
-            and symbols.declares(unit, s.Service, qualifier)
-        ):
-            diagnostics.error(
+        (kind, code), qualifier = _ENTRIES[entry.kind], entry.qualifier or ""
+        is_package = qualifier in ("", package.clause, *package.imports)
+        if kind is s.Service and not is_package and declares(package, kind, qualifier):
+            resolution.diagnostics.error(
                 entry.at,
                 "WORKER_REGISTERS_OPERATION",
                 "a worker registers a whole service, not one operation",
                 f"write `nexus service {qualifier}`",
             )
             continue
-        kind, code = _ENTRIES[entry.kind]
-        found = symbols.find(
-            unit, kind, qualifier, name, entry.at, code, stand_in=False
-        )
-        if found and listed.setdefault((entry.kind, name), found) is not found:
-            diagnostics.error(
+        found = look_up(resolution, worker, kind, entry, code)
+        if found and listed.setdefault((kind, entry.name), found) is not found:
+            resolution.diagnostics.error(
                 entry.at,
                 "WORKER_DUPLICATE_TYPE_NAME",
-                f"worker `{worker.name}` already registers another {kind_of(found)} "
-                f"named `{name}`, and Temporal knows no packages",
+                f"worker `{worker.name}` already registers another {KINDS[kind]} "
+                f"named `{entry.name}`, and Temporal knows no packages",
                 "rename one of them, or move it to another worker",
             )
     return list(listed.values())
 
 
-def _check_annotations(resolution: Resolution, worker: s.Worker) -> None:
+def _check(resolution: Resolution, worker: s.Worker) -> None:
+    if not worker.entries:
+        resolution.diagnostics.warning(
+            worker.at,
+            "EMPTY_WORKER",
+            f"worker `{worker.name}` registers nothing",
+            "list its workflows, activities and services",
+        )
     if len({sdk.name for sdk in worker.sdks}) > 1:
         resolution.diagnostics.warning(
             worker.at,
