@@ -18,7 +18,7 @@ class Variable:
     """One piece of storage. Unrelated uses of a name in a routine are separate ones."""
 
     name: str
-    owner: s.Routine
+    owner: s.Routine | s.FieldDeclaration
     is_state: bool = False
     """Shared by a workflow's body and handlers; `owner` is the workflow."""
     parameter: s.Parameter | None = None
@@ -39,6 +39,13 @@ class Variable:
     """1 if it may hold what a fan-out collected; 2 for a list of those, and so on."""
     holds_problems: bool = False
     """What the fan-out collected are the failures that its passes caught."""
+    is_in_a_comprehension: bool = False
+    """A clause binds it, and nothing outside that comprehension sees it."""
+    config: s.FieldDeclaration | None = None
+    """What this state holds the worker's value of. Nothing else writes it."""
+    when: s.Expression | None = None
+    """What this condition stands for. It has no storage, so it is not in
+    `Lifecycle.state`, and its declaration stores nothing."""
 
 
 @node
@@ -75,6 +82,22 @@ class BuiltInCall(NamedTuple):
         return BUILT_INS[listed_as.get(self.name, self.name)]
 
 
+class EnumValue(NamedTuple):
+    """`value` is as it travels. One that the enum lacks has been reported."""
+
+    enum: s.EnumDeclaration
+    value: str
+
+
+class Validator(NamedTuple):
+    """The `if`s that open an update and only raise, in order."""
+
+    checks: tuple[s.If, ...]
+    once_ready: tuple[s.If, ...]
+    """Those that follow, from the first to read what the handler is held for. The
+    validator makes them only if the handler would not be held."""
+
+
 class Collected(NamedTuple):
     """A name that each pass of a fan-out binds, and the list it is afterwards."""
 
@@ -99,6 +122,18 @@ class Lifecycle:
     opening: list[s.Statement] = field(default_factory=list)
     """What runs before any handler: `state:`, and then those of the body's opening
     assignments that set state and read no variable."""
+    configs: list[Variable] = field(default_factory=list)
+    """The state that holds configs. They are fetched before the body begins."""
+    after_configs: list[s.Statement] = field(default_factory=list)
+    """What would be in `opening`, but depends on a config, and runs once they are in."""
+    held_for_configs: list[s.Handler] = field(default_factory=list)
+    """They wait until `after_configs` has run. If one must, every signal and update
+    does, so that they keep their order."""
+    conditions: list[Variable] = field(default_factory=list)
+    """Those that have a `when`, each after those that it reads."""
+    invariants: list[tuple[s.Directive, s.Expression]] = field(default_factory=list)
+    validators: dict[s.Handler, Validator] = field(default_factory=dict)
+    serial: list[s.Handler] = field(default_factory=list)
     held: dict[s.Handler, tuple[Variable, ...]] = field(default_factory=dict)
     """What a handler reads that the set-up may yet assign."""
     ends_set_up: set[s.Statement] = field(default_factory=set)
@@ -114,7 +149,11 @@ class Lifecycle:
     """The conditions that each continue-as-new hands over, if they are set."""
     maybe_lost: dict[s.Statement, list[Variable]] = field(default_factory=dict)
     """Those that it cannot, since the body may have dealt with them already."""
+    runs_finally: set[s.Statement] = field(default_factory=set)
+    """Each continue-as-new that may find a `finally` registered, and does not carry it.
+    It runs them, and waits for handlers once more, before it reads its arguments."""
     compensates: bool = False
+    """Whether a call has a `compensate` or a `finally`."""
     continues_as_new: bool = False
 
 
@@ -126,7 +165,15 @@ class Program:
     holes: list[Hole] = field(default_factory=list)
     hole_calls: dict[s.Expression, HoleCall] = field(default_factory=dict)
     built_ins: dict[s.Expression, BuiltInCall] = field(default_factory=dict)
-    """An expression in this table or the last is evaluated through it alone."""
+    constants: dict[s.Expression, s.FieldDeclaration] = field(default_factory=dict)
+    """Each `NAME` or `package.NAME` that reads a const."""
+    enum_values: dict[s.Expression, EnumValue] = field(default_factory=dict)
+    """An expression in one of these four tables is evaluated through it alone."""
+    error_names: dict[s.Statement, str] = field(default_factory=dict)
+    """`close fail(Name)` and `raise Name`. That Name is in no other table."""
+    declared_values: list[s.FieldDeclaration] = field(default_factory=list)
+    """Every const, config and field that has a value, each after the consts that it
+    reads. Those values, and the arguments of schedules, hold no hole and no effect."""
     fan_outs: dict[s.ForEach, tuple[Collected, ...]] = field(default_factory=dict)
     """Each `for` directly inside `await all`, and what is read of it afterwards."""
     own_scopes: set[s.Statement] = field(default_factory=set)

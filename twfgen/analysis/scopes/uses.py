@@ -86,6 +86,28 @@ def variables_set(program: Program, statement: s.Statement) -> set[Variable]:
     return {program.variables[name] for name in names_set(statement)}
 
 
+def changed_in_place(program: Program, statement: s.Statement) -> list[s.Expression]:
+    """The lists and maps that built-ins change, anywhere in a statement's own line."""
+    parts = subexpressions(*read_by(statement), *targets_of(statement))
+    calls = filter(None, map(program.built_ins.get, parts))
+    return [
+        call.arguments[0]
+        for call in calls
+        if call.name == "push" or call.function.changes_first
+    ]
+
+
+def written_by(program: Program, statement: s.Statement) -> list[s.Expression]:
+    """The places that a statement itself assigns or changes."""
+    return [*changed_in_place(program, statement), *targets_of(statement)]
+
+
+def variables_written(program: Program, block: s.Block) -> set[Variable]:
+    """Those that a block assigns or changes, at any depth."""
+    places = (place for e in statements(block) for place in written_by(program, e))
+    return set(filter(None, map(program.variable, places)))
+
+
 def names_read(program: Program, statement: s.Statement) -> Iterator[s.Name]:
     """Every mention of a variable that needs its value, once scopes are known."""
     parts = (each for each in targets_of(statement) if not isinstance(each, s.Name))
