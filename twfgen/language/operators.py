@@ -8,19 +8,24 @@ from typing import NamedTuple
 from twfgen.language.types import (
     ANY,
     BOOL,
+    DATE,
     DECIMAL,
     DURATION,
     FLOAT,
+    INT,
     NUMBER,
     NUMERIC,
     STRING,
     TIME,
     Type,
+    as_text,
 )
 
 ORDERINGS = ("<", "<=", ">", ">=")
 EQUALITIES = ("==", "!=")
-ARITHMETIC = ("+", "-", "*", "/", "%")
+ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**")
+DIVISIONS = ("/", "//", "%")
+_MOMENTS = ("time", "date")
 
 
 class OperandTypes(NamedTuple):
@@ -42,9 +47,10 @@ def operand_types(
 
     `is_exact` asks for a decimal result, whatever kinds of number the operands are.
     """
+    left, right = as_text(left), as_text(right)
     kinds = left.kind, right.kind
     if operator in ORDERINGS:
-        for common in (TIME, DURATION):
+        for common in (TIME, DATE, DURATION):
             if common.kind in kinds:
                 return OperandTypes(common, common, BOOL)
         if {*kinds} & {*NUMERIC}:
@@ -54,29 +60,45 @@ def operand_types(
     if operator == "+":
         if "string" in kinds:
             return OperandTypes(STRING, STRING, STRING)
-        if not {*kinds} & {*NUMERIC, "duration", "time"}:
+        if not {*kinds} & {*NUMERIC, "duration", *_MOMENTS}:
             return OperandTypes(ANY, ANY, ANY)
-        if kinds[1] == "time":
-            return OperandTypes(DURATION, TIME, TIME)
-    if operator == "-" and kinds[1] == "time":
-        return OperandTypes(TIME, TIME, DURATION)
-    if operator in "+-" and kinds[0] == "time":
-        return OperandTypes(TIME, DURATION, TIME)
-    if "duration" in kinds:
-        if operator == "*" and kinds[1] == "duration":
+        if right.kind in _MOMENTS:
+            return OperandTypes(DURATION, right, right)
+    if operator == "-" and right.kind in _MOMENTS:
+        # Beside a time, a date is its midnight in UTC.
+        common = TIME if "time" in kinds else DATE
+        return OperandTypes(common, common, DURATION)
+    if operator in ("+", "-") and left.kind in _MOMENTS:
+        return OperandTypes(left, DURATION, left)
+    if "duration" in kinds and operator != "**":
+        return _with_a_duration(operator, left, right)
+    return _of_numbers(operator, as_number(left), as_number(right), is_exact)
+
+
+def _with_a_duration(operator: str, left: Type, right: Type) -> OperandTypes:
+    match operator, right.kind:
+        case "*", "duration":
             return OperandTypes(_factor(left), DURATION, DURATION)
-        if operator == "/" and kinds[1] == "duration":
-            return OperandTypes(DURATION, DURATION, FLOAT)
-        if operator in "*/":
+        case "/" | "//", "duration":
+            return OperandTypes(DURATION, DURATION, FLOAT if operator == "/" else INT)
+        case "*" | "/", _:
             return OperandTypes(DURATION, _factor(right), DURATION)
-        return OperandTypes(DURATION, DURATION, DURATION)
-    left, right = as_number(left), as_number(right)
-    if is_exact and (left.kind, right.kind) == ("int", "int"):
+        case "//", _:
+            return OperandTypes(DURATION, INT, DURATION)
+    return OperandTypes(DURATION, DURATION, DURATION)
+
+
+def _of_numbers(operator: str, left: Type, right: Type, is_exact: bool) -> OperandTypes:
+    are_whole = left.kind == right.kind == "int"
+    if is_exact and are_whole:
         return OperandTypes(DECIMAL, right, DECIMAL)
-    if is_exact or "decimal" in kinds:
+    if is_exact or "decimal" in (left.kind, right.kind):
         # Python mixes a Decimal with an int, but not with a float.
         left, right = (t if t.kind == "int" else DECIMAL for t in (left, right))
         return OperandTypes(left, right, DECIMAL)
+    if operator == "**" and are_whole:
+        # A negative exponent gives a fraction.
+        return OperandTypes(left, right, NUMBER)
     widest = max(left, right, key=lambda shape: NUMERIC.index(shape.kind))
     return OperandTypes(left, right, FLOAT if operator == "/" else widest)
 

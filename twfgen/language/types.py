@@ -19,6 +19,8 @@ class Null(IntEnum):
     """It was read from a field or a map, which may lack it."""
     BY_DESIGN = 2
     """The design passes null for it, or tests it for null."""
+    OPTIONAL = 3
+    """A declaration says so. It leaves inference as `BY_DESIGN`."""
 
 
 class Type(NamedTuple):
@@ -73,6 +75,21 @@ PROBLEM_FIELDS = {"type": STRING, "message": STRING, "details": ANY}
 NUMERIC = ("int", "number", "float", "decimal")
 """Each of these holds those before it."""
 
+SCALARS = {
+    **{each.kind: each for each in (STRING, BOOL, INT, FLOAT, NUMBER, DECIMAL)},
+    **{each.kind: each for each in (DURATION, TIME, DATE, UUID, BYTES, ANY)},
+    "truthy": FLAG,
+    **dict.fromkeys(("int32", "int64", "uint", "uint32", "uint64", "integer"), INT),
+    **dict.fromkeys(("float32", "float64", "double"), FLOAT),
+    "str": STRING,
+    "boolean": BOOL,
+    "datetime": TIME,
+}
+"""The built-in types, by the names that a design may give them."""
+
+TEXTUAL = ("string", "enum", "uuid")
+"""The kinds that may go wherever a string is wanted."""
+
 EMPTY_IF_NULL = ("bool", "list", "map")
 """Where one of these is wanted, null is its empty value, as Go means it."""
 
@@ -92,8 +109,15 @@ def together(types: Sequence[Type]) -> Type:
     return types[0] if types else NULL
 
 
+def as_text(shape: Type) -> Type:
+    """An enum or a UUID as the string that operators and built-ins take it for."""
+    return STRING.or_null(shape.null) if shape.kind in TEXTUAL else shape
+
+
 def family(shape: Type) -> str:
-    """The kind of a type, where all numbers are one kind."""
+    """The kind of a type, where all numbers are one kind, and an enum is a string."""
+    if shape.kind == "enum":
+        return "string"
     if shape.kind in NUMERIC:
         return "number"
     return "bool" if shape.kind == "flag" else shape.kind
@@ -126,6 +150,8 @@ class TypeDef:
     """What an absent field is, as plain data: a Const's value, or a list or map of them."""
     comments: Mapping[str, Comments] = field(default_factory=dict)
     """By field, and the type's own under ""."""
+    optional: tuple[str, ...] = ()
+    """The inferred fields that the design itself tests, leaves out or sets to null."""
 
     def held_in(self, name: str) -> Type:
         """The type of what a field can hold."""
