@@ -31,6 +31,10 @@ RETRY_PROFILES: Mapping[str, RetryProfile] = {
 }
 
 
+def package_folder(source_dir: str, package: str) -> str:
+    return posixpath.normpath(f"{source_dir}/{package.replace('.', '/')}")
+
+
 class Settings(NamedTuple):
     package: str = "app"
     source_dir: str = "src"
@@ -53,7 +57,12 @@ class Settings(NamedTuple):
 
     @property
     def package_dir(self) -> str:
-        return posixpath.normpath(f"{self.source_dir}/{self.package}")
+        return package_folder(self.source_dir, self.package)
+
+    @property
+    def top_package_dir(self) -> str:
+        """The same, unless the package lies inside one of the user's."""
+        return package_folder(self.source_dir, self.package.partition(".")[0])
 
     def is_taken_over(self, path: str) -> bool:
         return any(

@@ -16,7 +16,7 @@ from twfgen.parser.expressions import duration
 from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
-from twfgen.settings import RETRY_PROFILES, RetryProfile, Settings
+from twfgen.settings import RETRY_PROFILES, RetryProfile, Settings, package_folder
 
 _Reader = Callable[[Any], Any]
 """Gives a setting's value from what the file says, or raises ValueError."""
@@ -103,6 +103,8 @@ class Config:
         try:
             values["source_dir"] = _inner_folder(values["source_dir"])
             values["package"] = package_name(package or values["package"])
+            if values["package"] != recorded.fact(lock.PACKAGE):
+                self._require_parent(values["source_dir"], values["package"])
         except ValueError as error:
             file = "--package" if package else self.folder.shown(lock.NAME)
             message = f"the package and its folder: {error}"
@@ -118,6 +120,16 @@ class Config:
             if not os.path.isdir(values["templates"]):
                 self._error("templates", f"there is no folder {values['templates']}")
         return Settings(**values)
+
+    def _require_parent(self, source_dir: str, package: str) -> None:
+        """twfgen writes neither the packages above its own nor how to ship them."""
+        parent = package.rpartition(".")[0]
+        for path in (PYPROJECT, package_folder(source_dir, parent)) if parent else ():
+            if not self.folder.exists(path):
+                raise ValueError(
+                    f"`{package}` must lie inside a package of an existing project, "
+                    f"and there is no {self.folder.shown(path)}"
+                )
 
     def _error(self, key: str, message: str, remedy: str = "") -> None:
         """Points at the first line of twfgen's table that sets the key."""
@@ -184,11 +196,12 @@ def default_package(design: str) -> str:
 
 def package_name(value: object) -> str:
     name = _text(value)
-    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name):
+    top, *inner = parts = name.split(".")
+    if not all(re.fullmatch("[A-Za-z][A-Za-z0-9_]*", part) for part in parts):
         raise ValueError(
             f"`{name}` is not a package name; try `{default_package(name)}`"
         )
-    if name in _TAKEN:
+    if top in _TAKEN or any(map(keyword.iskeyword, inner)):
         raise ValueError(
             f"`{name}` is a Python keyword or would hide a module that the project "
             f"needs; try `{default_package(name)}`"

@@ -277,7 +277,13 @@ class UpdatePlan:
             message = f"this generated file is not in {lock.NAME}, and may hold edits"
         else:
             code, message = "IN_THE_WAY", "twfgen needs this path, and a file is there"
-            remedy = f"move the file, choose another package or folder, {take_over}"
+            package = self._settings.package
+            elsewhere = (
+                f"generate beside your code with --package {package}.generated"
+                if self.is_guest and path.startswith(f"{self._settings.package_dir}/")
+                else "choose another package or folder"
+            )
+            remedy = f"move the file, {elsewhere}, {take_over}"
         at = Position(self._folder.shown(path), 1, 1)
         self._diagnostics.error(at, code, message, remedy)
         return False

@@ -1,6 +1,7 @@
 """Brings a folder up to date with generated files, and says what the user should know."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 
@@ -100,6 +101,16 @@ def _for_tests_and_reviews(folder: Folder, plan: UpdatePlan) -> Iterator[str]:
         yield "\n  ".join([heading, *lines])
 
 
+def _conftest_lines(text: str, module: str) -> Iterator[str]:
+    """A name that the user's conftest.py has already is imported under another."""
+    names = ["live", "pytest_addoption", "temporal"]
+    taken = [e for e in names if re.search(rf"(?m)(def |import |as |^){e}\b", text)]
+    imported = (f"{e} as twf_{e}" if e in taken else e for e in names)
+    yield f"from {module} import {', '.join(imported)}"
+    if "pytest_addoption" in taken:
+        yield "and call twf_pytest_addoption(parser) in your own pytest_addoption"
+
+
 def _what_to_add(config: Config, settings: Settings) -> Iterator[str]:
     folder, text = config.folder, config.folder.text(PYPROJECT).lower()
     missing = [name + at for name, at in DEPENDENCIES.items() if name not in text]
@@ -113,10 +124,9 @@ def _what_to_add(config: Config, settings: Settings) -> Iterator[str]:
     conftest = f"{settings.tests_dir}/conftest.py"
     if folder.exists(conftest) and "generated.conftest" not in folder.text(conftest):
         dot = "." * folder.exists(f"{settings.tests_dir}/__init__.py")
-        yield (
-            f"For `pytest --record` and `--server`, add to {folder.shown(conftest)}:\n"
-            f"  from {dot}generated.conftest import pytest_addoption, temporal"
-        )
+        lines = _conftest_lines(folder.text(conftest), f"{dot}generated.conftest")
+        heading = "For the fixtures, `pytest --record` and `--server`, add to"
+        yield "\n  ".join([f"{heading} {folder.shown(conftest)}:", *lines])
     if not config.values.get("designs"):
         table = twfgen_table(settings).replace("\n", "\n  ")
         yield f"To use a bare `twfgen scaffold`, add to {config.file}:\n  {table}"

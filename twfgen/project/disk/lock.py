@@ -10,12 +10,12 @@ given. A generated file's ends with its fingerprint.
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from twfgen.project.disk.conflicts import disputed_lines
 from twfgen.project.disk.errors import ProjectError
+from twfgen.settings import package_folder
 
 NAME = "twfgen.lock"
 FORMAT = 2
@@ -118,7 +118,9 @@ class Lock:
         return (path for path in self._entries if not path.startswith("("))
 
     def follow_package(self, package_dir: str, exists: Callable[[str], bool]) -> None:
-        old = posixpath.normpath(f"{self.fact(SOURCE_DIR)}/{self.fact(PACKAGE)}") + "/"
+        old = (
+            package_folder(self.fact(SOURCE_DIR) or "", self.fact(PACKAGE) or "") + "/"
+        )
         if old != f"{package_dir}/" and not exists(old):
             for path in [path for path in self.paths() if path.startswith(old)]:
                 new = f"{package_dir}/{path.removeprefix(old)}"

@@ -29,7 +29,7 @@ def section(module: str, package: str) -> int:
     top = module.partition(".")[0]
     if top in sys.stdlib_module_names:
         return 0 if top == "__future__" else 1
-    return {package: 3, "": 4}.get(top, 2)
+    return {package.partition(".")[0]: 3, "": 4}.get(top, 2)
 
 
 def update_imports(

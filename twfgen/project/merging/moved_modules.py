@@ -23,7 +23,7 @@ def support_named(text: str, package: str) -> list[str]:
 
     It goes by the text, so that a file that does not parse today keeps its support.
     """
-    names = re.findall(rf"{package}\._(\w+)", text)
+    names = re.findall(rf"{re.escape(package)}\._(\w+)", text)
     for dotted, listed in _IN_SUPPORT.findall(text):
         names += re.findall(r"\w+", dotted or listed)
     return [f"{package}.{located(f'_{name}')}" for name in names]
@@ -101,7 +101,7 @@ def _moved_imports(
         return
     for statement in statements:
         for each in imports_in(statement):
-            is_ours = each.module.partition(".")[0] in (package, "")
+            is_ours = f"{each.module}.".startswith((f"{package}.", "."))
             if is_ours and (_has_moved(each.module) or _has_moved(each.name)):
                 yield statement, each
 

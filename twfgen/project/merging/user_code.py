@@ -159,7 +159,7 @@ class UserCode:
         sought = {name.encode() for name in names}
         return mentions(
             self.parsed(path).tree
-            for path in self.modules + self.tests
+            for path in self._modules_under(self.settings.top_package_dir) + self.tests
             if path not in paths
             and not sought.isdisjoint(re.findall(rb"\w+", self.content(path) or b""))
         )

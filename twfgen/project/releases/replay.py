@@ -21,7 +21,7 @@ def replay_faults(
     """What the project's own replay test says, or nothing if it passes."""
     test = f"{settings.tests_dir}/generated/test_histories.py"
     with TemporaryDirectory() as copy:
-        for each in (settings.package_dir, settings.tests_dir):
+        for each in (settings.top_package_dir, settings.tests_dir):
             ignored = shutil.ignore_patterns("__pycache__")
             shutil.copytree(
                 Path(folder.root, each),

@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import ModuleType
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 from temporalio.client import Client
 from temporalio.common import VersioningBehavior, WorkerDeploymentVersion
+from temporalio.converter import DefaultPayloadConverter
 from temporalio.worker import Worker, WorkerConfig, WorkerDeploymentConfig
 
 from .activity_names import activity_name
@@ -50,6 +51,16 @@ def _nearest(candidates: list[Function], declared: Function) -> list[Function]:
         if found := [c for c in candidates if f"{c.__module__}.".startswith(inside)]:
             return found
     return candidates
+
+
+def _equip(config: dict[str, Any], declarations: Mapping[str, Function]) -> None:
+    """Adds to a worker's keywords what its activities need."""
+    if not all(map(is_async, config["activities"])):
+        slots = config.get("max_concurrent_activities") or _DEFAULT_ACTIVITY_SLOTS
+        config.setdefault("activity_executor", ThreadPoolExecutor(slots))
+    if declarations:
+        fitting = FittingPayloads(declarations)
+        config["interceptors"] = [fitting, *config.get("interceptors", ())]
 
 
 @dataclass(frozen=True)
@@ -176,10 +187,42 @@ class Deployment:
             config["nexus_service_handlers"] = [handler() for handler in self.services]
         if "activities" not in config:
             config["activities"] = [*self.find_activities(implementations).values()]
-        if not all(map(is_async, config["activities"])):
-            slots = config.get("max_concurrent_activities") or _DEFAULT_ACTIVITY_SLOTS
-            config.setdefault("activity_executor", ThreadPoolExecutor(slots))
-        if self.activities:
-            fitting = FittingPayloads(self.declarations)
-            config["interceptors"] = [fitting, *config.get("interceptors", ())]
+        _equip(config, self.declarations)
         return Worker(connection, **config)
+
+    def added_to(
+        self,
+        existing: WorkerConfig,
+        implementations: Iterable[object] = (),
+        *,
+        params: Mapping[str, str] | None = None,
+    ) -> WorkerConfig:
+        """The keywords of a `Worker` of your own, with this worker's code added.
+
+        Its options stay. So do its activities, even where the design has one's name.
+        """
+        self.check_helpers()
+        redact_logs()
+        config: dict[str, Any] = {**existing}
+        if (queue := fill(self.task_queue, params or {})) != config["task_queue"]:
+            raise CannotStart(
+                f"The design sends worker {self.name}'s tasks to queue {queue}, but this "
+                f"Worker polls {config['task_queue']}. Give the design that task_queue."
+            )
+        converter = config["client"].data_converter
+        if converter.payload_converter_class is DefaultPayloadConverter:
+            raise CannotStart(
+                "The SDK's default converter cannot carry the design's values. Connect "
+                f"with data_converter={PACKAGE}.workers.DATA_CONVERTER."
+            )
+        own = {activity_name(each): each for each in config.get("activities", ())}
+        new = [f for name, f in activities_in([*implementations]) if name not in own]
+        found = self.find_activities([*new, *own.values()])
+        for key, added in {
+            "workflows": self.workflows,
+            "activities": [each for name, each in found.items() if name not in own],
+            "nexus_service_handlers": [handler() for handler in self.services],
+        }.items():
+            config[key] = [*config.get(key, ()), *added]
+        _equip(config, {n: d for n, d in self.declarations.items() if n not in own})
+        return cast(WorkerConfig, config)
