@@ -4,6 +4,7 @@ import dataclasses
 import ipaddress
 import logging
 import os
+import re
 from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
@@ -31,6 +32,19 @@ EXPORTERS = {
     "console": "opentelemetry.sdk.trace.export:ConsoleSpanExporter",
 }
 _SHORTEST_SECRET = 8
+_NO_CA = (
+    "Set TEMPORAL_TLS_SERVER_CA_CERT_PATH to the PEM file of the authority that "
+    "signed it."
+)
+_CERTIFICATE_FAULTS = {
+    "NotValidForName": "It is for another name: connect by that name, or set "
+    "TEMPORAL_TLS_SERVER_NAME to it.",
+    "Expired": "It has expired: renew it, or correct this machine's clock.",
+    "NotValidYet": "It is not valid yet: check this machine's clock.",
+    "CaUsedAsEndEntity": "It is an authority's own: give the server one that the "
+    "authority has signed, and name the authority's in "
+    "TEMPORAL_TLS_SERVER_CA_CERT_PATH.",
+}
 
 
 class ClientHooks(Protocol):
@@ -119,6 +133,14 @@ def _tracing(exporter: str) -> Interceptor:
     return interceptor
 
 
+def _remedy(cause: str) -> str:
+    """The SDK gives only the text of its TLS library's error."""
+    if not re.search("InvalidCertificate|invalid peer certificate", cause):
+        return "Set TEMPORAL_ADDRESS, or run `make dev` for a local server."
+    known = (text for sign, text in _CERTIFICATE_FAULTS.items() if sign in cause)
+    return f"The server's TLS certificate could not be verified. {next(known, _NO_CA)}"
+
+
 async def open_client(
     app: ClientHooks,
     converter: DataConverter,
@@ -143,7 +165,7 @@ async def open_client(
             cause = cause.replace(secret, "[secret]")
         raise CannotStart(
             f"No connection to Temporal at {config['target_host']}: {cause}\n"
-            "Set TEMPORAL_ADDRESS, or run `make dev` for a local server."
+            + _remedy(cause)
         ) from None
 
 

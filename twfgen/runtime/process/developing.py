@@ -9,18 +9,23 @@ import socket
 import subprocess
 import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
+from datetime import timedelta
 
 from temporalio.api.nexus.v1 import EndpointSpec, EndpointTarget
 from temporalio.api.operatorservice.v1 import CreateNexusEndpointRequest
 from temporalio.client import Client
 
+from .connecting import LOCAL_ADDRESS
 from .deploying import Endpoint, fill
 from .implementations import CannotStart
 from .samples import sample_arguments
-from .serving import Launch, Project, Starter, serve, stop_on_signals
+from .serving import Launch, Project, Starter, serve
+from .stopping import Stop
 
 HOST = "127.0.0.1"
 _SERVER_START_SECONDS = 30
+# The server has to stop too, after the workers.
+_TIME_TO_STOP = timedelta(seconds=10)
 
 
 def _endpoints(project: Project, launch: Launch) -> Iterator[Endpoint]:
@@ -67,7 +72,10 @@ def start_command(project: Project, starter: Starter, launch: Launch) -> str:
 
 
 def _announce(project: Project, launch: Launch, ui_port: int) -> None:
-    print(f"\nTemporal is at {launch.server['target_host']}.")
+    address = launch.server["target_host"]
+    print(f"\nTemporal is at {address}.")
+    if address != LOCAL_ADDRESS:
+        print(f"Clients need TEMPORAL_ADDRESS={address}")
     print(f"Its web UI is at http://{HOST}:{ui_port}")
     print("Unfilled stubs answer with sample values. Start a workflow:\n")
     for starter in project.starters:
@@ -80,13 +88,14 @@ def _announce(project: Project, launch: Launch, ui_port: int) -> None:
     print("Ctrl-C stops everything.", flush=True)
 
 
-def _require_free(port: int, flag: str) -> None:
+def _require_free(port: int, flag: str, variable: str) -> None:
     try:
         socket.create_server((HOST, port)).close()
     except (OSError, OverflowError) as error:
         raise CannotStart(
-            f"Port {port} cannot be used ({error}). Choose another with {flag}, or "
-            "use a server that is already running with `worker --dev`."
+            f"Port {port} cannot be used ({error}). Choose another with {flag} "
+            f"(`make dev {variable}=...`), or use a server that is already running "
+            "with `worker --dev`."
         ) from None
 
 
@@ -104,7 +113,7 @@ async def _first_connection(
 
 @contextlib.asynccontextmanager
 async def _local_server(
-    port: int, ui_port: int, namespaces: Sequence[str]
+    port: int, ui_port: int, namespaces: Sequence[str], stop: Stop
 ) -> AsyncIterator[Client]:
     program = shutil.which("temporal")
     if program is None:
@@ -112,8 +121,10 @@ async def _local_server(
             "The `temporal` command is not on PATH. "
             "Install it: https://docs.temporal.io/cli#install"
         )
-    _require_free(port, "--port")
-    _require_free(ui_port, "--ui-port")
+    if port == ui_port:
+        raise CannotStart(f"The server and its web UI cannot both have port {port}.")
+    _require_free(port, "--port", "PORT")
+    _require_free(ui_port, "--ui-port", "UI_PORT")
     command = [program, "server", "start-dev", "--ip", HOST, "--log-level", "error"]
     command += ["--port", str(port), "--ui-port", str(ui_port)]
     command += [f"--namespace={namespace}" for namespace in namespaces]
@@ -122,6 +133,7 @@ async def _local_server(
         server = subprocess.Popen(
             command, stdout=log, stderr=log, start_new_session=True
         )
+        stop.last_act = server.terminate
         try:
             client = await _first_connection(server, f"{HOST}:{port}")
             if client is None:
@@ -136,11 +148,12 @@ async def _local_server(
 
 async def develop(project: Project, launch: Launch, port: int, ui_port: int) -> None:
     """Runs a local server and every worker until a signal stops them."""
-    stop = stop_on_signals()
+    stop = Stop(_TIME_TO_STOP)
     if hasattr(signal, "SIGHUP"):
-        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, stop.set)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, stop.begin)
+    stop.on_signals()
     namespaces = [launch.namespace(name) for name in project.namespaces]
-    async with _local_server(port, ui_port, namespaces) as client:
+    async with _local_server(port, ui_port, namespaces, stop) as client:
         for endpoint in _endpoints(project, launch):
             worker = EndpointTarget.Worker(
                 namespace=endpoint.namespace, task_queue=endpoint.task_queue

@@ -3,8 +3,7 @@
 import asyncio
 import contextlib
 import logging
-import signal
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -23,10 +22,13 @@ from .implementations import CannotStart, Function, is_async
 from .readiness import is_unfilled, unfilled_stubs, wrong_signatures
 from .samples import sample_of
 from .starting import Start
+from .stopping import Stop
 from .validators import Validating, Validator
 
 # Under the 30 seconds after which Kubernetes and ECS kill a process.
 _DRAIN = timedelta(seconds=25)
+# For cancelled activities to clean up and report, and for app.py to close things.
+_AFTER_DRAIN = timedelta(seconds=3)
 _PLAIN_HOOKS = (
     "worker_options",
     "update_validators",
@@ -66,6 +68,19 @@ class Project:
     namespaces: Sequence[str]
     endpoints: Sequence[Endpoint]
     starters: Sequence[Starter]
+
+    def local_workers(
+        self, address: str, params: Mapping[str, str], namespaces: Mapping[str, str]
+    ) -> contextlib.AbstractAsyncContextManager[list[Worker]]:
+        """For tests: all the workers, as the worker process would build them."""
+        launch = Launch(
+            server={"target_host": address},
+            params=params,
+            namespaces=namespaces,
+            allow_unfilled=True,
+        )
+        plans = _plan(self.app, list(self.deployments.values()), launch)
+        return _workers(self, plans, launch)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -214,25 +229,33 @@ async def _gather_activities(
         raise CannotStart("\n".join(["The code is not ready.", *dict.fromkeys(wrong)]))
 
 
-def stop_on_signals() -> asyncio.Event:
-    """The first signal sets the event; a second ends the process at once."""
-    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+@contextlib.asynccontextmanager
+async def _workers(
+    project: Project, plans: Sequence[_Plan], launch: Launch
+) -> AsyncIterator[list[Worker]]:
+    """Everything that can be checked without a server is, before connecting."""
+    async with contextlib.AsyncExitStack() as stack:
+        await _gather_activities(project.app, plans, launch, stack)
+        runtime = worker_runtime(launch.metrics)
+        workers = []
+        for plan in plans:
+            # One connection takes only one worker for a queue, so each has its own.
+            server = launch.server.copy()
+            server["namespace"] = plan.namespace
+            client = await open_client(
+                project.app, project.converter, server, runtime, launch.tracing
+            )
+            workers.append(plan.deployment.worker(client, **plan.options))
+        yield workers
 
-    def on_signal(number: int, _frame: object) -> None:
-        signal.signal(number, signal.SIG_DFL)
-        loop.call_soon_threadsafe(stop.set)
 
-    signal.signal(signal.SIGTERM, on_signal)
-    signal.signal(signal.SIGINT, on_signal)
-    return stop
-
-
-async def _run_until(stop: asyncio.Event, workers: Sequence[Worker]) -> None:
+async def _run_until(stop: Stop, workers: Sequence[Worker]) -> None:
     """If one worker fails, the others drain too, and the process fails."""
     runs = [asyncio.create_task(worker.run()) for worker in workers]
-    stopping = asyncio.create_task(stop.wait())
+    stopping = asyncio.create_task(stop.requested.wait())
     await asyncio.wait([stopping, *runs], return_when=asyncio.FIRST_COMPLETED)
     stopping.cancel()
+    stop.begin()
     _log.info("Draining: no new tasks are taken")
     draining = [asyncio.create_task(worker.shutdown()) for worker in workers]
     failures = await asyncio.gather(*runs, return_exceptions=True)
@@ -254,25 +277,20 @@ async def serve(
     project: Project,
     deployments: Sequence[Deployment],
     launch: Launch,
-    stop: asyncio.Event | None = None,
+    stop: Stop | None = None,
     on_ready: Callable[[], None] = lambda: None,
 ) -> None:
-    """Everything that can be checked without a server is, before connecting."""
+    """A caller that gives `stop` has made it listen for signals."""
     plans = _plan(project.app, deployments, launch)
     _check_versions(plans, launch)
-    async with contextlib.AsyncExitStack() as stack:
-        await _gather_activities(project.app, plans, launch, stack)
-        runtime = worker_runtime(launch.metrics)
-        workers = []
-        for plan in plans:
-            # One connection takes only one worker for a queue, so each has its own.
-            server = launch.server.copy()
-            server["namespace"] = plan.namespace
-            client = await open_client(
-                project.app, project.converter, server, runtime, launch.tracing
-            )
-            workers.append(plan.deployment.worker(client, **plan.options))
-        stop = stop or stop_on_signals()
+    is_listening, stop = stop is not None, stop or Stop(_AFTER_DRAIN)
+    drains = (plan.options["graceful_shutdown_timeout"] for plan in plans)
+    stop.allowed += max(drains, default=timedelta(0))
+    for plan in plans:
+        plan.options["interceptors"] = [stop, *plan.options.get("interceptors", ())]
+    async with _workers(project, plans, launch) as workers:
+        if not is_listening:
+            stop.on_signals()
         for plan in plans:
             _log.info(
                 "Worker %s polls queue %s in namespace %s at %s",

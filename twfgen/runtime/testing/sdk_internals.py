@@ -4,6 +4,8 @@ A scenario reads and answers a workflow's commands, for which there is no public
 The code under `src` uses none of this.
 """
 
+from typing import Any
+
 from temporalio import __version__
 
 _CHANGED = (
@@ -29,9 +31,17 @@ __all__ = [
     "WorkflowActivationCompletion",
     "WorkflowActivationJob",
     "WorkflowCommand",
+    "activity_wire_name",
     "commands",
     "wire_name",
 ]
+
+
+def activity_wire_name(activity: Any) -> str:
+    try:
+        return str(activity.__temporal_activity_definition.name)
+    except AttributeError:
+        raise TypeError(f"{activity!r} is no activity, or {_CHANGED}") from None
 
 
 def wire_name(workflow: type) -> str:

@@ -45,7 +45,7 @@ class NoServer(Exception):
     pass
 
 
-async def _start_server(kind: str, namespaces: list[str]) -> WorkflowEnvironment:
+async def start_server(kind: str, namespaces: list[str]) -> WorkflowEnvironment:
     # The SDK's core would warn of each call that a scenario leaves unanswered.
     runtime = Runtime(telemetry=TelemetryConfig(logging=LoggingConfig("ERROR")))
     try:
@@ -81,7 +81,7 @@ class Session:
         self._workers: dict[tuple[str, str], Worker] = {}
         self._polling: list[asyncio.Task[None]] = []
         self._namespaces = sorted({spelled(host.namespace) for host in project.hosts})
-        self._server = self.run(_start_server(server, self._namespaces))
+        self._server = self.run(start_server(server, self._namespaces))
 
     def run(self, step: Coroutine[Any, Any, T]) -> T:
         """Workers make progress only while this runs."""
