@@ -135,16 +135,17 @@ class ImportGraph:
 
     def target(self, module: str, statement: Import, alias: ast.alias) -> Member | None:
         """What an import binds, or None if that lies outside the package."""
-        parts = alias.name.split(".")
+        top, parts = self._package.split("."), alias.name.split(".")
         if isinstance(statement, ast.ImportFrom):
-            here = [self._package, *module.split(".")]
+            here = [*top, *module.split(".")]
             start = here[: -statement.level] if statement.level else []
             parts = [*start, *filter(None, (statement.module or "").split(".")), *parts]
         elif not alias.asname:
             return None
-        if parts[0] != self._package or len(parts) < 2:
+        inside = parts[len(top) :]
+        if parts[: len(top)] != top or not inside:
             return None
-        whole, parent = ".".join(parts[1:]), ".".join(parts[1:-1])
+        whole, parent = ".".join(inside), ".".join(inside[:-1])
         is_member = isinstance(statement, ast.ImportFrom) and self._knows(parent)
         if is_member or not self._knows(whole):
             return Member(parent, parts[-1])
