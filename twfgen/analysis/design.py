@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import field
 from datetime import timedelta
 
+from twfgen.diagnostics import Position
 from twfgen.language.endpoints import EndpointDef
 from twfgen.node import node
 from twfgen.parser import syntax as s
@@ -28,6 +29,7 @@ class Package:
     `workflows` includes those that back sync operations. `externals` are stand-ins for
     what this package calls in packages that were not loaded: routines with no body, no
     results, and an untyped parameter per argument (named after it where possible).
+    What is marked `external` is among them too, with its signature and no statements.
     """
 
     name: str
@@ -43,6 +45,13 @@ class Package:
     activities: list[s.Activity] = field(default_factory=list)
     services: list[s.Service] = field(default_factory=list)
     externals: list[Hosted] = field(default_factory=list)
+    constants: dict[str, s.FieldDeclaration] = field(default_factory=dict)
+
+    def qualified_by(self, qualifier: str) -> Package | None:
+        """The loaded package that `qualifier.Name` looks in."""
+        own = self if qualifier == self.clause else None
+        found = self.imports.get(qualifier, own)
+        return found if isinstance(found, Package) else None
 
 
 @node
@@ -54,6 +63,25 @@ class CallSite:
     arguments: Arguments
     options: Options
     compensation: s.Call | None = None
+    """From `compensate` or from `finally`."""
+    is_finally: bool = False
+    """Set on the compensation's own site."""
+    is_local: bool = False
+    """Whether the call or its activity is marked `local`."""
+
+
+@node
+class ScheduleSite:
+    """Its arguments are literals: Constants, and lists, maps and records of them."""
+
+    at: Position
+    name: str
+    cron: str
+    workflow: s.Workflow
+    arguments: Arguments
+    zone: str | None = None
+    overlap: str | None = None
+    """A member of the SDK's `ScheduleOverlapPolicy`."""
 
 
 @node
@@ -111,6 +139,14 @@ class Design:
     packages: list[Package] = field(default_factory=list)
     deployments: list[Deployment] = field(default_factory=list)
     endpoints: list[EndpointDef] = field(default_factory=list)
+    schedules: list[ScheduleSite] = field(default_factory=list)
+
+    types: dict[str, s.TypeDeclaration] = field(default_factory=dict)
+    """The declared types of every package. No alias among them leads back to itself."""
+    constants: list[s.FieldDeclaration] = field(default_factory=list)
+    """Those of every package, each after those that it reads."""
+    configs: dict[str, s.FieldDeclaration] = field(default_factory=dict)
+    marked_external: set[s.Workflow | s.Activity] = field(default_factory=set)
 
     package_of: dict[s.Definition, Package] = field(default_factory=dict)
     """For every definition, handlers and stand-ins included."""
@@ -133,8 +169,8 @@ class Design:
     continuations: dict[s.Close, Arguments] = field(default_factory=dict)
     """For each `close continue_as_new`."""
     awaited: dict[s.Name, s.Promise] = field(default_factory=dict)
-    """The binding that an awaited or signalled promise refers to. An awaited Name that
-    is not here is a condition."""
+    """The binding that an awaited, signalled or cancelled promise refers to. An awaited
+    Name that is not here is a condition."""
 
     @property
     def workflows(self) -> list[s.Workflow]:
@@ -147,6 +183,34 @@ class Design:
     @property
     def services(self) -> list[s.Service]:
         return [service for each in self.packages for service in each.services]
+
+    def value_named(
+        self, package: Package, expression: s.Expression
+    ) -> s.FieldDeclaration | None:
+        """The const or config that `NAME` or `pkg.NAME` is, if no variable hides it."""
+        match expression:
+            case s.Name(name=name):
+                return package.constants.get(name) or self.configs.get(name)
+            case s.Field(base=s.Name(name=qualifier), name=name):
+                if home := package.qualified_by(qualifier):
+                    config = self.configs.get(name)
+                    is_there = config and self.package_of[config] is home
+                    return home.constants.get(name) or (config if is_there else None)
+        return None
+
+    def enum_named(
+        self, package: Package, expression: s.Expression
+    ) -> s.EnumDeclaration | None:
+        """The enum that `Status` or `pkg.Status` is, if no variable hides it."""
+        found = None
+        match expression:
+            case s.Name(name=name):
+                found = self.types.get(name)
+            case s.Field(base=s.Name(name=qualifier), name=name):
+                found = (
+                    self.types.get(name) if package.qualified_by(qualifier) else None
+                )
+        return found if isinstance(found, s.EnumDeclaration) else None
 
     def source(self, target: s.Target | s.AwaitAll) -> s.Target | s.AwaitAll:
         """What a wait is for: of a promise, whatever it started."""

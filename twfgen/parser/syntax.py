@@ -6,6 +6,7 @@ the fields that have no default; the lines under it fill in the rest.
 
 from __future__ import annotations
 
+import re
 from dataclasses import KW_ONLY, field
 from datetime import timedelta
 from decimal import Decimal
@@ -193,6 +194,11 @@ class Directive(Syntax):
     value: Call | Caught | Schedule | Expression | None
     text: str = ""
     """The value as it is written."""
+
+
+def directive(owner: Statement | Definition, kind: str) -> Directive | None:
+    """The first of that kind above a line."""
+    return next((each for each in owner.directives if each.kind == kind), None)
 
 
 # Things to wait for
@@ -502,7 +508,8 @@ class FieldDeclaration(_Definition):
     kind: Literal["field", "const", "config"]
     type: TypeName | None
     value: Expression | None
-    """The value of a `const`, and else the default."""
+    """The value of a `const`, and else the default. Analysis makes a default a literal:
+    a Constant, or a list, map or record of literals."""
 
 
 class RecordDeclaration(_Definition):
@@ -512,13 +519,21 @@ class RecordDeclaration(_Definition):
 class EnumDeclaration(_Definition):
     values: tuple[str, ...] = ()
 
+    def value_of(self, member: str) -> str | None:
+        """What `Status.member` is. `on_hold` stands for "on-hold"."""
+        if member in self.values:
+            return member
+        alike = [each for each in self.values if re.sub(r"\W", "_", each) == member]
+        return alike[0] if len(alike) == 1 else None
+
 
 class AliasDeclaration(_Definition):
     type: TypeName
 
 
 Routine = Workflow | Activity | Handler | Operation
-Declaration = RecordDeclaration | EnumDeclaration | AliasDeclaration | FieldDeclaration
+TypeDeclaration = RecordDeclaration | EnumDeclaration | AliasDeclaration
+Declaration = TypeDeclaration | FieldDeclaration
 Definition = Routine | Service | Worker | Namespace | Declaration
 
 
