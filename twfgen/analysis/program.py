@@ -171,9 +171,8 @@ class Program:
     """An expression in one of these four tables is evaluated through it alone."""
     error_names: dict[s.Statement, str] = field(default_factory=dict)
     """`close fail(Name)` and `raise Name`. That Name is in no other table."""
-    declared_values: list[s.FieldDeclaration] = field(default_factory=list)
-    """Every const, config and field that has a value, each after the consts that it
-    reads. Those values, and the arguments of schedules, hold no hole and no effect."""
+    tested: set[s.Expression] = field(default_factory=set)
+    """Reads that cannot be null, by a test or an assignment above them."""
     fan_outs: dict[s.ForEach, tuple[Collected, ...]] = field(default_factory=dict)
     """Each `for` directly inside `await all`, and what is read of it afterwards."""
     own_scopes: set[s.Statement] = field(default_factory=set)
@@ -187,9 +186,9 @@ class Program:
     computable: set[s.Activity] = field(default_factory=set)
     lifecycles: dict[s.Workflow, Lifecycle] = field(default_factory=dict)
 
-    types: dict[s.Expression | s.Parameter | Variable | Hole, Type] = field(
-        default_factory=dict
-    )
+    types: dict[
+        s.Expression | s.Parameter | s.FieldDeclaration | Variable | Hole, Type
+    ] = field(default_factory=dict)
     results: dict[s.Routine, Type] = field(default_factory=dict)
     """For every routine. Several results are a tuple; none is `NULL`."""
     computed_with: set[s.Routine] = field(default_factory=set)
@@ -197,6 +196,7 @@ class Program:
     inputs: dict[s.Operation, Type] = field(default_factory=dict)
     """A Nexus operation's one input: `NULL`, its parameter, or a record of them all."""
     named: TypeTable = field(default_factory=TypeTable)
+    search_attributes: dict[str, Type] = field(default_factory=dict)
 
     def variable(self, place: s.Expression) -> Variable | None:
         """The variable that a name, a field or an item belongs to."""
