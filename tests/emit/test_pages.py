@@ -147,3 +147,22 @@ def test_a_huge_workflow_stays_within_what_mermaid_draws(tmp_path):
     chart = diagram(page(Deployed(tmp_path, "p", design), "long.md"))
     assert chart.count("-->") < 500 and len(chart) < 50_000
     assert "onwards" in chart
+
+
+def test_switches_of_many_cases_stay_within_what_mermaid_draws(tmp_path):
+    cases = "".join(f"        case {i}:\n            pass\n" for i in range(300))
+    design = "workflow Wide(n: int):\n" + f"    switch (n):\n{cases}" * 2
+    chart = diagram(page(Deployed(tmp_path, "p", design), "wide.md"))
+    assert 100 < chart.count("-->") < 500
+
+
+def test_workers_that_do_not_fit_the_topology_are_counted(tmp_path):
+    workers = "".join(f"worker w{i}:\n    workflow Nap\n" for i in range(160))
+    places = "".join(
+        f'    worker w{i}\n        options:\n            task_queue: "q{i}"\n'
+        for i in range(160)
+    )
+    design = f"workflow Nap():\n    await timer(1s)\n{workers}namespace n:\n{places}"
+    chart = diagram(page(Deployed(tmp_path, "p", design), "topology.md"))
+    assert chart.count(":::activity") == 150
+    assert "and 10 more" in chart

@@ -241,10 +241,10 @@ def test_deeply_nested_fan_outs_stay_small(explored):
 
 
 def test_folding_keeps_lines_that_do_not_step_evenly():
-    lines = [f"f({folding.number(n * n)})" for n in range(10)]
-    assert folding.folded(lines, "n") == [f"f({n * n})" for n in range(10)]
-    lines = [f"f({folding.number(9 - 3 * n)})" for n in range(10)]
-    assert folding.folded(lines, "n") == ["for n in range(10):", "    f(9 - 3 * n)"]
+    lines = [("f(", n * n, ")") for n in range(10)]
+    assert folding.folded(lines, "n") == lines
+    loop = folding.folded([("f(", 9 - 3 * n, ")") for n in range(10)], "n")
+    assert [*map("".join, loop)] == ["for n in range(10):", "    f(9 - 3 * n)"]
 
 
 def test_an_untyped_input_is_read_by_key_and_then_looped_over(explored):

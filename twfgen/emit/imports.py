@@ -2,12 +2,14 @@
 
 import re
 import sys
-from collections.abc import Iterable
 from typing import NamedTuple
 
 
 class ImportSource(NamedTuple):
-    """`from module import name`, or the module itself if there is no name."""
+    """`from module import name`, or the module itself if there is no name.
+
+    A module of the runtime starts with a dot, since each project has its own copy.
+    """
 
     module: str
     name: str | None = None
@@ -22,51 +24,66 @@ def exported_by(modules: dict[str, str]) -> dict[str, ImportSource]:
     }
 
 
-LIBRARIES = {
-    "asyncio": ImportSource("asyncio"),
-    "nexusrpc": ImportSource("nexusrpc"),
-    **exported_by(
-        {
-            "copy": "deepcopy",
-            "datetime": "UTC datetime timedelta",
-            "decimal": "Decimal",
-            "random": "random",
-            "typing": "Any TypeAlias Unpack",
-            "uuid": "uuid4",
-            "nexusrpc.handler": "StartOperationContext service_handler sync_operation",
-            "pydantic": "AwareDatetime",
-            "temporalio": "activity nexus workflow",
-            "temporalio.common": "Priority RetryPolicy WorkflowIDConflictPolicy "
-            "WorkflowIDReusePolicy",
-            "temporalio.exceptions": "ApplicationError FailureError",
-            "temporalio.worker": "PollerBehaviorSimpleMaximum",
-        }
-    ),
+_LIBRARIES = {
+    "copy": "deepcopy",
+    "datetime": "UTC datetime timedelta",
+    "decimal": "Decimal",
+    "random": "random",
+    "typing": "Any TypeAlias Unpack",
+    "uuid": "uuid4",
+    "nexusrpc.handler": "StartOperationContext service_handler sync_operation",
+    "pydantic": "AwareDatetime",
+    "temporalio": "activity nexus workflow",
+    "temporalio.common": "Priority RetryPolicy WorkflowIDConflictPolicy "
+    "WorkflowIDReusePolicy",
+    "temporalio.exceptions": "ApplicationError FailureError",
+    "temporalio.worker": "PollerBehaviorSimpleMaximum",
 }
-
-RUNTIME = {
-    "_arrivals": "Arrivals",
-    "_calling": "ActivityOptions ChildOptions ChildRun NexusOptions SignalTarget "
+_RUNTIME = {
+    ".arrivals": "Arrivals",
+    ".calling": "ActivityOptions ChildOptions ChildRun NexusOptions SignalTarget "
     "detach_operation parent_workflow run_activity run_child run_operation "
     "signal_workflow start_child workflow_with_id",
-    "_continuing": "Backlog",
-    "_detaching": "detach_child",
-    "_dynamic": "compare contains entries_of equal items_of length_of part_of plus set_part",
-    "_ending": "RunEnding",
-    "_failures": "CaughtFailure as_failure caught unfilled",
-    "_next_run": "continue_as_new leave_set was_left_set",
-    "_messages": "BadPayload checked checked_signal",
-    "_operations": "ClientOptions OperationRequest operation_failure",
-    "_records": "Base64Bytes LateField Nanoseconds Record Truthy late_field wire",
-    "_saga": "Compensation Compensations",
-    "_set_up": "SetUpPhase",
-    "_patches": "deprecated_patch",
-    "_values": "any_result as_decimal as_number as_text convert item_at list_in map_in "
+    ".continuing": "Backlog",
+    ".detaching": "detach_child",
+    ".dynamic": "compare contains entries_of equal items_of length_of part_of plus set_part",
+    ".ending": "RunEnding",
+    ".failures": "CaughtFailure as_failure caught unfilled",
+    ".next_run": "continue_as_new leave_set was_left_set",
+    ".messages": "BadPayload checked checked_signal",
+    ".operations": "ClientOptions OperationRequest operation_failure",
+    ".records": "Base64Bytes LateField Nanoseconds Record Truthy late_field wire",
+    ".saga": "Compensation Compensations",
+    ".set_up": "SetUpPhase",
+    ".patches": "deprecated_patch",
+    ".values": "any_result as_decimal as_number as_text convert item_at list_in map_in "
     "need nonempty nonzero position_in",
-    "_waiting": "Pending block_case call_case condition_case durable_sleep fan_out "
+    ".waiting": "Pending block_case call_case condition_case durable_sleep fan_out "
     "first_of in_background timer_case until",
-    "_work": "handlers_finished waited_for",
+    ".work": "handlers_finished waited_for",
 }
+RESERVED = exported_by(_LIBRARIES | _RUNTIME)
+"""Nothing in a design gets one of these names, so adding one may rename a user's."""
+RESERVED |= {module: ImportSource(module) for module in ("asyncio", "nexusrpc")}
+
+UNRESERVED = exported_by(
+    {
+        "typing": "Protocol",
+        "temporalio.client": "Client",
+        "temporalio.contrib.pydantic": "pydantic_data_converter",
+        ".commands": "main",
+        ".connecting": "connect_client",
+        ".deploying": "Deployment Endpoint",
+        ".detach_relay": "DetachRelay",
+        ".nanoseconds": "nanosecond_data_converter",
+        ".redacting": "with_redacted_failures",
+        ".serving": "Project Starter",
+        ".starting": "Run Start",
+        ".versions": "UNKNOWN Version VersionedRun open_to_this_run pinned_first undecoded",
+        ".wire_format": "for_payload",
+    }
+)
+"""These give way to the design's names, so a file asks what it may call them."""
 
 _STRINGS_AND_COMMENTS = re.compile(
     r'"""(?:[^"\\]+|\\.|"(?!""))*+"""|"(?:[^"\\\n]+|\\.)*+"'
@@ -82,14 +99,12 @@ def bare_names(code: str) -> set[str]:
     return {each.partition(".")[0] for each in found if each[-1] != "="}
 
 
-def import_groups(
-    used: Iterable[tuple[str, ImportSource]], package: str
-) -> tuple[list[str], list[str], list[str]]:
+def import_groups(used: dict[str, ImportSource], package: str) -> list[list[str]]:
     """Import lines as isort orders them: standard library, others, the project."""
-    groups: tuple[list[str], list[str], list[str]] = ([], [], [])
+    groups: list[list[str]] = [[], [], []]
     lines: list[tuple[bool, str, str]] = []
     members: dict[str, list[str]] = {}
-    for local, (module, name) in used:
+    for local, (module, name) in used.items():
         if name is None:
             renamed = "" if local == module else f" as {local}"
             lines.append((False, module, f"import {module}{renamed}"))
@@ -102,6 +117,7 @@ def import_groups(
         lines.append((True, module, f"from {module} import {', '.join(names)}"))
     for _, module, line in sorted(lines):
         top = module.partition(".")[0]
-        group = 2 if top == package else 0 if top in sys.stdlib_module_names else 1
+        is_own = top == package.partition(".")[0]
+        group = 2 if is_own else 0 if top in sys.stdlib_module_names else 1
         groups[group].append(line)
     return groups

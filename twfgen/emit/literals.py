@@ -2,20 +2,14 @@
 
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from decimal import Decimal
 
 WIDTH = 88
 
-_UNITS = (
-    ("days", timedelta(days=1)),
-    ("hours", timedelta(hours=1)),
-    ("minutes", timedelta(minutes=1)),
-    ("seconds", timedelta(seconds=1)),
-    ("milliseconds", timedelta(milliseconds=1)),
-    ("microseconds", timedelta(microseconds=1)),
-)
+_UNITS = ("days", "hours", "minutes", "seconds", "milliseconds", "microseconds")
+_SIZES = {unit: timedelta(**{unit: 1}) for unit in _UNITS}
 
 # What Python, mypy, ruff, black and coverage would take as an instruction.
 _PRAGMA = re.compile(
@@ -33,33 +27,51 @@ def string(text: str) -> str:
     return quote + escaped.replace(quote, "\\" + quote) + quote
 
 
+def in_largest_unit(value: timedelta) -> tuple[int, str]:
+    return next(
+        (value // size, unit) for unit, size in _SIZES.items() if not value % size
+    )
+
+
 def duration(value: timedelta) -> str:
-    if not value:
-        return "timedelta(0)"
-    unit, size = next((unit, size) for unit, size in _UNITS if not value % size)
-    return f"timedelta({unit}={value // size})"
-
-
-def number(value: float | None) -> str:
-    return repr(value).replace("e+", "e")
-
-
-def literal(value: str | bool | int | float | timedelta | None) -> str:
-    if isinstance(value, str):
-        return string(value)
-    return duration(value) if isinstance(value, timedelta) else number(value)
+    count, unit = in_largest_unit(value)
+    return f"timedelta({unit}={count})" if count else "timedelta(0)"
 
 
 def constant(value: str | bytes | int | float | Decimal | timedelta | None) -> str:
-    if isinstance(value, Decimal):
-        is_whole = value.as_tuple().exponent == 0
-        return f"Decimal({value if is_whole else string(str(value))})"
-    return f"b{string(value.decode())}" if isinstance(value, bytes) else literal(value)
+    match value:
+        case str():
+            return string(value)
+        case bytes():
+            return f"b{string(value.decode())}" if value.isascii() else repr(value)
+        case Decimal():
+            is_whole = value.as_tuple().exponent == 0
+            return f"Decimal({value if is_whole else string(str(value))})"
+        case timedelta():
+            return duration(value)
+    return repr(value).replace("e+", "e")
 
 
 def tuple_of(items: Iterable[str]) -> str:
     listed = list(items)
     return f"({listed[0]},)" if len(listed) == 1 else f"({', '.join(listed)})"
+
+
+def list_of(items: Iterable[str]) -> str:
+    return f"[{', '.join(items)}]"
+
+
+def dict_of(entries: Mapping[str, object]) -> str:
+    return f"{{{', '.join(f'{key}: {value}' for key, value in entries.items())}}}"
+
+
+def call(function: str, *arguments: str) -> str:
+    return f"{function}({', '.join(arguments)})"
+
+
+def keywords(given: Mapping[str, str | None]) -> list[str]:
+    """Keyword arguments, for those that have a value."""
+    return [f"{key}={value}" for key, value in given.items() if value]
 
 
 def printable(text: str) -> str:

@@ -17,13 +17,35 @@ class Destination(NamedTuple):
 
 
 class Hosts:
-    """The workers that register each workflow and activity."""
+    """The workers that register each workflow and activity, and what each one runs."""
 
     def __init__(self, system: ir.System) -> None:
+        self.workflows = {each.signature.key: each for each in system.workflows}
         self._workers: dict[ir.Signature, list[ir.WorkerDef]] = {}
         for worker in system.workers:
             for definition in worker.workflows + worker.activities:
                 self._workers.setdefault(definition, []).append(worker)
+        self.python_activities: dict[str, list[ir.Signature]] = {}
+        """By package, the activities that some Python worker registers."""
+        for activity in (each.signature for each in system.activities):
+            if any(worker.is_in_python for worker in self.of(activity)):
+                self.python_activities.setdefault(activity.package, []).append(activity)
+        every = (each.namespace for each in system.workers + system.endpoints)
+        self.namespaces = [name for name in dict.fromkeys(every) if name]
+        uses = Counter(each.signature.name for each in system.workflows)
+        startable = (
+            each.signature for each in system.workflows if not each.is_internal
+        )
+        self.commands = {e: e.name if uses[e.name] == 1 else e.key for e in startable}
+        """What the `start` command calls each workflow that a client can start."""
+
+    def workflow_scopes(self, worker: ir.WorkerDef) -> list[ir.Scope]:
+        return [
+            s for w in worker.workflows for s in ir.scopes_of(self.workflows[w.key])
+        ]
+
+    def operation_scopes(self, worker: ir.WorkerDef) -> list[ir.Scope]:
+        return [o.scope for s in worker.services for o in s.operations if o.scope]
 
     def of(self, definition: ir.Signature) -> list[ir.WorkerDef]:
         return self._workers.get(definition, [])
@@ -42,24 +64,9 @@ class Hosts:
             return Destination(host.namespace, default, True)
         host = (fixed or hosts)[0]
         # A client in any of the workflow's namespaces must find a worker on the queue.
-        served = {
-            each.namespace for each in fixed if each.task_queue == host.task_queue
-        }
+        served = {e.namespace for e in fixed if e.task_queue == host.task_queue}
         is_certain = served == {each.namespace for each in hosts}
         return Destination(host.namespace, host.task_queue, is_certain)
-
-
-def namespaces_of(system: ir.System) -> list[str]:
-    every = [each.namespace for each in system.workers]
-    every += [each.namespace for each in system.endpoints]
-    return [name for name in dict.fromkeys(every) if name]
-
-
-def command_names(system: ir.System) -> dict[ir.Signature, str]:
-    """What the `start` command calls each workflow: its name, if that is unique."""
-    uses = Counter(each.signature.name for each in system.workflows)
-    startable = (each.signature for each in system.workflows if not each.is_internal)
-    return {each: each.name if uses[each.name] == 1 else each.key for each in startable}
 
 
 def worker_deployment(package: str, worker: ir.WorkerDef) -> str | None:

@@ -6,13 +6,18 @@ from itertools import groupby
 from typing import assert_never
 
 from twfgen import ir
-from twfgen.emit.docs.mermaid import Chart
+from twfgen.emit.docs.mermaid import Chart, abridged
 
 Exits = list[tuple[str, str]]
 """Nodes that lead to whatever comes next, each with the text of its arrow."""
 
-_Plain = ir.Store | ir.Unpack | ir.Extend | ir.Discard
-"""Several of these in a row share a note."""
+Waiting = ir.Wait | ir.Launch | ir.Contender
+"""What has a target."""
+
+_Action = ir.Wait | ir.Launch | ir.SendSignal | ir.Race | ir.Parallel | ir.FanOut
+_Control = ir.IfElse | ir.Match | ir.While | ir.Iterate | ir.Jump | ir.Leave | ir.End
+_Drawn = _Action | _Control | ir.Commit
+"""Any other statement is plain, and several of those in a row share a note."""
 _Undrawn = ir.Remark | ir.Hold | ir.EndSetUp | ir.FinishHandlers | ir.PutOff
 
 _MOST_LINES_IN_A_NOTE = 3
@@ -22,10 +27,9 @@ _CONDITION = re.compile(r"(?:else\s+if|elif|if|switch|case)\b\s*(.*?)\s*:?$", re
 def workflow_flow(workflow: ir.WorkflowDef) -> str:
     """The assignments that the lowering moved to the opening go back in their place."""
     body, start = list(workflow.scope.body), workflow.body_at
-    moved = [
-        each for each in workflow.opening.body if start and each.origin.at >= start
-    ]
-    for statement in moved:
+    for statement in (
+        e for e in workflow.opening.body if start and e.origin.at >= start
+    ):
         at = statement.origin.at
         earlier = [each for each in body if each.origin.text and each.origin.at <= at]
         body.insert(len(earlier), statement)
@@ -38,9 +42,8 @@ def handler_flow(handler: ir.HandlerDef) -> str:
 
 def is_worth_drawing(handler: ir.HandlerDef) -> bool:
     """Whether it does more than assign and return."""
-    simple = _Plain | _Undrawn | ir.IfElse | ir.Match | ir.Leave
-    statements = (e for e in ir.walk(handler.scope) if isinstance(e, ir.Statement))
-    return not all(isinstance(each, simple) for each in statements)
+    drawn = (each for each in ir.walk(handler.scope) if isinstance(each, _Drawn))
+    return not all(isinstance(each, ir.IfElse | ir.Match | ir.Leave) for each in drawn)
 
 
 def kind_of(call: ir.Invocation) -> str:
@@ -68,7 +71,7 @@ def _as_designed(block: ir.Block) -> Iterator[ir.Statement]:
         if isinstance(line[0], ir.Commit):
             yield line.pop(0)
         endings = [each for each in line if isinstance(each, ir.End)]
-        actions = [each for each in line if not isinstance(each, _Plain)]
+        actions = [each for each in line if isinstance(each, _Drawn)]
         yield from endings or actions[-1:] or (line[:1] if origin.text else [])
 
 
@@ -79,10 +82,12 @@ class _Flow:
         self._loops: list[tuple[str, Exits]] = []
         """The head of each loop around a statement, and the breaks out of it."""
         self._ends_of_passes: list[str] = []
+        self._last_line = 0
+        """The last line that was begun while the chart had room."""
 
     def drawn(self, name: str, body: ir.Block) -> str:
-        self._block(body, [(self._chart.node("edge", name), "")])
-        return self._chart.finished()
+        self._block(body, self._then([], "edge", name))
+        return self._chart.finished(f"… line {self._last_line} onwards")
 
     def _join(self, exits: Exits, node: str) -> None:
         for start, text in exits:
@@ -96,37 +101,27 @@ class _Flow:
     def _then(self, exits: Exits, kind: str, *text: str) -> Exits:
         return [(self._step(exits, kind, *text), "")]
 
-    def _cut_short(self, exits: Exits, origin: ir.Origin) -> Exits:
-        return self._then(exits, "note", f"… line {origin.at.line} onwards")
-
     def _block(self, block: ir.Block, exits: Exits) -> Exits:
-        statements = _as_designed(block)
-        for is_plain, run in groupby(statements, lambda each: isinstance(each, _Plain)):
-            if is_plain and not self._chart.is_full:
-                exits = self._note([each.origin.text for each in run], exits)
-                continue
-            for statement in run:
-                if self._chart.is_full and statement.origin.text:
-                    return self._cut_short(exits, statement.origin)
-                exits = self._statement(statement, exits)
-        return exits
+        notes: list[str] = []
+        for statement in _as_designed(block):
+            if statement.origin.text and not self._chart.left_out:
+                self._last_line = statement.origin.at.line
+            if isinstance(statement, _Drawn):
+                exits, notes = self._statement(statement, self._note(notes, exits)), []
+            else:
+                notes.append(statement.origin.text)
+        return self._note(notes, exits)
 
     def _note(self, lines: list[str], exits: Exits) -> Exits:
-        if len(lines) > _MOST_LINES_IN_A_NOTE + 1:
-            more = len(lines) - _MOST_LINES_IN_A_NOTE
-            lines[_MOST_LINES_IN_A_NOTE:] = [f"… and {more} more"]
-        return self._then(exits, "note", *lines)
+        lines = abridged(lines, _MOST_LINES_IN_A_NOTE)
+        return self._then(exits, "note", *lines) if lines else exits
 
-    def _statement(self, statement: ir.Statement, exits: Exits) -> Exits:
-        if isinstance(statement, _Plain | _Undrawn):
-            return exits
+    def _statement(self, statement: _Drawn, exits: Exits) -> Exits:
         match statement:
             case ir.Commit():
                 return self._then(exits, "undo", "commit")
-            case ir.Wait(origin, target, catch=catch):
-                return self._action(origin, target, exits, catch)
-            case ir.Launch(origin, target):
-                return self._action(origin, target, exits)
+            case ir.Wait() | ir.Launch():
+                return self._action(statement, exits)
             case ir.SendSignal(origin):
                 return self._then(exits, "wait", _short(origin))
             case ir.IfElse():
@@ -159,22 +154,15 @@ class _Flow:
             exits = self._then(exits, "undo", "carry")
         text = ending.origin.text.removeprefix("close ") or self._last_word
         if exits:
-            self._step(
-                exits, "failure" if isinstance(outcome, ir.Fail) else "edge", text
-            )
+            kind = "failure" if isinstance(outcome, ir.Fail) else "edge"
+            self._step(exits, kind, text)
 
-    def _action(
-        self,
-        origin: ir.Origin,
-        target: ir.Target,
-        exits: Exits,
-        catch: ir.Catch | None = None,
-    ) -> Exits:
-        if not isinstance(target, ir.Invocation):
-            return self._then(exits, "wait", _short(origin))
-        text = [_short(origin).removeprefix("activity ")]
-        if catch:
-            text.append(f"on failure: {catch.name}")
+    def _action(self, wait: Waiting, exits: Exits) -> Exits:
+        if not isinstance(target := wait.target, ir.Invocation):
+            return self._then(exits, "wait", _short(wait.origin))
+        text = [_short(wait.origin).removeprefix("activity ")]
+        if isinstance(wait, ir.Wait) and wait.catch:
+            text.append(f"on failure: {wait.catch.name}")
         node = self._step(exits, kind_of(target), *text)
         if target.compensation:
             undo = self._chart.node("undo", target.compensation.callee.name)
@@ -186,8 +174,6 @@ class _Flow:
         for arm in statement.arms:
             if not arm.tests:
                 return after + self._block(arm.body, exits)
-            if self._chart.is_full:
-                return after + self._cut_short(exits, arm.origin)
             node = self._step(exits, "choice", f"{_condition(arm.origin)}?")
             after += self._block(arm.body, [(node, "yes")])
             exits = [(node, "no")]
@@ -197,8 +183,6 @@ class _Flow:
         node = self._step(exits, "choice", f"switch {_condition(switch.origin)}")
         after: Exits = []
         for arm in switch.arms:
-            if self._chart.is_full:
-                return after + self._cut_short([(node, "")], arm.origin)
             after += self._block(arm.body, [(node, _condition(arm.origin))])
         if all(arm.tests for arm in switch.arms):
             after.append((node, "else"))
@@ -208,12 +192,10 @@ class _Flow:
         start = self._then(exits, "choice", "first of")
         after: Exits = []
         for each in race.contenders:
-            if self._chart.is_full:
-                return after + self._cut_short(start, each.origin)
             if isinstance(each.target, ir.Branch):
                 won = self._block(each.target.scope.body, start)
             else:
-                won = self._action(each.origin, each.target, start)
+                won = self._action(each, start)
             after += self._block(each.body, won)
         return after
 
@@ -229,14 +211,9 @@ class _Flow:
         fork = self._then(exits, "choice", "all at once")
         ends: Exits = []
         for branch in parallel.branches:
-            if self._chart.is_full:
-                ends += self._cut_short(fork, branch.origin)
-                break
             ends += self._block(branch.scope.body, fork)
-        lines = [each for branch in parallel.branches for each in branch.scope.body]
-        is_one_fan_out = len(parallel.branches) == 1 and any(
-            isinstance(each, ir.FanOut) for each in lines
-        )
+        kinds = {type(e) for branch in parallel.branches for e in branch.scope.body}
+        is_one_fan_out = len(parallel.branches) == 1 and ir.FanOut in kinds
         if is_one_fan_out or not ends:
             return ends
         return self._then(ends, "choice", "all done")

@@ -1,18 +1,18 @@
 """A page for each workflow, and one for the project's topology."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 
 from twfgen import ir
 from twfgen.emit import source
 from twfgen.emit.docs import diagrams, runbooks
 from twfgen.emit.docs.markup import code, prose, table
-from twfgen.emit.docs.topology import TopologyChart
+from twfgen.emit.docs.topology import topology_chart
 from twfgen.emit.output import Files, OutputFile
-from twfgen.emit.placement import Hosts, command_names, namespaces_of
+from twfgen.emit.placement import Hosts
 from twfgen.emit.python.calls import has_close_timeout
 from twfgen.emit.python.names import Names
-from twfgen.emit.release_facts import ReleaseFacts
+from twfgen.emit.release_facts import LiveVersion, ReleaseFacts
 
 Row = list[str]
 """The cells of a table's row, as Markdown."""
@@ -22,10 +22,10 @@ _UNITS = (("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms"
 
 
 def page_files(names: Names, hosts: Hosts, releases: ReleaseFacts) -> Files:
-    pages = _Pages(names, hosts, releases)
-    texts = {
-        pages.paths[w.signature]: pages.workflow(w) for w in names.system.workflows
-    }
+    pages, texts = _Pages(names, hosts), {}
+    for workflow in names.system.workflows:
+        versions = releases.live_versions.get(workflow.signature.key, ())
+        texts[pages.paths[workflow.signature]] = pages.workflow(workflow, versions)
     texts[_TOPOLOGY] = pages.topology()
     notice = f"<!-- {source.DO_NOT_EDIT} -->\n\n"
     return {
@@ -92,23 +92,15 @@ def _message_row(handler: ir.Signature) -> Row:
     description = handler.options.get("description") or " ".join(handler.comments.above)
     # The table escapes bars itself.
     text = prose(_value(description)).replace(r"\|", "|")
-    return [
-        handler.kind,
-        code(handler.name),
-        _parameters(handler),
-        _result(handler),
-        text,
-    ]
+    name = code(handler.name)
+    return [handler.kind, name, _parameters(handler), _result(handler), text]
 
 
 class _Pages:
-    def __init__(self, names: Names, hosts: Hosts, releases: ReleaseFacts) -> None:
-        self._names, self._hosts, self._releases = names, hosts, releases
-        self._system, self._settings = names.system, names.settings
-        self._commands = command_names(names.system)
-        self.paths = {
-            w.signature: self._path(w.signature) for w in names.system.workflows
-        }
+    def __init__(self, names: Names, hosts: Hosts) -> None:
+        self._names, self._hosts, self._settings = names, hosts, names.settings
+        workflows = (each.signature for each in names.system.workflows)
+        self.paths = {each: self._path(each) for each in workflows}
 
     def _path(self, workflow: ir.Signature) -> str:
         module = self._names.module(workflow.package, self._names.of(workflow))
@@ -121,25 +113,13 @@ class _Pages:
         up = "../" * start.count("/")
         return f"[{code(definition.name)}]({up}{self.paths[definition]})"
 
-    def _rollouts(self, workers: Iterable[ir.WorkerDef]) -> list[tuple[str, str]]:
-        return [
-            (code(worker.name), commands)
-            for worker in workers
-            if (commands := runbooks.rollout(self._settings, worker))
-        ]
-
-    def workflow(self, workflow: ir.WorkflowDef) -> str:
+    def workflow(
+        self, workflow: ir.WorkflowDef, versions: Sequence[LiveVersion]
+    ) -> str:
         signature, hosts = workflow.signature, self._hosts
         comments = (line for line in signature.comments.above if "twfgen:" not in line)
-        waits = [
-            each
-            for each in ir.walk(*ir.scopes_of(workflow))
-            if isinstance(each, ir.Wait | ir.Launch | ir.Contender)
-        ]
-        versions = self._releases.live_versions.get(signature.key, ())
-        destination, command = hosts.destination(signature), self._commands.get(
-            signature
-        )
+        nodes = ir.walk(*ir.scopes_of(workflow))
+        waits = [each for each in nodes if isinstance(each, diagrams.Waiting)]
         return source.render(
             self._settings,
             "docs/workflow.md.j2",
@@ -167,8 +147,8 @@ class _Pages:
                 [str(number), ", ".join(map(str, releases)) or "none yet", code(query)]
                 for number, releases, query in versions
             ],
-            runbook=runbooks.runbook(self._names, workflow, destination, command),
-            rollouts=self._rollouts(hosts.of(signature)),
+            runbook=runbooks.runbook(self._names, hosts, workflow),
+            rollouts=runbooks.rollouts(self._settings, hosts.of(signature)),
         )
 
     def _facts(self, workflow: ir.Signature) -> Iterator[Row]:
@@ -183,9 +163,7 @@ class _Pages:
         for key, value in workflow.options.items():
             yield [code(key), code(_value(value))]
 
-    def _call_rows(
-        self, wait: ir.Wait | ir.Launch | ir.Contender, caller: ir.Signature
-    ) -> Iterator[Row]:
+    def _call_rows(self, wait: diagrams.Waiting, caller: ir.Signature) -> Iterator[Row]:
         if isinstance(call := wait.target, ir.Invocation):
             kind = ("detached " if call.is_detached else "") + diagrams.kind_of(call)
             catch = wait.catch if isinstance(wait, ir.Wait) else None
@@ -210,19 +188,18 @@ class _Pages:
         ]
 
     def topology(self) -> str:
-        system = self._system
+        system = self._names.system
         return source.render(
             self._settings,
             "docs/topology.md.j2",
             table=table,
-            package=self._settings.package,
-            chart=TopologyChart(system, self._hosts).drawn(),
+            chart=topology_chart(system, self._hosts),
             workers=[self._worker_row(each) for each in system.workers],
             endpoints=[
                 [code(each.name), code(each.namespace), code(each.task_queue)]
                 for each in system.endpoints
             ],
-            namespaces=[code(each) for each in namespaces_of(system)],
+            namespaces=[code(each) for each in self._hosts.namespaces],
             workflows=[
                 [
                     self._link(workflow, _TOPOLOGY),
@@ -231,7 +208,7 @@ class _Pages:
                 ]
                 for workflow in self.paths
             ],
-            rollouts=self._rollouts(system.workers),
+            rollouts=runbooks.rollouts(self._settings, system.workers),
         )
 
     def _worker_row(self, worker: ir.WorkerDef) -> Row:

@@ -2,11 +2,12 @@
 
 import json
 import shlex
+from collections.abc import Iterable
 
 from twfgen import ir
 from twfgen.emit import source
-from twfgen.emit.docs.markup import one_line
-from twfgen.emit.placement import Destination, worker_deployment
+from twfgen.emit.docs.markup import code, one_line
+from twfgen.emit.placement import Hosts, worker_deployment
 from twfgen.emit.python.names import Names
 from twfgen.language.name_patterns import PARAMETER
 from twfgen.language.types import Type
@@ -24,31 +25,20 @@ _SAMPLES: dict[str, object] = {
 _DEEPEST_RECORD = 3
 
 
-def runbook(
-    names: Names,
-    workflow: ir.WorkflowDef,
-    destination: Destination,
-    command: str | None,
-) -> str:
-    """`command` is the workflow's name for the `start` command, if it has one."""
+def runbook(names: Names, hosts: Hosts, workflow: ir.WorkflowDef) -> str:
     system, settings, signature = names.system, names.settings, workflow.signature
-    namespace, queue, _ = destination
+    namespace, queue, _ = hosts.destination(signature)
     running = f'WorkflowType="{signature.name}" AND ExecutionStatus="Running"'
     return source.render(
         settings,
         "docs/runbook.md.j2",
-        package=settings.package,
         environment=_environment(namespace, queue),
-        command=command,
+        command=hosts.commands.get(signature),
         arguments=_inputs(system, signature) + _param_flags(namespace, queue),
         queue=_word(queue or ""),
         messages=[
-            {
-                "kind": each.kind,
-                "name": each.name,
-                "inputs": _inputs(system, each, "--input "),
-            }
-            for each in (handler.signature for handler in workflow.handlers)
+            {"kind": e.kind, "name": e.name, "inputs": _inputs(system, e, "--input ")}
+            for e in (handler.signature for handler in workflow.handlers)
         ],
         open_runs=shlex.quote(running),
         histories=one_line(f"{settings.tests_dir}/histories"),
@@ -56,18 +46,23 @@ def runbook(
     ).rstrip()
 
 
-def rollout(settings: Settings, worker: ir.WorkerDef) -> str | None:
-    """How to move a versioned Python worker to a new build."""
-    deployment = worker_deployment(settings.package, worker)
-    if not (deployment and worker.is_in_python):
-        return None
-    return source.render(
-        settings,
-        "docs/rollout.md.j2",
-        environment=_environment(worker.namespace, worker.task_queue),
-        command=worker_command(settings.package, worker),
-        deployment=deployment,
-    ).rstrip()
+def rollouts(
+    settings: Settings, workers: Iterable[ir.WorkerDef]
+) -> list[tuple[str, str]]:
+    """How to move each versioned Python worker to a new build."""
+    found = []
+    for worker in workers:
+        deployment = worker_deployment(settings.package, worker)
+        if deployment and worker.is_in_python:
+            commands = source.render(
+                settings,
+                "docs/rollout.md.j2",
+                environment=_environment(worker.namespace, worker.task_queue),
+                command=worker_command(settings.package, worker),
+                deployment=deployment,
+            )
+            found.append((code(worker.name), commands.rstrip()))
+    return found
 
 
 def worker_command(package: str, worker: ir.WorkerDef) -> str:

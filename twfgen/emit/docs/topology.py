@@ -3,127 +3,92 @@
 from collections.abc import Iterator
 
 from twfgen import ir
-from twfgen.emit.docs.markup import label
-from twfgen.emit.docs.mermaid import Chart
+from twfgen.emit.docs.mermaid import Chart, abridged
 from twfgen.emit.placement import Hosts
 from twfgen.language.name_patterns import family_shape, template_shape
 
 _MOST_NAMES = 6
-_MOST_ARROWS, _MOST_CHARACTERS = 300, 45_000
 
 _Member = ir.WorkerDef | ir.EndpointDef
 """What a namespace holds."""
 
 
-def _some(names: list[str]) -> list[str]:
-    if len(names) <= _MOST_NAMES + 1:
-        return names
-    return [*names[:_MOST_NAMES], f"… and {len(names) - _MOST_NAMES} more"]
+def topology_chart(system: ir.System, hosts: Hosts) -> str:
+    chart = Chart("LR")
+    nodes: dict[_Member, str] = {}
+    by_namespace: dict[str, list[_Member]] = {}
+    for member in system.workers + system.endpoints:
+        by_namespace.setdefault(member.namespace or "default", []).append(member)
+    for namespace, members in by_namespace.items():
+        with chart.group(f"namespace {namespace}"):
+            nodes |= {each: _node(chart, hosts, each) for each in members}
+    arrows: dict[tuple[str, str], dict[str, None]] = {}
+    for start, end, name in _work(system, hosts):
+        if start is not end:
+            arrows.setdefault((nodes[start], nodes[end]), {})[name] = None
+    for (tail, head), names in arrows.items():
+        chart.arrow(tail, head, *abridged(list(names), _MOST_NAMES))
+    return chart.finished(f"… and {chart.left_out} more: see the tables")
 
 
-class TopologyChart:
-    def __init__(self, system: ir.System, hosts: Hosts) -> None:
-        self._system, self._hosts, self._chart = system, hosts, Chart("LR")
-        self._nodes: dict[_Member, str] = {}
-        self._endpoints = {each.name: each for each in system.endpoints}
-        self._workflows = {each.signature.key: each for each in system.workflows}
+def _node(chart: Chart, hosts: Hosts, member: _Member) -> str:
+    if isinstance(member, ir.EndpointDef):
+        return chart.node("nexus", f"endpoint {member.name}")
+    names = [each.name for each in member.services]
+    names += [each.name for each in member.workflows if each in hosts.commands]
+    text = [f"worker {member.name}", f"queue {member.task_queue}", "───"]
+    text += abridged(names, _MOST_NAMES)
+    if count := len(member.activities):
+        text.append(f"{count} activit{'y' if count == 1 else 'ies'}")
+    return chart.node("activity" if member.is_in_python else "note", *text)
 
-    def drawn(self) -> str:
-        chart, nodes = self._chart, self._nodes
-        members = self._system.workers + self._system.endpoints
-        by_namespace: dict[str | None, list[_Member]] = {}
-        for member in members:
-            by_namespace.setdefault(member.namespace, []).append(member)
-        for number, namespace in enumerate(by_namespace):
-            if not chart.is_full:
-                self._namespace(f"space{number}", namespace, by_namespace[namespace])
-        arrows: dict[tuple[str, str], dict[str, None]] = {}
-        for start, end, name in self._work():
-            if start is not end and start in nodes and end in nodes:
-                arrows.setdefault((nodes[start], nodes[end]), {})[name] = None
-        for (tail, head), names in list(arrows.items())[:_MOST_ARROWS]:
-            if chart.size < _MOST_CHARACTERS:
-                chart.arrow(tail, head, *_some(list(names)))
-        if left_out := len(members) - len(nodes):
-            chart.node("note", f"… and {left_out} more: see the tables")
-        return chart.finished()
 
-    def _namespace(self, key: str, name: str | None, members: list[_Member]) -> None:
-        chart = self._chart
-        chart.add(f"subgraph {key}[{label('namespace ' + (name or 'default'))}]")
-        for member in members:
-            if chart.is_full:
-                break
-            if isinstance(member, ir.EndpointDef):
-                self._nodes[member] = chart.node("nexus", f"endpoint {member.name}")
-            else:
-                kind = "activity" if member.is_in_python else "note"
-                self._nodes[member] = chart.node(kind, *self._caption(member))
-        chart.add("end")
-        chart.add(f"style {key} fill:none,stroke:#999")
+def _work(system: ir.System, hosts: Hosts) -> Iterator[tuple[_Member, _Member, str]]:
+    endpoints = {each.name: each for each in system.endpoints}
+    polling: dict[object, list[ir.WorkerDef]] = {}
+    for worker in system.workers:
+        place = worker.namespace, family_shape(worker.task_queue)
+        polling.setdefault(place, []).append(worker)
+        for name, ends in _sent_by(worker, hosts, endpoints):
+            yield from ((worker, end, name) for end in ends)
+    for endpoint in system.endpoints:
+        place = endpoint.namespace, family_shape(endpoint.task_queue)
+        yield from ((endpoint, worker, "") for worker in polling.get(place, ()))
 
-    def _caption(self, worker: ir.WorkerDef) -> list[str]:
-        names = [each.name for each in worker.services]
-        names += [
-            w.name for w in worker.workflows if not self._workflows[w.key].is_internal
-        ]
-        count = len(worker.activities)
-        return [
-            f"worker {worker.name}",
-            f"queue {worker.task_queue}",
-            "───",
-            *_some(names),
-            *([f"{count} activit{'y' if count == 1 else 'ies'}"] if count else []),
-        ]
 
-    def _work(self) -> Iterator[tuple[_Member, _Member, str]]:
-        polling: dict[object, list[ir.WorkerDef]] = {}
-        for worker in self._system.workers:
-            place = worker.namespace, family_shape(worker.task_queue)
-            polling.setdefault(place, []).append(worker)
-            for end, name in self._sent_by(worker):
-                yield worker, end, name
-        for endpoint in self._system.endpoints:
-            place = endpoint.namespace, family_shape(endpoint.task_queue)
-            for worker in polling.get(place, ()):
-                yield endpoint, worker, ""
+def _sent_by(
+    worker: ir.WorkerDef, hosts: Hosts, endpoints: dict[str, ir.EndpointDef]
+) -> Iterator[tuple[str, list[_Member]]]:
+    """Each call and signal, with those who may get it."""
 
-    def _sent_by(self, worker: ir.WorkerDef) -> Iterator[tuple[_Member, str]]:
-        operations = [each for s in worker.services for each in s.operations]
-        for backing in (each.backing for each in operations if each.backing):
-            for end in self._pollers(worker, backing, {}):
-                yield end, backing.name
-        bodies = [[*ir.scopes_of(self._workflows[w.key])] for w in worker.workflows]
-        bodies += [[each.scope] for each in operations if each.scope]
-        for scopes in bodies:
-            for call in ir.find(ir.Invocation, *scopes):
-                endpoint, name = call.endpoint, call.callee.name
-                if isinstance(endpoint, ir.Format) and endpoint.text in self._endpoints:
-                    yield self._endpoints[endpoint.text], name
-                for end in self._pollers(worker, call.callee, call.options):
-                    yield end, name
-            for signal in (send.signal for send in ir.find(ir.SendSignal, *scopes)):
-                if receiver := self._workflows.get(signal.key.rpartition(".")[0]):
-                    for end in self._hosts.of(receiver.signature):
-                        if end.namespace == worker.namespace:
-                            yield end, f"signal {signal.name}"
+    def neighbours(callee: ir.Signature) -> list[ir.WorkerDef]:
+        return [each for each in hosts.of(callee) if each.namespace == worker.namespace]
 
-    def _pollers(
-        self, caller: ir.WorkerDef, callee: ir.Signature, options: ir.Options
-    ) -> list[ir.WorkerDef]:
-        """The workers on the queue that a call names, if it names one."""
+    def pollers(callee: ir.Signature, options: ir.Options) -> list[_Member]:
         queue = options.get("task_queue", callee.options.get("task_queue"))
-        if isinstance(queue, ir.Format):
-            parts = (p.value if isinstance(p, ir.Const) else p for p in queue.parts)
-            shape = template_shape(parts)
-        elif isinstance(queue, str):
-            shape = (queue,)
-        else:
-            return []
-        could_be_any = not any(shape)
-        return [
-            host
-            for host in self._hosts.of(callee)
-            if host.namespace == caller.namespace
-            and (could_be_any or family_shape(host.task_queue) == shape)
-        ]
+        return [each for each in neighbours(callee) if _may_poll(each, queue)]
+
+    for operation in (each for s in worker.services for each in s.operations):
+        if operation.backing:
+            yield operation.backing.name, pollers(operation.backing, {})
+    for node in ir.walk(
+        *hosts.workflow_scopes(worker), *hosts.operation_scopes(worker)
+    ):
+        match node:
+            case ir.Invocation(endpoint=ir.Format(text=name)) if name in endpoints:
+                yield node.callee.name, [endpoints[name]]
+            case ir.Invocation():
+                yield node.callee.name, pollers(node.callee, node.options)
+            case ir.SendSignal(signal=signal):
+                if receiver := hosts.workflows.get(signal.key.rpartition(".")[0]):
+                    yield f"signal {signal.name}", [*neighbours(receiver.signature)]
+
+
+def _may_poll(worker: ir.WorkerDef, queue: object) -> bool:
+    """Whether a call names a queue, and that could be the worker's."""
+    if not isinstance(queue, ir.Format):
+        return family_shape(worker.task_queue) == (queue,)
+    shape = template_shape(
+        e.value if isinstance(e, ir.Const) else e for e in queue.parts
+    )
+    return not any(shape) or family_shape(worker.task_queue) == shape

@@ -13,20 +13,12 @@ TESTED_SDK = "temporalio<1.39"
 """The test harness needs more than the SDK's public names. The package does not."""
 ATTRIBUTES = ".gitattributes"
 
-_TEMPLATES = {
-    "pyproject.toml": "pyproject.toml.j2",
-    "Makefile": "Makefile.j2",
-    "README.md": "README.md.j2",
-    ".gitignore": "gitignore.j2",
-    ATTRIBUTES: "gitattributes.j2",
-    ".github/workflows/ci.yml": "ci.yml.j2",
-}
+_PATHS = ("pyproject.toml", "Makefile", "README.md", ".gitignore", ATTRIBUTES)
 
 
 def root_files(settings: Settings) -> Files:
     """They name nothing in the design, since they would not follow its changes."""
     values = {
-        "package": settings.package,
         "distribution": settings.package.strip("_").replace("_", "-"),
         "package_dir": settings.package_dir,
         "source_dir": settings.source_dir,
@@ -36,10 +28,11 @@ def root_files(settings: Settings) -> Files:
         "tested_sdk": TESTED_SDK,
         "twfgen_table": twfgen_table(settings),
     }
-    return {
-        path: OutputFile(render(settings, template, **values), Ownership.ONCE)
-        for path, template in _TEMPLATES.items()
-    }
+    files = {}
+    for path in (*_PATHS, ".github/workflows/ci.yml"):
+        template = f"{path.rpartition('/')[2].lstrip('.')}.j2"
+        files[path] = OutputFile(render(settings, template, **values), Ownership.ONCE)
+    return files
 
 
 def twfgen_table(settings: Settings) -> str:

@@ -14,7 +14,7 @@ from twfgen.settings import Settings
 
 _RUNTIME = Path(__file__).parents[2] / "runtime"
 _RELATIVE_IMPORT = re.compile(
-    r"^from \.[\w.]*?(?P<module>\w+) import (?P<names>\([^)]*\)|.*)\n", re.MULTILINE
+    r"^from \.[\w.]*?(\w+) import (\([^)]*\)|.*)\n", re.MULTILINE
 )
 _SETTINGS_IN_LIMITS = ("history_events", "history_bytes", "payload_bytes")
 
@@ -44,35 +44,26 @@ def with_support(settings: Settings, files: Files) -> Files:
     # Only the user's activities would import it, so every project has it.
     always = f"{settings.package}.{located('_idempotency')}"
     files = files | support_files(settings, [always, *imported])
-    return files | _support_packages(files)
+    text = literals.docstring(["Support for the generated code.", "", DO_NOT_EDIT])
+    return files | {
+        f"{folder}/__init__.py": OutputFile(f"{text}\n")
+        for folder in map(posixpath.dirname, files)
+        if posixpath.basename(folder) == SUPPORT
+    }
 
 
 def support_files(settings: Settings, imported: Iterable[str]) -> Files:
     """The support modules among these dotted names, and those that they import."""
     by_name = {f"{settings.package}.{located(m)}": m for m in runtime_modules()}
     pending = [by_name[name] for name in imported if name in by_name]
-    needed = set()
+    files = {}
     while pending:
         module = pending.pop()
-        if module not in needed:
-            needed.add(module)
-            imports = _RELATIVE_IMPORT.finditer(runtime_text(module))
-            pending += [f"_{found['module']}" for found in imports]
-    files = {}
-    for module in sorted(needed):
         path = f"{settings.package_dir}/{located(module).replace('.', '/')}.py"
-        files[path] = OutputFile(_copy(settings, module))
-    return files
-
-
-def _support_packages(paths: Iterable[str]) -> Files:
-    """The `__init__.py` of each support folder that the paths lie in."""
-    text = literals.docstring(["Support for the generated code.", "", DO_NOT_EDIT])
-    return {
-        f"{folder}/__init__.py": OutputFile(f"{text}\n")
-        for folder in map(posixpath.dirname, paths)
-        if posixpath.basename(folder) == SUPPORT
-    }
+        if path not in files:
+            files[path], imports = _copy(settings, module)
+            pending += imports
+    return dict(sorted(files.items()))
 
 
 def _relative_name(target: str, importer: str) -> str:
@@ -82,21 +73,13 @@ def _relative_name(target: str, importer: str) -> str:
     return "." * (1 + len(folder) - shared) + ".".join(parts[shared:])
 
 
-def _copy(settings: Settings, module: str) -> str:
+def _copy(settings: Settings, module: str) -> tuple[OutputFile, list[str]]:
+    """The module as a project has it, and the modules that it imports."""
     text = runtime_text(module)
-    imports = sorted(
-        f"from {_relative_name('_' + name, module)} import {names}\n"
-        for name, names in _RELATIVE_IMPORT.findall(text)
-    )
-    text = _RELATIVE_IMPORT.sub(lambda _: imports.pop(0), text)
-    if module == "_limits":
-        text = _with_limits(text, settings)
-    return f"# {DO_NOT_EDIT}\n{text}"
-
-
-def _with_limits(text: str, settings: Settings) -> str:
-    for key in _SETTINGS_IN_LIMITS:
+    found = [(f"_{name}", names) for name, names in _RELATIVE_IMPORT.findall(text)]
+    lines = sorted(f"from {_relative_name(m, module)} import {n}\n" for m, n in found)
+    text = _RELATIVE_IMPORT.sub(lambda _: lines.pop(0), text)
+    for key in _SETTINGS_IN_LIMITS if module == "_limits" else ():
         if (value := getattr(settings, key)) != getattr(Settings(), key):
-            name = key.upper()
-            text = re.sub(rf"(?m)^{name} = .*", f"{name} = {value:_}", text)
-    return text
+            text = re.sub(rf"(?m)^({key.upper()} = ).*", rf"\g<1>{value:_}", text)
+    return OutputFile(f"# {DO_NOT_EDIT}\n{text}"), [name for name, _ in found]

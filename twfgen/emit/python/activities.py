@@ -4,15 +4,21 @@ from collections.abc import Mapping, Sequence
 from textwrap import dedent
 
 from twfgen import ir
-from twfgen.emit import source
-from twfgen.emit.literals import string
-from twfgen.emit.output import OutputFile
+from twfgen.emit.output import OutputFile, Ownership
 from twfgen.emit.python import statements
 from twfgen.emit.python.calls import Calls
 from twfgen.emit.python.endings import has_bytes_inside
 from twfgen.emit.python.function import FunctionWriter
-from twfgen.emit.python.lines import docstring_in, documentation, indented, method_body
+from twfgen.emit.python.lines import (
+    docstring_in,
+    documentation,
+    header_of,
+    indented,
+    method_body,
+)
+from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import Names
+from twfgen.emit.source import render
 from twfgen.language.types import Null
 
 _ACTIVITIES = (
@@ -52,57 +58,40 @@ def activities_module(
         kept.get(e.signature.key) or activity_method(calls, e) for e in activities
     )
     body = "class Activities:\n" + "\n\n".join("\n".join(indented(e)) for e in methods)
-    return source.python_file(calls.names, _ACTIVITIES, body, generated=False)
+    return PythonModule(calls.names).file(_ACTIVITIES, body, Ownership.MERGED)
 
 
 def activity_method(calls: Calls, activity: ir.ActivityDef) -> list[str]:
     names, signature = calls.names, activity.signature
     docs, result, body = documentation(signature.comments), signature.result, ""
     if activity.scope:
-        body = method_body(
-            FunctionWriter(calls, signature, activity.scope, statements.write).lines()
-        )
+        writer = FunctionWriter(calls, signature, activity.scope, statements.write)
+        body = method_body(writer.written())
     elif activity.pseudocode:
-        docs = [
-            *(docs or [f"The {signature.name} activity."]),
-            "",
-            "The design says:",
-            "",
-        ]
-        docs += indented(activity.pseudocode)
+        docs = docs or [f"The {signature.name} activity."]
+        docs += ["", "The design says:", "", *indented(activity.pseudocode)]
         text = "\n".join(activity.pseudocode)
         ways = [way for word, way in _SDK_WAYS.items() if word in text]
         docs += ["", *"\n".join(ways).split("\n")] if ways else []
     if not activity.scope and result.null is Null.IF_ABSENT:
         # A stub returns what the design declares, though a caller tests it.
         result = result.present()
-    method = source.render(
-        names.settings,
-        "activity.py.j2",
-        name=string(signature.name),
-        method=names.of(signature),
-        parameters=", ".join(["self", *names.signature(signature)]),
-        result=names.annotation(result),
+    values = header_of(names, signature) | {
+        "result": names.annotation(result),
         # A stock worker would not encode them.
-        encodes_its_result=has_bytes_inside(names.system, result),
-        docstring=docstring_in(docs, 2),
-        body=body,
-    )
-    return dedent(method).splitlines()
+        "encodes_its_result": has_bytes_inside(names.system, result),
+        "docstring": docstring_in(docs, 2),
+        "body": body,
+    }
+    return dedent(render(names.settings, "activity.py.j2", **values)).splitlines()
 
 
 def helpers_module(names: Names, helpers: Sequence[ir.HelperDef]) -> OutputFile:
-    functions = (
-        source.render(
-            names.settings,
-            "helper.py.j2",
-            function=names.of(each.signature),
-            parameters=", ".join(names.signature(each.signature)),
-            result=names.annotation(each.signature.result),
-            docstring=docstring_in(
-                [_HELPER_DOCS[each.kind].format(each.signature.name)], 1
-            ),
-        )
-        for each in helpers
-    )
-    return source.python_file(names, _HELPERS, "\n\n".join(functions), generated=False)
+    module, functions = PythonModule(names), []
+    for each in helpers:
+        header = header_of(names, each.signature, is_method=False)
+        docs = docstring_in([_HELPER_DOCS[each.kind].format(each.signature.name)], 1)
+        functions.append(module.render("helper.py.j2", **header, docstring=docs))
+    file = module.file(_HELPERS, "\n\n".join(functions), Ownership.MERGED)
+    places = {names.of(e.signature): " ".join(e.place) for e in helpers if e.place}
+    return file._replace(places=places)

@@ -1,14 +1,16 @@
-"""`calls.py`: a typed wrapper for each way that a design calls something."""
+"""`calls.py`, with a typed wrapper for each way that a design calls something, and
+`ids.py`, with a function for each ID scheme and each task queue that arguments fill."""
 
-from collections.abc import Callable, Mapping
-from typing import Literal
+from collections.abc import Callable, Iterator, Mapping
+from typing import Literal, NamedTuple
 
 from twfgen import ir
-from twfgen.emit import literals, source
+from twfgen.emit import literals
 from twfgen.emit.imports import ImportSource
-from twfgen.emit.literals import string
-from twfgen.emit.output import Files
-from twfgen.emit.python.expressions import LateFields
+from twfgen.emit.literals import call, list_of, string
+from twfgen.emit.output import OutputFile
+from twfgen.emit.python.expressions import LateFields, Speller
+from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import Names, NameSupply, snake
 from twfgen.emit.python.options import Context, option_keywords
 from twfgen.language.options import KEYS
@@ -17,13 +19,44 @@ from twfgen.settings import RETRY_PROFILES
 Way = Literal[
     "run", "start", "detach", "undo", "signal", "request", "request_detached", "send"
 ]
-"""The last three are made by a sync Nexus operation, as a client."""
+BY_A_CLIENT = ("request", "request_detached", "send")
+"""The ways of a sync Nexus operation."""
+
+
+class _Form(NamedTuple):
+    """What a wrapper calls, the type of its options, and the types of the parameters
+    that come before the callee's."""
+
+    function: str
+    options: str = ""
+    leading: Mapping[str, str] = {}
+
+
+_REQUEST = {"request": "OperationRequest"}
+_FORMS = {
+    "activity": _Form("run_activity", "ActivityOptions"),
+    "workflow": _Form("{way}_child", "ChildOptions"),
+    "operation": _Form("{way}_operation", "NexusOptions", {"endpoint": "str"}),
+    "signal": _Form("signal_workflow", "", {"target": "SignalTarget"}),
+    "request": _Form("{request}.execute", "ClientOptions", _REQUEST),
+    "request_detached": _Form("{request}.detach", "ClientOptions", _REQUEST),
+    "send": _Form(
+        "{request}.signal",
+        "",
+        _REQUEST | {"workflow_id": "str", "run_id": "str | None"},
+    ),
+}
+"""By the way of the call, or else by the kind of its callee."""
 
 _OPTION_NAMES = {"memo", "cancellation_type", "id", *(e.keyword for e in KEYS.values())}
 _CONTEXTS: dict[str, Context] = {"workflow": "child", "operation": "nexus"}
 
 
-def queue_function(names: Names, callee: ir.Signature) -> str:
+def _context(callee: ir.Signature, way: Way) -> Context:
+    return "client" if way in BY_A_CLIENT else _CONTEXTS.get(callee.kind, "activity")
+
+
+def _queue_function(names: Names, callee: ir.Signature) -> str:
     """The function in `ids.py` that fills a callee's default task queue."""
     return f"{names.of(callee)}{'_activity' * (callee.kind == 'activity')}_queue"
 
@@ -32,15 +65,14 @@ def default_keywords(
     names: Names, callee: ir.Signature, context: Context, ids: str = "ids"
 ) -> dict[str, str]:
     """A callee's ID and default options, where its parameters are in scope."""
-    arguments = ", ".join(names.parameters(callee))
-    keywords = (
-        {"id": f"{ids}.{names.of(callee)}({arguments})"} if callee.id_scheme else {}
+    arguments = names.parameters(callee)
+    queue = call(f"{ids}.{_queue_function(names, callee)}", *arguments)
+    own = (
+        {"id": call(f"{ids}.{names.of(callee)}", *arguments)}
+        if callee.id_scheme
+        else {}
     )
-    return keywords | option_keywords(
-        callee.options,
-        context,
-        lambda _: f"{ids}.{queue_function(names, callee)}({arguments})",
-    )
+    return own | option_keywords(callee.options, context, lambda _: queue)
 
 
 def has_close_timeout(options: Mapping[str, object]) -> bool:
@@ -55,10 +87,8 @@ class Calls:
         packages = [each.name for each in names.system.packages]
         self._profiles = {**RETRY_PROFILES, **names.settings.retry_profiles}
         self._wrappers: dict[tuple[ir.Signature, Way], str] = {}
-        self._texts: dict[str, list[str]] = {}
-        self._policies: dict[str, dict[str, str]] = {
-            package: {} for package in packages
-        }
+        self._texts: dict[str, list[str]] = {each: [] for each in packages}
+        self._policies: dict[str, dict[str, str]] = {each: {} for each in packages}
         self._spaces = {package: NameSupply() for package in packages}
         self._prefixes = {e: names.module(e).rpartition(".")[2] + "_" for e in packages}
 
@@ -84,24 +114,21 @@ class Calls:
                 callee.owner,
                 callee.name,
             ]
-            name = self._spaces[package].claim(
-                "_".join(map(snake, filter(None, words)))
-            )
-            self._wrappers[callee, way] = name
-            self._texts.setdefault(package, []).append(self._write(name, callee, way))
+            wanted = "_".join(map(snake, filter(None, words)))
+            name = self._wrappers[callee, way] = self._spaces[package].claim(wanted)
+            self._texts[package].append(self._write(name, callee, way))
         return f"{self.alias('calls', package, within)}.{self._wrappers[callee, way]}"
 
     def keywords(
         self,
         callee: ir.Signature,
         options: ir.Options,
-        is_client: bool,
+        way: Way,
         within: str,
         spell: Callable[[ir.Format], str],
     ) -> dict[str, str]:
         """A call's own options."""
-        context = "client" if is_client else _CONTEXTS.get(callee.kind, "activity")
-        keywords = option_keywords(options, context, spell)
+        keywords = option_keywords(options, _context(callee, way), spell)
         if "retry_policy" in keywords:
             keywords["retry_policy"] = f"calls.{self._policy(options, within)}"
         return keywords
@@ -110,43 +137,48 @@ class Calls:
         """The constant for a retry policy, named after its profile or its limit."""
         policy, named = options["retry_policy"], self._policies[within]
         assert isinstance(policy, Mapping)
-        value = option_keywords({"retry_policy": policy}, "activity", str)[
-            "retry_policy"
-        ]
+        [value] = option_keywords({"retry_policy": policy}, "activity").values()
         if value not in named:
             limit = policy.get("maximum_attempts")
-            words = (
-                "once" if limit == 1 else f"{limit} times" if limit else "without limit"
-            )
-            words = next(
-                (n for n, each in self._profiles.items() if each == policy), words
-            )
+            times = "once" if limit == 1 else f"{limit} times"
+            profiles = (name for name, each in self._profiles.items() if each == policy)
+            words = next(profiles, times if limit else "without limit")
             named[value] = self._spaces[within].claim(snake(f"retry {words}")).upper()
-            self._texts.setdefault(within, [])
         return named[value]
 
-    def files(self) -> Files:
-        names, files = self.names, {}
+    def calls_module(self, package: str) -> OutputFile | None:
+        """Whole only once every body has been written."""
+        parts = [f"{name} = {value}" for value, name in self._policies[package].items()]
+        parts += self._texts[package]
         summary = ["Typed calls, each with its callee's ID scheme and default options."]
-        for package, wrappers in self._texts.items():
-            constants = (
-                f"{name} = {value}" for value, name in self._policies[package].items()
-            )
-            body = "\n\n\n".join(["\n".join(constants), *wrappers])
-            files[names.path(names.module(package, "_calls"))] = source.python_file(
-                names, summary, body, {"ids": self.origins(package)["ids"]}
-            )
-        return files
+        module = PythonModule(self.names, {"ids": self.origins(package)["ids"]})
+        return module.file(summary, "\n".join(parts)) if parts else None
+
+    def ids_module(self, package: ir.PackageDef) -> OutputFile | None:
+        callees = (each.signature for each in package.workflows + package.activities)
+        body = "\n".join(text for each in callees for text in self._id_functions(each))
+        summary = [
+            "Workflow IDs and task queues, as every caller and starter spells them."
+        ]
+        return PythonModule(self.names).file(summary, body) if body else None
+
+    def _id_functions(self, callee: ir.Signature) -> Iterator[str]:
+        names, queue = self.names, callee.options.get("task_queue")
+        spell = Speller(names, names.parameter_variables(callee).__getitem__, self.late)
+        templates = {
+            names.of(callee): callee.id_scheme,
+            _queue_function(names, callee): queue,
+        }
+        for name, template in templates.items():
+            if isinstance(template, ir.Format):
+                header = call(f"def {name}", *names.signature(callee))
+                yield f"{header} -> str:\n    return {spell(template)}"
 
     def _defaults(self, callee: ir.Signature, way: Way) -> dict[str, str]:
         if callee.kind == "operation":
             return {}
-        is_client = way.startswith("request")
-        context = "client" if is_client else _CONTEXTS.get(callee.kind, "activity")
-        defaults, options = (
-            default_keywords(self.names, callee, context),
-            callee.options,
-        )
+        defaults = default_keywords(self.names, callee, _context(callee, way))
+        options = callee.options
         if callee.kind == "activity" and not has_close_timeout(defaults):
             timeout = literals.duration(self.names.settings.activity_timeout)
             defaults = {"start_to_close_timeout": timeout, **defaults}
@@ -157,53 +189,26 @@ class Calls:
         return defaults
 
     def _write(self, name: str, callee: ir.Signature, way: Way) -> str:
-        names = self.names
-        extra = NameSupply(names.parameters(callee)).claim
-        given = [string(callee.name), f"[{', '.join(names.parameters(callee))}]"]
-        leading: dict[str, str] = {}
-        if way == "signal":
-            leading, function, options = (
-                {extra("target"): "SignalTarget"},
-                "signal_workflow",
-                "",
-            )
-            given = [*leading, *given]
-        elif way in ("send", "request", "request_detached"):
-            request = extra("request")
-            method = {"send": "signal", "request": "execute"}.get(way, "detach")
-            function, options = f"{request}.{method}", "ClientOptions" * (way != "send")
-            if way == "send":
-                leading = {extra("workflow_id"): "str", extra("run_id"): "str | None"}
-            given, leading = [*leading, *given], {
-                request: "OperationRequest",
-                **leading,
-            }
-        elif callee.kind == "operation":
-            leading, function, options = (
-                {extra("endpoint"): "str"},
-                f"{way}_operation",
-                "NexusOptions",
-            )
-            given = [*leading, string(callee.owner), given[0], self._input(callee)]
-        elif callee.kind == "activity":
-            function, options = "run_activity", "ActivityOptions"
+        names, arguments = self.names, self.names.parameters(callee)
+        function, options, leading = _FORMS.get(way) or _FORMS[callee.kind]
+        claim = NameSupply(arguments).claim
+        own = {each: claim(each) for each in leading}
+        given = [own[each] for each in leading if each != "request"]
+        if callee.kind == "operation" and way not in BY_A_CLIENT:
+            given += [string(callee.owner), string(callee.name), self._input(callee)]
         else:
-            function, options = f"{way}_child", "ChildOptions"
-
+            given += [string(callee.name), list_of(arguments)]
         has_result = way in ("run", "start", "request")
         result = names.annotation(callee.result) if has_result else "None"
         given += [result] * has_result
-        parameters = [
-            *(f"{k}: {kind}" for k, kind in leading.items()),
-            *names.signature(callee),
-        ]
+        parameters = [f"{own[each]}: {kind}" for each, kind in leading.items()]
+        parameters += names.signature(callee)
         if options:
-            if _OPTION_NAMES.intersection([*leading, *names.parameters(callee)]):
+            if _OPTION_NAMES.intersection([*own.values(), *arguments]):
                 parameters.append("/")
             parameters.append(f"**call_options: Unpack[{options}]")
-            entries = "".join(
-                f'"{k}": {v}, ' for k, v in self._defaults(callee, way).items()
-            )
+            defaults = self._defaults(callee, way)
+            entries = "".join(f'"{key}": {value}, ' for key, value in defaults.items())
             given.append(f"{{{entries}**call_options}}" if entries else "call_options")
         header = f"def {name}({', '.join(parameters)})"
         if way == "undo":
@@ -215,19 +220,17 @@ class Calls:
             result, is_checked = f"ChildRun[{result}]", False
         # One that runs in a workflow counts as sync: its handler may be an older one.
         given += ["is_sync=True"] * (way == "detach" and callee.is_sync)
-        made = f"await {function}({', '.join(given)})"
+        made = call(f"await {function.format(way=way, **own)}", *given)
         if is_checked:
-            value, label = extra("result"), string(f"the result of {callee.name}")
+            value, label = claim("result"), string(f"the result of {callee.name}")
             made = f"{value} = {made}\n    return need({value}, {label})"
         elif result != "None":
             made = f"return {made}"
         return f"async {header} -> {result}:\n    {made}"
 
     def _input(self, operation: ir.Signature) -> str:
-        names, record = self.names, operation.input.name
-        given = names.parameters(operation)
+        given = self.names.parameters(operation)
         if len(given) < 2:
             return given[0] if given else "None"
         pairs = zip(operation.parameters, given, strict=True)
-        entries = (f"{names.field(record, each.name)}={name}" for each, name in pairs)
-        return f"{names.model(record)}({', '.join(entries)})"
+        return self.names.record(operation.input.name, {e.name: n for e, n in pairs})

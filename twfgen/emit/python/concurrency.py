@@ -5,7 +5,8 @@ from functools import partial
 from typing import assert_never
 
 from twfgen import ir
-from twfgen.emit.python.expressions import ATOM, Code, call
+from twfgen.emit.literals import call
+from twfgen.emit.python.expressions import awaited, operand
 from twfgen.emit.python.function import FunctionWriter, bare_target, is_kept
 from twfgen.emit.python.names import snake
 from twfgen.emit.python.waits import awaitable, invocation, predicate
@@ -49,7 +50,7 @@ def _case(writer: FunctionWriter, target: ir.Target | ir.Branch) -> str:
         case ir.Until():
             return f"condition_case({predicate(writer, target)})"
         case ir.Promised():
-            return f"{writer.spell.code(target.promise).at_least(ATOM)}.case()"
+            return f"{operand(writer.spell(target.promise))}.case()"
         case ir.Branch():
             outer, writer.may_lose = writer.may_lose, True
             block = _function(writer, "run_all", target.scope)
@@ -70,22 +71,18 @@ def race(writer: FunctionWriter, statement: ir.Race) -> None:
         entered[name] = case
         writer.line(f"{name} = {_case(writer, case.target)}")
     writer.line(f"await first_of({', '.join(entered)})")
-
-    def arm(name: str, case: ir.Contender) -> None:
-        with writer.commented(case.origin):
+    arms: dict[str, list[str]] = {}
+    for name, case in entered.items():
+        with writer.captured() as arms[name], writer.commented(case.origin):
             writer.bind(case.bindings, f"{name}.value", ir.result_of(case.target))
             writer.block(case.body)
-
-    arms = {
-        name: writer.captured(partial(arm, name, entered[name])) for name in entered
-    }
     for position, name in enumerate(filter(arms.get, arms), 1):
         if len(arms) == 1:
-            writer.frame.lines += arms[name]
+            writer.lines += arms[name]
             continue
         test = f"{'if' if position == 1 else 'elif'} {name}.won:"
         with writer.under("else:" if position == len(arms) else test):
-            writer.frame.lines += arms[name]
+            writer.lines += arms[name]
 
 
 def _is_idle(branch: ir.Branch) -> bool:
@@ -110,74 +107,62 @@ def _branch_function(writer: FunctionWriter, branch: ir.Branch) -> str:
 
 
 def _gather(writer: FunctionWriter, branches: list[ir.Branch]) -> None:
-    effects = map(ir.effects_of, branches)
-    users = Counter(
-        name for e in effects for name in {v.name for v in e.reads | e.stores}
-    )
+    used = ({v.name for v in e.reads | e.stores} for e in map(ir.effects_of, branches))
+    users = Counter(name for names in used for name in names)
     may_bind = len(branches) <= _MOST_TYPED_BY_GATHER and not writer.may_lose
 
     def can_wait_for_the_rest(binding: ir.Binding) -> bool:
         """Whether nothing would miss a result that is bound after the whole block."""
-        var, is_whole = (
-            bare_target(binding),
-            getattr(binding.value, "position", 0) is None,
-        )
-        is_private = var is not None and not var.is_state and users[var.name] == 1
-        return may_bind and is_whole and is_private
+        match binding:
+            case ir.Binding(ir.Load(var=var), ir.Received(position=None)) if may_bind:
+                return not var.is_state and users[var.name] == 1
+        return False
 
-    awaited: list[str] = []
+    gathered, results = [], []
     bound: dict[int | None, ir.Var | None] = {}
-    results = []
-    for branch in branches:
+    for position, branch in enumerate(branches):
         match branch.scope.body:
             case [ir.Wait(catch=None) as wait] if not branch.scope.variables and all(
                 map(can_wait_for_the_rest, filter(is_kept, wait.bindings))
             ):
                 for binding in filter(is_kept, wait.bindings):
-                    bound[len(awaited)] = bare_target(binding)
+                    bound[position] = bare_target(binding)
                 with writer.commented(branch.origin):
-                    awaited.append(awaitable(writer, wait.target))
+                    gathered.append(awaitable(writer, wait.target))
                 results.append(ir.result_of(wait.target))
             case _:
-                awaited.append(_branch_function(writer, branch))
+                gathered.append(_branch_function(writer, branch))
                 results.append(ir.result_of(branch))
-    gathered = f"await {call('asyncio.gather', *awaited).text}"
+    code = awaited(call("asyncio.gather", *gathered))
     if bound:
-        writer.unpack(bound, results, gathered)
+        writer.unpack(bound, results, code)
     else:
-        writer.line(gathered)
+        writer.line(code)
 
 
 def fan_out(writer: FunctionWriter, loop: ir.FanOut) -> None:
     annotation, locals = writer.names.annotation, writer.locals
-    items, item = (
-        writer.spell(loop.items),
-        writer.names.system.shape(loop.items.type).item,
-    )
+    items = writer.spell(loop.items)
+    item = writer.names.system.shape(loop.items.type).item
     var = bare_target(loop.bindings[0])
     is_direct = len(loop.bindings) == 1 and var is not None and var.type == item
     parameter = locals[var] if var and is_direct else locals.fresh("entry")
     name = locals.fresh(f"for_{snake(loop.name)}")
-    header = f"async def {name}({parameter}: {annotation(item)})"
-    with writer.nested(
-        f"{header} -> {annotation(loop.pass_result)}:", loop.scope.variables
-    ):
+    result, bindings = annotation(loop.pass_result), () if is_direct else loop.bindings
+    header = f"async def {name}({parameter}: {annotation(item)}) -> {result}:"
+    with writer.nested(header, loop.scope.variables):
         writer.frame.declared.add(parameter)
-        writer.body(
-            loop.scope,
-            partial(writer.bind, loop.bindings * (not is_direct), parameter, item),
-        )
-    passes = f"await fan_out({name}, {items})"
+        writer.body(loop.scope, partial(writer.bind, bindings, parameter, item))
+    passes = awaited(call("fan_out", name, items))
     if not loop.collected:
         writer.line(passes)
     elif len(loop.collected) == 1:
-        writer.spell.received = {None: Code(passes)}
+        writer.spell.received = {None: passes}
     else:
         passes = writer.held_in("passes", passes, list_of(loop.pass_result))
         each = locals.temporary("each_pass")
         writer.spell.received = {
-            n: Code(f"[{each}[{n}] for {each} in {passes}]")
+            n: f"[{each}[{n}] for {each} in {passes}]"
             for n in range(len(loop.collected))
         }
-    for binding in loop.collected:
-        writer.store(binding.place, binding.value)
+    writer.store_all(loop.collected)

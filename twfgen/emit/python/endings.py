@@ -1,8 +1,7 @@
 """Python for the ways in which a function or a run ends."""
 
 from twfgen import ir
-from twfgen.emit.literals import string
-from twfgen.emit.python.expressions import call
+from twfgen.emit.literals import call, dict_of, string
 from twfgen.emit.python.function import FunctionWriter
 from twfgen.language.types import Type
 
@@ -17,14 +16,13 @@ def has_bytes_inside(system: ir.System, type_: Type) -> bool:
 
 def leave(writer: FunctionWriter, value: ir.Expression) -> None:
     signature, text = writer.signature, writer.spell(value)
-    result = value.type if writer.frames[1:] else signature.result
+    result = value.type if writer.nesting else signature.result
     if signature.kind == "operation" and has_bytes_inside(writer.names.system, result):
         name = writer.locals.fresh("result")
         writer.line(f"{name}: {writer.names.annotation(result)} = for_payload({text})")
         text = name
-    writer.line(
-        "return" if result.kind == "null" and ir.is_null(value) else f"return {text}"
-    )
+    is_bare = result.kind == "null" and ir.is_null(value)
+    writer.line("return" if is_bare else f"return {text}")
 
 
 def _failure(writer: FunctionWriter, failure: ir.Fail) -> str:
@@ -33,7 +31,7 @@ def _failure(writer: FunctionWriter, failure: ir.Fail) -> str:
     is_record = kind and failure.values[0].type.kind == "record"
     if kind and not (is_record and writer.names.model(kind) == kind):
         given.append(f"kind={string(kind)}")
-    return call("as_failure", *given).text
+    return call("as_failure", *given)
 
 
 def _continue_as_new(writer: FunctionWriter, outcome: ir.ContinueAsNew) -> None:
@@ -43,10 +41,10 @@ def _continue_as_new(writer: FunctionWriter, outcome: ir.ContinueAsNew) -> None:
     if outcome.carries_compensations:
         writer.line(f"{members.support('compensations')}.carry()")
     if outcome.leaves_set:
-        entries = (f"{string(e.name)}: {writer.name_of(e)}" for e in outcome.leaves_set)
-        writer.line(f"leave_set({{{', '.join(entries)}}})")
+        entries = {string(e.name): writer.name_of(e) for e in outcome.leaves_set}
+        writer.line(f"leave_set({dict_of(entries)})")
     arguments = writer.spell.arguments(members.workflow.signature, outcome.arguments)
-    writer.line(call("continue_as_new", "self.run", *arguments).text)
+    writer.line(call("continue_as_new", "self.run", *arguments))
 
 
 def end(writer: FunctionWriter, statement: ir.End) -> None:
@@ -67,8 +65,7 @@ def _request(
     writer: FunctionWriter, outcome: ir.Complete | ir.Fail | ir.ContinueAsNew
 ) -> None:
     """Only the body can end a run, so a handler or a branch asks it to."""
-    ending = writer.members.support("ending")
-    method = "request"
+    ending, method = writer.members.support("ending"), "request"
     if isinstance(outcome, ir.ContinueAsNew):
         method, later = "request_continuation", writer.locals.fresh("next_run")
         result = writer.names.annotation(writer.members.workflow.signature.result)
@@ -80,7 +77,7 @@ def _request(
         else:
             later = f"lambda: {writer.spell(outcome.result)}"
         reads_a_local = any(not var.is_state for var in ir.effects_of(outcome).reads)
-        writer.members.closes_over_a_loop |= reads_a_local and writer.is_in_a_loop
+        writer.members.closes_over_a_loop |= reads_a_local and writer.loops > 0
     writer.line(f"{ending}.{method}({later})")
-    if writer.frames[1:]:
+    if writer.nesting:
         writer.line(f"await {ending}.park()")

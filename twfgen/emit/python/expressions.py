@@ -1,40 +1,52 @@
 """Python for expressions."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 from twfgen import ir
 from twfgen.emit import literals
-from twfgen.emit.literals import string
+from twfgen.emit.literals import call, string
 from twfgen.emit.python.names import Names
 from twfgen.language import types as t
 
-CHOICE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, ATOM = range(9)
+CHOICE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, AWAIT, ATOM = range(10)
 
 LateFields = Collection[tuple[str, str]]
 """By type and name, the fields that were typed only after a release."""
 
 _CHECKS = {"present": "need", "nonzero": "nonzero", "nonempty": "nonempty"}
+_LOOSE_OPERATORS = {"or": OR, "and": AND, "+": SUM, "-": SUM}
 _EMPTY = {"list": "[]", "map": "{}"}
 
 
-class Code(NamedTuple):
-    text: str
-    binds: int = ATOM
-    """How tightly its outermost operator binds."""
-
-    def at_least(self, binds: int) -> str:
-        return self.text if self.binds >= binds else f"({self.text})"
+class _Operation(str):
+    binds: int
 
 
-def call(function: str, *arguments: str) -> Code:
-    return Code(f"{function}({', '.join(arguments)})")
+def operation(code: str, binds: int) -> str:
+    """Python that remembers how tightly its outermost operator binds."""
+    marked = _Operation(code)
+    marked.binds = binds
+    return marked
 
 
-def infix(left: Code, operator: str, right: Code, binds: int) -> Code:
+def binding_of(code: str) -> int:
+    return code.binds if isinstance(code, _Operation) else ATOM
+
+
+def operand(code: str, binds: int = ATOM) -> str:
+    """In brackets, unless it binds at least so tightly."""
+    return code if binding_of(code) >= binds else f"({code})"
+
+
+def infix(left: str, operator: str, right: str, binds: int) -> str:
     """Comparisons do not chain, and nothing groups to the right."""
-    first = left.at_least(binds + (binds == COMPARISON))
-    return Code(f"{first} {operator} {right.at_least(binds + 1)}", binds)
+    first = operand(left, binds + (binds == COMPARISON))
+    return operation(f"{first} {operator} {operand(right, binds + 1)}", binds)
+
+
+def awaited(code: str) -> str:
+    return operation(f"await {code}", AWAIT)
 
 
 def is_late(part: ir.Part, names: Names, late: LateFields) -> bool:
@@ -54,74 +66,66 @@ class Speller:
     ) -> None:
         self._names, self._var, self._late = names, var, late
         self._in_workflow = in_workflow
-        self.received: Mapping[int | None, Code] = {}
+        self.received: Mapping[int | None, str] = {}
 
     def __call__(self, value: ir.Expression) -> str:
-        return self.code(value).text
-
-    def code(self, value: ir.Expression) -> Code:
         match value:
             case ir.Const():
                 text = literals.constant(value.value)
-                return Code(text, SIGN if text[0] == "-" else ATOM)
+                return operation(text, SIGN) if text[0] == "-" else text
             case ir.Load():
-                return Code(self._var(value.var))
+                return self._var(value.var)
             case ir.Received():
                 return self.received[value.position]
             case ir.Part():
                 return self._part(value)
             case ir.MakeRecord():
-                name = value.type.name
-                fields = (
-                    f"{self._names.field(name, ir.field_name(each))}={self(each.value)}"
-                    for each in value.entries
-                )
-                return call(self._names.model(name), *fields)
+                fields = {ir.field_name(e): self(e.value) for e in value.entries}
+                return self._names.record(value.type.name, fields)
             case ir.MakeMap(entries=(), has_a_place=False):
                 # mypy could not tell what it holds.
-                return Code("dict[str, Any]()")
+                return "dict[str, Any]()"
             case ir.MakeMap():
-                entries = {self(each.key): self(each.value) for each in value.entries}
-                return Code("{" + ", ".join(map(": ".join, entries.items())) + "}")
+                return literals.dict_of(
+                    {self(e.key): self(e.value) for e in value.entries}
+                )
             case ir.MakeList(items=(), has_a_place=False):
-                return Code("list[Any]()")
+                return "list[Any]()"
             case ir.MakeList():
-                return Code(self.items(value.items))
+                return self.items(value.items)
             case ir.MakeTuple():
-                return Code(literals.tuple_of(map(self, value.items)))
+                return literals.tuple_of(map(self, value.items))
             case ir.Format():
                 return self._format(value.parts)
             case ir.Check():
                 return call(_CHECKS[value.that], self(value.value), string(value.label))
             case ir.OrEmpty():
                 empty = _EMPTY.get(self._names.system.shape(value.type).kind, "False")
-                return infix(self.code(value.value), "or", Code(empty), OR)
+                return infix(self(value.value), "or", empty, OR)
             case ir.Convert():
                 return self._conversion(value)
             case ir.Copy():
                 return call("deepcopy" if value.is_deep else "list", self(value.value))
             case ir.Not():
-                return Code(f"not {self.code(value.value).at_least(SIGN)}", NOT)
+                return operation(f"not {operand(self(value.value), SIGN)}", NOT)
             case ir.Negate():
-                operand = self.code(value.value)
-                if operand.text.startswith("-") and operand.binds == SIGN:
-                    return Code(operand.text[1:])
-                return Code(f"-{operand.at_least(ATOM)}", SIGN)
-            case ir.Logical():
-                binds = AND if value.operator == "and" else OR
-                return self._infix(value, binds)
+                code = self(value.value)
+                is_negated = binding_of(code) == SIGN
+                return code[1:] if is_negated else operation(f"-{operand(code)}", SIGN)
             case ir.Conditional():
-                then, test = self.code(value.then).at_least(OR), self(value.test)
-                return Code(f"{then} if {test} else {self(value.otherwise)}", CHOICE)
+                then, test = operand(self(value.then), OR), self(value.test)
+                return operation(
+                    f"{then} if {test} else {self(value.otherwise)}", CHOICE
+                )
             case ir.Compare(is_dynamic=True):
                 return self._dynamic_comparison(value)
-            case ir.Compare():
-                return self._infix(value, COMPARISON)
             case ir.Arithmetic(is_dynamic=True):
                 sides = self(value.left), self(value.right)
                 return call("plus", *sides, string(value.label))
-            case ir.Arithmetic():
-                return self._infix(value, SUM if value.operator in "+-" else PRODUCT)
+            case ir.Logical() | ir.Compare() | ir.Arithmetic():
+                usual = COMPARISON if isinstance(value, ir.Compare) else PRODUCT
+                binds = _LOOSE_OPERATORS.get(value.operator, usual)
+                return infix(self(value.left), value.operator, self(value.right), binds)
             case ir.CallBuiltIn():
                 return self._built_in(value)
             case ir.CallHelper():
@@ -130,15 +134,10 @@ class Speller:
         assert_never(value)
 
     def items(self, items: Iterable[ir.Item]) -> str:
-        spelled = (
-            (
-                f"*{self.code(each.value).at_least(ATOM)}"
-                if each.is_spread
-                else self(each.value)
-            )
+        return literals.list_of(
+            f"*{operand(self(each.value))}" if each.is_spread else self(each.value)
             for each in items
         )
-        return f"[{', '.join(spelled)}]"
 
     def arguments(
         self, callee: ir.Signature, given: Sequence[ir.Expression]
@@ -155,43 +154,32 @@ class Speller:
         record = self._names.system.shape(field.holder.type).name
         return self._names.field(record, ir.field_name(field))
 
-    def _infix(
-        self, value: ir.Logical | ir.Compare | ir.Arithmetic, binds: int
-    ) -> Code:
-        return infix(
-            self.code(value.left), value.operator, self.code(value.right), binds
-        )
-
-    def _part(self, part: ir.Part) -> Code:
-        holder = self.code(part.holder)
+    def _part(self, part: ir.Part) -> str:
+        holder = self(part.holder)
         key = string(self.attribute(part)) if part.kind == "field" else self(part.key)
         if part.creates:
-            kind = self._names.system.shape(part.type).kind
-            read = call(f"{kind}_in", holder.text, key)
+            read = call(f"{self._names.system.shape(part.type).kind}_in", holder, key)
         elif part.kind == "field":
-            read = Code(f"{holder.at_least(ATOM)}.{self.attribute(part)}")
+            read = f"{operand(holder)}.{self.attribute(part)}"
         elif part.kind == "entry":
-            read = call(f"{holder.at_least(ATOM)}.get", key)
+            read = f"{operand(holder)}.get({key})"
         else:
             function = "item_at" if part.kind == "item" else "part_of"
-            read = call(function, holder.text, key, string(part.label))
+            read = call(function, holder, key, string(part.label))
         if is_late(part, self._names, self._late):
             label = f"{part.label}.{ir.field_name(part)}"
-            return call("late_field", read.text, string(label))
+            return call("late_field", read, string(label))
         return read
 
-    def _format(self, parts: Sequence[ir.Expression]) -> Code:
-        fields = [self._format_field(each) for each in parts]
-        if all(isinstance(each, ir.Const) for each in parts):
-            texts = (str(each.value) for each in parts if isinstance(each, ir.Const))
-            return Code(string("".join(texts)))
-        if len(parts) > 1 and None not in fields:
-            return Code(f"f{string(''.join(map(str, fields)))}")
-        return (
-            Code(" + ".join(map(self, parts)), SUM)
-            if parts[1:]
-            else self.code(parts[0])
-        )
+    def _format(self, parts: Sequence[ir.Expression]) -> str:
+        texts = [str(each.value) for each in parts if isinstance(each, ir.Const)]
+        if len(texts) == len(parts):
+            return string("".join(texts))
+        if len(parts) == 1:
+            return self(parts[0])
+        if None in (fields := [self._format_field(each) for each in parts]):
+            return operation(" + ".join(map(self, parts)), SUM)
+        return f"f{string(''.join(map(str, fields)))}"
 
     def _format_field(self, part: ir.Expression) -> str | None:
         """A part as it would stand in an f-string, if it is simple enough."""
@@ -201,36 +189,30 @@ class Speller:
             case ir.Load(type=t.STRING):
                 return f"{{{self(part)}}}"
             case ir.CallBuiltIn(arguments=[ir.Load(type=t.INT) as number]):
-                return (
-                    f"{{{self(number)}}}"
-                    if part.function.name == "number_text"
-                    else None
-                )
+                if part.function.name == "number_text":
+                    return f"{{{self(number)}}}"
         return None
 
-    def _conversion(self, value: ir.Convert) -> Code:
-        code, given = (
-            self.code(value.value),
-            self._names.system.shape(value.value.type).kind,
-        )
+    def _conversion(self, value: ir.Convert) -> str:
+        code, given = self(value.value), self._names.system.shape(value.value.type).kind
         match value.how:
             case "decimal":
-                return call("Decimal" if given == "int" else "as_decimal", code.text)
+                return call("Decimal" if given == "int" else "as_decimal", code)
             case "float":
-                return call("float", code.text)
+                return call("float", code)
             case "number":
-                return call("as_number", code.text)
+                return call("as_number", code)
             case "seconds":
-                seconds = call("float", code.text) if given == "decimal" else code
-                return call("timedelta", f"seconds={seconds.text}")
+                seconds = call("float", code) if given == "decimal" else code
+                return call("timedelta", f"seconds={seconds}")
             case "utf8":
-                return call(f"{code.at_least(ATOM)}.encode")
+                return f"{operand(code)}.encode()"
             case "by_shape":
                 kind = self._names.annotation(value.type)
-                return call("convert", code.text, kind, string(value.label))
+                return call("convert", code, kind, string(value.label))
         assert_never(value.how)
 
-    def _dynamic_comparison(self, value: ir.Compare) -> Code:
+    def _dynamic_comparison(self, value: ir.Compare) -> str:
         left, right, label = self(value.left), self(value.right), string(value.label)
         if value.operator in ("==", "!="):
             found = call("equal", left, right)
@@ -238,19 +220,17 @@ class Speller:
             found = call("contains", right, left, label)
         else:
             order = call("compare", left, right, label)
-            return infix(order, value.operator, Code("0"), COMPARISON)
+            return infix(order, value.operator, "0", COMPARISON)
         return (
-            found if value.operator in ("==", "in") else Code(f"not {found.text}", NOT)
+            found if value.operator in ("==", "in") else operation(f"not {found}", NOT)
         )
 
-    def _built_in(self, value: ir.CallBuiltIn) -> Code:
+    def _built_in(self, value: ir.CallBuiltIn) -> str:
         function = value.function
         template = (not self._in_workflow and function.outside) or function.python
         # `{0}.items()` needs brackets around most things; `len({0})` never does.
         given = [
-            self.code(each).at_least(ATOM if f"{{{n}}}." in template else CHOICE)
+            operand(self(each), ATOM if f"{{{n}}}." in template else CHOICE)
             for n, each in enumerate(value.arguments)
         ]
-        return Code(
-            template.format(*given, all=", ".join(given), label=string(value.label))
-        )
+        return template.format(*given, all=", ".join(given), label=string(value.label))

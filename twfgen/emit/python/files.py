@@ -7,15 +7,14 @@ from twfgen.emit import literals
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.python.activities import activities_module, helpers_module
 from twfgen.emit.python.calls import Calls
-from twfgen.emit.python.ids import ids_module
 from twfgen.emit.python.models import models_module
 from twfgen.emit.python.names import Names
 from twfgen.emit.python.services import services_module
 from twfgen.emit.python.workflows import workflow_module
-from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
+from twfgen.emit.release_facts import ReleaseFacts
 
 
-def code_files(names: Names, releases: ReleaseFacts = NO_RELEASES) -> Files:
+def code_files(names: Names, releases: ReleaseFacts) -> Files:
     """Workflows, services, models, stubs and wrappers."""
     system, calls = names.system, Calls(names, releases.late_fields)
     top = names.path(names.module(None, "__init__"))
@@ -31,7 +30,10 @@ def code_files(names: Names, releases: ReleaseFacts = NO_RELEASES) -> Files:
         types = [named for named in system.types.values() if named.package == home]
         file = models_module(names, types, releases.late_fields)
         files[names.path(names.module(home, "models"))] = file
-    return files | calls.files()
+    for package in system.packages:
+        if wrappers := calls.calls_module(package.name):
+            files[names.path(names.module(package.name, "_calls"))] = wrappers
+    return files
 
 
 def _package_file(summary: str) -> OutputFile:
@@ -51,12 +53,10 @@ def _package_files(
         )
         yield f"workflows.{names.of(workflow.signature)}", file
     if activities := [each for each in package.activities if each.is_in_python]:
-        file = activities_module(calls, activities, releases.kept_methods)
-        yield "activities", file
-    if helpers := package.helpers:
-        places = {names.of(e.signature): " ".join(e.place) for e in helpers if e.place}
-        yield "helpers", helpers_module(names, helpers)._replace(places=places)
+        yield "activities", activities_module(calls, activities, releases.kept_methods)
+    if package.helpers:
+        yield "helpers", helpers_module(names, package.helpers)
     if package.services:
         yield "services", services_module(calls, package)
-    if ids := ids_module(calls, package):
+    if ids := calls.ids_module(package):
         yield "_ids", ids

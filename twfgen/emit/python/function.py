@@ -11,8 +11,9 @@ from typing import TypeVar
 
 from twfgen import ir
 from twfgen.emit import literals
+from twfgen.emit.literals import call, string
 from twfgen.emit.python.calls import Calls
-from twfgen.emit.python.expressions import ATOM, SIGN, Code, Speller, call, is_late
+from twfgen.emit.python.expressions import AWAIT, Speller, binding_of, is_late, operand
 from twfgen.emit.python.lines import function, suite
 from twfgen.emit.python.locals import Locals
 from twfgen.emit.python.members import Members
@@ -30,11 +31,9 @@ class Frame:
     """A function being written: a routine's own, or a branch or pass inside it."""
 
     variables: set[ir.Var]
-    lines: list[str] = field(default_factory=list)
     declared: set[str] = field(default_factory=set)
     used: dict[ir.Var, None] = field(default_factory=dict)
     stored: set[ir.Var] = field(default_factory=set)
-    loops: int = 0
 
 
 def is_kept(binding: ir.Binding) -> bool:
@@ -54,9 +53,8 @@ def bare_target(binding: ir.Binding) -> ir.Var | None:
 def _without_unused_arguments(node: N, names: Names) -> N:
     """Each helper is given only what its Python function takes."""
     if isinstance(node, ir.CallHelper):
-        node = replace(
-            node, arguments=tuple(names.taken_by(node.helper, node.arguments))
-        )
+        taken = names.taken_by(node.helper, node.arguments)
+        node = replace(node, arguments=tuple(taken))
     return ir.rebuilt(node, lambda child: _without_unused_arguments(child, names))
 
 
@@ -73,21 +71,20 @@ class FunctionWriter:
     ) -> None:
         self.calls, self.names, self.signature = calls, calls.names, signature
         self._statement, self._members = statement, members
+        if self.names.system.helpers:
+            scope = _without_unused_arguments(scope, self.names)
         self.scope = checked_once(
-            (
-                _without_unused_arguments(scope, self.names)
-                if self.names.system.helpers
-                else scope
-            ),
-            signature,
-            lambda part: not is_late(part, self.names, calls.late),
+            scope, signature, lambda part: not is_late(part, self.names, calls.late)
         )
         state = members.state if members else {}
         modules = calls.origins(signature.package)
         self.locals = Locals(self.names, signature, self.scope, state, modules)
         self.frame = Frame({*scope.variables, *self.locals.parameters})
         self.frame.declared.update(self.locals.parameters.values())
-        self.frames = [self.frame]
+        self.lines: list[str] = []
+        """Those so far of the innermost block."""
+        self.loops = self.nesting = 0
+        """How many loops, and how many inner functions, the current line is in."""
         self.spell = Speller(self.names, self.name_of, calls.late, members is not None)
         self.may_lose = False
         """Whether the current line is in an `await all` that is a case of a race."""
@@ -102,36 +99,35 @@ class FunctionWriter:
         assert self._members is not None
         return self._members
 
-    @property
-    def is_in_a_loop(self) -> bool:
-        return any(frame.loops for frame in self.frames)
-
     # Lines
 
     def line(self, text: str) -> None:
-        self.frame.lines.append(text)
+        self.lines.append(text)
 
     def comments(self, lines: Iterable[str | None]) -> None:
-        self.frame.lines += (
-            literals.comment(each) for each in lines if each is not None
-        )
+        self.lines += (literals.comment(each) for each in lines if each is not None)
 
-    def captured(self, write: Callable[[], None]) -> list[str]:
-        """Lines that will go under a header."""
-        outer, self.frame.lines = self.frame.lines, []
+    @contextmanager
+    def captured(self) -> Iterator[list[str]]:
+        """Sets aside the lines that are written meanwhile, to go under a header."""
+        outer, self.lines = self.lines, []
         self._depth += 1
-        write()
+        yield self.lines
         self._depth -= 1
-        lines, self.frame.lines = self.frame.lines, outer
-        return lines
+        self.lines = outer
 
     @contextmanager
     def under(self, header: str) -> Iterator[None]:
-        outer, self.frame.lines = self.frame.lines, []
-        self._depth += 1
-        yield
-        self._depth -= 1
-        self.frame.lines = [*outer, header, *suite(self.frame.lines)]
+        with self.captured() as lines:
+            yield
+        self.lines += [header, *suite(lines)]
+
+    @contextmanager
+    def loop(self, header: str) -> Iterator[None]:
+        self.loops += 1
+        with self.under(header):
+            yield
+        self.loops -= 1
 
     @contextmanager
     def commented(self, origin: ir.Origin) -> Iterator[None]:
@@ -140,27 +136,26 @@ class FunctionWriter:
         yield
         self.comments(origin.comments.below)
 
-    def lines(self) -> list[str]:
+    def written(self) -> list[str]:
         """Writes the whole function."""
         self.body(self.scope)
-        return self.frame.lines
+        return self.lines
 
     def body(self, scope: ir.Scope, first: Callable[[], None] = lambda: None) -> None:
         """`first` writes what comes between the first values and the statements."""
-        for binding in scope.first_values:
-            self.store(binding.place, binding.value)
+        self.store_all(scope.first_values)
         first()
         self.block(scope.body)
-        if self.frame.lines[-1:] == ["return"]:
-            self.frame.lines.pop()
+        if self.lines[-1:] == ["return"]:
+            self.lines.pop()
 
     def block(self, block: ir.Block) -> None:
         """Each line of the design comes with its comments, and the blank line before it."""
         for origin, statements in groupby(block, attrgetter("origin")):
-            lines, self.frame.lines = self.frame.lines, []
+            lines, self.lines = self.lines, []
             for statement in statements:
                 self._statement(self, statement)
-            own, self.frame.lines, notes = self.frame.lines, lines, origin.comments
+            own, self.lines, notes = self.lines, lines, origin.comments
             above = [literals.comment(line) for line in notes.above]
             if notes.beside and len(own) == 1 and self._has_room(own[0], notes.beside):
                 own[0] += f"  {literals.comment(notes.beside)}"
@@ -218,18 +213,19 @@ class FunctionWriter:
         if place.kind == "dynamic" and waits:
             # The holder is read after the wait, since a handler may replace it.
             code = self.held_in("result", code, value.type)
-        holder, key = spell.code(place.holder), spell(place.key)
+        holder, key, label = spell(place.holder), spell(place.key), string(place.label)
         if place.kind == "field":
-            self.line(f"{holder.at_least(ATOM)}.{spell.attribute(place)} = {code}")
+            self.line(f"{operand(holder)}.{spell.attribute(place)} = {code}")
         elif place.kind == "dynamic":
-            label = literals.string(place.label)
-            self.line(call("set_part", holder.text, key, code, label).text)
+            self.line(call("set_part", holder, key, code, label))
         else:
             if place.kind == "item":
-                key = call(
-                    "position_in", holder.text, key, literals.string(place.label)
-                ).text
-            self.line(f"{holder.at_least(ATOM)}[{key}] = {code}")
+                key = call("position_in", holder, key, label)
+            self.line(f"{operand(holder)}[{key}] = {code}")
+
+    def store_all(self, bindings: Iterable[ir.Binding]) -> None:
+        for each in bindings:
+            self.store(each.place, each.value)
 
     def _is_evident(self, var: ir.Var, value: ir.Expression) -> bool:
         """Whether mypy would give the variable its type from this first value."""
@@ -240,21 +236,16 @@ class FunctionWriter:
         return value.type == var.type and (is_exact or is_plain) and not is_own
 
     def bind(
-        self,
-        bindings: Sequence[ir.Binding],
-        value: str,
-        given: Type,
-        acts: bool = False,
+        self, bindings: ir.Bindings, value: str, given: Type, acts: bool = False
     ) -> None:
         """`acts` says that the value must be evaluated even if nothing wants it."""
         kept = list(filter(is_kept, bindings))
         taking = {
             e: got.position for e in kept for got in ir.find(ir.Received, e.value)
         }
-        waits = value.startswith("await ")
-        self.spell.received = {None: Code(value, SIGN if waits else ATOM)}
+        waits, self.spell.received = binding_of(value) == AWAIT, {None: value}
         if not taking:
-            self.frame.lines += [value] * acts
+            self.lines += [value] * acts
         elif None not in taking.values():
             bare = {position: bare_target(each) for each, position in taking.items()}
             if not given.null and all(bare.values()):
@@ -262,9 +253,7 @@ class FunctionWriter:
                 kept = [each for each in kept if each not in taking]
             else:
                 whole, waits = self.held_in("results", value, given), False
-                self.spell.received = {
-                    n: Code(f"{whole}[{n}]") for n in taking.values()
-                }
+                self.spell.received = {n: f"{whole}[{n}]" for n in taking.values()}
         for each in kept:
             self.store(each.place, each.value, waits and each in taking)
 
@@ -281,22 +270,19 @@ class FunctionWriter:
     def nested(self, header: str, variables: Collection[ir.Var] = ()) -> Iterator[None]:
         """Write a function inside the current one."""
         outer, inner = self.frame, Frame({*variables})
-        self.frames.append(inner)
-        self.frame = inner
-        self._depth += 1
-        yield
-        self._depth -= 1
-        self.frames.pop()
-        self.frame = outer
+        self.frame, self.nesting = inner, self.nesting + 1
+        with self.captured() as lines:
+            yield
+        self.frame, self.nesting = outer, self.nesting - 1
         borrowed = [v for v in inner.used if not (v.is_state or v in inner.variables)]
         shared = {self.target(var): None for var in borrowed if var in inner.stored}
         read = [self.name_of(var) for var in borrowed]
-        self.members.closes_over_a_loop |= bool(read) and self.is_in_a_loop
+        self.members.closes_over_a_loop |= bool(read) and self.loops > 0
         # ruff finds no binding for a name that only other inner functions assign.
         shared |= {name: None for name in read if name in self._assigned_within}
         self._assigned_within.update(shared)
-        lines = [f"nonlocal {', '.join(shared)}"] * bool(shared) + inner.lines
-        outer.lines += [""] * (outer.lines[-1:] != [""]) + [
-            *function(header, lines),
-            "",
-        ]
+        if shared:
+            lines.insert(0, f"nonlocal {', '.join(shared)}")
+        if self.lines[-1:] != [""]:
+            self.line("")
+        self.lines += [*function(header, lines), ""]

@@ -1,9 +1,11 @@
 """Python as a list of lines."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from twfgen import ir
 from twfgen.emit import literals
+from twfgen.emit.python.names import Names
 
 INDENT = "    "
 
@@ -12,13 +14,16 @@ def indented(lines: Sequence[str]) -> list[str]:
     return [INDENT + line if line else line for line in lines]
 
 
+def has_code(lines: Sequence[str]) -> bool:
+    return any(line and not line.startswith("#") for line in lines)
+
+
 def suite(lines: Sequence[str]) -> list[str]:
     """Lines under a header, with `pass` if they hold no statement."""
-    has_code = any(line and not line.startswith("#") for line in lines)
     end = len(lines)
     while end and not lines[end - 1]:
         end -= 1
-    return indented([*lines[:end], *([] if has_code else ["pass"])])
+    return indented([*lines[:end], *([] if has_code(lines) else ["pass"])])
 
 
 def function(header: str, lines: Sequence[str], docs: Sequence[str] = ()) -> list[str]:
@@ -42,3 +47,17 @@ def docstring_in(docs: Sequence[str], depth: int) -> str:
 def method_body(lines: Sequence[str], docs: Sequence[str] = ()) -> str:
     """What goes under a method's header."""
     return "\n".join(indented(function("", lines, docs)[1:]))
+
+
+def header_of(
+    names: Names, routine: ir.Signature, is_method: bool = True
+) -> dict[str, Any]:
+    """What every template is told of a function."""
+    return {
+        "kind": routine.kind,
+        "name": literals.string(routine.name),
+        "method" if is_method else "function": names.of(routine),
+        "parameters": ", ".join(["self"] * is_method + names.signature(routine)),
+        "arguments": ", ".join(names.parameters(routine)),
+        "result": names.annotation(routine.result),
+    }

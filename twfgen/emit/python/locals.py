@@ -22,10 +22,7 @@ class Locals:
         reserved: Iterable[str],
     ) -> None:
         self._names, self._state = names, state
-        parameters = (each.var for each in signature.parameters)
-        self.parameters = dict(
-            zip(parameters, names.parameters(signature), strict=True)
-        )
+        self.parameters = names.parameter_variables(signature)
         self._space = NameSupply([*self.parameters.values(), *reserved])
         self._of = dict(self.parameters)
         self._shared: dict[tuple[object, ...], str] = {
@@ -70,24 +67,18 @@ class Locals:
         if var not in self.read:
             return self.temporary(f"_{name}", *key)
         if key not in self._shared:
-            is_taken = self._space.has_given(name)
-            self._shared[key] = self.fresh(
-                f"{name}_{_noun(var.type)}" if is_taken else name
-            )
+            noun = f"_{_noun(var.type)}" if self._space.has_given(name) else ""
+            self._shared[key] = self.fresh(name + noun)
         return self._shared[key]
 
     def _for_path(self, var: ir.Var) -> str:
         """`hours` for `report.hours`, unless something else is called that."""
         whole = snake(var.name)
-        choices = snake(var.name.rpartition(".")[2]), whole
-        free = (
-            e
-            for e in choices
-            if e not in self._space
-            and e not in self._of_the_design
-            and not hasattr(builtins, e)
-        )
-        return self.fresh(next(free, f"the_{whole}"))
+        for name in (snake(var.name.rpartition(".")[2]), whole):
+            is_taken = name in self._space or name in self._of_the_design
+            if not (is_taken or hasattr(builtins, name)):
+                return self.fresh(name)
+        return self.fresh(f"the_{whole}")
 
     def temporary(self, wanted: str, *kind: object) -> str:
         """A name of our own, which is used again for a value of the same kind."""

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from twfgen import ir
+from twfgen.emit.literals import dict_of, string
 from twfgen.emit.python.names import IN_CLASSES, Names, NameSupply, snake
 
 Support = Literal["set_up", "ending", "compensations", "backlog"]
@@ -10,11 +11,8 @@ Support = Literal["set_up", "ending", "compensations", "backlog"]
 
 class Members:
     def __init__(self, names: Names, workflow: ir.WorkflowDef) -> None:
-        self.workflow = workflow
-        handlers = workflow.handlers
-        self._space = NameSupply(
-            (names.of(each.signature) for each in handlers), IN_CLASSES
-        )
+        self._names, self.workflow, handlers = names, workflow, workflow.handlers
+        self._space = NameSupply((names.of(e.signature) for e in handlers), IN_CLASSES)
         self.state = {var: self._space.claim(snake(var.name)) for var in workflow.state}
         self.queues = {
             each.signature: self._claim(f"{snake(each.signature.name)}_arrivals")
@@ -35,3 +33,19 @@ class Members:
         if name not in self.used:
             self.used[name] = self._claim(name)
         return self.used[name]
+
+    def making(self) -> list[str]:
+        """The lines of `__init__` that make the queues, and the support in use."""
+        annotation, lines, backlog = self._names.annotation, [], {}
+        for handler, queue in self.queues.items():
+            kind = annotation(ir.result_of(ir.Message(handler)))
+            lines.append(f"{queue} = Arrivals[{kind}]()")
+            backlog[string(handler.name)] = f"({queue}, {kind})"
+        result, used = annotation(self.workflow.signature.result), self.used
+        made: dict[Support, str] = {
+            "set_up": "SetUpPhase()",
+            "ending": f"RunEnding[{result}]({used.get('set_up', '')})",
+            "compensations": "Compensations()",
+            "backlog": f"Backlog({dict_of(backlog)})",
+        }
+        return lines + [f"{used[name]} = {made[name]}" for name in made if name in used]

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from twfgen import ir
-from twfgen.emit import source
 from twfgen.emit.literals import string
-from twfgen.emit.output import OutputFile
+from twfgen.emit.output import OutputFile, Ownership
 from twfgen.emit.python.expressions import LateFields
+from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import Names
 from twfgen.language.types import names_in
 
@@ -21,39 +21,34 @@ _SUMMARY = (
 def models_module(
     names: Names, types: Sequence[ir.TypeDef], late: LateFields
 ) -> OutputFile:
-    text, follows_class = "", False
-    for named in _in_dependency_order(types):
-        is_class = named.aliased is None
-        gap = "\n\n\n" if is_class or follows_class else "\n"
-        text += gap + _definition(names, named, late)
-        follows_class = is_class
-    own = {names.model(named.name): source.DEFINED_HERE for named in types}
-    for named in types:
-        own |= {
-            names.field(named.name, key): source.DEFINED_HERE for key in named.fields
-        }
-    return source.python_file(
-        names, _SUMMARY, text, own, generated=False, lazy_annotations=True
-    )
-
-
-def _definition(names: Names, named: ir.TypeDef, late: LateFields) -> str:
-    fields = []
-    for key, type_ in named.fields.items():
-        name = names.field(named.name, key)
-        kind = names.annotation(type_.or_null(), in_json=True)
-        kind = f"LateField[{kind}]" if (named.name, key) in late else kind
-        fields.append(
-            {
-                "name": name,
-                "type": kind,
-                "wire_name": string(key),
-                "is_renamed": name != key,
-            }
+    own = [names.model(each.name) for each in types]
+    own += (names.field(each.name, key) for each in types for key in each.fields)
+    module = PythonModule(names, dict.fromkeys(own))
+    definitions = (
+        module.render(
+            "model.py.j2",
+            name=names.model(each.name),
+            aliased=each.aliased and names.annotation(each.aliased),
+            fields=[_field(names, each, key, late) for key in each.fields],
         )
-    aliased = named.aliased and names.annotation(named.aliased)
-    values = {"name": names.model(named.name), "aliased": aliased, "fields": fields}
-    return source.render(names.settings, "model.py.j2", **values).rstrip()
+        for each in _in_dependency_order(types)
+    )
+    text = "".join(f"{each.rstrip()}\n" for each in definitions)
+    return module.file(_SUMMARY, text, Ownership.MERGED, lazy_annotations=True)
+
+
+def _field(
+    names: Names, record: ir.TypeDef, key: str, late: LateFields
+) -> dict[str, object]:
+    name = names.field(record.name, key)
+    kind = names.annotation(record.fields[key].or_null(), in_json=True)
+    kind = f"LateField[{kind}]" if (record.name, key) in late else kind
+    return {
+        "name": name,
+        "type": kind,
+        "wire_name": string(key),
+        "is_renamed": name != key,
+    }
 
 
 def _in_dependency_order(types: Sequence[ir.TypeDef]) -> list[ir.TypeDef]:
@@ -77,8 +72,6 @@ def _in_dependency_order(types: Sequence[ir.TypeDef]) -> list[ir.TypeDef]:
             placed[name] = named
         return name in placed
 
-    for named in sorted(
-        types, key=lambda each: each.aliased is None or any(held_by(each))
-    ):
+    for named in sorted(types, key=lambda e: e.aliased is None or any(held_by(e))):
         place(named.name, ())
     return [*placed.values(), *(n for n in types if n.name not in placed)]

@@ -2,39 +2,20 @@
 
 import keyword
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cache
 from typing import TypeVar
 
 from twfgen import ir
 from twfgen.emit import literals
-from twfgen.emit.imports import LIBRARIES, RUNTIME, ImportSource, exported_by
+from twfgen.emit.imports import RESERVED, ImportSource
 from twfgen.emit.support_folder import located
 from twfgen.language.types import PROBLEM, Type
 from twfgen.settings import Settings
 
-_PYTHON = frozenset(
-    [
-        *keyword.kwlist,
-        "bool",
-        "bytes",
-        "dict",
-        "float",
-        "int",
-        "list",
-        "str",
-        "tuple",
-        "self",
-    ]
-)
-_EVERYWHERE = frozenset(
-    [
-        *_PYTHON,
-        *LIBRARIES,
-        *exported_by(RUNTIME),
-        *["calls", "helpers", "ids"],
-    ]
-)
+_BUILT_IN_TYPES = ("bool", "bytes", "dict", "float", "int", "list", "str", "tuple")
+_PYTHON = frozenset([*keyword.kwlist, *_BUILT_IN_TYPES, "self"])
+_EVERYWHERE = _PYTHON | {*RESERVED, "calls", "helpers", "ids"}
 # Built-ins that bodies call, and what wrappers and starters add to a signature.
 _IN_FUNCTIONS = _EVERYWHERE | {
     *["abs", "enumerate", "len", "max", "min", "range", "sum"],
@@ -141,33 +122,23 @@ class Names:
         self._parameters: dict[ir.Signature, tuple[str, ...]] = {}
         self._fields: dict[str, dict[str, str]] = {}
         self._types = {PROBLEM.name: "CaughtFailure"}
-        self.origins = {
-            **LIBRARIES,
-            **{
-                name: ImportSource(self.module(None, module), name)
-                for name, (module, _) in exported_by(RUNTIME).items()
-            },
-        }
-        """Names that `source.module` imports for whoever uses them."""
-
+        self.origins: dict[str, ImportSource] = {}
+        """Of the models, which any file may use bare."""
         subpackages = NameSupply(reserved=_MODULES)
         for package in system.packages:
-            folder = (
-                f".{subpackages.claim(snake(package.name))}" if package.name else ""
-            )
-            self._modules[package.name] = settings.package + folder
-        self.classes = NameSupply(reserved=_CLASSES)
+            folder = [subpackages.claim(snake(package.name))] if package.name else []
+            self._modules[package.name] = self.module(None, *folder)
+        self._class_names = NameSupply(reserved=_CLASSES)
         """Models, workflows and services share this, so any module can import any."""
         for name, named in system.types.items():
-            model = self._types[name] = self.classes.claim(pascal(name), "Model")
-            self.origins[model] = ImportSource(
-                self.module(named.package, "models"), model
-            )
+            model = self._types[name] = self._class_names.claim(pascal(name), "Model")
+            home = self.module(named.package, "models")
+            self.origins[model] = ImportSource(home, model)
         for package in system.packages:
             self._name_definitions(package, helper_names)
 
     def _name_definitions(
-        self, package: ir.PackageDef, helper_names: Mapping[ir.Signature, str]
+        self, package: ir.PackageDef, fixed: Mapping[ir.Signature, str]
     ) -> None:
         spaces = {"activity": NameSupply(), "workflow": NameSupply()}
         defined = [each.signature for each in package.activities + package.workflows]
@@ -182,16 +153,14 @@ class Names:
             self._name_class(service, "Service")
             self._name_methods([each.signature for each in service.operations], set())
         functions = NameSupply()
-        for helper in sorted(
-            package.helpers, key=lambda h: h.signature not in helper_names
-        ):
-            wanted = helper_names.get(helper.signature) or helper_name(helper)
+        for helper in sorted(package.helpers, key=lambda h: h.signature not in fixed):
+            wanted = fixed.get(helper.signature) or helper_name(helper)
             self._of[helper.signature] = functions.claim(wanted)
 
     def _name_class(self, owner: ir.Signature | ir.ServiceDef, suffix: str) -> None:
         name = pascal(owner.name)
-        taken = name in self.classes
-        self._classes[owner] = self.classes.claim(name + suffix if taken else name)
+        taken = name in self._class_names
+        self._classes[owner] = self._class_names.claim(name + suffix if taken else name)
 
     def _name_methods(self, members: Iterable[ir.Signature], state: set[str]) -> None:
         methods = NameSupply(reserved=IN_CLASSES)
@@ -218,8 +187,11 @@ class Names:
 
     def handler_class(self, service: ir.ServiceDef) -> str:
         """The class that implements a service; `class_of` gives its contract."""
-        name = f"{self._classes[service]}Handler"
-        while name in self.classes:
+        return self.free(f"{self._classes[service]}Handler")
+
+    def free(self, name: str, taken: Container[str] = ()) -> str:
+        """The name, made to differ from those taken and from every class."""
+        while name in self._class_names or name in taken:
             name += "_"
         return name
 
@@ -232,6 +204,10 @@ class Names:
             names = (space.claim(snake(each.name)) for each in owner.parameters)
             self._parameters[owner] = tuple(names)
         return self._parameters[owner]
+
+    def parameter_variables(self, owner: ir.Signature) -> dict[ir.Var, str]:
+        pairs = zip(owner.parameters, self.parameters(owner), strict=True)
+        return {each.var: name for each, name in pairs}
 
     def signature(self, owner: ir.Signature) -> list[str]:
         """`name: Type` for each parameter, with the defaults of the trailing ones."""
@@ -256,17 +232,19 @@ class Names:
             self._fields[type_name] = self._name_fields(type_name)
         return self._fields[type_name][wire_name]
 
+    def record(self, type_name: str, fields: Mapping[str, str]) -> str:
+        """Python that makes one, from that of each field by its wire name."""
+        given = (f"{self.field(type_name, key)}={fields[key]}" for key in fields)
+        return literals.call(self.model(type_name), *given)
+
     def _name_fields(self, type_name: str) -> dict[str, str]:
         space = NameSupply(reserved=_IN_MODELS)
         names = {}
         # A field that is already spelled as Python spells it keeps its name.
-        for wire_name in sorted(
-            self.system.types[type_name].fields, key=lambda name: snake(name) != name
-        ):
-            name = snake(wire_name)
-            names[wire_name] = space.claim(
-                f"the_{name}" if _PYDANTIC_MEMBER.match(name) else name
-            )
+        fields = self.system.types[type_name].fields
+        for wire_name in sorted(fields, key=lambda name: snake(name) != name):
+            prefix = "the_" if _PYDANTIC_MEMBER.match(snake(wire_name)) else ""
+            names[wire_name] = space.claim(prefix + snake(wire_name))
         return names
 
     def annotation(self, type_: Type, *, in_json: bool = False) -> str:

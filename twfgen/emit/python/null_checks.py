@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 from twfgen import ir
 
+_HOLDS_FIELDS = ("record", "alias", "any", "list", "map")
+
 Path = tuple[Any, ...]
 """A variable, and then the names of fields."""
 
@@ -30,13 +32,11 @@ def checked_once(
     scope: ir.Scope, signature: ir.Signature, is_plain: Callable[[ir.Part], bool]
 ) -> ir.Scope:
     """`is_plain` says whether a field is read as a bare attribute."""
-    checks = [e for e in ir.walk(scope) if isinstance(e, ir.Check | ir.OrEmpty)]
-    if not checks:
+    nodes = list(ir.walk(scope))
+    if not any(isinstance(each, ir.Check | ir.OrEmpty) for each in nodes):
         return scope
     own = scope.variables | {each.var for each in signature.parameters}
-    loops = (
-        each for each in ir.walk(scope) if isinstance(each, ir.Iterate | ir.FanOut)
-    )
+    loops = (each for each in nodes if isinstance(each, ir.Iterate | ir.FanOut))
     items = ir.effects_of(*(each for loop in loops for each in loop.bindings)).stores
     # A trial that puts everything in a local shows which locals are worth having.
     trial = _Rewriter(own, items, is_plain, lambda _: True)
@@ -102,9 +102,8 @@ class _Rewriter:
             case ir.Logical():
                 left = self._rewritten(node.left, known)
                 known = self._learnt(node.left, left, node.operator == "and", known)
-                return replace(
-                    node, left=left, right=self._rewritten(node.right, known)
-                )
+                right = self._rewritten(node.right, known)
+                return replace(node, left=left, right=right)
             case ir.Check(that="present") | ir.OrEmpty():
                 found = known.get(self._path(node.value, past_checks=True) or ())
                 if found and found.local:
@@ -125,9 +124,7 @@ class _Rewriter:
             case ir.Logical() if holds == (test.operator == "and"):
                 known = self._learnt(test.left, written.left, holds, known)
                 return self._learnt(test.right, written.right, holds, known)
-            case ir.Compare(operator="is" | "is not") if holds == (
-                test.operator != "is"
-            ):
+            case ir.Compare() if test.operator == ("is not" if holds else "is"):
                 return self._learnt(test.left, written.left, True, known)
             case ir.Load() | ir.Part() if holds:
                 path = self._path(test, past_checks=True)
@@ -139,21 +136,14 @@ class _Rewriter:
         def is_harmless(change: ir.Expression, path: Path) -> bool:
             if isinstance(change, ir.Part) and change.kind == "field":
                 return ir.field_name(change) not in path
-            is_scalar = change.type.kind not in (
-                "record",
-                "alias",
-                "any",
-                "list",
-                "map",
-            )
+            is_scalar = change.type.kind not in _HOLDS_FIELDS
             is_entry = isinstance(change, ir.Part) and change.kind != "dynamic"
             return len(path) == 1 or is_entry or is_scalar
 
         def lasts(path: Path) -> bool:
             # Other tasks run at a wait, and a loop's item may belong to one of theirs.
-            is_private = path[0] in self._own and not (
-                path[1:] and path[0] in self._items
-            )
+            is_in_an_item = len(path) > 1 and path[0] in self._items
+            is_private = path[0] in self._own and not is_in_an_item
             return (
                 path[0] not in effects.stores
                 and (is_private or not effects.waits)
@@ -165,15 +155,14 @@ class _Rewriter:
     def block(self, block: ir.Block, known: Known) -> tuple[ir.Block, Known]:
         written: list[ir.Statement] = []
         for statement in block:
-            for head in _evaluated_first(statement):
-                for check in _always_checked(head):
-                    path = self._path(check, past_checks=True)
-                    if path and path not in known and self._deserves_a_local(check):
-                        store, present = self._kept(
-                            statement.origin, check, path, known
-                        )
-                        written.append(store)
-                        known = {**known, path: present}
+            for check in (
+                c for e in _evaluated_first(statement) for c in _always_checked(e)
+            ):
+                path = self._path(check, past_checks=True)
+                if path and path not in known and self._deserves_a_local(check):
+                    store, present = self._kept(statement.origin, check, path, known)
+                    written.append(store)
+                    known = {**known, path: present}
             statement, known = self._statement(statement, known)
             written.append(statement)
         return tuple(written), known
@@ -238,9 +227,6 @@ class _Rewriter:
             arms.append(ir.Arm(arm.origin, tests, body))
             ends += [end] * ir.falls_through(body)
         ends += [known] * bool(node.arms[-1].tests)
-        common = (
-            {p: e for p, e in ends[0].items() if all(k.get(p) == e for k in ends)}
-            if ends
-            else {}
-        )
+        first = ends[0] if ends else {}
+        common = {p: e for p, e in first.items() if all(k.get(p) == e for k in ends)}
         return ir.IfElse(node.origin, tuple(arms)), common

@@ -1,8 +1,7 @@
 """Checked options as keyword arguments of the SDK."""
 
 from collections.abc import Callable, Mapping
-from datetime import timedelta
-from typing import Literal
+from typing import Any, Literal
 
 from twfgen import ir
 from twfgen.emit import literals
@@ -14,7 +13,7 @@ Context = Literal["activity", "child", "client", "nexus", "handler", "worker"]
 def option_keywords(
     options: ir.Options,
     context: Context,
-    template: Callable[[ir.Format], str],
+    template: Callable[[ir.Format], str] = lambda each: literals.string(each.text),
 ) -> dict[str, str]:
     """Each SDK keyword that applies in the context, with its value as Python source."""
     reuse = options.get("workflow_id_reuse_policy")
@@ -32,26 +31,18 @@ def option_keywords(
     return keywords
 
 
-def _source(
-    key: Key,
-    value: ir.OptionValue | Mapping[str, ir.OptionValue],
-    template: Callable[[ir.Format], str],
-) -> str:
-    if isinstance(value, Mapping):
-        entries = (
-            f"{KEYS[name].keyword}={_source(KEYS[name], entry, template)}"
-            for name, entry in value.items()
-        )
-        return f"{key.wrapper}({', '.join(entries)})"
-    if isinstance(value, ir.Format):
-        return template(value)
-    if isinstance(value, tuple):
-        return f"[{', '.join(map(literals.string, value))}]"
-    if key.kind == "enum":
-        return f"{key.wrapper}.{str(value).upper()}"
-    if isinstance(value, str):
-        return literals.string(value)
-    if isinstance(value, timedelta):
-        return literals.duration(value)
-    number = literals.number(value)
-    return f"{key.wrapper}({number})" if key.wrapper else number
+def _source(key: Key, value: Any, template: Callable[[ir.Format], str]) -> str:
+    match value:
+        case Mapping():
+            entries = {
+                KEYS[k].keyword: _source(KEYS[k], value[k], template) for k in value
+            }
+            return literals.call(key.wrapper, *literals.keywords(entries))
+        case ir.Format():
+            return template(value)
+        case tuple():
+            return literals.list_of(map(literals.string, value))
+        case _ if key.kind == "enum":
+            return f"{key.wrapper}.{str(value).upper()}"
+    text = literals.constant(value)
+    return f"{key.wrapper}({text})" if key.wrapper else text

@@ -6,7 +6,7 @@ from typing import assert_never
 from twfgen import ir
 from twfgen.emit import literals
 from twfgen.emit.python import concurrency, endings, waits
-from twfgen.emit.python.expressions import ATOM, OR, Code, infix
+from twfgen.emit.python.expressions import OR, infix, operand
 from twfgen.emit.python.function import FunctionWriter, bare_target, is_kept
 
 _MATCHED = {"string": str, "int": int, "number": int}
@@ -22,7 +22,7 @@ def write(writer: FunctionWriter, statement: ir.Statement) -> None:
         case ir.Unpack() | ir.Discard():
             writer.line(_discarded(writer, statement.value))
         case ir.Extend(items=items):
-            place = spell.code(statement.place).at_least(ATOM)
+            place = operand(spell(statement.place))
             added = spell.items(items) if items[1:] else spell(items[0].value)
             method = "extend" if items[1:] or items[0].is_spread else "append"
             writer.line(f"{place}.{method}({added})")
@@ -34,7 +34,8 @@ def write(writer: FunctionWriter, statement: ir.Statement) -> None:
             _match(writer, statement)
         case ir.While():
             test = spell(statement.test) if statement.test else "True"
-            _loop(writer, f"while {test}:", [], statement.body)
+            with writer.loop(f"while {test}:"):
+                writer.block(statement.body)
         case ir.Iterate():
             _iterate(writer, statement)
         case ir.Jump():
@@ -101,8 +102,8 @@ def _chain(writer: FunctionWriter, arms: tuple[ir.Arm, ...], origin: ir.Origin) 
 
 
 def _any_of(writer: FunctionWriter, tests: tuple[ir.Expression, ...]) -> str:
-    codes = [writer.spell.code(each) for each in tests]
-    return reduce(lambda a, b: infix(a, "or", b, OR), codes).text if codes else ""
+    codes = list(map(writer.spell, tests))
+    return reduce(lambda a, b: infix(a, "or", b, OR), codes) if codes else ""
 
 
 def _is_blank(statement: ir.Statement) -> bool:
@@ -111,18 +112,18 @@ def _is_blank(statement: ir.Statement) -> bool:
 
 
 def _match(writer: FunctionWriter, switch: ir.Match) -> None:
-    subject = writer.spell.code(switch.subject)
+    subject = writer.spell(switch.subject)
     if patterns := _patterns(writer, switch):
-        with writer.under(f"match {subject.text}:"):
+        with writer.under(f"match {subject}:"):
             for pattern, arm in zip(patterns, switch.arms, strict=True):
                 _arm(writer, f"case {pattern}:", arm)
         return
     if not switch.arms[0].tests:
-        writer.line(f"_ = {subject.text}")
+        writer.line(f"_ = {subject}")
     elif not _is_a_path(switch.subject):
         name, kind = writer.locals.fresh("subject"), switch.subject.type
-        writer.line(f"{name}: {writer.names.annotation(kind)} = {subject.text}")
-        subject = Code(name)
+        writer.line(f"{name}: {writer.names.annotation(kind)} = {subject}")
+        subject = name
     writer.spell.received = {None: subject}
     _chain(writer, switch.arms, switch.origin)
 
@@ -173,19 +174,8 @@ def _iterate(writer: FunctionWriter, loop: ir.Iterate) -> None:
         else:
             targets.append(writer.locals.fresh("each"))
             indirect.append((binding, targets[-1]))
-    _loop(writer, f"for {', '.join(targets)} in {items}:", indirect, loop.body)
-
-
-def _loop(
-    writer: FunctionWriter,
-    header: str,
-    indirect: list[tuple[ir.Binding, str]],
-    body: ir.Block,
-) -> None:
-    writer.frame.loops += 1
-    with writer.under(header):
+    with writer.loop(f"for {', '.join(targets)} in {items}:"):
         for binding, name in indirect:
-            writer.spell.received = dict.fromkeys((None, 0, 1), Code(name))
+            writer.spell.received = dict.fromkeys((None, 0, 1), name)
             writer.store(binding.place, binding.value)
-        writer.block(body)
-    writer.frame.loops -= 1
+        writer.block(loop.body)

@@ -3,8 +3,9 @@
 from typing import assert_never
 
 from twfgen import ir
-from twfgen.emit.python.calls import Way, has_close_timeout
-from twfgen.emit.python.expressions import ATOM, call
+from twfgen.emit.literals import call, keywords
+from twfgen.emit.python.calls import BY_A_CLIENT, Way, has_close_timeout
+from twfgen.emit.python.expressions import awaited, operand
 from twfgen.emit.python.function import FunctionWriter
 from twfgen.language import types as t
 
@@ -17,19 +18,17 @@ def _request(writer: FunctionWriter) -> str:
 
 def _wrapper_call(writer: FunctionWriter, made: ir.Invocation, way: Way) -> str:
     callee, package, spell = made.callee, writer.signature.package, writer.spell
-    is_client = way in ("request", "request_detached")
-    given = [_request(writer)] if is_client else []
+    given = [_request(writer)] if way in BY_A_CLIENT else []
     given += [spell(made.endpoint)] if made.endpoint else []
     given += spell.arguments(callee, made.arguments)
-    options = {} if made.persists else dict(made.options)
-    if "task_queue" in made.options:
-        options["task_queue"] = made.options["task_queue"]
-    keywords = writer.calls.keywords(callee, options, is_client, package, spell)
+    own = {
+        k: v for k, v in made.options.items() if k == "task_queue" or not made.persists
+    }
+    options = writer.calls.keywords(callee, own, way, package, spell)
     has_default = callee.kind == "activity" and not has_close_timeout(callee.options)
-    if has_default and has_close_timeout(keywords):
-        keywords.setdefault("start_to_close_timeout", "None")
-    given += (f"{key}={value}" for key, value in keywords.items())
-    return call(writer.calls.wrapper(callee, way, package), *given).text
+    if has_default and has_close_timeout(options):
+        options.setdefault("start_to_close_timeout", "None")
+    return call(writer.calls.wrapper(callee, way, package), *given, *keywords(options))
 
 
 def invocation(writer: FunctionWriter, made: ir.Invocation, way: Way = "run") -> str:
@@ -42,7 +41,7 @@ def invocation(writer: FunctionWriter, made: ir.Invocation, way: Way = "run") ->
         return _wrapper_call(writer, made, way)
     undo = _wrapper_call(writer, made.compensation, "undo")
     step = f"{writer.members.support('compensations')}.step"
-    return call(step, f"undo={undo}", f"call={_wrapper_call(writer, made, way)}").text
+    return call(step, f"undo={undo}", f"call={_wrapper_call(writer, made, way)}")
 
 
 def predicate(writer: FunctionWriter, until: ir.Until) -> str:
@@ -56,8 +55,8 @@ def awaitable(writer: FunctionWriter, target: ir.Target, is_alone: bool = False)
         case ir.Invocation():
             return invocation(writer, target)
         case ir.Sleep(duration=duration):
-            in_the_body = writer.signature.kind == "workflow" and not writer.frames[1:]
-            runs_once = is_alone and in_the_body and not writer.is_in_a_loop
+            in_the_body = writer.signature.kind == "workflow" and not writer.nesting
+            runs_once = is_alone and in_the_body and not writer.loops
             is_plain = runs_once and isinstance(ir.unwrapped(duration), ir.Const)
             sleep = "workflow.sleep" if is_plain else "durable_sleep"
             return f"{sleep}({writer.spell(duration)})"
@@ -67,12 +66,12 @@ def awaitable(writer: FunctionWriter, target: ir.Target, is_alone: bool = False)
             function = "until" if writer.may_lose else "workflow.wait_condition"
             return f"{function}({predicate(writer, target)})"
         case ir.Promised():
-            return writer.spell.code(target.promise).at_least(ATOM)
+            return operand(writer.spell(target.promise))
     assert_never(target)
 
 
 def wait(writer: FunctionWriter, statement: ir.Wait) -> None:
-    waited = f"await {awaitable(writer, statement.target, is_alone=True)}"
+    waited = awaited(awaitable(writer, statement.target, is_alone=True))
     result, catch = ir.result_of(statement.target), statement.catch
     if catch is None:
         writer.bind(statement.bindings, waited, result, acts=True)
@@ -89,9 +88,9 @@ def launch(writer: FunctionWriter, statement: ir.Launch) -> None:
         case ir.Message():
             code = f"{writer.members.queues[target.handler]}.promise()"
         case ir.Invocation(is_detached=False) if target.callee.kind == "workflow":
-            code = f"await {invocation(writer, target, 'start')}"
+            code = awaited(invocation(writer, target, "start"))
         case _:
-            code = f"await in_background({awaitable(writer, target)})"
+            code = awaited(f"in_background({awaitable(writer, target)})")
     writer.bind(statement.bindings, code, t.ANY, acts=True)
 
 
@@ -103,7 +102,7 @@ def send(writer: FunctionWriter, statement: ir.SendSignal) -> None:
             target = [_request(writer), spell(to.workflow_id), run_id]
         case ir.Address():
             run = [f"run_id={spell(to.run_id)}"] if to.run_id else []
-            target = [call("workflow_with_id", spell(to.workflow_id), *run).text]
+            target = [call("workflow_with_id", spell(to.workflow_id), *run)]
         case ir.Promised():
             target = [spell(to.promise)]
         case None:
@@ -111,4 +110,4 @@ def send(writer: FunctionWriter, statement: ir.SendSignal) -> None:
     way: Way = "send" if is_client else "signal"
     wrapper = writer.calls.wrapper(statement.signal, way, writer.signature.package)
     arguments = spell.arguments(statement.signal, statement.arguments)
-    writer.line(f"await {call(wrapper, *target, *arguments).text}")
+    writer.line(f"await {call(wrapper, *target, *arguments)}")

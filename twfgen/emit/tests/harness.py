@@ -23,6 +23,5 @@ def harness_files(settings: Settings) -> Files:
         for path in sorted(_HARNESS.glob("*.py"))
     }
     for path, (template, ownership) in _TEMPLATES.items():
-        text = source.render(settings, template, do_not_edit=source.DO_NOT_EDIT)
-        files[path] = OutputFile(text, ownership)
+        files[path] = OutputFile(source.render(settings, template), ownership)
     return {f"{settings.tests_dir}/{path}": file for path, file in files.items()}

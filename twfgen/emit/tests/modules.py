@@ -2,10 +2,10 @@
 
 from twfgen import ir
 from twfgen.diagnostics import Diagnostic
-from twfgen.emit import literals, source
-from twfgen.emit.aliases import Aliases
 from twfgen.emit.imports import ImportSource
+from twfgen.emit.literals import string
 from twfgen.emit.output import Files, OutputFile
+from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import Names, NameSupply, snake
 from twfgen.emit.tests.steps import StepWriter
 from twfgen.emit.tests.titles import scenario_name
@@ -14,10 +14,7 @@ from twfgen.scenarios.interpreter.requests import Hosting
 from twfgen.scenarios.search.explore import Exploration, explore
 from twfgen.scenarios.search.unreached import faults, unreached
 
-_IN_SCENARIOS = {
-    "ANY": ImportSource("unittest.mock", "ANY"),
-    "datetime": ImportSource("datetime", "datetime"),
-}
+_CONSTANTS = ("ANY", "INPUTS", "RESULTS", "UNHOSTED", "WORKERS")
 
 
 def test_files(names: Names) -> tuple[Files, list[str | Diagnostic]]:
@@ -34,51 +31,42 @@ def test_files(names: Names) -> tuple[Files, list[str | Diagnostic]]:
             exploration = explore(system, workflow, hosting)
         except RecursionError:
             where = f"{signature.at.file}:{signature.at.line}"
-            remarks.append(
-                f"{where}: no test reaches {signature.name}: it is nested too deeply"
-            )
+            cause = "it is nested too deeply"
+            remarks.append(f"{where}: no test reaches {signature.name}: {cause}")
             continue
         remarks += [*unreached(exploration), *faults(exploration)]
         if exploration.scenarios:
-            wanted = snake(f"test {signature.package} {names.of(signature)}")
-            files[modules.claim(wanted)] = _scenario_module(
-                names, signature, exploration
+            name = modules.claim(
+                snake(f"test {signature.package} {names.of(signature)}")
             )
+            files[name] = _scenario_module(names, signature, exploration)
     folder = f"{names.settings.tests_dir}/generated"
     return {f"{folder}/{module}.py": file for module, file in files.items()}, remarks
 
 
-def _workflow_class(names: Names, aliases: Aliases, workflow: ir.Signature) -> str:
-    module, name = names.workflow_module(workflow), names.class_of(workflow)
+def _workflow_class(module: PythonModule, workflow: ir.Signature) -> str:
+    home, name = module.names.workflow_module(workflow), module.names.class_of(workflow)
     # pytest would collect a class named Test-something.
-    if name.startswith("Test") or name in (
-        "ANY",
-        "INPUTS",
-        "RESULTS",
-        "UNHOSTED",
-        "WORKERS",
-    ):
-        return aliases.name(module, name, f"The{name}")
-    return aliases.design_class(module, name)
+    if name.startswith("Test") or name in _CONSTANTS:
+        return module.imported(ImportSource(home, name), f"The{name}")
+    return module.unique(home, name)
 
 
 def _scenario_module(
-    names: Names, workflow: ir.Signature, exploration: Exploration
+    names: Names, workflow: ir.Signature, found: Exploration
 ) -> OutputFile:
-    aliases, titles, flow = Aliases(names), NameSupply(), exploration.knowledge.flow
-    subject = _workflow_class(names, aliases, workflow)
+    module = PythonModule(names, {"ANY": ImportSource("unittest.mock", "ANY")})
+    subject, titles = _workflow_class(module, workflow), NameSupply()
     tests = [
         {
-            "name": scenario_name(scenario, flow, titles, is_first=not number),
-            "lines": StepWriter(names, aliases, subject).lines(scenario.steps),
+            "name": scenario_name(each, found.knowledge.flow, titles, is_first=not n),
+            "lines": StepWriter(module, subject).lines(each.steps),
         }
-        for number, scenario in enumerate(exploration.scenarios)
+        for n, each in enumerate(found.scenarios)
     ]
-    body = source.render(names.settings, "tests/scenarios.py.j2", tests=tests)
-    summary = [
-        f"Paths through {workflow.name}. To write your own, copy one out of this folder."
-    ]
-    return source.python_file(names, summary, body, _IN_SCENARIOS | aliases.origins)
+    advice = "To write your own, copy one out of this folder."
+    body = module.render("tests/scenarios.py.j2", tests=tests)
+    return module.file([f"Paths through {workflow.name}. {advice}"], body)
 
 
 def _has_models(type_: Type) -> bool:
@@ -95,31 +83,28 @@ def _result_types(names: Names) -> dict[str, list[str]]:
         if _has_models(callee.result):
             name = f"{callee.owner}.{callee.name}" if callee.owner else callee.name
             found.setdefault(name, {})[names.annotation(callee.result)] = None
-    return {literals.string(name): list(found[name]) for name in sorted(found)}
+    return {string(name): list(found[name]) for name in sorted(found)}
 
 
 def _design_module(
     names: Names, workflows: list[ir.WorkflowDef], hosting: Hosting
 ) -> OutputFile:
-    aliases = Aliases(names)
-    unhosted, inputs = [], {}
+    module, unhosted, inputs = PythonModule(names), [], {}
     for workflow in workflows:
         own = workflow.signature
         if not hosting.home(own):
-            unhosted.append(_workflow_class(names, aliases, own))
+            unhosted.append(_workflow_class(module, own))
         for routine in (own, *(handler.signature for handler in workflow.handlers)):
             types = [parameter.type for parameter in routine.parameters]
             if any(map(_has_models, types)):
-                handler = literals.string("" if routine is own else routine.name)
-                key = _workflow_class(names, aliases, own), handler
+                handler = string("" if routine is own else routine.name)
+                key = _workflow_class(module, own), handler
                 inputs[key] = list(map(names.annotation, types))
-    body = source.render(
-        names.settings,
+    body = module.render(
         "tests/design.py.j2",
-        workers=aliases.submodule(names.module(None, "workers")),
+        workers=module.submodule(None, "workers"),
         unhosted=unhosted,
         inputs=inputs,
         results=_result_types(names),
     )
-    summary = ["What the harness needs to know of the design."]
-    return source.python_file(names, summary, body, aliases.origins)
+    return module.file(["What the harness needs to know of the design."], body)

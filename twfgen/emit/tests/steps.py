@@ -1,140 +1,138 @@
 """A scenario as the lines of a test."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from twfgen.emit import literals
-from twfgen.emit.aliases import Aliases
-from twfgen.emit.python.names import Names, NameSupply, snake
-from twfgen.emit.tests import folding
+from twfgen.emit.literals import constant, duration, string
+from twfgen.emit.python.module import PythonModule
+from twfgen.emit.python.names import NameSupply, snake
+from twfgen.emit.tests.folding import Line, folded
 from twfgen.scenarios.interpreter.operators import UNPREDICTABLE
 from twfgen.scenarios.interpreter.script import PARENT, REQUESTS, ScriptStep
 from twfgen.scenarios.interpreter.values import Labelled
 
 _RESERVED = ("run", "temporal", "datetime", "n")
-_SHARED = re.compile("\3(\\d+)\4")
 _SHORTEST_SHARED = 30
 _ENDS_A_REQUEST = ("complete", "fail", "fire")
-_EXPECT = {"send": "signal"}
+_FIXED_LINES = {
+    "cancel": "run.cancel()",
+    "cancelled": "assert run.was_cancelled()",
+    "waiting": "assert run.is_waiting()",
+}
+
+
+@dataclass(eq=False)
+class _SuppliedRecord:
+    """A piece of a line. It gets a variable if it shows up again."""
+
+    label: str
 
 
 class StepWriter:
     """Writes one test. `workflow` is what its module calls the workflow's class."""
 
-    def __init__(self, names: Names, aliases: Aliases, workflow: str) -> None:
-        self._names, self._aliases, self._workflow = names, aliases, workflow
-        self._in_nanoseconds = names.settings.durations == "nanoseconds"
-        self._space = NameSupply([*_RESERVED, *aliases.origins])
-        self._lines: list[str] = []
+    def __init__(self, module: PythonModule, workflow: str) -> None:
+        self._module, self._workflow = module, workflow
+        self._in_nanoseconds = module.names.settings.durations == "nanoseconds"
+        self._space = NameSupply([*_RESERVED, *module.origins])
+        self._lines: list[Line] = []
         self._unwritten: list[ScriptStep] = []
-        self._written: dict[ScriptStep, tuple[int, str]] = {}
-        """For each request or message, the number of its line and the call on it."""
+        self._last_sent: tuple[ScriptStep, int, Line] | None = None
+        """The last request or message, how many lines there then were, and its call."""
         self._variables: dict[ScriptStep, str] = {}
         self._spare: dict[str, list[str]] = {}
         self._uses_left: Counter[ScriptStep] = Counter()
-        self._records: dict[str, tuple[int, str]] = {}
+        self._records: dict[Line, _SuppliedRecord] = {}
 
     def lines(self, steps: list[ScriptStep]) -> list[str]:
         self._uses_left.update(step.subject for step in steps if step.subject)
         for step in steps:
             if step.kind in REQUESTS:
                 self._unwritten.append(step)
-            elif step.kind == "query":
-                self._answers(step)
-                self._query(step)
-            elif step.kind in (*_ENDS_A_REQUEST, "reply"):
-                self._about(step)
+            elif step.subject and step.kind == "reply":
+                self._reply(step, step.subject)
+            elif step.subject and step.kind in _ENDS_A_REQUEST:
+                self._end(step, step.subject)
             else:
-                self._write_requests()
+                if step.kind != "query":
+                    self._write_requests()
                 self._answers(step)
                 self._step(step)
-        return self._with_shared_records(folding.folded(self._lines, "n"))
+        return self._spelled(folded(self._lines, "n"))
+
+    def _line(self, *pieces: object) -> None:
+        self._lines.append(pieces)
 
     # Values
 
-    def _value(self, value: Any) -> str:
-        kind = type(value)
-        if kind is str:
-            return "ANY" if UNPREDICTABLE in value else literals.string(value)
-        if kind is int:
-            return folding.number(value)
-        if isinstance(value, dict):
-            if any(UNPREDICTABLE in key for key in value):
-                return "ANY"
-            entries = (
-                f"{literals.string(k)}: {self._value(v)}" for k, v in value.items()
-            )
-            text = f"{{{', '.join(entries)}}}"
-            if type(value) is not Labelled or len(text) < _SHORTEST_SHARED:
-                return text
-            entry = len(self._records), value.label
-            return f"\3{self._records.setdefault(folding.unmarked(text), entry)[0]}\4"
-        if kind is list:
-            return f"[{', '.join(map(self._value, value))}]"
-        if kind is timedelta and self._in_nanoseconds:
-            return folding.number(value // timedelta(microseconds=1) * 1000)
-        return "run.PARENT" if value is PARENT else _scalar(value)
+    def _value(self, value: Any) -> Line:
+        if isinstance(value, dict) and not any(UNPREDICTABLE in key for key in value):
+            entries = ((f"{string(k)}: ", *self._value(v)) for k, v in value.items())
+            pieces = _listed("{", entries, "}")
+            # A number, or a record inside, is taken to be short.
+            width = sum(len(each) if type(each) is str else 4 for each in pieces)
+            if type(value) is not Labelled or width < _SHORTEST_SHARED:
+                return pieces
+            return (self._records.setdefault(pieces, _SuppliedRecord(value.label)),)
+        if type(value) is list:
+            return _listed("[", map(self._value, value), "]")
+        if type(value) is timedelta and self._in_nanoseconds:
+            value = value // timedelta(microseconds=1) * 1000
+        return (value if type(value) is int else _scalar(value),)
 
-    def _call(self, function: str, step: ScriptStep, *first: str) -> str:
-        given = [*first, *map(self._value, step.values)]
+    def _call(self, function: str, step: ScriptStep, *first: str) -> Line:
+        given = [*zip(first), *map(self._value, step.values)]
         for key, value in step.options.items():
-            if value or key not in ("elsewhere", "attempts"):
-                spell = _scalar if key.endswith("_timeout") else self._value
-                given.append(f"{key}={spell(value)}")
-        return f"{function}({', '.join(given)})"
+            if key.endswith("_timeout"):
+                given.append((f"{key}={_scalar(value)}",))
+            elif value or key not in ("elsewhere", "attempts"):
+                given.append((f"{key}=", *self._value(value)))
+        if step.subject and step.kind in REQUESTS:
+            given.append((f"to={self._use(step.subject)}",))
+        return _listed(f"{function}(", given, ")")
 
-    def _with_shared_records(self, lines: list[str]) -> list[str]:
-        """Gives a variable to each of the scenario's records that shows up again."""
-        if not self._records:
-            return lines
-        uses = Counter(
-            n for text in (*lines, *self._records) for n in _SHARED.findall(text)
-        )
-        spelled: list[str] = []
+    def _spelled(self, lines: list[Line]) -> list[str]:
+        uses = Counter(piece for line in (*lines, *self._records) for piece in line)
+        texts: dict[_SuppliedRecord, str] = {}
         definitions = []
 
-        def expanded(text: str) -> str:
-            return _SHARED.sub(lambda mark: spelled[int(mark[1])], text)
+        def text_of(line: Line) -> str:
+            return "".join(texts.get(piece) or str(piece) for piece in line)
 
-        for text, (number, label) in self._records.items():
-            text = expanded(text)
-            if uses[str(number)] > 1:
-                name = self._space.claim(_variable_for(label))
-                definitions.append(f"{name} = {text}")
-                text = name
-            spelled.append(text)
-        return [*definitions, *map(expanded, lines)]
+        for pieces, record in self._records.items():
+            texts[record] = text_of(pieces)
+            if uses[record] > 1:
+                name = self._space.claim(_variable_for(record.label))
+                definitions.append(f"{name} = {texts[record]}")
+                texts[record] = name
+        return [*definitions, *map(text_of, lines)]
 
     # Requests
 
-    def _expectation(self, request: ScriptStep) -> str:
-        function = f"run.expect_{_EXPECT.get(request.kind, request.kind)}"
+    def _expectation(self, request: ScriptStep) -> Line:
         if request.kind == "timer":
-            return f"{function}({literals.duration(request.values[0])})"
-        text = self._call(function, request, literals.string(request.name))
-        return (
-            f"{text[:-1]}, to={self._use(request.subject)})"
-            if request.subject
-            else text
-        )
+            return (f"run.expect_timer({duration(request.values[0])})",)
+        kind = "signal" if request.kind == "send" else request.kind
+        return self._call(f"run.expect_{kind}", request, string(request.name))
 
     def _write_requests(self) -> None:
         for request in self._unwritten:
             self._write(request, self._expectation(request))
         self._unwritten.clear()
 
-    def _write(self, step: ScriptStep, text: str) -> None:
-        self._written[step] = len(self._lines), text
+    def _write(self, step: ScriptStep, call: Line) -> None:
         if self._uses_left[step]:
             stem = snake(step.name or "timer")
             spare = self._spare.setdefault(stem, [])
             self._variables[step] = spare.pop() if spare else self._space.claim(stem)
-            text = f"{self._variables[step]} = {text}"
-        self._lines.append(text)
+            self._line(f"{self._variables[step]} = ", *call)
+        else:
+            self._line(*call)
+        self._last_sent = step, len(self._lines), call
 
     def _use(self, step: ScriptStep) -> str:
         self._uses_left[step] -= 1
@@ -142,97 +140,85 @@ class StepWriter:
             self._spare[snake(step.name or "timer")].append(self._variables[step])
         return self._variables[step]
 
-    def _about(self, step: ScriptStep) -> None:
-        """Ends a request, or checks an update's reply, in the same line if it can."""
-        subject = step.subject
-        assert subject is not None
-        if step.kind == "reply":
-            self._reply(step, subject)
-            return
-        is_chained = self._uses_left[subject] == 1 and self._can_come_last(subject)
+    def _end(self, step: ScriptStep, request: ScriptStep) -> None:
+        """In the same line as the request, if it can be."""
+        is_chained = self._uses_left[request] == 1 and self._can_come_last(request)
         if is_chained:
-            self._unwritten.remove(subject)
+            self._unwritten.remove(request)
         self._write_requests()
         self._answers(step)
-        receiver = self._expectation(subject) if is_chained else self._use(subject)
-        self._lines.append(self._call(f"{receiver}.{step.kind}", step))
+        receiver = self._expectation(request) if is_chained else [self._use(request)]
+        self._line(*receiver, *self._call(f".{step.kind}", step))
 
     def _can_come_last(self, request: ScriptStep) -> bool:
         """Requests that look alike have to be expected in the order they were made."""
         if request not in self._unwritten:
             return False
         later = self._unwritten[self._unwritten.index(request) + 1 :]
-        return all(
-            (each.name, each.values) != (request.name, request.values) for each in later
-        )
-
-    def _reply(self, reply: ScriptStep, update: ScriptStep) -> None:
-        receiver = self._use(update)
-        number, sending = self._written[update]
-        if number == len(self._lines) - 1:
-            receiver = sending
-            self._lines.pop()
-        self._check(
-            f"{receiver}.fails()" if reply.failed else f"{receiver}.result()", reply
-        )
-
-    def _query(self, query: ScriptStep) -> None:
-        self._check(self._call("run.query", query, literals.string(query.name)), query)
-
-    def _check(self, text: str, step: ScriptStep) -> None:
-        self._lines.append(
-            f"assert {text}" if step.failed else self._equality(text, step.result)
-        )
-
-    def _equality(self, reply: str, value: Any) -> str:
-        if value is None or type(value) is bool:
-            return f"assert {reply}.value is {value}"
-        return f"assert {reply} == {self._value(value)}"
+        return all((e.name, e.values) != (request.name, request.values) for e in later)
 
     # Everything else
 
+    def _reply(self, reply: ScriptStep, update: ScriptStep) -> None:
+        """In the same line as the update, if nothing came between."""
+        receiver: Line = (self._use(update),)
+        if self._last_sent and self._last_sent[:2] == (update, len(self._lines)):
+            receiver = self._last_sent[2]
+            self._lines.pop()
+        self._check((*receiver, ".fails()" if reply.failed else ".result()"), reply)
+
+    def _check(self, reply: Line, step: ScriptStep) -> None:
+        if step.failed:
+            self._line("assert ", *reply)
+        else:
+            self._assert_equal(step.result, *reply)
+
+    def _assert_equal(self, value: Any, *reply: object) -> None:
+        is_singleton = value is None or type(value) is bool
+        relation = ".value is " if is_singleton else " == "
+        self._line("assert ", *reply, relation, *self._value(value))
+
     def _answers(self, step: ScriptStep) -> None:
+        names = self._module.names
         for answer in step.answers:
-            returns = f"returns={self._value(answer.result)}"
+            returns = ("returns=", *self._value(answer.result))
             if helper := answer.helper:
-                names = self._names
-                module = self._aliases.submodule(
-                    names.module(helper.package, "helpers")
-                )
-                given = [f"{module}.{names.of(helper)}"]
+                module = self._module.submodule(helper.package, "helpers")
+                given: list[Line] = [(f"{module}.{names.of(helper)}",)]
                 given += map(self._value, names.taken_by(helper, answer.values))
                 given += [] if answer.result is None else [returns]
-                self._lines.append(f"temporal.expect_helper({', '.join(given)})")
+                self._line(*_listed("temporal.expect_helper(", given, ")"))
             else:
-                self._lines.append(f"temporal.expect_random({returns})")
+                self._line("temporal.expect_random(", *returns, ")")
 
     def _step(self, step: ScriptStep) -> None:
-        if step.kind == "start":
-            self._lines.append(
-                f"run = {self._call('temporal.start', step, self._workflow)}"
-            )
-        elif step.kind in ("signal", "update"):
-            self._write(
-                step, self._call(f"run.{step.kind}", step, literals.string(step.name))
-            )
-        elif step.kind == "cancel":
-            self._lines.append("run.cancel()")
-        else:
-            self._lines += self._outcome(step)
+        match step.kind:
+            case "start":
+                self._line(
+                    "run = ", *self._call("temporal.start", step, self._workflow)
+                )
+            case "signal" | "update":
+                self._write(
+                    step, self._call(f"run.{step.kind}", step, string(step.name))
+                )
+            case "query":
+                self._check(self._call("run.query", step, string(step.name)), step)
+            case "completed":
+                self._assert_equal(next(iter(step.values), None), "run.result()")
+            case "continued":
+                self._assert_equal(step.values, "run.next_arguments()")
+            case "failed" if not step.options:
+                self._line("assert run.failure().retryable")
+            case "failed":
+                for part, value in step.options.items():
+                    self._assert_equal(value, f"run.failure().{part}")
+            case _:
+                self._line(_FIXED_LINES[step.kind])
 
-    def _outcome(self, step: ScriptStep) -> Iterator[str]:
-        if step.kind == "completed":
-            yield self._equality("run.result()", next(iter(step.values), None))
-        elif step.kind == "continued":
-            yield f"assert run.next_arguments() == {self._value(step.values)}"
-        elif step.kind == "waiting":
-            yield "assert run.is_waiting()"
-        elif step.kind == "cancelled":
-            yield "assert run.was_cancelled()"
-        elif not step.options:
-            yield "assert run.failure().retryable"
-        for part, value in step.options.items():
-            yield self._equality(f"run.failure().{part}", value)
+
+def _listed(opening: str, items: Iterable[Line], closing: str) -> Line:
+    pieces = [piece for item in items for piece in (", ", *item)]
+    return (opening, *pieces[1:], closing)
 
 
 def _variable_for(label: str) -> str:
@@ -241,23 +227,15 @@ def _variable_for(label: str) -> str:
 
 
 def _scalar(value: Any) -> str:
-    if isinstance(value, Decimal):
-        return f'Decimal("{value}")'
-    if isinstance(value, timedelta):
-        return literals.duration(value)
-    if isinstance(value, datetime):
-        parts = [*value.timetuple()[:6], value.microsecond]
-        while len(parts) > 3 and not parts[-1]:
-            parts.pop()
-        return f"datetime({', '.join(map(str, parts))}, tzinfo=UTC)"
-    if isinstance(value, bytes):
-        is_text = value.isascii()
-        return (
-            f"b{literals.string(value.decode())}"
-            if is_text
-            else f'bytes.fromhex("{value.hex()}")'
-        )
-    if isinstance(value, float):
-        return literals.number(value)
-    # A promise that is passed on as a value has no spelling.
-    return repr(value) if value is None or isinstance(value, bool) else "ANY"
+    match value:
+        case str() if UNPREDICTABLE not in value:
+            return string(value)
+        case None | bool() | float() | Decimal() | timedelta() | bytes():
+            return constant(value)
+        case datetime():
+            parts = [*value.timetuple()[:6], value.microsecond]
+            while len(parts) > 3 and not parts[-1]:
+                parts.pop()
+            return f"datetime({', '.join(map(str, parts))}, tzinfo=UTC)"
+    # What cannot be foreseen has no spelling, nor has a promise that is passed on.
+    return "run.PARENT" if value is PARENT else "ANY"

@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import assert_never
 
 from twfgen import ir
+from twfgen.emit.literals import in_largest_unit
 from twfgen.emit.python.names import NameSupply, snake
 from twfgen.language.built_ins import BUILT_INS
 from twfgen.scenarios.interpreter.driver import CANCEL, TRUE
@@ -24,22 +25,7 @@ _OUTCOMES = {
     "cancelled": "is_cancelled",
     "waiting": "keeps_waiting",
 }
-_COUNTS = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-]
-_UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
+_COUNTS = "zero one two three four five six seven eight nine ten eleven twelve"
 _RELATIONS = {
     "==": ("is", "is not"),
     "!=": ("is not", "is"),
@@ -58,11 +44,7 @@ _OPERATIONS = {"+": "plus", "-": "minus", "*": "times", "/": "over", "%": "mod"}
 def scenario_name(
     scenario: Scenario, flow: FlowGraph, taken: NameSupply, *, is_first: bool
 ) -> str:
-    outcome = next(
-        _OUTCOMES[step.kind]
-        for step in reversed(scenario.steps)
-        if step.kind in _OUTCOMES
-    )
+    outcome = [_OUTCOMES[e.kind] for e in scenario.steps if e.kind in _OUTCOMES][-1]
     last, purposes = scenario.last_decision, scenario.purposes[::-1]
     failures = [goal for goal in purposes if goal[0].kind == "call"]
     goals = [*failures, *(goal for goal in purposes if goal == last), *purposes]
@@ -75,9 +57,8 @@ def scenario_name(
     for phrase in phrases or [""]:
         is_late = phrase.startswith("after") and outcome == "fails"
         name = snake(f"test {'times_out' if is_late else outcome} {phrase}")
-        names.append(
-            name if len(name) <= _LONGEST else name[:_LONGEST].rpartition("_")[0]
-        )
+        is_short = len(name) <= _LONGEST
+        names.append(name if is_short else name[:_LONGEST].rpartition("_")[0])
     return taken.claim(next((name for name in names if name not in taken), names[0]))
 
 
@@ -148,8 +129,12 @@ def _words(node: ir.Expression) -> str:
             return f"{_words(holder)} {name}"
         case ir.Part():
             return f"{_words(node.holder)} {_words(node.key)}"
+        case ir.Const(value=timedelta() as span):
+            count, unit = in_largest_unit(span)
+            spelled = dict(enumerate(_COUNTS.split())).get(count, count)
+            return f"{spelled} {unit.removesuffix('s') if count == 1 else unit}"
         case ir.Const():
-            return _constant(node.value)
+            return "null" if node.value is None else str(node.value) or "empty"
         case ir.Arithmetic() | ir.Compare() | ir.Logical():
             sign = _OPERATIONS.get(node.operator, "")
             return f"{_words(node.left)} {sign} {_words(node.right)}"
@@ -164,19 +149,3 @@ def _words(node: ir.Expression) -> str:
         case ir.CallHelper():
             return node.helper.name
     return "value"
-
-
-def _constant(value: ir.Scalar) -> str:
-    if isinstance(value, timedelta):
-        return _span(value)
-    return "null" if value is None else str(value) or "empty"
-
-
-def _span(span: timedelta) -> str:
-    seconds = span.total_seconds()
-    for unit, size in _UNITS.items():
-        if seconds % size == 0:
-            count = int(seconds // size)
-            spelled = _COUNTS[count] if 0 <= count < len(_COUNTS) else count
-            return f"{spelled} {unit}{'' if count == 1 else 's'}"
-    return f"{round(seconds * 1000)} ms"

@@ -113,10 +113,8 @@ def _emit(
 ) -> Files:
     """`notes` gains a line for each branch that no generated test reaches, and
     `diagnostics` a warning for each line that fails on the way to one."""
-    system, settings = names.system, names.settings
-    functions = {each.signature: names.of(each.signature) for each in system.helpers}
-    with _templates(settings, diagnostics):
-        files, remarks = emit_project(system, settings, facts, functions)
+    with _templates(names.settings, diagnostics):
+        files, remarks = emit_project(names, facts)
     for each in remarks:
         if isinstance(each, Diagnostic):
             diagnostics.warning(each.at, each.code, each.message, each.remedy)
