@@ -6,6 +6,7 @@ import pytest
 from scratch_project import ScratchProject, codes
 
 import twfgen
+from twfgen import api
 
 TEMPLATES = Path(twfgen.__file__).parent / "templates"
 EVERY = sorted(p.relative_to(TEMPLATES).as_posix() for p in TEMPLATES.rglob("*.j2"))
@@ -44,8 +45,16 @@ def overriding(tmp_path, template, text):
 
 @pytest.mark.parametrize("template", EVERY)
 def test_mine_is_the_one_that_is_rendered(tmp_path, template):
-    project = overriding(tmp_path, template, "\n{{ not_given }}\n")
-    result = project.scaffold(DESIGN)
+    project, design = overriding(tmp_path, template, "\n{{ not_given }}\n"), DESIGN
+    if template.startswith("versions/"):
+        # Only a workflow with a second version needs both of these.
+        mine = project.root / "mine" / template
+        broken = mine.read_text()
+        mine.write_text((TEMPLATES / template).read_text())
+        assert project.scaffold(DESIGN).ok and api.release(project.root).ok
+        mine.write_text(broken)
+        design = DESIGN.replace("    close", "    await timer(1s)\n    close")
+    result = project.scaffold(design)
     [error] = [each for each in result.diagnostics if each.severity == "error"]
     assert error.code == "BAD_TEMPLATE" and error.at.line == 2
     assert Path(error.at.file).as_posix().endswith(f"mine/{template}")
