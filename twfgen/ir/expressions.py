@@ -13,7 +13,7 @@ from decimal import Decimal
 from typing import Literal
 
 from twfgen.diagnostics import Position
-from twfgen.language.built_ins import BuiltIn
+from twfgen.language.built_ins import BuiltIn, Requirement
 from twfgen.language.comments import Comments
 from twfgen.language.types import NULL, Type
 from twfgen.node import Node, node
@@ -141,7 +141,7 @@ class Check(_Typed):
     """The value itself, which fails the run unless it is so."""
 
     value: Expression
-    that: Literal["present", "nonzero", "nonempty"]
+    that: Literal["present"] | Requirement
     label: str
 
 
@@ -209,7 +209,8 @@ class Compare(_Typed):
 
 
 class Arithmetic(_Typed):
-    """Only `+` can be dynamic. It never joins lists unless it is."""
+    """Only `+` can be dynamic. It never joins lists unless it is. `**` has an int on the
+    left and a small constant on the right; any other power is an intrinsic."""
 
     operator: str
     left: Expression

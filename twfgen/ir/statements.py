@@ -265,6 +265,11 @@ class Commit(_FromLine):
     """Forgets the compensations registered so far."""
 
 
+class RunFinally(_FromLine):
+    """Runs the `finally` calls registered so far, newest first, and forgets them. Only a
+    continue-as-new that does not carry them needs it: any other ending runs them."""
+
+
 class Hold(_FromLine):
     """Holds a handler until the test holds or the set-up ends, in order of arrival."""
 
@@ -343,6 +348,7 @@ Statement = (
     | Upsert
     | Configure
     | Commit
+    | RunFinally
     | Hold
     | EndSetUp
     | FinishHandlers

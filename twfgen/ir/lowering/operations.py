@@ -1,7 +1,5 @@
 """Lowers operators and built-in functions."""
 
-from typing import Literal
-
 from twfgen import ir
 from twfgen.analysis.program import BuiltInCall
 from twfgen.analysis.scopes.free_names import tests_results
@@ -9,7 +7,7 @@ from twfgen.ir.lowering.coercion import NULL, empty_value
 from twfgen.ir.lowering.values import Values, intrinsic
 from twfgen.language import operators
 from twfgen.language import types as t
-from twfgen.language.built_ins import SIZED, T
+from twfgen.language.built_ins import SIZED, Requirement, T
 from twfgen.language.types import Type, family
 from twfgen.parser import syntax as s
 
@@ -25,7 +23,7 @@ def _checked(
     values: Values,
     operand: s.Expression,
     wanted: Type,
-    that: Literal["nonzero", "nonempty"] | None,
+    that: Requirement | None,
 ) -> ir.Expression:
     value = values.to(operand, wanted)
     if not that or (isinstance(operand, s.Constant) and operand.value):
