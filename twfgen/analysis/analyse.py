@@ -11,10 +11,13 @@ from twfgen.analysis.resolve.placeholders import settle_placeholders
 from twfgen.analysis.resolve.recovery import sound_part
 from twfgen.analysis.scopes.conditions import find_conditions_left_set
 from twfgen.analysis.scopes.lifecycle import find_lifecycle, find_opening
+from twfgen.analysis.scopes.presence import find_tested
 from twfgen.analysis.scopes.temporaries import find_temporaries
 from twfgen.analysis.scopes.variables import find_scopes
+from twfgen.analysis.scopes.vocabulary import misfits
 from twfgen.analysis.types.inference import infer_types
 from twfgen.diagnostics import Diagnostics
+from twfgen.parser import syntax as s
 from twfgen.settings import Settings
 
 
@@ -29,11 +32,9 @@ def analyse_design(design: Design, diagnostics: Diagnostics) -> Program:
     if diagnostics.has_errors:
         design = sound_part(design, diagnostics)
     settle_placeholders(design, diagnostics)
-    program = Program(design)
-    find_scopes(program, diagnostics)
-    for workflow in design.workflows:
-        find_opening(program, workflow)
-    infer_types(program, diagnostics)
+    program = _typed(design, frozenset(), diagnostics)
+    if program is None:
+        return Program(design)
     for workflow in design.workflows:
         find_lifecycle(program, workflow)
         find_conditions_left_set(program, workflow)
@@ -41,3 +42,21 @@ def analyse_design(design: Design, diagnostics: Diagnostics) -> Program:
     for workflow in design.workflows:
         find_temporaries(program, workflow)
     return program
+
+
+def _typed(
+    design: Design, holes: frozenset[s.Expression], diagnostics: Diagnostics
+) -> Program | None:
+    """Only the types can tell `order.remove(x)` from `lines.remove(x)`. When they show
+    that a call is no built-in, it all starts again with that call as a hole."""
+    program, found = Program(design, holes), Diagnostics()
+    if is_whole := find_scopes(program, found):
+        for workflow in design.workflows:
+            find_opening(program, workflow)
+        find_tested(program)
+        infer_types(program, found)
+        if more := set(misfits(program)):
+            return _typed(design, holes | more, diagnostics)
+    for at, severity, *report in found.in_order():
+        getattr(diagnostics, severity)(at, *report)
+    return program if is_whole else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import field
 from typing import Literal, NamedTuple
 
@@ -81,6 +82,18 @@ class BuiltInCall(NamedTuple):
         listed_as = {"workflow_id": "workflow.id", "push": "append"}
         return BUILT_INS[listed_as.get(self.name, self.name)]
 
+    @property
+    def changes_first(self) -> bool:
+        return self.name == "push" or self.function.changes_first
+
+    @property
+    def changes_anything(self) -> bool:
+        return self.changes_first or self.function.effect == "changes the run"
+
+    @property
+    def has_an_effect(self) -> bool:
+        return self.changes_first or self.function.effect != "none"
+
 
 class EnumValue(NamedTuple):
     """`value` is as it travels. One that the enum lacks has been reported."""
@@ -156,10 +169,18 @@ class Lifecycle:
     """Whether a call has a `compensate` or a `finally`."""
     continues_as_new: bool = False
 
+    @property
+    def standing_tests(self) -> list[s.Expression]:
+        """The expressions of its `when`s and invariants."""
+        whens = (each.when for each in self.conditions if each.when)
+        return [*whens, *(test for _, test in self.invariants)]
+
 
 @node
 class Program:
     design: Design
+    misfits: frozenset[s.Expression] = frozenset()
+    """Calls that name a built-in, and that an earlier analysis showed to be holes."""
     variables: dict[s.Name | s.Parameter, Variable] = field(default_factory=dict)
     """For each read, write, promise and condition, and each analysed parameter."""
     holes: list[Hole] = field(default_factory=list)
@@ -171,6 +192,14 @@ class Program:
     """An expression in one of these four tables is evaluated through it alone."""
     error_names: dict[s.Statement, str] = field(default_factory=dict)
     """`close fail(Name)` and `raise Name`. That Name is in no other table."""
+    changed_in_place: dict[s.Statement, list[s.Expression]] = field(
+        default_factory=dict
+    )
+    """The lists and maps that built-ins change, anywhere in a statement's own line."""
+    doubts: dict[s.Expression, frozenset[s.Expression | None]] = field(
+        default_factory=dict
+    )
+    """Reads that follow a test or an assignment, and what could still make them null."""
     tested: set[s.Expression] = field(default_factory=set)
     """Reads that cannot be null, by a test or an assignment above them."""
     fan_outs: dict[s.ForEach, tuple[Collected, ...]] = field(default_factory=dict)
@@ -205,7 +234,19 @@ class Program:
 
     def mentioned(self, *expressions: s.Expression | None) -> set[Variable]:
         names = find(s.Name, *filter(None, expressions))
-        return {self.variables[name] for name in names if name in self.variables}
+        return self.behind(self.variables[e] for e in names if e in self.variables)
+
+    def behind(self, variables: Iterable[Variable]) -> set[Variable]:
+        """What reading these reads: a `when` reads all that is in its expression."""
+        found = {each for each in variables if not each.is_in_a_comprehension}
+        return found.union(*(self.mentioned(each.when) for each in found if each.when))
+
+    def spelled_out(self, expression: s.Expression) -> s.Expression:
+        """What a const or a `when` stands for. Anything else stands for itself."""
+        constant = self.constants.get(expression)
+        variable = self.variable(expression) if isinstance(expression, s.Name) else None
+        value = constant.value if constant else variable and variable.when
+        return self.spelled_out(value) if value else expression
 
     def shape(self, type_: Type) -> Type:
         return self.named.shape(type_)

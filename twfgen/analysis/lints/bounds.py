@@ -30,6 +30,7 @@ class Bounds:
         self._depth = 0
 
     def of(self, expression: s.Expression) -> Range:
+        expression = self._survey.program.spelled_out(expression)
         call = self._survey.program.built_ins.get(expression)
         if call and call.name in ("min", "max") and len(call.arguments) > 1:
             pick = min if call.name == "min" else max
@@ -40,6 +41,10 @@ class Bounds:
                 return _spanning([duration.total_seconds()])
             case s.Constant(value=int() | Decimal() as number):
                 return _spanning([float(number)])
+            case s.Ternary():
+                return _spanning(
+                    [*self.of(expression.then), *self.of(expression.otherwise)]
+                )
             case s.Binary():
                 return self._arithmetic(expression)
             case s.Name() if variable := self._survey.variable(expression):
@@ -47,7 +52,7 @@ class Bounds:
         return Range()
 
     def _arithmetic(self, expression: s.Binary) -> Range:
-        if expression.operator not in ("+", "-", "*", "/"):
+        if expression.operator not in ("+", "-", "*", "/", "//"):
             return Range()
         left, right = self.of(expression.left), self.of(expression.right)
         if expression.operator == "+":
@@ -58,7 +63,8 @@ class Bounds:
             return _spanning([a * b for a in left for b in right])
         if right.least <= 0:
             return Range()
-        return _spanning([a / b for a in left for b in right])
+        least, most = _spanning([a / b for a in left for b in right])
+        return Range(least - (expression.operator == "//"), most)
 
     def _variable(self, variable: Variable) -> Range:
         writes = self._survey.writes.get(variable)

@@ -37,7 +37,8 @@ def unwatched_heartbeats(design: Design, diagnostics: Diagnostics) -> None:
         and any(map(_HEARTBEAT.match, activity.pseudocode))
     }
     for call, site in design.calls.items():
-        if site.callee in unwatched and "heartbeat_timeout" not in site.options:
+        has_none = "heartbeat_timeout" not in site.options and not site.is_local
+        if site.callee in unwatched and has_none:
             diagnostics.warning(
                 call.at,
                 "HEARTBEAT_WITHOUT_TIMEOUT",

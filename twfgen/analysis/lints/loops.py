@@ -3,8 +3,12 @@
 from twfgen.analysis.lints.bounds import Bounds
 from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.lints.trip_counts import TripCount
-from twfgen.analysis.scopes.free_names import written_by
-from twfgen.analysis.scopes.uses import WAITS, continues_as_new, is_endless
+from twfgen.analysis.scopes.uses import (
+    WAITS,
+    continues_as_new,
+    is_endless,
+    variables_written,
+)
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import subexpressions
@@ -60,13 +64,13 @@ def _never_changes(survey: Survey, loop: s.Statement, body: list[s.Statement]) -
     if not (isinstance(loop, s.Loop) and loop.condition):
         return False
     program = survey.program
-    for part in subexpressions(loop.condition):
+    for part in subexpressions(program.spelled_out(loop.condition)):
         built_in = program.built_ins.get(part)
         if part in program.hole_calls or (built_in and built_in.name == "random"):
             return False
     if any(isinstance(each, s.Evaluate) for each in body):
         return False
-    written = {survey.variable(place) for each in body for place in written_by(each)}
+    written = variables_written(program, (loop,))
     read = survey.mentioned(loop.condition)
     return bool(read) and not read & written
 

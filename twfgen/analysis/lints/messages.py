@@ -6,7 +6,12 @@ from itertools import takewhile
 
 from twfgen.analysis.lints.survey import Survey, listed
 from twfgen.analysis.scopes.free_names import path_of
-from twfgen.analysis.scopes.uses import continues_as_new, read_by, wait_targets
+from twfgen.analysis.scopes.uses import (
+    continues_as_new,
+    read_by,
+    variables_set,
+    wait_targets,
+)
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands
@@ -37,13 +42,8 @@ def parked_handlers(survey: Survey, diagnostics: Diagnostics) -> None:
             continue
         if "unfinished_policy" in design.options[handler]:
             continue
-        # The waits inside an `await all` are judged one by one.
-        targets = [e for e in wait_targets(wait) if not isinstance(e, s.AwaitAll)]
-        if not targets or not all(_is_open_ended(survey, each) for each in targets):
-            continue
-        if any(_has_a_deadline(survey, outer) for outer in survey.around(wait)):
-            continue
-        for close in closes:
+        targets = _parked_on(survey, wait)
+        for close in closes if targets else ():
             if not _is_released(survey, targets, close):
                 diagnostics.error(
                     wait.at,
@@ -54,6 +54,55 @@ def parked_handlers(survey: Survey, diagnostics: Diagnostics) -> None:
                     "handler, give it `unfinished_policy: abandon`",
                 )
                 break
+
+
+def blocked_turns(survey: Survey, diagnostics: Diagnostics) -> None:
+    """A serial handler keeps its turn while it waits."""
+    serial = survey.program.lifecycles[survey.workflow].serial
+    for handler in serial:
+        for wait in survey.within(handler.body):
+            wakers = [_wakers(survey, each) for each in _parked_on(survey, wait)]
+            blocked = [each for each in serial if any(each in own for own in wakers)]
+            if blocked and all(own.issubset(serial) for own in wakers):
+                diagnostics.warning(
+                    wait.at,
+                    "SERIAL_DEADLOCK",
+                    f"`{handler.name}` keeps its turn while it waits here, so "
+                    f"{listed(each.name for each in blocked)} can never run to end the wait",
+                    "race this wait with a timer, or take `serial` off one of them",
+                )
+
+
+def _wakers(survey: Survey, target: s.Target) -> set[s.Routine]:
+    """The routines that can end a wait for a message or a condition."""
+    program = survey.program
+    source, lifecycle = (
+        program.design.source(target),
+        program.lifecycles[survey.workflow],
+    )
+    if isinstance(source, s.Arrival):
+        return {program.design.arrivals[source]}
+    assert isinstance(source, s.Name)
+    calls = survey.built_ins(program.spelled_out(source)).values()
+    if any(each.effect == "reads the run" for each in calls):
+        return {survey.workflow}
+    opening = {*lifecycle.opening, *lifecycle.after_configs}
+    return {
+        survey.sites[statement].routine
+        for variable in survey.mentioned(source)
+        for statement, _ in survey.writes.get(variable, ())
+        if statement not in opening
+    }
+
+
+def _parked_on(survey: Survey, wait: s.Statement) -> list[s.Target]:
+    """What a wait is for, if no call or timer need ever end it."""
+    # The waits inside an `await all` are judged one by one.
+    targets = [e for e in wait_targets(wait) if not isinstance(e, s.AwaitAll)]
+    if not all(_is_open_ended(survey, each) for each in targets):
+        return []
+    has_a_deadline = any(_has_a_deadline(survey, e) for e in survey.around(wait))
+    return [] if has_a_deadline else targets
 
 
 def _is_open_ended(survey: Survey, target: s.Target | s.AwaitAll) -> bool:
@@ -74,15 +123,17 @@ def _has_a_deadline(survey: Survey, outer: s.Statement) -> bool:
 def _is_released(
     survey: Survey, targets: Sequence[s.Target], close: s.Statement
 ) -> bool:
-    """Whether a `set` just above the `close` ends the wait."""
+    """Whether a line just above the `close` ends the wait."""
     site = survey.sites[close]
     above = site.block[: site.position][::-1]
-    names = {each.name for each in targets if isinstance(each, s.Name)}
+    program = survey.program
+    names = [each for each in targets if isinstance(each, s.Name)]
+    awaited = program.mentioned(*names)
     return any(
-        isinstance(each, s.SetCondition) and each.value and each.name.name in names
-        for each in takewhile(
-            lambda e: isinstance(e, (s.SetCondition, s.Assign)), above
-        )
+        variables_set(program, each) & awaited
+        for each in takewhile(lambda e: isinstance(e, s.SetCondition | s.Assign), above)
+        if isinstance(each, s.Assign)
+        or (isinstance(each, s.SetCondition) and each.value)
     )
 
 
@@ -108,7 +159,7 @@ def overwritten_state(survey: Survey, diagnostics: Diagnostics) -> None:
         block = (
             wait.body if isinstance(wait, s.Case) else site.block[site.position + 1 :]
         )
-        if not block or isinstance(block[-1], (s.Close, s.Return, s.Break)):
+        if not block or isinstance(block[-1], (s.Close, s.Return, s.Raise, s.Break)):
             continue
         handler = survey.program.design.arrivals[wait.target]
         for place in _overwritten_by(survey, handler):

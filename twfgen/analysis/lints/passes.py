@@ -1,6 +1,15 @@
 """Runs every lint."""
 
-from twfgen.analysis.lints import calls, loops, messages, races, sagas, state
+from twfgen.analysis.lints import (
+    calls,
+    loops,
+    messages,
+    optionals,
+    races,
+    sagas,
+    state,
+    switches,
+)
 from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostics
@@ -10,12 +19,14 @@ _WORKFLOW_LINTS = (
     loops.unreachable_statements,
     messages.close_in_handlers,
     messages.parked_handlers,
+    messages.blocked_turns,
     messages.lost_conditions,
     messages.overwritten_state,
     races.dead_cases,
     sagas.pending_compensations,
     state.built_ins_in_queries,
     state.mutating_queries,
+    state.unsound_tests,
     state.unpaired_conditions,
 )
 
@@ -28,3 +39,5 @@ def lint(program: Program, diagnostics: Diagnostics) -> None:
     calls.forgotten_promises(program.design, surveys, diagnostics)
     calls.unwatched_heartbeats(program.design, diagnostics)
     calls.deep_children(program.design, surveys, diagnostics)
+    optionals.untested_optionals(program, diagnostics)
+    switches.incomplete_switches(program, diagnostics)

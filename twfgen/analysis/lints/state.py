@@ -1,9 +1,16 @@
-"""Queries that write, and conditions that only one side uses."""
+"""Queries and tests of state that write, and conditions that only one side uses."""
 
-from twfgen.analysis.lints.survey import Survey, Write
+from collections.abc import Iterator
+
+from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.program import Variable
-from twfgen.analysis.scopes.free_names import written_by
-from twfgen.analysis.scopes.uses import read_by
+from twfgen.analysis.scopes.free_names import targets_of
+from twfgen.analysis.scopes.uses import (
+    changed_in_place,
+    read_by,
+    sources_of,
+    written_by,
+)
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import find
@@ -11,24 +18,24 @@ from twfgen.parser.walk import find
 
 def mutating_queries(survey: Survey, diagnostics: Diagnostics) -> None:
     state = {each.name for each in survey.program.lifecycles[survey.workflow].state}
-    for variable, writes in survey.writes.items():
-        for write in writes:
-            routine = survey.sites[write.statement].routine
-            if not (isinstance(routine, s.Handler) and routine.kind == "query"):
-                continue
-            if changed := _state_changed(survey, variable, write):
+    for statement in _in_queries(survey):
+        for place in written_by(survey.program, statement):
+            variable = survey.variable(place)
+            if changed := _state_changed(survey, statement, place):
                 diagnostics.error(
-                    write.statement.at,
+                    statement.at,
                     "QUERY_MUTATES_STATE",
                     f"this query changes `{changed.name}`; queries are not in the "
                     "history, so a replay would lose the change",
                     "make it an `update`, or compute with a variable that the query assigns first",
                 )
-            elif variable.name in state and not (
-                variable.parameter or isinstance(write.statement, s.ForEach)
+            elif (variable and variable.name in state) and not (
+                variable.parameter
+                or variable.is_in_a_comprehension
+                or isinstance(statement, s.ForEach)
             ):
                 diagnostics.warning(
-                    write.statement.at,
+                    statement.at,
                     "QUERY_MUTATES_STATE",
                     f"a query cannot change the workflow's `{variable.name}`, so this "
                     "sets a variable of its own",
@@ -36,11 +43,15 @@ def mutating_queries(survey: Survey, diagnostics: Diagnostics) -> None:
                 )
 
 
+def _in_queries(survey: Survey) -> Iterator[s.Statement]:
+    queries = (each for each in survey.workflow.handlers if each.kind == "query")
+    return survey.within([line for query in queries for line in query.body])
+
+
 def built_ins_in_queries(survey: Survey, diagnostics: Diagnostics) -> None:
     """The SDK refuses these in a query: `patched` even if the run has already asked it."""
-    queries = (each for each in survey.workflow.handlers if each.kind == "query")
-    for statement in survey.within([line for query in queries for line in query.body]):
-        calls = survey.built_ins(*read_by(statement), *written_by(statement))
+    for statement in _in_queries(survey):
+        calls = survey.built_ins(*read_by(statement), *targets_of(statement))
         for call, function in calls.items():
             if function.effect == "changes the run":
                 diagnostics.error(
@@ -51,15 +62,62 @@ def built_ins_in_queries(survey: Survey, diagnostics: Diagnostics) -> None:
                 )
 
 
-def _state_changed(survey: Survey, variable: Variable, write: Write) -> Variable | None:
+def _state_changed(
+    survey: Survey, statement: s.Statement, place: s.Expression
+) -> Variable | None:
     """A loop's variable is the item itself, so writing onto it changes the list."""
-    if variable.is_state:
-        return variable
-    if isinstance(write.statement, s.Evaluate) or not isinstance(write.place, s.Name):
-        for loop in survey.around(write.statement):
-            if isinstance(loop, s.ForEach) and survey.variable(loop.item) is variable:
-                variable = survey.variable(loop.items) or variable
-    return variable if variable.is_state else None
+    program = survey.program
+    items_of: dict[Variable | None, s.Expression] = {}
+    if place in changed_in_place(program, statement) or not isinstance(place, s.Name):
+        for clause in find(s.ForClause, *read_by(statement)):
+            items_of |= dict.fromkeys(map(survey.variable, clause.names), clause.items)
+        for loop in survey.around(statement):
+            if isinstance(loop, s.ForEach):
+                names = map(survey.variable, targets_of(loop))
+                items_of = dict.fromkeys(names, loop.items) | items_of
+    pending = [place]
+    for value in pending:
+        for variable in filter(None, map(survey.variable, sources_of(program, value))):
+            if variable.is_state:
+                return variable
+            if variable in items_of:
+                pending.append(items_of.pop(variable))
+    return None
+
+
+def unsound_tests(survey: Survey, diagnostics: Diagnostics) -> None:
+    """A `when` or an invariant is evaluated any number of times, and at no set time."""
+    program = survey.program
+    lifecycle = program.lifecycles[survey.workflow]
+    whens = [each.when for each in lifecycle.conditions if each.when]
+    for test in lifecycle.standing_tests:
+        kind = "when" if test in whens else "invariant"
+        for call, function in survey.built_ins(test).items():
+            if program.built_ins[call].changes_anything:
+                fault = "which changes something"
+                remedy = "call it in the workflow's body, and read that variable here"
+            elif kind == "when" and function.name == "now":
+                fault = "but the passing of time wakes no run"
+                remedy = "race the condition with a `timer(...)`"
+            else:
+                continue
+            message = f"this `{kind}` calls `{function.name}`, {fault}"
+            diagnostics.error(call.at, "BAD_STATE_TEST", message, remedy)
+    for condition in lifecycle.conditions:
+        for statement, _ in survey.writes[condition]:
+            if not isinstance(statement, s.DeclareCondition):
+                diagnostics.error(
+                    statement.at,
+                    "BAD_STATE_TEST",
+                    f"`{condition.name}` follows its `when`, and cannot be assigned",
+                    "assign a variable that its `when` reads",
+                )
+
+
+def _can_come_true(survey: Survey, condition: Variable) -> bool:
+    if condition.when:
+        return True
+    return any(_may_set(each) for each, _ in survey.writes[condition])
 
 
 def _may_set(statement: s.Statement) -> bool:
@@ -81,7 +139,7 @@ def unpaired_conditions(survey: Survey, diagnostics: Diagnostics) -> None:
                 f"nothing waits for the condition `{condition.name}` or reads it",
                 f"add `await {condition.name}`, or drop the condition",
             )
-        elif not any(_may_set(each) for each, _ in survey.writes[condition]):
+        elif not _can_come_true(survey, condition):
             never_set.add(condition)
     for wait in survey.sites if never_set else ():
         target = wait.target if isinstance(wait, (s.Await, s.Case)) else None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from twfgen.analysis.program import Program, Variable
-from twfgen.analysis.scopes.free_names import written_by
+from twfgen.analysis.scopes.uses import written_by
 from twfgen.language.built_ins import BuiltIn
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, statements, subexpressions
@@ -47,7 +47,7 @@ class Survey:
                 self.unreachable.append(statement)
                 return
             self.sites[statement] = Site(routine, parent, block, index)
-            for place in written_by(statement):
+            for place in written_by(self.program, statement):
                 if variable := self.variable(place):
                     self.writes.setdefault(variable, []).append(Write(statement, place))
             for inner in blocks(statement):
@@ -68,7 +68,7 @@ class Survey:
         """Whether a statement in a loop ends the loop."""
         if isinstance(statement, s.Break):
             return self.loop_around(statement) is loop
-        return isinstance(statement, s.Close | s.Return)
+        return isinstance(statement, s.Close | s.Return | s.Raise)
 
     def around(self, statement: s.Statement) -> Iterator[s.Statement]:
         """The statements that enclose one, from the inside out."""

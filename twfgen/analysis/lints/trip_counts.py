@@ -10,6 +10,7 @@ from twfgen.analysis.lints.bounds import Bounds
 from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.program import Variable
 from twfgen.analysis.scopes.paths import Paths, Until
+from twfgen.analysis.scopes.uses import changed_in_place
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import subexpressions
 
@@ -168,6 +169,10 @@ class TripCount:
                 for block, leaves_if in ((check.then, True), (check.otherwise, False)):
                     if self._ends(block):
                         yield self._counted(check.condition, leaves_if)
+            elif isinstance(check, s.Case) and isinstance(check.target, s.Name):
+                test = self._survey.program.spelled_out(check.target)
+                if test is not check.target and self._ends(check.body):
+                    yield self._counted(test, leaves_if=True)
 
     def _is_on_every_pass(self, steps: list[s.Statement]) -> bool:
         """Every pass that no message has prompted, that is."""
@@ -177,21 +182,47 @@ class TripCount:
 
     def _counted(self, test: s.Expression, leaves_if: bool) -> float:
         """The passes after which a test is sure to have the value that ends the loop."""
+        program = self._survey.program
+        test = program.spelled_out(test)
         if isinstance(test, s.Unary) and test.operator == "not":
             return self._counted(test.operand, not leaves_if)
         if isinstance(test, s.Binary) and test.operator in ("and", "or"):
             either_will_do = leaves_if == (test.operator == "or")
             sides = (self._counted(each, leaves_if) for each in (test.left, test.right))
             return min(sides) if either_will_do else max(sides)
-        calls = self._survey.program.hole_calls
-        holes = (calls[part].hole for part in subexpressions(test) if part in calls)
-        if any(_ABOUT_THE_HISTORY.search(hole.name) for hole in holes):
+        if self._asks_about_the_history(test):
             return 0
         if isinstance(test, s.Binary) and test.operator in _COMPARISONS:
             return min(
                 self._until(test.left, test.right), self._until(test.right, test.left)
             )
         return self._until(test, None)
+
+    def _asks_about_the_history(self, test: s.Expression) -> bool:
+        """It may ask through a variable that the loop assigns."""
+        program = self._survey.program
+        writes = (w for each in program.mentioned(test) for w in self._writes(each))
+        values = (each.value for each in writes if isinstance(each, s.Assign))
+        for part in subexpressions(test, *values):
+            hole, built_in = program.hole_calls.get(part), program.built_ins.get(part)
+            name = hole.hole.name if hole else built_in.name if built_in else ""
+            if _ABOUT_THE_HISTORY.search(name):
+                return True
+        return False
+
+    def _drains(self, variable: Variable) -> bool:
+        """Whether each pass takes from this list or map, which counts as small."""
+        program, steps = self._survey.program, []
+        for write in self._writes(variable):
+            value = write.value if isinstance(write, s.Assign | s.Evaluate) else None
+            call = program.built_ins.get(value) if value else None
+            is_cut = (
+                isinstance(value, s.Slice) and program.variable(value.base) is variable
+            )
+            changed = map(program.variable, changed_in_place(program, write))
+            if is_cut or (variable in changed and not (call and call.function.adds)):
+                steps.append(write)
+        return bool(steps) and self._is_on_every_pass(steps)
 
     def _until(self, moving: s.Expression, limit: s.Expression | None) -> float:
         if any(map(self._is_unforeseen, self._survey.mentioned(limit))):
@@ -200,7 +231,9 @@ class TripCount:
         if any(each.name == "now" for each in self._survey.built_ins(moving).values()):
             return (size or self._allowance(limit)) / self._pace()
         for variable in self._survey.mentioned(moving):
-            steps = self._steps(variable, ("+", "-", "*", "/"))
+            if self._drains(variable):
+                return 0
+            steps = self._steps(variable, ("+", "-", "*", "/", "//"))
             if steps and self._is_on_every_pass([*steps]):
                 return min(self._count(variable, step, size) for step in steps)
         return inf
@@ -217,7 +250,7 @@ class TripCount:
     def _count(self, counter: Variable, step: s.Assign, limit: float) -> float:
         assert isinstance(step.value, s.Binary)
         stride = self._size(step.value.right)
-        if step.value.operator in "*/" or not stride:
+        if step.value.operator not in ("+", "-") or not stride:
             return 0
         starts = [
             self._size(each.value)

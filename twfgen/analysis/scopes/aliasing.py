@@ -4,12 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from twfgen.analysis.program import Program, Variable
-from twfgen.analysis.scopes.free_names import (
-    appended_to,
-    names_set,
-    path_of,
-    targets_of,
-)
+from twfgen.analysis.scopes.free_names import names_set, path_of, targets_of
+from twfgen.analysis.scopes.uses import changed_in_place, sources_of
+from twfgen.analysis.scopes.vocabulary import NEVER_HOLES
 from twfgen.language.types import Type, family
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands, statements
@@ -64,6 +61,8 @@ class Aliasing:
         """Records, lists and maps, where a statement reads them to change them."""
         self.extensions: dict[s.Assign, list[Addition]] = {}
         """Each `xs = xs + [x]` that may repeat, and what it adds in place."""
+        self._altered: list[s.Expression] = []
+        """The lists and maps that a loop must not see change."""
         every = [each for body in bodies for each in statements(body)]
         self._borrowed = {
             program.variables.get(name)
@@ -80,8 +79,24 @@ class Aliasing:
         for statement in every:
             if isinstance(statement, s.Assign) and statement.value in program.types:
                 self._note_assignment(statement, statement in repeated)
-            if isinstance(statement, (s.Assign, s.Await, s.Case, s.Evaluate)):
-                self._note_changes(statement)
+            self._note_changes(statement)
+        self._looped = [each.items for each in every if isinstance(each, s.ForEach)]
+        self.lent = set(self._lent(every)) if self._changed else set()
+        """Reads of a const or a config to copy, even where the value is not kept."""
+
+    def _lent(self, every: Sequence[s.Statement]) -> Iterator[s.Expression]:
+        """A loop's variable is the item itself, and a helper may change its arguments."""
+        program = self._program
+        given = [each for line in every for each in _given_for_effect(program, line)]
+        changed = [e for line in every for e in changed_in_place(program, line)]
+        for value in (*self._looped, *given, *changed):
+            is_looped = value in self._looped
+            is_at_risk = self._items_need_copy if is_looped else self.needs_copy
+            for source in sources_of(program, value):
+                variable = program.variable(source)
+                is_fixed = source in program.constants or (variable and variable.config)
+                if is_fixed and is_at_risk(program.types[source]):
+                    yield source
 
     def _note_assignment(self, statement: s.Assign, is_in_a_loop: bool) -> None:
         program, target, value = self._program, statement.targets[0], statement.value
@@ -98,8 +113,9 @@ class Aliasing:
             return
         taken: list[s.Expression] = []
         for part in self._kept_parts(value):
-            overlaps = any(_is_in(part, e) or _is_in(e, part) for e in taken)
-            is_old = _is_in(part, target) and program.variable(part) is variable
+            old, others = _sliced(part), map(_sliced, taken)
+            overlaps = any(_is_in(old, e) or _is_in(e, old) for e in others)
+            is_old = _is_in(old, target) and program.variable(old) is variable
             if is_old and not overlaps:
                 taken.append(part)
         self._moved.update(taken)
@@ -120,6 +136,8 @@ class Aliasing:
             parts = [each.value for each in added]
         elif isinstance(value, (s.Construct, s.MapOf, s.Binary)):
             parts = operands(value)
+        elif isinstance(value, s.Ternary):
+            parts = value.then, value.otherwise
         else:
             yield value
         for part in parts:
@@ -133,15 +151,17 @@ class Aliasing:
         ]
         if statement in self.extensions:
             changed = [*targets]
-        elif appended := appended_to(statement):
-            changed = [appended]
+            self._altered += targets
+        in_place = changed_in_place(program, statement)
+        changed += in_place
+        # A loop sees what is appended to its list, as in Python.
+        if not _only_appends(program, statement):
+            self._altered += in_place
         for place in changed:
             while isinstance(place, (s.Field, s.Index)):
                 self.holders.add(place)
                 place = place.base
-        if isinstance(statement, s.Evaluate) and statement.value in program.hole_calls:
-            # A stub that is called for its effect may change what it is given.
-            changed += filter(None, program.hole_calls[statement.value].arguments)
+        changed += _given_for_effect(program, statement)
         for place in changed:
             if place in program.types:
                 shape = program.shape(program.types[place])
@@ -149,10 +169,8 @@ class Aliasing:
                     self._changed.add(self._sort_of(shape))
 
     def may_grow(self, items: s.Expression) -> bool:
-        """Whether an assignment might extend this list under a loop over it."""
-        return isinstance(items, (s.Name, s.Field, s.Index)) and any(
-            _last_name(each.targets[0]) == _last_name(items) for each in self.extensions
-        )
+        """Whether this list might be changed under a loop over it."""
+        return _may_be_among(items, self._altered)
 
     def must_copy(self, value: s.Expression, type_: Type) -> bool:
         """Whether something of this type, taken from `value`, is kept as a copy."""
@@ -160,7 +178,20 @@ class Aliasing:
             # A helper may give back anything that it was given.
             is_opaque = self._program.shape(type_).kind == "any"
             return self.needs_copy(type_) or (is_opaque and bool(self._changed))
-        return value not in self._moved and self.needs_copy(type_)
+        if value in self._moved:
+            return False
+        call = self._program.built_ins.get(value)
+        if call and call.changes_first:
+            # What was taken out is nobody else's, unless a loop is at it.
+            is_looped = _may_be_among(call.arguments[0], self._looped)
+            return is_looped and self.needs_copy(type_)
+        if _is_new(self._program, value) and type_ == self._program.types[value]:
+            return self._items_need_copy(type_)
+        return self.needs_copy(type_)
+
+    def _items_need_copy(self, type_: Type) -> bool:
+        shape = self._program.shape(type_)
+        return any(map(self.needs_copy, shape.items or [type_]))
 
     def needs_copy(self, type_: Type) -> bool:
         if not self._changed:
@@ -176,6 +207,8 @@ class Aliasing:
 
     def _holds_changed(self, type_: Type, seen: set[str]) -> bool:
         shape = self._program.shape(type_)
+        if shape.kind == "tuple":
+            return any(self._holds_changed(each, seen) for each in shape.items)
         if shape.kind not in _CHANGEABLE or shape.name in seen:
             return False
         sorts = {self._sort_of(shape), (shape.kind, "any"), ("any", "any")}
@@ -185,6 +218,40 @@ class Aliasing:
         seen.update(filter(None, [shape.name]))
         inner = named.fields.values() if named else shape.items
         return any(self._holds_changed(each, seen) for each in inner)
+
+
+def _given_for_effect(program: Program, statement: s.Statement) -> list[s.Expression]:
+    """A stub that is called for its effect may change what it is given."""
+    if isinstance(statement, s.Evaluate) and statement.value in program.hole_calls:
+        return [*filter(None, program.hole_calls[statement.value].arguments)]
+    return []
+
+
+def _only_appends(program: Program, statement: s.Statement) -> bool:
+    if not isinstance(statement, s.Evaluate):
+        return False
+    call = program.built_ins.get(statement.value)
+    is_alone = len(changed_in_place(program, statement)) == 1
+    return is_alone and call is not None and call.name == "push"
+
+
+def _is_new(program: Program, value: s.Expression) -> bool:
+    """Whether evaluating it makes a list or map, whose items alone may be shared."""
+    if call := program.built_ins.get(value):
+        rows = call.function.overloads(len(call.arguments))
+        makes_one = all(row.result.kind in ("list", "map") for row in rows)
+        return makes_one and call.name not in NEVER_HOLES
+    return isinstance(value, s.Slice | s.Comprehension)
+
+
+def _sliced(value: s.Expression) -> s.Expression:
+    return value.base if isinstance(value, s.Slice) else value
+
+
+def _may_be_among(place: s.Expression, others: Sequence[s.Expression]) -> bool:
+    return isinstance(place, (s.Name, s.Field, s.Index)) and any(
+        _last_name(each) == _last_name(place) for each in others
+    )
 
 
 def _binds_what_is_kept_elsewhere(statement: s.Statement) -> bool:

@@ -9,7 +9,12 @@ from typing import NamedTuple
 
 from twfgen.analysis.program import Program, Variable
 from twfgen.analysis.scopes.paths import Paths
-from twfgen.analysis.scopes.uses import WAITS, continues_as_new, names_read, reachable
+from twfgen.analysis.scopes.uses import (
+    WAITS,
+    continues_as_new,
+    reachable,
+    variables_read,
+)
 from twfgen.parser import syntax as s
 
 
@@ -32,9 +37,8 @@ def find_conditions_left_set(program: Program, workflow: s.Workflow) -> None:
     for close, (unseen, seen) in body.at_continuations.items():
         # The `close` itself waits for handlers, and then reads its arguments.
         passed_on = body.read_by(close)
-        news = [
-            c for c in watched if (handlers_wait or c in unseen) and c not in passed_on
-        ]
+        waits = handlers_wait or close in lifecycle.runs_finally
+        news = [c for c in watched if (waits or c in unseen) and c not in passed_on]
         left_set = [c for c in news if c in body.ever_read and c not in seen]
         lifecycle.left_set[close] = left_set
         lifecycle.maybe_lost[close] = [c for c in news if c not in left_set]
@@ -64,7 +68,7 @@ class _Body(Paths[_MayBeTrue]):
         return self._watched.intersection(map(self._program.variable, names))
 
     def read_by(self, statement: s.Statement) -> set[Variable]:
-        read = self._among(names_read(self._program, statement))
+        read = self._watched & variables_read(self._program, statement)
         self.ever_read |= read
         return read
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from twfgen.analysis.program import Program
-from twfgen.analysis.scopes.free_names import names_bound, names_set
+from twfgen.analysis.scopes.free_names import names_bound, names_set, outer_names
 from twfgen.analysis.scopes.uses import read_by
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import find, statements
@@ -49,12 +49,12 @@ def _assigns_first(statement: s.Statement, name: str) -> bool:
 
 
 def _reads(statement: s.Statement, name: str) -> bool:
-    return any(each.name == name for each in find(s.Name, *read_by(statement)))
+    return any(each.name == name for each in outer_names(*read_by(statement)))
 
 
 def mark_collected(program: Program, loops: Sequence[s.ForEach], body: s.Block) -> None:
     """Notes the variables that hold the loops' results, and their plain copies."""
-    caught = {d.value.name for d in find(s.Directive, *body) if d.kind == "catch"}
+    caught = {each.name.name for each in find(s.Caught, *body)}
     # Inner fan-outs come first.
     for each, listed in (pair for loop in loops for pair in program.fan_outs[loop]):
         listed.fan_out_depth = max(listed.fan_out_depth, each.fan_out_depth + 1)

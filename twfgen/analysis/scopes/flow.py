@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from twfgen.analysis.program import BuiltInCall, Program
+from twfgen.analysis.program import Program
 from twfgen.analysis.scopes.fan_outs import own_names
-from twfgen.analysis.scopes.free_names import built_in, names_bound, path_of, targets_of
+from twfgen.analysis.scopes.free_names import names_bound, path_of, targets_of
 from twfgen.analysis.scopes.paths import Paths
 from twfgen.analysis.scopes.reaching_definitions import (
     Assignment,
@@ -16,8 +16,9 @@ from twfgen.analysis.scopes.reaching_definitions import (
     merged,
 )
 from twfgen.analysis.scopes.uses import WAITS, body_of, evaluated_by, is_endless
+from twfgen.analysis.scopes.vocabulary import Vocabulary
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import operands, root, statements
+from twfgen.parser.walk import find, statements
 
 
 class Read(NamedTuple):
@@ -25,6 +26,8 @@ class Read(NamedTuple):
     reaching: Assignment | None
     is_fresh: bool = False
     """Assigned by this routine, with no wait since."""
+    is_standing: bool = False
+    """In a `when` or an invariant, which may be evaluated at any time."""
 
     @property
     def may_be_unset(self) -> bool:
@@ -38,6 +41,8 @@ class HoleUse(NamedTuple):
     name: str
     arguments: tuple[s.Argument, ...] = ()
     in_scope: Reaching | None = None
+    directive: s.Directive | None = None
+    """The `when` or invariant that it stands in."""
 
 
 class Flow(Paths[Reaching]):
@@ -56,12 +61,14 @@ class Flow(Paths[Reaching]):
         self.assignments: list[Assignment] = []
         self.reads: list[Read] = []
         self.holes: list[HoleUse] = []
+        self.configs: dict[s.Name, s.FieldDeclaration] = {}
         self.collected: dict[s.ForEach, list[tuple[Assignment, Assignment]]] = {}
         self.inherited: list[tuple[s.Name, s.Name]] = []
         """Reads of a pass's name that it may not have bound, each with one from outside."""
         parameters = program.design.parameters[routine]
         self.names = written | elsewhere | {parameter.name for parameter in parameters}
         self._program, self._elsewhere = program, elsewhere
+        self._vocabulary = Vocabulary(program, routine, self.names)
         self._pauses = 0
         self._own: dict[str, s.ForEach] = {}
         self._hidden: Reaching = {}
@@ -83,13 +90,28 @@ class Flow(Paths[Reaching]):
         if isinstance(statement, s.Close):
             # Its arguments are evaluated once running handlers have finished.
             self._pauses += _close_may_wait(self.routine)
-        self._read(evaluated_by(self._program.design, statement), now)
-        if isinstance(statement, s.Evaluate):
-            calls = self._program.built_ins
-            match calls.get(statement.value):
-                case ("append", arguments) if isinstance(root(arguments[0]), s.Name):
-                    calls[statement.value] = BuiltInCall("push", arguments)
+        if name := self._error_name(statement):
+            self._program.error_names[statement] = name
+        else:
+            self._read(evaluated_by(self._program.design, statement), now, statement)
         return now
+
+    def _error_name(self, statement: s.Statement) -> str | None:
+        match statement:
+            case s.Raise(arguments=[(None, s.Name() as name)]) | s.Close(
+                kind="fail", arguments=[(None, s.Name() as name)]
+            ) if name.name[0].isupper() and self._vocabulary.is_free(name):
+                return name.name
+        return None
+
+    def stand_by(self, directive: s.Directive, test: s.Expression) -> None:
+        """Reads the expression of a `when` or an invariant, apart from any path."""
+        reads, holes = len(self.reads), len(self.holes)
+        self._read([test], {}, None)
+        self.reads[reads:] = [e._replace(is_standing=True) for e in self.reads[reads:]]
+        self.holes[holes:] = [
+            e._replace(directive=directive) for e in self.holes[holes:]
+        ]
 
     def bind(self, statement: s.Statement, now: Reaching) -> Reaching:
         for target in targets_of(statement):
@@ -97,7 +119,7 @@ class Flow(Paths[Reaching]):
                 assignment = self._assign(target.name, _origin(statement), target)
                 now = now | {target.name: assignment}
             else:
-                self._read([target], now)
+                self._read([target], now, statement)
         return now
 
     def _assign(
@@ -110,22 +132,43 @@ class Flow(Paths[Reaching]):
         self.assignments.append(assignment)
         return assignment
 
-    def _read(self, expressions: Iterable[s.Expression], now: Reaching) -> None:
-        in_workflow = isinstance(self.routine, (s.Workflow, s.Handler))
+    def _read(
+        self,
+        expressions: Iterable[s.Expression],
+        now: Reaching,
+        statement: s.Statement | None,
+    ) -> None:
+        program = self._program
         for each in expressions:
-            if isinstance(each, s.Name) and each.name in self.names:
-                self._read_name(each, now)
-            elif isinstance(each, (s.Name, s.Prose)):
-                name = each.name if isinstance(each, s.Name) else each.text
-                self.holes.append(HoleUse(each, name, in_scope=now))
-            elif known := built_in(each, self.names, in_workflow):
-                self._program.built_ins[each] = known
-                self._read(known.arguments, now)
-            elif isinstance(each, s.Apply):
-                self.holes.append(use := _hole_called(each, self.names))
-                self._read((value for _, value in use.arguments), now)
-            elif not isinstance(each, s.Constant):
-                self._read(operands(each), now)
+            is_a_statement = (
+                isinstance(statement, s.Evaluate) and statement.value is each
+            )
+            inner = self._vocabulary.note(each, is_a_statement)
+            call = program.built_ins.get(each)
+            if statement and call and call.changes_first:
+                changed = program.changed_in_place.setdefault(statement, [])
+                changed.append(call.arguments[0])
+            if inner is None:
+                inner = self._read_variable_or_hole(each, now)
+            self._read(inner, now, statement)
+
+    def _read_variable_or_hole(
+        self, value: s.Expression, now: Reaching
+    ) -> Sequence[s.Expression]:
+        """Gives the arguments, if it is a call."""
+        if isinstance(value, s.Apply):
+            self.holes.append(use := _hole_called(value, self._vocabulary))
+            return [argument for _, argument in use.arguments]
+        config = self._vocabulary.declared_value(value)
+        in_workflow = isinstance(self.routine, s.Workflow | s.Handler)
+        if isinstance(value, s.Name) and value.name in self.names:
+            self._read_name(value, now)
+        elif isinstance(value, s.Name) and config and in_workflow:
+            self.configs[value] = config
+        else:
+            name = value.text if isinstance(value, s.Prose) else str(path_of(value))
+            self.holes.append(HoleUse(value, name, in_scope=now))
+        return ()
 
     def _read_name(self, name: s.Name, now: Reaching) -> None:
         own, outer = now.get(name.name), self._hidden.get(name.name)
@@ -256,14 +299,19 @@ def _close_may_wait(routine: s.Routine) -> bool:
     if not isinstance(routine, s.Workflow):
         return isinstance(routine, s.Handler)
     lines = (line for each in routine.handlers for line in statements(each.body))
-    return any(isinstance(each, WAITS) for each in lines)
+    if any(isinstance(each, WAITS) for each in lines):
+        return True
+    above = find(s.Directive, *body_of(routine)) if routine.handlers else ()
+    return any(each.kind == "finally" for each in above)
 
 
-def _hole_called(call: s.Apply, assigned: set[str]) -> HoleUse:
+def _hole_called(call: s.Apply, vocabulary: Vocabulary) -> HoleUse:
     """`db.load(x)` is a function, unless `db` is a value; then that is passed too."""
     function, path = call.function, path_of(call.function)
-    is_free = path is not None and path.partition(".")[0] not in assigned
-    if path and (is_free or isinstance(function, s.Name)):
+    is_a_method = isinstance(function, s.Field) and not vocabulary.is_free(
+        function.base
+    )
+    if path and not is_a_method:
         return HoleUse(call, path, call.arguments)
     name, receiver = "call", function
     if isinstance(function, s.Field):

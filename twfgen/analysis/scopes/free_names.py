@@ -1,9 +1,10 @@
-"""Tells built-ins from holes: what a design calls or reads without defining it."""
+"""What the syntax alone says of names: which a block binds, changes or keeps to itself."""
 
-from twfgen.analysis.program import BuiltInCall, Variable
-from twfgen.language.built_ins import BUILT_INS
+from collections.abc import Iterator
+
+from twfgen.analysis.program import Variable
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import root, statements
+from twfgen.parser.walk import find, operands, root, statements
 
 
 def path_of(expression: s.Expression) -> str | None:
@@ -15,27 +16,26 @@ def path_of(expression: s.Expression) -> str | None:
     return None
 
 
-def built_in(
-    expression: s.Expression, assigned: set[str], in_workflow: bool
-) -> BuiltInCall | None:
-    if isinstance(expression, s.Field):
-        is_id = expression.name == "id" and path_of(expression.base) == "workflow"
-        return BuiltInCall("workflow_id", ()) if is_id and in_workflow else None
-    if not isinstance(expression, s.Apply) or any(a.name for a in expression.arguments):
-        return None
-    function = expression.function
-    arguments = tuple(argument.value for argument in expression.arguments)
-    if isinstance(function, s.Field) and function.name == "append":
-        owner = root(function.base)
-        if isinstance(owner, s.Name) and owner.name not in assigned:
-            return None
-        name, arguments = "append", (function.base, *arguments)
-    else:
-        name = (path_of(function) or "").removeprefix("workflow.")
-    row = BUILT_INS.get(name)
-    if row and row.takes(len(arguments)) and (in_workflow or row.outside is not None):
-        return BuiltInCall(name, arguments)
-    return None
+def clause_uses(
+    comprehension: s.Comprehension,
+) -> Iterator[tuple[s.Name, list[s.Name]]]:
+    """Each name that a clause binds, and its mentions from there on."""
+    clauses = comprehension.clauses
+    for position, clause in enumerate(clauses):
+        seen_in = *clause.tests, *clauses[position + 1 :], *operands(comprehension)
+        for bound in clause.names:
+            yield bound, [e for e in find(s.Name, *seen_in) if e.name == bound.name]
+
+
+def outer_names(*values: s.Expression) -> Iterator[s.Name]:
+    """The names in some expressions, but for those that their comprehensions bind."""
+    own = {
+        name
+        for comprehension in find(s.Comprehension, *values)
+        for bound, uses in clause_uses(comprehension)
+        for name in (bound, *uses)
+    }
+    return (name for name in find(s.Name, *values) if name not in own)
 
 
 def tests_results(variable: Variable, other: s.Expression) -> bool:
@@ -46,7 +46,7 @@ def tests_results(variable: Variable, other: s.Expression) -> bool:
     return isinstance(other.value, bool) or (is_null and variable.holds_problems)
 
 
-def appended_to(statement: s.Statement) -> s.Expression | None:
+def _appended_to(statement: s.Statement) -> s.Expression | None:
     """`xs` of the statements `xs.append(x)` and `append(xs, x)`."""
     if not (isinstance(statement, s.Evaluate) and isinstance(statement.value, s.Apply)):
         return None
@@ -63,8 +63,8 @@ def targets_of(statement: s.Statement) -> tuple[s.Expression, ...]:
     if isinstance(statement, s.Assign):
         return statement.targets
     if isinstance(statement, (s.Await, s.Case)):
-        caught = [each.value for each in statement.directives if each.kind == "catch"]
-        return *statement.bindings, *(n for n in caught if isinstance(n, s.Name))
+        above = (each.value for each in statement.directives)
+        return *statement.bindings, *(e.name for e in above if isinstance(e, s.Caught))
     if isinstance(statement, s.ForEach):
         return (statement.key, statement.item) if statement.key else (statement.item,)
     if isinstance(statement, (s.Promise, s.SetCondition, s.DeclareCondition)):
@@ -77,17 +77,17 @@ def names_set(statement: s.Statement) -> list[s.Name]:
     return [each for each in targets_of(statement) if isinstance(each, s.Name)]
 
 
-def written_by(statement: s.Statement) -> tuple[s.Expression, ...]:
-    appended = appended_to(statement)
-    return (appended,) if appended else targets_of(statement)
-
-
 def names_bound(block: s.Block) -> dict[str, None]:
     """The names that a block gives a new value, in order."""
     return {name.name: None for each in statements(block) for name in names_set(each)}
 
 
 def names_written(block: s.Block) -> set[str]:
-    """Those, and the names of values that it changes in place."""
-    owners = (root(place) for each in statements(block) for place in written_by(each))
+    """Those, and the names of values that it writes into or appends to."""
+    places = (
+        place
+        for each in statements(block)
+        for place in (_appended_to(each), *targets_of(each))
+    )
+    owners = map(root, filter(None, places))
     return {each.name for each in owners if isinstance(each, s.Name)}

@@ -7,7 +7,7 @@ from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, HoleCall, Program
 from twfgen.analysis.scopes.flow import Flow, HoleUse, Read
 from twfgen.diagnostics import Diagnostics, did_you_mean
-from twfgen.language.built_ins import BUILT_INS
+from twfgen.language.built_ins import BUILT_INS, SPELLINGS
 from twfgen.parser import syntax as s
 
 _FEW_PARAMETERS = 4
@@ -47,7 +47,8 @@ class Holes:
         scoped: dict[str, list[tuple[Flow, HoleUse]]] = {}
         for flow in flows:
             for use in flow.holes:
-                self._warn(flow, use)
+                if not self._refuse(flow, use):
+                    self._warn(flow, use)
                 if use.in_scope is None:
                     self._call(flow.routine, use)
                 else:
@@ -60,12 +61,43 @@ class Holes:
             arguments = tuple(map(given.get, range(len(hole.parameters))))
             self._program.hole_calls[call] = HoleCall(hole, arguments)
 
+    def _refuse(self, flow: Flow, use: HoleUse) -> bool:
+        """Reports a hole that no helper could stand for."""
+        design, at = self._program.design, use.node.at
+        if config := design.value_named(design.package_of[flow.routine], use.node):
+            if isinstance(flow.routine, s.Operation):
+                fault = "is read here outside any workflow"
+                remedy = "read it in a workflow that this operation starts"
+            else:
+                fault, remedy = "belongs to no one package", f"write `{config.name}`"
+            message = f"the config `{config.name}` {fault}"
+            self._diagnostics.error(at, "CONFIG_MISPLACED", message, remedy)
+            return True
+        kind = use.directive.kind if use.directive else None
+        if kind is None or (kind == "when" and isinstance(use.node, s.Apply)):
+            return False
+        self._diagnostics.error(
+            at,
+            "BAD_STATE_TEST",
+            f"this `{kind}` uses `{use.name}`, which the workflow does not define",
+            did_you_mean(use.name, self._values(flow))
+            or "use the workflow's variables, consts and built-in functions",
+        )
+        return True
+
+    def _values(self, flow: Flow) -> set[str]:
+        design = self._program.design
+        constants = design.package_of[flow.routine].constants
+        return {*flow.names, *constants, *design.configs}
+
     def _warn(self, flow: Flow, use: HoleUse) -> None:
         if isinstance(use.node, s.Prose):
             message, close = "this is prose, not an expression", ""
         elif isinstance(use.node, s.Name):
             message = f"nothing assigns `{use.name}`"
-            close = did_you_mean(use.name, flow.names)
+            close = did_you_mean(use.name, self._values(flow))
+        elif use.name in SPELLINGS:
+            message, close = f"the built-in `{use.name}` is not used in this way", ""
         else:
             message = f"`{use.name}` is not a built-in function"
             activities = self._program.design.package_of[flow.routine].activities

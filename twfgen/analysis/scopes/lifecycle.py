@@ -2,14 +2,17 @@
 
 from itertools import takewhile
 
-from twfgen.analysis.program import Program, Variable
+from twfgen.analysis.program import Program, Validator, Variable
+from twfgen.analysis.scopes.compensations import pending_at_continuations
 from twfgen.analysis.scopes.paths import Until
 from twfgen.analysis.scopes.uses import (
     continues_as_new,
     is_compensated,
-    names_read,
+    reachable,
     read_by,
+    variables_read,
     variables_set,
+    variables_written,
     wait_targets,
 )
 from twfgen.parser import syntax as s
@@ -28,29 +31,50 @@ def find_opening(program: Program, workflow: s.Workflow) -> None:
             break
         if any(e in program.hole_calls for e in subexpressions(*read_by(statement))):
             break
-        read, written = _read(program, statement), variables_set(program, statement)
+        read = variables_read(program, statement).difference(lifecycle.configs)
+        written = variables_set(program, statement)
         if not read and all(each.is_state and each not in touched for each in written):
             lifecycle.opening.append(statement)
         else:
             touched |= read | written
 
-    is_set = {each for each in lifecycle.state if each.parameter}
+    is_set = {each for each in lifecycle.state if each.parameter or each.config}
     read_first: set[Variable] = set()
     for statement in lifecycle.opening:
-        read_first |= _read(program, statement) - is_set
+        read_first |= variables_read(program, statement) - is_set
         is_set |= variables_set(program, statement)
     for variable in lifecycle.state:
         variable.read_unassigned = variable not in is_set or variable in read_first
+    if lifecycle.configs:
+        _wait_for_configs(program, workflow)
 
 
-def _read(program: Program, statement: s.Statement) -> set[Variable]:
-    return {program.variables[name] for name in names_read(program, statement)}
+def _wait_for_configs(program: Program, workflow: s.Workflow) -> None:
+    """Puts off the opening lines that need a config, and those that must follow them."""
+    lifecycle = program.lifecycles[workflow]
+    written, used = set(lifecycle.configs), set(lifecycle.configs)
+    for line in lifecycle.opening:
+        reads, writes = variables_read(program, line), variables_written(
+            program, (line,)
+        )
+        if reads & written or writes & used:
+            lifecycle.after_configs.append(line)
+            written |= writes
+            used |= reads | writes
+    lifecycle.opening = [
+        e for e in lifecycle.opening if e not in lifecycle.after_configs
+    ]
+    handlers = [each for each in workflow.handlers if each.kind != "query"]
+    block = tuple(line for each in handlers for line in each.body)
+    read = (variables_read(program, each) for each in reachable(program, block))
+    if variables_written(program, block) & used or any(each & written for each in read):
+        lifecycle.held_for_configs = handlers
 
 
 def find_lifecycle(program: Program, workflow: s.Workflow) -> None:
     lifecycle = program.lifecycles[workflow]
     bodies = tuple(line for each in workflow.routines for line in each.body)
-    lines = list(statements(bodies))
+    lines = list(statements((*workflow.state, *bodies)))
     lifecycle.compensates = any(is_compensated(program.design, e) for e in lines)
     lifecycle.continues_as_new = any(map(continues_as_new, lines))
     if workflow.handlers:
@@ -58,6 +82,41 @@ def find_lifecycle(program: Program, workflow: s.Workflow) -> None:
         lifecycle.queued = _queues_taken(program, workflow, bodies)
     if lifecycle.queued:
         _find_put_off(program, workflow)
+    lifecycle.serial = [e for e in workflow.handlers if s.directive(e, "serial")]
+    for handler in workflow.handlers:
+        if handler.kind == "update":
+            _find_validator(program, workflow, handler)
+    if lifecycle.compensates and lifecycle.continues_as_new:
+        for close, pending in pending_at_continuations(program, workflow).items():
+            if "finally" in pending.kinds and pending.is_orderly and not close.carries:
+                lifecycle.runs_finally.add(close)
+
+
+def _find_validator(program: Program, workflow: s.Workflow, update: s.Handler) -> None:
+    lifecycle = program.lifecycles[workflow]
+    unready = {*lifecycle.held.get(update, ()), *lifecycle.configs}
+    unready |= variables_written(program, tuple(lifecycle.after_configs))
+
+    def is_ready(check: s.If) -> bool:
+        lines = reachable(program, (check,))
+        return not any(variables_read(program, each) & unready for each in lines)
+
+    leading = takewhile(lambda each: _only_checks(program, each), update.body)
+    checks = tuple(each for each in leading if isinstance(each, s.If))
+    if checks:
+        ready = tuple(takewhile(is_ready, checks))
+        lifecycle.validators[update] = Validator(ready, checks[len(ready) :])
+
+
+def _only_checks(program: Program, statement: s.Statement) -> bool:
+    """Whether it is an `if` that can do nothing but raise."""
+    if not isinstance(statement, s.If) or statement in program.unreachable:
+        return False
+    lines = list(statements((statement,)))
+    if not all(isinstance(e, s.If | s.Raise) and not e.commits for e in lines):
+        return False
+    calls = map(program.built_ins.get, subexpressions(statement))
+    return not any(call.changes_anything for call in filter(None, calls))
 
 
 def _find_held(program: Program, workflow: s.Workflow) -> None:
@@ -70,7 +129,9 @@ def _find_held(program: Program, workflow: s.Workflow) -> None:
     lifecycle.set_up_may_last = bool(set_up.after(workflow.body, True))
     lifecycle.ends_set_up = set_up.stopped_at
     assigned: set[Variable] = set()
-    for statement in set_up.passed.difference(lifecycle.opening):
+    for statement in set_up.passed.difference(
+        lifecycle.opening, lifecycle.after_configs
+    ):
         assigned |= variables_set(program, statement)
         if isinstance(statement, s.ForEach):
             assigned.update(each.all for each in program.fan_outs.get(statement, ()))

@@ -87,14 +87,14 @@ class Paths(ABC, Generic[Fact]):
             case s.AwaitOne():
                 return self._race(statement, fact)
             case s.AwaitAll():
-                return self.together(statement, fact)
+                return self.together(statement, self.evaluate(statement, fact))
             case s.Loop() | s.ForEach():
                 return self.loop(statement, fact)
             case s.Break():
                 self._passes[-1].breaks.append(fact)
             case s.Continue():
                 self._passes[-1].rounds.append(fact)
-            case s.Close() | s.Return():
+            case s.Close() | s.Return() | s.Raise():
                 self.evaluate(statement, fact)
             case s.Pass():
                 return fact
@@ -106,7 +106,7 @@ class Paths(ABC, Generic[Fact]):
         for case in race.cases:
             fact = self.evaluate(case, fact)
             if isinstance(case.target, s.AwaitAll):
-                fact = self.contend(case.target, fact)
+                fact = self.contend(case.target, self.evaluate(case.target, fact))
         fact, ends = self.wait(fact), []
         for case in race.cases:
             ends.append(self.step(case, fact))

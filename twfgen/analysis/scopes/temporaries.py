@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from twfgen.analysis.program import Collected, Program, Snapshot, Variable
-from twfgen.analysis.scopes.free_names import targets_of, written_by
+from twfgen.analysis.scopes.free_names import targets_of
 from twfgen.analysis.scopes.paths import Paths
 from twfgen.analysis.scopes.uses import (
     body_of,
@@ -17,6 +17,7 @@ from twfgen.analysis.scopes.uses import (
     names_read,
     reachable,
     variables_set,
+    variables_written,
     wait_targets,
 )
 from twfgen.parser import syntax as s
@@ -193,8 +194,7 @@ def _conditions(workflow: s.Workflow) -> set[str]:
 
 
 def _changed(program: Program, block: s.Block) -> set[Variable]:
-    places = (place for each in statements(block) for place in written_by(each))
-    variables = filter(None, map(program.variable, places))
+    variables = variables_written(program, block)
     return {one for each in variables for one in (each, each.stands_for or each)}
 
 
@@ -205,7 +205,7 @@ def _awaits(program: Program, branch: _Branch, routine: s.Routine) -> bool:
             if program.design.arrivals[target] is routine:
                 return True
         elif isinstance(target, s.Name) and (
-            program.variables[target] in _changed(program, routine.body)
+            program.mentioned(target) & _changed(program, routine.body)
         ):
             return True
     return False

@@ -17,6 +17,16 @@ def body_of(routine: s.Routine) -> s.Block:
     return *state, *routine.body
 
 
+def translated_routines(program: Program) -> dict[s.Routine, s.Workflow | None]:
+    """Each routine whose body becomes code, and the workflow that it is part of."""
+    design = program.design
+    operations = (op for each in design.services for op in each.operations)
+    found: dict[s.Routine, s.Workflow | None]
+    found = {routine: each for each in design.workflows for routine in each.routines}
+    found |= {each: None for each in operations if each not in design.backing}
+    return found | {e: None for e in design.activities if e in program.computable}
+
+
 def read_by(statement: s.Statement) -> list[s.Expression]:
     """The expressions that stand in a statement's own line, other than its targets."""
     if isinstance(statement, s.Assign):
@@ -26,8 +36,11 @@ def read_by(statement: s.Statement) -> list[s.Expression]:
         if isinstance(target, s.Call):
             return [value for _, value in target.arguments]
         return [target] if isinstance(target, s.Name) else [*operands(target)]
-    if isinstance(statement, s.Close | s.Send):
+    if isinstance(statement, s.Close | s.Raise | s.Send):
         return [value for _, value in statement.arguments]
+    if isinstance(statement, s.AwaitAll):
+        limit = s.directive(statement, "limit")
+        return [*operands(limit)] if limit else []
     targets = targets_of(statement)
     return [each for each in operands(statement) if each not in targets]
 
@@ -88,13 +101,7 @@ def variables_set(program: Program, statement: s.Statement) -> set[Variable]:
 
 def changed_in_place(program: Program, statement: s.Statement) -> list[s.Expression]:
     """The lists and maps that built-ins change, anywhere in a statement's own line."""
-    parts = subexpressions(*read_by(statement), *targets_of(statement))
-    calls = filter(None, map(program.built_ins.get, parts))
-    return [
-        call.arguments[0]
-        for call in calls
-        if call.name == "push" or call.function.changes_first
-    ]
+    return program.changed_in_place.get(statement, [])
 
 
 def written_by(program: Program, statement: s.Statement) -> list[s.Expression]:
@@ -114,15 +121,40 @@ def names_read(program: Program, statement: s.Statement) -> Iterator[s.Name]:
     return names_in(program, [*evaluated_by(program.design, statement), *parts])
 
 
+def variables_read(program: Program, statement: s.Statement) -> set[Variable]:
+    """With those behind each `when` that it reads."""
+    return program.behind(program.variables[e] for e in names_read(program, statement))
+
+
 def names_in(
     program: Program, values: Iterable[s.Expression | None]
 ) -> Iterator[s.Name]:
     """The variables in some expressions, and those that their holes are given."""
     for part in subexpressions(*filter(None, values)):
         if isinstance(part, s.Name) and part in program.variables:
-            yield part
+            if not program.variables[part].is_in_a_comprehension:
+                yield part
         elif isinstance(part, (s.Name, s.Prose)) and part in program.hole_calls:
             yield from names_in(program, program.hole_calls[part].arguments)
+
+
+def sources_of(program: Program, value: s.Expression) -> Iterator[s.Expression]:
+    """The variables and consts that a value may be a part of, or share items with."""
+    parts: Iterable[s.Expression | None] = ()
+    if value in program.constants or isinstance(value, s.Name):
+        yield value
+    elif call := program.built_ins.get(value):
+        parts = call.arguments
+    elif isinstance(value, s.Field | s.Index | s.Slice):
+        parts = [value.base]
+    elif isinstance(value, s.Ternary):
+        parts = value.then, value.otherwise
+    elif isinstance(value, s.Comprehension):
+        parts = value.value, *(clause.items for clause in value.clauses)
+    elif isinstance(value, s.Binary | s.ListOf | s.MapOf):
+        parts = operands(value)
+    for part in filter(None, parts):
+        yield from sources_of(program, part)
 
 
 def reachable(program: Program, block: s.Block) -> Iterator[s.Statement]:

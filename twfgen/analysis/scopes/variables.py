@@ -1,9 +1,15 @@
 """Decides which variable each name means, and which variables are workflow state."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from graphlib import CycleError, TopologicalSorter
 
 from twfgen.analysis.program import Collected, Lifecycle, Program, Variable
+from twfgen.analysis.scopes.declared_values import (
+    check_declared_uses,
+    check_hidden_values,
+    read_constants,
+)
 from twfgen.analysis.scopes.fan_outs import mark_collected
 from twfgen.analysis.scopes.flow import Flow
 from twfgen.analysis.scopes.free_names import names_bound, names_written
@@ -12,16 +18,17 @@ from twfgen.analysis.scopes.reaching_definitions import Assignment
 from twfgen.analysis.scopes.uses import body_of
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find, statements
+from twfgen.parser.walk import find, operands, statements
 
 _PASSING = ("loop", "pass")
 
 
-def find_scopes(program: Program, diagnostics: Diagnostics) -> None:
+def find_scopes(program: Program, diagnostics: Diagnostics) -> bool:
+    """Whether every expression has a meaning, so that analysis can go on."""
     design = program.design
-    holes = Holes(program, diagnostics)
+    is_whole, holes = read_constants(program, diagnostics), Holes(program, diagnostics)
     for workflow in design.workflows:
-        _workflow(program, workflow, holes)
+        is_whole &= _workflow(program, workflow, holes, diagnostics)
         _check_returns(workflow, diagnostics)
     for service in design.services:
         for operation in service.operations:
@@ -29,9 +36,14 @@ def find_scopes(program: Program, diagnostics: Diagnostics) -> None:
                 flow = _lone_flow(program, operation)
                 holes.gather([flow], (), set())
                 _bind(program, flow, {})
+                check_hidden_values(program, [flow], diagnostics)
     for activity in design.activities:
         _activity(program, activity)
+    for callee in design.marked_external:
+        _bind_templates(program, callee)
     holes.finish()
+    check_declared_uses(program, diagnostics)
+    return is_whole
 
 
 def _check_returns(workflow: s.Workflow, diagnostics: Diagnostics) -> None:
@@ -54,11 +66,12 @@ def _activity(program: Program, activity: s.Activity) -> None:
     """Only a body with nothing vague in it is translated."""
     body = list(statements(activity.body))
     returns = any(isinstance(each, s.Return) and each.values for each in body)
+    raises = any(isinstance(each, s.Raise) for each in body)
     only_passes = all(each.text == "pass" for each in body)
-    is_whole = bool(body) and (returns or (only_passes and not activity.results))
+    is_whole = bool(body) and (returns or raises or only_passes)
     if is_whole and not any(each.text == "..." for each in body):
         flow = _lone_flow(program, activity)
-        runs_off = activity in program.falls_through and returns
+        runs_off = activity in program.falls_through and (returns or activity.results)
         unset = any(read.reaching is None for read in flow.reads)
         if not (flow.holes or runs_off or unset):
             program.computable.add(activity)
@@ -81,7 +94,9 @@ def callee_templates(program: Program, callee: s.Routine) -> list[s.Template]:
     return [each for each in (scheme, queue) if isinstance(each, s.Template)]
 
 
-def _workflow(program: Program, workflow: s.Workflow, holes: Holes) -> None:
+def _workflow(
+    program: Program, workflow: s.Workflow, holes: Holes, diagnostics: Diagnostics
+) -> bool:
     parameters = program.design.parameters
     own_parameters = [parameter.name for parameter in parameters[workflow]]
     written: dict[s.Routine, set[str]] = {workflow: names_written(body_of(workflow))}
@@ -95,7 +110,19 @@ def _workflow(program: Program, workflow: s.Workflow, holes: Holes) -> None:
         for routine, own in written.items()
     ]
 
-    state = _state_names(flows)
+    declarations = (
+        each
+        for routine in workflow.routines
+        for each in statements(body_of(routine))
+        if isinstance(each, s.DeclareCondition) and each not in program.unreachable
+    )
+    whens = {e.name.name: test for e in declarations for test in _tests(e, "when")}
+    invariants = _tests(workflow, "invariant")
+    for directive, test in (*whens.values(), *invariants):
+        flows[0].stand_by(directive, test)
+    check_hidden_values(program, flows, diagnostics)
+
+    state = _state_names(flows, whens)
     if any(flow.holes for flow in flows):
         if any(use.in_scope is not None for f in flows[1:] for use in f.holes):
             state = {**dict.fromkeys(own_parameters, False), **state}
@@ -111,10 +138,65 @@ def _workflow(program: Program, workflow: s.Workflow, holes: Holes) -> None:
     if fan_outs := [loop for flow in flows for loop in flow.collected]:
         lines = tuple(line for each in workflow.routines for line in each.body)
         mark_collected(program, fan_outs, lines)
-    lifecycle = program.lifecycles[workflow] = Lifecycle(list(variables.values()))
+    stored = [each for each in variables.values() if each.name not in whens]
+    lifecycle = program.lifecycles[workflow] = Lifecycle(
+        [*stored], invariants=invariants
+    )
+    lifecycle.configs = _bind_configs(program, workflow, flows)
+    lifecycle.state += lifecycle.configs
+    conditions = {variables[name]: test for name, (_, test) in whens.items()}
+    in_order = _bind_conditions(program, conditions, diagnostics)
+    lifecycle.conditions = in_order or []
     for handler, flow in zip(workflow.handlers, flows[1:], strict=True):
-        read = (program.variables[r.node] for r in flow.reads if r.may_be_unset)
-        lifecycle.reads[handler] = tuple(v for v in dict.fromkeys(read) if v.is_state)
+        read = [program.variables[r.node] for r in flow.reads if r.may_be_unset]
+        behind = program.behind(read)
+        read += (each for each in stored if each in behind)
+        lifecycle.reads[handler] = tuple(v for v in dict.fromkeys(read) if v in stored)
+    return in_order is not None
+
+
+def _tests(
+    owner: s.Workflow | s.DeclareCondition, kind: str
+) -> list[tuple[s.Directive, s.Expression]]:
+    above = (each for each in owner.directives if each.kind == kind)
+    return [(each, test) for each in above for test in operands(each)]
+
+
+def _bind_configs(
+    program: Program, workflow: s.Workflow, flows: Sequence[Flow]
+) -> list[Variable]:
+    """In the order of their names, so that moving a line changes no history."""
+    reads = {name: config for flow in flows for name, config in flow.configs.items()}
+    variables = {
+        each: Variable(each.name, workflow, is_state=True, is_read=True, config=each)
+        for each in sorted(set(reads.values()), key=lambda each: each.name)
+    }
+    program.variables.update((name, variables[each]) for name, each in reads.items())
+    return list(variables.values())
+
+
+def _bind_conditions(
+    program: Program, tests: dict[Variable, s.Expression], diagnostics: Diagnostics
+) -> list[Variable] | None:
+    """Gives each condition its `when`, and lists each after those that it reads."""
+    reads = {
+        condition: [each for each in tests if each in program.mentioned(test)]
+        for condition, test in tests.items()
+    }
+    try:
+        conditions = list(TopologicalSorter(reads).static_order())
+    except CycleError as error:
+        first, *_ = error.args[1]
+        diagnostics.error(
+            tests[first].at,
+            "BAD_STATE_TEST",
+            f"the condition `{first.name}` depends on itself",
+            "write it in terms of variables",
+        )
+        return None
+    for condition, test in tests.items():
+        condition.when, condition.read_unassigned = test, False
+    return conditions
 
 
 def _private_names(flow: Flow) -> set[str]:
@@ -128,11 +210,11 @@ def _private_names(flow: Flow) -> set[str]:
     return names
 
 
-def _state_names(flows: Sequence[Flow]) -> dict[str, bool]:
+def _state_names(flows: Sequence[Flow], conditions: Iterable[str]) -> dict[str, bool]:
     """Each name of state, in order, and whether it takes in loop variables too."""
     workflow = flows[0].routine
     assert isinstance(workflow, s.Workflow)
-    declared = names_bound(workflow.state)
+    declared = {*names_bound(workflow.state), *conditions}
     users: dict[str, set[Flow]] = {}
     outlives_a_wait: set[str] = set()
     read_from_others: set[str] = set()
@@ -151,7 +233,7 @@ def _state_names(flows: Sequence[Flow]) -> dict[str, bool]:
             users.setdefault(name, set()).add(flow)
             if not read.is_fresh:
                 outlives_a_wait.add(name)
-            if read.may_be_unset and flow is not flows[0]:
+            if read.is_standing or (read.may_be_unset and flow is not flows[0]):
                 read_from_others.add(name)
     # A flag that a handler sets and nothing reads is state to the eye, if to no one else.
     flags = {

@@ -1,0 +1,270 @@
+"""Which reads a test or an assignment has shown not to be null. It needs no types."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from twfgen.analysis.program import Program, Variable
+from twfgen.analysis.scopes.free_names import targets_of
+from twfgen.analysis.scopes.paths import Paths
+from twfgen.analysis.scopes.uses import (
+    body_of,
+    changed_in_place,
+    evaluated_by,
+    translated_routines,
+    variables_written,
+)
+from twfgen.parser import syntax as s
+from twfgen.parser.walk import find, operands, statements
+
+Path = tuple[object, ...]
+"""A variable, and then the names of fields, and keys."""
+Doubts = frozenset[s.Expression | None]
+"""The values that a place is null only if they are. None stands for a test that
+another task may have outdated."""
+Known = Mapping[Path, Doubts]
+
+_SURE: Doubts = frozenset()
+_UNSURE: Doubts = frozenset([None])
+_NEVER_NULL = s.Construct | s.ListOf | s.MapOf | s.Template | s.Comprehension | s.Unary
+
+
+def declares_optionals(program: Program) -> bool:
+    design = program.design
+    given = (each.type for own in design.parameters.values() for each in own)
+    results = (each for routine in design.parameters for each in routine.results)
+    is_optional = any(each and each.optional for each in (*given, *results))
+    return is_optional or bool(design.types or design.configs)
+
+
+def find_tested(program: Program) -> None:
+    if not declares_optionals(program):
+        return
+    for routine, workflow in translated_routines(program).items():
+        _Presence(program, _shared(program, routine, workflow)).follow(routine)
+    for lifecycle in program.lifecycles.values():
+        for test in lifecycle.standing_tests:
+            _Presence(program, set()).read(test, {})
+    program.tested.update(read for read, each in program.doubts.items() if not each)
+
+
+def doubts_about(program: Program, value: s.Expression) -> Doubts:
+    """A value that nothing is known of is its own doubt."""
+    if value in program.doubts:
+        return program.doubts[value]
+    match value:
+        case s.Constant() if value.value is not None:
+            return _SURE
+        case s.Binary(operator="??" | "or"):
+            return doubts_about(program, value.right)
+        case s.Binary(operator="and"):
+            return frozenset([value])
+        case s.Ternary(then=then, otherwise=otherwise):
+            return doubts_about(program, then) | doubts_about(program, otherwise)
+    is_sure = isinstance(value, _NEVER_NULL | s.Binary) or value in program.enum_values
+    return _SURE if is_sure else frozenset([value])
+
+
+def _shared(
+    program: Program, routine: s.Routine, workflow: s.Workflow | None
+) -> set[Variable]:
+    """What may change while the routine waits."""
+    routines = workflow.routines if workflow else ()
+    others = routines[1:] if routine is workflow else routines
+    written = (v for each in others for v in variables_written(program, each.body))
+    blocks = [e for e in statements(routine.body) if isinstance(e, s.AwaitAll)]
+    shared = {v for v in written if v.is_state} | variables_written(program, (*blocks,))
+    # A loop's variable is the item itself.
+    loops = find(s.ForEach, *routine.body) if shared else ()
+    return shared.union(filter(None, (program.variable(each.item) for each in loops)))
+
+
+class _Presence(Paths[Known]):
+    def __init__(self, program: Program, shared: set[Variable]) -> None:
+        super().__init__()
+        self._program, self._shared = program, shared
+        self._switches: dict[s.Statement, s.Switch] = {}
+
+    def follow(self, routine: s.Routine) -> None:
+        self.after(body_of(routine), {})
+
+    def _path(self, place: s.Expression) -> Path | None:
+        match place:
+            case s.Name() if place in self._program.variables:
+                return (self._program.variables[place],)
+            case s.Field(base=base, name=name):
+                holder = self._path(base)
+                return holder and (*holder, name)
+            case s.Index(base=base, index=index):
+                key = (index.value,) if isinstance(index, s.Constant) else None
+                holder, key_path = self._path(base), key or self._path(index)
+                return holder and key_path and (*holder, key_path)
+        return None
+
+    def read(self, value: s.Expression, known: Known) -> None:
+        """A loop's last visit knows the least, and so has the last word."""
+        if path := self._path(value):
+            self._program.doubts.pop(value, None)
+            if path in known:
+                self._program.doubts[value] = known[path]
+        match value:
+            case s.Binary(operator="and" | "or"):
+                self.read(value.left, known)
+                goes_on = value.operator == "and"
+                self.read(value.right, self.assume(value.left, goes_on, known))
+            case s.Ternary():
+                self.read(value.test, known)
+                self.read(value.then, self.assume(value.test, True, known))
+                self.read(value.otherwise, self.assume(value.test, False, known))
+            case s.Comprehension():
+                for clause in value.clauses:
+                    self.read(clause.items, known)
+                    for test in clause.tests:
+                        self.read(test, known)
+                        known = self.assume(test, True, known)
+                for part in operands(value):
+                    self.read(part, known)
+            case _:
+                for part in operands(value):
+                    self.read(part, known)
+
+    def join(self, facts: Sequence[Known]) -> Known:
+        common = (path for path in facts[0] if all(path in each for each in facts))
+        return {path: _SURE.union(*(each[path] for each in facts)) for path in common}
+
+    def evaluate(self, statement: s.Statement, known: Known) -> Known:
+        program = self._program
+        if isinstance(statement, s.Switch):
+            self._switches.update(dict.fromkeys(statement.cases, statement))
+        elif isinstance(statement, s.Close):
+            known = self.wait(known)
+        for value in evaluated_by(program.design, statement):
+            self.read(value, known)
+        changed = changed_in_place(program, statement)
+        if isinstance(statement, s.Evaluate) and statement.value in program.hole_calls:
+            given = filter(None, program.hole_calls[statement.value].arguments)
+            changed = [*changed, *given]
+        holders = set(map(program.variable, changed))
+        return _unsure(known, (p for p in known if p[1:] and p[0] in holders))
+
+    def wait(self, known: Known) -> Known:
+        return _unsure(known, (path for path in known if path[0] in self._shared))
+
+    def bind(self, statement: s.Statement, known: Known) -> Known:
+        if isinstance(statement, s.SwitchCase):
+            return self._in_case(statement, known)
+        if isinstance(statement, s.Await | s.Case):
+            condition = statement.target
+            if isinstance(condition, s.Name):
+                known = self.assume(condition, True, known)
+        targets = targets_of(statement)
+        for target in targets:
+            for part in operands(target):
+                self.read(part, known)
+            is_plain = isinstance(statement, s.Assign) and not targets[1:]
+            value = statement.value if isinstance(statement, s.Assign) else target
+            known = self._stored(target, value if is_plain else target, known)
+        return known
+
+    def _stored(self, place: s.Expression, value: s.Expression, known: Known) -> Known:
+        """A place that is given one of several results stands for that value itself."""
+        path = self._path(place)
+        if not isinstance(place, s.Name):
+            # The same record or item may be known by another path.
+            known = _unsure(known, (e for e in known if _may_overlap(e, place)))
+        if path is None:
+            return known
+        kept = {
+            other: doubts
+            for other, doubts in known.items()
+            if other[: len(path)] != path and path not in other
+        }
+        if value is place:
+            return kept | {path: frozenset([place])}
+        if source := self._path(value):
+            inner = (each for each in known if each[: len(source)] == source)
+            kept |= {(*path, *each[len(source) :]): known[each] for each in inner}
+        if isinstance(value, s.Construct):
+            for name, field in value.fields.items():
+                kept[*path, name] = doubts_about(self._program, field)
+        return kept | {path: doubts_about(self._program, value)}
+
+    def _in_case(self, case: s.SwitchCase, known: Known) -> Known:
+        switch = self._switches[case]
+        above = switch.cases[: switch.cases.index(case)]
+        null_is_taken = any(_is_null(e) for each in above for e in each.values)
+        if null_is_taken or (case.values and all(map(self._is_a_value, case.values))):
+            return self._present(switch.subject, known)
+        return known
+
+    def assume(self, test: s.Expression | None, holds: bool, known: Known) -> Known:
+        match test:
+            case None:
+                return known
+            case s.Unary(operator="not"):
+                return self.assume(test.operand, not holds, known)
+            case s.Binary(operator="and" | "or"):
+                goes_on = test.operator == "and"
+                after_left = self.assume(test.left, goes_on, known)
+                both = self.assume(test.right, holds, after_left)
+                if holds == goes_on:
+                    return both
+                return self.join([self.assume(test.left, holds, known), both])
+            case s.Binary(operator="==" | "!="):
+                are_equal = holds == (test.operator == "==")
+                shows = self._is_a_value if are_equal else _is_null
+                for one, other in (test.left, test.right), (test.right, test.left):
+                    known = self._present(one, known) if shows(other) else known
+            case s.Binary(operator="in" | "not in", right=s.ListOf(items=items)):
+                is_among = holds == (test.operator == "in")
+                if is_among and all(map(self._is_a_value, items)):
+                    known = self._present(test.left, known)
+            case s.Name() if (own := self._program.variable(test)) and own.when:
+                return self.assume(own.when, holds, known)
+            case _ if holds:
+                known = self._present(test, known)
+        # `(x ?? 0) > 5` is a test of `x`, though only the values can say what it shows.
+        for each in find(s.Binary, test):
+            if each.operator == "??" and (path := self._path(each.left)):
+                known = {path: _UNSURE, **known}
+        return known
+
+    def _is_a_value(self, value: s.Expression) -> bool:
+        """Whether null never equals it, as it does `false`."""
+        if isinstance(value, s.Constant):
+            return value.value is not None and value.value is not False
+        return value in self._program.enum_values
+
+    def _present(self, value: s.Expression, known: Known) -> Known:
+        """If `a?.b` or `a?.f()` is there, so is `a`."""
+        found = dict(known)
+        while True:
+            if path := self._path(value):
+                found[path] = _SURE
+            if not isinstance(value, s.Field | s.Index | s.Apply):
+                return found
+            value = value.function if isinstance(value, s.Apply) else value.base
+
+    def together(self, block: s.AwaitAll, known: Known) -> Known | None:
+        """What a branch has learnt or assigned stands once the block is over."""
+        start = self.wait(known)
+        ends = [self.step(branch, start) for branch in block.body]
+        found, learnt = dict(start), {}
+        for end in ends:
+            if end is None:
+                return None
+            found = {path: found[path] for path in found if path in end}
+            learnt |= {path: end[path] for path in end if end[path] != start.get(path)}
+        return self.wait(found | learnt)
+
+
+def _is_null(value: s.Expression) -> bool:
+    return isinstance(value, s.Constant) and value.value is None
+
+
+def _may_overlap(path: Path, place: s.Expression) -> bool:
+    if isinstance(place, s.Field) and place.name in path:
+        return True
+    return any(isinstance(step, tuple) for step in path)
+
+
+def _unsure(known: Known, paths: Iterable[Path]) -> Known:
+    return {**known, **{path: known[path] | _UNSURE for path in paths}}

@@ -1,0 +1,180 @@
+"""Tells holes from what a design may use without assigning it: built-ins and declarations."""
+
+from collections.abc import Iterator, Sequence
+
+from twfgen.analysis.design import Package
+from twfgen.analysis.program import BuiltInCall, EnumValue, Program, Variable
+from twfgen.analysis.scopes.free_names import clause_uses, path_of
+from twfgen.language import types as t
+from twfgen.language.built_ins import BUILT_INS, SPELLINGS, BuiltIn, T
+from twfgen.language.types import Type
+from twfgen.parser import syntax as s
+from twfgen.parser.walk import operands, root
+
+NEVER_HOLES = frozenset({"len", "abs", "sum", "min", "max", "range", "append"})
+"""These take whatever they are given. Any other name is a hole where it does not fit,
+since a design may have a helper of that name."""
+
+
+class Vocabulary:
+    """Fills the program's tables for the expressions of one routine or const.
+
+    `names` are those of the variables there, which hide any declaration.
+    """
+
+    def __init__(
+        self, program: Program, owner: s.Routine | s.FieldDeclaration, names: set[str]
+    ) -> None:
+        self._program, self._design = program, program.design
+        self._owner, self._names = owner, names
+        self._package: Package = self._design.package_of[owner]
+        self._in_workflow = isinstance(owner, s.Workflow | s.Handler)
+
+    def note(
+        self, expression: s.Expression, is_a_statement: bool = False
+    ) -> Sequence[s.Expression] | None:
+        """What is left to read in an expression. None if it is a variable or a hole."""
+        program = self._program
+        if isinstance(expression, s.Comprehension):
+            return self._note_clauses(expression)
+        if isinstance(expression, s.Name) and expression in program.variables:
+            return ()
+        if declared := self.declared_value(expression):
+            if declared.kind == "config":
+                return None
+            program.constants[expression] = declared
+            return ()
+        if value := self._enum_value(expression):
+            program.enum_values[expression] = value
+            return ()
+        if call := self._built_in(expression, is_a_statement):
+            program.built_ins[expression] = call
+            return call.arguments
+        if isinstance(expression, s.Name | s.Apply | s.Prose):
+            return None
+        return operands(expression)
+
+    def declared_value(self, expression: s.Expression) -> s.FieldDeclaration | None:
+        if self._is_a_variable(root(expression)):
+            return None
+        return self._design.value_named(self._package, expression)
+
+    def is_free(self, expression: s.Expression) -> bool:
+        """Whether it is a name that nothing defines, or a field or item of one."""
+        while not (self.declared_value(expression) or self._enum_value(expression)):
+            if not isinstance(expression, s.Field | s.Index):
+                is_a_name = isinstance(expression, s.Name)
+                return is_a_name and not self._is_a_variable(expression)
+            expression = expression.base
+        return False
+
+    def _is_a_variable(self, expression: s.Expression) -> bool:
+        if not isinstance(expression, s.Name):
+            return False
+        return expression.name in self._names or expression in self._program.variables
+
+    def _note_clauses(self, comprehension: s.Comprehension) -> list[s.Expression]:
+        """An inner comprehension is noted later, and so takes back the names it hides."""
+        for bound, uses in clause_uses(comprehension):
+            variable = Variable(bound.name, self._owner, is_in_a_comprehension=True)
+            variable.is_read = bool(uses)
+            self._program.variables.update(dict.fromkeys([bound, *uses], variable))
+        parts = [e for c in comprehension.clauses for e in (c.items, *c.tests)]
+        return [*parts, *operands(comprehension)]
+
+    def _enum_value(self, field: s.Expression) -> EnumValue | None:
+        if not isinstance(field, s.Field) or self._is_a_variable(root(field)):
+            return None
+        enum = self._design.enum_named(self._package, field.base)
+        return enum and EnumValue(enum, enum.value_of(field.name) or field.name)
+
+    def _built_in(
+        self, expression: s.Expression, is_a_statement: bool
+    ) -> BuiltInCall | None:
+        if isinstance(expression, s.Field):
+            is_id = expression.name == "id" and path_of(expression.base) == "workflow"
+            is_id &= self._in_workflow
+            return BuiltInCall("workflow_id", ()) if is_id else None
+        if not isinstance(expression, s.Apply) or expression in self._program.misfits:
+            return None
+        if any(argument.name for argument in expression.arguments):
+            return None
+        call = self._spelled(expression)
+        if not (call and self._fits(call)):
+            return None
+        return self._as_a_statement(call) if is_a_statement else call
+
+    def _spelled(self, call: s.Apply) -> BuiltInCall | None:
+        function, given = call.function, tuple(value for _, value in call.arguments)
+        path = path_of(function) or ""
+        bare = path.removeprefix("workflow.")
+        if bare in BUILT_INS and (bare in NEVER_HOLES or _is_about_the_run(bare)):
+            return BuiltInCall(bare, given)
+        if isinstance(function, s.Field) and not self.is_free(function.base):
+            name = SPELLINGS.get(function.name)
+            # `audit.log(x)` and `order.patched()` are the user's own methods.
+            if name and not _is_about_the_run(name):
+                return BuiltInCall(name, (function.base, *given))
+            return None
+        name = SPELLINGS.get(path) or SPELLINGS.get(bare)
+        if name and (path in SPELLINGS or _is_about_the_run(name)):
+            return BuiltInCall(name, given)
+        return None
+
+    def _fits(self, call: BuiltInCall) -> bool:
+        row, given = call.function, call.arguments
+        if not row.takes(len(given)) or (row.outside is None and not self._in_workflow):
+            return False
+        if not given or call.name in NEVER_HOLES:
+            return True
+        first = given[0]
+        if row.parameters[0].kind == "promise":
+            return first in self._design.awaited
+        if _is_about_the_run(call.name) and row.parameters[0].kind == "map":
+            return isinstance(first, s.MapOf) and all(
+                isinstance(key, s.Constant) and isinstance(key.value, str)
+                for key, _ in first.entries
+            )
+        return not (row.changes_first and self.is_free(first))
+
+    def _as_a_statement(self, call: BuiltInCall) -> BuiltInCall | None:
+        """A line that would do nothing as a built-in is meant for a helper."""
+        row = call.function
+        if call.name == "append" or row.changes_first:
+            if not isinstance(root(call.arguments[0]), s.Name):
+                return None
+            return call._replace(name="push") if call.name == "append" else call
+        is_idle = row.effect == "none" and row.result != t.NULL
+        return None if is_idle and call.name not in NEVER_HOLES else call
+
+
+def _is_about_the_run(name: str) -> bool:
+    row = BUILT_INS[name]
+    return row.effect != "none" or (row.result == t.NULL and not row.changes_first)
+
+
+def misfits(program: Program) -> Iterator[s.Expression]:
+    """The calls that were taken for built-ins, and that the types show to be none."""
+    for expression, call in program.built_ins.items():
+        if not (isinstance(expression, s.Apply) and call.arguments):
+            continue
+        function, first = expression.function, call.arguments[0]
+        is_a_method = isinstance(function, s.Field) and function.base is first
+        if call.function.name == "append" or first not in program.types:
+            continue
+        if is_a_method or call.name not in NEVER_HOLES:
+            shape = program.shape(program.types[first])
+            rows = call.function.overloads(len(call.arguments))
+            if not any(_may_take(row, shape, is_a_method) for row in rows):
+                yield expression
+
+
+def _may_take(row: BuiltIn, shape: Type, is_a_method: bool) -> bool:
+    """Scalars go by shape, so only records, lists and maps are told apart."""
+    wanted = row.parameters[0]
+    takes_anything = wanted.kind == "any" or wanted == T
+    if shape.kind == "record":
+        return takes_anything and not (is_a_method or row.name.startswith("dynamic"))
+    if takes_anything or wanted.kind == "generic" or shape.kind in ("any", "null"):
+        return True
+    return wanted.kind == shape.kind or not {wanted.kind, shape.kind} & {"list", "map"}
