@@ -15,7 +15,7 @@ from twfgen.analysis.scopes.uses import (
 from twfgen.diagnostics import Diagnostics
 from twfgen.language import operators
 from twfgen.language import types as t
-from twfgen.language.built_ins import T
+from twfgen.language.built_ins import MAY_BE_NULL
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands, subexpressions
 
@@ -206,7 +206,8 @@ def _operands_needed(program: Program, value: s.Expression) -> Iterator[s.Expres
             shapes = [program.shape(program.types[each]) for each in call.arguments]
             row = call.function.overload_for([*map(t.as_text, shapes)])
             for position, wanted in enumerate(row.parameters_for(len(shapes))):
-                if not (wanted == T or wanted.null or (is_skipped and position == 0)):
+                takes_null = wanted.null or wanted in MAY_BE_NULL
+                if not (takes_null or (is_skipped and position == 0)):
                     yield call.arguments[position]
         case s.Field(is_optional=False) | s.Slice():
             yield value.base

@@ -7,7 +7,7 @@ from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, HoleCall, Program
 from twfgen.analysis.scopes.flow import Flow, HoleUse, Read
 from twfgen.diagnostics import Diagnostics, did_you_mean
-from twfgen.language.built_ins import BUILT_INS, SPELLINGS
+from twfgen.language.built_ins import BUILT_INS, function_spelled
 from twfgen.parser import syntax as s
 
 _FEW_PARAMETERS = 4
@@ -96,7 +96,7 @@ class Holes:
         elif isinstance(use.node, s.Name):
             message = f"nothing assigns `{use.name}`"
             close = did_you_mean(use.name, self._values(flow))
-        elif use.name in SPELLINGS:
+        elif function_spelled(use.name):
             message, close = f"the built-in `{use.name}` is not used in this way", ""
         else:
             message = f"`{use.name}` is not a built-in function"

@@ -6,8 +6,7 @@ from twfgen.analysis.design import Package
 from twfgen.analysis.program import BuiltInCall, EnumValue, Program, Variable
 from twfgen.analysis.scopes.free_names import clause_uses, path_of
 from twfgen.language import types as t
-from twfgen.language.built_ins import BUILT_INS, SPELLINGS, BuiltIn, T
-from twfgen.language.types import Type
+from twfgen.language.built_ins import function_spelled, method_spelled
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands, root
 
@@ -102,24 +101,17 @@ class Vocabulary:
         call = self._spelled(expression)
         if not (call and self._fits(call)):
             return None
-        return self._as_a_statement(call) if is_a_statement else call
+        if is_a_statement:
+            return self._as_a_statement(call)
+        return None if call.function.is_statement else call
 
     def _spelled(self, call: s.Apply) -> BuiltInCall | None:
         function, given = call.function, tuple(value for _, value in call.arguments)
-        path = path_of(function) or ""
-        bare = path.removeprefix("workflow.")
-        if bare in BUILT_INS and (bare in NEVER_HOLES or _is_about_the_run(bare)):
-            return BuiltInCall(bare, given)
         if isinstance(function, s.Field) and not self.is_free(function.base):
-            name = SPELLINGS.get(function.name)
-            # `audit.log(x)` and `order.patched()` are the user's own methods.
-            if name and not _is_about_the_run(name):
-                return BuiltInCall(name, (function.base, *given))
-            return None
-        name = SPELLINGS.get(path) or SPELLINGS.get(bare)
-        if name and (path in SPELLINGS or _is_about_the_run(name)):
-            return BuiltInCall(name, given)
-        return None
+            row, given = method_spelled(function.name), (function.base, *given)
+        else:
+            row = function_spelled(path_of(function) or "")
+        return row and BuiltInCall(row.name, given)
 
     def _fits(self, call: BuiltInCall) -> bool:
         row, given = call.function, call.arguments
@@ -130,7 +122,7 @@ class Vocabulary:
         first = given[0]
         if row.parameters[0].kind == "promise":
             return first in self._design.awaited
-        if _is_about_the_run(call.name) and row.parameters[0].kind == "map":
+        if row.upserts:
             return isinstance(first, s.MapOf) and all(
                 isinstance(key, s.Constant) and isinstance(key.value, str)
                 for key, _ in first.entries
@@ -144,13 +136,8 @@ class Vocabulary:
             if not isinstance(root(call.arguments[0]), s.Name):
                 return None
             return call._replace(name="push") if call.name == "append" else call
-        is_idle = row.effect == "none" and row.result != t.NULL
+        is_idle = row.effect == "none" and not row.is_statement
         return None if is_idle and call.name not in NEVER_HOLES else call
-
-
-def _is_about_the_run(name: str) -> bool:
-    row = BUILT_INS[name]
-    return row.effect != "none" or (row.result == t.NULL and not row.changes_first)
 
 
 def misfits(program: Program) -> Iterator[s.Expression]:
@@ -158,23 +145,14 @@ def misfits(program: Program) -> Iterator[s.Expression]:
     for expression, call in program.built_ins.items():
         if not (isinstance(expression, s.Apply) and call.arguments):
             continue
-        function, first = expression.function, call.arguments[0]
+        function, first, row = expression.function, call.arguments[0], call.function
         is_a_method = isinstance(function, s.Field) and function.base is first
-        if call.function.name == "append" or first not in program.types:
+        spelling = function.name if isinstance(function, s.Name | s.Field) else ""
+        is_certain = spelling == "append" if is_a_method else spelling in NEVER_HOLES
+        if is_certain or row.effect != "none" or first not in program.types:
             continue
-        if is_a_method or call.name not in NEVER_HOLES:
-            shape = program.shape(program.types[first])
-            rows = call.function.overloads(len(call.arguments))
-            if not any(_may_take(row, shape, is_a_method) for row in rows):
-                yield expression
-
-
-def _may_take(row: BuiltIn, shape: Type, is_a_method: bool) -> bool:
-    """Scalars go by shape, so only records, lists and maps are told apart."""
-    wanted = row.parameters[0]
-    takes_anything = wanted.kind == "any" or wanted == T
-    if shape.kind == "record":
-        return takes_anything and not (is_a_method or row.name.startswith("dynamic"))
-    if takes_anything or wanted.kind == "generic" or shape.kind in ("any", "null"):
-        return True
-    return wanted.kind == shape.kind or not {wanted.kind, shape.kind} & {"list", "map"}
+        shape = program.shape(program.types[first])
+        item = program.shape(shape.item) if shape.items else t.ANY
+        applies = row.applies_to(shape, len(call.arguments), item)
+        if not applies or (is_a_method and shape.kind == "record"):
+            yield expression
