@@ -4,13 +4,20 @@ Each function is an alias in grammar.lark. A node that is just its parts needs n
 """
 
 from copy import deepcopy
+from functools import reduce
 from typing import Any, Literal
 
 from twfgen.diagnostics import Position
-from twfgen.parser import strings, walk
+from twfgen.parser import limits, strings
 from twfgen.parser import syntax as s
 from twfgen.parser.errors import BadSyntax
-from twfgen.parser.expressions import Expressions, duration, optional_type
+from twfgen.parser.expressions import (
+    Expressions,
+    construct,
+    duration,
+    is_text,
+    optional_type,
+)
 
 Arguments = tuple[s.Argument, ...]
 Path = tuple[s.Name, ...]
@@ -37,6 +44,15 @@ def with_default(
     if is_duration and type(default.value) is int and default.value >= 0:
         default = duration(default.at, f"{default.value}s")
     parameter.default = default
+    return parameter
+
+
+def with_named_default(at: Position, parameter: s.Parameter, path: Path) -> s.Parameter:
+    head: s.Expression = path[0]
+    limits.EXPRESSION_DEPTH.check(len(path), head.at)
+    parameter.named_default = reduce(
+        lambda base, part: s.Field(base.at, base, part.name), path[1:], head
+    )
     return parameter
 
 
@@ -93,6 +109,23 @@ def compensation(
     return call(at, "activity", path, given)
 
 
+def schedule(
+    at: Position,
+    name: str,
+    cron: str,
+    workflow: s.Name,
+    given: Arguments,
+    *options: s.Option,
+) -> s.Schedule:
+    start = s.Call(workflow.at, "workflow", None, workflow.name, given)
+    name = strings.unquote(name) if name[0] in "\"'" else name
+    return s.Schedule(at, name, strings.unquote(cron), start, options)
+
+
+def schedule_option(at: Position, key: str, value: str) -> s.Option:
+    return s.Option(at, key, s.Constant(at, value))
+
+
 def detached(at: Position, call: s.Call) -> s.Call:
     if call.kind == "activity":
         raise BadSyntax(at, "only a workflow or a Nexus call can be detached")
@@ -141,7 +174,7 @@ def for_each(
 def assign(at: Position, targets: Expressions, values: Expressions) -> s.Assign:
     if len(targets) == 1 and isinstance(targets[0], s.ListOf):
         targets = targets[0].items
-    if not targets or not all(isinstance(walk.root(t), s.Name) for t in targets):
+    if not targets or not all(map(_is_place, targets)):
         raise BadSyntax(at, "only a variable, a field or an item can be assigned")
     value = values[0] if len(values) == 1 else s.ListOf(values[0].at, values)
     return s.Assign(at, targets, value)
@@ -157,7 +190,7 @@ def assign_in_place(
     at: Position, target: s.Expression, operator: str, value: s.Expression | None = None
 ) -> s.Assign:
     """`x += y`, or with no value `x++`."""
-    result = s.Binary(at, operator[0], deepcopy(target), value or s.Constant(at, 1))
+    result = s.Binary(at, operator[:-1], deepcopy(target), value or s.Constant(at, 1))
     return assign(at, (target,), (result,))
 
 
@@ -165,6 +198,28 @@ def evaluate(at: Position, value: s.Expression) -> s.Evaluate:
     if not isinstance(value, s.Apply):
         raise BadSyntax(at, "this expression has no effect")
     return s.Evaluate(at, value)
+
+
+def raise_line(at: Position, error: s.Expression) -> s.Raise:
+    """`raise Late("by a day")` is `raise Late{"by a day"}`."""
+    match error:
+        case s.Apply(function=s.Name(name=name)) if name[0].isupper():
+            entries = tuple(
+                (s.Name(value.at, label), value) if label else (value, None)
+                for label, value in error.arguments
+            )
+            error = construct(error.at, error.function, entries)
+    if not (isinstance(error, s.Construct) or is_text(error) or _is_place(error)):
+        raise BadSyntax(at, "this is no error to raise")
+    return s.Raise(at, (s.Argument(None, error),))
+
+
+def _is_place(place: s.Expression) -> bool:
+    while isinstance(place, s.Field | s.Index):
+        if isinstance(place, s.Field) and place.is_optional:
+            return False
+        place = place.base
+    return isinstance(place, s.Name)
 
 
 def _qualified(path: Path) -> tuple[str | None, str]:

@@ -33,7 +33,9 @@ def read_definition(start: str, line: LogicalLine) -> Any:
                 remedy = "make it an `update`, or drop the `->`"
                 raise BadSyntax(line.at, "a signal has no result", remedy)
             node.options = options.take_options(line)
-            nesting = Nesting("query" if node.kind == "query" else "workflow")
+            nesting = Nesting(
+                "query" if node.kind == "query" else "workflow", node.kind
+            )
             node.body = read_body(line, nesting)
         case s.Operation(workflow=None):
             node.body = read_body(line, Nesting("operation"))
@@ -43,6 +45,11 @@ def read_definition(start: str, line: LogicalLine) -> Any:
             node.entries = _members("worker_entry", line)
         case s.Namespace():
             node.instances = _members("namespace_entry", line)
+        case s.RecordDeclaration():
+            line.children = [each for each in line.children if each.text != "pass"]
+            node.fields = _members("record_field", line)
+        case s.EnumDeclaration():
+            _fill_enum(line, node)
         case s.Instance():
             node.options = options.take_options(line)
             line.expect_no_block()
@@ -56,6 +63,26 @@ def read_definition(start: str, line: LogicalLine) -> Any:
 
 def _members(start: str, owner: LogicalLine) -> Any:
     return tuple(read_definition(start, line) for line in owner.children)
+
+
+def _fill_enum(header: LogicalLine, enum: s.EnumDeclaration) -> None:
+    written = [(header, value) for value in enum.values]
+    for line in header.children:
+        line.expect_no_block()
+        written += [(line, value) for value in read("labels", line)]
+        # Away from its line, a comment has to say which value it is about.
+        if remarks := line.comments + line.below:
+            header.above.append(f"{line.text.rstrip(',')}: {' '.join(remarks)}")
+    if not written:
+        remedy = f"write `enum {enum.name}: first, second`, or list them under it"
+        raise BadSyntax(header.at, "this enum has no values", remedy)
+    values: dict[str, None] = {}
+    for line, value in written:
+        if value in values:
+            message = f"`{enum.name}` already has the value `{value}`"
+            line.error("DUPLICATE_VALUE", message, "remove one of them")
+        values[value] = None
+    enum.values = tuple(values)
 
 
 def _fill_workflow(line: LogicalLine, workflow: s.Workflow) -> None:

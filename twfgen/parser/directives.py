@@ -41,15 +41,22 @@ class DirectiveRule(NamedTuple):
     applies: Callable[[Any, str], bool]
     """`place` as a test of a statement and the kind of its body, or of a definition."""
     argument: str = ""
-    """The start symbol that reads its argument, which joins the node's `directives`."""
+    """The start symbol that reads its argument, if it has one."""
     flag: str = ""
-    """The node's field that it sets instead, if it has no argument."""
+    """The node's field that it sets. Any other directive joins the node's `directives`."""
     repeats: bool = False
 
 
 def _is_call(node: s.Syntax) -> bool:
     return isinstance(node, s.Wait) and isinstance(node.target, s.Call)
 
+
+def _is_activity(node: s.Syntax) -> bool:
+    called = node.target if isinstance(node, s.Wait) else None
+    return isinstance(node, s.Activity) or getattr(called, "kind", "") == "activity"
+
+
+_UNDOING = ("compensate", "finally")
 
 DIRECTIVES = {
     "allow": DirectiveRule(
@@ -63,11 +70,11 @@ DIRECTIVES = {
         flag="carries",
     ),
     "catch": DirectiveRule(
-        "catch problem",
+        "catch problem` or `# twfgen: catch problem Declined, Expired",
         "a call, or above the `await` of a promise",
         lambda node, _: isinstance(node, s.Await)
         and isinstance(node.target, s.Call | s.Name),
-        argument="lone_name",
+        argument="caught",
     ),
     "commit": DirectiveRule(
         "commit",
@@ -81,13 +88,59 @@ DIRECTIVES = {
         "a call",
         lambda node, _: _is_call(node),
         argument="compensation",
+    ),
+    "external": DirectiveRule(
+        "external",
+        "the definition of a workflow or an activity",
+        lambda node, _: isinstance(node, s.Workflow | s.Activity),
+    ),
+    "finally": DirectiveRule(
+        "finally Activity(arguments)",
+        "a call",
+        lambda node, _: _is_call(node),
+        argument="compensation",
+    ),
+    "invariant": DirectiveRule(
+        "invariant balance >= 0",
+        "a workflow's definition",
+        lambda node, _: isinstance(node, s.Workflow),
+        argument="lone_expression",
         repeats=True,
+    ),
+    "limit": DirectiveRule(
+        "limit 10",
+        "`await all:`",
+        lambda node, _: isinstance(node, s.AwaitAll),
+        argument="lone_expression",
+    ),
+    "local": DirectiveRule(
+        "local",
+        "an activity's definition, or a call of one",
+        lambda node, _: _is_activity(node),
     ),
     "retry": DirectiveRule(
         "retry policy",
         "a call or an activity's definition",
         lambda node, _: _is_call(node) or isinstance(node, s.Activity),
         argument="lone_name",
+    ),
+    "schedule": DirectiveRule(
+        'schedule nightly "0 3 * * *" Workflow(arguments) zone: "UTC" overlap: skip',
+        "the definition of the workflow that it starts",
+        lambda node, _: isinstance(node, s.Workflow),
+        argument="schedule",
+        repeats=True,
+    ),
+    "serial": DirectiveRule(
+        "serial",
+        "the handler of a signal or an update",
+        lambda node, _: isinstance(node, s.Handler) and node.kind != "query",
+    ),
+    "when": DirectiveRule(
+        "when raised >= goal",
+        "a `condition` under `state:`",
+        lambda node, _: isinstance(node, s.DeclareCondition),
+        argument="lone_expression",
     ),
 }
 
@@ -117,17 +170,35 @@ def attach(line: LogicalLine, node: s.Statement | s.Definition, body: str = "") 
         if rule is None or not rule.applies(node, body):
             continue
         line.directives.remove(directive)
-        if rule.flag:
-            setattr(node, rule.flag, True)
-            if rest:
-                _report_malformed(directive)
-        elif not (rest and (value := attempt(rule.argument, directive, rest))):
+        value = (
+            attempt(rule.argument, directive, rest) if rest and rule.argument else None
+        )
+        rivals = () if rule.repeats else _UNDOING if kind in _UNDOING else (kind,)
+        if value is None and (rest or rule.argument):
             _report_malformed(directive)
-        elif rule.repeats or all(other.kind != kind for other in node.directives):
-            node.directives += (s.Directive(directive.at, kind, value),)
+        elif kind == "limit" and _is_no_count(value):
+            message = "a limit is a whole number, and at least 1"
+            directive.error("DIRECTIVE_MALFORMED", message, _how_to_write(kind))
+        elif rule.flag:
+            setattr(node, rule.flag, True)
+        elif rival := next((e.kind for e in node.directives if e.kind in rivals), None):
+            message = f"this line already has a `{rival}` directive"
+            remedy = "keep one of them"
+            if kind in _UNDOING:
+                remedy = "a call takes one: have one activity do both, or move this to another call"
+            directive.error("DIRECTIVE_MISPLACED", message, remedy)
         else:
-            message = f"this line already has a `{kind}` directive"
-            directive.error("DIRECTIVE_MISPLACED", message, "keep one of them")
+            text = spell(rest) if rest else ""
+            node.directives += (s.Directive(directive.at, kind, value, text),)
+
+
+def _is_no_count(limit: s.Expression | None) -> bool:
+    match limit:
+        case s.Constant(value=value):
+            return type(value) is not int or value < 1
+        case s.Unary(operand=s.Constant()):
+            return True
+    return False
 
 
 def report_left_over(directive: LogicalLine) -> None:
@@ -146,5 +217,8 @@ def report_left_over(directive: LogicalLine) -> None:
 def _report_malformed(directive: LogicalLine) -> None:
     kind = directive.word(0)
     message = f"this `{kind}` directive cannot be read"
-    remedy = f"write `# twfgen: {DIRECTIVES[kind].form}`"
-    directive.error("DIRECTIVE_MALFORMED", message, remedy)
+    directive.error("DIRECTIVE_MALFORMED", message, _how_to_write(kind))
+
+
+def _how_to_write(kind: str) -> str:
+    return f"write `# twfgen: {DIRECTIVES[kind].form}`"

@@ -14,6 +14,7 @@ from twfgen.parser.strings import unquote
 
 T = TypeVar("T")
 Expressions = tuple[s.Expression, ...]
+Clauses = tuple[s.ForClause, ...]
 Entries = tuple[tuple[s.Expression, s.Expression | None], ...]
 
 _OPERATORS = {"&&": "and", "||": "or", "===": "==", "!==": "!="}
@@ -120,7 +121,39 @@ def construct(at: Position, base: s.Expression, entries: Entries) -> s.Construct
     return s.Construct(at, base.name, fields, tuple(numbered))
 
 
+def for_clause(
+    at: Position, names: tuple[s.Name, ...], items: s.Expression, *tests: s.Expression
+) -> s.ForClause:
+    limits.CHAINED_OPERATORS.check(len(tests), at)
+    return s.ForClause(at, names, items, tests)
+
+
+def map_comprehension(
+    at: Position, key: s.Expression | None, value: s.Expression, clauses: Clauses
+) -> s.Comprehension:
+    limits.LOOPS.check(len(clauses), at)
+    return s.Comprehension(at, clauses, key, value)
+
+
+def generator(at: Position, value: s.Expression, clauses: Clauses) -> s.Comprehension:
+    return map_comprehension(at, None, value, clauses)
+
+
 # Operations
+
+
+def optional_field(at: Position, base: s.Expression, name: str) -> s.Field:
+    return s.Field(at, base, name, is_optional=True)
+
+
+def value_if(
+    at: Position, then: s.Expression, test: s.Expression, otherwise: s.Expression
+) -> s.Ternary:
+    return s.Ternary(at, test, then, otherwise)
+
+
+def lone_argument(at: Position, value: s.Expression) -> tuple[s.Argument]:
+    return (s.Argument(None, value),)
 
 
 def argument(at: Position, name: str | None, value: s.Expression) -> s.Argument:
@@ -215,7 +248,7 @@ def _field_name(key: s.Expression) -> str:
 def _implied_name(entry: s.Expression) -> str:
     if isinstance(entry, (s.Name, s.Field)):
         return entry.name
-    return "message" if _is_text(entry) else "value"
+    return "message" if is_text(entry) else "value"
 
 
 def _unused(name: str, taken: set[str]) -> str:
@@ -227,7 +260,7 @@ def _unused(name: str, taken: set[str]) -> str:
     return candidate
 
 
-def _is_text(value: s.Expression) -> bool:
+def is_text(value: s.Expression) -> bool:
     if isinstance(value, s.Binary) and value.operator == "+":
-        return _is_text(value.right) or _is_text(value.left)
+        return is_text(value.right) or is_text(value.left)
     return walk.is_string(value)

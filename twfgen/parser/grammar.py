@@ -14,19 +14,21 @@ from unicodedata import is_normalized
 import lark
 
 from twfgen.diagnostics import Position
-from twfgen.parser import builders, expressions, limits, strings, walk
+from twfgen.parser import builders, declarations, expressions, limits, strings, walk
 from twfgen.parser import syntax as s
 from twfgen.parser.errors import BadSyntax
 from twfgen.parser.tokens import Token, with_deployment_name
 
+KEYWORD_LED = ["statement", "alternative", "race_case", "switch_case", "raise_line"]
 WITH_VARIABLES = [
-    *["statement", "control", "alternative", "race_case", "switch_case", "plain_line"],
-    *["compensation", "lone_name", "lone_expression"],
+    *["control", "plain_line", "compensation", "lone_name", "lone_expression"],
+    *["declaration", "record_field", "schedule", *KEYWORD_LED],
 ]
-"""The start symbols of lines that run, whose strings can therefore name variables."""
+"""The start symbols of lines whose strings can name variables or constants."""
 _STARTS = [
     *["definition", "annotation", "handler", "operation", "setting", "worker_entry"],
     *["namespace_entry", "lone_type", "lone_parameter", "prose_token"],
+    *["labels", "caught"],
     *WITH_VARIABLES,
 ]
 _OPTIONS = {"parser": "lalr", "lexer": "basic", "propagate_positions": True}
@@ -81,7 +83,8 @@ def first_words(start: str) -> frozenset[str]:
 @cache
 def builder(alias: str) -> Callable[..., Any]:
     """The function of that name, or else the class: `await_all` is AwaitAll."""
-    function = getattr(builders, alias, None) or getattr(expressions, alias, None)
+    modules = builders, declarations, expressions
+    function = next((getattr(m, alias) for m in modules if hasattr(m, alias)), None)
     found: Callable[..., Any] = function or getattr(s, alias.title().replace("_", ""))
     return found
 
@@ -181,7 +184,8 @@ def _check_depth(node: s.Expression, depths: dict[s.Expression, int]) -> None:
     """Refuses an expression as soon as it is too deep for the passes that recurse."""
     most = limits.CHAINED_OPERATORS.most
     level = most // limits.EXPRESSION_DEPTH.most
-    below = [depths.get(operand, 0) for operand in walk.operands(node)]
+    clauses = node.clauses if isinstance(node, s.Comprehension) else ()
+    below = [depths.get(o, 0) for each in (node, *clauses) for o in walk.operands(each)]
     if isinstance(node, s.Binary):
         limit = limits.CHAINED_OPERATORS
         depths[node] = max(below[0] + 1, below[1] and below[1] + level)

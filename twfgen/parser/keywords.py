@@ -58,6 +58,20 @@ def is_keyword_led(line: LogicalLine) -> bool:
     return tokens[1].kind not in _MAKES_A_VARIABLE or line.text.startswith("return ..")
 
 
+def mark_raises(lines: list[LogicalLine]) -> None:
+    """`raise alarm` is prose, unless the rest of the definition knows an `alarm`."""
+    raising = [line for line in lines if line.word(0) == "raise" and line.word(1)]
+    if not raising:
+        return
+    others = [line for line in lines if line.word(0) != "raise"]
+    others += [directive for line in lines for directive in line.directives]
+    known = {token.text for line in others for token in line.tokens}
+    for line in raising:
+        kind, word, _ = line.tokens[1]
+        is_named = word[0].isupper() or word in known or line.word(2) in ("{", ".")
+        line.may_raise = kind == "STRING" or (kind == "NAME" and is_named)
+
+
 def continues_if(line: LogicalLine) -> bool:
     is_a_variable = any(each.kind in _MAKES_A_VARIABLE for each in line.tokens[1:2])
     return line.word(0) in ("else", "elif") and not is_a_variable
@@ -82,7 +96,8 @@ def refuse_misplaced(line: LogicalLine) -> None:
 def check_place(line: LogicalLine, statement: s.Statement, body: Body) -> None:
     plain = isinstance(statement, (s.Assign, s.Evaluate))
     keyword = line.word(0) if is_keyword_led(line) else "await"
-    temporal = not plain and keyword not in first_words("control")
+    is_control = plain or isinstance(statement, s.Raise)
+    temporal = not is_control and keyword not in first_words("control")
     declares = isinstance(statement, s.DeclareCondition)
     if temporal and body in ("activity", "query"):
         who = "an activity" if body == "activity" else "a query"
@@ -105,7 +120,11 @@ def check_place(line: LogicalLine, statement: s.Statement, body: Body) -> None:
 
 
 def block_remedy(word: str) -> str:
-    if word in ("try", "catch", "except", "finally"):
+    if word == "finally":
+        return "put `# twfgen: finally Activity(arguments)` above the call to clean up after"
+    if word in ("record", "enum"):
+        return "begin a declaration in column 1"
+    if word in ("try", "catch", "except"):
         return "put `# twfgen: catch problem` above the call that may fail"
     return did_you_mean(word, first_words("control") | {"await", "else"}) or (
         "use `if`, `for`, `switch`, `await all` or `await one`"

@@ -13,6 +13,7 @@ from twfgen.parser.tokens import CLOSERS, OPENERS, Token, spell
 
 _DEFINITION = re.compile(
     r"(?:workflow|activity|worker|namespace|nexus\s+service|package)\s+[\w{]|import\s|@\w"
+    r"|(?:record|enum|type|const|config)\s+\w+\s*(?:[:=]|$)"
 )
 _DIRECTIVE = re.compile(r"\s*twfgen\s*:\s*", re.IGNORECASE)
 _RULER = re.compile(r"[-=#*─═━]{3}")
@@ -46,6 +47,8 @@ class LogicalLine:
         self.gap = False
         self.directives: list[LogicalLine] = []
         """Each holds the tokens that follow a `# twfgen:` above this line."""
+        self.may_raise = False
+        """Whether it begins like a `raise` statement, and not like prose."""
         self.fault: ParseError | None = None
         """On a line in column 1: why the lines under it could not be laid out."""
 

@@ -150,6 +150,6 @@ def _id_template(value: s.Expression | None) -> s.Template | str:
 
 
 def _is_path(value: s.Expression | None) -> bool:
-    while isinstance(value, s.Field):
+    while isinstance(value, s.Field) and not value.is_optional:
         value = value.base
     return isinstance(value, s.Name)

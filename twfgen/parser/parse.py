@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
-from twfgen.parser import directives, limits, strings
+from twfgen.parser import directives, keywords, limits, strings
 from twfgen.parser import syntax as s
 from twfgen.parser.definitions import misplaced_annotation, read_definition, read_sdks
 from twfgen.parser.errors import BadSyntax, ParseError
 from twfgen.parser.grammar import first_words
 from twfgen.parser.lines import Layout, LogicalLine, begins_definition
+
+TYPES_SUFFIX = ".types"
 
 _DEFINED_NAME = re.compile(r"\s*(?:nexus\s+service|\w+)\s+([\w{}-]+)")
 _SAVE_AS_UTF8 = "save the design as UTF-8 text"
@@ -66,7 +68,9 @@ def _split(text: str, start: Position) -> list[str]:
 
 
 def _read_file(shown: str, diagnostics: Diagnostics) -> s.File:
-    file = s.File(shown)
+    # A release's copy of a file has a further suffix.
+    is_types = TYPES_SUFFIX in Path(shown).suffixes[-2:] and not shown.endswith(".twf")
+    file = s.File(shown, is_types=is_types)
     definitions: list[s.Definition] = []
     annotations: list[LogicalLine] = []
     recovering = False
@@ -81,6 +85,9 @@ def _read_file(shown: str, diagnostics: Diagnostics) -> s.File:
         else:
             try:
                 node = _read_root(line, annotations)
+                if is_types and not isinstance(node, s.Declaration | s.Name | s.Import):
+                    message = f"a `{TYPES_SUFFIX}` file holds only declarations"
+                    raise BadSyntax(line.at, message, "move this to a `.twf` file")
                 if isinstance(node, s.Definition):
                     definitions.append(node)
                 else:
@@ -105,11 +112,12 @@ def _read_root(root: LogicalLine, annotations: list[LogicalLine]) -> Any:
     sdks = read_sdks(annotations, is_worker=word == "worker")
     if root.fault is not None:
         raise root.fault
-    if word not in first_words("definition"):
+    start = "declaration" if word in first_words("declaration") else "definition"
+    if word not in first_words(start):
         raise BadSyntax(
             root.at,
             f"expected a definition, found `{word[:40]}`",
-            did_you_mean(word, first_words("definition"))
+            did_you_mean(word, first_words("definition") | first_words("declaration"))
             or "indent a statement under its workflow; begin a comment with `#`",
         )
     for annotation in reversed(annotations):
@@ -122,7 +130,8 @@ def _read_root(root: LogicalLine, annotations: list[LogicalLine]) -> Any:
         directives.apply_allows(line)
         if word != "activity":
             _check_text(line)
-    node = read_definition("definition", root)
+    keywords.mark_raises(lines)
+    node = read_definition(start, root)
     if isinstance(node, s.Worker):
         node.sdks = sdks
     for line in lines:

@@ -32,14 +32,14 @@ def mark(start: str, tokens: Tokens) -> Tokens:
                 return _expression_at(tokens, index + 1, len(tokens))
     elif start == "compensation":
         return _call(tokens)
-    elif start in grammar.WITH_VARIABLES:
+    elif start in grammar.KEYWORD_LED:
         return _statement(tokens)
     return tokens
 
 
 def _statement(tokens: Tokens) -> Tokens:
     keyword = tokens[0].text
-    if keyword == "return":
+    if keyword in ("return", "raise"):
         return _expression_at(tokens, 1, len(tokens))
     if keyword in _HEADERS:
         return _header(tokens) if tokens[-1].kind == ":" else tokens

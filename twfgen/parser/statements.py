@@ -21,6 +21,7 @@ class Nesting(NamedTuple):
     """What encloses a block."""
 
     body: keywords.Body
+    handler: Literal["signal", "query", "update", None] = None
     loops: int = 0
     branches: int = 0
     exit: Literal["none", "loop", "branch"] = "none"
@@ -69,11 +70,24 @@ def _statement(line: LogicalLine, nesting: Nesting) -> s.Statement:
     if _FOR_EACH.match(line.text):
         # `each` is no keyword, since it may also name the item.
         line.tokens.remove(next(each for each in line.tokens if each.text == "each"))
+    if line.may_raise and not line.children and (raised := attempt("raise_line", line)):
+        keywords.check_place(line, raised, nesting.body)
+        return _completed(line, _raise_here(line, raised, nesting), nesting)
     if nesting.body == "activity":
         return _pseudocode(line, nesting) or _prose(line)
     node = _keyword_line(line) if keywords.is_keyword_led(line) else _plain_line(line)
     keywords.check_place(line, node, nesting.body)
     return _completed(line, node, nesting)
+
+
+def _raise_here(line: LogicalLine, raised: s.Raise, nesting: Nesting) -> s.Statement:
+    if nesting.handler == "signal":
+        message = "a signal has no caller to fail"
+        remedy = "make it an `update`; `return` to ignore it; or end the run with `close fail`"
+        line.error("RAISE_MISPLACED", message, remedy)
+    if nesting.handler or nesting.body == "activity":
+        return raised
+    return s.Close(raised.at, "fail", raised.arguments)
 
 
 def _keyword_line(line: LogicalLine) -> s.Statement:
@@ -150,6 +164,8 @@ def _described(line: LogicalLine, node: S) -> S:
 def _completed(line: LogicalLine, node: s.Statement, nesting: Nesting) -> s.Statement:
     """Fills in what the lines under a statement, and the directives above it, say."""
     directives.attach(line, node, nesting.body)
+    if isinstance(node, s.Case) and isinstance(node.target, s.AwaitAll):
+        directives.attach(line, node.target)
     if isinstance(node, s.Wait) and not isinstance(node.target, s.AwaitAll):
         _read_call_options(line, node)
     match node:

@@ -419,6 +419,8 @@ class Parameter(Syntax):
     type: TypeName | None = None
     default: Constant | None = None
     """A default of null, `[]` or `{}` is a null Constant."""
+    named_default: Expression | None = None
+    """A const or an enum's value, until analysis has made it the `default`."""
 
     @property
     def may_be_omitted(self) -> bool:
@@ -548,5 +550,7 @@ class File:
     package: Name | None = None
     imports: list[Import] = field(default_factory=list)
     definitions: tuple[Definition, ...] = ()
+    is_types: bool = False
+    """A `.types` file holds only declarations, and needs no package clause."""
     broken: set[str] = field(default_factory=set)
     """Names of definitions lost to a syntax error; using one is no further error."""

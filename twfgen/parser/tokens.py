@@ -9,7 +9,7 @@ from twfgen.diagnostics import Position
 
 OPENERS = frozenset("([{")
 CLOSERS = frozenset(")]}")
-ASSIGNMENTS = ("=", ":=", "+=", "-=", "*=", "/=", "%=")
+ASSIGNMENTS = ("=", ":=", "+=", "-=", "*=", "/=", "%=", "//=", "**=", "??=")
 _DEPLOYMENT_NAME = re.compile(
     r"(?:[A-Za-z_]|(?={))(?:[\w-]|{[A-Za-z_]\w*})+|[A-Za-z_]", re.ASCII
 )
