@@ -93,7 +93,8 @@ class _Optionals:
     def may_be_null(self, value: s.Expression) -> bool:
         if not self._program.types.get(value, t.ANY).null:
             return False
-        pending, seen = [value], set()
+        pending = [value]
+        seen: set[s.Expression | None] = set()
         for each in pending:
             for doubt in doubts_about(self._program, each) - seen:
                 seen.add(doubt)

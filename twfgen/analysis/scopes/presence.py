@@ -247,7 +247,8 @@ class _Presence(Paths[Known]):
         """What a branch has learnt or assigned stands once the block is over."""
         start = self.wait(known)
         ends = [self.step(branch, start) for branch in block.body]
-        found, learnt = dict(start), {}
+        found = dict(start)
+        learnt: dict[Path, Doubts] = {}
         for end in ends:
             if end is None:
                 return None

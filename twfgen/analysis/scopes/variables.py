@@ -151,7 +151,9 @@ def _workflow(
         read = [program.variables[r.node] for r in flow.reads if r.may_be_unset]
         behind = program.behind(read)
         read += (each for each in stored if each in behind)
-        lifecycle.reads[handler] = tuple(v for v in dict.fromkeys(read) if v in stored)
+        lifecycle.reads[handler] = tuple(
+            v for v in dict.fromkeys(read) if v.is_state and not v.when
+        )
     return in_order is not None
 
 

@@ -85,7 +85,9 @@ class Vocabulary:
         if not isinstance(field, s.Field) or self._is_a_variable(root(field)):
             return None
         enum = self._design.enum_named(self._package, field.base)
-        return enum and EnumValue(enum, enum.value_of(field.name) or field.name)
+        return (
+            EnumValue(enum, enum.value_of(field.name) or field.name) if enum else None
+        )
 
     def _built_in(
         self, expression: s.Expression, is_a_statement: bool
