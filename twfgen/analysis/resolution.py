@@ -5,11 +5,14 @@ from pathlib import Path
 
 from twfgen.analysis.design import Design
 from twfgen.analysis.resolve.context import Resolution
+from twfgen.analysis.resolve.declarations import enter_declarations
 from twfgen.analysis.resolve.definitions import enter_definitions
+from twfgen.analysis.resolve.literals import Literals
 from twfgen.analysis.resolve.modules import ModuleFiles
 from twfgen.analysis.resolve.packages import load_packages, report_unused_imports
 from twfgen.analysis.resolve.policies import protect_sagas
 from twfgen.analysis.resolve.references import resolve_references
+from twfgen.analysis.resolve.schedules import read_schedules
 from twfgen.analysis.resolve.sources import find_designs
 from twfgen.analysis.resolve.workflow_ids import check_workflow_ids
 from twfgen.analysis.topology.default_deployments import add_default_deployments
@@ -44,8 +47,12 @@ def resolve_files(
     is_whole = not any(file.broken for file in files)
     resolution = Resolution(design, modules, settings, diagnostics, is_whole)
     load_packages(resolution, files)
+    enter_declarations(resolution)
+    literals = Literals(resolution)
+    literals.fold_defaults()
     enter_definitions(resolution)
     resolve_references(resolution)
+    read_schedules(resolution, literals)
     protect_sagas(resolution)
     workers = read_workers(resolution)
     read_namespaces(resolution, workers)

@@ -30,6 +30,8 @@ _GO_TYPES = {
     "decimal.Decimal": "decimal",
     "interface": "any",
 }
+BUILT_IN_TYPES = ("list", "List", "map", "Map", "dict", "interface", "byte")
+"""Names that the parser itself gives a meaning."""
 
 
 def items(at: Position, *items: T) -> tuple[T, ...]:

@@ -6,7 +6,7 @@ from functools import cache
 from twfgen.analysis.design import Design
 from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.packages import unused_name
-from twfgen.diagnostics import did_you_mean
+from twfgen.diagnostics import Position, did_you_mean
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import walk
 
@@ -25,6 +25,12 @@ def required_count(design: Design, routine: s.Routine) -> int:
     ):
         parameters.pop()
     return len(parameters)
+
+
+def default_of(parameter: s.Parameter, at: Position) -> s.Constant | None:
+    """The argument of a call that leaves it out."""
+    value = parameter.default.value if parameter.default else None
+    return None if value is None else s.Constant(at, value)
 
 
 class Binder:
@@ -65,8 +71,8 @@ class Binder:
         if is_checked and (missing or given.keys() - owner.parameters):
             self._report(caller, callee.name, owner, missing)
         for parameter in omitted:
-            if parameter.default and parameter.default.value is not None:
-                given[parameter] = s.Constant(caller.at, parameter.default.value)
+            if default := default_of(parameter, caller.at):
+                given[parameter] = default
 
     def finish(self) -> None:
         """Only now is each callee's list of parameters complete."""

@@ -41,6 +41,11 @@ class Resolution:
         self.enter(definition, package)
         self.stand_ins.add(definition)
 
+    def is_lost(self, name: str) -> bool:
+        """Whether a syntax error took away something of this name."""
+        files = (file for package in self.design.packages for file in package.files)
+        return not self.is_whole and any(name in file.broken for file in files)
+
     def effective_options(self, call: s.Call) -> Options:
         site = self.design.calls[call]
         return {**self.design.options[site.callee], **site.options}

@@ -6,12 +6,13 @@ from twfgen.analysis.design import Package
 from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.option_values import LONGEST_NAME, read_options
 from twfgen.analysis.resolve.packages import unused_name
-from twfgen.analysis.resolve.policies import retry_option
+from twfgen.analysis.resolve.policies import check_local_options, retry_option
 from twfgen.analysis.resolve.symbols import KINDS, declared, first_of_each_name, look_up
+from twfgen.analysis.scopes.free_names import names_bound
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.language.options import CONFLICT_POLICY, Context
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find, statements
+from twfgen.parser.walk import find, root, statements, subexpressions
 
 _BUILT_IN_QUERIES = ("__stack_trace", "__enhanced_stack_trace")
 _BRANCHES = s.If | s.Switch | s.SwitchCase | s.Loop | s.ForEach
@@ -33,9 +34,39 @@ def enter_definitions(resolution: Resolution) -> None:
             _enter_workflow(resolution, package, workflow)
         for activity in package.activities:
             _enter_activity(resolution, package, activity)
-    workflow_names = {workflow.name for workflow in design.workflows}
+        _set_externals_apart(resolution, package)
+    workflow_names = {each.name for each in declared(s.Workflow, *design.packages)}
     for service in design.services:
         _enter_service(resolution, service, workflow_names)
+
+
+def _set_externals_apart(resolution: Resolution, package: Package) -> None:
+    """Their statements only describe code that is elsewhere, and are not analysed."""
+    design = resolution.design
+    every: list[s.Workflow | s.Activity] = [*package.workflows, *package.activities]
+    for each in every:
+        if not s.directive(each, "external"):
+            continue
+        design.marked_external.add(each)
+        package.externals.append(each)
+        each.body = ()
+        if isinstance(each, s.Workflow):
+            each.state = ()
+            for handler in each.handlers:
+                handler.body = ()
+        if invariant := s.directive(each, "invariant"):
+            resolution.diagnostics.error(
+                invariant.at,
+                "DIRECTIVE_MISPLACED",
+                f"`{each.name}` is external, so nothing can check its invariant",
+                "remove one of the two directives",
+            )
+    package.workflows = [
+        w for w in package.workflows if w not in design.marked_external
+    ]
+    package.activities = [
+        a for a in package.activities if a not in design.marked_external
+    ]
 
 
 def check_not_reserved(name: str, at: Position, diagnostics: Diagnostics) -> None:
@@ -93,7 +124,8 @@ def _enter_workflow(
     for kind in ("signal", "query", "update"):
         handlers = (each for each in workflow.handlers if each.kind == kind)
         first_of_each_name(handlers, kind, resolution.diagnostics)
-    if not (workflow.body or workflow.handlers or workflow.state):
+    is_external = s.directive(workflow, "external")
+    if not (workflow.body or workflow.handlers or workflow.state or is_external):
         message = f"workflow `{workflow.name}` does nothing"
         resolution.diagnostics.warning(
             workflow.at, "EMPTY_WORKFLOW", message, "add a statement"
@@ -105,7 +137,10 @@ def _enter_activity(
 ) -> None:
     _enter(resolution, package, activity, "activity")
     lines = (line.strip() for line in activity.pseudocode)
-    if not activity.body and all(line[:1] in ("", "#") for line in lines):
+    if s.directive(activity, "local"):
+        check_local_options(resolution, activity, activity.options)
+    is_empty = not activity.body and all(line[:1] in ("", "#") for line in lines)
+    if is_empty and not s.directive(activity, "external"):
         resolution.diagnostics.warning(
             activity.at,
             "EMPTY_ACTIVITY",
@@ -145,12 +180,14 @@ def _enter_service(
 def _runs_in_a_workflow(resolution: Resolution, operation: s.Operation) -> bool:
     """A request to a handler lasts 10 seconds at most, so a body that waits is a
     workflow's. But only a client can attach to a running ID, or replace it."""
+    if _reads_a_config(resolution, operation):
+        return True
     starts = []
     # A handler has only a client. What is not listed here takes a workflow.
     for each in statements(operation.body):
         match each:
             case s.Await(target=s.Call(kind="workflow") as call):
-                if any(directive.kind == "compensate" for directive in each.directives):
+                if s.directive(each, "compensate") or s.directive(each, "finally"):
                     return True
                 starts.append(call)
             case s.Close(kind="complete" | "fail"):
@@ -170,6 +207,18 @@ def _runs_in_a_workflow(resolution: Resolution, operation: s.Operation) -> bool:
             f"write `async {operation.name} workflow {call.name}`",
         )
     return False
+
+
+def _reads_a_config(resolution: Resolution, operation: s.Operation) -> bool:
+    design = resolution.design
+    hidden = {each.name for each in operation.parameters} | names_bound(
+        operation.body
+    ).keys()
+    return any(
+        value.kind == "config" and getattr(root(each), "name", "") not in hidden
+        for each in subexpressions(*operation.body)
+        if (value := design.value_named(design.package_of[operation], each))
+    )
 
 
 def _has_conflict_policy(resolution: Resolution, user: s.Routine, call: s.Call) -> bool:

@@ -6,6 +6,7 @@ TWF 0.14, a package is every file with the same clause and imports go by last el
 
 import re
 from collections.abc import Container, Sequence
+from itertools import chain
 from pathlib import Path
 
 from twfgen.analysis.design import Package
@@ -20,6 +21,7 @@ from twfgen.analysis.resolve.modules import (
 )
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
 from twfgen.parser import syntax as s
+from twfgen.parser.parse import TYPES_SUFFIX
 
 
 def unused_name(wanted: str, taken: Container[str]) -> str:
@@ -58,6 +60,9 @@ def _group(resolution: Resolution, files: Sequence[s.File]) -> list[Package]:
     by_path: dict[str, Package] = {}
     first_copies: dict[str, ModuleFile] = {}
     for folder, members in by_folder.items():
+        for file in members:
+            if file.is_types and file.package is None:
+                file.package = _inherited_clause(resolution, file, members)
         clauses = [file.package for file in members if file.package]
         module = modules.of(members[0].path) if clauses else None
         if module is None:
@@ -86,6 +91,31 @@ def _group(resolution: Resolution, files: Sequence[s.File]) -> list[Package]:
             )
     packages = [*by_clause.values(), *by_path.values()]
     return sorted(packages, key=lambda package: (package.clause, package.path))
+
+
+def _inherited_clause(
+    resolution: Resolution, types: s.File, members: list[s.File]
+) -> s.Name | None:
+    """A `.types` file is in the package of its namesake, or else of its folder."""
+    designs = [file for file in members if not file.is_types]
+    stem = Path(types.path).name.rpartition(TYPES_SUFFIX)[0]
+    namesakes = [f for f in designs if Path(f.path).name.rpartition(".twf")[0] == stem]
+    clauses = [file.package for file in namesakes or designs]
+    at = Position(types.path, 1, 1)
+    module = resolution.modules.of(types.path) if any(clauses) or not designs else None
+    if module and not designs:
+        inside = folder_of(types.path).relative_to(module.root)
+        name = assumed_name("/".join((module.path, *inside.parts)))
+        return s.Name(at, name) if is_identifier(name) else None
+    names = sorted({each.name for each in clauses if each})
+    if len(names) > 1 and module is None and all(clauses):
+        resolution.diagnostics.error(
+            at,
+            "PACKAGE_CLAUSE_CONFLICT",
+            f"this folder holds both package `{names[0]}` and package `{names[1]}`",
+            "start this file with a `package` clause, or name it after a `.twf` file",
+        )
+    return s.Name(at, names[0]) if names and (module or all(clauses)) else None
 
 
 def _clause(
@@ -195,7 +225,8 @@ class _Importer:
             code, absence = "IMPORT_NOT_LOADED", "not an input"
             folder = module.root / path[len(module.path) + 1 :]
             # A project's copy of its design has only the files that were inputs.
-            if STORE not in folder.parts and not any(folder.glob("*.twf")):
+            found = chain(folder.glob("*.twf"), folder.glob(f"*{TYPES_SUFFIX}"))
+            if STORE not in folder.parts and not any(found):
                 self.diagnostics.error(
                     at,
                     "IMPORT_NOT_FOUND",

@@ -2,25 +2,64 @@
 
 from collections.abc import Iterator
 
-from twfgen.analysis.design import Design
+from twfgen.analysis.design import Design, Package
 from twfgen.analysis.scopes.free_names import names_written, path_of, targets_of
 from twfgen.analysis.scopes.uses import read_by
 from twfgen.diagnostics import Diagnostics, did_you_mean
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find, operands, root, statements
+from twfgen.parser.walk import find, operands, root, statements, subexpressions, walk
 
 
 def settle_placeholders(design: Design, diagnostics: Diagnostics) -> None:
     """Afterwards each hole of a string reads a variable, or `workflow.id`."""
-    for routine, paths in _scopes(design):
+    declared = {package: _declared(design, package) for package in design.packages}
+
+    def settle(
+        template: s.Template, line: s.Syntax, paths: set[str], warns: bool
+    ) -> None:
+        around = [e for e in find(s.Comprehension, line) if template in walk(e)]
+        looped = {n.name for e in around for clause in e.clauses for n in clause.names}
+        known = paths | looped if looped else paths
+        for hole in _settle(template, known):
+            if warns:
+                _warn(hole, known, diagnostics)
+
+    for const in design.constants:
+        for template in find(s.Template, const):
+            settle(template, const, declared[design.package_of[const]], warns=True)
+    for routine, own in _scopes(design):
+        paths = own | declared[design.package_of[routine]]
         state = routine.state if isinstance(routine, s.Workflow) else ()
+        for invariant in (e for e in routine.directives if e.kind == "invariant"):
+            for template in find(s.Template, invariant):
+                settle(template, invariant, paths, warns=True)
+        # Most of an activity's body is pseudocode, whose names mean nothing.
+        is_code = not isinstance(routine, s.Activity)
         for statement in statements((*state, *routine.body)):
-            for template in _strings_in(statement):
-                unknown = _settle(template, paths)
-                # Most of an activity's body is pseudocode, whose names mean nothing.
-                if not isinstance(routine, s.Activity) or _returns(statement, template):
-                    for hole in unknown:
-                        _warn(hole, paths, diagnostics)
+            for part in _parts(statement):
+                for template in find(s.Template, part):
+                    settle(
+                        template, part, paths, is_code or _returns(statement, template)
+                    )
+
+
+def _declared(design: Design, package: Package) -> set[str]:
+    """How a package can name consts, configs and enums."""
+    enums = [
+        n for n, each in design.types.items() if isinstance(each, s.EnumDeclaration)
+    ]
+    paths = {*package.constants, *design.configs, *enums}
+    for qualifier in (package.clause, *package.imports):
+        if home := package.qualified_by(qualifier):
+            configs = (
+                n
+                for n, each in design.configs.items()
+                if design.package_of[each] is home
+            )
+            paths |= {
+                f"{qualifier}.{name}" for name in (*home.constants, *configs, *enums)
+            }
+    return paths
 
 
 def _returns(statement: s.Statement, template: s.Template) -> bool:
@@ -51,9 +90,8 @@ def _values_written(block: s.Block) -> set[str]:
     return names_written(block) - promises
 
 
-def _strings_in(statement: s.Statement) -> Iterator[s.Template]:
-    directives = statement.directives if isinstance(statement, s.Wait) else ()
-    return find(s.Template, *read_by(statement), *targets_of(statement), *directives)
+def _parts(statement: s.Statement) -> tuple[s.Syntax, ...]:
+    return *read_by(statement), *targets_of(statement), *statement.directives
 
 
 def _settle(template: s.Template, paths: set[str]) -> list[s.Expression]:
@@ -61,7 +99,7 @@ def _settle(template: s.Template, paths: set[str]) -> list[s.Expression]:
     unknown = [
         hole
         for hole in operands(template)
-        if paths.isdisjoint([path_of(hole), path_of(root(hole))])
+        if paths.isdisjoint(map(path_of, subexpressions(hole)))
     ]
     parts: list[str | s.Expression] = []
     for part in template.parts:

@@ -11,6 +11,13 @@ from twfgen.parser import syntax as s
 from twfgen.settings import RETRY_PROFILES, RetryProfile
 
 _CLOSE_TIMEOUTS = ("start_to_close_timeout", "schedule_to_close_timeout")
+_NOT_LOCAL = {
+    "task_queue": "runs on its caller's worker",
+    "heartbeat_timeout": "sends no heartbeats",
+    "priority": "waits in no queue",
+}
+# A timeout is no error of the activity's, so the server knows it by other names.
+_TIMEOUTS = ("TemporalTimeout:StartToClose", "TemporalTimeout:Heartbeat")
 _RUN_TIMEOUTS = ("workflow_execution_timeout", "workflow_run_timeout")
 
 
@@ -25,6 +32,7 @@ def retry_option(
     diagnostics = resolution.diagnostics
     added: Options = {}
     for directive in (each for each in directives if each.kind == "retry"):
+        assert isinstance(directive.value, s.Name)
         name, profiles = directive.value.name, retry_profiles(resolution)
         if name not in profiles:
             diagnostics.error(
@@ -63,6 +71,38 @@ def bound_retries(resolution: Resolution, caught: s.Call) -> None:
         bounded = {**(policy or standard), "maximum_attempts": limit}
         site = resolution.design.calls[caught]
         site.options = {**site.options, "retry_policy": bounded}
+
+
+def stop_retrying(resolution: Resolution, caught: s.Call, kinds: Sequence[str]) -> None:
+    """The errors that a `catch` names reach it at once."""
+    policy = resolution.effective_options(caught).get("retry_policy")
+    if caught.kind == "nexus" or (caught.kind == "workflow" and policy is None):
+        return
+    policy = policy or {}
+    assert isinstance(policy, Mapping)
+    listed = policy.get("non_retryable_error_types", ())
+    assert isinstance(listed, tuple)
+    timeouts = _TIMEOUTS if "TimeoutError" in kinds else ()
+    joined = tuple(dict.fromkeys((*listed, *kinds, *timeouts)))
+    site = resolution.design.calls[caught]
+    site.options = {
+        **site.options,
+        "retry_policy": {**policy, "non_retryable_error_types": joined},
+    }
+
+
+def check_local_options(
+    resolution: Resolution, activity: s.Activity, options: Sequence[s.Option]
+) -> None:
+    for option in options:
+        if option.key in _NOT_LOCAL:
+            resolution.diagnostics.error(
+                option.at,
+                "OPTION_MISPLACED",
+                f"`{activity.name}` is run as a local activity, which "
+                f"{_NOT_LOCAL[option.key]}",
+                f"remove `{option.key}` here, or the `local` directive",
+            )
 
 
 def check_close_timeouts(resolution: Resolution, activity: s.Call) -> None:

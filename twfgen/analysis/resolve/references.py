@@ -80,6 +80,8 @@ class _Resolver:
                     promises = {**promises, statement.name.name: statement}
                 case s.Send():
                     self.send(statement, promises)
+                case s.Evaluate(value=s.Apply() as applied):
+                    self.cancellation(applied, promises)
                 case s.SetCondition(name=s.Name(name=name)):
                     if name not in self.conditions:
                         self.diagnostics.error(
@@ -120,11 +122,42 @@ class _Resolver:
                         f"condition `{target.name}` has no result to bind",
                         "remove the `->` and its name",
                     )
-        catches = any(each.kind == "catch" for each in statement.directives)
-        if catches and isinstance(statement, s.Await):
-            call = self.design.source(target)
-            if call in self.design.calls and call.kind == "activity":
+        catch, call = s.directive(statement, "catch"), self.design.source(target)
+        if catch and isinstance(catch.value, s.Caught) and call in self.design.calls:
+            if catch.value.kinds:
+                policies.stop_retrying(self.resolution, call, catch.value.kinds)
+            elif call.kind == "activity":
                 policies.bound_retries(self.resolution, call)
+
+    def cancellation(self, applied: s.Apply, promises: Promises) -> None:
+        """`cancel(p)`, or `p.cancel()`. Of what is no promise, these are helpers."""
+        match applied.function, applied.arguments:
+            case s.Name(name="cancel"), [(None, s.Name() as handle)]:
+                pass
+            case s.Field(base=s.Name() as handle, name="cancel"), []:
+                pass
+            case _:
+                return
+        name = handle.name
+        if promise := promises.get(name):
+            self.design.awaited[handle] = promise
+            applied.function = s.Name(applied.at, "cancel")
+            applied.arguments = (s.Argument(None, handle),)
+            target = promise.target
+            if isinstance(target, s.Arrival) or getattr(target, "detached", False):
+                self.diagnostics.error(
+                    applied.at,
+                    "CANNOT_CANCEL",
+                    f"`{name}` is the promise of a message or of a detached call",
+                    "only a call that is not detached, or a timer, can be cancelled",
+                )
+        elif name in self.every_promise:
+            self.diagnostics.error(
+                handle.at,
+                "UNDEFINED_PROMISE_OR_CONDITION",
+                f"there is no promise `{name}` here",
+                self.promise_remedy(name, promises),
+            )
 
     def promise_remedy(self, name: str, known: Iterable[str]) -> str:
         if promise := self.every_promise.get(name):
@@ -176,7 +209,7 @@ class _Resolver:
         compensation = None
         for directive in directives:
             if isinstance(directive.value, s.Call):
-                compensation = self.compensation(directive.value)
+                compensation = self.compensation(directive.value, directive.kind)
         callee = self.callee(call)
         if callee is None:
             return None
@@ -186,14 +219,33 @@ class _Resolver:
         self.binder.bind(call, callee)
         if call.kind == "activity":
             policies.check_close_timeouts(resolution, call)
+        above = (*directives, *callee.directives)
+        if isinstance(callee, s.Activity) and any(e.kind == "local" for e in above):
+            self.make_local(call, callee)
         return self.design.calls[call]
 
-    def compensation(self, call: s.Call) -> s.Call | None:
+    def make_local(self, call: s.Call, activity: s.Activity) -> None:
+        self.design.calls[call].is_local = True
+        options = (*call.options, *activity.options)
+        policies.check_local_options(self.resolution, activity, options)
+        if activity in self.resolution.stand_ins:
+            self.diagnostics.error(
+                call.at,
+                "LOCAL_ACTIVITY_NOT_HOSTED",
+                f"a local activity runs on its caller's worker, and `{activity.name}` "
+                "is outside the design",
+                "declare it here and mark it `external`, or drop `local`",
+            )
+
+    def compensation(self, call: s.Call, kind: str) -> s.Call | None:
         site = self.call(call, ())
-        if site and "retry_policy" not in self.design.options[site.callee]:
+        if site is None:
+            return None
+        site.is_finally = kind == "finally"
+        if "retry_policy" not in self.design.options[site.callee]:
             standard = policies.retry_profiles(self.resolution)["standard"]
             site.options = {**site.options, "retry_policy": standard}
-        return call if site else None
+        return call
 
     def context(self, call: s.Call) -> Context:
         if call.kind != "workflow":

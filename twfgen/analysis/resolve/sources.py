@@ -2,20 +2,23 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
+from twfgen.parser.parse import TYPES_SUFFIX
 
 
 def find_designs(paths: Sequence[Path], diagnostics: Diagnostics) -> list[Path]:
-    """Each file once, in lexical order however they were named."""
+    """Each file once, in lexical order however they were named.
+
+    `NAME.twf` brings the `NAME.types` beside it.
+    """
     found: dict[str, Path] = {}
     for path in paths:
         at = Position(str(path), 1, 1)
         if os.path.isdir(path):
             files = list(_walk(path, diagnostics))
-            if not files:
+            if all(file.suffix == TYPES_SUFFIX for file in files):
                 diagnostics.error(
                     at,
                     "NO_DESIGNS",
@@ -23,7 +26,8 @@ def find_designs(paths: Sequence[Path], diagnostics: Diagnostics) -> list[Path]:
                     "name a design, or a folder that holds one",
                 )
         elif os.path.exists(path):
-            files = [path]
+            beside = path.with_suffix(TYPES_SUFFIX)
+            files = [path, beside] if os.path.isfile(beside) else [path]
         else:
             files = []
             diagnostics.error(
@@ -45,7 +49,10 @@ def _walk(folder: Path, diagnostics: Diagnostics) -> Iterator[Path]:
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [f for f in folders if f[0] not in "._" and f != "testdata"]
-        files = (Path(parent, n) for n in names if fnmatchcase(n, "[!._]*.twf"))
+        read = (
+            n for n in names if n[0] not in "._" and n.endswith((".twf", TYPES_SUFFIX))
+        )
+        files = (Path(parent, name) for name in read)
         yield from (file for file in files if not os.path.islink(file))
 
 

@@ -8,7 +8,7 @@ from twfgen.analysis.resolve.context import Resolution
 from twfgen.diagnostics import Diagnostics, did_you_mean
 from twfgen.parser import syntax as s
 
-D = TypeVar("D", bound=s.Definition | s.Instance)
+D = TypeVar("D", bound=s.Definition | s.Instance | s.Schedule)
 Use = s.Call | s.Send | s.Reference | s.Instance
 
 KINDS: dict[type, str] = {

@@ -120,7 +120,8 @@ def _check_parent(
     resolution: Resolution, send: s.Send, parents: list[s.Workflow]
 ) -> None:
     sender, named = resolution.origins[send], resolution.design.sends[send].workflow
-    if named not in parents and resolution.is_whole:
+    is_known = resolution.is_whole and named not in resolution.design.marked_external
+    if named not in parents and is_known:
         guess = f"did you mean `{parents[0].name}`?" if parents else ""
         resolution.diagnostics.warning(
             send.at,

@@ -6,6 +6,7 @@ from collections import defaultdict
 from twfgen.analysis.design import Deployment, Design, Hosted
 from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.packages import unused_name
+from twfgen.analysis.topology.local_activities import missing_hosts
 from twfgen.analysis.topology.routing import hosts_of, queue_in, queue_shape, tasks
 from twfgen.analysis.topology.workers import Workers
 from twfgen.language.name_patterns import family_shape
@@ -24,6 +25,7 @@ def add_default_deployments(resolution: Resolution, workers: Workers) -> None:
             _deploy(design, worker.name, package, hosted).worker = worker
     homes = hosts_of(design)
     every: list[Hosted] = [*design.workflows, *design.activities, *design.services]
+    every += _externals_without_a_queue(resolution)
     rest = [each for each in every if each not in homes]
     if len({(type(each), each.name) for each in rest}) < len(rest):
         for home in design.packages:
@@ -35,12 +37,34 @@ def add_default_deployments(resolution: Resolution, workers: Workers) -> None:
         if len(design.deployments) > 1 and each.name != "main":
             each.task_queue += f"-{each.name}"
     homes = hosts_of(design)
-    for task in list(tasks(resolution)):
+    local = {site.callee for site in design.calls.values() if site.is_local}
+    for task in [each for each in tasks(resolution) if each.queue is None]:
         ends = homes[task.callee]
-        if task.queue is None and any(each not in ends for each in homes[task.caller]):
+        if any(each not in ends for each in homes[task.caller]):
             queue = {"task_queue": ends[0].task_queue}
-            design.options[task.callee] = {**design.options[task.callee], **queue}
+            # As a default, the queue would also go to the local calls.
+            if task.call and task.callee in local:
+                site = design.calls[task.call]
+                site.options = {**site.options, **queue}
+            else:
+                design.options[task.callee] = {**design.options[task.callee], **queue}
     _serve_named_queues(resolution, homes)
+    for _, activity, deployment in missing_hosts(resolution):
+        deployment.hosted.append(activity)
+
+
+def _externals_without_a_queue(resolution: Resolution) -> list[Hosted]:
+    """Any other has a worker already, which must have its queue to itself."""
+    design = resolution.design
+    unrouted = {task.callee for task in tasks(resolution) if task.queue is None}
+    unrouted |= {
+        each
+        for each in design.marked_external - {e.callee for e in design.calls.values()}
+        if "task_queue" not in design.options[each]
+    }
+    return [
+        e for package in design.packages for e in package.externals if e in unrouted
+    ]
 
 
 def _deploy(design: Design, name: str, queue: str, hosted: list[Hosted]) -> Deployment:
@@ -62,7 +86,8 @@ def _serve_named_queues(
     named += ((queue_in(design.options[each]), each) for each in design.workflows)
     polled = {family_shape(each.task_queue): each for each in design.deployments}
     for queue, callee in named:
-        if queue is None or not homes[callee][0].in_python:
+        hosts = homes.setdefault(callee, [])
+        if queue is None or (hosts and not hosts[0].in_python):
             continue
         if (shape := queue_shape(queue)) not in polled:
             words = "_".join(re.findall(r"[A-Za-z0-9]+", _family(queue)))

@@ -9,6 +9,7 @@ from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.option_values import position_of, queue_fault, read_options
 from twfgen.analysis.resolve.packages import unused_name
 from twfgen.analysis.resolve.symbols import declared, first_of_each_name, look_up
+from twfgen.analysis.topology.local_activities import check_local_hosts
 from twfgen.analysis.topology.queues import Instances, check_queues
 from twfgen.analysis.topology.routing import Routing, check_endpoint_names
 from twfgen.analysis.topology.workers import Workers, check_coverage
@@ -66,6 +67,7 @@ def read_namespaces(resolution: Resolution, workers: Workers) -> None:
         check_queues(design, instances, diagnostics)
         if namespaces:
             Routing(resolution).check()
+            check_local_hosts(resolution)
 
 
 def _queue_and_options(

@@ -22,7 +22,7 @@ def check_queues(design: Design, every: Instances, diagnostics: Diagnostics) -> 
             _check_family(each, instance, diagnostics)
     for queues in namespaces.values():
         for pollers in queues.values():
-            _check_pollers(pollers, diagnostics)
+            _check_pollers(design, pollers, diagnostics)
         firsts = [(q, next(iter(queues[q]))) for q in queues if q != ANY_NAME]
         for one, other in overlaps(firsts):
             diagnostics.hint(
@@ -33,15 +33,19 @@ def check_queues(design: Design, every: Instances, diagnostics: Diagnostics) -> 
             )
 
 
-def _check_pollers(pollers: Instances, diagnostics: Diagnostics) -> None:
+def _check_pollers(
+    design: Design, pollers: Instances, diagnostics: Diagnostics
+) -> None:
     takes_activities = not all(each.options.get(_LOCAL_ONLY) for each in pollers)
     for each, instance in pollers.items():
-        if each.activities and not takes_activities:
+        if takes_activities:
+            break
+        if queued := [a for a in each.activities if not _is_only_local(design, a)]:
             diagnostics.error(
                 position_of(_LOCAL_ONLY, instance),
                 "INVALID_OPTION_VALUE",
                 f"with `{_LOCAL_ONLY}` nothing takes activities from "
-                f'"{each.task_queue}", so `{each.activities[0].name}` would never run',
+                f'"{each.task_queue}", so `{queued[0].name}` would never run',
                 "remove it, or list the activities on a worker with another queue",
             )
     first, *others = pollers
@@ -69,6 +73,12 @@ def _check_pollers(pollers: Instances, diagnostics: Diagnostics) -> None:
                 f'{both} do the same work on task queue "{second.task_queue}"',
                 "keep one, and run as many copies of it as you need",
             )
+
+
+def _is_only_local(design: Design, activity: s.Activity) -> bool:
+    sites = [each for each in design.calls.values() if each.callee is activity]
+    is_marked = s.directive(activity, "local") is not None
+    return all(each.is_local for each in sites) if sites else is_marked
 
 
 def _check_family(

@@ -32,12 +32,24 @@ class QueuedTask(NamedTuple):
 
 
 def tasks(resolution: Resolution) -> Iterator[QueuedTask]:
+    """Those that a worker of the design has to take."""
+    design = resolution.design
+    polled = {family_shape(each.task_queue) for each in design.deployments}
+    for task in _every_task(resolution):
+        is_elsewhere = task.queue is not None and queue_shape(task.queue) not in polled
+        if not (is_elsewhere and task.callee in design.marked_external):
+            yield task
+
+
+def _every_task(resolution: Resolution) -> Iterator[QueuedTask]:
     design = resolution.design
     for call, site in design.calls.items():
         callee = site.callee
-        if not isinstance(callee, s.Operation) and callee not in resolution.stand_ins:
+        if site.is_local or callee in resolution.stand_ins:
+            continue
+        if not isinstance(callee, s.Operation):
             queue = queue_in(resolution.effective_options(call))
-            yield QueuedTask(call.at, _caller(resolution, call), callee, queue, call)
+            yield QueuedTask(call.at, caller_of(resolution, call), callee, queue, call)
     for operation, workflow in design.backing.items():
         if operation.workflow and workflow not in resolution.stand_ins:
             service = design.service_of[operation]
@@ -105,7 +117,7 @@ class Routing:
             if endpoint and isinstance(site.callee, s.Operation):
                 self.nexus_call(call, endpoint, self.design.service_of[site.callee])
         for send, sent in self.design.sends.items():
-            sender = _caller(self.resolution, send)
+            sender = caller_of(self.resolution, send)
             self.cross_sdk(send.at, sender, self.hosts[sent.workflow])
 
     def hosts_in(self, namespace: str | None, callee: Hosted) -> list[Deployment]:
@@ -170,7 +182,7 @@ class Routing:
     def nexus_call(
         self, call: s.Call, endpoint: EndpointDef, service: s.Service
     ) -> None:
-        caller = _caller(self.resolution, call)
+        caller = caller_of(self.resolution, call)
         allowed = endpoint.allowed_callers
         for start in self.hosts[caller]:
             if allowed is not None and start.namespace not in allowed:
@@ -208,7 +220,7 @@ class Routing:
             )
 
 
-def _caller(resolution: Resolution, use: s.Call | s.Send) -> Hosted:
+def caller_of(resolution: Resolution, use: s.Call | s.Send) -> Hosted:
     origin, service_of = resolution.origins[use], resolution.design.service_of
     return service_of[origin] if isinstance(origin, s.Operation) else origin
 
