@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -18,6 +18,8 @@ from twfgen.scenarios.interpreter.values import Labelled
 _RESERVED = ("run", "temporal", "datetime", "n")
 _SHORTEST_SHARED = 30
 _ENDS_A_REQUEST = ("complete", "fail", "fire")
+_UNLESS = {"elsewhere": False, "attempts": 0, "details": None}
+"""The options that are left out when they are so."""
 _FIXED_LINES = {
     "cancel": "run.cancel()",
     "cancelled": "assert run.was_cancelled()",
@@ -47,6 +49,7 @@ class StepWriter:
         self._spare: dict[str, list[str]] = {}
         self._uses_left: Counter[ScriptStep] = Counter()
         self._records: dict[Line, _SuppliedRecord] = {}
+        self._history: dict[str, object] = {}
 
     def lines(self, steps: list[ScriptStep]) -> list[str]:
         self._uses_left.update(step.subject for step in steps if step.subject)
@@ -55,6 +58,9 @@ class StepWriter:
                 self._unwritten.append(step)
             elif step.subject and step.kind == "reply":
                 self._reply(step, step.subject)
+            elif step.subject and step.kind == "withdrawn":
+                self._write_requests()
+                self._line(f"assert {self._use(step.subject)}.was_cancelled()")
             elif step.subject and step.kind in _ENDS_A_REQUEST:
                 self._end(step, step.subject)
             else:
@@ -89,7 +95,7 @@ class StepWriter:
         for key, value in step.options.items():
             if key.endswith("_timeout"):
                 given.append((f"{key}={_scalar(value)}",))
-            elif value or key not in ("elsewhere", "attempts"):
+            elif key not in _UNLESS or value != _UNLESS[key]:
                 given.append((f"{key}=", *self._value(value)))
         if step.subject and step.kind in REQUESTS:
             given.append((f"to={self._use(step.subject)}",))
@@ -116,6 +122,8 @@ class StepWriter:
     def _expectation(self, request: ScriptStep) -> Line:
         if request.kind == "timer":
             return (f"run.expect_timer({duration(request.values[0])})",)
+        if request.kind == "upsert":
+            return self._call(f"run.expect_{request.name}", request)
         kind = "signal" if request.kind == "send" else request.kind
         return self._call(f"run.expect_{kind}", request, string(request.name))
 
@@ -162,16 +170,19 @@ class StepWriter:
     def _reply(self, reply: ScriptStep, update: ScriptStep) -> None:
         """In the same line as the update, if nothing came between."""
         receiver: Line = (self._use(update),)
-        if self._last_sent and self._last_sent[:2] == (update, len(self._lines)):
+        is_next = self._last_sent and self._last_sent[:2] == (update, len(self._lines))
+        if self._last_sent and is_next and len(reply.options) < 2:
             receiver = self._last_sent[2]
             self._lines.pop()
-        self._check((*receiver, ".fails()" if reply.failed else ".result()"), reply)
-
-    def _check(self, reply: Line, step: ScriptStep) -> None:
-        if step.failed:
-            self._line("assert ", *reply)
-        else:
-            self._assert_equal(step.result, *reply)
+        failure = ".rejection()" if reply.is_rejected else ".failure()"
+        for part, value in reply.options.items():
+            self._assert_equal(value, *receiver, f"{failure}.{part}")
+        if not reply.failed:
+            self._assert_equal(reply.result, *receiver, ".result()")
+        elif not reply.options:
+            self._line(
+                "assert ", *receiver, failure if reply.is_rejected else ".fails()"
+            )
 
     def _assert_equal(self, value: Any, *reply: object) -> None:
         is_singleton = value is None or type(value) is bool
@@ -180,6 +191,10 @@ class StepWriter:
 
     def _answers(self, step: ScriptStep) -> None:
         names = self._module.names
+        if news := {k: v for k, v in step.history.items() if self._history.get(k) != v}:
+            self._history |= news
+            settings = ((f"{name}=", *self._value(each)) for name, each in news.items())
+            self._line(*_listed("temporal.set_history(", settings, ")"))
         for answer in step.answers:
             returns = ("returns=", *self._value(answer.result))
             if helper := answer.helper:
@@ -201,8 +216,13 @@ class StepWriter:
                 self._write(
                     step, self._call(f"run.{step.kind}", step, string(step.name))
                 )
+            case "query" if step.failed:
+                self._line(
+                    "assert ", *self._call("run.query_fails", step, string(step.name))
+                )
             case "query":
-                self._check(self._call("run.query", step, string(step.name)), step)
+                asked = self._call("run.query", step, string(step.name))
+                self._assert_equal(step.result, *asked)
             case "completed":
                 self._assert_equal(next(iter(step.values), None), "run.result()")
             case "continued":
@@ -237,5 +257,7 @@ def _scalar(value: Any) -> str:
             while len(parts) > 3 and not parts[-1]:
                 parts.pop()
             return f"datetime({', '.join(map(str, parts))}, tzinfo=UTC)"
+        case date():
+            return string(value.isoformat())
     # What cannot be foreseen has no spelling, nor has a promise that is passed on.
     return "run.PARENT" if value is PARENT else "ANY"

@@ -7,7 +7,7 @@ from twfgen import ir
 from twfgen.emit.literals import in_largest_unit
 from twfgen.emit.python.names import NameSupply, snake
 from twfgen.language.built_ins import BUILT_INS
-from twfgen.scenarios.interpreter.driver import CANCEL, TRUE
+from twfgen.scenarios.interpreter.driver import CANCEL, QUEUED, TRUE, CaughtKind
 from twfgen.scenarios.search.explore import Scenario
 from twfgen.scenarios.search.flow import (
     AT_BOUNDARY,
@@ -75,6 +75,18 @@ def _phrase(goal: Goal, flow: FlowGraph) -> str:
             return f"with {'' if way == SOME else 'no '}{_words(subject.items)}"
         case ir.PutOff() if way == PUT_OFF:
             return "once no arrival is waiting"
+        case CaughtKind() if way == TRUE:
+            return f"on {subject.kind}"
+        case CaughtKind():
+            return f"when {subject.catch.name} is of another type"
+        case ir.IfPresent():
+            return f"{'with' if way == TRUE else 'without'} {_words(subject.subject)}"
+        case ir.Conditional():
+            return _comparison(
+                subject.test, way % AT_BOUNDARY == TRUE, way >= AT_BOUNDARY
+            )
+        case ir.Signature() if way == QUEUED:
+            return f"with {subject.name} waiting its turn"
         case ir.Signature() if subject.kind != "query":
             return f"with {subject.name}"
     if point.kind != "test" or not isinstance(subject, ir.Expression):
@@ -119,6 +131,12 @@ def _winner(target: ir.Target | ir.Branch) -> str:
 
 def _words(node: ir.Expression) -> str:
     match node := ir.unwrapped(node):
+        case ir.Named():
+            return node.name
+        case ir.IfPresent():
+            return _words(node.subject)
+        case ir.Collect():
+            return _words(node.clauses[0].items)
         case ir.Load():
             return node.var.name
         case ir.Part(key=ir.Const(value=str(name))):

@@ -1,7 +1,7 @@
 """Calls of built-in functions. One with `evaluate` in the table needs nothing here."""
 
 from twfgen.language.built_ins import BuiltIn
-from twfgen.language.types import BOOL, FLOAT
+from twfgen.language.types import BOOL, FLOAT, INT
 from twfgen.scenarios.interpreter import operators as ops
 from twfgen.scenarios.interpreter.script import Script
 from twfgen.scenarios.interpreter.solving import keep
@@ -11,11 +11,18 @@ from twfgen.scenarios.interpreter.values import (
     Value,
     binary,
     computed,
+    current,
     kind_of,
     pinned,
 )
 
-VARYING = ("now", "random", "patched")
+HISTORY = {
+    "history_length": ("length", INT, 10),
+    "history_size": ("size", INT, 1000),
+    "continue_as_new_suggested": ("suggests_continuing", BOOL, False),
+}
+"""For each: what a test calls it, its type, and its first sample."""
+VARYING = ("now", "random", "patched", *HISTORY)
 """Those whose result a scenario has a say in."""
 
 _UUID_LENGTH = 36
@@ -23,14 +30,11 @@ _LONGEST_RANGE = 5000
 
 
 def call(script: Script, function: BuiltIn, given: list[Value]) -> Value:
-    if function.evaluate:
-        # A condition on the result should change a list's items, not its length.
-        arguments = (as_list(e) if kind_of(e) == "list" else e for e in given)
-        return computed(function.evaluate, *arguments)
+    """Of one that has no `evaluate`."""
     match function.name:
         case "len" | "dynamic_len":
             return length(given[0])
-        case "list" | "dynamic_items":
+        case "list" | "keys" | "dynamic_items":
             return as_list(given[0])
         case "any_result" if kind_of(given[0]) == "list":
             return computed(ops.any_result, *given)
@@ -67,4 +71,18 @@ def call(script: Script, function: BuiltIn, given: list[Value]) -> Value:
             return script.patches[patch]
         case "deprecated_patch":
             return True
+        case name if name in HISTORY:
+            return _of_the_history(script, name)
     raise Abandoned(f"twfgen cannot work out the result of {function.name}")
+
+
+def _of_the_history(script: Script, function: str) -> Value:
+    """It changes only when the scenario acts, and never goes down."""
+    name, type_, first = HISTORY[function]
+    if name not in script.action.history:
+        before = script.history.get(name)
+        value = script.samples.new(function, type_)
+        value.suggest(first if before is None else current(before))
+        keep(binary(value, ">=", type(first)() if before is None else before), True)
+        script.history[name] = script.action.history[name] = value
+    return script.action.history[name]

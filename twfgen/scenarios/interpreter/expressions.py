@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import assert_never
 
 from twfgen import ir
+from twfgen.language.built_ins import BuiltIn
 from twfgen.scenarios.interpreter import built_ins, structures
 from twfgen.scenarios.interpreter import operators as ops
+from twfgen.scenarios.interpreter.constants import constant, defaults_of
 from twfgen.scenarios.interpreter.conversions import by_shape
+from twfgen.scenarios.interpreter.evaluating import evaluated
 from twfgen.scenarios.interpreter.script import Script
 from twfgen.scenarios.interpreter.solving import require, settled
 from twfgen.scenarios.interpreter.values import (
@@ -22,6 +25,9 @@ from twfgen.scenarios.interpreter.values import (
     computed,
     pinned,
 )
+
+Decide = Callable[[ir.Node, Value], bool]
+"""Settles for good which side an expression takes."""
 
 
 class CallFrame:
@@ -36,22 +42,27 @@ class CallFrame:
     """For a branch, the variables that it does not share."""
 
     def __init__(
-        self, script: Script, routine: ir.Signature, outer: CallFrame | None = None
+        self,
+        script: Script,
+        decide: Decide,
+        routine: ir.Signature,
+        outer: CallFrame | None = None,
     ) -> None:
         self._script, self._system = script, script.samples.system
+        self._decide = decide
         self.routine, self.outer = routine, outer
         self.variables: dict[ir.Var, Value] = {}
         self.aliases: dict[ir.Var, tuple[ir.Expression, Value]] = {}
         """The list or map, and the key, of the item that a loop's variable is."""
 
     def call(self, routine: ir.Signature, arguments: Iterable[Value]) -> CallFrame:
-        frame = CallFrame(self._script, routine, self)
+        frame = CallFrame(self._script, self._decide, routine, self)
         parameters = (each.var for each in routine.parameters)
         frame.variables.update(zip(parameters, arguments, strict=True))
         return frame
 
     def branch(self, own: frozenset[ir.Var]) -> CallFrame:
-        frame = CallFrame(self._script, self.routine, self)
+        frame = CallFrame(self._script, self._decide, self.routine, self)
         frame.own = own
         return frame
 
@@ -106,8 +117,12 @@ class CallFrame:
         match node:
             case ir.Load():
                 return self.holder_of(node.var).variables.get(node.var)
+            case ir.Const(value=str()):
+                return constant(self._system.types, node.value, node.type)
             case ir.Const():
                 return node.value
+            case ir.Named():
+                return self.value(node.value)
             case ir.Received():
                 if node.position is None or self.received is None:
                     return self.received
@@ -122,7 +137,9 @@ class CallFrame:
             case ir.Check(that="present"):
                 return structures.need(self.value(node.value))
             case ir.Check():
-                if not require(structures.truth(value := self.value(node.value))):
+                value, is_sign = self.value(node.value), node.that == "positive"
+                is_so = binary(value, ">", 0) if is_sign else structures.truth(value)
+                if not require(is_so):
                     raise BadValue
                 return value
             case ir.OrEmpty():
@@ -148,27 +165,34 @@ class CallFrame:
             case ir.Logical():
                 return self._logical(node)
             case ir.Conditional():
-                return self.value(
-                    node.then if self.holds(node.test) else node.otherwise
-                )
+                holds = self._decide(node, self.truth(node.test))
+                return self.value(node.then if holds else node.otherwise)
+            case ir.IfPresent():
+                return self._if_present(node)
             case ir.MakeRecord() | ir.MakeMap():
                 parts = {
                     pinned(self.value(e.key)): self.value(e.value) for e in node.entries
                 }
-                return (
-                    parts
-                    if isinstance(node, ir.MakeMap)
-                    else Record(node.type.name, parts)
-                )
+                if isinstance(node, ir.MakeMap):
+                    return parts
+                name = self._system.shape(node.type).name
+                return Record(name, defaults_of(self._system.types, name) | parts)
             case ir.MakeList():
                 return self.items(node.items)
+            case ir.Collect(key=None):
+                return [self.value(node.value) for _ in self._passes(node.clauses)]
+            case ir.Collect():
+                assert node.key is not None
+                return {
+                    pinned(self.value(node.key)): self.value(node.value)
+                    for _ in self._passes(node.clauses)
+                }
             case ir.MakeTuple():
                 return self.values(node.items)
             case ir.Format():
                 return computed(ops.joined, *self.values(node.parts))
             case ir.CallBuiltIn():
-                arguments = self.values(node.arguments)
-                return built_ins.call(self._script, node.function, arguments)
+                return self._built_in(node.function, node.arguments)
             case ir.CallHelper():
                 return self._helper(node.helper, self.values(node.arguments))
         assert_never(node)
@@ -179,6 +203,42 @@ class CallFrame:
             value = self.value(item.value)
             found += structures.as_list(value) if item.is_spread else [value]
         return found
+
+    def _if_present(self, node: ir.IfPresent) -> Value:
+        subject = self.value(node.subject)
+        if not self._decide(node, structures.is_present(subject)):
+            return self.value(node.otherwise)
+        variables = self.holder_of(node.var).variables
+        variables[node.var] = subject
+        result = self.value(node.then)
+        del variables[node.var]
+        return result
+
+    def _passes(self, clauses: Sequence[ir.Clause]) -> Iterator[None]:
+        """Binds a comprehension's variables for each of its results in turn."""
+        if not clauses:
+            yield
+            return
+        clause, variables = (
+            clauses[0],
+            self.holder_of(clauses[0].variables[0]).variables,
+        )
+        for item in structures.as_list(self.value(clause.items)):
+            parts = structures.as_list(item) if clause.variables[1:] else [item]
+            variables.update(zip(clause.variables, parts, strict=True))
+            if all(self._decide(test, self.truth(test)) for test in clause.tests):
+                yield from self._passes(clauses[1:])
+        for var in clause.variables:
+            variables.pop(var, None)
+
+    def _built_in(self, function: BuiltIn, arguments: Sequence[ir.Expression]) -> Value:
+        given = self.values(arguments)
+        if not function.evaluate:
+            return built_ins.call(self._script, function, given)
+        result, first = evaluated(function, given)
+        if function.changes_first:
+            self.change(arguments[0], first)
+        return result
 
     def _or_empty(self, value: Value, node: ir.Expression) -> Value:
         return structures.or_empty(value, self._system.shape(node.type))
@@ -228,7 +288,7 @@ def same_object(node: ir.Expression) -> ir.Expression:
     match node:
         case ir.Check() | ir.OrEmpty() | ir.Copy(is_deep=False):
             return same_object(node.value)
-        case ir.CallBuiltIn() if node.function.name == "dynamic_items":
+        case ir.CallBuiltIn() if node.function.gives_first:
             return same_object(node.arguments[0])
     return node
 
@@ -236,7 +296,10 @@ def same_object(node: ir.Expression) -> ir.Expression:
 def _has_no_effect(node: ir.Expression) -> bool:
     """Whether evaluating it when Python would not can do no harm."""
     return not any(
-        isinstance(each, ir.CallHelper)
-        or (isinstance(each, ir.CallBuiltIn) and each.function.name == "random")
+        isinstance(each, ir.CallHelper | ir.Conditional | ir.IfPresent | ir.Clause)
+        or (
+            isinstance(each, ir.CallBuiltIn)
+            and (each.function.name == "random" or each.function.changes_first)
+        )
         for each in ir.walk(node)
     )

@@ -1,16 +1,16 @@
 """One whole run of a workflow: its start, the events that it gets, and its end."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 
 from twfgen import ir
 from twfgen.scenarios.interpreter import waits
 from twfgen.scenarios.interpreter.concurrency import Interrupted, request_end, stop_body
-from twfgen.scenarios.interpreter.driver import CANCEL, FAIL, Ending, Event
+from twfgen.scenarios.interpreter.driver import CANCEL, FAIL, QUEUED, Ending, Event
 from twfgen.scenarios.interpreter.expressions import CallFrame
 from twfgen.scenarios.interpreter.run import Run
 from twfgen.scenarios.interpreter.script import ScriptStep
 from twfgen.scenarios.interpreter.statements import block, scope
-from twfgen.scenarios.interpreter.tasks import Failure, Running, Suspension
+from twfgen.scenarios.interpreter.tasks import Failure, Running
 from twfgen.scenarios.interpreter.values import Abandoned, BadValue, Value
 
 _MOST_ACTIONS = 4000
@@ -109,10 +109,22 @@ def _handle(
         message if signature.kind == "query" else ScriptStep("reply", subject=message)
     )
     holds = [each for each in body[:1] if isinstance(each, ir.Hold)]
+    has_the_turn = False
     try:
+        if handler.validator:
+            run.driver.leave(signature)
+            reply.is_rejected = True
+            checking = run.state.call(signature, message.values)
+            yield from scope(run, handler.validator, checking)
+            reply.is_rejected = False
         frame.bind(handler.scope.first_values)
         yield from block(run, holds, frame)
-        run.driver.leave(signature)
+        if handler.is_serial:
+            if (yield from run.turns.take()):
+                run.driver.leave(signature, QUEUED)
+            has_the_turn = True
+        if not handler.validator:
+            run.driver.leave(signature)
         arrival = handler.arrival and frame.value(handler.arrival)
         yield from block(run, body[len(holds) :], frame)
         reply.result = frame.result
@@ -120,10 +132,14 @@ def _handle(
             run.queues[signature].add(arrival)
     except Failure as failure:
         reply.failed = True
+        if failure.is_raised and signature.kind == "update":
+            reply.options = dict(failure.parts)
         if signature.kind == "signal" and run.workflow.compensates:
             request_end(run, failure)
         elif signature.kind == "signal":
             run.outcome = run.outcome or ScriptStep("failed", options=failure.parts)
+    if has_the_turn:
+        run.turns.give_back()
     if signature.kind == "update":
         run.script.add(reply)
 
@@ -136,14 +152,20 @@ def _body(run: Run, frame: CallFrame) -> Running:
         try:
             if run.requested_end:
                 raise Interrupted
-            yield from scope(run, run.workflow.scope, frame)
+            exit = yield from scope(run, run.workflow.scope, frame)
             ending = frame.result
+            if not isinstance(exit, ir.End):
+                ending = ScriptStep("completed", values=[frame.result])
         except Interrupted:
             ending = yield from _after_interruption(run)
     except Failure as failure:
         ending = ScriptStep("failed", options=dict(failure.parts))
-    is_undone = ending.kind == "failed" or run.is_cancelled
-    if is_undone and (not_undone := (yield from _compensate(run))):
+    not_undone = []
+    if ending.kind == "failed" or run.is_cancelled:
+        not_undone = yield from waits.compensate(run, run.compensations)
+    elif ending.kind == "completed" and (last := waits.always_run(run)):
+        not_undone = yield from waits.compensate(run, last)
+    if not_undone:
         ending.kind, ending.options["not_undone"] = "failed", not_undone
     run.outcome = run.outcome or ending
 
@@ -160,22 +182,3 @@ def _after_interruption(run: Run) -> Running:
     yield from waits.finish_handlers(run, isinstance(end.outcome, ir.ContinueAsNew))
     yield from block(run, [ir.End(end.origin, end.outcome)], frame)
     return frame.result
-
-
-def _compensate(run: Run) -> Generator[Suspension, None, list[str]]:
-    """Gives the names of the compensations that failed."""
-    run.is_undoing = True
-    postponed, failed = [], []
-    for undone in waits.undone_calls(run):
-        run.requests.withdraw(undone)
-    for compensation, _ in run.compensations[::-1]:
-        source = run.requests.start_call(compensation)
-        run.driver.arrive(compensation.invocation)
-        yield from waits.wait_for(source)
-        if source.is_retryable and compensation.invocation.persists:
-            postponed.append(compensation)
-        elif source.failure:
-            failed.append(compensation.invocation.callee.name)
-    for source in [run.requests.start_call(each) for each in postponed]:
-        yield from waits.wait_for(source)
-    return list(dict.fromkeys(failed))

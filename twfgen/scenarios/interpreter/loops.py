@@ -1,12 +1,19 @@
 """What a `for` goes over. The number of items stays open for as long as it can."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from twfgen import ir
 from twfgen.scenarios.interpreter import structures
 from twfgen.scenarios.interpreter.driver import Driver, ForLoop
-from twfgen.scenarios.interpreter.expressions import CallFrame
-from twfgen.scenarios.interpreter.values import Unknown, Value, binary, kind_of, pinned
+from twfgen.scenarios.interpreter.expressions import CallFrame, same_object
+from twfgen.scenarios.interpreter.values import (
+    Unknown,
+    Value,
+    binary,
+    has_parts,
+    kind_of,
+    pinned,
+)
 
 _WITH_KEYS = ("entries", "numbered", "dynamic_entries")
 _VIEWS = (*_WITH_KEYS, "keys", "dynamic_items", "list")
@@ -53,6 +60,37 @@ class LoopItems:
         is_a_place = ir.root_of(source) and not any(ir.find(ir.CallHelper, source))
         if var and is_a_place and key is not None:
             frame.holder_of(var).aliases[var] = source, key
+        elif not is_a_place:
+            self._link_to_originals(frame)
+
+    def _link_to_originals(self, frame: CallFrame) -> None:
+        """A list that was made of another's items has those very items."""
+        for binding in self._bindings:
+            var, item = ir.root_of(binding.place), frame.value(binding.place)
+            for place in _places_in(self._source) if has_parts(item) else ():
+                for key, each in _parts_of(frame.value(place)):
+                    if var and each is item:
+                        frame.holder_of(var).aliases[var] = place, key
+
+
+def _places_in(source: ir.Expression) -> Iterator[ir.Expression]:
+    match source := same_object(source):
+        case ir.CallBuiltIn():
+            for argument in source.arguments:
+                yield from _places_in(argument)
+        case ir.Collect():
+            yield from _places_in(source.clauses[0].items)
+        case ir.Load() | ir.Part() if ir.root_of(source):
+            if not any(ir.find(ir.CallHelper, source)):
+                yield source
+
+
+def _parts_of(value: Value) -> list[tuple[Value, Value]]:
+    if type(value) is Unknown:
+        return list(value.parts.items())
+    if type(value) is dict:
+        return list(value.items())
+    return list(enumerate(value)) if type(value) is list else []
 
 
 def _calls(node: ir.Expression, *names: str) -> bool:

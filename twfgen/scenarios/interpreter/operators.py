@@ -4,9 +4,12 @@ import base64
 import json
 import operator
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
+
+from twfgen.language.built_ins.evaluation import alike, equal
 
 Operator = Callable[..., Any]
 
@@ -15,12 +18,6 @@ ERRORS = (ArithmeticError, TypeError, ValueError, LookupError)
 NUMBERS = (int, float, Decimal)
 UNPREDICTABLE = "\0"
 """Any text that holds this was made from a `uuid()`, or from a whole record."""
-
-
-def _alike(left: Any, right: Any) -> tuple[Any, Any]:
-    if {type(left), type(right)} == {Decimal, float}:
-        return Decimal(str(left)), Decimal(str(right))
-    return left, right
 
 
 def _iso_duration(value: timedelta) -> str:
@@ -45,7 +42,7 @@ def text(value: Any) -> str:
         return str(value)
     if isinstance(value, timedelta):
         return _iso_duration(value)
-    if isinstance(value, datetime):
+    if isinstance(value, date):
         return value.isoformat().replace("+00:00", "Z")
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
@@ -63,28 +60,43 @@ def joined(*parts: Any) -> str:
 def _add(left: Any, right: Any) -> Any:
     if isinstance(left, str) or isinstance(right, str):
         return joined(left, right)
-    return operator.add(*_alike(left, right))
+    return operator.add(*alike(left, right))
 
 
-def _content(value: Any) -> Any:
-    if isinstance(value, dict):
-        entries = ((key, _content(item)) for key, item in value.items())
-        return {key: item for key, item in entries if item is not False}
-    if isinstance(value, list):
-        return [_content(item) for item in value]
-    return False if value is None else value
+def _as_uuid(value: Any) -> Any:
+    return value if value is None or UNPREDICTABLE in value else str(UUID(value))
 
 
-def _equal(left: Any, right: Any) -> bool:
-    """Null, false and absent are all the same."""
-    left, right = _alike(_content(left), _content(right))
-    return (type(left) is bool) == (type(right) is bool) and bool(left == right)
+def _as_day(value: Any) -> Any:
+    return value and date.fromisoformat(value)
+
+
+def _as_moment(value: Any) -> Any:
+    """A date is its midnight in UTC."""
+    if type(value) is date:
+        return datetime.combine(value, time(), UTC)
+    if value is not None and not (value := datetime.fromisoformat(value)).tzinfo:
+        raise ValueError
+    return value
+
+
+def works(function: Operator) -> Operator:
+    """What tells whether the function can take some arguments."""
+
+    def takes(*arguments: Any) -> bool:
+        try:
+            function(*arguments)
+        except ERRORS:
+            return False
+        return True
+
+    return takes
 
 
 def within(item: Any, holder: Any) -> bool:
     if isinstance(holder, (str, dict)):
         return item is not None and text(item) in holder
-    return any(_equal(each, item) for each in holder)
+    return any(equal(each, item) for each in holder)
 
 
 def any_result(results: Any, depth: int = 1) -> bool:
@@ -115,6 +127,8 @@ def distance(left: Any, right: Any) -> float | None:
         return float(left) - float(right)
     if type(left) is type(right) and isinstance(left, (timedelta, datetime)):
         return float((left - right).total_seconds())
+    if type(left) is type(right) is date:
+        return float((left - right).days)
     return None
 
 
@@ -123,7 +137,7 @@ def _of_a_number(convert: Operator) -> Operator:
 
 
 def _of_alike(function: Operator) -> Operator:
-    return lambda left, right: function(*_alike(left, right))
+    return lambda left, right: function(*alike(left, right))
 
 
 CONVERSIONS: dict[str, Operator] = {
@@ -133,6 +147,8 @@ CONVERSIONS: dict[str, Operator] = {
     "seconds": _of_a_number(lambda number: timedelta(seconds=float(number))),
     "utf8": str.encode,
 }
+READERS: dict[str, Operator] = {"uuid": _as_uuid, "date": _as_day, "time": _as_moment}
+"""By kind, what makes such a value of its text."""
 ORDERINGS: dict[str, Operator] = {
     "<": _of_alike(operator.lt),
     "<=": _of_alike(operator.le),
@@ -140,10 +156,12 @@ ORDERINGS: dict[str, Operator] = {
     ">=": _of_alike(operator.ge),
 }
 BINARY: dict[str, Operator] = ORDERINGS | {
-    "==": _equal,
+    "==": equal,
     "+": _add,
     "-": _of_alike(operator.sub),
     "*": _of_alike(operator.mul),
     "/": _of_alike(operator.truediv),
+    "//": _of_alike(operator.floordiv),
+    "**": _of_alike(operator.pow),
     "%": _of_alike(operator.mod),
 }

@@ -4,10 +4,11 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from twfgen import ir
-from twfgen.language.types import STRING
+from twfgen.language.types import PROBLEM, STRING
 from twfgen.runtime.testing import conventions
 from twfgen.runtime.testing.conventions import parameters_of, spelled
 from twfgen.scenarios.interpreter.expressions import CallFrame
+from twfgen.scenarios.interpreter.operators import UNPREDICTABLE
 from twfgen.scenarios.interpreter.script import Script, ScriptStep
 from twfgen.scenarios.interpreter.solving import keep, require
 from twfgen.scenarios.interpreter.tasks import Failure, Source
@@ -32,7 +33,8 @@ class Hosting:
         for worker in system.workers:
             hosted = (*worker.workflows, *worker.activities)
             for definition in hosted if worker.is_in_python else ():
-                self._hosts.setdefault(definition, []).append(worker)
+                if not definition.is_external:
+                    self._hosts.setdefault(definition, []).append(worker)
 
     def home(self, workflow: ir.Signature) -> ir.WorkerDef | None:
         return next(iter(self._hosts.get(workflow, ())), None)
@@ -54,7 +56,11 @@ def _is_unserved(queue: str, *templates: str) -> bool:
 
 
 def _attempts(kind: str, limit: int, *final_kinds: str) -> int:
-    return 0 if kind in final_kinds else limit
+    """How often the scenario fails a call, for its policy to end it. With 0, it fails
+    it for good instead."""
+    if kind in final_kinds:
+        return 1
+    return limit if limit <= conventions.MOST_ATTEMPTS else 0
 
 
 def _task_queue(options: ir.Options, frame: CallFrame) -> Value:
@@ -98,6 +104,16 @@ class Requests:
         if source.step and self.pending.pop(source.serial, None):
             source.step.dropped = source.started_by is self._script.action
 
+    def cancel(self, source: Source) -> bool:
+        """The design cancels a promise. Gives whether that had yet to end."""
+        if source.serial not in self.pending or not source.step:
+            return False
+        self.withdraw(source)
+        if source.call:
+            self._script.add(ScriptStep("withdrawn", subject=source.step))
+        source.failure = Failure(type="CancelledError", message=UNPREDICTABLE)
+        return True
+
     # Calls
 
     def start_call(self, call: PreparedCall) -> Source:
@@ -121,6 +137,8 @@ class Requests:
             self._route(
                 step, callee, _task_queue(callee.options, frame) if own is None else own
             )
+        if call.invocation.is_local:
+            step.options["local"] = True
         for key, option in call.invocation.options.items():
             if key.endswith("_timeout") and option:
                 step.options[key] = option
@@ -144,6 +162,8 @@ class Requests:
         if type(queue) is Term and served and _is_unserved(current(queue), *served):
             # A queue that the run learns is given the name of one that is polled.
             require(binary(queue, "==", spelled(served[0])))
+        if self._state.routine.kind == "operation":
+            return
         if elsewhere := computed(_is_unserved, queue or "", *served):
             step.options["elsewhere"] = elsewhere
 
@@ -162,13 +182,17 @@ class Requests:
             kind, message = self._open_text(kind), self._open_text("out of order")
         source.failure = Failure(type=kind, message=message)
         step = ScriptStep("fail", values=list(source.failure.parts.values()))
+        if is_caught:
+            problem = self._script.samples.new("failure", PROBLEM)
+            source.failure.problem = problem
+            step.options["details"] = Term(dict.get, problem, "details")
         policy: Any = call.options.get("retry_policy")
         policy = policy or call.callee.options.get("retry_policy") or {}
         limit = policy.get("maximum_attempts", 0)
-        if call.callee.kind == "activity" and 0 < limit <= conventions.MOST_ATTEMPTS:
+        if call.callee.kind == "activity":
             final = policy.get("non_retryable_error_types", ())
-            step.options["attempts"] = Term(_attempts, kind, limit, *final)
-            source.is_retryable = current(kind) not in final
+            attempts = step.options["attempts"] = Term(_attempts, kind, limit, *final)
+            source.is_retryable = current(attempts) and current(kind) not in final
         self._end(source, step)
 
     def _open_text(self, sample: str) -> Value:

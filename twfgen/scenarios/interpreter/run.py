@@ -13,7 +13,12 @@ from twfgen.scenarios.interpreter.tasks import (
     Scheduler,
     Source,
     Task,
+    Turns,
 )
+from twfgen.scenarios.interpreter.values import BadValue, Value
+
+UndoStack = list[tuple[PreparedCall, Source]]
+"""Each with the call that it undoes."""
 
 
 class RequestedEnd(NamedTuple):
@@ -28,7 +33,7 @@ class Run:
         self, workflow: ir.WorkflowDef, hosting: Hosting, script: Script, driver: Driver
     ) -> None:
         self.workflow, self.script, self.driver = workflow, script, driver
-        self.state = CallFrame(script, workflow.signature)
+        self.state = CallFrame(script, driver.branch, workflow.signature)
         self.scheduler = Scheduler()
         self.requests = Requests(hosting, self.state, script)
         self.definitions = {each.signature: each for each in workflow.handlers}
@@ -39,9 +44,19 @@ class Run:
         self.handlers: list[Task] = []
         self.held: list[Source] = []
         """What each handler at a `Hold` waits for, in order of arrival."""
+        self.turns = Turns("turn", 1)
+        """Those of the serial handlers."""
+        self.slots: dict[CallFrame, Turns] = {}
+        """By the branch that is about to fan out, those of the `limit` on it."""
         self.is_set_up = self.is_undoing = self.is_cancelled = False
-        self.compensations: list[tuple[PreparedCall, Source]] = []
-        """Each with the call that it undoes."""
+        self.compensations: UndoStack = []
         self.taken_when_put_off: int | None = None
         self.requested_end: RequestedEnd | Failure | None = None
         self.outcome: ScriptStep | None = None
+
+    def truth_of(self, invariant: ir.Invariant) -> Value:
+        """One that computes with a null says nothing yet, and so counts as true."""
+        try:
+            return self.state.truth(invariant.test)
+        except BadValue:
+            return True

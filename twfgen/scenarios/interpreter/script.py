@@ -12,10 +12,11 @@ from twfgen.scenarios.interpreter.values import Samples, Value, current
 PARENT = object()
 """The target of a signal to the run's parent."""
 
-_Request = Literal["activity", "child", "operation", "timer", "send"]
+_Request = Literal["activity", "child", "operation", "timer", "send", "upsert"]
 _Action = Literal["start", "signal", "update", "query", "cancel", "helper"]
 _EndOfRequest = Literal["complete", "fail", "fire"]
-_Outcome = Literal["reply", "completed", "failed", "continued", "cancelled", "waiting"]
+_Seen = Literal["reply", "withdrawn"]
+_Outcome = Literal["completed", "failed", "continued", "cancelled", "waiting"]
 REQUESTS = frozenset(get_args(_Request))
 
 
@@ -23,7 +24,7 @@ REQUESTS = frozenset(get_args(_Request))
 class ScriptStep:
     """What the workflow asks for, what the scenario does, or what it then sees."""
 
-    kind: _Request | _Action | _EndOfRequest | _Outcome
+    kind: _Request | _Action | _EndOfRequest | _Seen | _Outcome
     name: str = ""
     values: list[Value] = field(default_factory=list)
     subject: ScriptStep | None = None
@@ -33,8 +34,12 @@ class ScriptStep:
     """A query's step holds its own reply."""
     answers: list[ScriptStep] = field(default_factory=list)
     """Those that helpers and `random()` give while an action plays out."""
+    history: dict[str, Value] = field(default_factory=dict)
+    """What the history is said to be like meanwhile, as far as the run asks."""
     helper: ir.Signature | None = None
     failed: bool = False
+    is_rejected: bool = False
+    """An update's validator failed it."""
     dropped: bool = False
 
 
@@ -46,6 +51,7 @@ class Script:
         self.steps = [self.start]
         self.actions = self.uuids = 0
         self.patches: dict[str, Value] = {}
+        self.history: dict[str, Value] = {}
 
     def add(self, step: ScriptStep) -> ScriptStep:
         self.steps.append(step)
@@ -68,6 +74,7 @@ class Script:
             self.start.options["unpatched"] = older
         steps = [step for step in self.steps if not step.dropped]
         for each in (each for step in steps for each in (step, *step.answers)):
-            shown = current([each.values, each.options, each.result], shown=True)
-            each.values, each.options, each.result = shown
+            parts = [each.values, each.options, each.result, each.history]
+            shown = current(parts, shown=True)
+            each.values, each.options, each.result, each.history = shown
         return steps

@@ -1,20 +1,32 @@
-"""Makes a condition come out one way, by changing one input at a time."""
+"""Makes a condition come out one way, by changing one input, or a set of like ones."""
 
 import math
 import operator
+import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
+from twfgen.runtime.testing.conventions import START
 from twfgen.scenarios.interpreter import operators as ops
-from twfgen.scenarios.interpreter.values import Term, Unknown, Value, current, inputs_of
+from twfgen.scenarios.interpreter.likeness import made_alike
+from twfgen.scenarios.interpreter.values import (
+    Term,
+    Unknown,
+    Value,
+    current,
+    inputs_of,
+    sample_uuid,
+)
 
 _MOST_ITEMS = 200
 """The longest list or text that a scenario supplies."""
 _MOST_LEAVES_TRIED = 6
 _INCLUSIVE = (ops.ORDERINGS["<="], ops.ORDERINGS[">="])
 _COMPARISONS = {*ops.ORDERINGS.values(), ops.BINARY["=="]}
+_EQUALITIES = (ops.BINARY["=="], ops.within)
+_NUMBERING = re.compile(r"\d+")
 
 
 def _holds(condition: Value, truth: bool) -> bool:
@@ -83,7 +95,11 @@ def force(condition: Value, truth: bool) -> bool:
                 return any(force(operand, truth) for operand in operands)
             if all(force(o, truth) for o in operands) and _holds(condition, truth):
                 return True
-    return _search(condition, truth, _free(condition))
+    return (
+        _search(condition, truth, _free(condition))
+        or (truth and _by_likeness(condition))
+        or _search_together(condition, truth)
+    )
 
 
 def move_to_boundary(condition: Term, truth: bool, *, insist: bool) -> None:
@@ -133,6 +149,40 @@ def _search(condition: Value, truth: bool, free: list[Unknown]) -> bool:
     return bool(fallback)
 
 
+def _by_likeness(condition: Value) -> bool:
+    """Two records are equal only if all their fields are."""
+    if type(condition) is not Term or condition.function not in _EQUALITIES:
+        return False
+    one, other = condition.operands
+    if condition.function is ops.within:
+        if type(other) is Unknown and other.kind == "list":
+            other = [item for _, item in other.entries()]
+        other = other[-1] if type(other) is list and other else None
+
+    def is_sound(moved: list[Unknown]) -> bool:
+        return _holds(condition, True) and are_kept(moved)
+
+    return made_alike(other, one, is_sound) or made_alike(one, other, is_sound)
+
+
+def _search_together(condition: Value, truth: bool) -> bool:
+    """Gives one value to all the items of a list, as `all` or `not any` needs."""
+    siblings: dict[str, list[Unknown]] = {}
+    for leaf in inputs_of(condition):
+        if not (leaf.fixed or leaf.is_structure):
+            siblings.setdefault(_NUMBERING.sub("", leaf.key), []).append(leaf)
+    for leaves in (each for each in siblings.values() if each[1:]):
+        before = [leaf.value for leaf in leaves]
+        for candidate in list(_candidates(leaves[0], condition)):
+            for leaf in leaves:
+                leaf.value = candidate
+            if _holds(condition, truth) and are_kept(leaves):
+                return True
+        for leaf, value in zip(leaves, before, strict=True):
+            leaf.value = value
+    return False
+
+
 def _is_negative(value: Any) -> bool:
     return bool(type(value) in (*ops.NUMBERS, timedelta) and value < value * 0)
 
@@ -142,6 +192,11 @@ def _candidates(leaf: Unknown, condition: Value) -> Iterator[Any]:
     start = leaf.value
     if type(start) is bool:
         yield not start
+    elif leaf.choices:
+        yield from leaf.choices
+    elif leaf.type.kind == "uuid":
+        texts = (*_constants(condition, leaf), sample_uuid(1), sample_uuid(2))
+        yield from (each for each in texts if _is_a_uuid(each))
     elif isinstance(start, str):
         yield from _texts(leaf, condition)
     elif isinstance(start, bytes):
@@ -152,6 +207,11 @@ def _candidates(leaf: Unknown, condition: Value) -> Iterator[Any]:
             if number not in tried and (not leaf.is_size or 0 <= number <= _MOST_ITEMS):
                 tried.add(number)
                 yield number
+
+
+def _is_a_uuid(value: Any) -> bool:
+    is_known = isinstance(value, str) and ops.UNPREDICTABLE not in value
+    return is_known and bool(ops.works(ops.READERS["uuid"])(value))
 
 
 def _constants(value: Value, leaf: Unknown) -> Iterator[Any]:
@@ -185,11 +245,20 @@ def _texts(leaf: Unknown, condition: Value) -> Iterator[Any]:
     for size in mentioned:
         if type(size) is int and 0 <= size <= _MOST_ITEMS:
             yield from ("x" * size, "x" * (size + 1), "x" * (size - 1))
+    # These suit a text that is split, or is read as a value of another type.
+    yield from (text.join("abcde"[:count]) for text in texts for count in (2, 3, 5))
+    for value in mentioned:
+        if type(value) in ops.NUMBERS:
+            yield from (str(value + step) for step in (0, 1, -1))
+        elif isinstance(value, date):
+            yield from (ops.text(value + timedelta(step)) for step in (0, 1, -1))
+    yield from ("7", sample_uuid(1), ops.text(START.date()), ops.text(START))
 
 
 def _numbers(leaf: Unknown, start: Any, condition: Value) -> Iterator[Any]:
-    is_time = isinstance(start, (timedelta, datetime))
-    unit: Any = timedelta(seconds=1) if is_time else type(start)(1)
+    is_time = isinstance(start, (timedelta, date))
+    tick = timedelta(days=1) if type(start) is date else timedelta(seconds=1)
+    unit: Any = tick if is_time else type(start)(1)
     yield from _near_boundary(leaf, start, unit, condition)
     for other, _ in leaf.constraints[-4:]:
         yield from _near_boundary(leaf, start, unit, other)
@@ -197,7 +266,7 @@ def _numbers(leaf: Unknown, start: Any, condition: Value) -> Iterator[Any]:
         if ops.distance(constant, start) is not None:
             near = constant if is_time else _like(start, constant)
             yield from (near, near + unit, near - unit)
-    if not isinstance(start, datetime):
+    if not isinstance(start, date):
         yield from (unit * number for number in range(13))
     yield from (start + unit * step for step in (1, -1, 100, -100, 10**4, -(10**4)))
 

@@ -11,7 +11,14 @@ from twfgen.scenarios.interpreter.expressions import CallFrame, compared
 from twfgen.scenarios.interpreter.loops import LoopItems
 from twfgen.scenarios.interpreter.run import RequestedEnd, Run
 from twfgen.scenarios.interpreter.script import ScriptStep
-from twfgen.scenarios.interpreter.tasks import Failure, Running, Source, Suspension
+from twfgen.scenarios.interpreter.solving import force, require
+from twfgen.scenarios.interpreter.tasks import (
+    Failure,
+    Running,
+    Source,
+    Suspension,
+    Turns,
+)
 from twfgen.scenarios.interpreter.values import (
     Abandoned,
     BadValue,
@@ -58,6 +65,10 @@ def _execute(run: Run, statement: ir.Statement, frame: CallFrame) -> Executing:
         case ir.Extend():
             items = structures.as_list(frame.value(statement.place))
             frame.change(statement.place, items + frame.items(statement.items))
+        case ir.Discard(
+            value=ir.CallBuiltIn(function=function, arguments=[promise])
+        ) if (function.name == "cancel"):
+            waits.cancel(run, promise, frame)
         case ir.Discard():
             frame.value(statement.value)
         case ir.Remark():
@@ -66,8 +77,17 @@ def _execute(run: Run, statement: ir.Statement, frame: CallFrame) -> Executing:
             yield from waits.launch(run, statement, frame)
         case ir.SendSignal():
             yield from waits.send(run, statement, frame)
+        case ir.Upsert():
+            entries = {
+                frame.value(e.key): frame.value(e.value) for e in statement.entries
+            }
+            run.script.add(ScriptStep("upsert", statement.kind, [entries]))
+        case ir.Configure():
+            yield from waits.configure(run, statement, frame)
         case ir.Commit():
-            run.compensations.clear()
+            run.compensations = waits.always_run(run)
+        case ir.RunFinally():
+            yield from waits.run_finally(run)
         case ir.Hold():
             yield from waits.hold(run, statement, frame)
         case ir.EndSetUp():
@@ -86,6 +106,8 @@ def _execute(run: Run, statement: ir.Statement, frame: CallFrame) -> Executing:
             return None
         case ir.Race():
             return (yield from _race(run, statement, frame))
+        case ir.Parallel(limit=limit) if limit:
+            yield from _limited(run, statement, frame.value(limit), frame)
         case ir.Parallel() if _is_sequential(statement):
             lines = [line for each in statement.branches for line in each.scope.body]
             return (yield from block(run, lines, frame))
@@ -97,6 +119,11 @@ def _execute(run: Run, statement: ir.Statement, frame: CallFrame) -> Executing:
         case ir.PutOff():
             goes_on = run.driver.branch(statement, not waits.puts_off(run, statement))
             return None if goes_on else ir.Jump(statement.origin, "continue")
+        case ir.Raise():
+            run.driver.leave(statement)
+            failure = _failure(statement.failure, frame)
+            failure.is_raised = True
+            raise failure
         case ir.Jump() | ir.Leave() | ir.End():
             run.driver.leave(statement)
             return (yield from _exit(run, statement, frame))
@@ -123,17 +150,22 @@ def _exit(
             return None
         case ir.End(outcome=ir.Complete(result=result)):
             frame.result = ScriptStep("completed", values=[frame.value(result)])
-        case ir.End(outcome=ir.ContinueAsNew(arguments=arguments)):
-            frame.result = ScriptStep("continued", values=frame.values(arguments))
-        case ir.End(outcome=ir.Fail(values=values, kind=kind)):
-            raise _failure(next(iter(frame.values(values)), None), kind)
+        case ir.End(outcome=ir.ContinueAsNew() as outcome):
+            frame.result = ScriptStep(
+                "continued", values=frame.values(outcome.arguments)
+            )
+        case ir.End(outcome=ir.Fail() as outcome):
+            raise _failure(outcome, frame)
     return statement
 
 
-def _failure(value: Value, kind: str) -> Failure:
+def _failure(fail: ir.Fail, frame: CallFrame) -> Failure:
+    value, kind = next(iter(frame.values(fail.values)), None), fail.kind
     if problem := _first_problem(value):
         return Failure(
-            type=problem.fields["type"], message=problem.fields.get("message")
+            type=problem.fields["type"],
+            message=problem.fields.get("message"),
+            detail=problem.base and problem.base.parts.get("details"),
         )
     is_opaque = type(value) is Unknown and value.boxed
     if kind_of(value) in ("string", "any") and not is_opaque:
@@ -217,6 +249,31 @@ def _is_sequential(statement: ir.Parallel) -> bool:
     return working < 2 and not any(scope.variables for scope in scopes)
 
 
+def _limited(run: Run, block: ir.Parallel, limit: Value, frame: CallFrame) -> Running:
+    # With two items to a list, only a limit of 1 holds anything back.
+    force(binary(limit, "==", 1), True)
+    if not require(binary(limit, ">=", 1)):
+        raise BadValue
+    slots, branches = Turns("slot", pinned(limit)), []
+    for branch in block.branches:
+        own, running = _branch(run, branch, frame)
+        if any(isinstance(each, ir.FanOut) for each in branch.scope.body):
+            run.slots[own] = slots
+        else:
+            running = _in_a_slot(slots, running)
+        branches.append((own, running))
+    yield from concurrency.join(run, branches)
+
+
+def _in_a_slot(slots: Turns | None, running: Running) -> Running:
+    """One that fails keeps its slot, so that no more start."""
+    if slots:
+        yield from slots.take()
+    yield from running
+    if slots:
+        slots.give_back()
+
+
 def _race(run: Run, race: ir.Race, frame: CallFrame) -> Executing:
     sources = []
     for case in race.contenders:
@@ -240,11 +297,13 @@ def _fan_out(run: Run, loop: ir.FanOut, frame: CallFrame) -> Executing:
     items = LoopItems(loop, frame, run.driver)
     if (size := pinned(items.size)) > concurrency.MOST_TASKS:
         raise Abandoned(f"it comes only after a fan-out of {size:,} passes")
+    slots = run.slots.pop(frame, None)
     passes = [frame.branch(loop.scope.variables) for _ in range(size)]
     for _ in passes:
         run.driver.leave(Condition(loop), TRUE)
     yield from concurrency.join(
-        run, [(own, one_pass(n, own)) for n, own in enumerate(passes)]
+        run,
+        [(own, _in_a_slot(slots, one_pass(n, own))) for n, own in enumerate(passes)],
     )
     run.driver.leave(Condition(loop), FALSE)
     results = [own.result for own in passes]

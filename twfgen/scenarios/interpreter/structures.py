@@ -30,7 +30,7 @@ def _become(value: Value, type_: Type) -> None:
         value.become(type_)
 
 
-def _used_as_a_map(value: Value) -> Value:
+def used_as_a_map(value: Value) -> Value:
     """An untyped input that has only had parts read can still turn out to be a map."""
     if type(value) is Unknown and value.type is _A_RECORD:
         value.type, value.kind = map_of(ANY), "map"
@@ -111,7 +111,7 @@ def equal(left: Value, right: Value) -> Value:
 
 
 def contains(holder: Value, sought: Value) -> Value:
-    _used_as_a_map(need(holder))
+    used_as_a_map(need(holder))
     if kind_of(holder) == "map" and type(holder) is Unknown:
         return is_present(item(holder, sought))
     if kind_of(holder) == "map":
@@ -133,7 +133,7 @@ def length(value: Value) -> Value:
 
 
 def iterable(value: Value) -> Value:
-    _become(_used_as_a_map(need(value)), list_of(ANY))
+    _become(used_as_a_map(need(value)), list_of(ANY))
     if kind_of(value) not in ("list", "tuple", "map"):
         raise BadValue
     return value
@@ -188,6 +188,8 @@ def item(holder: Value, index: Value) -> Value:
     position = _position(holder, index)
     if type(holder) is Unknown and holder.is_structure:
         return holder.part(position)
+    if type(holder) is Term:
+        return computed(operator.getitem, holder, position)
     return holder[position] if type(holder) is list else pinned(holder)[position]
 
 

@@ -12,14 +12,22 @@ from typing import Literal
 from twfgen import ir
 from twfgen.scenarios.interpreter.expressions import CallFrame
 from twfgen.scenarios.interpreter.script import ScriptStep
-from twfgen.scenarios.interpreter.values import Value
+from twfgen.scenarios.interpreter.values import Unknown, Value
 
-Kind = Literal["call", "timer", "instant", "arrival", "condition", "tasks", "other"]
-CALLS: tuple[Kind, ...] = ("call", "instant")
+Kind = Literal[
+    "call", "timer", "instant", "arrival", "condition", "tasks", "turn", "slot", "other"
+]
+"""A `turn` is a serial handler's, and a `slot` is that of a branch under a `limit`."""
+CALLS: tuple[Kind, ...] = ("call", "instant", "turn")
 
 
 class Failure(Exception):
     """What fails a run, a call or a handler: a `type`, a `message` or a `detail`."""
+
+    is_raised = False
+    """Whether a handler's `raise` made it."""
+    problem: Unknown | None = None
+    """What has the `details` of a call's failure, once the design reads them."""
 
     def __init__(self, **parts: Value) -> None:
         self.parts = {name: part for name, part in parts.items() if part is not None}
@@ -47,7 +55,7 @@ class Source:
     label: str = "result"
     """What a call's result is named after."""
     queue: Arrivals | None = None
-    variable: ir.Var | None = None
+    until: ir.Until | None = None
     tasks: tuple[Task, ...] = ()
     is_inline: bool = False
     """A race started it, so no promise keeps it."""
@@ -140,9 +148,13 @@ class Scheduler:
         task.done, task.wait = True, None
         self.waiting.pop(task, None)
 
-    def instant(self) -> Source:
-        self._instants.append(Source("instant"))
-        return self._instants[-1]
+    def instant(
+        self, source: Source | None = None, *, is_local: bool = False
+    ) -> Source:
+        """A local one needs no server, and so comes before the others."""
+        source = source or Source("instant")
+        self._instants.insert(0 if is_local else len(self._instants), source)
+        return source
 
     def settle(self, is_over: Callable[[], object]) -> None:
         while True:
@@ -171,6 +183,30 @@ class Scheduler:
             task.done = True
         except Failure as failure:
             task.done, task.failure = True, failure
+
+
+class Turns:
+    """Lets so many tasks work at once, and the others in the order that they came."""
+
+    def __init__(self, kind: Kind, size: int) -> None:
+        self._kind, self.free = kind, size
+        self.waiting: deque[Source] = deque()
+
+    def take(self) -> Generator[Suspension, None, bool]:
+        """Gives whether the task had to wait."""
+        if self.free:
+            self.free -= 1
+            return False
+        self.waiting.append(own := Source(self._kind))
+        while not own.done:
+            yield Suspension(None, own)
+        return True
+
+    def give_back(self) -> None:
+        if self.waiting:
+            self.waiting.popleft().done = True
+        else:
+            self.free += 1
 
 
 class Arrivals:

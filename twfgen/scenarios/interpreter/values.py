@@ -10,18 +10,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
 from twfgen import ir
-from twfgen.language.types import ANY, BOOL, INT, STRING, Type
+from twfgen.language.types import ANY, BOOL, INT, PROBLEM, STRING, Type, as_text
 from twfgen.runtime.testing.conventions import OPAQUE, START
+from twfgen.scenarios.interpreter.constants import defaults_of
 from twfgen.scenarios.interpreter.operators import BINARY, ERRORS, NUMBERS, Operator
 
 Value = Any
 
 OUT_OF_RANGE = "a value grows out of range"
+ANY_LENGTH = "#length"
+"""The key of a preset for the number of items that each list and map starts with."""
 _DISTINCT_SAMPLES = 3
 """Later results of one call repeat, so that a long loop can be written as a loop."""
 _LARGEST_TERM, _LONGEST_TEXT = 40, 5000
@@ -60,7 +63,10 @@ def _size_of(value: Value) -> int:
 
 
 class Unknown:
-    """An input. The parts of a structure come into being as the design looks at them."""
+    """An input. The parts of a structure come into being as the design looks at them.
+
+    An enum or a UUID is of the kind `string`, with fewer values to choose from.
+    """
 
     value: Any = None
     presence: Unknown | None = None
@@ -76,13 +82,19 @@ class Unknown:
 
     def _take(self, type_: Type) -> None:
         shape = self.source.system.shape(type_)
-        self.type, self.kind = shape, shape.kind
+        named = self.source.system.types.get(shape.name)
+        self.type, self.kind = shape, as_text(shape).kind
+        self.choices = named.values if named else ()
+        self.is_declared = bool(named and named.is_declared and self.kind == "record")
+        self.opaque = self.label.replace(".", "-")
+        """What tells it from other records, if none of its fields is ever read."""
         self.boxed = shape.kind == "any" and type_.kind == "alias"
         self.is_structure = shape.kind in _STRUCTURES
         if self.is_structure:
             self.source.structures.append(self)
         else:
-            self.value = self.source.sample(self.label, self.kind)
+            sample = self.source.sample
+            self.value = (self.choices or [sample(self.label, shape.kind)])[0]
             if self.key in self.source.presets:
                 self.value, self.fixed = self.source.presets[self.key], True
 
@@ -102,8 +114,11 @@ class Unknown:
                 type_ = self.type.items[int(name) if self.kind == "tuple" else 0]
             step = name + 1 if isinstance(name, int) else name
             label, key = f"{self.label}.{step}", f"{self.key}.{step}"
-            self.parts[name] = Unknown(self.source, label, key, type_)
-            self.parts[name].nullable |= self.kind in ("record", "map")
+            part = self.parts[name] = Unknown(self.source, label, key, type_)
+            if self.is_declared and name in self.source.fields(self.type):
+                part.nullable = bool(part.type.null)
+            else:
+                part.nullable |= self.kind in ("record", "map")
         return self.parts[name]
 
     def _facet(self, name: str, type_: Type, value: Value) -> Unknown:
@@ -126,7 +141,8 @@ class Unknown:
         """Of a list, or of a map that no key has been looked up in."""
         if self.length is None:
             depth = self.label.count(".")
-            self.length = self._facet("length", INT, 2 if depth < 4 else 0)
+            usual = self.source.presets.get(ANY_LENGTH, 2)
+            self.length = self._facet("length", INT, usual if depth < 4 else 0)
             self.length.is_size = True
         return self.length
 
@@ -138,6 +154,11 @@ class Unknown:
         if self.kind == "map" and (self.length or not self.parts):
             keys = (f"key-{n + 1}" for n in range(self.size().value))
             return ((key, self.part(key)) for key in keys)
+        if self.is_declared:
+            defaults = defaults_of(self.source.system.types, self.type.name)
+            for name in self.source.fields(self.type):
+                if name not in defaults:
+                    self.part(name)
         return iter(list(self.parts.items()))
 
 
@@ -164,7 +185,7 @@ class Samples:
             return label.replace(".", "-")
         if kind in ("bool", "flag"):
             return True
-        if kind in ("null", "promise") or not label:
+        if kind in ("null", "promise", "enum") or not label:
             return None
         if kind == "bytes":
             return label.encode()
@@ -175,7 +196,14 @@ class Samples:
             return Decimal(f"{number}.25")
         if kind == "duration":
             return timedelta(minutes=number)
-        return START + timedelta(days=number) if kind == "time" else number
+        if kind == "uuid":
+            return sample_uuid(number)
+        moment = START + timedelta(days=number)
+        return {"time": moment, "date": moment.date()}.get(kind, number)
+
+
+def sample_uuid(number: int) -> str:
+    return f"00000000-0000-4000-8000-{number:012}"
 
 
 class Labelled(dict[str, Any]):
@@ -209,15 +237,21 @@ def current(value: Value, *, shown: bool = False) -> Any:
 def _structure(value: Unknown, shown: bool) -> Any:
     if value.kind in ("list", "tuple"):
         return [current(item, shown=shown) for _, item in value.entries()]
+    parts = {name: current(item, shown=shown) for name, item in value.entries()}
+    fields, defaults = value.source.fields(value.type), {}
+    if value.is_declared:
+        defaults = defaults_of(value.source.system.types, value.type.name)
+        parts = dict.fromkeys(fields) | defaults | parts
+    # A null that was left out would be read as the default.
     whole = Labelled(
         (name, plain)
-        for name, item in value.entries()
-        if (plain := current(item, shown=shown)) is not None
+        for name, plain in parts.items()
+        if plain is not None or defaults.get(name) is not None
     )
     whole.label = value.label
-    is_unread = value.kind == "record" and not value.parts
-    if is_unread and OPAQUE not in map(str.lower, value.source.fields(value.type)):
-        whole[OPAQUE] = value.label.replace(".", "-")
+    is_unread = value.kind == "record" and not (parts or value.type == PROBLEM)
+    if is_unread and not value.is_declared and OPAQUE not in map(str.lower, fields):
+        whole[OPAQUE] = value.opaque
     return whole
 
 
@@ -279,6 +313,11 @@ def binary(left: Value, sign: str, right: Value) -> Value:
     return computed(BINARY[sign], left, right)
 
 
+def has_parts(value: Value) -> bool:
+    is_input = type(value) is Unknown
+    return value.is_structure if is_input else type(value) in (Record, list, dict)
+
+
 def kind_of(value: Value) -> str:
     if type(value) is Unknown:
         return value.kind
@@ -296,6 +335,7 @@ _KINDS = {
     Decimal: "decimal",
     timedelta: "duration",
     datetime: "time",
+    date: "date",
     bytes: "bytes",
     list: "list",
     dict: "map",

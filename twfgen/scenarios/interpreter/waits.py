@@ -1,15 +1,24 @@
 """Executes the statements that wait for one thing."""
 
+import operator
+from collections.abc import Callable, Generator
 from typing import assert_never
 
 from twfgen import ir
 from twfgen.language.types import PROBLEM
+from twfgen.scenarios.interpreter.driver import CaughtKind
 from twfgen.scenarios.interpreter.expressions import CallFrame
 from twfgen.scenarios.interpreter.requests import prepared
-from twfgen.scenarios.interpreter.run import Run
+from twfgen.scenarios.interpreter.run import Run, UndoStack
 from twfgen.scenarios.interpreter.script import PARENT, ScriptStep
-from twfgen.scenarios.interpreter.tasks import CALLS, Running, Source, Suspension
-from twfgen.scenarios.interpreter.values import Abandoned, Record
+from twfgen.scenarios.interpreter.tasks import (
+    CALLS,
+    Failure,
+    Running,
+    Source,
+    Suspension,
+)
+from twfgen.scenarios.interpreter.values import Abandoned, Record, Value, binary
 
 
 def wait_for(source: Source, statement: ir.Wait | None = None) -> Running:
@@ -44,15 +53,42 @@ def start(
         case ir.Message():
             source = run.queues[target.handler].waiter(run.scheduler.current, is_case)
         case ir.Promised():
-            source = _promise(target, frame)
+            source = _promise(target.promise, frame)
             if source.queue:
                 source = source.queue.waiter(run.scheduler.current, True, source)
         case ir.Until():
-            source = Source("condition", lambda: frame.holds(target.test))
-            source.variable = ir.root_of(target.test)
+            source = Source("condition", _condition(run, target, frame), until=target)
         case _:
             assert_never(target)
     return source
+
+
+def is_computed(until: ir.Until) -> bool:
+    """Whether its condition follows an expression."""
+    return isinstance(ir.unwrapped(until.test), ir.Named)
+
+
+def _condition(run: Run, until: ir.Until, frame: CallFrame) -> Callable[[], bool]:
+    """A computed one is put to the driver whenever what it reads has changed."""
+    if not isinstance(test := ir.unwrapped(until.test), ir.Named):
+        return lambda: frame.holds(until.test)
+    reads, compare = list(ir.find(ir.Load, test)), ir.unwrapped(test.value)
+    asks_the_run = any(
+        e.function.effect != "none" for e in ir.find(ir.CallBuiltIn, test)
+    )
+    operands = (compare.left, compare.right) if isinstance(compare, ir.Compare) else ()
+    seen: list[Value] = []
+    outcome = False
+
+    def holds() -> bool:
+        nonlocal seen, outcome
+        now = [asks_the_run and run.script.action, *frame.values(reads)]
+        if not seen or any(map(operator.is_not, now, seen)):
+            sides = frame.values(operands)
+            seen, outcome = now, run.driver.branch(until, frame.truth(test), sides)
+        return outcome
+
+    return holds
 
 
 def _result_label(bindings: ir.Bindings) -> str:
@@ -63,10 +99,10 @@ def _result_label(bindings: ir.Bindings) -> str:
     return "result"
 
 
-def _promise(promised: ir.Promised, frame: CallFrame) -> Source:
-    source = frame.value(promised.promise)
+def _promise(promise: ir.Expression, frame: CallFrame) -> Source:
+    source = frame.value(promise)
     if not isinstance(source, Source):
-        var = ir.root_of(promised.promise)
+        var = ir.root_of(promise)
         raise Abandoned(f"`{var and var.name}` is not always a promise there")
     return source
 
@@ -87,10 +123,33 @@ def wait(run: Run, statement: ir.Wait, frame: CallFrame) -> Running:
         frame.bind(
             statement.bindings + (catch.on_success if catch else ()), source.value
         )
-    elif catch:
-        frame.bind(catch.on_failure, Record(PROBLEM.name, source.failure.parts))
+    elif catch and _takes(run, catch, failure := source.failure):
+        frame.bind(
+            catch.on_failure, Record(PROBLEM.name, failure.parts, failure.problem)
+        )
     else:
         raise source.failure
+
+
+def _takes(run: Run, catch: ir.Catch, failure: Failure) -> bool:
+    return not catch.kinds or any(
+        run.driver.branch(CaughtKind(catch, e), binary(failure.parts["type"], "==", e))
+        for e in catch.kinds
+    )
+
+
+def cancel(run: Run, promise: ir.Expression, frame: CallFrame) -> None:
+    """Whatever is cancelled agrees to that at once."""
+    if run.requests.cancel(source := _promise(promise, frame)):
+        run.scheduler.instant(source, is_local=not source.call)
+
+
+def configure(run: Run, statement: ir.Configure, frame: CallFrame) -> Running:
+    samples, given = run.script.samples, run.script.start.options
+    types = {each.name: each.type for each in samples.system.configs}
+    given["config"] = {name: samples.new(name, types[name]) for name in statement.names}
+    yield from wait_for(run.scheduler.instant(is_local=True))
+    frame.bind(statement.bindings, list(given["config"].values()))
 
 
 def launch(run: Run, statement: ir.Launch, frame: CallFrame) -> Running:
@@ -109,7 +168,7 @@ def send(run: Run, statement: ir.SendSignal, frame: CallFrame) -> Running:
         step = run.script.add(ScriptStep("send", statement.signal.name))
         match to := statement.to:
             case ir.Promised():
-                if (child := _promise(to, frame)).done:
+                if (child := _promise(to.promise, frame)).done:
                     line = statement.origin.at.line
                     raise Abandoned(f"line {line} signals a child that has finished")
                 step.subject = child.step
@@ -149,7 +208,7 @@ def finish_handlers(run: Run, is_continuing: bool) -> Running:
             for task in run.handlers
         )
 
-    for call in undone_calls(run) if is_continuing else ():
+    for call in _undone_calls(run.compensations) if is_continuing else ():
         if call.serial in run.requests.pending:
             yield from wait_for(call)
     while run.handlers:
@@ -159,14 +218,52 @@ def finish_handlers(run: Run, is_continuing: bool) -> Running:
             return
 
 
-def undone_calls(run: Run) -> list[Source]:
-    """Those that have a compensation, and that end with the run."""
-    return [e for _, e in run.compensations if e.call and not e.call.is_detached]
-
-
 def puts_off(run: Run, statement: ir.PutOff) -> bool:
     queues = [run.queues[handler] for handler in statement.queues]
     taken = sum(queue.taken for queue in queues)
     last_pass_took_one = taken != run.taken_when_put_off
     run.taken_when_put_off = taken
     return last_pass_took_one and any(queue.untaken for queue in queues)
+
+
+# Compensations
+
+
+def _undone_calls(compensations: UndoStack) -> list[Source]:
+    """Those that end with the run."""
+    return [e for _, e in compensations if e.call and not e.call.is_detached]
+
+
+def always_run(run: Run) -> UndoStack:
+    """Those that `finally` registered."""
+    return [each for each in run.compensations if each[0].invocation.is_finally]
+
+
+def compensate(
+    run: Run, compensations: UndoStack
+) -> Generator[Suspension, None, list[str]]:
+    """Gives the names of those that failed."""
+    run.is_undoing = True
+    postponed, failed = [], []
+    for undone in _undone_calls(compensations):
+        run.requests.withdraw(undone)
+    for compensation, _ in compensations[::-1]:
+        source = run.requests.start_call(compensation)
+        run.driver.arrive(compensation.invocation)
+        yield from wait_for(source)
+        if source.is_retryable and compensation.invocation.persists:
+            postponed.append(compensation)
+        elif source.failure:
+            failed.append(compensation.invocation.callee.name)
+    for source in [run.requests.start_call(each) for each in postponed]:
+        yield from wait_for(source)
+    return list(dict.fromkeys(failed))
+
+
+def run_finally(run: Run) -> Running:
+    last = always_run(run)
+    run.compensations = [each for each in run.compensations if each not in last]
+    not_undone = yield from compensate(run, last)
+    run.is_undoing = False
+    if not_undone:
+        raise Failure(not_undone=not_undone)

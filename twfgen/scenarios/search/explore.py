@@ -19,7 +19,7 @@ from twfgen.scenarios.interpreter.operators import ERRORS
 from twfgen.scenarios.interpreter.requests import Hosting
 from twfgen.scenarios.interpreter.run import Run
 from twfgen.scenarios.interpreter.script import Script, ScriptStep
-from twfgen.scenarios.interpreter.values import Abandoned, BadValue, Samples
+from twfgen.scenarios.interpreter.values import ANY_LENGTH, Abandoned, BadValue, Samples
 from twfgen.scenarios.search.flow import AT_BOUNDARY, FlowGraph, Goal
 from twfgen.scenarios.search.guide import Guide
 from twfgen.scenarios.search.knowledge import Knowledge, RunPlan
@@ -32,6 +32,7 @@ _ROUNDS = 3
 _MOST_WRITERS = 5
 _MOST_REPEATS = 50
 _LONG_WAY = 8
+_OTHER_LENGTHS = (0, 1, 4)
 
 
 class Scenario(NamedTuple):
@@ -52,7 +53,7 @@ class Exploration(NamedTuple):
 def explore(
     system: ir.System, workflow: ir.WorkflowDef, hosting: Hosting
 ) -> Exploration:
-    return _Explorer(system, FlowGraph(workflow), hosting).explore()
+    return _Explorer(system, FlowGraph(system, workflow), hosting).explore()
 
 
 class _Explorer:
@@ -70,6 +71,9 @@ class _Explorer:
     def explore(self) -> Exploration:
         known = self.known
         self._try(RunPlan(is_quiet=True))
+        if not self.runs and known.makes_lists:
+            # It may take an item that a list of two does not have.
+            self._try(RunPlan(presets={ANY_LENGTH: max(_OTHER_LENGTHS)}, is_quiet=True))
         while known.frontier and self.effort_left > 0 and self._try(RunPlan()):
             pass
         tried: dict[Goal, list[Goal]] = {}
@@ -127,6 +131,8 @@ class _Explorer:
             if 1 <= known.gaps.get(goal, 0) <= _MOST_REPEATS:
                 yield RunPlan([*route * math.ceil(known.gaps[goal] + 1), goal])
             yield from self._with_the_start(aims)
+        for length in _OTHER_LENGTHS if known.makes_lists else ():
+            yield RunPlan([goal], presets={ANY_LENGTH: length})
 
     def _with_the_start(self, aims: list[Goal]) -> Iterator[RunPlan]:
         handler = aims[0][0].routine
@@ -151,6 +157,7 @@ class _Explorer:
 
         known = self.known
         found = {w: None for v in known.read_by(goal) for w in known.writers.get(v, ())}
+        found |= dict.fromkeys(known.choices_in(goal))
         usable = (each for each in found if each in known.reached and each != goal)
         return sorted(usable, key=remoteness)[:_MOST_WRITERS]
 

@@ -1,18 +1,25 @@
 """A workflow as a graph of points, each with the ways on from it.
 
 A Goal is one way on from one point. Conditions are split at `and` and `or`, so that
-each comparison has to come out both ways.
+each comparison has to come out both ways. An expression that chooses a side is a test
+too, just before its statement, and both its ways lead on to that.
 """
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from twfgen import ir
-from twfgen.scenarios.interpreter.driver import FAIL, Condition, ForLoop, Location
+from twfgen.scenarios.interpreter.driver import (
+    FAIL,
+    CaughtKind,
+    Condition,
+    ForLoop,
+    Location,
+)
 
 Kind = Literal["step", "test", "items", "pass", "race", "call", "close", "handler"]
 Line = ir.Statement | ir.Arm | ir.Contender
@@ -73,6 +80,17 @@ def _waited_for(target: ir.Target | ir.Branch) -> ir.Target | ir.Branch:
     return (target.target or target) if isinstance(target, ir.Promised) else target
 
 
+def _choices(node: ir.Node) -> Iterator[ir.Expression]:
+    """Those in a line's own expressions, in the order that they are made."""
+    for child in ir.children(node):
+        if not isinstance(child, ir.Statement | ir.Scope | ir.Until):
+            if isinstance(child, ir.Conditional | ir.IfPresent):
+                yield child
+            yield from _choices(child)
+    if isinstance(node, ir.Clause):
+        yield from node.tests
+
+
 def distances(targets: Iterable[Point]) -> dict[Point, int]:
     found = dict.fromkeys(targets, 0)
     waiting = deque(found)
@@ -86,14 +104,18 @@ def distances(targets: Iterable[Point]) -> dict[Point, int]:
 
 
 class FlowGraph:
-    def __init__(self, workflow: ir.WorkflowDef) -> None:
-        self.workflow = workflow
+    def __init__(self, system: ir.System, workflow: ir.WorkflowDef) -> None:
+        self._system, self.workflow = system, workflow
         self.at: dict[Location, Point] = {}
         """A statement that no line of the design says has no point."""
         self.subjects: dict[Line | None, ir.Expression] = {}
         """For each case of a `switch`, what it switches on."""
+        self.exhaustive: set[Line] = set()
+        """The last case of each `switch` that has one for every value of an enum."""
         self.unreachable: list[ir.Origin] = []
         """The first line of each stretch that no path leads to."""
+        self.choices: set[Point] = set()
+        """The tests that are inside expressions."""
         self.signals_parent = False
         self.loop_depth = 0
         self.parks = False
@@ -112,7 +134,10 @@ class FlowGraph:
         for handler in workflow.handlers:
             self._routine = handler.signature
             first = self._block(handler.scope.body, None, _Surroundings())
-            self._point("handler", None, handler.signature, first)
+            if handler.validator:
+                first = self._block(handler.validator.body, first, _Surroundings())
+            ways = [first, first] if handler.is_serial else [first]
+            self._point("handler", None, handler.signature, *ways).unprompted = 1
         self.points = sorted(self.at.values(), key=lambda p: (p.line_number, -p.depth))
         self.goals = [(p, way) for p in self.points for way in range(len(p.ways))]
         self.to_the_end = distances(
@@ -131,6 +156,10 @@ class FlowGraph:
         for statement in reversed(block):
             if statement not in dead:
                 after = self._statement(statement, after, around)
+                for choice in reversed(dict.fromkeys(_choices(statement))):
+                    if statement.origin.text:
+                        after = self._point("test", statement, choice, after, after)
+                        self.choices.add(after)
         return after
 
     def _statement(
@@ -158,6 +187,12 @@ class FlowGraph:
                 return point
             case ir.End():
                 return None
+            case ir.Raise():
+                point = self._point("close", line, line, None)
+                point.must_fail = True
+                return point
+            case ir.Configure() | ir.RunFinally():
+                return after
             case ir.Jump():
                 after = around.on_break if line.kind == "break" else around.on_continue
             case ir.Leave():
@@ -171,11 +206,19 @@ class FlowGraph:
 
     def _target(self, line: ir.Wait | ir.Launch | ir.Contender, after: Next) -> Next:
         if isinstance(call := line.target, ir.Invocation):
-            ways = [after, after] if call in self.catches else [after]
+            catch = self.catches.get(call)
+            ways = [after, self._kinds(line, catch, after)] if catch else [after]
             return self._point("call", line, call, *ways)
         is_work = isinstance(_waited_for(call), ir.Invocation | ir.Branch)
         self.parks |= self._routine.kind == "workflow" and not is_work
         return after
+
+    def _kinds(self, line: Line, catch: ir.Catch, after: Next) -> Next:
+        """A failure is of each type that is caught, and of one that is not."""
+        onward = None if catch.kinds else after
+        for kind in reversed(catch.kinds):
+            onward = self._point("test", line, CaughtKind(catch, kind), after, onward)
+        return onward
 
     def _add_failures(self) -> None:
         """One call fails; so does each that has a retry profile or follows a
@@ -195,7 +238,10 @@ class FlowGraph:
             point.ways[FAIL:] = [None]
         for point in [each for each in saga if isinstance(each.line, ir.Wait)][-1:]:
             point.ways.append(None)
-        for compensation, point in undone[1:2] or undone[:1]:
+        tidied = [each for each in undone if each[0].is_finally]
+        for compensation, point in dict(
+            (undone[1:2] or undone[:1]) + tidied[:1]
+        ).items():
             self._point("call", point.line, compensation, None, None).unprompted = 1
 
     def _condition(
@@ -225,6 +271,8 @@ class FlowGraph:
     ) -> Next:
         onward = after
         ends: tuple[bool | None, ...] = (True, False)
+        if isinstance(line, ir.Match) and self._has_every_value(line):
+            self.exhaustive.add(line.arms[-1])
         for arm in reversed(line.arms):
             body = self._block(arm.body, after, around)
             if isinstance(line, ir.Match):
@@ -236,6 +284,14 @@ class FlowGraph:
                     ends = (True, None)
             onward = onward if arm.tests else body
         return onward
+
+    def _has_every_value(self, switch: ir.Match) -> bool:
+        shape = self._system.shape(switch.subject.type)
+        if shape.kind != "enum" or shape.null:
+            return False
+        tests = (test for arm in switch.arms for test in arm.tests)
+        named = {each.value for each in ir.find(ir.Const, *tests)}
+        return named.issuperset(self._system.types[shape.name].values)
 
     def _loop(
         self, loop: ir.While | ForLoop, after: Next, around: _Surroundings

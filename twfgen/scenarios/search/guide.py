@@ -8,6 +8,7 @@ from twfgen import ir
 from twfgen.scenarios.interpreter import solving
 from twfgen.scenarios.interpreter.driver import (
     FALSE,
+    QUEUED,
     TRUE,
     Ending,
     Event,
@@ -17,7 +18,15 @@ from twfgen.scenarios.interpreter.driver import (
 from twfgen.scenarios.interpreter.operators import distance
 from twfgen.scenarios.interpreter.run import Run
 from twfgen.scenarios.interpreter.tasks import Source, Suspension, Task
-from twfgen.scenarios.interpreter.values import Term, Unknown, Value, binary, current
+from twfgen.scenarios.interpreter.values import (
+    Abandoned,
+    Term,
+    Unknown,
+    Value,
+    binary,
+    current,
+)
+from twfgen.scenarios.interpreter.waits import is_computed
 from twfgen.scenarios.search.flow import AT_BOUNDARY, NONE, PUT_OFF, SOME, Goal, Point
 from twfgen.scenarios.search.knowledge import RunPlan
 from twfgen.scenarios.search.steering import Steering
@@ -43,6 +52,9 @@ class Guide:
         """The case of a race that the scenario is working on."""
         self._answered: dict[ir.Signature, list[list[Value]]] = {}
         self._errands: Counter[Goal] = Counter()
+        self._worked_on: tuple[ir.Until, Goal] | None = None
+        """The condition that the last message was sent for, and what it should reach."""
+        self._has_begun = False
 
     # What the run tells
 
@@ -75,7 +87,11 @@ class Guide:
     def branch(
         self, location: Location, truth: Value, sides: Sequence[Value] = ()
     ) -> bool:
-        steering, point = self._steering, self._flow.at[location]
+        if isinstance(location, ir.Until):
+            return self._is_met(location, truth, sides)
+        steering, point = self._steering, self._flow.at.get(location)
+        if point is None:
+            return solving.settled(truth)
         steering.arrive(point)
         if type(truth) in (Term, Unknown):
             insists, wanted = divmod(steering.decide(point), AT_BOUNDARY)
@@ -93,6 +109,20 @@ class Guide:
         ):
             steering.repeat(point)
         return way == TRUE
+
+    def _is_met(self, until: ir.Until, truth: Value, sides: Sequence[Value]) -> bool:
+        """A computed condition is kept false until a message is sent to make it true."""
+        worked_on, errand = self._worked_on or (None, None)
+        if type(truth) in (Term, Unknown):
+            is_wanted = worked_on is until or not self._knowledge.setters(until)
+            way = self._steering.repeatable(TRUE if is_wanted else FALSE)
+            if solving.force(truth, way == TRUE) and solving.is_ordering(truth):
+                solving.move_to_boundary(truth, way == TRUE, insist=False)
+        gap = distance(*map(current, sides)) if sides else None
+        if gap is not None and self._steering.nears(until, abs(gap)) and errand:
+            # What helped is tried again before anything else.
+            self._errands[errand] -= 1
+        return solving.settled(truth)
 
     def _force(self, point: Point, truth: Value, wanted: int, insists: bool) -> int:
         """Gives the way that the inputs allow. `insists` is on a value at the boundary."""
@@ -132,6 +162,10 @@ class Guide:
 
     def next_event(self, run: Run) -> Event | None:
         steering = self._steering
+        if not self._has_begun:
+            self._has_begun = True
+            _start_within_invariants(run)
+        self._worked_on = None
         steering.is_settling &= len(steering.choices) < steering.plan.replayed
         event: Event | None
         if steering.is_replaying:
@@ -196,12 +230,33 @@ class Guide:
             for source in run.requests.pending.values():
                 if source.call and source.call is aim.subject:
                     return self._ending(source)
+        if handler := self._rival(run):
+            return self._send(handler)
         if event := self._advance(task for task in run.handlers if task.is_busy()):
             return event
         if handler := self._wanted_handler(run):
             return self._send(handler)
         with_a_purpose = filter(self._has_a_purpose, run.handlers)
         return self._advance([*with_a_purpose, run.body, *run.handlers])
+
+    def _rival(self, run: Run) -> ir.Signature | None:
+        """A serial handler to send a message to while another has the turn."""
+        steering = self._steering
+        if run.turns.free or run.turns.waiting or steering.plan.is_quiet:
+            return None
+        for handler in (e.signature for e in run.workflow.handlers if e.is_serial):
+            queued = self._flow.at[handler], QUEUED
+            aim = next(iter(steering.aims), None)
+            if aim is None and steering.is_new(queued) and not steering.is_leaving:
+                return handler
+            # A check that is made again can only fail after such a wait.
+            if (
+                aim
+                and aim[0].routine is handler
+                and (aim == queued or steering.missed[aim])
+            ):
+                return handler
+        return None
 
     def _wanted_handler(self, run: Run) -> ir.Signature | None:
         steering, running = self._steering, [e.frame.routine for e in run.handlers]
@@ -266,8 +321,14 @@ class Guide:
             return self._ending(source)
         if source.queue:
             return self._send(source.queue.handler)
-        if source.variable and (setters := self._knowledge.setters(source.variable)):
-            errand = self._steering.errand = min(setters, key=self._doubts_about)
+        if source.until and (setters := self._knowledge.setters(source.until)):
+            doubts = (
+                self._errands.__getitem__
+                if is_computed(source.until)
+                else self._doubts_about
+            )
+            errand = self._steering.errand = min(setters, key=doubts)
+            self._worked_on = source.until, errand
             self._errands[errand] += 1
             return self._send(errand[0].routine)
         # Ending branches out of order shows that results keep their own.
@@ -275,6 +336,17 @@ class Guide:
 
     def _doubts_about(self, setter: Goal) -> int:
         return 0 if setter in self._steering.taken else self._errands[setter]
+
+
+def _start_within_invariants(run: Run) -> None:
+    """At a run's first wait, an invariant says what its arguments may be. Any later
+    breach is the design's own, and its test fails."""
+    for invariant in run.workflow.invariants:
+        truth = run.truth_of(invariant)
+        if not solving.force(truth, True) and solving.wishes(truth, True):
+            text = invariant.origin.text
+            raise Abandoned(f"it comes only with arguments that break `{text}`")
+        solving.settled(truth)
 
 
 def _is_parked(run: Run) -> bool:

@@ -7,10 +7,12 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from twfgen import ir
+from twfgen.language.built_ins import BuiltIn
 from twfgen.scenarios.interpreter.built_ins import VARYING
-from twfgen.scenarios.interpreter.driver import Event
+from twfgen.scenarios.interpreter.driver import FALSE, TRUE, Event
 from twfgen.scenarios.interpreter.expressions import same_object
 from twfgen.scenarios.interpreter.values import Value
+from twfgen.scenarios.interpreter.waits import is_computed
 from twfgen.scenarios.search.flow import FlowGraph, Goal, Point, distances
 
 
@@ -40,7 +42,9 @@ class Knowledge:
         self.flow = flow
         self.reached: dict[Goal, RunPlan] = {}
         self.arrivals: dict[Point, RunPlan] = {}
-        self.frontier = {goal for goal in flow.goals if goal[0].kind == "handler"}
+        self.frontier = {
+            goal for goal in flow.goals if goal[0].kind == "handler" and not goal[1]
+        }
         """Goals at points that have been seen, which no run has yet tried for."""
         self.wishes: dict[Goal, dict[str, Value]] = {}
         self.gaps: dict[Goal, float] = {}
@@ -75,7 +79,7 @@ class Knowledge:
         return _loaded(*self._inputs_of(goal))
 
     def is_constant(self, point: Point) -> bool:
-        return point.kind == "test" and not any(
+        return isinstance(point.subject, ir.Expression) and not any(
             isinstance(node, ir.Load | ir.CallHelper)
             or (isinstance(node, ir.CallBuiltIn) and node.function.name in VARYING)
             for node in ir.walk(*self._inputs_of((point, 0)))
@@ -86,8 +90,9 @@ class Knowledge:
         found: dict[ir.Var | None, list[Goal]] = {}
         opening = set(self.flow.workflow.opening.body)
         for goal in self.flow.goals:
-            for store in () if goal[0].line in opening else self._stores_of(goal):
-                found.setdefault(ir.root_of(same_object(store.place)), []).append(goal)
+            is_fixed = goal[0].line in opening and goal[0] not in self.flow.choices
+            for place in () if is_fixed else self._places_of(goal):
+                found.setdefault(ir.root_of(same_object(place)), []).append(goal)
         for point in self.flow.points:
             if isinstance(loop := point.subject, ir.FanOut):
                 # What a pass is left with ends up in the list that it is collected in.
@@ -99,8 +104,19 @@ class Knowledge:
                         whole += found.get(var, [])
         return found
 
+    def _places_of(self, goal: Goal) -> list[ir.Expression]:
+        """Those that a goal stores into, or changes."""
+        places = [each.place for each in self._stores_of(goal)]
+        if isinstance(line := goal[0].subject, ir.Store | ir.Discard):
+            calls = ir.find(ir.CallBuiltIn, line)
+            places += (e.arguments[0] for e in calls if e.function.changes_first)
+        return places
+
     def _stores_of(self, goal: Goal) -> Sequence[ir.Store | ir.Extend | ir.Binding]:
-        match subject := goal[0].subject:
+        point = goal[0]
+        if point in self.flow.choices:
+            return [point.line] if isinstance(point.line, ir.Store | ir.Extend) else ()
+        match subject := point.subject:
             case ir.Store() | ir.Extend():
                 return [subject]
             case ir.Unpack() | ir.Wait() | ir.Iterate() | ir.FanOut() if goal[1] == 0:
@@ -111,14 +127,30 @@ class Knowledge:
                 return catch.on_failure[:1]
         return ()
 
-    def setters(self, condition: ir.Var) -> list[Goal]:
-        """Where handlers set a condition."""
+    def choices_in(self, goal: Goal) -> list[Goal]:
+        """The sides of the expressions that decide a goal."""
+        points = map(self.flow.at.get, ir.walk(*self._inputs_of(goal)))
+        inner = (p for p in points if p in self.flow.choices and p is not goal[0])
+        return [(point, way) for point in inner if point for way in (TRUE, FALSE)]
+
+    def setters(self, until: ir.Until) -> list[Goal]:
+        """Where handlers set a condition, or change what it follows."""
         return [
             goal
-            for goal in self.writers.get(condition, ())
+            for var in _loaded(until)
+            for goal in self.writers.get(var, ())
             if goal[0].routine.kind in ("signal", "update")
-            and not _stores(goal[0].subject, False)
+            and (is_computed(until) or not _stores(goal[0].subject, False))
         ]
+
+    @cached_property
+    def makes_lists(self) -> bool:
+        """Whether it makes lists whose lengths follow from those of others."""
+        return any(
+            isinstance(each, ir.Collect)
+            or (isinstance(each, ir.CallBuiltIn) and _reshapes(each.function))
+            for each in ir.walk(*ir.scopes_of(self.flow.workflow))
+        )
 
     @cached_property
     def queries(self) -> dict[ir.Signature, list[ir.Var]]:
@@ -139,6 +171,10 @@ class Knowledge:
             for var, store in last.items()
             if _stores(store, None) and not store.origin.text
         }
+
+
+def _reshapes(function: BuiltIn) -> bool:
+    return bool(function.evaluate and (function.result.items or function.changes_first))
 
 
 def _loaded(*nodes: ir.Node) -> list[ir.Var]:

@@ -46,6 +46,8 @@ class Steering:
         self.effort = 0
         self.is_settling = plan.until_idle
         self.aims = list(plan.aims)
+        self._always = {p: way for p, way in plan.aims[:-1] if p in self.flow.choices}
+        """A side to take for every item of a comprehension, not only for the first."""
         self.errand: Goal | None = None
         """What a handler has to do so that a wait can end."""
         self.last_decision: Goal | None = None
@@ -54,6 +56,7 @@ class Steering:
         """A long loop is about to reach the aim."""
         self._ahead: Point | None = None
         self._gaps: dict[Goal, float] = {}
+        self._distances: dict[object, float] = {}
         self._repeats: dict[object, int] = {}
         self._to_new: dict[Point, int] | None = None
         self._is_stale = False
@@ -136,6 +139,15 @@ class Steering:
             _PASSES_FOR_ANYTHING_NEW if is_for_more else _PASSES_FOR_THE_END
         )
 
+    def nears(self, what: object, gap: float) -> bool:
+        """Whether something that is no goal, and is waited for, has come closer."""
+        before = self._distances.get(what, gap)
+        self._distances[what] = min(gap, before)
+        is_nearer = gap < before and gap / (before - gap) <= _MOST_PASSES
+        if is_nearer:
+            self._make_progress()
+        return is_nearer
+
     def repeat(self, what: Point | ir.Signature) -> None:
         """Another pass of a loop, or another message to a handler."""
         if self._is_stale and (what in self._repeats or isinstance(what, ir.Signature)):
@@ -180,9 +192,17 @@ class Steering:
         self.choices.append(way)
         return way
 
+    def repeatable(self, way: int) -> int:
+        """The same for a choice that is at no point, and is not the steering's."""
+        way = self.replayed() if self.is_replaying else way
+        self.choices.append(way)
+        return way
+
     def prefer(self, point: Point) -> int:
         if self.aims and self.aims[0][0] is point:
             return self.aims[0][1]
+        if point in self._always:
+            return self._always[point]
         is_plain = point.unprompted == 1 or (
             self.plan.is_quiet and point.kind == "call"
         )

@@ -2,6 +2,7 @@
 
 from twfgen import ir
 from twfgen.diagnostics import Diagnostic, Position
+from twfgen.scenarios.interpreter.driver import QUEUED
 from twfgen.scenarios.search.explore import Exploration
 from twfgen.scenarios.search.flow import FlowGraph, Goal
 
@@ -21,6 +22,7 @@ _WORDING = {
         ("a cancellation during {}", _NO_WAY),
     ],
     "close": [("{}", _NO_WAY), ("putting off {}", "no arrival can be waiting by then")],
+    "test": [("one side of a choice in {}", _NO_WAY)] * 2,
     "step": [("{}", _NO_WAY)],
 }
 """For each way on from a line: what it is called, if it is worth naming, and why such a
@@ -31,7 +33,8 @@ def unreached(exploration: Exploration) -> list[str]:
     known = exploration.knowledge
     flow, workflow = known.flow, known.flow.workflow.signature
     taken = [goal for goal in flow.goals if goal in known.reached]
-    decided = {(point.line, point.ends[way]) for point, way in taken if point.ends}
+    # An update's leading checks may stand twice, and share their origins.
+    decided = {(p.line.origin, p.ends[way]) for p, way in taken if p.line and p.ends}
     # Of a stretch that is not reached, only the start is worth naming.
     approached = {flow.entry, *(point.ways[way] for point, way in taken)}
     # A compensation matters once the call that it undoes has been made.
@@ -41,9 +44,9 @@ def unreached(exploration: Exploration) -> list[str]:
         point, way = goal
         if goal in known.reached or not (point in approached or point.line is None):
             continue
-        if point.ends and (
-            point.ends[way] is None or (point.line, point.ends[way]) in decided
-        ):
+        if point.line and point.ends and _needs_no_name(goal, flow, decided):
+            continue
+        if point.line is None and way == QUEUED:
             continue
         at, what, usual_reason = _described(goal, flow)
         if what and (goal in known.reasons or (at, what) not in found):
@@ -56,6 +59,16 @@ def unreached(exploration: Exploration) -> list[str]:
         f"{at.file}:{at.line}: no test reaches {what} in {workflow.name}: {reason}"
         for (at, what), reason in sorted(found.items())
     ]
+
+
+def _needs_no_name(
+    goal: Goal, flow: FlowGraph, decided: set[tuple[ir.Origin, bool | None]]
+) -> bool:
+    point, way = goal
+    assert point.line is not None
+    outcome = point.ends[way]
+    is_ruled_out = outcome is False and point.line in flow.exhaustive
+    return outcome is None or is_ruled_out or (point.line.origin, outcome) in decided
 
 
 def _described(goal: Goal, flow: FlowGraph) -> tuple[Position, str, str]:

@@ -1,0 +1,36 @@
+"""The values of a design's constants, and of the fields that a record leaves out."""
+
+from datetime import date, datetime
+from typing import Any
+
+from twfgen.language.types import Type, TypeTable
+
+_READERS = {"date": date.fromisoformat, "time": datetime.fromisoformat}
+_EMPTY: dict[str, Any] = {"list": list, "map": dict}
+
+
+def constant(types: TypeTable, value: Any, type_: Type) -> Any:
+    """The IR has a date or a time as its text."""
+    shape = types.shape(type_)
+    if shape.kind == "list" and isinstance(value, list | tuple):
+        return [constant(types, each, shape.item) for each in value]
+    if shape.kind == "map" and isinstance(value, dict):
+        return {key: constant(types, each, shape.item) for key, each in value.items()}
+    is_text = isinstance(value, str)
+    return _READERS[shape.kind](value) if is_text and shape.kind in _READERS else value
+
+
+def defaults_of(types: TypeTable, record: str) -> dict[str, Any]:
+    """For each field of a declared record that need not be given, what it then is."""
+    named, found = types.get(record), {}
+    if named is None or not named.is_declared:
+        return {}
+    for name, type_ in named.fields.items():
+        shape = types.shape(type_)
+        if name in named.defaults:
+            found[name] = constant(types, named.defaults[name], type_)
+        elif shape.null:
+            found[name] = None
+        elif shape.kind in _EMPTY:
+            found[name] = _EMPTY[shape.kind]()
+    return found
