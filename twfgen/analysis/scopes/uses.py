@@ -150,8 +150,11 @@ def sources_of(program: Program, value: s.Expression) -> Iterator[s.Expression]:
     elif isinstance(value, s.Ternary):
         parts = value.then, value.otherwise
     elif isinstance(value, s.Comprehension):
-        parts = value.value, *(clause.items for clause in value.clauses)
-    elif isinstance(value, s.Binary | s.ListOf | s.MapOf):
+        parts = [value.value]
+        passed_on = map(program.variable, sources_of(program, value.value))
+        if any(each and each.is_in_a_comprehension for each in passed_on):
+            parts = value.value, *(clause.items for clause in value.clauses)
+    elif isinstance(value, s.Binary | s.ListOf):
         parts = operands(value)
     for part in filter(None, parts):
         yield from sources_of(program, part)
