@@ -7,6 +7,7 @@ from typing import Any
 from twfgen.language import types as t
 from twfgen.language.built_ins.evaluation import of_kind
 from twfgen.language.built_ins.rows import BuiltIn, T
+from twfgen.runtime.workflow.data import exact_numbers
 
 
 def slice_name(start: bool, stop: bool, step: bool) -> str:
@@ -53,8 +54,8 @@ _ROWS = (
     _only("dynamic_map", "must_be_map", dict),
     _only("dynamic_sliceable", "must_be_sliceable", list, str, bytes),
     *(_slice(*bounds) for bounds in product((False, True), repeat=3)),
-    _operator("power", None),
-    _operator("whole_power", None),
+    _operator("power", exact_numbers.power),
+    _operator("whole_power", exact_numbers.whole_power),
     _operator("quotient", operator.floordiv),
 )
 

@@ -29,6 +29,7 @@ from twfgen.language.built_ins.rows import (
     overload,
 )
 from twfgen.language.types import ANY, BOOL, INT, NULL, STRING, Type, list_of, map_of
+from twfgen.runtime.workflow.data import exact_numbers
 
 _TEXTS, _LIST, _MAP = list_of(STRING), list_of(T), map_of(T)
 _SEARCHES = (STRING, STRING), (list_of(COMPARED), COMPARED), (ANY, ANY)
@@ -357,37 +358,41 @@ _NUMBER_ROWS = (
         "round(x, places?)",
         "Math.round math.Round",
         "The nearest `int`, or with `places` a number of the same type. Halves go away from zero.",
-        overload("round_to_int({0}, {label})", (NUMERICAL,), INT, None),
+        overload(
+            "round_to_int({0}, {label})", (NUMERICAL,), INT, exact_numbers.nearest_int
+        ),
         overload(
             "round_to_places({all}, {label})",
             (NUMERICAL, INT),
             NUMERICAL,
-            None,
+            exact_numbers.rounded,
         ),
     ),
     named(
         "floor(x)",
         "math.floor Math.floor math.Floor",
         "The nearest `int` that is no greater.",
-        overload("floor_of({0}, {label})", (NUMERICAL,), INT, None),
+        overload("floor_of({0}, {label})", (NUMERICAL,), INT, exact_numbers.floor),
     ),
     named(
         "ceil(x)",
         "math.ceil Math.ceil math.Ceil",
         "The nearest `int` that is no less.",
-        overload("ceil_of({0}, {label})", (NUMERICAL,), INT, None),
+        overload("ceil_of({0}, {label})", (NUMERICAL,), INT, exact_numbers.ceil),
     ),
     named(
         "int(x)",
         "parseInt int64 math.trunc Math.trunc",
         "A number without its fraction, or the whole number that a text spells.",
-        overload("to_int({0}, {label})", (NUMERAL,), INT, None),
+        overload("to_int({0}, {label})", (NUMERAL,), INT, exact_numbers.read_int),
     ),
     named(
         "float(x)",
         "parseFloat float64",
         "A number, or the one that a text spells, as a `float`.",
-        overload("to_float({0}, {label})", (NUMERAL,), t.FLOAT, None),
+        overload(
+            "to_float({0}, {label})", (NUMERAL,), t.FLOAT, exact_numbers.read_float
+        ),
     ),
     named(
         "decimal(x)",
@@ -398,7 +403,7 @@ _NUMBER_ROWS = (
             "to_decimal({0}, {label})",
             (NUMERAL,),
             t.DECIMAL,
-            None,
+            exact_numbers.read_decimal,
         ),
     ),
     named(
