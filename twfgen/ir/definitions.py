@@ -187,3 +187,4 @@ class System:
 def scopes_of(workflow: WorkflowDef) -> Iterator[Scope]:
     yield from (workflow.opening, workflow.scope)
     yield from (handler.scope for handler in workflow.handlers)
+    yield from (each.validator for each in workflow.handlers if each.validator)

@@ -9,7 +9,7 @@ from twfgen.node import Node, children, find, walk
 
 _WAITS = (
     *(s.Wait, s.Launch, s.Race, s.Parallel, s.FanOut, s.SendSignal),
-    *(s.Hold, s.EndSetUp, s.FinishHandlers),
+    *(s.Configure, s.RunFinally, s.Hold, s.EndSetUp, s.FinishHandlers),
 )
 
 
@@ -40,6 +40,8 @@ def effects_of(*nodes: Node) -> Effects:
                 found.changes.append(node.place)
             case s.Discard(value=e.CallHelper(arguments=arguments)):
                 found.changes.extend(arguments)
+            case e.CallBuiltIn() if node.function.changes_first:
+                found.changes.append(node.arguments[0])
             case s.ContinueAsNew():
                 found.reads.update(node.leaves_set)
         pending += children(node)
@@ -79,7 +81,7 @@ def can_be_interrupted(workflow: WorkflowDef) -> bool:
 def falls_through(block: s.Block) -> bool:
     """Whether the statement after a block can be reached, as Python would see it."""
     match [each for each in block if not isinstance(each, s.Remark)][-1:]:
-        case [s.Jump() | s.Leave() | s.End()]:
+        case [s.Jump() | s.Leave() | s.Raise() | s.End()]:
             return False
         case [s.IfElse(arms=arms)]:
             return bool(arms[-1].tests) or any(falls_through(e.body) for e in arms)

@@ -70,7 +70,8 @@ class Received(_Typed):
 
 class Part(_Typed):
     """A record's `field`, a list's `item`, a map's `entry`, or whichever a `dynamic`
-    holder turns out to have. An item or a dynamic part may fail; the others may be null.
+    holder turns out to have. A text has items too, and so has a tuple, under a Const key.
+    An item or a dynamic part may fail; the others may be null.
     """
 
     kind: Literal["field", "item", "entry", "dynamic"]
@@ -209,8 +210,8 @@ class Compare(_Typed):
 
 
 class Arithmetic(_Typed):
-    """Only `+` can be dynamic. It never joins lists unless it is. `**` has an int on the
-    left and a small constant on the right; any other power is an intrinsic."""
+    """Only `+` can be dynamic. It never joins lists unless it is. `**` has a small constant
+    on the right, and no float; any other power is an intrinsic."""
 
     operator: str
     left: Expression
@@ -329,9 +330,14 @@ def unwrapped(value: Expression) -> Expression:
 
 def root_of(place: Expression) -> Var | None:
     """`order` of `order.lines[0].price`."""
-    while isinstance(place := unwrapped(place), Part):
-        place = place.holder
-    return place.var if isinstance(place, Load) else None
+    match unwrapped(place):
+        case Part(holder=holder):
+            return root_of(holder)
+        case CallBuiltIn(function=function, arguments=given) if function.gives_first:
+            return root_of(given[0])
+        case Load(var=var):
+            return var
+    return None
 
 
 def field_name(part: Part | Entry) -> str:

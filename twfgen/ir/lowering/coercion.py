@@ -7,6 +7,7 @@ from decimal import Decimal
 from twfgen import ir
 from twfgen.analysis.program import Program
 from twfgen.language import types as t
+from twfgen.language.built_ins import BUILT_INS, INTRINSICS, Requirement
 from twfgen.language.types import EMPTY_IF_NULL, NUMERIC, Type
 
 NULL = ir.Const(t.NULL, None)
@@ -17,6 +18,7 @@ _HELD_BY = {
     "float": ("number",),
     "bool": ("flag",),
     "flag": ("bool",),
+    "enum": ("string",),
 }
 _EMPTY: dict[str, ir.Scalar] = {
     "string": "",
@@ -31,8 +33,29 @@ _EMPTY: dict[str, ir.Scalar] = {
 }
 
 
+def intrinsic(
+    name: str, type_: Type, *arguments: ir.Expression, label: str = ""
+) -> ir.Expression:
+    return ir.CallBuiltIn(type_, INTRINSICS[name], arguments, label)
+
+
+def without(name: str, value: ir.Expression) -> ir.Expression:
+    """Takes off an intrinsic that the value's place has no need of."""
+    if isinstance(value, ir.CallBuiltIn) and value.function is INTRINSICS[name]:
+        return value.arguments[0]
+    return value
+
+
+def _undisguised(program: Program, type_: Type) -> Type:
+    """A declared alias is only another name for what it stands for."""
+    while type_.kind == "alias" and (named := program.named[type_.name]).is_declared:
+        type_ = (named.aliased or t.ANY).or_null(type_.null)
+    return type_
+
+
 def _is_same(program: Program, given: Type, wanted: Type) -> bool:
     """Whether mypy and the run both take one type for the other, inside a list."""
+    given, wanted = _undisguised(program, given), _undisguised(program, wanted)
     if wanted.kind == "any" or given == wanted:
         return True
     if given.name and wanted.name and given.name != wanted.name:
@@ -42,6 +65,7 @@ def _is_same(program: Program, given: Type, wanted: Type) -> bool:
         return True
     return (
         (given.kind == wanted.kind or {given.kind, wanted.kind} == {"bool", "flag"})
+        and (given.kind != "enum" or given.name == wanted.name)
         and bool(given.null) == bool(wanted.null)
         and len(given.items) == len(wanted.items)
         and all(map(_is_same, [program] * len(given.items), given.items, wanted.items))
@@ -88,11 +112,44 @@ def constant(value: ir.Scalar, type_: Type, kind: str) -> ir.Const:
     return ir.Const(type_, float(value) if isinstance(value, Decimal) else value)
 
 
+def literal_in(value: ir.Expression) -> ir.Const | None:
+    """The literal that a value is, perhaps by the name of a const."""
+    while isinstance(value, ir.Named | ir.Convert):
+        value = value.value
+    return value if isinstance(value, ir.Const) else None
+
+
+def required(
+    value: ir.Expression, that: Requirement | None, label: str
+) -> ir.Expression:
+    """The value, with a check that it is so unless that can be seen."""
+    known = (literal_in(value) or NULL).value
+    is_negative = isinstance(known, int) and known < 0
+    if not that or (known and not (that == "positive" and is_negative)):
+        return value
+    return ir.Check(value.type, value, that, label)
+
+
+def as_text(program: Program, value: ir.Expression) -> ir.Expression:
+    """As it reads in JSON, without the quotes of a string."""
+    kind = "null" if value.type.null else program.shape(value.type).kind
+    if kind == "string":
+        return value
+    if kind in t.TEXTUAL and isinstance(value, ir.Const):
+        return ir.Const(t.STRING, value.value)
+    is_plain = kind in (*NUMERIC, *t.TEXTUAL)
+    return intrinsic("number_text" if is_plain else "text", t.STRING, value)
+
+
 def without_null(program: Program, value: ir.Expression, label: str) -> ir.Expression:
     """Null is false, and the empty list or map. Anything else it fails the run."""
     if program.shape(value.type).kind in EMPTY_IF_NULL:
         return ir.OrEmpty(value.type.present(), value)
     return ir.Check(value.type.present(), value, "present", label)
+
+
+def _is_a_new_uuid(value: ir.Expression) -> bool:
+    return isinstance(value, ir.CallBuiltIn) and value.function is BUILT_INS["uuid"]
 
 
 def coerced(
@@ -107,8 +164,17 @@ def coerced(
         value = without_null(program, value, label)
         if fits(program, value.type, wanted):
             return value
+    if (given, kind) == ("uuid", "string") and value.type.null:
+        var = ir.Var("value", value.type.present(), "temporary")
+        return ir.IfPresent(wanted, value, var, as_text(program, ir.load(var)), NULL)
     if not value.type.null:
         match kind:
+            case "string" if given == "uuid":
+                return as_text(program, value)
+            case "uuid" if _is_a_new_uuid(value):
+                return intrinsic("uuid", wanted.present())
+            case "time" if given == "date":
+                return intrinsic("midnight", wanted.present(), value)
             case "decimal" | "float" | "number" if given in NUMERIC:
                 return ir.Convert(wanted.present(), value, kind)
             case "duration" if given in NUMERIC:

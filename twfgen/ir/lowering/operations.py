@@ -1,54 +1,59 @@
-"""Lowers operators and built-in functions."""
+"""Lowers operators, and hands on the other expressions that compute."""
 
 from twfgen import ir
-from twfgen.analysis.program import BuiltInCall
 from twfgen.analysis.scopes.free_names import tests_results
-from twfgen.ir.lowering.coercion import NULL, empty_value
-from twfgen.ir.lowering.values import Values, intrinsic
+from twfgen.ir.lowering import choices
+from twfgen.ir.lowering.built_in_calls import built_in_call, sliced
+from twfgen.ir.lowering.coercion import NULL, intrinsic, required
+from twfgen.ir.lowering.values import Values
 from twfgen.language import operators
 from twfgen.language import types as t
-from twfgen.language.built_ins import SIZED, Requirement, T
 from twfgen.language.types import Type, family
 from twfgen.parser import syntax as s
 
-_SCALARS = ("string", "number", "duration", "time", "bytes")
+_SCALARS = ("string", "number", "duration", "time", "date", "uuid", "bytes")
+_SAFE_EXPONENTS = range(1, 10)
+"""Python's own `**` cannot fail with these on an int or a decimal."""
 
 
-def _computable(values: Values, type_: Type) -> Type:
-    shape = values.program.shape(type_).present()
-    return t.NUMBER if shape.kind == "any" else shape
-
-
-def _checked(
-    values: Values,
-    operand: s.Expression,
-    wanted: Type,
-    that: Requirement | None,
+def operation(
+    values: Values, expression: s.Expression, type_: Type, keep: bool
 ) -> ir.Expression:
-    value = values.to(operand, wanted)
-    if not that or (isinstance(operand, s.Constant) and operand.value):
-        return value
-    return ir.Check(value.type, value, that, values.label(operand))
-
-
-def operation(values: Values, expression: s.Expression, keep: bool) -> ir.Expression:
-    type_ = values.program.types[expression]
-    if known := values.program.built_ins.get(expression):
-        return _built_in(values, known, type_)
+    if link := values.optional_link(expression):
+        return choices.optional_chain(values, expression, link, keep)
+    if call := values.program.built_ins.get(expression):
+        if call.function.is_membership:
+            return _membership(values, call.arguments[1], "in", call.arguments[0])
+        return built_in_call(values, call, type_)
     match expression:
+        case s.Slice():
+            return sliced(values, expression, type_)
+        case s.Comprehension():
+            return choices.comprehension(values, expression, type_, keep)
+        case s.Ternary():
+            return choices.ternary(values, expression, type_, keep)
         case s.Unary(operator="not"):
             return ir.Not(type_, values.condition(expression.operand))
         case s.Unary(operand=s.Unary(operator="-", operand=twice_negated)):
-            return values.to(twice_negated, _computable(values, type_))
+            return values.to(twice_negated, values.computable(type_))
         case s.Unary(operand=operand):
-            return ir.Negate(type_, values.to(operand, _computable(values, type_)))
+            return ir.Negate(type_, values.to(operand, values.computable(type_)))
     assert isinstance(expression, s.Binary)
     left, operator, right = expression.left, expression.operator, expression.right
+    if operator == "??":
+        return choices.or_else(values, expression, type_, keep)
     if operator in operators.EQUALITIES:
         return equality(values, left, right, operator == "==")
     if operator in ("in", "not in"):
-        return _membership(values, expression)
-    own = values.shape(expression).kind
+        return _membership(values, left, operator, right)
+    return _arithmetic_or_ordering(values, expression, type_, keep)
+
+
+def _arithmetic_or_ordering(
+    values: Values, binary: s.Binary, type_: Type, keep: bool
+) -> ir.Expression:
+    left, operator, right = binary.left, binary.operator, binary.right
+    own, label = values.shape(binary).kind, values.label(binary)
     first, second, result = operators.operand_types(
         operator, values.shape(left), values.shape(right), own == "decimal"
     )
@@ -56,29 +61,47 @@ def operation(values: Values, expression: s.Expression, keep: bool) -> ir.Expres
     if first.kind == "any" or (result.kind, own) == ("string", "any"):
         keep &= node is ir.Arithmetic
         sides = values.value(left, keep), values.value(right, keep)
-        return node(type_, operator, *sides, True, values.label(expression))
+        return node(type_, operator, *sides, True, label)
     if result.kind == "string":
         return node(type_, operator, values.text(left), values.text(right))
-    return node(
-        type_,
-        operator,
-        values.to(left, first),
-        _checked(values, right, second, "nonzero" if operator in "/%" else None),
-    )
+    one, other = values.to(left, first), values.to(right, second)
+    if operator in operators.DIVISIONS:
+        other = required(other, "nonzero", values.label(right))
+    if operator == "//" and result.kind == "decimal":
+        return intrinsic("quotient", type_, one, other, label=label)
+    if operator == "**":
+        exponent = other.value if isinstance(other, ir.Const) else None
+        is_exact = first.kind in ("int", "decimal") and second.kind == "int"
+        if not (is_exact and exponent in _SAFE_EXPONENTS):
+            name = "whole_power" if own == "int" else "power"
+            return intrinsic(name, type_, one, other, label=label)
+    return node(type_, operator, one, other)
 
 
-def _membership(values: Values, binary: s.Binary) -> ir.Expression:
-    item, holder = values.shape(binary.left), values.shape(binary.right)
-    held = holder.item if holder.kind == "list" else t.STRING
-    left, label = values.value(binary.left), values.label(binary.right)
+def _are_alike(one: Type, other: Type) -> bool:
+    """Whether Python and mypy both compare values of these shapes as the design does."""
+    if one.kind == other.kind == "enum":
+        return one.name == other.name
+    return family(one) == family(other) in _SCALARS
+
+
+def _membership(
+    values: Values, sought: s.Expression, operator: str, among: s.Expression
+) -> ir.Expression:
+    item, holder = values.shape(sought), values.shape(among)
+    held = values.program.shape(holder.item) if holder.kind == "list" else t.STRING
+    may_be_null = values.program.types[sought].null
+    is_text = item.kind == "uuid" and held.kind == "string" and not may_be_null
+    left = values.text(sought) if is_text else values.value(sought)
+    is_exact = family(item) != "number" or item.kind == held.kind == "int"
     if (
         holder.kind in ("list", "map", "string")
-        and item.kind == held.kind in ("string", "int")
-        and not (holder.kind == "string" and values.program.types[binary.left].null)
+        and (is_text or (_are_alike(item, held) and is_exact))
+        and not (holder.kind == "string" and may_be_null)
     ):
-        return ir.Compare(t.BOOL, binary.operator, left, values.present(binary.right))
-    right = values.value(binary.right)
-    return ir.Compare(t.BOOL, binary.operator, left, right, True, label)
+        return ir.Compare(t.BOOL, operator, left, values.present(among))
+    right = values.value(among)
+    return ir.Compare(t.BOOL, operator, left, right, True, values.label(among))
 
 
 def equality(
@@ -102,8 +125,11 @@ def equality(
             operator = "is" if is_equal else "is not"
             return ir.Compare(t.BOOL, operator, values.value(left), NULL)
     kinds = {shape.kind for shape in shapes}
+    if kinds == {"date", "time"}:
+        sides = (values.to(each, t.TIME.or_null()) for each in (left, right))
+        return ir.Compare(t.BOOL, "==" if is_equal else "!=", next(sides), next(sides))
     is_inexact = "decimal" in kinds and bool(kinds & {"float", "number"})
-    is_comparable = families[0] == families[1] in _SCALARS and not is_literal
+    is_comparable = _are_alike(*shapes) and not is_literal
     is_native = is_comparable and (not is_inexact or isinstance(right, s.Constant))
     first = values.value(left)
     second = (
@@ -116,42 +142,3 @@ def _is_literal(expression: s.Expression) -> bool:
     if isinstance(expression, s.Unary):
         return _is_literal(expression.operand)
     return isinstance(expression, s.Constant | s.ListOf | s.MapOf)
-
-
-def _built_in(values: Values, call: BuiltInCall, type_: Type) -> ir.Expression:
-    shapes = [values.shape(each) for each in call.arguments]
-    function = call.function.overload_for(shapes)
-    parameters = function.parameters_for(len(shapes))
-    generics: dict[Type, Type] = {}
-
-    def note(pattern: Type, actual: Type) -> None:
-        if pattern.kind == "generic":
-            generics.setdefault(pattern, actual)
-        for pair in zip(
-            pattern.items, values.program.shape(actual).items, strict=False
-        ):
-            note(*pair)
-
-    def filled(pattern: Type) -> Type:
-        if pattern.kind != "generic":
-            return pattern._replace(items=tuple(map(filled, pattern.items)))
-        actual = generics.get(pattern, t.ANY)
-        return actual if pattern == T else _computable(values, actual)
-
-    def argument(position: int, given: s.Expression) -> ir.Expression:
-        wanted = parameters[position]
-        if wanted == t.STRING:
-            return values.text(given)
-        if wanted == SIZED:
-            return values.present(given)
-        return _checked(values, given, filled(wanted), function.checks.get(position))
-
-    # The result comes first, since its type holds those of all the arguments.
-    for pair in zip((function.result, *parameters), (type_, *shapes), strict=True):
-        note(*pair)
-    arguments = [argument(*each) for each in enumerate(call.arguments)]
-    if function.adds_up and filled(function.result).kind in ("decimal", "duration"):
-        arguments.append(empty_value(values.program, filled(function.result)))
-    label = values.label(call.arguments[0]) if function.can_fail else ""
-    result = ir.CallBuiltIn(type_, function, tuple(arguments), label)
-    return intrinsic("list", type_, result) if function.is_lazy else result

@@ -1,5 +1,6 @@
 """Lowers what callers know of each routine and helper."""
 
+from collections.abc import Mapping
 from typing import Any, cast
 
 from twfgen import ir
@@ -40,6 +41,13 @@ def lower_signatures(program: Program) -> Signatures:
     return signatures
 
 
+def values_outside_routines(
+    program: Program, variables: Mapping[str, ir.Var] = {}
+) -> Values:
+    aliasing = Aliasing(program, ())
+    return Values(program, {}, aliasing, lambda read: variables[read.name], operation)
+
+
 def lowered_options(options: Options, values: Values) -> ir.Options:
     return {
         key: values.template(each) if isinstance(each, s.Template) else cast(Any, each)
@@ -71,8 +79,7 @@ def _routine(program: Program, routine: s.Routine, owner: str) -> ir.Signature:
     )
     # A callee's own templates read nothing but its arguments.
     arguments = {each.name: each.var for each in parameters}
-    aliasing = Aliasing(program, ())
-    values = Values(program, {}, aliasing, lambda read: arguments[read.name], operation)
+    values = values_outside_routines(program, arguments)
     scheme = routine.id_scheme if isinstance(routine, s.Workflow) else None
     return ir.Signature(
         routine.kind if isinstance(routine, s.Handler) else _KINDS[type(routine)],
@@ -89,4 +96,5 @@ def _routine(program: Program, routine: s.Routine, owner: str) -> ir.Signature:
         id_scheme=values.template(scheme) if scheme else None,
         input=program.inputs[routine] if isinstance(routine, s.Operation) else t.NULL,
         is_sync=isinstance(routine, s.Operation) and bool(routine.body),
+        is_external=routine in design.marked_external,
     )

@@ -1,17 +1,16 @@
 """Lowers the statements of one routine: those that compute, steer and hold blocks."""
 
 from collections.abc import Iterator, Sequence
-from typing import assert_never
+from typing import Literal, assert_never
 
 from twfgen import ir
 from twfgen.analysis.scopes.aliasing import Addition
 from twfgen.analysis.scopes.free_names import targets_of
-from twfgen.analysis.scopes.uses import is_endless
+from twfgen.analysis.scopes.uses import changed_in_place, is_endless
 from twfgen.ir.lowering import waits
-from twfgen.ir.lowering.coercion import coerced, together
+from twfgen.ir.lowering.coercion import NULL, coerced, required, together, without
 from twfgen.ir.lowering.context import Context, Lowered
 from twfgen.ir.lowering.operations import equality
-from twfgen.ir.lowering.values import without
 from twfgen.language import types as t
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
@@ -50,6 +49,8 @@ def _line(context: Context, line: s.Statement) -> Lowered:
     match line:
         case s.Assign():
             yield _assign(context, line)
+        case s.DeclareCondition() if context.program.variables[line.name].when:
+            return
         case s.SetCondition() | s.DeclareCondition():
             is_set = isinstance(line, s.SetCondition) and line.value
             stored = storage.binding(line.name, ir.Const(t.BOOL, is_set))
@@ -77,6 +78,10 @@ def _line(context: Context, line: s.Statement) -> Lowered:
             yield ir.Jump(origin, "break" if isinstance(line, s.Break) else "continue")
         case s.Close() | s.Return():
             yield from waits.ending(context, line)
+            return
+        case s.Raise():
+            yield ir.Raise(origin, waits.failure(context, line))
+            return
         case s.Await():
             yield from waits.wait(context, line)
         case s.Promise():
@@ -91,6 +96,8 @@ def _line(context: Context, line: s.Statement) -> Lowered:
             raise AssertionError(f"{line.at}: a case is not a statement")
         case _:
             assert_never(line)
+    changed = changed_in_place(context.program, line)
+    yield from storage.consequences(origin, changed, in_place=True)
     if not isinstance(line, s.ForEach):
         yield from storage.consequences(origin, targets_of(line))
 
@@ -124,13 +131,37 @@ def _extend(context: Context, place: s.Expression, added: list[Addition]) -> ir.
 
 
 def _evaluate(context: Context, value: s.Expression) -> Lowered:
-    known = context.program.built_ins.get(value)
-    if known and known.name == "push":
-        items, *added = known.arguments
+    origin, values = context.origin, context.values
+    call = context.program.built_ins.get(value)
+    if call and (link := values.optional_link(value)):
+        is_there = ir.Compare(t.BOOL, "is not", values.nullable(link.base), NULL)
+        with values.past(link):
+            then = ir.Arm(origin, (is_there,), tuple(_evaluate(context, value)))
+        yield ir.IfElse(origin, (then,))
+    elif call and call.name == "push":
+        items, *added = call.arguments
         yield _extend(context, items, [Addition(each, False) for each in added])
-        yield from context.storage.consequences(context.origin, [items], in_place=True)
+    elif call and call.function.upserts:
+        (entries,) = call.arguments
+        assert isinstance(entries, s.MapOf)
+        yield _upsert(context, call.function.upserts, entries)
     else:
-        yield ir.Discard(context.origin, context.values.value(value))
+        for argument in call.arguments if call else ():
+            yield from waits.until_bound(context, argument)
+        yield ir.Discard(origin, values.value(value))
+
+
+def _upsert(
+    context: Context, kind: Literal["search_attributes", "memo"], given: s.MapOf
+) -> ir.Upsert:
+    entries = []
+    for key, value in given.entries:
+        assert isinstance(key, s.Constant)
+        name = str(key.value)
+        wanted = t.ANY if kind == "memo" else context.program.search_attributes[name]
+        lowered = context.values.to(value, wanted.or_null())
+        entries.append(ir.Entry(ir.Const(t.STRING, name), lowered))
+    return ir.Upsert(context.origin, kind, tuple(entries))
 
 
 def _arms(context: Context, link: s.If) -> Iterator[ir.Arm]:
@@ -159,10 +190,12 @@ def _for_each(
     context: Context, loop: s.ForEach
 ) -> tuple[ir.Expression, ir.Bindings, ir.Block]:
     """What a `for` goes over, how its names are bound, and its body."""
-    items = (context.values.pairs if loop.key else context.values.sequence)(loop.items)
+    items = context.values.looped_over(loop.items, len(targets_of(loop)))
     item = context.program.shape(items.type).item
     if loop.key:
-        bindings = context.storage.bindings(targets_of(loop), item)
+        bindings = context.storage.bindings(
+            targets_of(loop), context.program.shape(item)
+        )
     else:
         bindings = (context.storage.binding(loop.item, ir.Received(item)),)
     return items, bindings, _block_after_bindings(context, loop)
@@ -206,10 +239,19 @@ def _parallel(context: Context, line: s.AwaitAll) -> Lowered:
         scope = ir.Scope(frozenset(), (), block(inner, [branch]))
         scope = storage.scope(branch, scope.body) if has_own else scope
         branches.append(ir.Branch(context.at(branch).origin, scope))
-    yield ir.Parallel(origin, tuple(branches))
+    yield ir.Parallel(origin, tuple(branches), _limit(context, line))
     for loop in (each for each in line.body if isinstance(each, s.ForEach)):
         for _, listed in program.fan_outs.get(loop, ()):
             yield from storage.consequences_for(origin, listed)
+
+
+def _limit(context: Context, line: s.AwaitAll) -> ir.Expression | None:
+    directive = s.directive(line, "limit")
+    if directive is None:
+        return None
+    assert isinstance(directive.value, s.Expression)
+    limit = context.values.to(directive.value, t.INT)
+    return required(limit, "positive", f"the limit {directive.text}")
 
 
 def _pass_result(context: Context, loop: s.ForEach) -> ir.Expression:

@@ -1,23 +1,21 @@
 """Lowers a whole design."""
 
-from collections.abc import Mapping
-from functools import partial, reduce
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import cast
 
 from twfgen import ir
-from twfgen.analysis.design import Deployment, Package
+from twfgen.analysis.design import Deployment, Package, ScheduleSite
 from twfgen.analysis.program import Hole, Lifecycle, Program, Variable
 from twfgen.analysis.scopes.aliasing import Aliasing
-from twfgen.analysis.scopes.free_names import names_written
 from twfgen.analysis.scopes.helper_places import places
 from twfgen.analysis.scopes.holes import parameters_needed
-from twfgen.analysis.scopes.lifecycle import may_be_null
-from twfgen.ir.lowering.coercion import NULL, together, without_null
+from twfgen.ir.lowering.coercion import NULL, without_null
 from twfgen.ir.lowering.context import Context, Lowered
-from twfgen.ir.lowering.signatures import lower_signatures
+from twfgen.ir.lowering.handlers import lower_handler
+from twfgen.ir.lowering.signatures import lower_signatures, values_outside_routines
 from twfgen.ir.lowering.statements import block, body
 from twfgen.ir.lowering.storage import Storage
-from twfgen.ir.lowering.waits import is_waited_for
 from twfgen.language import types as t
 from twfgen.parser import syntax as s
 
@@ -33,6 +31,8 @@ def lower(program: Program) -> ir.System:
         tuple(map(lowering.worker, design.deployments)),
         tuple(design.endpoints),
         tuple(design.files),
+        tuple(map(lowering.value, design.configs.values())),
+        program.search_attributes,
     )
 
 
@@ -40,6 +40,7 @@ class _Definitions:
     def __init__(self, program: Program) -> None:
         self._program, self._design = program, program.design
         self._signatures = lower_signatures(program)
+        self._values = values_outside_routines(program)
         self._places = places(program, program.holes)
         self._promises: dict[s.Promise, ir.Invocation | ir.Sleep | ir.Message] = {}
         hosted: dict[bool, set[s.Definition]] = {True: set(), False: set()}
@@ -62,6 +63,8 @@ class _Definitions:
                 externals += each.operations
             else:
                 externals += [each, *getattr(each, "handlers", ())]
+        constants = (e for e in self._design.constants if package_of[e] is package)
+        schedules = self._design.schedules
         return ir.PackageDef(
             package.name,
             tuple(map(self._workflow, package.workflows)),
@@ -69,6 +72,26 @@ class _Definitions:
             tuple(self._services[each] for each in package.services),
             tuple(map(self._helper, holes)),
             tuple(self._signatures[each] for each in externals),
+            tuple(map(self.value, constants)),
+            (
+                *(
+                    self._schedule(e)
+                    for e in schedules
+                    if package_of[e.workflow] is package
+                ),
+            ),
+        )
+
+    def value(self, declared: s.FieldDeclaration) -> ir.ValueDef:
+        type_ = self._program.types[declared]
+        value = self._values.to(declared.value, type_) if declared.value else None
+        return ir.ValueDef(declared.name, type_, value, declared.at, declared.notes)
+
+    def _schedule(self, site: ScheduleSite) -> ir.ScheduleDef:
+        workflow = self._signatures[site.workflow]
+        arguments = self._values.arguments(site.arguments, workflow, keep=False)
+        return ir.ScheduleDef(
+            site.name, site.cron, workflow, arguments, site.zone, site.overlap
         )
 
     def worker(self, worker: Deployment) -> ir.WorkerDef:
@@ -168,29 +191,25 @@ class _Definitions:
             for variable in variables
             if variable.read_unassigned and not variable.starts_null
         }
+        is_configured = ir.Var("is_configured", t.BOOL, "state")
+        own = [*flags.values(), *[is_configured] * bool(lifecycle.held_for_configs)]
         first = self._context(workflow, workflow, aliasing, state, {})
-        opening = first.storage.scope(None, tuple(_opening(first, state, flags)))
+        opening = first.storage.scope(None, tuple(_opening(first, state, own)))
         main = self._context(workflow, workflow, aliasing, state, flags)
-        rest = [each for each in workflow.body if each not in lifecycle.opening]
-        scope, handlers = main.storage.scope(None, body(main, rest)), []
+        early = {*lifecycle.opening, *lifecycle.after_configs}
+        rest = [each for each in workflow.body if each not in early]
+        lines = *_configuring(main, is_configured), *body(main, rest)
+        scope, handlers = main.storage.scope(None, lines), []
         for handler in workflow.handlers:
             # A handler that was held for a variable has no news of it.
             held = lifecycle.held.get(handler, ())
             raised = {each: flags[each] for each in flags if each not in held}
-            own = self._context(handler, workflow, aliasing, state, raised)
-            lines = *_hold(own, held, flags), *body(own, handler.body)
-            handlers.append(
-                ir.HandlerDef(
-                    self._signatures[handler],
-                    own.storage.scope(None, lines),
-                    _arrival(own) if handler in lifecycle.queued else None,
-                    is_waited_for(own, handler),
-                )
-            )
+            context = partial(self._context, handler, workflow, aliasing, state, raised)
+            handlers.append(lower_handler(handler, context, flags, is_configured))
         left_set = (state[v] for each in lifecycle.left_set.values() for v in each)
         return ir.WorkflowDef(
             self._signatures[workflow],
-            (*state.values(), *flags.values()),
+            (*state.values(), *own),
             opening,
             scope,
             tuple(handlers),
@@ -200,36 +219,37 @@ class _Definitions:
             workflow not in self._foreign,
             workflow.body[0].at if workflow.body else None,
             workflow in self._internal,
+            tuple(_invariants(main)),
         )
 
 
-def _opening(context: Context, state: Vars, flags: Vars) -> Lowered:
+def _opening(context: Context, state: Vars, flags: list[ir.Var]) -> Lowered:
     for variable, var in state.items():
         if variable.parameter or variable.read_unassigned:
             value = context.storage.first_value(variable)
             yield ir.Store(context.origin, ir.load(var), value)
-    for flag in flags.values():
+    for flag in flags:
         yield ir.Store(context.origin, ir.load(flag), ir.Const(t.BOOL, False))
     yield from block(context, context.lifecycle.opening)
 
 
-def _hold(context: Context, held: tuple[Variable, ...], flags: Vars) -> Lowered:
-    tests: list[ir.Expression] = []
-    for variable in held:
-        if variable in flags:
-            tests.append(ir.load(flags[variable]))
-        if may_be_null(context.program, variable):
-            value = ir.load(context.storage.var(variable))
-            tests.append(ir.Compare(t.BOOL, "is not", value, NULL))
-    if tests:
-        yield ir.Hold(context.origin, reduce(partial(ir.Logical, t.BOOL, "and"), tests))
+def _configuring(context: Context, is_configured: ir.Var) -> Lowered:
+    """The start of the body of a workflow that reads configs."""
+    origin, lifecycle = context.origin, context.lifecycle
+    if not lifecycle.configs:
+        return
+    places = [ir.load(context.storage.var(each)) for each in lifecycle.configs]
+    names = tuple(each.config.name for each in lifecycle.configs if each.config)
+    bindings = (ir.Binding(e, ir.Received(e.type, n)) for n, e in enumerate(places))
+    yield ir.Configure(origin, names, tuple(bindings))
+    yield from block(context, lifecycle.after_configs)
+    if lifecycle.held_for_configs:
+        yield ir.Store(origin, ir.load(is_configured), ir.Const(t.BOOL, True))
+        if not lifecycle.held:
+            yield ir.EndSetUp(origin)
 
 
-def _arrival(context: Context) -> ir.Expression:
-    """A handler's arguments as they came, whatever it does to them."""
-    parameters = context.signatures[context.routine].parameters
-    value = together([ir.load(each.var) for each in parameters])
-    written = names_written(context.routine.body)
-    is_changed = any(each.name in written for each in parameters)
-    needs_copy = any(context.storage.aliasing.needs_copy(p.type) for p in parameters)
-    return ir.Copy(value.type, value) if is_changed and needs_copy else value
+def _invariants(context: Context) -> Iterator[ir.Invariant]:
+    for directive, test in context.lifecycle.invariants:
+        origin = ir.Origin(directive.at, directive.text)
+        yield ir.Invariant(origin, context.values.truth(test))

@@ -2,35 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import field, replace
 from typing import Literal, assert_never
 
 from twfgen import ir
 from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.scopes.aliasing import Addition, Aliasing, additions
 from twfgen.analysis.types.mismatches import needs_opaque_value
-from twfgen.ir.lowering.coercion import NULL, coerced, constant, fits
+from twfgen.ir.lowering.coercion import (
+    NULL,
+    as_text,
+    coerced,
+    constant,
+    fits,
+    intrinsic,
+    without,
+)
 from twfgen.language import types as t
-from twfgen.language.built_ins import INTRINSICS
 from twfgen.language.types import Type
 from twfgen.node import node
 from twfgen.parser import syntax as s
 
 Signatures = Mapping[s.Routine | Hole, ir.Signature]
-
-
-def intrinsic(
-    name: str, type_: Type, *arguments: ir.Expression, label: str = ""
-) -> ir.Expression:
-    return ir.CallBuiltIn(type_, INTRINSICS[name], arguments, label)
-
-
-def without(name: str, value: ir.Expression) -> ir.Expression:
-    """Takes off an intrinsic that the value's place has no need of."""
-    if isinstance(value, ir.CallBuiltIn) and value.function is INTRINSICS[name]:
-        return value.arguments[0]
-    return value
 
 
 def describe(expression: s.Expression) -> str:
@@ -42,6 +37,8 @@ def describe(expression: s.Expression) -> str:
             return f"{describe(expression.base)}.{expression.name}"
         case s.Index():
             return f"{describe(expression.base)}[{describe(expression.index)}]"
+        case s.Slice():
+            return f"{describe(expression.base)}[...]"
         case s.Apply():
             return f"{describe(expression.function)}(...)"
         case s.Binary(left=left):
@@ -54,6 +51,25 @@ def describe(expression: s.Expression) -> str:
     return "a value"
 
 
+def _chain(expression: s.Expression) -> Iterator[s.Expression]:
+    """`a.b[0].c()`, and then each shorter chain in it."""
+    while isinstance(expression, s.Field | s.Index | s.Slice | s.Apply):
+        yield expression
+        is_call = isinstance(expression, s.Apply)
+        expression = getattr(expression, "function" if is_call else "base")
+
+
+def _is_a_choice(expression: s.Expression) -> bool:
+    is_default = isinstance(expression, s.Binary) and expression.operator == "??"
+    return is_default or isinstance(expression, s.Ternary)
+
+
+def _is_true_or_false(test: ir.Expression) -> bool:
+    if isinstance(test, ir.Logical):
+        return _is_true_or_false(test.left) and _is_true_or_false(test.right)
+    return test.type == t.BOOL
+
+
 @node
 class Values:
     """`keep` says that a value is being stored, so it must share nothing that changes."""
@@ -62,9 +78,13 @@ class Values:
     signatures: Signatures
     aliasing: Aliasing
     var: Callable[[Variable], ir.Var]
-    operation: Callable[[Values, s.Expression, bool], ir.Expression]
+    operation: Callable[[Values, s.Expression, Type, bool], ir.Expression]
+    """Lowers an operator, a built-in or a chain with `?.` to a value of that type."""
     given: dict[s.Expression, ir.Expression] = field(default_factory=dict)
     """Expressions whose value the statement around them already has."""
+    bound: dict[Variable, ir.Var] = field(default_factory=dict)
+    """The variables of comprehensions."""
+    _passed: set[s.Field] = field(default_factory=set)
 
     def shape(self, expression: s.Expression) -> Type:
         return self.program.shape(self.program.types[expression]).present()
@@ -79,10 +99,41 @@ class Values:
         origin = variable and self.aliasing.origins.get(variable)
         return describe(expression) + (f" ({origin})" if origin else "")
 
+    def computable(self, type_: Type) -> Type:
+        shape = t.as_text(self.program.shape(type_).present())
+        return t.NUMBER if shape.kind == "any" else shape
+
+    def optional_link(self, chain: s.Expression) -> s.Field | None:
+        """The first `?.` in a chain whose base has yet to be tested."""
+        links = [e for e in _chain(chain) if isinstance(e, s.Field) and e.is_optional]
+        return next((each for each in links[::-1] if each not in self._passed), None)
+
+    @contextmanager
+    def past(self, link: s.Field) -> Iterator[None]:
+        """For lowering the rest of a chain, once the base of that `?.` is tested."""
+        self._passed.add(link)
+        yield
+        self._passed.remove(link)
+
+    def _is_as_written(self, expression: s.Expression) -> bool:
+        """Whether it means what its kind of node says, and not something of its own."""
+        program = self.program
+        tables = self.given, program.hole_calls, program.constants, program.enum_values
+        is_listed = any(expression in each for each in tables)
+        return not (is_listed or self.optional_link(expression))
+
+    def nullable(self, expression: s.Expression) -> ir.Expression:
+        """Its value, in which a list or map that is absent is null and not empty."""
+        value = self.value(expression)
+        if isinstance(value, ir.OrEmpty):
+            return replace(value.value, type=value.type.or_null())
+        return value
+
     def present(self, expression: s.Expression) -> ir.Expression:
         """A value to compute with, of its own type."""
         value = self.value(expression)
-        if self.program.types[expression].null or self.shape(expression).kind == "any":
+        may_be_null = self.program.types[expression].null and value.type.null
+        if may_be_null or self.shape(expression).kind == "any":
             label = self.label(expression)
             return ir.Check(value.type.present(), value, "present", label)
         return value
@@ -91,7 +142,11 @@ class Values:
         self, expression: s.Expression, wanted: Type, keep: bool = False
     ) -> ir.Expression:
         shape, own = self.program.shape(wanted), self.shape(expression)
-        if expression not in self.program.hole_calls and expression not in self.given:
+        if self._is_as_written(expression):
+            if _is_a_choice(expression) and shape.kind != "any":
+                may_be_null = self.program.types[expression].null
+                type_ = wanted if may_be_null else wanted.present()
+                return self.operation(self, expression, type_, keep)
             if isinstance(expression, s.Constant) and shape.kind == "decimal":
                 if own.kind in t.NUMERIC:
                     return constant(expression.value, own, "decimal")
@@ -121,7 +176,7 @@ class Values:
         if test := self.collected_truth(expression):
             return test
         match expression:
-            case _ if expression in self.given or expression in self.program.hole_calls:
+            case _ if not self._is_as_written(expression):
                 pass
             case s.Binary(operator="and" | "or" as operator):
                 sides = map(self.condition, (expression.left, expression.right))
@@ -129,6 +184,11 @@ class Values:
             case s.Field() | s.Index() if self._may_be_absent(expression):
                 return self.part(expression)
         return without("truth", self.value(expression))
+
+    def truth(self, expression: s.Expression) -> ir.Expression:
+        """True or false, and no other value that counts as one."""
+        test = self.condition(expression)
+        return test if _is_true_or_false(test) else intrinsic("truth", t.BOOL, test)
 
     def collected_truth(self, expression: s.Expression) -> ir.Expression | None:
         """The test of what a fan-out collected, if that is what a name may hold."""
@@ -143,36 +203,67 @@ class Values:
         if expression in self.given:
             return self.given[expression]
         value: ir.Expression
-        if call := program.hole_calls.get(expression):
+        if self.optional_link(expression):
+            return self.operation(self, expression, type_, keep)
+        if member := program.enum_values.get(expression):
+            return ir.Const(type_, member.value)
+        if declared := program.constants.get(expression):
+            value = coerced(program, self.const(declared), type_, declared.name)
+        elif call := program.hole_calls.get(expression):
             helper = self.signatures[call.hole]
             arguments = self.arguments(call.arguments, helper, keep=False)
             value = ir.CallHelper(type_, helper, arguments)
         elif built := self._container(expression, type_, keep, False):
             return built
-        elif expression in program.built_ins:
-            value = self.operation(self, expression, keep)
+        elif expression in program.built_ins or isinstance(expression, s.Slice):
+            value = self.operation(self, expression, type_, keep)
         else:
             match expression:
                 case s.Constant():
-                    return constant(expression.value, type_, type_.kind)
+                    return constant(expression.value, type_, program.shape(type_).kind)
                 case s.Construct():
                     return self._construct(expression, keep)
                 case s.Binary(operator="and" | "or"):
                     return self._either(expression, keep)
                 case s.Name():
-                    value = ir.Load(type_, self.var(program.variables[expression]))
+                    value = self._read(program.variables[expression], type_)
                 case s.Field() | s.Index():
                     value = part = self.part(expression)
                     if self._may_be_absent(expression) and not part.creates:
                         value = ir.OrEmpty(type_, part)
-                case s.Binary() | s.Unary():
-                    return self.operation(self, expression, keep)
+                case s.Binary() | s.Unary() | s.Ternary():
+                    return self.operation(self, expression, type_, keep)
                 case s.Template():
                     value = self.template(expression)
-                case s.Apply() | s.Prose() | s.ListOf() | s.MapOf():
+                case s.Apply() | s.Prose() | s.ListOf() | s.MapOf() | s.Comprehension():
                     raise AssertionError(f"{expression.at}: this was not analysed")
                 case _:
                     assert_never(expression)
+        return self.kept(expression, value, keep)
+
+    def const(self, declared: s.FieldDeclaration) -> ir.Named:
+        assert declared.value is not None
+        type_ = self.program.types[declared]
+        package = self.program.design.package_of[declared].name
+        value = self.to(declared.value, type_)
+        return ir.Named(type_, "const", declared.name, package, value)
+
+    def _read(self, variable: Variable, type_: Type) -> ir.Expression:
+        if variable.when:
+            package = self.program.design.package_of[variable.owner].name
+            test = self.truth(variable.when)
+            return ir.Named(t.BOOL, "condition", variable.name, package, test)
+        if var := self.bound.get(variable):
+            return coerced(self.program, ir.load(var), type_, variable.name)
+        return ir.Load(type_, self.var(variable))
+
+    def kept(
+        self, expression: s.Expression, value: ir.Expression, keep: bool
+    ) -> ir.Expression:
+        """An expression's value, as a copy if a change to it could show elsewhere."""
+        type_ = self.program.types.get(expression, t.ANY)
+        if expression in self.aliasing.lent:
+            return ir.Copy(value.type, value)
         if not (keep and self.aliasing.must_copy(expression, type_)):
             return value
         shape = self.shape(expression)
@@ -182,22 +273,25 @@ class Values:
 
     def _may_be_absent(self, part: s.Field | s.Index) -> bool:
         """Whether it looks up a list or map that reads as empty if it is missing."""
+        if part in self.program.built_ins:
+            return False
+        holder = self.shape(part.base)
+        held = self._held_in(holder, part.name) if isinstance(part, s.Field) else None
         return (
-            part not in self.program.built_ins
-            and self.shape(part).kind in ("list", "map")
-            and self.shape(part.base).kind in ("record", "map")
+            self.shape(part).kind in ("list", "map")
+            and holder.kind in ("record", "map")
+            and (held is None or bool(held.null))
             and not self.program.types[part].null
         )
 
     def _construct(self, construct: s.Construct, keep: bool) -> ir.Expression:
-        fields = self.program.named[construct.type_name].fields
+        type_ = self.program.types[construct]
+        record = self.program.named[type_.name]
         entries = (
-            ir.Entry(
-                ir.Const(t.STRING, key), self.to(value, fields[key].or_null(), keep)
-            )
+            ir.Entry(ir.Const(t.STRING, key), self.to(value, record.held_in(key), keep))
             for key, value in construct.fields.items()
         )
-        return ir.MakeRecord(self.program.types[construct], tuple(entries))
+        return ir.MakeRecord(type_, tuple(entries))
 
     def _container(
         self, expression: s.Expression, type_: Type, keep: bool, has_a_place: bool
@@ -205,6 +299,8 @@ class Values:
         """A new list or map, built of the items that its place wants."""
         shape = self.program.shape(type_)
         item = shape.item if shape.items else t.ANY
+        if isinstance(expression, s.Comprehension):
+            return self.operation(self, expression, type_, keep)
         if isinstance(expression, s.MapOf):
             entries = (
                 ir.Entry(self.text(key), self.to(value, item, keep))
@@ -220,11 +316,11 @@ class Values:
         self, added: Sequence[Addition], item: Type, keep: bool
     ) -> tuple[ir.Item, ...]:
         return tuple(
-            ir.Item((self._spread if is_list else self.to)(value, item, keep), is_list)
+            ir.Item((self.spread if is_list else self.to)(value, item, keep), is_list)
             for value, is_list in added
         )
 
-    def _spread(self, items: s.Expression, item: Type, keep: bool) -> ir.Expression:
+    def spread(self, items: s.Expression, item: Type, keep: bool) -> ir.Expression:
         """A list whose items go into another."""
         shape = self.shape(items)
         if shape.kind == "list" and fits(self.program, shape.item, item):
@@ -234,10 +330,21 @@ class Values:
         must_copy = keep and self.aliasing.must_copy(items, held)
         return ir.Copy(value.type, value) if must_copy else value
 
-    def _fields(self, record: Type) -> Mapping[str, Type]:
-        if record == t.PROBLEM:
-            return t.PROBLEM_FIELDS
-        return self.program.named[record.name].fields if record.kind == "record" else {}
+    def _held_in(self, record: Type, name: str) -> Type | None:
+        """The type of what a field can hold, if there is such a field."""
+        if record == t.PROBLEM and name in t.PROBLEM_FIELDS:
+            return t.PROBLEM_FIELDS[name].or_null()
+        named = self.program.named.get(record.name) if record.kind == "record" else None
+        return named.held_in(name) if named and name in named.fields else None
+
+    def _is_item(self, part: s.Index) -> bool:
+        """Whether it takes a character of a text, or a known part of a tuple."""
+        holder = self.shape(part.base)
+        if holder.kind != "tuple":
+            return holder.kind in t.TEXTUAL and self.shape(part.index).kind in t.NUMERIC
+        position = part.index.value if isinstance(part.index, s.Constant) else None
+        count = len(holder.items)
+        return type(position) is int and -count <= position < count
 
     def part(self, part: s.Field | s.Index, *, as_place: bool = False) -> ir.Part:
         """As a place, its type is what it takes."""
@@ -247,13 +354,14 @@ class Values:
         key: ir.Expression
         if isinstance(part, s.Field):
             key = ir.Const(t.STRING, part.name)
-            if field_type := self._fields(holder).get(part.name):
-                kind, takes = "field", field_type.or_null()
-        elif holder.kind == "list":
+            if held := self._held_in(holder, part.name):
+                kind, takes = "field", held
+        elif holder.kind == "list" or (not as_place and self._is_item(part)):
             kind, key = "item", self.to(part.index, t.INT)
         else:
             key = (self.text if kind == "entry" else self.present)(part.index)
-        base = self.value(part.base) if kind == "dynamic" else self.present(part.base)
+        read = self.text if holder.kind == "uuid" else self.present
+        base = self.value(part.base) if kind == "dynamic" else read(part.base)
         if not as_place:
             creates = part in self.aliasing.holders and self._may_be_absent(part)
             creates &= kind in ("field", "entry")
@@ -263,12 +371,7 @@ class Values:
         return ir.Part(takes, kind, base, key, label)
 
     def text(self, expression: s.Expression) -> ir.Expression:
-        value, kind = self.present(expression), self.shape(expression).kind
-        if kind == "string":
-            return value
-        return intrinsic(
-            "number_text" if kind in t.NUMERIC else "text", t.STRING, value
-        )
+        return as_text(self.program, self.present(expression))
 
     def template(self, template: s.Template) -> ir.Format:
         parts = (
@@ -301,9 +404,17 @@ class Values:
         listed, label = t.list_of(t.ANY), self.label(items)
         return intrinsic("dynamic_items", listed, self.value(items), label=label)
 
-    def pairs(self, items: s.Expression) -> ir.Expression:
-        """A list's positions or a map's keys, each with its value."""
+    def looped_over(self, items: s.Expression, names: int) -> ir.Expression:
+        """What a `for` with so many names takes one by one. Several names take the parts
+        of each tuple, or else a list's positions or a map's keys, each with its value.
+        """
         shape = self.shape(items)
+        item = self.program.shape(shape.item) if shape.kind == "list" else t.ANY
+        is_tuple = item.kind == "tuple" and not item.null
+        if names == 1 or (is_tuple and len(item.items) == names):
+            return self.sequence(items)
+        if names > 2:
+            return self.to(items, t.list_of(t.together([t.ANY] * names)))
         if shape.kind in ("list", "map"):
             name, key = (
                 ("numbered", t.INT) if shape.kind == "list" else ("entries", t.STRING)

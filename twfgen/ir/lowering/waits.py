@@ -32,6 +32,8 @@ def _invocation(
         compensation,
         persists=line is None and "retry_policy" in site.options,
         has_retry_profile=any(each.kind == "retry" for each in above),
+        is_finally=site.is_finally,
+        is_local=site.is_local,
     )
 
 
@@ -65,11 +67,11 @@ def target_of(
     return ir.Until(context.values.value(target))
 
 
-def until_bound(context: Context, name: s.Target | s.AwaitAll) -> Lowered:
+def until_bound(context: Context, name: s.Syntax) -> Lowered:
     """A handler may come to a promise before the body has bound it."""
     if isinstance(context.routine, s.Handler) and isinstance(name, s.Name):
-        variable = context.program.variables[name]
-        if name in context.program.design.awaited and variable.is_state:
+        is_promise = name in context.program.design.awaited
+        if is_promise and (variable := context.program.variables[name]).is_state:
             promise = ir.load(context.storage.var(variable))
             is_bound = ir.Compare(t.BOOL, "is not", promise, NULL)
             yield ir.Wait(context.origin, ir.Until(is_bound))
@@ -88,11 +90,12 @@ def wait(context: Context, line: s.Await) -> Lowered:
     storage, catch = context.storage, None
     yield from until_bound(context, line.target)
     target = target_of(context, line, line.target, keep=line is context.late_starter)
-    for name in (each.value for each in line.directives if each.kind == "catch"):
-        assert isinstance(name, s.Name)
+    if directive := s.directive(line, "catch"):
+        assert isinstance(directive.value, s.Caught)
+        name, kinds = directive.value.name, directive.value.kinds
         problem = storage.binding(name, ir.Received(t.PROBLEM))
         on_failure = problem, *storage.bindings(line.bindings, t.NULL)
-        catch = ir.Catch(name.name, (storage.binding(name, NULL),), on_failure)
+        catch = ir.Catch(name.name, (storage.binding(name, NULL),), on_failure, kinds)
     yield ir.Wait(context.origin, target, results(context, line, target), catch)
 
 
@@ -126,8 +129,9 @@ def send(context: Context, line: s.Send) -> Lowered:
 
 def is_waited_for(context: Context, handler: s.Handler) -> bool:
     """Whether it can be at work when the run ends, and does not ask to be dropped."""
+    lifecycle = context.lifecycle
     return "unfinished_policy" not in context.program.design.options[handler] and (
-        handler in context.lifecycle.held
+        handler in (*lifecycle.held, *lifecycle.held_for_configs, *lifecycle.serial)
         or any(isinstance(e, (*WAITS, s.Promise)) for e in statements(handler.body))
     )
 
@@ -163,16 +167,25 @@ def ending(context: Context, line: s.Close | s.Return) -> Lowered:
     if isinstance(line, s.Return) or given is not None:
         outcome = ir.Complete(_result(context, workflow or routine, given or ()))
     elif line.kind == "fail":
-        values = [context.values.value(value) for _, value in line.arguments]
-        name = values[0].type.name if values else ""
-        outcome = ir.Fail(tuple(values), name if name in context.program.named else "")
+        outcome = failure(context, line)
     else:
         if not interrupts and (queues := context.lifecycle.put_off.get(line)):
             yield ir.PutOff(origin, tuple(context.signatures[each] for each in queues))
+        if line in context.lifecycle.runs_finally:
+            yield ir.RunFinally(origin)
+            yield ir.FinishHandlers(origin, is_continuing)
         outcome = _continuation(context, line)
     yield ir.End(origin, outcome, interrupts)
     if interrupts and not context.in_branch:
         yield ir.Leave(origin, _result(context, routine, ()))
+
+
+def failure(context: Context, line: s.Close | s.Raise) -> ir.Fail:
+    if name := context.program.error_names.get(line):
+        return ir.Fail((), name)
+    values = [context.values.value(value) for _, value in line.arguments]
+    name = values[0].type.name if values else ""
+    return ir.Fail(tuple(values), name if name in context.program.named else "")
 
 
 def _continuation(context: Context, close: s.Close) -> ir.ContinueAsNew:

@@ -3,6 +3,7 @@
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 
 def alike(left: Any, right: Any) -> tuple[Any, Any]:
@@ -18,6 +19,8 @@ def _content(value: Any) -> Any:
         return {key: item for key, item in entries if item is not False}
     if isinstance(value, list):
         return [_content(item) for item in value]
+    if type(value) in (UUID, date):
+        return str(value)
     return False if value is None else value
 
 

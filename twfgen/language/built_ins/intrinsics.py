@@ -1,6 +1,7 @@
 """The functions that only the lowering calls."""
 
 import operator
+from datetime import UTC, datetime, time
 from itertools import product
 from typing import Any
 
@@ -44,6 +45,18 @@ _ROWS = (
     BuiltIn("any_result", "any_result({all})"),
     BuiltIn("number_text", "str({0})", evaluate=str),
     BuiltIn("text", "as_text({0})"),
+    BuiltIn(
+        "uuid",
+        "workflow.uuid4()",
+        result=t.UUID,
+        effect="changes the run",
+        outside="uuid4()",
+    ),
+    BuiltIn(
+        "midnight",
+        "datetime.combine({0}, datetime.min.time(), UTC)",
+        evaluate=lambda day: datetime.combine(day, time.min, UTC),
+    ),
     BuiltIn("list", "list({0})"),
     BuiltIn("keys", "list({0})"),
     BuiltIn("entries", "list({0}.items())"),

@@ -1,8 +1,10 @@
 """Operators for values whose type the design does not show."""
 
 from collections.abc import Sized
+from datetime import date
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
@@ -120,6 +122,9 @@ def _content(value: Any) -> Any:
         return {key: item for key, item in entries if item is not False}
     if isinstance(value, list | tuple):
         return [_content(item) for item in value]
+    if isinstance(value, UUID) or type(value) is date:
+        # Where no type is declared, these arrive as their text.
+        return str(value)
     return False if value is None else value
 
 

@@ -1,0 +1,83 @@
+"""Lowers a signal, query or update handler, with what holds it and what validates it."""
+
+from collections.abc import Callable, Mapping
+from functools import partial, reduce
+
+from twfgen import ir
+from twfgen.analysis.program import Validator, Variable
+from twfgen.analysis.scopes.lifecycle import may_be_null
+from twfgen.analysis.scopes.uses import variables_written
+from twfgen.ir.lowering.coercion import NULL, together
+from twfgen.ir.lowering.context import Context
+from twfgen.ir.lowering.statements import block, body
+from twfgen.ir.lowering.waits import is_waited_for
+from twfgen.language import types as t
+from twfgen.parser import syntax as s
+
+
+def lower_handler(
+    handler: s.Handler,
+    new_context: Callable[[], Context],
+    flags: Mapping[Variable, ir.Var],
+    is_configured: ir.Var,
+) -> ir.HandlerDef:
+    """The handler and its validator are two functions, so each gets a context."""
+    context = new_context()
+    lifecycle = context.lifecycle
+    ready = _ready(context, handler, flags, is_configured)
+    validator, is_serial = (
+        lifecycle.validators.get(handler),
+        handler in lifecycle.serial,
+    )
+    # What was checked on arrival may no longer hold after a wait.
+    checked = validator.checks if validator and not (ready or is_serial) else ()
+    lines = body(context, [each for each in handler.body if each not in checked])
+    hold = [ir.Hold(context.origin, ready)] if ready else []
+    return ir.HandlerDef(
+        context.signatures[handler],
+        context.storage.scope(None, (*hold, *lines)),
+        _arrival(context) if handler in lifecycle.queued else None,
+        is_waited_for(context, handler),
+        _validator(new_context(), validator, ready) if validator else None,
+        is_serial,
+    )
+
+
+def _ready(
+    context: Context,
+    handler: s.Handler,
+    flags: Mapping[Variable, ir.Var],
+    is_configured: ir.Var,
+) -> ir.Expression | None:
+    """Whether the set-up has assigned all that the handler is held for, if anything."""
+    tests: list[ir.Expression] = []
+    if handler in context.lifecycle.held_for_configs:
+        tests.append(ir.load(is_configured))
+    for variable in context.lifecycle.held.get(handler, ()):
+        if variable in flags:
+            tests.append(ir.load(flags[variable]))
+        if may_be_null(context.program, variable):
+            value = ir.load(context.storage.var(variable))
+            tests.append(ir.Compare(t.BOOL, "is not", value, NULL))
+    return reduce(partial(ir.Logical, t.BOOL, "and"), tests) if tests else None
+
+
+def _validator(
+    context: Context, validator: Validator, ready: ir.Expression | None
+) -> ir.Scope:
+    lines, later = block(context, validator.checks), block(
+        context, validator.once_ready
+    )
+    if later and ready:
+        later = (ir.IfElse(context.origin, (ir.Arm(context.origin, (ready,), later),)),)
+    return context.storage.scope(None, (*lines, *later))
+
+
+def _arrival(context: Context) -> ir.Expression:
+    """A handler's arguments as they came, whatever it does to them."""
+    parameters = context.signatures[context.routine].parameters
+    value = together([ir.load(each.var) for each in parameters])
+    written = {e.name for e in variables_written(context.program, context.routine.body)}
+    is_changed = any(each.name in written for each in parameters)
+    needs_copy = any(context.storage.aliasing.needs_copy(p.type) for p in parameters)
+    return ir.Copy(value.type, value) if is_changed and needs_copy else value
