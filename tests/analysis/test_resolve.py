@@ -2,12 +2,15 @@
 
 import textwrap
 from datetime import timedelta
+from decimal import Decimal
 
 import pytest
 
 from twfgen.analysis.resolution import resolve
+from twfgen.analysis.resolve.cron import cron_fault
 from twfgen.diagnostics import Diagnostics
 from twfgen.language.name_patterns import family_shape, overlaps
+from twfgen.parser import syntax as s
 from twfgen.settings import Settings
 
 
@@ -274,3 +277,330 @@ def test_names_with_holes_that_can_collide(one, other, collide):
         assert (
             bool([*overlaps([(family_shape(each), each) for each in pair])]) == collide
         )
+
+
+def plain(literal):
+    match literal:
+        case s.ListOf():
+            return list(map(plain, literal.items))
+        case s.MapOf():
+            return {plain(key): plain(value) for key, value in literal.entries}
+        case s.Construct():
+            return {name: plain(value) for name, value in literal.fields.items()}
+    return literal and literal.value
+
+
+WAITS = "workflow Wait():\n    await timer(1s)\n"
+
+
+def test_a_design_brings_the_types_of_its_name_and_a_folder_brings_all(tmp_path):
+    for name, text in {
+        "a.twf": WAITS,
+        "a.types": "type A = int",
+        "b.types": "type B = int",
+    }.items():
+        (tmp_path / name).write_text(text)
+    for path, types, files in (
+        (tmp_path / "a.twf", ["A"], 2),
+        (tmp_path, ["A", "B"], 3),
+    ):
+        design = resolve([path], Settings(), Diagnostics())
+        assert (list(design.types), len(design.files)) == (types, files)
+
+
+def test_types_files_join_the_package_of_their_folder(read):
+    design, found = read(
+        {
+            "twf.mod": "module example.org/shop",
+            "rates/all.types": "const VAT = 25",
+            "till/money.types": 'import "example.org/shop/rates"\nconst DUE = rates.VAT + 100',
+            "till/till.twf": "package till\nworkflow Pay(n: int = DUE):\n    pass",
+        }
+    )
+    assert found == []
+    assert {each.name: list(each.constants) for each in design.packages} == {
+        "rates": ["VAT"],
+        "till": ["DUE"],
+    }
+    assert design.workflows[0].parameters[0].default.value == 125
+
+
+def test_a_types_file_must_say_which_of_two_packages_it_is_in(read):
+    files = {"a.twf": "package a\n" + WAITS, "b.twf": "package b\n" + WAITS}
+    design, found = read({**files, "b.types": "const N = 1"})
+    assert (found, list(design.packages[1].constants)) == ([], ["N"])
+    assert read({"c.types": "const N = 1"})[1] == [("PACKAGE_CLAUSE_CONFLICT", 1)]
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("Status = Status.on_hold", "on-hold"),
+        ("Status = open", "open"),
+        ("int = -TWICE ** 2 // 5", -8),
+        ("Wait = TWICE", timedelta(seconds=6)),
+        ("duration = 5m * BASE", timedelta(minutes=15)),
+        ('decimal = decimal("0.10")', Decimal("0.10")),
+        ('string = "{BASE} {other.text}"', "3 {other.text}"),
+        ("map[string][]Status = {a: [open]}", {"a": ["open"]}),
+        ("Point = Point{x: BASE}", {"x": 3}),
+    ],
+)
+def test_defaults_become_literals(read, written, value):
+    design, found = read(f"""
+        const TWICE = BASE * 2
+        const BASE = 3
+        enum Status: open, "on-hold"
+        type Wait = duration
+        record Point:
+            x: int
+        config it: {written}
+        """)
+    assert found == []
+    assert plain(design.configs["it"].value) == value
+    assert [each.name for each in design.constants] == ["BASE", "TWICE"]
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "line"),
+    [
+        ("const A = 1\nconst A = 2", "DUPLICATE_DECLARATION", 2),
+        ("const A = 1\nconfig A: int", "DUPLICATE_DECLARATION", 2),
+        ("enum A: a\nconst A = 1", "DUPLICATE_DECLARATION", 2),
+        ("type uuid = string", "INVALID_NAME", 1),
+        ("record List:", "INVALID_NAME", 1),
+        ("const null = 1", "INVALID_NAME", 1),
+        ('const A = B\nconst B = "{A}"', "CIRCULAR_DECLARATION", 1),
+        ("type A = []B\ntype B = A?", "CIRCULAR_DECLARATION", 1),
+        ("record A:\n    b: B\ntype B = A", "CIRCULAR_DECLARATION", 1),
+        ("const A = 0\nconst B = 1 / A", "BAD_CONSTANT", 2),
+        ("config a: int\nconfig b: int = a", "BAD_DEFAULT", 2),
+        ("record A:\n    at: time = now()", "BAD_DEFAULT", 2),
+        ("config a: int = 9 ** 9 ** 9", "BAD_DEFAULT", 1),
+        ("const A = [1]\nactivity B(c: []int = A):\n    go()", "BAD_DEFAULT", 2),
+        ("activity B(c: int = SOME):\n    go()", "UNREADABLE_TYPE", 1),
+        ("enum A: a\nactivity B(c: A = A.b):\n    go()", "UNKNOWN_ENUM_VALUE", 2),
+        ("record Line:\nrecord A:\n    b: []Lien", "UNKNOWN_TYPE", 3),
+        ("record Line:\nactivity A(b: Lien):\n    go()", "UNKNOWN_TYPE", 2),
+        ("const A = (\nconfig b: int = A", "LEX", 1),
+    ],
+)
+def test_faults_in_declarations(read, text, code, line):
+    assert read(text)[1] == [(code, line)]
+
+
+def test_declared_and_inferred_types_mix(read):
+    _, found = read("""
+        record Cart:
+            card: Card
+            next: Cart?
+            parts: []Cart
+
+        activity Pay(card: Card, id: CartId):
+            pay()
+        """)
+    assert found == []
+
+
+def test_a_catch_does_not_retry_what_it_names(read):
+    design, found = read("""
+        workflow Pay():
+            # twfgen: catch problem Declined, TimeoutError
+            activity Charge()
+            promise refund <- activity Refund()
+            # twfgen: catch problem Expired, Gone
+            await refund
+            # twfgen: catch problem Declined
+            workflow Pay()
+
+        activity Charge():
+            charge()
+
+        activity Refund():
+            default_options:
+                retry_policy:
+                    maximum_attempts: 9
+                    non_retryable_error_types: ["Gone"]
+            refund()
+        """)
+    charge, refund, child = (
+        site.options.get("retry_policy") for site in design.calls.values()
+    )
+    timeouts = "TemporalTimeout:StartToClose", "TemporalTimeout:Heartbeat"
+    assert charge == {
+        "non_retryable_error_types": ("Declined", "TimeoutError", *timeouts)
+    }
+    assert refund == {
+        "maximum_attempts": 9,
+        "non_retryable_error_types": ("Gone", "Expired"),
+    }
+    assert (child, found) == (None, [])
+
+
+def test_cancel_takes_a_promise_that_is_in_scope(read):
+    design, found = read("""
+        workflow Hedge(order):
+            if (order):
+                promise slow <- timer(1h)
+                cancel(slow)
+                slow.cancel()
+            cancel(order)
+            cancel(slow)
+        """)
+    assert [name.at.line for name in design.awaited] == [4, 5]
+    assert found == [("UNDEFINED_PROMISE_OR_CONDITION", 7)]
+
+
+def test_a_local_activity_follows_its_caller(read):
+    design, found = read(
+        """
+        workflow Near():
+            # twfgen: local
+            # twfgen: finally Tidy()
+            activity Look()
+        workflow Far():
+            activity Look()
+        activity Look():
+            look()
+        # twfgen: local
+        activity Tidy():
+            tidy()
+        worker near:
+            workflow Near
+        worker far:
+            workflow Far
+        worker eyes:
+            activity Look
+            activity Tidy
+        """,
+        package="p",
+    )
+    tidy, local, remote = design.calls.values()
+    assert [(e.is_local, e.is_finally) for e in (tidy, local)] == [
+        (True, True),
+        (True, False),
+    ]
+    assert hosted(design)["p-near"] == ["Near", "Tidy", "Look"]
+    assert (design.options[local.callee], local.options) == ({}, {})
+    assert (remote.options, found) == ({"task_queue": "p-eyes"}, [])
+
+
+def test_what_a_local_activity_cannot_take(read):
+    _, found = read("""
+        workflow Near():
+            # twfgen: local
+            activity Look()
+                options:
+                    task_queue: "eyes"
+        activity Look():
+            default_options:
+                heartbeat_timeout: 5s
+            look()
+        """)
+    assert found == [("OPTION_MISPLACED", 5), ("OPTION_MISPLACED", 8)]
+
+
+EXTERNAL = """
+workflow Shop():
+    activity Here()
+    workflow There()
+        options:
+            task_queue: "old"
+# twfgen: external
+activity Here():
+# twfgen: external
+workflow There():
+    activity Unknown()
+"""
+
+
+def test_no_worker_is_made_for_the_queue_of_something_external(read):
+    design, found = read(EXTERNAL, package="p")
+    assert (hosted(design), found) == ({"p": ["Shop", "Here"]}, [])
+    assert [each.name for each in design.workflows + design.activities] == ["Shop"]
+    assert set(design.packages[0].externals) == design.marked_external
+
+
+def test_a_worker_lists_only_the_external_code_that_is_on_its_queue(read):
+    place = (
+        'namespace n:\n    worker w\n        options:\n            task_queue: "q"\n'
+    )
+    design = EXTERNAL + place + "worker w:\n    workflow Shop\n"
+    assert read(design)[1] == [("IMPLICIT_ROUTING_MISMATCH", 2)]
+    assert read(design + "    activity Here\n")[1] == []
+
+
+def test_a_sync_operation_reads_a_config_in_a_workflow(read):
+    design, _ = read("""
+        config region: string
+        nexus service Places:
+            sync Ours() -> (string):
+                return region
+            sync Theirs(region: string) -> (string):
+                return region
+        """)
+    assert [each.name for each in design.backing] == ["Ours"]
+
+
+def scheduled(directive):
+    header = "workflow Sweep(region: string, days: int = 7):"
+    return f'# twfgen: schedule {directive}\n{header}\n    pass\nconst HOME = "eu"'
+
+
+def test_a_schedule(read):
+    design, found = read(
+        scheduled('a-b "0 3 * * *" Sweep(HOME) zone: "UTC" overlap: buffer_one')
+    )
+    (site,) = design.schedules
+    assert (site.name, site.zone, site.overlap, found) == (
+        "a-b",
+        "UTC",
+        "BUFFER_ONE",
+        [],
+    )
+    assert list(map(plain, site.arguments)) == ["eu", 7]
+
+
+@pytest.mark.parametrize(
+    "directive",
+    [
+        'a-{b} "@daily" Sweep("eu")',
+        'a "daily" Sweep("eu")',
+        'a "@daily" Other("eu")',
+        'a "@daily" Sweep()',
+        'a "@daily" Sweep("eu", 1, 2)',
+        'a "@daily" Sweep("eu", weeks: 2)',
+        'a "@daily" Sweep(region: "eu", region: "us")',
+        'a "@daily" Sweep(now())',
+        'a "@daily" Sweep("eu") zone: "Europe/Olso"',
+        'a "CRON_TZ=Mars @daily" Sweep("eu")',
+        'a "CRON_TZ=UTC @daily" Sweep("eu") zone: "Europe/Oslo"',
+        'a "@daily" Sweep("eu") overlap: never',
+        'a "@daily" Sweep("eu") jitter: some',
+    ],
+)
+def test_faults_in_a_schedule(read, directive):
+    assert read(scheduled(directive))[1] == [("INVALID_SCHEDULE", 1)]
+
+
+SOUND_CRON = [
+    *[
+        "0 3 * * *",
+        "*/15 9-17 1,15 JAN-mar mon-FRIDAY",
+        "5/10 0 * sept su",
+        "0 0 * * 7",
+    ],
+    *["0 0 1 1 * 2031", "30 0 0 1 1 * *", "@hourly", "@every 90m", "@every 1d/1.5h"],
+    *["TZ=UTC 0 3 * * * # at night", "0 0 30 2 *", "0-30/100 * * * *"],
+]
+FAULTY_CRON = [
+    *["", "* * * *", "* * * * * * * *", "60 * * * *", "* 24 * * *", "* * 0 * *"],
+    *["* * * 13 *", "* * * * 8", "* * * * * 1999", "5-1 * * * *", "*/0 * * * *"],
+    *["* * ? * *", "* * L * *", "* * * ja *", "* * * * fri-mon", "1,,2 * * * *"],
+    *["1-2-3 * * * *", "@reboot", "@every 500ms", "@every 1h/1h", "@every day"],
+]
+
+
+@pytest.mark.parametrize("text", SOUND_CRON + FAULTY_CRON)
+def test_cron_texts(text):
+    assert bool(cron_fault(text)) == (text in FAULTY_CRON)

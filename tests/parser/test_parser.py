@@ -46,7 +46,20 @@ def show(value):
         case s.Prose():
             return f"<{value.text}>"
         case s.Field():
-            return f"{show(value.base)}.{value.name}"
+            return f"{show(value.base)}{'?' * value.is_optional}.{value.name}"
+        case s.Slice():
+            ends = (show(e) if e else "" for e in (value.start, value.stop, value.step))
+            return f"{show(value.base)}[{':'.join(ends)}]"
+        case s.Ternary():
+            return (
+                f"({show(value.test)} ? {show(value.then)} : {show(value.otherwise)})"
+            )
+        case s.Comprehension():
+            made = show(filter(None, [value.key, value.value]))
+            return f"<{made}{''.join(map(show, value.clauses))}>"
+        case s.ForClause():
+            tests = "".join(f" if {show(each)}" for each in value.tests)
+            return f" for {show(value.names)} in {show(value.items)}{tests}"
         case s.Index():
             return f"{show(value.base)}[{show(value.index)}]"
         case s.Unary():
@@ -131,7 +144,23 @@ def test_the_parser_is_cached_with_the_bytecode_and_survives_damage(tmp_path):
         (r'"say \"hi\" \\ # no comment"', repr('say "hi" \\ # no comment')),
         ("'it' + größe", "('it' + größe)"),
         ("the owner's best guess # it's vague", "<the owner's best guess>"),
-        ("a ? b : c", "<a ? b : c>"),
+        ("a or b ? c : d ? e : f", "((a or b) ? c : (d ? e : f))"),
+        ("a if b else c if d else e", "(b ? a : (d ? c : e))"),
+        ("f(k: a ? b : c, {k: a ? b : c})", "f(k=(a ? b : c), {'k': (a ? b : c)})"),
+        ("a if it rains", "<a if it rains>"),
+        ("a - 1 ?? b ?? 0 > 5", "((((a - 1) ?? b) ?? 0) > 5)"),
+        ("a?.b.c?.d()", "a?.b.c?.d()"),
+        ("-a ** -b ** 2 // 3", "((- (a ** (- (b ** 2)))) // 3)"),
+        ("[a[:], a[1:], a[:-1]]", "[a[::], a[1::], a[:(- 1):]]"),
+        ("[a[::2], a[i:j:k], a[i::]]", "[a[::2], a[i:j:k], a[i::]]"),
+        ("[x for x in xs if x if y]", "<x for x in xs if x if y>"),
+        (
+            "[a if b else c for (a, b) in x[0] for c in a]",
+            "<(b ? a : c) for a, b in x[0] for c in a>",
+        ),
+        ("{k: v for k, v in m}", "<k, v for k, v in m>"),
+        ("all(x > 2 for x in xs)", "all(<(x > 2) for x in xs>)"),
+        ("record + enum + type + raise", "(((record + enum) + type) + raise)"),
         ("R{a: 1, b: to be decided}", "R{a: 1, b: <to be decided>}"),
         ("[\n  1,  # one\n\n2]", "[1, 2]"),
     ],
@@ -159,6 +188,10 @@ def test_numbers_are_exact(written, value):
     [
         ("n++", "n", "(n + 1)"),
         ("a.b[0] *= 1 + 2", "a.b[0]", "(a.b[0] * (1 + 2))"),
+        ("n //= 2", "n", "(n // 2)"),
+        ("n **= 2", "n", "(n ** 2)"),
+        ("n ??= 2", "n", "(n ?? 2)"),
+        ("raise = 2", "raise", "2"),
         ("n := 1", "n", "1"),
         ("n: int = 1", "n", "1"),
         ("a, b = f()", "a, b", "f()"),
@@ -217,6 +250,7 @@ def test_prose_is_kept_wherever_it_stands():
         ("map[string][]*Item", "map[list[Item]]"),
         ("map[string, int]", "map[int]"),
         ("shop.Order?", "Order"),
+        ("**Order", "Order"),
         ("time.Duration", "duration"),
         ("[]byte", "bytes"),
         ("interface{}", "any"),
@@ -465,9 +499,131 @@ def test_directives():
         "Release",
         "order.id",
     )
-    assert (catch.value.name, retry.value.name) == ("problem", "limited")
+    assert (catch.value.name.name, retry.value.name) == ("problem", "limited")
     assert catch.value.at[1:] == (4, 21)
     assert call.notes.above == ("Holds the stock.",)
+
+
+def test_the_arguments_of_directives():
+    (workflow,) = definitions("""
+        # twfgen: invariant n  >=  0
+        # twfgen: invariant n < 9
+        # twfgen: schedule every-day "@daily" W(1), zone: "UTC", overlap=skip
+        workflow W(n):
+            await one:
+                # twfgen: limit n * 2
+                await all:
+                    # twfgen: catch problem Declined, "card.expired"
+                    # twfgen: local
+                    activity A()
+        """)
+    low, high, schedule = workflow.directives
+    assert (low.text, show(high.value)) == ("n >= 0", "(n < 9)")
+    assert (schedule.value.name, schedule.value.cron) == ("every-day", "@daily")
+    assert [show(each.value) for each in schedule.value.options] == ["'UTC'", "'skip'"]
+    fan_out = workflow.body[0].cases[0].target
+    assert show(s.directive(fan_out, "limit").value) == "(n * 2)"
+    catch, local = fan_out.body[0].directives
+    assert (catch.value.kinds, local.value) == (("Declined", "card.expired"), None)
+
+
+@pytest.mark.parametrize(
+    ("written", "raised"),
+    [
+        ("Refused", "Refused"),
+        (
+            "Refused{reason, why: to be decided}",
+            "Refused{reason: reason, why: <to be decided>}",
+        ),
+        ('Refused("no", code: 2)', "Refused{message: 'no', code: 2}"),
+        ('"no " + reason', "('no ' + reason)"),
+        ("reason", "reason"),
+    ],
+)
+def test_raise_fails_the_call_or_else_the_run(written, raised):
+    (workflow,) = definitions(f"""
+        workflow W(reason):
+            update U():
+                raise {written}
+            query Q():
+                raise {written}
+            raise {written}
+        """)
+    lines = [each.body[0] for each in workflow.routines]
+    assert [type(each) for each in lines] == [s.Close, s.Raise, s.Raise]
+    assert {show(each.arguments) for each in lines} == {raised}
+    assert lines[0].kind == "fail"
+
+
+@pytest.mark.parametrize("header", ["workflow W(pay):", "activity A(pay):"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "raise",
+        "raise alarm",
+        "raise pay by 3",
+        "raise pay * 2",
+        "raise An alert",
+        "a?.b = 1",
+    ],
+)
+def test_other_lines_stay_prose(header, line):
+    assert show(body(line, header)[0].value) == f"<{line}>"
+
+
+DECLARATIONS = """\
+enum Status: open,
+    # Since Monday.
+    paid, "on-hold",
+    true
+type Skus = []string
+# What was bought.
+record Order:
+    type: Status = "open"  # Where it stands.
+    "content-type"?: string
+const LIMIT: int = 2 * 3
+config region: string
+"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        DECLARATIONS,
+        "\ufeff" + DECLARATIONS.replace("\n", " \t\r\n").replace("    ", "\t").rstrip(),
+    ],
+    ids=["clean", "untidy"],
+)
+def test_declarations(text):
+    diagnostics = Diagnostics()
+    status, skus, order, limit, region = parse_text(
+        text, "d.types", diagnostics
+    ).definitions
+    assert diagnostics.in_order() == []
+    assert status.values == ("open", "paid", "on-hold", "true")
+    assert status.notes.above == ('paid, "on-hold": Since Monday.',)
+    assert skus.type == s.TypeName("list", (s.TypeName("string"),))
+    kind, content = order.fields
+    assert (order.notes.above, kind.notes.beside) == (
+        ("What was bought.",),
+        "Where it stands.",
+    )
+    assert (kind.name, kind.type.name, show(kind.value)) == ("type", "Status", "'open'")
+    assert (content.name, content.type.optional) == ("content-type", True)
+    assert (limit.kind, limit.type.name, show(limit.value)) == (
+        "const",
+        "int",
+        "(2 * 3)",
+    )
+    assert (region.kind, region.value) == ("config", None)
+
+
+def test_reading_resumes_at_the_next_declaration():
+    text = "const A = [1,\nrecord B\nenum C: c\nactivity D():\ntype E = int\n"
+    diagnostics = Diagnostics()
+    file = parse_text(text, "d.types", diagnostics)
+    assert [each.at.line for each in diagnostics.in_order()] == [1, 2, 4]
+    assert [each.name for each in file.definitions] == ["C", "E"]
 
 
 def test_allow_silences_one_line():
@@ -526,6 +682,32 @@ def test_allow_silences_one_line():
         ("# twfgen: compensate workflow U()\nactivity A()", "DIRECTIVE_MALFORMED", 2),
         ("# twfgen: retry\nactivity A()", "DIRECTIVE_MALFORMED", 2),
         ("# twfgen: allow HOEL\npass", "DIRECTIVE_MALFORMED", 2),
+        ("# twfgen: catch A, B\nactivity A()", "DIRECTIVE_MALFORMED", 2),
+        ("# twfgen: finally\nactivity A()", "DIRECTIVE_MALFORMED", 2),
+        ("# twfgen: finally U()\npass", "DIRECTIVE_MISPLACED", 2),
+        (
+            "# twfgen: finally U()\n# twfgen: compensate V()\nactivity A()",
+            "DIRECTIVE_MISPLACED",
+            3,
+        ),
+        (
+            "# twfgen: compensate U()\n# twfgen: compensate V()\nactivity A()",
+            "DIRECTIVE_MISPLACED",
+            3,
+        ),
+        ("# twfgen: limit 0\nawait all:\n    pass", "DIRECTIVE_MALFORMED", 2),
+        ("# twfgen: limit -1\nawait all:\n    pass", "DIRECTIVE_MALFORMED", 2),
+        ("# twfgen: limit a few\nawait all:\n    pass", "DIRECTIVE_MALFORMED", 2),
+        ("# twfgen: limit 2\nfor:\n    pass", "DIRECTIVE_MISPLACED", 2),
+        ("# twfgen: local\nworkflow W()", "DIRECTIVE_MISPLACED", 2),
+        ("# twfgen: local yes\nactivity A()", "DIRECTIVE_MALFORMED", 2),
+        ("# twfgen: external\nactivity A()", "DIRECTIVE_MISPLACED", 2),
+        ("# twfgen: serial\nquery Q():\n    pass", "DIRECTIVE_MISPLACED", 2),
+        ("# twfgen: invariant a\npass", "DIRECTIVE_MISPLACED", 2),
+        ("state:\n    # twfgen: when\n    condition c", "DIRECTIVE_MALFORMED", 3),
+        ("state:\n    # twfgen: when a\n    b = 1", "DIRECTIVE_MISPLACED", 3),
+        ("state:\n    raise Early", "SYNTAX", 3),
+        ("signal S():\n    raise Late", "RAISE_MISPLACED", 3),
         ("# twfgen: cach e\nactivity A()", "DIRECTIVE_MALFORMED", 2),
     ],
 )
@@ -541,6 +723,16 @@ def test_faults_in_a_workflow(text, code, line):
         ("activity A():\n    await timer(1s)", "SYNTAX", 2),
         ('activity A():\nimport "a/b"', "SYNTAX", 2),
         ('import "a/b"\npackage c', "SYNTAX", 2),
+        ("enum E:", "SYNTAX", 1),
+        ("enum E: a, on-hold", "SYNTAX", 1),
+        ('enum E: ""', "SYNTAX", 1),
+        ('enum E: a\n    "a"', "DUPLICATE_VALUE", 2),
+        ("record R:\n    a", "SYNTAX", 2),
+        ("record R:\n    a: int\n        b: int", "SYNTAX", 3),
+        ("type T", "SYNTAX", 1),
+        ("const C = about ten", "SYNTAX", 1),
+        ('config c = "eu"', "SYNTAX", 1),
+        ("# twfgen: schedule n W()\nworkflow W():", "DIRECTIVE_MALFORMED", 1),
         ("@owner(us)\nworker w:", "UNKNOWN_ANNOTATION", 1),
         ("@sdk(go)\n\nworker w:", "ANNOTATION_MISPLACED", 1),
         ("@sdk(go)\nactivity A():", "ANNOTATION_MISPLACED", 1),
@@ -632,6 +824,10 @@ def nested(header, depth):
         (lambda n: "x = a" + ".b" * n, limits.EXPRESSION_DEPTH),
         (lambda n: "x = " + "not " * n + "a", limits.EXPRESSION_DEPTH),
         (lambda n: "x = a" + " + a" * n, limits.CHAINED_OPERATORS),
+        (lambda n: "x = a" + " ** a" * n, limits.EXPRESSION_DEPTH),
+        (lambda n: "x = " + "a ? b : " * n + "c", limits.EXPRESSION_DEPTH),
+        (lambda n: "x = [a for a in b" + ".c" * (n - 1) + "]", limits.EXPRESSION_DEPTH),
+        (lambda n: "x = [a" + " for a in b" * n + "]", limits.LOOPS),
         (lambda n: "x = " + "9" * n, limits.NUMBER_DIGITS),
         (lambda n: 'x = "' + "a" * (n - 10) + '"', limits.LINE_CHARACTERS),
         (lambda n: nested("if (a):", n - 1), limits.BLOCKS),

@@ -29,9 +29,11 @@ ALLOWABLE = {
     *["UNCOVERED_ACTIVITY", "UNCOVERED_SERVICE", "UNCOVERED_WORKFLOW"],
     *["UNINSTANTIATED_WORKER", "UNKNOWN_PLACEHOLDER", "UNREACHABLE_STATEMENT"],
     *["UNREADABLE_TYPE", "UNRESOLVED_IMPORT", "UNSUPPORTED_OPTION", "UNUSED_IMPORT"],
+    *["SERIAL_DEADLOCK", "SWITCH_INCOMPLETE", "UNKNOWN_TYPE", "UNTESTED_OPTIONAL"],
     *["WORKER_MULTI_SDK"],
+    *["DEADLOCK", "INVARIANT_BROKEN", "LOST_UPDATE", "RUN_FAULT", "UNANSWERED_UPDATE"],
 }
-"""The codes that `allow` can name: warnings, hints, and two kinds of loss."""
+"""What `allow` can name: warnings, hints, two kinds of loss, and findings of `verify`."""
 
 
 class DirectiveRule(NamedTuple):

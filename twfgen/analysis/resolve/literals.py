@@ -186,7 +186,7 @@ class Literals:
         if value is None:
             self._diagnostics.error(
                 member.at,
-                "UNKNOWN_VALUE",
+                "UNKNOWN_ENUM_VALUE",
                 f"`{enum.name}` has no value `{member.name}`",
                 did_you_mean(member.name, enum.values)
                 or f"choose from {', '.join(enum.values)}",
