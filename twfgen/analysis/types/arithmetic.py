@@ -15,6 +15,7 @@ from twfgen.analysis.types.constraints import (
     likely,
     used,
 )
+from twfgen.analysis.types.literals import number_in
 from twfgen.language import types as t
 from twfgen.language.operators import operand_types
 from twfgen.language.types import Type
@@ -56,13 +57,17 @@ def arithmetic(
             solver.demand(left, demand)
         if demand := _beside(operator, first, is_left=False):
             solver.demand(right, demand)
-        joins_text = first.kind == "string" or is_string(binary.right)
+        joins_text = first.kind in t.TEXTUAL or is_string(binary.right)
         if operator == "+" and joins_text and is_known(first):
             return t.STRING
         if not (is_known(first) and is_known(second)):
             return t.UNKNOWN
-        if (operator, first.kind, second.kind) == ("+", "any", "string"):
+        if operator == "+" and first.kind == "any" and second.kind in t.TEXTUAL:
             return t.ANY
+        if (operator, first.kind, second.kind) == ("**", "int", "int"):
+            exponent = number_in(binary.right)
+            if exponent is not None and exponent >= 0:
+                return t.INT
         return operand_types(operator, first, second).result
 
     def pass_back(demand: Demand) -> None:
@@ -93,17 +98,17 @@ def _beside(operator: str, other: Type, is_left: bool) -> Demand | None:
     if other.kind in t.NUMERIC:
         # What scales an amount is a count or a ratio, and travels as a number.
         number = t.DECIMAL if other.kind == "decimal" and operator in "+-" else t.NUMBER
-        may_be_duration = operator == "*" or (operator == "/" and is_left)
+        may_be_duration = operator == "*" or (operator in ("/", "//") and is_left)
         return hinted(number) if may_be_duration else used(number)
     if other.kind == "duration" and operator in "+-":
         return hinted(t.TIME if is_left else t.DURATION)
-    if other.kind == "time" and operator == "-":
-        return used(t.TIME) if is_left else hinted(t.TIME)
-    if other.kind == "time":
+    if other.kind in ("time", "date") and operator == "-":
+        return used(other) if is_left else hinted(other)
+    if other.kind in ("time", "date"):
         return used(t.DURATION)
     if operator != "+":
         return hinted(t.NUMBER)
-    if other.kind == "string":
+    if other.kind in t.TEXTUAL:
         return likely(t.STRING)
     if is_left and other.kind in ("list", "record"):
         return used(other) if other.items else hinted(t.list_of(other))
@@ -123,7 +128,7 @@ def _sides_like_the_result(binary: s.Binary, kind: str) -> Sequence[int]:
             return 0, 1
         case "duration", "*" | "/":
             return [int(isinstance(binary.left, s.Constant))]
-        case ("time", "+" | "-") | ("list", "+"):
+        case ("time" | "date", "+" | "-") | ("list", "+"):
             return [0]
     return ()
 

@@ -1,10 +1,12 @@
 """Types a call of a built-in by its signature in the table."""
 
 from collections import defaultdict
+from itertools import permutations
 
 from twfgen.analysis.types import rules
 from twfgen.analysis.types.constraints import (
     COMPUTED_WITH,
+    TESTED,
     Solver,
     TypeVariable,
     hinted,
@@ -14,7 +16,8 @@ from twfgen.analysis.types.constraints import (
 )
 from twfgen.language import operators
 from twfgen.language import types as t
-from twfgen.language.built_ins import ORDERED, SIGNED, BuiltIn, T
+from twfgen.language.built_ins import rows
+from twfgen.language.built_ins.rows import BuiltIn
 from twfgen.language.types import Type
 
 
@@ -22,19 +25,33 @@ def result(
     solver: Solver, function: BuiltIn, given: list[TypeVariable]
 ) -> TypeVariable:
     overloads = function.overloads(len(given))
+    if function.is_membership:
+        solver.demand(given[0], COMPUTED_WITH)
+        rules.looked_for(solver, given[1], given[0])
+        return TypeVariable(t.BOOL)
     if len(overloads) == 1:
         return _call(solver, overloads[0], given)
-    typevar, applied = TypeVariable(), []
-    if all(each.result == function.result for each in overloads):
-        typevar.type = t.UNKNOWN if _is_generic(function.result) else function.result
+    typevar, applied, last = TypeVariable(), [], overloads[-1]
+    if all(each.result == last.result for each in overloads):
+        typevar.type = t.UNKNOWN if _is_generic(last.result) else last.result
 
-    def choose(*shapes: Type) -> None:
-        chosen = function.overload_for(shapes)
-        if is_known(shapes[0]) and chosen not in applied:
+    def apply(chosen: BuiltIn) -> None:
+        if chosen not in applied:
             applied.append(chosen)
             solver.flow(_call(solver, chosen, given), typevar)
 
+    def choose(*shapes: Type) -> None:
+        if is_known(shapes[0]):
+            apply(function.overload_for(shapes))
+
+    def assume_a_list() -> None:
+        if not is_known(solver.shape(given[0].type)):
+            solver.demand(given[0], hinted(Type("list"), item))
+
     solver.on_shapes(choose, *given)
+    if last.parameters[0].kind == "list":
+        item = rules.item_of(solver, given[0], is_a_list=False)
+        solver.postponed.append(assume_a_list)
     return typevar
 
 
@@ -46,33 +63,40 @@ def _call(solver: Solver, function: BuiltIn, given: list[TypeVariable]) -> TypeV
     operands: dict[Type, list[TypeVariable]] = defaultdict(list)
 
     def take(pattern: Type, value: TypeVariable) -> None:
-        if pattern != T:
+        if pattern not in rows.MAY_BE_NULL:
             solver.demand(value, COMPUTED_WITH)
+        if pattern == rows.TESTED:
+            solver.demand(value, TESTED)
+        elif pattern == rows.REAL:
+            solver.demand(value, used(t.NUMBER))
         if pattern.kind == "generic":
             operands[pattern].append(value)
-        elif _is_generic(pattern):
+        elif pattern.kind in ("list", "map") and _is_generic(pattern):
             item = rules.item_of(solver, value, is_a_list=pattern.kind == "list")
             solver.demand(value, used(Type(pattern.kind), item))
             take(pattern.item, item)
-        elif pattern != t.ANY:
+        elif pattern.kind not in ("any", "promise"):
             solver.demand(value, passed(pattern))
 
     def made(pattern: Type) -> TypeVariable:
         if not _is_generic(pattern):
             return TypeVariable(pattern)
+        if pattern.null:
+            return rules.or_null(solver, made(pattern.present()), pattern.null)
         if pattern.kind == "tuple":
             return rules.together(solver, [*map(made, pattern.items)])
         if pattern.items:
             return rules.container(solver, pattern.kind, [made(pattern.item)])
-        if pattern == ORDERED:
+        if pattern == rows.ORDERED:
             return _extreme(solver, operands[pattern])
-        common = TypeVariable()
-        for operand in operands[pattern]:
-            solver.flow(operand, common, is_local=True)
-        return rules.signed(solver, common) if pattern == SIGNED else common
+        common = rules.one_of(solver, *operands[pattern])
+        is_a_number = pattern in (rows.SIGNED, rows.REAL)
+        return rules.signed(solver, common) if is_a_number else common
 
     for pair in zip(function.parameters_for(len(given)), given, strict=True):
         take(*pair)
+    for pair in permutations(operands[rows.COMPARED], 2):
+        rules.alike(solver, *pair)
     typevar = made(function.result)
     if function.adds_up:
         solver.calculations.add(typevar)

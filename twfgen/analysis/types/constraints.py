@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import field
 from enum import IntEnum
 from functools import partial
@@ -20,21 +20,15 @@ from twfgen.analysis.resolve.packages import unused_name
 from twfgen.language import types as t
 from twfgen.language.types import ANY, NUMBER, NUMERIC, UNKNOWN, Null, Type
 from twfgen.node import node
-from twfgen.parser.syntax import TypeName
+from twfgen.parser import syntax as s
 
 RECORD = Type("record")
 """What a name stands for once something looks into it."""
 
+CHECKED_TEXT = ("enum", "uuid", "date")
+"""The kinds that a design writes as strings, of which only some are valid."""
+
 _DEEPEST = 6
-_SCALARS = {
-    **{kind: kind for kind in ("string", "bool", *NUMERIC)},
-    **{kind: kind for kind in ("duration", "time", "bytes", "any")},
-    **dict.fromkeys(("int32", "int64", "uint", "uint32", "uint64", "integer"), "int"),
-    **dict.fromkeys(("float32", "float64", "double"), "float"),
-    "str": "string",
-    "boolean": "bool",
-    "datetime": "time",
-}
 
 
 class Evidence(IntEnum):
@@ -80,6 +74,8 @@ class TypeVariable:
 
     type: Type = UNKNOWN
     declared: bool = False
+    is_exact: bool = False
+    """A declaration gives its type, which not even a null widens."""
     from_outside: bool = False
     """A parameter or result, which may turn out to be null."""
     sources: list[TypeVariable] = field(default_factory=list)
@@ -89,6 +85,10 @@ class TypeVariable:
     demands: dict[Demand, None] = field(default_factory=dict)
     passes_back: list[Callable[[Demand], None]] = field(default_factory=list)
     """What runs for each new demand."""
+
+
+def exactly(type_: Type) -> TypeVariable:
+    return TypeVariable(type_, declared=True, is_exact=True)
 
 
 Role = Literal["data", "stub", "variable", "named", "empty"]
@@ -126,7 +126,10 @@ def _with_nulls_of(declared: Type, given: Type) -> Type:
 class Solver:
     """The type variables, with the named types that they mention."""
 
-    def __init__(self) -> None:
+    def __init__(self, declarations: Mapping[str, s.TypeDeclaration]) -> None:
+        self.declarations = declarations
+        self.unclaimed: set[str] = set()
+        """Declared records that the design never names, and inference may arrive at."""
         self.bodies: dict[str, TypeVariable] = {}
         """What each named type stands for."""
         self.fields: dict[str, dict[str, TypeVariable]] = {}
@@ -137,32 +140,49 @@ class Solver:
         self.calculations: set[TypeVariable] = set()
         """The results of arithmetic, which decimals.py may yet make exact."""
         self.compared: list[tuple[TypeVariable, TypeVariable]] = []
+        self.postponed: list[Rule] = []
+        """What runs once every type has flowed as far as it can without evidence."""
         self._rules: deque[Rule] = deque()
         self._demands: deque[tuple[TypeVariable, Demand]] = deque()
 
     # Named types
 
     def named(self, name: str, package: Package | None = None) -> Type:
+        """An alias of a named or optional type is only another word for that."""
         if name not in self.bodies:
             self.bodies[name] = TypeVariable()
             self.fields[name], self.users[name] = {}, set()
             self.unsolved.append(Unsolved(self.bodies[name], name, "named"))
         if package:
             self.users[name].add(package)
+        self.unclaimed.discard(name)
+        match self.declarations.get(name):
+            case s.EnumDeclaration():
+                return Type("enum", name=name)
+            case s.AliasDeclaration(type=written):
+                aliased = self.declared(written, package, inbound=True)
+                if aliased.name or aliased.null:
+                    return aliased
         return Type("record", name=name)
 
-    def declared(self, written: TypeName, package: Package, inbound: bool) -> Type:
+    def declared(
+        self, written: s.TypeName, package: Package | None, inbound: bool
+    ) -> Type:
         name, arguments, optional = written
         if name in ("list", "map"):
             item = self.declared(arguments[0], package, inbound) if arguments else ANY
             type_ = Type(name, (item,))
-        elif name in _SCALARS:
-            type_ = Type(_SCALARS[name])
+        elif name in t.SCALARS:
+            type_ = t.SCALARS[name]
         else:
             if inbound:
                 self.inbound.add(name)
             type_ = self.named(name, package)
-        return type_.or_null() if optional else type_
+        return type_.or_null(Null.OPTIONAL) if optional else type_
+
+    def is_declared(self, type_: Type) -> bool:
+        """Whether a value of this type is checked as it arrives, null included."""
+        return type_.name in self.declarations or type_.kind in CHECKED_TEXT
 
     def open(self, name: str, role: Role = "data") -> TypeVariable:
         self.unsolved.append(Unsolved(TypeVariable(), name, role))
@@ -177,11 +197,16 @@ class Solver:
             return TypeVariable(t.PROBLEM_FIELDS.get(name, ANY), declared=True)
         fields = self.fields[record]
         if name not in fields:
+            if record in self.declarations:
+                # It is reported later, and must cause no other error.
+                return exactly(ANY)
             fields[name] = self.open(record + capitalised(name))
         return fields[name]
 
     def new_record(self, wanted: str, package: Package | None = None) -> Type:
-        record = self.named(unused_name(wanted, self.bodies), package)
+        """A parameter without a type may get the record that `twfgen types` printed."""
+        taken = self.bodies.keys() - self.unclaimed if self.unclaimed else self.bodies
+        record = self.named(unused_name(wanted, taken), package)
         self.make_record(record.name)
         return record
 
@@ -196,6 +221,11 @@ class Solver:
             body.rules.append(rule)
         return body.type.present()
 
+    def innermost(self, type_: Type) -> Type:
+        """The shape of what a list or map holds, at any depth."""
+        shape = self.shape(type_)
+        return self.innermost(shape.item) if shape.kind in ("list", "map") else shape
+
     def join(self, first: Type, second: Type) -> Type:
         """The narrowest type that holds both."""
         null = max(first.null, second.null)
@@ -208,6 +238,8 @@ class Solver:
             return (Type("decimal") if "decimal" in kinds else NUMBER).or_null(null)
         if kinds == {"bool", "flag"}:
             return Type("flag", null=null)
+        if kinds <= {*t.TEXTUAL}:
+            return t.STRING.or_null(null)
         if len(kinds) == 1 and 0 < len(first.items) == len(second.items):
             items = tuple(map(self.join, first.items, second.items))
             name = first.name if first.name == second.name else ""
@@ -215,13 +247,23 @@ class Solver:
             return joined if _depth(joined) < _DEEPEST else ANY.or_null(null)
         for named, other in ((first, second), (second, first)):
             if named.kind == "record" != other.kind == self.shape(named).kind:
-                return named.or_null(null)
+                if (
+                    named.name not in self.declarations
+                    or self.shape(named) == other.present()
+                ):
+                    return named.or_null(null)
+        for named, other in ((first, second), (second, first)):
+            if named.name in self.declarations and self.shape(named) != named.present():
+                return self.join(self.shape(named), other).or_null(null)
         return ANY.or_null(null)
 
     def give(self, typevar: TypeVariable, type_: Type) -> None:
         old = typevar.type
-        if type_ == old:
+        if type_ == old or typevar.is_exact:
             return
+        if not typevar.declared and self.innermost(type_).kind in CHECKED_TEXT:
+            # A string literal that is kept in the same place may be one too.
+            self.demand(typevar, likely(type_.present()))
         new = _with_nulls_of(old, type_) if typevar.declared else self.join(old, type_)
         if new != old:
             self.set(typevar, new)
@@ -299,7 +341,8 @@ class Solver:
                 typevar, demand = self._demands.popleft()
                 self._demand_of_body(typevar, demand)
                 if demand.evidence is Evidence.MAY_BE_NULL and typevar.from_outside:
-                    self.give(typevar, demand.type)
+                    if demand.typevar or not self.is_declared(typevar.type):
+                        self.give(typevar, demand.type)
                 for react in tuple(typevar.passes_back):
                     react(demand)
 
@@ -313,5 +356,6 @@ class Solver:
                 self.demand(body, demand)
 
 
-def may_be_null(null: Null) -> Demand:
-    return Demand(Evidence.MAY_BE_NULL, UNKNOWN.or_null(null))
+def may_be_null(null: Null, tested: TypeVariable | None = None) -> Demand:
+    """What has a declared type yields only to a `tested` value that has no other null."""
+    return Demand(Evidence.MAY_BE_NULL, UNKNOWN.or_null(null), tested)

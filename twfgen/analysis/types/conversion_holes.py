@@ -14,11 +14,13 @@ _ANYTHING = ("any", "null", "flag", "promise")
 _JSON = {"record": "object", "map": "object", "list": "array", "tuple": "array"}
 # The other families that a scalar's JSON can be read as.
 _READ_AS = {
-    "string": ("number", "bool", "duration", "time", "bytes"),
+    "string": ("number", "bool", "duration", "time", "date", "uuid", "bytes"),
     "number": ("bool", "duration", "time"),
     "bool": ("number",),
     "duration": ("string",),
     "time": ("string",),
+    "date": ("string", "time"),
+    "uuid": ("string",),
     "bytes": ("string",),
 }
 
@@ -75,6 +77,7 @@ def convert_by_hole(
     inner = copy(value)
     tables: list[dict[Any, Any]]
     tables = [program.types, program.built_ins, program.hole_calls, program.variables]
+    tables += program.constants, program.enum_values
     for table in tables:
         if value in table:
             table[inner] = table.pop(value)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from twfgen.analysis.program import Variable
 from twfgen.analysis.types.constraints import TypeVariable
 from twfgen.analysis.types.statements import StatementTypes
-from twfgen.language.types import DECIMAL, Type
+from twfgen.language.types import DECIMAL
 from twfgen.parser import syntax as s
 
 _FRACTIONAL = ("float", "number", "decimal")
@@ -19,7 +19,7 @@ def make_exact(walker: StatementTypes) -> None:
         *(typevar for fields in solver.fields.values() for typevar in fields.values()),
         *(typevar for results in walker.results.values() for typevar in results),
         *(c for key, c in walker.typevars.items() if isinstance(key, s.Parameter)),
-        *(typevar for typevar in walker.typevars.values() if typevar.from_outside),
+        *(c for c in walker.typevars.values() if c.from_outside or c.is_exact),
     }
     while inexact := list(_feeding_decimals(walker, boundary)):
         for typevar in boundary:
@@ -33,7 +33,7 @@ def _feeding_decimals(
     walker: StatementTypes, boundary: set[TypeVariable]
 ) -> Iterator[TypeVariable]:
     def kind(typevar: TypeVariable) -> str:
-        return _innermost(walker, typevar.type).kind
+        return walker.solver.innermost(typevar.type).kind
 
     decimals = [
         c for c in (*boundary, *walker.typevars.values()) if kind(c) == "decimal"
@@ -64,8 +64,3 @@ def _feeding_decimals(
             or (is_direct and typevar.type.kind == "number")
         ):
             yield typevar
-
-
-def _innermost(walker: StatementTypes, type_: Type) -> Type:
-    shape = walker.solver.shape(type_)
-    return _innermost(walker, shape.item) if shape.kind in ("list", "map") else shape

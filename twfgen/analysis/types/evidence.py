@@ -12,7 +12,7 @@ from twfgen.analysis.types.constraints import (
     is_known,
     passed,
 )
-from twfgen.language.types import ANY, FLAG, INT, NUMBER, NUMERIC, Type
+from twfgen.language.types import ANY, FLAG, INT, NUMBER, NUMERIC, STRING, TEXTUAL, Type
 
 _NARROWEST_FIRST = ("int", "decimal", "float", "number")
 _OURS = ("stub", "variable")
@@ -27,6 +27,9 @@ def _singular(name: str) -> str:
 
 def solve(solver: Solver) -> None:
     """Weaker evidence counts only once the stronger has all been used."""
+    solver.settle()
+    for rule in solver.postponed:
+        rule()
     solver.settle()
     weakest = Evidence.USED
     while weakest <= Evidence.TESTED:
@@ -88,7 +91,11 @@ def _choose(solver: Solver, each: Unsolved, demands: list[Demand]) -> None:
     looked_into = [
         demand.typevar for demand in demands if demand.type is RECORD and demand.typevar
     ]
-    named = [demand.type for demand in demands if demand.type.name]
+    named = [
+        demand.type
+        for demand in demands
+        if demand.type.kind == "record" and demand.type.name
+    ]
     named += (typevar.type for typevar in looked_into if typevar.type.kind == "record")
     plain = [demand for demand in demands if demand.type.kind != "record"]
     kinds = {demand.type.kind for demand in plain}
@@ -107,6 +114,9 @@ def _choose(solver: Solver, each: Unsolved, demands: list[Demand]) -> None:
             chosen = INT
     elif "duration" in kinds and kinds <= {"duration", *NUMERIC}:
         chosen = Type("duration")
+    elif kinds <= {*TEXTUAL}:
+        narrower = {demand.type.present() for demand in plain} - {STRING}
+        chosen = narrower.pop() if len(narrower) == 1 else STRING
     elif len(kinds) > 1:
         chosen = ANY
     elif whole := {demand.type: None for demand in plain if demand.typevar is None}:

@@ -1,8 +1,9 @@
 """What each kind of expression says about types."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from decimal import Decimal
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, Program, Variable
@@ -12,7 +13,6 @@ from twfgen.analysis.types.arithmetic import arithmetic
 from twfgen.analysis.types.constraints import (
     COMPUTED_WITH,
     TESTED,
-    Solver,
     TypeVariable,
     capitalised,
     is_known,
@@ -20,14 +20,16 @@ from twfgen.analysis.types.constraints import (
     may_be_null,
     used,
 )
+from twfgen.analysis.types.declarations import solver_for
+from twfgen.analysis.types.literals import number_in
 from twfgen.language import operators
 from twfgen.language import types as t
-from twfgen.language.built_ins import SIZED_KINDS
+from twfgen.language.built_ins.rows import SIZED_KINDS
 from twfgen.language.types import Null, Type
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands
 
-Typed = s.Expression | s.Parameter | Variable | Hole
+Typed = s.Expression | s.Parameter | s.FieldDeclaration | Variable | Hole
 
 _CONSTANTS = {
     str: t.STRING,
@@ -37,6 +39,14 @@ _CONSTANTS = {
     timedelta: t.DURATION,
     type(None): t.UNKNOWN.or_null(),
 }
+
+
+class FieldUse(NamedTuple):
+    """A read or a write, and the field of a record that it is of."""
+
+    node: s.Field
+    record: str
+    kept: TypeVariable
 
 
 def is_null(expression: s.Expression) -> bool:
@@ -50,25 +60,55 @@ def constant_type(constant: s.Constant) -> Type:
 class ExpressionTypes:
     """Makes a type variable for each expression, and ties it to those of its parts."""
 
-    def __init__(self, program: Program) -> None:
-        self.program = program
-        self.solver = Solver()
+    def __init__(self, program: Program, retyped: Mapping[s.Expression, Type]) -> None:
+        self.program, self.retyped = program, retyped
+        self.solver = solver_for(program.design)
         self.typevars: dict[Typed, TypeVariable] = {}
         self.package = Package("")
         """The one whose routine is being typed."""
         self.tested: list[TypeVariable] = []
+        self.compared_with_null: list[TypeVariable] = []
+        self.field_uses: list[FieldUse] = []
         self.lookups: list[tuple[TypeVariable, object]] = []
         """Each read of a field or an entry, and what stands for all reads of it."""
+        self._links: set[s.Expression] = set()
+        self._subjects: set[s.Expression] = set()
+        """Those before a `?.`, and the parts of the chains that follow them."""
 
     def variable(self, variable: Variable) -> TypeVariable:
-        if variable not in self.typevars:
+        if variable.config:
+            self.typevars[variable] = self.typevars[variable.config]
+        elif variable not in self.typevars:
             name = capitalised(variable.name)
             self.typevars[variable] = self.solver.open(name, "variable")
         return self.typevars[variable]
 
     def of(self, expression: s.Expression) -> TypeVariable:
-        typevar = self.typevars[expression] = self._typevar(expression)
-        return typevar
+        """The type variable of the value as its user gets it."""
+        solver, ends_a_chain = self.solver, self._note_chain(expression)
+        typevar = self._typevar(expression)
+        if ends_a_chain:
+            typevar = rules.or_null(solver, typevar, Null.OPTIONAL)
+        self.typevars[expression] = typevar
+        if expression in self._subjects:
+            self._mark_compared_with_null(typevar)
+            return rules.present(solver, typevar)
+        is_tested = expression in self.program.tested
+        return rules.narrowed(solver, typevar) if is_tested else typevar
+
+    def _note_chain(self, expression: s.Expression) -> bool:
+        """Whether it is the last link of a chain that a `?.` may cut short."""
+        if expression in self._links:
+            return False
+        link, passed, is_optional = expression, [], False
+        while isinstance(link, s.Field | s.Index | s.Slice | s.Apply):
+            passed.append(link)
+            if isinstance(link, s.Field) and link.is_optional:
+                is_optional = True
+                self._links.update(passed[1:])
+                self._subjects.add(link.base)
+            link = link.function if isinstance(link, s.Apply) else link.base
+        return is_optional
 
     def computed(self, expression: s.Expression) -> TypeVariable:
         """The type variable of a value that must not be null."""
@@ -89,11 +129,23 @@ class ExpressionTypes:
         self.solver.demand(typevar, TESTED)
         self.tested.append(typevar)
 
+    def _mark_compared_with_null(self, typevar: TypeVariable) -> None:
+        self.solver.demand(typevar, may_be_null(Null.BY_DESIGN))
+        self.compared_with_null.append(typevar)
+
     def _typevar(self, expression: s.Expression) -> TypeVariable:
         program, solver = self.program, self.solver
         if expression in program.hole_calls:
             return self._hole(expression)
+        if expression in self.retyped:
+            return TypeVariable(self.retyped[expression])
+        if expression in program.constants:
+            return self.typevars[program.constants[expression]]
+        if member := program.enum_values.get(expression):
+            return TypeVariable(solver.named(member.enum.name, self.package))
         if call := program.built_ins.get(expression):
+            if call.function.upserts:
+                return self._upsert(call.arguments[0])
             return built_ins.result(
                 solver, call.function, [*map(self.of, call.arguments)]
             )
@@ -106,6 +158,14 @@ class ExpressionTypes:
                 return self._field(expression)
             case s.Index():
                 return self._index(expression)
+            case s.Slice():
+                return self._slice(expression)
+            case s.Comprehension():
+                return self._comprehension(expression)
+            case s.Ternary():
+                self.test(expression.test)
+                sides = self.of(expression.then), self.of(expression.otherwise)
+                return rules.one_of(solver, *sides)
             case s.Construct():
                 return self._construct(expression)
             case s.Binary():
@@ -146,12 +206,43 @@ class ExpressionTypes:
             solver.flow(given, self.typevars[parameter])
         return self.typevars[hole]
 
+    def _upsert(self, entries: s.Expression) -> TypeVariable:
+        """Each entry has a type of its own, which says nothing of the others."""
+        for part in operands(entries):
+            self.of(part)
+        self.typevars[entries] = TypeVariable(t.map_of(t.ANY))
+        return TypeVariable(t.NULL)
+
+    def _comprehension(self, whole: s.Comprehension) -> TypeVariable:
+        solver = self.solver
+        for clause in whole.clauses:
+            items = self.computed(clause.items)
+            values = rules.loop_values(solver, items, len(clause.names))
+            for name, value in zip(clause.names, values, strict=True):
+                self.of(name)
+                solver.flow(value, self.typevars[name], is_local=True)
+            for test in clause.tests:
+                self.test(test)
+        if whole.key:
+            self.computed(whole.key)
+        kind = "map" if whole.key else "list"
+        return rules.container(solver, kind, [self.of(whole.value)])
+
+    def _slice(self, part: s.Slice) -> TypeVariable:
+        whole = self.computed(part.base)
+        for bound in filter(None, (part.start, part.stop, part.step)):
+            self.solver.demand(self.computed(bound), used(t.INT))
+        return rules.sliced(self.solver, whole)
+
     def _construct(self, construct: s.Construct) -> TypeVariable:
         record = self.solver.named(construct.type_name, self.package)
         self.solver.make_record(record.name)
+        is_a_record = self.solver.shape(record).kind == "record"
         for name, value in construct.fields.items():
-            self.solver.flow(self.of(value), self.solver.field(record.name, name))
-        return TypeVariable(record)
+            given = self.of(value)
+            if is_a_record:
+                self.solver.flow(given, self.solver.field(record.name, name))
+        return TypeVariable(record.present())
 
     def _field(self, field: s.Field) -> TypeVariable:
         solver, base = self.solver, self.computed(field.base)
@@ -168,6 +259,10 @@ class ExpressionTypes:
 
         def read(kept: TypeVariable) -> None:
             self.lookups.append((typevar, kept))
+            self.field_uses.append(FieldUse(field, base.type.name, kept))
+            if kept.is_exact:
+                solver.give(typevar, kept.type)
+                return
             absent = Null.NEVER if kept.declared else Null.IF_ABSENT
             solver.follow(typevar, kept, lambda own: own.present().or_null(absent))
             solver.pass_back(typevar, kept, is_local=False)
@@ -183,14 +278,22 @@ class ExpressionTypes:
             if shape.kind == "list":
                 solver.demand(key, used(t.INT))
                 return shape.item
+            if shape.kind in t.TEXTUAL:
+                solver.demand(key, used(t.INT))
+                return t.STRING
+            if (
+                shape.kind == "tuple"
+                and (position := tuple_position(index, shape)) is not None
+            ):
+                return shape.items[position]
             return _entry_type(shape) if is_known(shape) else t.UNKNOWN
 
         typevar = rules.derived(solver, item_type, base)
         self.lookups.append((typevar, (path_of(index.base) or index, "[]")))
 
         def by_key(key_shape: Type) -> None:
-            if key_shape.kind in ("string", *t.NUMERIC):
-                kind = "map" if key_shape.kind == "string" else "list"
+            if key_shape.kind in (*t.TEXTUAL, *t.NUMERIC):
+                kind = "map" if key_shape.kind in t.TEXTUAL else "list"
                 solver.demand(base, used(Type(kind), typevar))
 
         solver.on_shapes(by_key, key)
@@ -202,13 +305,16 @@ class ExpressionTypes:
         operator, solver = binary.operator, self.solver
         if operator in ("and", "or"):
             return self._either(binary)
+        if operator == "??":
+            left, right = self.of(binary.left), self.of(binary.right)
+            self._mark_compared_with_null(left)
+            rules.hint(solver, left, right)
+            return rules.one_of(solver, rules.present(solver, left), right)
         if operator in operators.EQUALITIES:
             self.compare_for_equality(self.of(binary.left), binary.left, binary.right)
             return TypeVariable(t.BOOL)
         if operator in ("in", "not in"):
-            item, holder = self.of(binary.left), self.computed(binary.right)
-            solver.demand(holder, likely(Type("list"), item))
-            rules.alike(solver, item, rules.derived(solver, _item_or_key, holder))
+            rules.looked_for(solver, self.of(binary.left), self.computed(binary.right))
             return TypeVariable(t.BOOL)
         if operator in operators.ORDERINGS:
             left, right = self.computed(binary.left), self.computed(binary.right)
@@ -224,7 +330,7 @@ class ExpressionTypes:
         right = self.of(right_side)
         for own, other, side in (left, right, right_side), (right, left, left_side):
             if is_null(side):
-                self.solver.demand(own, may_be_null(Null.BY_DESIGN))
+                self._mark_compared_with_null(own)
             else:
                 rules.alike(self.solver, own, other)
 
@@ -254,7 +360,12 @@ def _entry_type(holder: Type) -> Type:
     return (holder.item if holder.kind == "map" else t.ANY).or_null(Null.IF_ABSENT)
 
 
-def _item_or_key(shape: Type) -> Type:
-    if shape.kind in ("map", "string"):
-        return t.STRING
-    return shape.item if shape.kind == "list" else t.UNKNOWN
+def tuple_position(index: s.Index, shape: Type) -> int | None:
+    """Which part of a tuple it is, if the design says so outright."""
+    position = number_in(index.index)
+    count = len(shape.items)
+    return (
+        position % count
+        if isinstance(position, int) and -count <= position < count
+        else None
+    )

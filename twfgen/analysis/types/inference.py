@@ -1,34 +1,67 @@
 """Infers every type in a design, and which records and aliases it needs."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from twfgen.analysis.design import Design, Package
 from twfgen.analysis.program import BuiltInCall, Program, Variable
 from twfgen.analysis.types.constraints import (
+    CHECKED_TEXT,
     COMPUTED_WITH,
     RECORD,
+    TypeVariable,
     capitalised,
     may_be_null,
 )
 from twfgen.analysis.types.decimals import make_exact
+from twfgen.analysis.types.declarations import add_what_is_declared
 from twfgen.analysis.types.evidence import solve
+from twfgen.analysis.types.literals import narrower_literals
 from twfgen.analysis.types.mismatches import report_mismatches
+from twfgen.analysis.types.optional_fields import find_optional_fields
 from twfgen.analysis.types.pseudocode import add_fields_shown
+from twfgen.analysis.types.search_attributes import type_search_attributes
 from twfgen.analysis.types.statements import StatementTypes, ending_values
+from twfgen.analysis.types.violations import report_violations
 from twfgen.diagnostics import Diagnostics
 from twfgen.language import types as t
 from twfgen.language.types import Null, Type, TypeDef, names_in, together
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements
 
-_HAVE_NO_EMPTY_VALUE = ("record", "time", "any", "promise", "tuple", "unknown")
+_HAVE_NO_EMPTY_VALUE = (
+    "record",
+    "time",
+    "any",
+    "promise",
+    "tuple",
+    "unknown",
+    *CHECKED_TEXT,
+)
 
 
 def infer_types(program: Program, diagnostics: Diagnostics) -> None:
+    retyped: dict[s.Expression, Type] = {}
+    walker = _solved(program, retyped)
+    # Types only widen, so a string that proves to be an enum's value means a new start.
+    while found := narrower_literals(program, walker.solver, walker.typevars):
+        retyped |= found
+        walker = _solved(program, retyped)
+    _add_nulls(walker)
+    make_exact(walker)
+    _read_null_as_empty(walker)
+    _store_solution(walker)
+    type_search_attributes(program, diagnostics)
+    refused = report_violations(walker, diagnostics)
+    report_mismatches(walker, refused, diagnostics)
+    find_optional_fields(walker)
+
+
+def _solved(program: Program, retyped: Mapping[s.Expression, Type]) -> StatementTypes:
     design = program.design
-    walker = StatementTypes(program)
+    walker = StatementTypes(program, retyped)
+    walker.declare_values()
     routines = [each for each in design.parameters if each not in design.backing]
     bodies = _bodies(program)
     counts = _result_counts(design, bodies)
@@ -41,16 +74,14 @@ def infer_types(program: Program, diagnostics: Diagnostics) -> None:
         walker.bind_parameters(routine)
     for routine, owner in bodies.items():
         walker.define(routine, owner)
+    for site in design.schedules:
+        walker.schedule(site)
     for activity in design.activities:
         if activity not in program.computable:
             add_fields_shown(walker.expressions, activity)
     _add_inputs(walker)
     solve(walker.solver)
-    _add_nulls(walker)
-    make_exact(walker)
-    _read_null_as_empty(walker)
-    _store_solution(walker)
-    report_mismatches(walker, diagnostics)
+    return walker
 
 
 def _bodies(program: Program) -> dict[s.Routine, s.Routine]:
@@ -92,11 +123,10 @@ def _add_inputs(walker: StatementTypes) -> None:
         fields = {p.name: walker.typevars[p] for p in design.parameters[operation]}
         if len(fields) > 1:
             name = f"{capitalised(service.name)}{capitalised(operation.name)}Input"
+            solver.unclaimed.discard(name)
             record = solver.new_record(name, design.package_of[service])
-            walker.program.inputs[operation], solver.fields[record.name] = (
-                record,
-                fields,
-            )
+            walker.program.inputs[operation] = record
+            solver.fields[record.name] = fields
 
 
 def _add_nulls(walker: StatementTypes) -> None:
@@ -117,6 +147,13 @@ def _add_nulls(walker: StatementTypes) -> None:
                 null = Null.BY_DESIGN if is_compared else Null.IF_ABSENT
                 solver.give(typevar, t.UNKNOWN.or_null(null))
     solver.settle()
+    records = (
+        e for e in walker.expressions.tested if solver.shape(e.type).kind == "record"
+    )
+    for typevar in (*walker.expressions.compared_with_null, *records):
+        if not typevar.type.null:
+            solver.demand(typevar, may_be_null(Null.BY_DESIGN, typevar))
+    solver.settle()
 
 
 def _read_null_as_empty(walker: StatementTypes) -> None:
@@ -131,8 +168,9 @@ def _read_null_as_empty(walker: StatementTypes) -> None:
     typevars |= {
         typevar
         for variable, typevar in walker.typevars.items()
-        if isinstance(variable, Variable) and not variable.starts_null
-        if typevar.type.null is Null.BY_DESIGN
+        if isinstance(variable, Variable)
+        and not (variable.starts_null or variable.config)
+        if typevar.type.null >= Null.BY_DESIGN
         if COMPUTED_WITH in typevar.demands and compared not in typevar.demands
     }
     for typevar in typevars:
@@ -150,14 +188,17 @@ def _store_solution(walker: StatementTypes) -> None:
         kind = "any" if type_.kind == "unknown" else type_.kind
         if kind == "record" and type_.name in aliases:
             kind = "alias"
-        return type_._replace(kind=kind, items=tuple(map(finish, type_.items)))
+        null = min(type_.null, Null.BY_DESIGN)
+        return Type(kind, tuple(map(finish, type_.items)), type_.name, null)
+
+    def of_part(typevar: TypeVariable) -> Type:
+        return finish(typevar.type if typevar.is_exact else typevar.type.present())
 
     for name, body in solver.bodies.items():
-        fields = {
-            key: finish(v.type).present() for key, v in solver.fields[name].items()
-        }
-        aliased = finish(body.type).present() if name in aliases else None
+        fields = {key: of_part(each) for key, each in solver.fields[name].items()}
+        aliased = of_part(body) if name in aliases else None
         program.named[name] = TypeDef(name, None, fields, aliased)
+    add_what_is_declared(program)
     for key, typevar in walker.typevars.items():
         is_null = isinstance(key, s.Constant) and key.value is None
         program.types[key] = t.NULL if is_null else finish(typevar.type)
@@ -170,8 +211,9 @@ def _store_solution(walker: StatementTypes) -> None:
                 and program.shape(base).kind != "record"
             ):
                 program.built_ins[key] = BuiltInCall("len", (key.base,))
-    for coercion in walker.coercions:
-        coercion.place.type = finish(coercion.place.type)
+    results = (value for _, value in walker.stores if isinstance(value, TypeVariable))
+    places = (each.place for each in (*walker.coercions, *walker.requirements))
+    walker.finished = {each: finish(each.type) for each in (*places, *results)}
     calls = program.hole_calls.items()
     read = {call.hole for each, call in calls if each not in walker.unused_results}
     program.types.update((hole, t.NULL) for hole in program.holes if hole not in read)

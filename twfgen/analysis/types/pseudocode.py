@@ -17,7 +17,7 @@ def add_fields_shown(types: ExpressionTypes, activity: s.Activity) -> None:
     }
     results = {result.name for result in activity.results}
     methods: set[s.Expression] = set()
-    for part in walk(*_values_in(activity.body)):
+    for part in walk(*values_in(activity.body)):
         match part:
             case s.Apply():
                 methods.add(part.function)
@@ -29,7 +29,7 @@ def add_fields_shown(types: ExpressionTypes, activity: s.Activity) -> None:
                     rules.on_record(types.solver, base, part.name, lambda _: None)
 
 
-def _values_in(body: s.Block) -> Iterator[s.Expression]:
+def values_in(body: s.Block) -> Iterator[s.Expression]:
     for statement in statements(body):
         if isinstance(statement, s.Assign):
             yield statement.value
@@ -38,9 +38,10 @@ def _values_in(body: s.Block) -> Iterator[s.Expression]:
 
 
 def _add_entries(solver: Solver, construct: s.Construct) -> None:
-    if construct.type_name in solver.bodies:
-        solver.make_record(construct.type_name)
-        for name, value in construct.fields.items():
-            field = solver.field(construct.type_name, name)
+    name = construct.type_name
+    if name in solver.bodies and name not in solver.declarations:
+        solver.make_record(name)
+        for key, value in construct.fields.items():
+            field = solver.field(name, key)
             if isinstance(value, s.Constant):
                 solver.flow(TypeVariable(constant_type(value)), field)

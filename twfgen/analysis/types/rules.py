@@ -1,8 +1,10 @@
 """Typing rules that several constructs share. They know nothing of syntax."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, repeat
 
 from twfgen.analysis.types.constraints import (
+    CHECKED_TEXT,
     COMPUTED_WITH,
     RECORD,
     Demand,
@@ -11,11 +13,12 @@ from twfgen.analysis.types.constraints import (
     TypeVariable,
     hinted,
     is_known,
+    likely,
     used,
 )
 from twfgen.language import operators
 from twfgen.language import types as t
-from twfgen.language.types import Type
+from twfgen.language.types import Null, Type
 
 _ITEMS_COMPUTED_WITH = Demand(Evidence.ITEMS_COMPUTED_WITH)
 
@@ -27,6 +30,35 @@ def derived(
     typevar = TypeVariable(sources=[*inputs])
     solver.on_shapes(lambda *shapes: solver.give(typevar, compute(*shapes)), *inputs)
     return typevar
+
+
+def present(solver: Solver, value: TypeVariable) -> TypeVariable:
+    """A value where it is used only if it is not null."""
+    typevar = TypeVariable(sources=[value])
+    solver.follow(typevar, value, Type.present)
+    solver.pass_back(typevar, value, is_local=False)
+    return typevar
+
+
+def narrowed(solver: Solver, value: TypeVariable) -> TypeVariable:
+    """A value that has been tested. If it is a declared optional, it is now present."""
+    typevar = TypeVariable(sources=[value])
+    solver.follow(
+        typevar, value, lambda own: own.present() if own.null is Null.OPTIONAL else own
+    )
+    solver.pass_back(typevar, value, is_local=True)
+    return typevar
+
+
+def one_of(solver: Solver, *values: TypeVariable) -> TypeVariable:
+    typevar = TypeVariable()
+    for value in values:
+        solver.flow(value, typevar, is_local=True)
+    return typevar
+
+
+def or_null(solver: Solver, value: TypeVariable, null: Null) -> TypeVariable:
+    return one_of(solver, value, TypeVariable(t.UNKNOWN.or_null(null)))
 
 
 def on_record(
@@ -78,13 +110,73 @@ def item_of(
     return item
 
 
+def unpacked(solver: Solver, whole: TypeVariable, count: int) -> list[TypeVariable]:
+    """What `a, b = whole` assigns: the parts of a tuple, or the items of a list."""
+    item, parts = item_of(solver, whole), [TypeVariable() for _ in range(count)]
+
+    def bind(shape: Type, _: Type) -> None:
+        is_a_match = shape.kind == "tuple" and len(shape.items) == count
+        for position, part in enumerate(parts):
+            solver.give(part, shape.items[position] if is_a_match else item.type)
+
+    for part in parts:
+        part.sources.append(item)
+        solver.pass_back(part, item, is_local=True)
+    solver.on_shapes(bind, whole, item)
+    return parts
+
+
+def loop_values(solver: Solver, items: TypeVariable, count: int) -> list[TypeVariable]:
+    """What the names of a `for` take. Several take the parts of each tuple in a list,
+    or else a key and its item."""
+    item = item_of(solver, items, is_a_list=count == 1)
+    if count == 1:
+        return [item]
+    values = [TypeVariable() for _ in range(count)]
+
+    def key_type(shape: Type) -> Type:
+        if not is_known(shape):
+            return shape
+        return {"list": t.INT, "map": t.STRING}.get(shape.kind, t.ANY)
+
+    def bind(shape: Type) -> None:
+        parts: Sequence[Type] = key_type(shape), item.type
+        if shape.kind == "list" and shape.item.kind == "tuple":
+            parts = shape.item.items
+        for value, part in zip(values, chain(parts, repeat(t.ANY)), strict=False):
+            solver.give(value, part)
+
+    values[1].sources.append(item)
+    solver.pass_back(values[1], item, is_local=True)
+    # A list that starts empty does not yet show that it holds tuples.
+    solver.postponed.append(
+        lambda: solver.on_shapes(lambda shape, _: bind(shape), items, item)
+    )
+    return values
+
+
+def sliced(solver: Solver, whole: TypeVariable) -> TypeVariable:
+    def result(shape: Type) -> Type:
+        shape = t.as_text(shape)
+        return shape if shape.kind in ("list", "string", "bytes", "unknown") else t.ANY
+
+    def pass_back(demand: Demand) -> None:
+        kind = solver.shape(demand.type).kind
+        if kind in ("list", "string") or demand is _ITEMS_COMPUTED_WITH:
+            solver.demand(whole, demand)
+
+    typevar = derived(solver, result, whole)
+    solver.on_demand(typevar, pass_back)
+    return typevar
+
+
 def container(solver: Solver, kind: str, items: Iterable[TypeVariable]) -> TypeVariable:
     """A list or map of values, which passes back what is demanded of its items."""
     item = solver.open("Item", "empty")
     typevar = TypeVariable(Type(kind, (t.UNKNOWN,)), sources=[item])
-    solver.follow(typevar, item, lambda held: Type(kind, (held,)))
     for each in items:
         solver.flow(each, item, is_local=True)
+    solver.follow(typevar, item, lambda held: Type(kind, (held,)))
 
     def react(demand: Demand) -> None:
         shape = solver.shape(demand.type)
@@ -102,15 +194,43 @@ def container(solver: Solver, kind: str, items: Iterable[TypeVariable]) -> TypeV
 
 def alike(solver: Solver, typevar: TypeVariable, other: TypeVariable) -> None:
     """What a value is compared with says what it is."""
+    hint(solver, typevar, other)
+    solver.compared.append((typevar, other))
+
+
+def hint(solver: Solver, typevar: TypeVariable, other: TypeVariable) -> None:
+    """A value is the same sort of thing as another."""
 
     def rule(shape: Type) -> None:
-        if shape.kind in ("string", "bool", "duration", "time", "decimal"):
+        if shape.kind in CHECKED_TEXT:
+            solver.demand(typevar, likely(shape))
+        # Other text is unequal to an enum's value, but not invalid.
+        shape = t.as_text(shape)
+        if shape.kind in ("string", "bool", "duration", "time", "date", "decimal"):
             solver.demand(typevar, used(shape))
         elif shape.kind in t.NUMERIC:
             solver.demand(typevar, used(t.NUMBER))
 
     solver.on_shapes(rule, other)
-    solver.compared.append((typevar, other))
+
+
+def looked_for(solver: Solver, sought: TypeVariable, holder: TypeVariable) -> None:
+    """`sought in holder`, for a list, a text or the keys of a map."""
+
+    def item_or_key(shape: Type) -> Type:
+        if shape.kind in ("map", *t.TEXTUAL):
+            return t.STRING
+        return shape.item if shape.kind == "list" else t.UNKNOWN
+
+    def tell_the_items(shape: Type, held_in: Type) -> None:
+        if shape.kind in CHECKED_TEXT and held_in.kind == "list":
+            solver.demand(holder, likely(t.list_of(shape)))
+            solver.compared.append((held, sought))
+
+    held = derived(solver, item_or_key, holder)
+    solver.demand(holder, likely(Type("list"), sought))
+    alike(solver, sought, held)
+    solver.on_shapes(tell_the_items, sought, holder)
 
 
 def signed(solver: Solver, operand: TypeVariable) -> TypeVariable:

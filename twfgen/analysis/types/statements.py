@@ -1,9 +1,10 @@
 """What signatures and statements say about types."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, assert_never
 
+from twfgen.analysis.design import ScheduleSite
 from twfgen.analysis.program import Program
 from twfgen.analysis.scopes.uses import mentions_in
 from twfgen.analysis.scopes.variables import callee_templates
@@ -12,9 +13,11 @@ from twfgen.analysis.types.constraints import (
     COMPUTED_WITH,
     TypeVariable,
     capitalised,
+    exactly,
     hinted,
     is_known,
     likely,
+    used,
 )
 from twfgen.analysis.types.expressions import ExpressionTypes, is_null
 from twfgen.language import types as t
@@ -34,6 +37,15 @@ class Coercion(NamedTuple):
     routine: s.Routine
 
 
+class Requirement(NamedTuple):
+    """A value that is refused unless it has the type of its place."""
+
+    value: s.Expression
+    place: TypeVariable
+    description: str
+    code: str = "WRONG_TYPE"
+
+
 def ending_values(statement: s.Statement) -> Sequence[s.Expression] | None:
     """The result that a statement ends its routine with, if it does."""
     if isinstance(statement, s.Return):
@@ -46,17 +58,56 @@ def ending_values(statement: s.Statement) -> Sequence[s.Expression] | None:
 class StatementTypes:
     """Ties the types of values to the variables, parameters and results they go to."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, retyped: Mapping[s.Expression, Type]) -> None:
         self.program, self.design = program, program.design
-        self.expressions = ExpressionTypes(program)
+        self.expressions = ExpressionTypes(program, retyped)
         self.solver, self.typevars = self.expressions.solver, self.expressions.typevars
         self.results: dict[s.Routine, list[TypeVariable]] = {}
         self.coercions: list[Coercion] = []
+        self.requirements: list[Requirement] = []
+        self.stores: list[tuple[s.Expression, s.Expression | TypeVariable]] = []
+        """Each field or item that is written, with its value or the result that it gets."""
+        self.finished: dict[TypeVariable, Type] = {}
+        """The final types of the places and results that are listed above."""
+        self.loops: list[s.ForEach] = []
         self.surplus: list[tuple[s.Expression, s.Routine]] = []
         """Values that a routine ends with, beyond the results that it has."""
         self.unused_results: set[s.Expression] = set()
         self._routine: s.Routine
         self._owner: s.Routine
+
+    def declare_values(self) -> None:
+        """The consts, the configs and the defaults of fields."""
+        design, solver = self.design, self.solver
+        for each in (*design.constants, *design.configs.values()):
+            package = self.expressions.package = design.package_of[each]
+            written = each.type and solver.declared(each.type, package, inbound=True)
+            self.typevars[each] = exactly(written) if written else TypeVariable()
+            self._declare_value(each, self.typevars[each])
+        for record in design.types.values():
+            self.expressions.package = design.package_of[record]
+            for each in (
+                record.fields if isinstance(record, s.RecordDeclaration) else ()
+            ):
+                self._declare_value(each, solver.field(record.name, each.name))
+
+    def _declare_value(
+        self, declaration: s.FieldDeclaration, place: TypeVariable
+    ) -> None:
+        if value := declaration.value:
+            self.solver.flow(self.expressions.of(value), place)
+            code = "WRONG_TYPE" if declaration.kind == "const" else "BAD_DEFAULT"
+            self.requirements.append(
+                Requirement(value, place, f"`{declaration.name}`", code)
+            )
+
+    def schedule(self, site: ScheduleSite) -> None:
+        """No run is there to convert an argument, so it has to fit as it is."""
+        self._routine, first = site.workflow, len(self.coercions)
+        self.expressions.package = self.design.package_of[site.workflow]
+        self._pass(site.arguments, site.workflow)
+        self.requirements += (Requirement(*each[:3]) for each in self.coercions[first:])
+        del self.coercions[first:]
 
     def declare(self, routine: s.Routine, result_count: int) -> None:
         solver, package = self.solver, self.design.package_of[routine]
@@ -71,7 +122,9 @@ class StatementTypes:
                 solver.give(typevar, _NULL)
             if parameter.default:
                 # `retries = 3` does not say that every value is whole.
-                type_ = self.expressions.of(parameter.default).type
+                default = self.expressions.of(parameter.default)
+                solver.demand(default, likely(typevar.type.present()))
+                type_ = default.type
                 solver.give(typevar, t.NUMBER if type_.kind in t.NUMERIC else type_)
             typevar.from_outside = True
             self.typevars[parameter] = typevar
@@ -92,6 +145,11 @@ class StatementTypes:
                 self.expressions.variable(variable)
             self._block(routine.state)
         self._block(routine.body)
+        if isinstance(routine, s.Workflow):
+            lifecycle = self.program.lifecycles[routine]
+            tests = [condition.when for condition in lifecycle.conditions]
+            for test in filter(None, (*tests, *(e for _, e in lifecycle.invariants))):
+                self.expressions.test(test)
         if routine in self.program.falls_through:
             self._end_with(routine, ())
 
@@ -142,12 +200,29 @@ class StatementTypes:
                 self._close(statement)
             case s.Return():
                 self._end_with(self._routine, statement.values)
-            case s.AwaitAll() | s.AwaitOne() | s.SwitchCase():
+            case s.Raise():
+                self._fail(statement)
+            case s.AwaitAll():
+                self._limit(statement)
+            case s.AwaitOne() | s.SwitchCase():
                 pass  # All that they say is in their blocks, or in their `switch`.
             case s.Break() | s.Continue() | s.Pass():
                 pass
             case _:
                 assert_never(statement)
+
+    def _limit(self, block: s.AwaitAll) -> None:
+        limit = s.directive(block, "limit")
+        if limit and isinstance(limit.value, s.Expression):
+            self.solver.demand(self.expressions.computed(limit.value), used(t.INT))
+            self.requirements.append(
+                Requirement(limit.value, exactly(t.INT), "`limit`")
+            )
+
+    def _fail(self, statement: s.Close | s.Raise) -> None:
+        if statement not in self.program.error_names:
+            for argument in statement.arguments:
+                self.expressions.of(argument.value)
 
     def _switch(self, switch: s.Switch) -> None:
         subject = self.expressions.of(switch.subject)
@@ -158,9 +233,13 @@ class StatementTypes:
         typevar = self.expressions.of(value)
         self.unused_results.add(value)
         known = self.program.built_ins.get(value)
-        if known and known.name == "push":
-            items = known.arguments[0]
-            if self.typevars[items].type.kind != "record":
+        if known and known.name in ("push", "extend"):
+            items, more = known.arguments[:2]
+            if known.name == "extend":
+                added = rules.item_of(self.solver, self.typevars[more])
+                typevar = rules.container(self.solver, "list", [added])
+            own = self.typevars[items].type
+            if own.kind != "record" or self.solver.is_declared(own):
                 self._keep(items, typevar)
 
     def _assign(self, statement: s.Assign) -> None:
@@ -177,7 +256,7 @@ class StatementTypes:
         if value in self.program.hole_calls:
             self.solver.flow(rules.together(self.solver, parts), whole)
         else:
-            parts = [rules.item_of(self.solver, whole)] * len(targets)
+            parts = rules.unpacked(self.solver, whole, len(targets))
         for target, part in zip(targets, parts, strict=True):
             self._store(target, part)
 
@@ -187,11 +266,14 @@ class StatementTypes:
         value: TypeVariable,
         source: s.Expression | None = None,
     ) -> None:
-        kept = self.expressions.of(place)
+        self.expressions.of(place)
+        kept = self.typevars[place]
         if isinstance(place, s.Name):
             self._coerce(source, kept, f"`{place.name}`")
             if source and source in self.program.hole_calls:
                 self._like(value, kept)
+        else:
+            self.stores.append((place, source or value))
         self._keep(place, value)
 
     def _coerce(
@@ -228,9 +310,11 @@ class StatementTypes:
     def _for_each(self, loop: s.ForEach) -> None:
         solver, variable = self.solver, self.expressions.variable
         items = self.expressions.computed(loop.items)
-        self._store(loop.item, rules.item_of(solver, items, is_a_list=not loop.key))
+        self.loops.append(loop)
+        values = rules.loop_values(solver, items, 2 if loop.key else 1)
+        self._store(loop.item, values[-1])
         if loop.key:
-            self._store(loop.key, rules.derived(solver, _key_type, items))
+            self._store(loop.key, values[0])
         if loop not in self.program.fan_outs:
             return
         for name in mentions_in(self.program, loop.body):
@@ -286,14 +370,15 @@ class StatementTypes:
     def _await(self, statement: s.Await | s.Case) -> None:
         self._start(statement.target)
         outcome = self._outcome(statement.target)
-        caught = [each.value for each in statement.directives if each.kind == "catch"]
+        caught = [
+            e.value for e in statement.directives if isinstance(e.value, s.Caught)
+        ]
         for place, result in zip(statement.bindings, _padded(outcome), strict=False):
             self._store(place, result)
             if caught:
                 self._keep(place, TypeVariable(t.UNKNOWN.or_null(Null.IF_ABSENT)))
-        for name in caught:
-            assert isinstance(name, s.Name)
-            self._store(name, TypeVariable(t.PROBLEM.or_null()))
+        for each in caught:
+            self._store(each.name, TypeVariable(t.PROBLEM.or_null()))
 
     def _promise(self, statement: s.Promise) -> None:
         target = statement.target
@@ -319,8 +404,7 @@ class StatementTypes:
             case "complete":
                 self._end_with(self._owner, values)
             case "fail":
-                for value in values:
-                    self.expressions.of(value)
+                self._fail(close)
             case "continue_as_new":
                 self._pass(self.design.continuations[close], self._owner)
         if self._routine is not self._owner:
@@ -338,7 +422,7 @@ class StatementTypes:
     def is_computed_with(self, routine: s.Routine) -> bool:
         results = self.results[routine]
         return len(results) > 1 or any(
-            COMPUTED_WITH in typevar.demands
+            (COMPUTED_WITH in typevar.demands or self.solver.is_declared(typevar.type))
             and not typevar.type.null
             and self.solver.shape(typevar.type).kind != "any"
             for typevar in results
@@ -350,9 +434,3 @@ def _padded(typevars: Sequence[TypeVariable]) -> Iterator[TypeVariable]:
     yield from typevars
     while True:
         yield TypeVariable(_NULL)
-
-
-def _key_type(shape: Type) -> Type:
-    if not is_known(shape):
-        return shape
-    return {"list": t.INT, "map": t.STRING}.get(shape.kind, t.ANY)

@@ -1,0 +1,129 @@
+"""Literals, and the strings among them that stand for an enum's value, a UUID or a date."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+from twfgen.analysis.program import Program
+from twfgen.analysis.types.constraints import (
+    CHECKED_TEXT,
+    Evidence,
+    Solver,
+    TypeVariable,
+    passed,
+)
+from twfgen.language import types as t
+from twfgen.language.types import Type
+from twfgen.parser import syntax as s
+
+EXAMPLES = {
+    "uuid": "6f1c1c1e-5d0a-4b0e-9c59-0d6a2f1b7a11",
+    "date": "2030-01-31",
+    "time": "2030-01-31T09:00:00Z",
+}
+_DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+# Python reads more forms than other SDKs do.
+_FORMS = {
+    "uuid": "(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+    "date": _DAY,
+    "time": _DAY + r"T[0-9:]{5,8}(\.[0-9]+)?(Z|[+-][0-9]{2}:[0-9]{2})",
+}
+
+
+def stands_for_something(program: Program, expression: s.Expression) -> bool:
+    """Whether it is a hole, a built-in, a const or an enum's value, whatever it looks like."""
+    return (
+        expression in program.hole_calls
+        or expression in program.built_ins
+        or expression in program.constants
+        or expression in program.enum_values
+    )
+
+
+def number_in(expression: s.Expression) -> int | Decimal | None:
+    """The number that it spells, sign included."""
+    match expression:
+        case s.Constant(value=bool()):
+            return None
+        case s.Constant(value=int() | Decimal() as number):
+            return number
+        case s.Unary(operator="-") if (
+            inner := number_in(expression.operand)
+        ) is not None:
+            return -inner
+    return None
+
+
+def text_in(expression: object) -> str | None:
+    match expression:
+        case s.Constant(value=str(text)):
+            return text
+    return None
+
+
+def spelled_out(program: Program, expression: s.Expression) -> s.Expression:
+    """The value of a const that has no type of its own. Anything else is itself."""
+    constant = program.constants.get(expression)
+    if constant and constant.value and not constant.type:
+        return spelled_out(program, constant.value)
+    return expression
+
+
+def values_of(program: Program, enum: Type) -> tuple[str, ...]:
+    declaration = program.design.types[enum.name]
+    assert isinstance(declaration, s.EnumDeclaration)
+    return declaration.values
+
+
+def is_valid(program: Program, text: str, shape: Type) -> bool:
+    if shape.kind == "enum":
+        return text in values_of(program, shape)
+    if re.fullmatch(_FORMS[shape.kind], text):
+        with suppress(ValueError):
+            if shape.kind != "uuid":
+                (date if shape.kind == "date" else datetime).fromisoformat(text)
+            return True
+    return False
+
+
+def wanted_as(
+    solver: Solver, typevar: TypeVariable, *evidence: Evidence
+) -> Iterator[Type]:
+    """The types narrower than a string that its uses ask of a value."""
+    for demand in typevar.demands:
+        shape = solver.shape(demand.type)
+        if demand.evidence in evidence and shape.kind in (*CHECKED_TEXT, "time"):
+            yield shape
+
+
+def narrower_literals(
+    program: Program, solver: Solver, typevars: Mapping[Any, TypeVariable]
+) -> dict[s.Expression, Type]:
+    """The string literals and calls of `uuid()` that meet one such type, and suit it."""
+    found = {}
+    for key, typevar in typevars.items():
+        if typevar.type != t.STRING or not typevar.demands:
+            continue
+        call, text = program.built_ins.get(key), text_in(key)
+        if text is None and not (call and call.name == "uuid"):
+            continue
+        wanted = {
+            *wanted_as(solver, typevar, Evidence.PASSED, Evidence.USED, Evidence.LIKELY)
+        }
+        if text is None:
+            wanted &= {t.UUID}
+        else:
+            # A date that is also passed as a string would have to be written out again.
+            is_text_too = passed(t.STRING) in typevar.demands
+            wanted = {
+                each
+                for each in wanted
+                if is_valid(program, text, each)
+                if each.kind == "enum" or not is_text_too
+            }
+        if len(wanted) == 1:
+            found[key] = wanted.pop()
+    return found

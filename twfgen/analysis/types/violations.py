@@ -1,0 +1,299 @@
+"""Refuses what breaks a declaration: a field, a value or a type that it does not allow."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from decimal import Decimal
+
+from twfgen.analysis.program import Program
+from twfgen.analysis.scopes.free_names import targets_of
+from twfgen.analysis.types import literals
+from twfgen.analysis.types.constraints import (
+    CHECKED_TEXT,
+    TypeVariable,
+)
+from twfgen.analysis.types.declarations import entries_of, part_type
+from twfgen.analysis.types.enum_literals import texts_that_must_fit
+from twfgen.analysis.types.mismatches import agree, warn_by_shape
+from twfgen.analysis.types.statements import StatementTypes
+from twfgen.diagnostics import Diagnostics, did_you_mean
+from twfgen.language import types as t
+from twfgen.language.types import Type, TypeDef
+from twfgen.parser import syntax as s
+
+_PARSED = (*CHECKED_TEXT, "time")
+_MOST_LISTED = 8
+
+
+def report_violations(
+    walker: StatementTypes, diagnostics: Diagnostics
+) -> set[s.Expression]:
+    """Returns the expressions that it has refused."""
+    program, checker = walker.program, _Checker(walker.program, diagnostics)
+    for value, place, description, code in walker.requirements:
+        checker.require(value, walker.finished[place], description, code)
+    for target, given in walker.stores:
+        checker.store(
+            target, walker.finished[given] if isinstance(given, TypeVariable) else given
+        )
+    for value, place, _, _ in walker.coercions:
+        checker.passed(value, walker.finished[place])
+    for each in program.types:
+        if isinstance(each, s.Parameter):
+            checker.default(each)
+        elif isinstance(each, s.Expression):
+            checker.expression(each)
+    for loop in walker.loops:
+        checker.names(targets_of(loop), loop.items)
+    for literal, shape in texts_that_must_fit(walker):
+        checker.text(literal, shape)
+    return checker.refused
+
+
+class _Checker:
+    def __init__(self, program: Program, diagnostics: Diagnostics) -> None:
+        self._program, self._diagnostics = program, diagnostics
+        self.refused: set[s.Expression] = set()
+
+    def _refuse(
+        self, value: s.Expression, code: str, message: str, remedy: str
+    ) -> None:
+        if value not in self.refused:
+            self.refused.add(value)
+            self._diagnostics.error(value.at, code, message, remedy)
+
+    def _declared(self, type_: Type) -> TypeDef | None:
+        shape = self._program.shape(type_)
+        named = self._program.named.get(shape.name) if shape.kind == "record" else None
+        return named if named and named.is_declared else None
+
+    def _shape(self, expression: s.Expression) -> Type:
+        return self._program.shape(self._program.types[expression])
+
+    def expression(self, expression: s.Expression) -> None:
+        program = self._program
+        call = program.built_ins.get(expression)
+        if call and call.name in ("push", "extend"):
+            items, *added = call.arguments
+            if listed := self._type_of_place(items):
+                item = part_type(program, program.shape(listed), "")
+                for each in added:
+                    if call.name == "push":
+                        self.require(each, item, f"an item of {_named(items)}")
+                    else:
+                        self.require(each, t.list_of(item), _named(items))
+        if literals.stands_for_something(program, expression):
+            return
+        match expression:
+            case s.Field() if record := self._declared(self._shape(expression.base)):
+                if expression.name not in record.fields:
+                    self._unknown_field(
+                        expression, record, expression.name, [*record.fields]
+                    )
+            case s.Construct() if self._shape(expression).kind != "record":
+                if expression.type_name in program.design.types:
+                    message = f"`{expression.type_name}` is not a record"
+                    self._refuse(
+                        expression, "WRONG_TYPE", message, "write the value itself"
+                    )
+            case s.Construct() if record := self._declared(self._shape(expression)):
+                self._entries(expression, expression.fields, record)
+            case s.Binary(operator="+" | "-") if self._shape(expression).kind == "date":
+                self._days(expression.left)
+                self._days(expression.right)
+            case s.Comprehension():
+                for clause in expression.clauses:
+                    self.names(clause.names, clause.items)
+
+    def names(self, names: Sequence[s.Expression], items: s.Expression) -> None:
+        """Those of a `for` must be as many as the parts of each item."""
+        shape = self._shape(items)
+        are_tuples = shape.kind == "list" and shape.item.kind == "tuple"
+        count = len(shape.item.items) if are_tuples else 2
+        if len(names) not in (1, count):
+            message = f"each item has {count} parts, but there are {len(names)} names"
+            self._refuse(names[0], "WRONG_TYPE", message, "give each part a name")
+
+    def _days(self, operand: s.Expression) -> None:
+        """Python would silently drop what is less than a day."""
+        value = literals.spelled_out(self._program, operand)
+        length = value.value if isinstance(value, s.Constant) else None
+        is_partial = isinstance(length, timedelta) and length % timedelta(days=1)
+        if is_partial or self._shape(operand).kind in t.NUMERIC:
+            remedy = "write a duration such as `30d`, or `count * 1d`"
+            self._refuse(operand, "WRONG_TYPE", "a date moves by whole days", remedy)
+
+    def _unknown_field(
+        self, where: s.Expression, record: TypeDef, name: str, known: Sequence[str]
+    ) -> None:
+        remedy = did_you_mean(name, known) or f"declare it, or use {_listed(known)}"
+        message = f"`{record.name}` has no field `{name}`"
+        self._refuse(where, "UNKNOWN_FIELD", message, remedy if known else "declare it")
+
+    def _entries(
+        self, whole: s.Expression, entries: dict[str, s.Expression], record: TypeDef
+    ) -> None:
+        omitted = [name for name in record.fields if name not in entries]
+        for name, value in entries.items():
+            if name in record.fields:
+                self.require(value, record.fields[name], f"`{name}` of `{record.name}`")
+            else:
+                self._unknown_field(value, record, name, omitted)
+        missing = [name for name in omitted if self._is_required(record, name)]
+        # A misspelt field is one fault, not two.
+        if missing and entries.keys() <= record.fields.keys():
+            message = f"`{record.name}` needs {_listed(missing, 'and')}"
+            remedy = "give a value, or declare the field with `?` or a default"
+            self._refuse(whole, "MISSING_FIELD", message, remedy)
+
+    def _is_required(self, record: TypeDef, name: str) -> bool:
+        shape = self._program.shape(record.fields[name])
+        return not (
+            shape.null or shape.kind in ("list", "map") or name in record.defaults
+        )
+
+    def _type_of_place(self, place: s.Expression) -> Type | None:
+        """That of a declared field, or of something in one."""
+        program = self._program
+        if not isinstance(place, s.Field | s.Index) or place.base not in program.types:
+            return None
+        if isinstance(place, s.Field) and (
+            record := self._declared(self._shape(place.base))
+        ):
+            return record.fields.get(place.name)
+        holder = self._type_of_place(place.base)
+        is_container = holder and program.shape(holder).kind in ("list", "map")
+        return program.shape(holder).item if holder and is_container else None
+
+    def store(self, place: s.Expression, given: s.Expression | Type) -> None:
+        if wanted := self._type_of_place(place):
+            if isinstance(given, Type):
+                self._compare(place, given, wanted, _named(place), "WRONG_TYPE")
+            else:
+                self.require(given, wanted, _named(place))
+
+    def passed(self, value: s.Expression, wanted: Type) -> None:
+        """An argument or a result may go by shape, but a literal shows whether it can."""
+        shape, entries = self._program.shape(wanted), entries_of(value)
+        record = self._declared(shape)
+        if record and entries is not None and isinstance(value, s.MapOf):
+            self._entries(value, entries, record)
+        elif shape.kind in CHECKED_TEXT:
+            self.text(value, shape)
+
+    def default(self, parameter: s.Parameter) -> None:
+        default = parameter.default
+        if default and default.value is not None and default in self._program.types:
+            wanted = self._program.types[parameter]
+            self.require(default, wanted, f"`{parameter.name}`", "BAD_DEFAULT")
+
+    def require(
+        self,
+        value: s.Expression,
+        wanted: Type,
+        description: str,
+        code: str = "WRONG_TYPE",
+    ) -> None:
+        program, shape = self._program, self._program.shape(wanted)
+        entries, record = entries_of(value), self._declared(shape)
+        match value:
+            case s.Ternary():
+                parts = [(value.then, wanted), (value.otherwise, wanted)]
+            case s.Binary(operator="??"):
+                parts = [(value.left, wanted.or_null()), (value.right, wanted)]
+            case s.ListOf() if shape.kind == "list":
+                parts = [(each, shape.item) for each in value.items]
+            case s.MapOf() if shape.kind == "map":
+                parts = [(each, shape.item) for _, each in value.entries]
+            case s.MapOf() if record and entries is not None:
+                return self._entries(value, entries, record)
+            case _:
+                if shape.kind in _PARSED:
+                    self.text(value, shape, code)
+                return self._compare(
+                    value, program.types[value], wanted, description, code
+                )
+        is_item = isinstance(value, s.ListOf | s.MapOf)
+        for part, type_ in parts:
+            self.require(part, type_, "an item of " * is_item + description, code)
+        return None
+
+    def _compare(
+        self,
+        value: s.Expression,
+        given: Type,
+        wanted: Type,
+        description: str,
+        code: str,
+    ) -> None:
+        program, shape = self._program, self._program.shape(wanted)
+        this = "its default" if code == "BAD_DEFAULT" else "this"
+        message = f"{description} is `{wanted}`, but {this} is `{given}`"
+        number = literals.number_in(literals.spelled_out(program, value))
+        if given.kind == "null":
+            if not (shape.null or shape.kind in ("any", "flag", "list", "map")):
+                self._refuse(value, code, message, f"declare it as `{wanted}?`")
+        elif isinstance(number, Decimal) and shape.kind == "int":
+            self._refuse(value, code, message, "write a whole number")
+        elif _loses_digits(program, given, wanted):
+            self._refuse(value, code, message, "use `round`, `floor` or `ceil`")
+        elif agree(program, given, wanted) or _converts(program.shape(given), shape):
+            return
+        elif not self._may_fit(given, wanted) or code == "BAD_DEFAULT":
+            self._refuse(value, code, message, "change one of them")
+        elif value not in self.refused:
+            warn_by_shape(value, message, self._diagnostics)
+
+    def _may_fit(self, given: Type, wanted: Type) -> bool:
+        """Whether only the run can tell: text to be read, or a record of unknown fields."""
+        given, wanted = self._program.shape(given), self._program.shape(wanted)
+        if given.kind == wanted.kind and given.items:
+            return self._may_fit(given.item, wanted.item)
+        if wanted.kind in ("record", "map") and given.kind == "record":
+            return not (self._declared(given) and self._declared(wanted))
+        if (given.kind, wanted.kind) == ("tuple", "list"):
+            return True
+        is_text = given.kind == "string" and wanted.kind in _PARSED
+        return (
+            is_text or agree(self._program, given, wanted) or _converts(given, wanted)
+        )
+
+    def text(self, value: s.Expression, shape: Type, code: str = "WRONG_TYPE") -> None:
+        """A string literal must be a value of the enum, or a UUID, a date or a time."""
+        literal = literals.spelled_out(self._program, value)
+        text = literals.text_in(literal)
+        if text is None or literals.is_valid(self._program, text, shape):
+            return
+        if shape.kind == "enum":
+            values = literals.values_of(self._program, shape)
+            remedy = did_you_mean(text, values) or f"write {_listed(values)}"
+            message = f"`{shape.name}` has no value `{text}`"
+            self._refuse(literal, "UNKNOWN_ENUM_VALUE", message, remedy)
+        else:
+            remedy = f'write it like "{literals.EXAMPLES[shape.kind]}"'
+            self._refuse(literal, code, f"`{text}` is not a `{shape.kind}`", remedy)
+        self.refused.add(value)
+
+
+def _converts(given: Type, wanted: Type) -> bool:
+    is_seconds = given.kind in t.NUMERIC and wanted.kind == "duration"
+    return is_seconds or (given.kind, wanted.kind) == ("string", "bytes")
+
+
+def _loses_digits(program: Program, given: Type, wanted: Type) -> bool:
+    given, wanted = program.shape(given), program.shape(wanted)
+    if given.kind == wanted.kind and given.items:
+        return _loses_digits(program, given.item, wanted.item)
+    return wanted.kind == "int" and given.kind in ("float", "decimal")
+
+
+def _named(place: s.Expression) -> str:
+    if isinstance(place, s.Index):
+        return f"an item of {_named(place.base)}"
+    return f"`{place.name}`" if isinstance(place, s.Field | s.Name) else "it"
+
+
+def _listed(names: Sequence[str], conjunction: str = "or") -> str:
+    *others, last = [f"`{name}`" for name in names] or [""]
+    if len(names) > _MOST_LISTED:
+        others, last = others[: _MOST_LISTED - 1], "others"
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
