@@ -7,6 +7,7 @@ from dataclasses import field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from twfgen.diagnostics import Position
 from twfgen.language.comments import Comments
 from twfgen.node import node
 
@@ -150,6 +151,8 @@ class TypeDef:
     """What an absent field is, as plain data: a Const's value, or a list or map of them."""
     comments: Mapping[str, Comments] = field(default_factory=dict)
     """By field, and the type's own under ""."""
+    positions: Mapping[str, Position] = field(default_factory=dict)
+    """Where it is declared, keyed like `comments`."""
     optional: tuple[str, ...] = ()
     """The inferred fields that the design itself tests, leaves out or sets to null."""
 

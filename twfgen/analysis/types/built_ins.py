@@ -67,7 +67,7 @@ def _call(solver: Solver, function: BuiltIn, given: list[TypeVariable]) -> TypeV
             solver.demand(value, COMPUTED_WITH)
         if pattern == rows.TESTED:
             solver.demand(value, TESTED)
-        elif pattern == rows.REAL:
+        elif pattern == rows.NUMERICAL:
             solver.demand(value, used(t.NUMBER))
         if pattern.kind == "generic":
             operands[pattern].append(value)
@@ -90,13 +90,13 @@ def _call(solver: Solver, function: BuiltIn, given: list[TypeVariable]) -> TypeV
         if pattern == rows.ORDERED:
             return _extreme(solver, operands[pattern])
         common = rules.one_of(solver, *operands[pattern])
-        is_a_number = pattern in (rows.SIGNED, rows.REAL)
+        is_a_number = pattern in (rows.SIGNED, rows.NUMERICAL)
         return rules.signed(solver, common) if is_a_number else common
 
     for pair in zip(function.parameters_for(len(given)), given, strict=True):
         take(*pair)
-    for pair in permutations(operands[rows.COMPARED], 2):
-        rules.alike(solver, *pair)
+    for one, other in permutations(operands[rows.COMPARED], 2):
+        rules.alike(solver, one, other)
     typevar = made(function.result)
     if function.adds_up:
         solver.calculations.add(typevar)

@@ -246,15 +246,14 @@ class Solver:
             joined = Type(first.kind, items, name, null)
             return joined if _depth(joined) < _DEEPEST else ANY.or_null(null)
         for named, other in ((first, second), (second, first)):
-            if named.kind == "record" != other.kind == self.shape(named).kind:
-                if (
-                    named.name not in self.declarations
-                    or self.shape(named) == other.present()
-                ):
-                    return named.or_null(null)
-        for named, other in ((first, second), (second, first)):
-            if named.name in self.declarations and self.shape(named) != named.present():
-                return self.join(self.shape(named), other).or_null(null)
+            shape = self.shape(named)
+            is_declared_alias = (
+                named.name in self.declarations and shape != named.present()
+            )
+            if is_declared_alias and shape != other.present():
+                return self.join(shape, other).or_null(null)
+            if named.kind == "record" != other.kind == shape.kind:
+                return named.or_null(null)
         return ANY.or_null(null)
 
     def give(self, typevar: TypeVariable, type_: Type) -> None:
@@ -340,11 +339,18 @@ class Solver:
             while self._demands:
                 typevar, demand = self._demands.popleft()
                 self._demand_of_body(typevar, demand)
-                if demand.evidence is Evidence.MAY_BE_NULL and typevar.from_outside:
-                    if demand.typevar or not self.is_declared(typevar.type):
-                        self.give(typevar, demand.type)
+                if demand.evidence is Evidence.MAY_BE_NULL and self._yields(
+                    typevar, demand
+                ):
+                    self.give(typevar, demand.type)
                 for react in tuple(typevar.passes_back):
                     react(demand)
+
+    def _yields(self, typevar: TypeVariable, null_test: Demand) -> bool:
+        is_its_only_null = null_test.typevar is not None
+        return typevar.from_outside and (
+            is_its_only_null or not self.is_declared(typevar.type)
+        )
 
     def _demand_of_body(self, typevar: TypeVariable, demand: Demand) -> None:
         """Computing with a named type says what it is. Passing it on does not."""

@@ -42,10 +42,12 @@ def add_what_is_declared(program: Program) -> None:
     for name, declaration in program.design.types.items():
         named = program.named[name]
         named.is_declared, named.comments = True, {"": declaration.notes}
+        named.positions = {"": declaration.at}
         if isinstance(declaration, s.EnumDeclaration):
             named.aliased, named.values = None, declaration.values
         elif isinstance(declaration, s.RecordDeclaration):
             named.comments |= {each.name: each.notes for each in declaration.fields}
+            named.positions |= {each.name: each.at for each in declaration.fields}
             named.defaults = {
                 each.name: _plain(program, each.value, named.fields[each.name])
                 for each in declaration.fields
@@ -78,7 +80,7 @@ def _plain(program: Program, literal: s.Expression, wanted: Type) -> Any:
 def _number_as(number: int | Decimal, kind: str) -> object:
     if kind == "decimal":
         return Decimal(number)
-    if kind == "duration" and abs(number) < timedelta.max.total_seconds():
+    if kind == "duration" and abs(float(number)) < timedelta.max.total_seconds():
         return timedelta(seconds=float(number))
     is_whole = isinstance(number, int) or kind == "int"
     return int(number) if is_whole and kind != "float" else float(number)

@@ -212,7 +212,8 @@ def _store_solution(walker: StatementTypes) -> None:
             ):
                 program.built_ins[key] = BuiltInCall("len", (key.base,))
     results = (value for _, value in walker.stores if isinstance(value, TypeVariable))
-    places = (each.place for each in (*walker.coercions, *walker.requirements))
+    places = [each.place for each in walker.coercions]
+    places += (each.place for each in walker.requirements)
     walker.finished = {each: finish(each.type) for each in (*places, *results)}
     calls = program.hole_calls.items()
     read = {call.hole for each, call in calls if each not in walker.unused_results}

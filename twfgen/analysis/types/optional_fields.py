@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from twfgen.analysis.types.constraints import (
     TESTED,
+    Solver,
     TypeVariable,
     may_be_null,
     used,
@@ -25,7 +26,7 @@ def find_optional_fields(walker: StatementTypes) -> None:
     solver, uses = walker.solver, walker.expressions.field_uses
     for typevar in _other_nulls(walker):
         solver.give(typevar, _NULL)
-    for kept in (*_tested(walker), *_left_out(walker)):
+    for kept in (*_tested(walker), *_left_out(walker), *_circular(solver)):
         if solver.shape(kept.type).kind not in ("list", "map"):
             solver.give(kept, _NULL)
     for use in uses:
@@ -68,6 +69,22 @@ def _tested(walker: StatementTypes) -> Iterator[TypeVariable]:
     for use in walker.expressions.field_uses:
         if TESTED in use.kept.demands or used(t.BOOL) in use.kept.demands:
             yield use.kept
+
+
+def _circular(solver: Solver) -> Iterator[TypeVariable]:
+    """No record could be built that required another of its own kind."""
+
+    def held_by(name: str) -> dict[str, None]:
+        fields = solver.fields.get(name, {}).values()
+        return {each.type.name: None for each in fields if each.type.kind == "record"}
+
+    for name, fields in solver.fields.items():
+        for kept in fields.values():
+            reached = [kept.type.name] if kept.type.kind == "record" else []
+            for each in reached:
+                reached += [held for held in held_by(each) if held not in reached]
+            if name in reached:
+                yield kept
 
 
 def _left_out(walker: StatementTypes) -> Iterator[TypeVariable]:
