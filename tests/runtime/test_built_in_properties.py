@@ -15,7 +15,7 @@ from twfgen.language import built_ins as table
 from twfgen.language import types as t
 from twfgen.runtime.workflow.data import list_functions, number_functions, values
 
-TRIES = 150
+TRIES = 400
 FAILS = "fails"
 ERRORS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 RUNTIME = vars(values) | vars(list_functions) | vars(number_functions)

@@ -1,4 +1,4 @@
-"""Lowers the expressions that evaluate only some of their parts, or some many times."""
+"""Lowers the expressions that evaluate only some of their parts."""
 
 from twfgen import ir
 from twfgen.analysis.scopes.free_names import path_of
@@ -55,25 +55,3 @@ def optional_chain(
         then = values.value(chain, keep)
         del values.given[link.base]
     return ir.IfPresent(type_, subject, var, then, NULL)
-
-
-def comprehension(
-    values: Values, whole: s.Comprehension, type_: Type, keep: bool
-) -> ir.Expression:
-    clauses = tuple(_clause(values, each) for each in whole.clauses)
-    key = values.text(whole.key) if whole.key else None
-    item = values.program.shape(type_).item
-    return ir.Collect(type_, clauses, key, values.to(whole.value, item, keep))
-
-
-def _clause(values: Values, clause: s.ForClause) -> ir.Clause:
-    program, count = values.program, len(clause.names)
-    items = values.looped_over(clause.items, count)
-    item = program.shape(items.type).item
-    variables = []
-    types = program.shape(item).items if count > 1 else (item,)
-    for name, type_ in zip(clause.names, types, strict=True):
-        variable = program.variables[name]
-        values.bound[variable] = ir.Var(name.name, type_, is_read=variable.is_read)
-        variables.append(values.bound[variable])
-    return ir.Clause(items, tuple(variables), (*map(values.condition, clause.tests),))

@@ -5,6 +5,7 @@ from twfgen.analysis.scopes.free_names import tests_results
 from twfgen.ir.lowering import choices
 from twfgen.ir.lowering.built_in_calls import built_in_call, sliced
 from twfgen.ir.lowering.coercion import NULL, intrinsic, required
+from twfgen.ir.lowering.loops import comprehension
 from twfgen.ir.lowering.values import Values
 from twfgen.language import operators
 from twfgen.language import types as t
@@ -29,7 +30,7 @@ def operation(
         case s.Slice():
             return sliced(values, expression, type_)
         case s.Comprehension():
-            return choices.comprehension(values, expression, type_, keep)
+            return comprehension(values, expression, type_, keep)
         case s.Ternary():
             return choices.ternary(values, expression, type_, keep)
         case s.Unary(operator="not"):

@@ -10,6 +10,7 @@ from twfgen.analysis.scopes.uses import changed_in_place, is_endless
 from twfgen.ir.lowering import waits
 from twfgen.ir.lowering.coercion import NULL, coerced, required, together, without
 from twfgen.ir.lowering.context import Context, Lowered
+from twfgen.ir.lowering.loops import looped_over, sequence
 from twfgen.ir.lowering.operations import equality
 from twfgen.language import types as t
 from twfgen.parser import syntax as s
@@ -125,7 +126,7 @@ def _assign(context: Context, line: s.Assign) -> ir.Statement:
 
 
 def _extend(context: Context, place: s.Expression, added: list[Addition]) -> ir.Extend:
-    items = context.values.sequence(place, in_place=True)
+    items = sequence(context.values, place, in_place=True)
     item = context.program.shape(items.type).item
     return ir.Extend(context.origin, items, context.values.items(added, item, True))
 
@@ -190,7 +191,7 @@ def _for_each(
     context: Context, loop: s.ForEach
 ) -> tuple[ir.Expression, ir.Bindings, ir.Block]:
     """What a `for` goes over, how its names are bound, and its body."""
-    items = context.values.looped_over(loop.items, len(targets_of(loop)))
+    items = looped_over(context.values, loop.items, len(targets_of(loop)))
     item = context.program.shape(items.type).item
     if loop.key:
         bindings = context.storage.bindings(

@@ -390,36 +390,3 @@ class Values:
             then, otherwise = (left, right) if is_or else (right, left)
             return ir.Conditional(wanted, test, then, otherwise)
         return ir.Logical(wanted, "or" if is_or else "and", left, right)
-
-    def sequence(self, items: s.Expression, in_place: bool = False) -> ir.Expression:
-        """A list to loop over or to add to."""
-        shape = self.shape(items)
-        if shape.kind == "list":
-            value = self.present(items)
-            if not in_place and self.aliasing.may_grow(items):
-                return ir.Copy(value.type, value, is_deep=False)
-            return value if in_place else without("list", value)
-        if shape.kind == "map" and not in_place:
-            return intrinsic("keys", t.list_of(t.STRING), self.present(items))
-        listed, label = t.list_of(t.ANY), self.label(items)
-        return intrinsic("dynamic_items", listed, self.value(items), label=label)
-
-    def looped_over(self, items: s.Expression, names: int) -> ir.Expression:
-        """What a `for` with so many names takes one by one. Several names take the parts
-        of each tuple, or else a list's positions or a map's keys, each with its value.
-        """
-        shape = self.shape(items)
-        item = self.program.shape(shape.item) if shape.kind == "list" else t.ANY
-        is_tuple = item.kind == "tuple" and not item.null
-        if names == 1 or (is_tuple and len(item.items) == names):
-            return self.sequence(items)
-        if names > 2:
-            return self.to(items, t.list_of(t.together([t.ANY] * names)))
-        if shape.kind in ("list", "map"):
-            name, key = (
-                ("numbered", t.INT) if shape.kind == "list" else ("entries", t.STRING)
-            )
-            listed = t.list_of(t.together([key, shape.item]))
-            return intrinsic(name, listed, self.present(items))
-        listed, label = t.list_of(t.together([t.ANY, t.ANY])), self.label(items)
-        return intrinsic("dynamic_entries", listed, self.value(items), label=label)

@@ -1,0 +1,67 @@
+"""Lowers what a `for` goes over, and comprehensions."""
+
+from twfgen import ir
+from twfgen.ir.lowering.coercion import intrinsic, without
+from twfgen.ir.lowering.values import Values
+from twfgen.language import types as t
+from twfgen.language.types import Type
+from twfgen.parser import syntax as s
+
+
+def sequence(
+    values: Values, items: s.Expression, in_place: bool = False
+) -> ir.Expression:
+    """A list to loop over or to add to."""
+    shape = values.shape(items)
+    if shape.kind == "list":
+        value = values.present(items)
+        if not in_place and values.aliasing.may_grow(items):
+            return ir.Copy(value.type, value, is_deep=False)
+        return value if in_place else without("list", value)
+    if shape.kind == "map" and not in_place:
+        return intrinsic("keys", t.list_of(t.STRING), values.present(items))
+    listed, label = t.list_of(t.ANY), values.label(items)
+    return intrinsic("dynamic_items", listed, values.value(items), label=label)
+
+
+def looped_over(values: Values, items: s.Expression, names: int) -> ir.Expression:
+    """What a `for` with so many names takes one by one. Several names take the parts
+    of each tuple, or else a list's positions or a map's keys, each with its value.
+    """
+    shape = values.shape(items)
+    item = values.program.shape(shape.item) if shape.kind == "list" else t.ANY
+    is_tuple = item.kind == "tuple" and not item.null
+    if names == 1 or (is_tuple and len(item.items) == names):
+        return sequence(values, items)
+    if names > 2:
+        return values.to(items, t.list_of(t.together([t.ANY] * names)))
+    if shape.kind in ("list", "map"):
+        name, key = (
+            ("numbered", t.INT) if shape.kind == "list" else ("entries", t.STRING)
+        )
+        listed = t.list_of(t.together([key, shape.item]))
+        return intrinsic(name, listed, values.present(items))
+    listed, label = t.list_of(t.together([t.ANY, t.ANY])), values.label(items)
+    return intrinsic("dynamic_entries", listed, values.value(items), label=label)
+
+
+def comprehension(
+    values: Values, whole: s.Comprehension, type_: Type, keep: bool
+) -> ir.Expression:
+    clauses = tuple(_clause(values, each) for each in whole.clauses)
+    key = values.text(whole.key) if whole.key else None
+    item = values.program.shape(type_).item
+    return ir.Collect(type_, clauses, key, values.to(whole.value, item, keep))
+
+
+def _clause(values: Values, clause: s.ForClause) -> ir.Clause:
+    program, count = values.program, len(clause.names)
+    items = looped_over(values, clause.items, count)
+    item = program.shape(items.type).item
+    variables = []
+    types = program.shape(item).items if count > 1 else (item,)
+    for name, type_ in zip(clause.names, types, strict=True):
+        variable = program.variables[name]
+        values.bound[variable] = ir.Var(name.name, type_, is_read=variable.is_read)
+        variables.append(values.bound[variable])
+    return ir.Clause(items, tuple(variables), (*map(values.condition, clause.tests),))
