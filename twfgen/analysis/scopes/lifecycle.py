@@ -96,6 +96,9 @@ def _find_validator(program: Program, workflow: s.Workflow, update: s.Handler) -
     lifecycle = program.lifecycles[workflow]
     unready = {*lifecycle.held.get(update, ()), *lifecycle.configs}
     unready |= variables_written(program, tuple(lifecycle.after_configs))
+    # A message that came before this one may be held too, and have yet to take effect.
+    for handler in lifecycle.held_for_configs:
+        unready |= {v for v in variables_written(program, handler.body) if v.is_state}
 
     def is_ready(check: s.If) -> bool:
         lines = reachable(program, (check,))
