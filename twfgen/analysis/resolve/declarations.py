@@ -90,10 +90,11 @@ def _break_cycles(design: Design, diagnostics: Diagnostics) -> None:
             chain = " -> ".join(each.name for each in (*cycle, cycle[0]))
             message = f"`{cycle[0].name}` needs itself: {chain}"
             diagnostics.error(cycle[0].at, "CIRCULAR_DECLARATION", message, remedy)
-            if isinstance(cycle[0], s.AliasDeclaration | s.FieldDeclaration):
-                cycle[0].type = _ANY
-            if isinstance(cycle[0], s.FieldDeclaration):
-                cycle[0].value = s.Constant(cycle[0].at, None)
+            for each in cycle:
+                if isinstance(each, s.AliasDeclaration | s.FieldDeclaration):
+                    each.type = _ANY
+                if isinstance(each, s.FieldDeclaration):
+                    each.value = s.Constant(each.at, None)
         return ordered
 
     def aliases_in(alias: s.AliasDeclaration) -> Iterator[s.AliasDeclaration]:
