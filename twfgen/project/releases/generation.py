@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
+from functools import cache, partial
 
 from twfgen import ir
 from twfgen.diagnostics import Diagnostic, Diagnostics
@@ -15,12 +15,18 @@ from twfgen.project.merging.helper_names import names_in_use
 from twfgen.project.overrides import using_overrides
 from twfgen.project.plan import Generated
 from twfgen.project.releases.reading import read_python
-from twfgen.project.releases.snapshot import copy_of, snapshot_files
+from twfgen.project.releases.snapshot import (
+    SNAPSHOT,
+    copy_of,
+    lowered,
+    resolve_copy,
+    snapshot_files,
+)
 from twfgen.project.releases.store import ReleaseStore
 from twfgen.settings import Settings
 from twfgen.versions.diff.comparison import described_after
 from twfgen.versions.releases.compatibility import report_incompatibilities
-from twfgen.versions.releases.compiled import CompiledCode
+from twfgen.versions.releases.compiled import CompiledCode, released_functions
 from twfgen.versions.releases.manifest import Release, module_path
 from twfgen.versions.releases.versioned_project import VersionedProject
 from twfgen.versions.releases.versioning import Versioning
@@ -42,7 +48,7 @@ def generate(
     if diagnostics.has_errors:
         return Generated({})
     generated = with_releases(versioning, design, diagnostics, notes)
-    return generated._replace(to_store=store.changes_to(versioning.confirmed(), {}))
+    return generated._replace(to_store=store.changes_to(store.releases, {}))
 
 
 def python_names(
@@ -78,8 +84,20 @@ def compare_with(
     names = python_names(store, system, releases)
     read = partial(read_python, store.folder)
     code = CompiledCode(names, description.late_fields, read)
+
+    @cache
+    def recompiled(number: int) -> CompiledCode | None:
+        (release,) = (each for each in releases if each.number == number)
+        top, faults = store.folder.shown(SNAPSHOT), Diagnostics()
+        design = resolve_copy(top, release.design, store.settings, faults)
+        if (old := lowered(design, faults, Diagnostics())) is None:
+            return None
+        functions = released_functions(old, release.helper_names)
+        old_names = python_names(store, old, releases, functions)
+        return CompiledCode(old_names, release.description.late_fields, read)
+
     with _templates(store.settings, Diagnostics()):
-        versioning = Versioning(releases, description, code)
+        versioning = Versioning(releases, description, code, recompiled)
     report_incompatibilities(versioning, found)
     return versioning
 

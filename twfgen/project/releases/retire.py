@@ -84,11 +84,12 @@ def _require_nothing_lost(
     *earlier, last = lineage.of_version(ending.frozen.version)
     if not earlier or last is not ending:
         return
-    if additions(earlier[-1].description) != additions(last.description):
+    had, has = ((additions(x.description), x.refused) for x in (earlier[-1], last))
+    if had != has:
         other, number = earlier[-1].release, ending.release
         message = (
-            f"runs of `{lineage.name}` from release {other} may use a patch or handler "
-            f"that release {number} added"
+            f"runs of `{lineage.name}` from release {other} may use a patch, a handler "
+            f"or a wider type that release {number} added"
         )
         raise _refusal(project, message, f"retire release {other} first")
 

@@ -26,7 +26,14 @@ from twfgen.versions.releases.manifest import FROZEN_FOLDER, Release, module_pat
 
 FORMAT = 2
 RELEASES, _MANIFEST = f"{STORE}/releases", "release.json"
-_FAULTS = (ValueError, KeyError, TypeError, AttributeError, SyntaxError)
+_FAULTS = (
+    ValueError,
+    KeyError,
+    TypeError,
+    AttributeError,
+    SyntaxError,
+    ArithmeticError,
+)
 """What reading a damaged release can raise."""
 
 

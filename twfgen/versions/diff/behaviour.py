@@ -3,18 +3,21 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
+from twfgen.diagnostics import Position
 from twfgen.versions.diff.description import WorkflowDescription, patch_key
 from twfgen.versions.diff.findings import Effect, Finding, Quote
 from twfgen.versions.diff.outline import Outline, OutlineLine, mentioned_in
 from twfgen.versions.diff.steps import Section, Sections, kind_of
 
-OPTIONS = "options change"
 _BREAKS = {
     "insert": "a step is added, which old histories lack",
     "delete": "a step is removed, which old histories hold",
     "replace": "a step changes, or what decides whether it runs or can fail",
 }
-_OTHER_CHANGES = {Effect.CHANGES_DATA: "a value changes", Effect.HARMLESS: OPTIONS}
+_OTHER_CHANGES = {
+    Effect.CHANGES_DATA: "a value changes",
+    Effect.HARMLESS: "options change",
+}
 
 
 def compare_steps(
@@ -31,7 +34,7 @@ def compare_steps(
     answers = dict.fromkeys(added, False)
     answers |= dict.fromkeys(new.patches & old.deprecated, True)
     old_steps = old.patched.get(patch_key(settled), old.steps)
-    new_steps = read_new(answers) if answers else new.steps
+    new_steps = read_new(answers)
     shared = [section for section in old_steps if section in new_steps]
     was, now = ({key: side[key] for key in shared} for side in (old_steps, new_steps))
     # The design that never reads a variable while it is empty has no value to compare.
@@ -40,14 +43,21 @@ def compare_steps(
     before, after = _outline(old, was, moot), _outline(new, now, moot)
 
     if before.without_names() != after.without_names():
-        for section in shared:
-            yield from _compare_section(before, after, section)
+        found = [x for key in shared for x in _compare_section(before, after, key)]
+        yield from found
+        # The lines that read it look the same on both sides.
+        for name, value in sorted(old.constants.items()) if found else ():
+            if new.constants.get(name, value) != value:
+                yield Finding(Effect.CHANGES_DATA, f"the const `{name}` changes")
     for section in shared:
         # Only steps that stay have options to compare.
         if len(before.options(section)) == len(after.options(section)):
-            yield from _differences(
+            changes = _differences(
                 Effect.HARMLESS, before.options, after.options, section
             )
+            yield from (each._replace(gives="the new options") for each in changes)
+        if old.validators.get(section) != new.validators.get(section):
+            yield _revalidated(section, now[section].at)
     for section in old_steps:
         if section not in new_steps:
             yield _removed(_outline(old, old.steps, set()), section)
@@ -105,6 +115,13 @@ def _differences(
 
 def _quotes(lines: Sequence[OutlineLine]) -> tuple[Quote, ...]:
     return tuple(Quote(step.at, step.source) for _, step in lines if step.source)
+
+
+def _revalidated(section: Section, at: Position) -> Finding:
+    """A history holds only the updates that were accepted, and they are not checked again."""
+    checks = "the checks that open update `{}`".format(section.partition(" ")[2])
+    quotes = (Quote(at, section),)
+    return Finding(Effect.HARMLESS, f"{checks} change", new=quotes, gives=checks)
 
 
 def _removed(outline: Outline, section: Section) -> Finding:

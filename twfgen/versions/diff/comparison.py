@@ -2,17 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 
 from twfgen import ir
 from twfgen.language.name_patterns import family_shape
 from twfgen.versions.diff.behaviour import compare_steps
-from twfgen.versions.diff.description import Contract, Description, describe, steps_of
+from twfgen.versions.diff.deployment import compare_deployment
+from twfgen.versions.diff.description import Contract, Description, describe, types_in
+from twfgen.versions.diff.expressions import ExpressionReader
 from twfgen.versions.diff.findings import Effect, Finding, Quote, Verdict
 from twfgen.versions.diff.payloads import TypeMatch
+from twfgen.versions.diff.signatures import compare_signatures
+from twfgen.versions.diff.steps import Sections, StepReader, kind_of
 
 QueueAddress = tuple[str | None, str]
 """A namespace and a task queue."""
+_IF_DROPPED = (
+    "first see that no open run was sent that in a signal: "
+    "it dropped the signal, and a replay would not"
+)
 
 
 def same_queue(one: QueueAddress, other: QueueAddress) -> bool:
@@ -43,13 +51,15 @@ class Comparison:
             for kind, contracts in old.contracts.items()
         }
         """For each kind, the new key of each definition that is still there."""
-        self.types = TypeMatch(old, new)
+        self.types = TypeMatch(old, new, system.types)
         self.signatures: dict[tuple[str, str], list[Finding]] = {}
         """By kind and key."""
         for kind, pairs in self.keys.items():
             for before, after in pairs.items():
                 was, now = old.contracts[kind][before], new.contracts[kind][after]
-                self.signatures[kind, before] = list(self.types.signatures(was, now))
+                found = compare_signatures(was, now, self.types)
+                self.signatures[kind, before] = list(found)
+        self.deployment = list(compare_deployment(old, new, self.types))
         self.types.finish()
         self._definitions = {each.signature.key: each for each in system.workflows}
         self.findings = cache(self._findings)
@@ -57,15 +67,41 @@ class Comparison:
     def _findings(self, old: str) -> list[Finding]:
         """About a workflow that is still there."""
         new = self.keys["workflow"][old]
-        read = partial(
-            steps_of, self._system, self._definitions[new], self.new.late_fields
-        )
-        steps = compare_steps(self.old.workflows[old], self.new.workflows[new], read)
-        return [*self.signatures["workflow", old], *steps]
+        now, new_defaults = self.new.workflows[new], frozenset(self.types.new_defaults)
+
+        def read(answers: Mapping[str, bool]) -> Sections:
+            if not (answers or new_defaults):
+                return now.steps
+            late = self.new.late_fields
+            values = ExpressionReader(self._system, late, answers, new_defaults)
+            return StepReader(self._definitions[new], values).sections()
+
+        steps = compare_steps(self.old.workflows[old], now, read)
+        return [*self.signatures["workflow", old], *steps, *self._by_its_types(old)]
+
+    def _by_its_types(self, old: str) -> Iterator[Finding]:
+        if self.types.changed:
+            for name in sorted(self.types.changed & self.old.types_reached(old)):
+                yield Finding(Effect.CHANGES_DATA, f"it reads a `{name}` differently")
+        if admitted := self.newly_admitted(old):
+            handlers = self.old.contracts["workflow"][old].handlers
+            signals = (x for key, x in handlers.items() if kind_of(key) == "signal")
+            is_sent = self.types.widened.keys() & self.old.types.reached(
+                types_in(signals)
+            )
+            yield Finding(
+                Effect.HARMLESS,
+                f"it now takes {' and '.join(admitted)}",
+                remedy=_IF_DROPPED if is_sent else "",
+            )
+
+    def newly_admitted(self, old: str) -> list[str]:
+        """The values that a workflow of the old design would refuse, and now takes."""
+        widened = self.types.widened
+        reached = widened.keys() & self.old.types_reached(old) if widened else ()
+        return [each for name in sorted(reached) for each in widened[name]]
 
     def needs_version(self, old: str) -> bool:
-        if self.types.narrowed and self.types.narrowed & self.old.types_reached(old):
-            return True
         return any(each.effect > Effect.HARMLESS for each in self.findings(old))
 
     def verdicts(self) -> list[Verdict]:
@@ -86,13 +122,15 @@ class Comparison:
                 quote = Quote(signature.at, f"workflow {signature.name}")
                 finding = Finding(Effect.HARMLESS, "the workflow is new", new=(quote,))
                 yield Verdict("workflow", new, (finding,))
-        for key in self.keys["activity"]:
-            yield Verdict("activity", key, tuple(self.signatures["activity", key]))
+        for kind in ("activity", "external workflow"):
+            for key in self.keys[kind]:
+                yield Verdict(kind, key, tuple(self.signatures[kind, key]))
         for key, signature in self.old.contracts["operation"].items():
             found = self.signatures.get(("operation", key), [_dropped(signature)])
             yield Verdict("operation", _wire_name(key, signature), tuple(found))
-        for name, faults in sorted(self.types.faults.items()):
-            yield Verdict("type", name, tuple(faults))
+        for name, of_type in sorted(self.types.findings.items()):
+            yield Verdict("type", name, tuple(of_type))
+        yield from self.deployment
 
 
 def _wire_name(key: str, signature: Contract) -> str:

@@ -7,13 +7,15 @@ from typing import Any
 
 from twfgen import ir
 from twfgen.language.built_ins import BuiltIn
-from twfgen.language.types import Type
+from twfgen.language.types import Type, TypeTable
 
 VARIABLE = re.compile("\0(\\w+)\0")
 """Marks set the variables apart, so that they can be found and renamed."""
 
-LateFields = frozenset[tuple[str, str]]
-"""By type and name, the fields in which an old payload may hold anything."""
+Fields = frozenset[tuple[str, str]]
+"""By type and name."""
+LateFields = Fields
+"""Those in which an old payload may hold anything."""
 
 # The fields that do not say what a node does.
 _HINTS = ("origin", "type", "label", "has_a_place", "creates")
@@ -27,6 +29,23 @@ def variables_in(*texts: str) -> set[str]:
     return {name for text in texts for name in VARIABLE.findall(text)}
 
 
+def with_numbers_for_names(text: str) -> str:
+    """Equal for two texts that differ only in what variables are called."""
+    numbers: dict[str, int] = {}
+    return VARIABLE.sub(
+        lambda found: variable(str(numbers.setdefault(found[1], len(numbers)))), text
+    )
+
+
+def unaliased(types: TypeTable, type_: Type, within: tuple[str, ...] = ()) -> Type:
+    """With each declared alias spelled out, except inside itself."""
+    named = types.get(type_.name) if type_.kind == "alias" else None
+    if named and named.is_declared and named.aliased and named.name not in within:
+        spelled = named.aliased.or_null(type_.null)
+        return unaliased(types, spelled, (*within, named.name))
+    return type_._replace(items=tuple(unaliased(types, x, within) for x in type_.items))
+
+
 def meaning_of(node: Any) -> Iterator[tuple[str, Any]]:
     """Defaults are left out, so a field that a node gains moves no stored description."""
     for each in fields(node):
@@ -37,19 +56,27 @@ def meaning_of(node: Any) -> Iterator[tuple[str, Any]]:
 
 def patch_id(node: ir.Node, function: str) -> str | None:
     """The literal ID in `patched("id")` or `deprecated_patch("id")`."""
-    match node:
-        case ir.CallBuiltIn(arguments=(ir.Const(value=str(name)),)):
-            return name if node.function.name == function else None
-    return None
+    if not (isinstance(node, ir.CallBuiltIn) and node.function.name == function):
+        return None
+    name = node.arguments[0]
+    while isinstance(name, ir.Named):
+        name = name.value
+    return str(name.value) if isinstance(name, ir.Const) else None
 
 
 class ExpressionReader:
-    """`answers` says what some of the `patched()` calls are known to return."""
+    """`answers` says what some of the `patched()` calls are known to return. A read of a
+    field in `new_defaults` is told from the same read in the earlier design."""
 
     def __init__(
-        self, system: ir.System, late: LateFields, answers: Mapping[str, bool]
+        self,
+        system: ir.System,
+        late: LateFields,
+        answers: Mapping[str, bool] = {},
+        new_defaults: Fields = frozenset(),
     ) -> None:
         self._system, self._late, self._answers = system, late, answers
+        self._new_defaults = new_defaults
 
     def decided(self, test: ir.Expression) -> bool | ir.Expression:
         """A test's truth if the answers settle it, else what is left to test."""
@@ -85,6 +112,8 @@ class ExpressionReader:
             case ir.Copy(value=inner) | ir.Promised(promise=inner):
                 # Values act as if always copied. Where that is needed is no change.
                 return self.text(inner, given)
+            case ir.Named(value=inner):
+                return self.text(inner, given)
             case ir.Format():
                 return f"Format{self.text(value.parts, given)}"
             case ir.MakeRecord():
@@ -94,6 +123,8 @@ class ExpressionReader:
                 parts = [f"{k}={self.text(v, given)}" for k, v in meaning_of(value)]
                 if isinstance(value, ir.Convert | ir.Arithmetic | ir.CallHelper):
                     parts.append(self.shape(value.type))
+                if self._new_defaults and self._field(value) in self._new_defaults:
+                    parts.append("with a new default")
                 return f"{type(value).__name__}({', '.join(parts)})"
             case ir.Signature():
                 return f"{value.kind} {value.name!r}"
@@ -105,6 +136,7 @@ class ExpressionReader:
 
     def shape(self, type_: Type) -> str:
         """A type without its names, which do not travel."""
+        type_ = unaliased(self._system.types, type_)
         shape = self._system.shape(type_)
         if type_.kind == "alias":  # It may hold itself.
             return shape.kind
@@ -126,11 +158,18 @@ class ExpressionReader:
             case ir.Logical():
                 # The left side decides whether the right one's risks are run.
                 return any(self.risks(node.right))
-            case ir.Conditional():
+            case ir.Conditional() | ir.IfPresent():
                 return any(self.risks(node.then, node.otherwise))
+            case ir.Collect():
+                # The items and the tests decide how often the rest is run.
+                return any(self.risks(*ir.children(node)))
             case ir.CallBuiltIn() if node.function.effect == "changes the run":
                 return True
             case ir.Part(kind="field"):
-                record = self._system.shape(node.holder.type).name
-                return (record, ir.field_name(node)) in self._late
+                return self._field(node) in self._late
         return ir.can_fail(node)
+
+    def _field(self, node: ir.Node) -> tuple[str, str] | None:
+        if isinstance(node, ir.Part) and node.kind == "field":
+            return self._system.shape(node.holder.type).name, ir.field_name(node)
+        return None

@@ -30,10 +30,12 @@ class Finding(NamedTuple):
     old: tuple[Quote, ...] = ()
     new: tuple[Quote, ...] = ()
     remedy: str = ""
+    gives: str = ""
+    """What open runs gain by a harmless change, which frozen versions go without."""
 
 
 class Verdict(NamedTuple):
-    """The findings about one workflow, activity, operation or type."""
+    """The findings about one definition, such as a workflow or a type."""
 
     kind: str
     name: str

@@ -3,7 +3,12 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from twfgen.versions.diff.expressions import VARIABLE, variable, variables_in
+from twfgen.versions.diff.expressions import (
+    VARIABLE,
+    variable,
+    variables_in,
+    with_numbers_for_names,
+)
 from twfgen.versions.diff.steps import ReplayStep, Section, Sections, kind_of, nested
 
 
@@ -49,16 +54,8 @@ class Outline:
 
     def without_names(self) -> str:
         """Equal for two workflows that differ only in what variables are called."""
-        text = "\n".join(
-            f"{section} {line.text}"
-            for section in self.roots
-            for line in self.data(section)
-        )
-        numbers: dict[str, int] = {}
-        return VARIABLE.sub(
-            lambda found: variable(str(numbers.setdefault(found[1], len(numbers)))),
-            text,
-        )
+        lines = (f"{x} {line.text}" for x in self.roots for line in self.data(x))
+        return with_numbers_for_names("\n".join(lines))
 
 
 def mentioned_in(*roots: ReplayStep) -> set[str]:

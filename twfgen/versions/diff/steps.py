@@ -17,6 +17,7 @@ from twfgen.versions.diff.expressions import (
     patch_id,
     variable,
     variables_in,
+    with_numbers_for_names,
 )
 
 Section = str
@@ -93,8 +94,20 @@ class StepReader:
             root = _routine(signature, self._scope(handler.scope))
             root.test = self._values.listed(x.test for x in ir.find(ir.Hold, *body))
             root.test += " abandoned" * ("unfinished_policy" in signature.options)
+            root.test += " serial" * handler.is_serial
             roots[section_of(signature)] = root
         return roots
+
+    def validators(self) -> dict[Section, str]:
+        """They are no steps, since a replay never runs one."""
+        found = {}
+        for handler in self._workflow.handlers:
+            if handler.validator:
+                root = _routine(handler.signature, self._scope(handler.validator))
+                lines = ((n, x.stores, x.test, x.data) for n, x in nested([root]))
+                text = "\n".join(" ".join(map(str, line)) for line in lines)
+                found[section_of(handler.signature)] = with_numbers_for_names(text)
+        return found
 
     def _scope(self, scope: ir.Scope, at: Position | None = None) -> Steps:
         origin = ir.Origin(at or self._workflow.signature.at, "")
@@ -130,7 +143,7 @@ class StepReader:
                 return (ReplayStep(at, "", "branch", inside=inside),) if inside else ()
         step = ReplayStep(line.origin.at, line.origin.text)
         step.is_choice = isinstance(line, ir.Match)
-        step.ends_block = isinstance(line, ir.Jump | ir.Leave | ir.End)
+        step.ends_block = isinstance(line, ir.Jump | ir.Leave | ir.Raise | ir.End)
         self._add(step, line)
         if isinstance(line, ir.Launch):
             step.action += f" as {step.stores}"
@@ -142,6 +155,8 @@ class StepReader:
         """Puts a line, or a part of one, into its step."""
         values = self._values
         match node:
+            case ir.Discard(value=ir.CallBuiltIn() as call) if _only_logs(call):
+                step.risks += tuple(values.risks(call))
             case ir.Store() | ir.Extend() | ir.Discard() | ir.Binding():
                 self._store(step, node)
             case ir.Unpack():
@@ -150,7 +165,7 @@ class StepReader:
                 if any(values.risks(*node.bindings)):
                     step.risks += (values.text(node.value),)
             case ir.Catch():
-                step.action += " caught"
+                step.action += " ".join([" caught", *sorted(node.kinds)])
                 self._store(step, *node.on_success, *node.on_failure)
             case ir.Iterate():
                 self._loop(step, node, node.body)
@@ -165,6 +180,13 @@ class StepReader:
             case ir.SendSignal():
                 step.action = f"send {node.signal.name} to {values.text(node.to)}"
                 self._send(step, node.arguments)
+            case ir.Upsert():
+                self._upsert(step, node)
+            case ir.Configure():
+                # The history has one list of all the values, in this order.
+                shapes = [values.shape(each.value.type) for each in node.bindings]
+                step.action = f"configure {node.names} as {shapes}"
+                self._store(step, *node.bindings)
             case ir.Leave(value=value) | ir.End(
                 outcome=ir.Complete(result=value), interrupts=False
             ):
@@ -217,11 +239,27 @@ class StepReader:
 
     def _read(self, step: ReplayStep, *nodes: ir.Node) -> str:
         step.risks += tuple(self._values.risks(*nodes))
-        return self._values.listed(nodes)
+        text = self._values.listed(nodes)
+        # Even a test or an argument may write, as `pop` does.
+        if written := _written_by(*nodes):
+            step.writes |= written
+            step.stores += text
+        return text
 
     def _store(self, step: ReplayStep, *nodes: ir.Node) -> None:
-        step.stores += self._read(step, *nodes)
+        step.risks += tuple(self._values.risks(*nodes))
+        step.stores += self._values.listed(nodes)
         step.writes |= _written_by(*nodes)
+
+    def _upsert(self, step: ReplayStep, upsert: ir.Upsert) -> None:
+        """A replay compares only that there is one, and not what it sets."""
+        step.action = f"upsert {upsert.kind}"
+        entries = sorted(upsert.entries, key=ir.field_name)
+        step.data = self._read(step, *entries)
+        # The SDK sends nothing for a memo that only removes what is not there.
+        types = [each.value.type for each in entries]
+        if upsert.kind == "memo" and all(x.null or x.kind == "any" for x in types):
+            step.test = step.data
 
     def _send(self, step: ReplayStep, values: Sequence[ir.Expression]) -> None:
         # What is left out at the end is the same as a parameter that is not there yet.
@@ -279,6 +317,7 @@ class StepReader:
         action = f"{callee.kind} {callee.owner}.{callee.name}"
         action += f" -> {self._values.shape(callee.result)}"
         action += " needed" * callee.result_is_checked + " detached" * call.is_detached
+        action += " local" * call.is_local + " finally" * call.is_finally
         if callee.id_scheme:
             action += f" id {self._template(callee, callee.id_scheme, call.arguments)}"
         if call.compensation:
@@ -313,6 +352,10 @@ def _routine(signature: ir.Signature, steps: Steps) -> ReplayStep:
         stores=", ".join(map(variable, names)),
         inside=steps,
     )
+
+
+def _only_logs(call: ir.CallBuiltIn) -> bool:
+    return call.function.name == "log" and not _written_by(call)
 
 
 def _written_by(*nodes: ir.Node) -> frozenset[str]:

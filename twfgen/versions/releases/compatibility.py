@@ -20,15 +20,15 @@ def report_incompatibilities(versioning: Versioning, diagnostics: Diagnostics) -
     system, reported = versioning.code.names.system, set()
     for release in reversed(versioning.releases):
         for finding, type_name in _payload_findings(versioning, release):
-            effect, message, _, quotes, remedy = finding
-            if message in reported:
+            effect, message, _, quotes, remedy, _ = finding
+            if message in reported or effect < Effect.BREAKS_REPLAY:
                 continue
             reported.add(message)
             message = f"since release {release.number}, {message}"
             at = quotes[0].at if quotes else _first_use(system, type_name)
             if effect is Effect.BREAKS_PAYLOADS:
                 diagnostics.error(at, "SIGNATURE_CHANGED", message, remedy or _NEW_NAME)
-            elif effect is Effect.BREAKS_REPLAY and release is versioning.releases[-1]:
+            elif release is versioning.releases[-1]:
                 diagnostics.warning(at, "TYPE_NARROWED", message, remedy)
 
 
@@ -39,8 +39,10 @@ def _payload_findings(
     comparison, old = versioning.comparisons[release.number], release.description
     for findings in comparison.signatures.values():
         yield from ((finding, "") for finding in findings)
-    for name, findings in comparison.types.faults.items():
+    for name, findings in comparison.types.findings.items():
         yield from ((finding, name) for finding in findings)
+    for verdict in comparison.deployment:
+        yield from ((finding, "") for finding in verdict.findings)
     gone = old.contracts["operation"].keys() - comparison.keys["operation"].keys()
     for each in (x for x in versioning.frozen if x.release == release.number):
         for key in sorted(gone.intersection(each.description.called("operation"))):
@@ -65,13 +67,14 @@ def _sends_durations(description: Description) -> bool:
     types = types_in(x for each in contracts for x in each.with_handlers())
     for named in description.types.values():
         types += [named.aliased] if named.aliased else named.fields.values()
+    types += (each.type for each in description.configs.values())
     for type_ in types:
         types += type_.items
     return any(each.kind == "duration" for each in types)
 
 
 def _first_use(system: ir.System, name: str) -> Position:
-    """Types have no declaration, so one is reported where it is first mentioned."""
+    """An inferred type has no declaration, so it is reported where it is first mentioned."""
     signatures = [each.signature for each in system.workflows]
     signatures += (each.signature for each in system.activities)
     mentions = [

@@ -1,6 +1,7 @@
 """The Python of one design, without any choice of version, as a release takes it."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache, cached_property
 
 from twfgen import ir
@@ -14,8 +15,13 @@ from twfgen.emit.release_facts import ReleaseFacts
 from twfgen.emit.support_folder import SUPPORT
 from twfgen.versions.diff.expressions import LateFields
 from twfgen.versions.diff.steps import section_of
-from twfgen.versions.releases.dependencies import ImportGraph, role_of
-from twfgen.versions.releases.digests import CodeDigests, digests_of, templates_digest
+from twfgen.versions.releases.dependencies import role_of
+from twfgen.versions.releases.digests import (
+    CodeDigests,
+    digests_of,
+    graph_to_digest,
+    templates_digest,
+)
 from twfgen.versions.releases.manifest import ActivityMethod, WorkflowClass, module_path
 
 ReadFile = Callable[[str], str | None]
@@ -53,14 +59,28 @@ def released_functions(
     return {helper: helper_names[key] for helper, key in keys if key in helper_names}
 
 
+def _self_contained(activity: ir.ActivityDef) -> ir.ActivityDef:
+    def spelled_out(node: ir.Node) -> ir.Node:
+        return (
+            spelled_out(node.value)
+            if isinstance(node, ir.Named)
+            else ir.rebuilt(node, spelled_out)
+        )
+
+    scope = activity.scope
+    if scope is None or not any(ir.find(ir.Named, scope)):
+        return activity
+    return replace(activity, scope=ir.rebuilt(scope, spelled_out))
+
+
 class CompiledCode:
     """Workflows are known by their keys, and modules by names within the package."""
 
     def __init__(self, names: Names, late: LateFields, read: ReadFile) -> None:
         self.names, self.read = names, read
         self._settings, self._late = names.settings, late
-        self._templates = templates_digest(self._settings.templates)
-        self._graph = ImportGraph(self._settings.package, self._generated)
+        self.templates = templates_digest(self._settings.templates)
+        self._graph = graph_to_digest(self._settings.package, self._generated)
         self._workflows = {each.signature.key: each for each in names.system.workflows}
         self.digests = cache(self._digests)
 
@@ -74,13 +94,18 @@ class CompiledCode:
         )
 
     def _digests(self, key: str) -> CodeDigests:
-        return digests_of(self.workflow(key).module, self._graph, self._templates)
+        return digests_of(self.workflow(key).module, self._graph, self.templates)
+
+    def compiles_to(self, key: str, released: CodeDigests) -> bool:
+        return key in self._workflows and self.digests(key).own == released.own
 
     def methods(self) -> dict[str, ActivityMethod]:
+        """They may outlive the design's consts, so they have those spelled out."""
         calls = Calls(self.names, self._late)
         return {
             each.signature.key: ActivityMethod(
-                self.names.of(each.signature), "\n".join(activity_method(calls, each))
+                self.names.of(each.signature),
+                "\n".join(activity_method(calls, _self_contained(each))),
             )
             for each in self.names.system.activities
             if each.is_in_python

@@ -14,7 +14,7 @@ ALWAYS = ""
 """In place of a name: what any import of a module needs of it."""
 
 # These serve every workflow of a package, so each takes only what it uses of them.
-_DIVISIBLE = ("calls", "ids", "models", "helpers")
+_DIVISIBLE = ("calls", "constants", "ids", "models", "helpers")
 _WORD = re.compile(r"[A-Za-z_]\w*")
 
 
@@ -85,10 +85,10 @@ class Piece:
 
 
 @lru_cache(maxsize=512)  # A release digests and then freezes the same modules.
-def _pieces(module: str, text: str) -> list[Piece]:
+def _pieces(module: str, text: str, is_divided: bool) -> list[Piece]:
     tree = ast.parse(text, module)
     if any(each.col_offset for each in tree.body):  # Some share a line.
-        return _pieces(module, ast.unparse(tree))
+        return _pieces(module, ast.unparse(tree), is_divided)
     lines, own, pieces, end = text.split("\n"), defined_in(tree), [], 0
     for each in tree.body:
         nodes = list(ast.walk(each))
@@ -104,7 +104,7 @@ def _pieces(module: str, text: str) -> list[Piece]:
             for x in nodes
             if isinstance(x, ast.Attribute) and isinstance(x.value, ast.Name)
         }
-        names = is_divisible(module) and (set(bound_by(each)) or own & names_used(each))
+        names = is_divided and (set(bound_by(each)) or own & names_used(each))
         text = "\n".join(source)
         pieces.append(Piece(each, text, names or {ALWAYS}, imports, attributes))
     return pieces
@@ -118,10 +118,15 @@ class Member(NamedTuple):
 
 
 class ImportGraph:
-    """A module that `read` does not know is the user's, and is not looked into."""
+    """A module that `read` does not know is the user's, and is not looked into.
 
-    def __init__(self, package: str, read: Read) -> None:
-        self._package, self._read = package, cache(read)
+    Of a module that it `divides`, only what is used counts as needed.
+    """
+
+    def __init__(
+        self, package: str, read: Read, divides: Callable[[str], bool] = is_divisible
+    ) -> None:
+        self._package, self._read, self._divides = package, cache(read), cache(divides)
         self._needs = cache(lambda member: set(self._find_needs(member)))
         self.imported_modules = cache(self._imported_modules)
 
@@ -130,7 +135,7 @@ class ImportGraph:
 
     def pieces(self, module: str, used: set[str] | None = None) -> list[Piece]:
         """In order: all of them, or those that some names need."""
-        found = _pieces(module, self._read(module) or "")
+        found = _pieces(module, self._read(module) or "", self._divides(module))
         return [x for x in found if used is None or not used.isdisjoint(x.needed_for)]
 
     def target(self, module: str, statement: Import, alias: ast.alias) -> Member | None:
@@ -180,7 +185,7 @@ class ImportGraph:
             yield from (Member(module, each) for each in everything)
         homes = self.imported_modules(module)
         for piece in self.pieces(module, {name}):
-            if is_divisible(module):
+            if self._divides(module):
                 yield from (Member(module, each) for each in names_used(piece.tree))
             yield from (Member(homes[x], y) for x, y in piece.attributes if x in homes)
             for each in piece.imports.values():

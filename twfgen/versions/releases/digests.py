@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -10,57 +9,78 @@ from typing import NamedTuple
 from twfgen.emit.project.support import runtime_modules
 from twfgen.hashing import digest
 from twfgen.versions.releases.dependencies import (
+    ALWAYS,
     Import,
     ImportGraph,
+    Read,
+    is_divisible,
     is_docstring,
     role_of,
 )
 
 _PROSE = re.compile(r"[A-Za-z]{2}\W? +\S|\S +[A-Za-z]{2}")
-_COMPILER = ("language", "parser", "analysis", "ir", "emit", "templates")
 _SOURCES = (".py", ".j2", ".lark")
+_SUPPORT_DIGITS = 8
 
 
 class CodeDigests(NamedTuple):
     own: str
     """Of what the design was compiled to."""
-    support: dict[str, str]
-    """Of each support module."""
+    support: dict[str, set[str]]
+    """By name, of each definition that it uses of the support. Modules may share a name."""
     compiler: str
+    """Of twfgen's source and the user's templates. If two are equal, so are the
+    compilers; that two differ says nothing, and must never make a version or a marker."""
 
     def runs_on_the_support_of(self, other: "CodeDigests") -> bool:
-        """A module that only one of them needs is no difference."""
-        return all(
-            other.support.get(k, each) == each for k, each in self.support.items()
-        )
+        """A definition that only one of them needs is no difference."""
+        pairs = ((x, other.support.get(name, x)) for name, x in self.support.items())
+        return all(mine <= theirs or theirs <= mine for mine, theirs in pairs)
 
 
 @cache
 def compiler_digest() -> str:
-    return _sources_digest(Path(__file__).parents[2] / each for each in _COMPILER)
+    return _sources_digest(Path(__file__).parents[2])
 
 
-def _sources_digest(folders: Iterable[Path]) -> str:
-    paths = sorted(p for top in folders for p in top.rglob("*") if p.suffix in _SOURCES)
+def _sources_digest(folder: Path) -> str:
+    paths = sorted(each for each in folder.rglob("*") if each.suffix in _SOURCES)
     return digest(repr([path.read_bytes().replace(b"\r", b"") for path in paths]))
 
 
 def templates_digest(overrides: str | None) -> str:
-    return _sources_digest([Path(overrides)]) if overrides else ""
+    return _sources_digest(Path(overrides)) if overrides else ""
+
+
+def graph_to_digest(package: str, read: Read) -> ImportGraph:
+    """Support is divided too, so that what a workflow does not use of it can change."""
+    return ImportGraph(package, read, lambda x: is_divisible(x) or _is_support(x))
+
+
+def _is_support(module: str) -> bool:
+    return f"_{role_of(module)}" in runtime_modules() and "workflows." not in module
 
 
 def digests_of(workflow: str, graph: ImportGraph, templates: str) -> CodeDigests:
-    """Of a workflow's module. The user's own `templates` count as part of the compiler."""
-    own, support = [], {}
-    for name, used in sorted(graph.closure(workflow).items()):
-        is_support = name != workflow and f"_{role_of(name)}" in runtime_modules()
-        statements = [_statement(x.tree, is_support) for x in graph.pieces(name, used)]
-        if is_support:
-            support[role_of(name)] = digest("".join(statements))
-        else:
-            own += statements
-    compiler = compiler_digest() + templates
-    return CodeDigests(digest("".join(sorted(own))), support, compiler)
+    """Of a workflow's module."""
+    own: list[str] = []
+    support: dict[str, set[str]] = {}
+    for module, used in graph.closure(workflow).items():
+        pieces = graph.pieces(module, used)
+        if not _is_support(module):
+            own += (_statement(each.tree, False) for each in pieces)
+            continue
+        shapes = {ALWAYS: ""}
+        for piece in pieces:
+            if shape := _statement(piece.tree, True):
+                shapes |= {x: shapes.get(x, "") + shape for x in piece.needed_for}
+        for name, shape in shapes.items():
+            found = support.setdefault(name or f"{role_of(module)}.py", set())
+            found.add(digest(shape)[:_SUPPORT_DIGITS])
+    in_order = dict(sorted(support.items()))
+    return CodeDigests(
+        digest("".join(sorted(own))), in_order, compiler_digest() + templates
+    )
 
 
 def _shape(node: object, without_messages: bool) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from twfgen.versions.diff.behaviour import OPTIONS
 from twfgen.versions.diff.comparison import Comparison
 from twfgen.versions.diff.description import WorkflowDescription
 from twfgen.versions.diff.steps import BODY
@@ -23,6 +22,11 @@ class Appearance(NamedTuple):
     @property
     def description(self) -> WorkflowDescription:
         return self.comparison.old.workflows[self.key]
+
+    @property
+    def refused(self) -> set[str]:
+        """The values that the present design's types admit, and its own do not."""
+        return set(self.comparison.newly_admitted(self.key))
 
 
 @dataclass(eq=False)
@@ -84,13 +88,14 @@ class Lineage:
             return
         gained = additions(self.present) - additions(self.last.description)
         findings = () if self.cause else self.last.comparison.findings(self.last.key)
-        options = ["the new options"] * any(x.message == OPTIONS for x in findings)
+        changed = sorted({each.gives for each in findings if each.gives})
         for each in reversed(self.frozen):
-            if lacking := sorted(gained - additions(each.description)) + options:
-                yield (
-                    f"runs on version {each.frozen.version} will not get "
-                    f"{' or '.join(lacking)}; `twfgen amend {each.release}` reaches them"
-                )
+            runs = f"runs on version {each.frozen.version}"
+            remedy = f"`twfgen amend {each.release}` reaches them"
+            if lacking := sorted(gained - additions(each.description)) + changed:
+                yield f"{runs} will not get {' or '.join(lacking)}; {remedy}"
+            if refused := sorted(each.refused & self.last.refused):
+                yield f"{runs} will refuse {' and '.join(refused)}; {remedy}"
 
 
 def additions(workflow: WorkflowDescription) -> set[str]:

@@ -58,7 +58,7 @@ class Release(NamedTuple):
     """The function of each helper, by `compiled.helper_keys`."""
     description: Description
     design: dict[str, str]
-    """Its files, for whoever wants to amend it. twfgen does not read them again."""
+    """Its files, for whoever wants to amend it. No design is compared with them."""
 
     @property
     def modules(self) -> set[str]:

@@ -1,23 +1,29 @@
 """Makes a copy of a system that also has what released versions still need.
 
-Their activities, workers, models and fields are then emitted like any others, and stay
-until the release is retired.
+Their activities, workers, models, fields, configs and search attributes are then emitted
+like any others, and stay until the release is retired.
 """
 
-from collections.abc import Collection, Container
-from dataclasses import fields, is_dataclass, replace
+from collections.abc import Container
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
 from twfgen import ir
 from twfgen.emit.python.names import Names
-from twfgen.language.types import Type, TypeDef, TypeTable
+from twfgen.language.types import ANY, STRING, Type, TypeDef, TypeTable
 from twfgen.versions.diff.comparison import Comparison, same_queue
-from twfgen.versions.diff.description import Contract, Description, WorkerDescription
-from twfgen.versions.diff.payloads import UNTYPED
+from twfgen.versions.diff.description import (
+    Contract,
+    Description,
+    WorkerDescription,
+    WorkflowDescription,
+)
+from twfgen.versions.diff.payloads import REQUIRED, UNTYPED, if_absent
 from twfgen.versions.releases.compiled import CompiledCode
 from twfgen.versions.releases.lineage import Lineage
 from twfgen.versions.releases.manifest import ActivityMethod, Release
+from twfgen.versions.releases.retyping import Retyping
 from twfgen.versions.releases.versioning import Versioning
 
 _PLAIN_JSON = (*UNTYPED, "string", "bool", "int", "float", "number")
@@ -33,7 +39,17 @@ class Retention:
         self._versioning, designed = versioning, versioning.code.names.system
         self._types, self._workers = TypeTable(designed.types), list(designed.workers)
         self._packages = {each.name: each for each in designed.packages}
-        self._activities = {each.signature.key: each for each in designed.activities}
+        self._activities = {
+            each.signature.key: each.signature for each in designed.activities
+        } | {
+            each.key: each
+            for package in designed.packages
+            for each in package.externals
+            if each.kind == "activity" and each.is_external
+        }
+        self._foreign = {x.signature for x in designed.activities if not x.is_in_python}
+        self._configs = {each.name: each for each in designed.configs}
+        self._search_attributes = dict(designed.search_attributes)
         self.late = versioning.description.late_fields
         self.methods: dict[str, ActivityMethod] = {}
         """Of each activity that was put back, by its key."""
@@ -48,9 +64,16 @@ class Retention:
         frozen = [x for x in self._versioning.frozen if x.release == release.number]
         if frozen:
             self._keep_types(comparison)
+        for each in frozen:
+            self._keep_settings(release.description, each.description)
         keys = dict(comparison.keys["activity"])
+        contracts = release.description.contracts["activity"]
+        served = {
+            *release.methods,
+            *(key for key, x in contracts.items() if x.is_external),
+        }
         called = {key for each in frozen for key in each.description.called("activity")}
-        for key in sorted(called & release.methods.keys() - keys.keys()):
+        for key in sorted(called & served - keys.keys()):
             keys[key] = key
             if key not in self._activities:
                 self._keep_activity(release, key)
@@ -60,7 +83,7 @@ class Retention:
         for old in release.description.workers:
             workflows = [lineages[key] for key in old.workflows if key in lineages]
             present = (self._activities[keys[x]] for x in old.activities if x in keys)
-            activities = [each.signature for each in present if each.is_in_python]
+            activities = [each for each in present if each not in self._foreign]
             if old.in_python and (workflows or activities):
                 self._host(self._worker_for(old, release.number), workflows, activities)
 
@@ -68,13 +91,26 @@ class Retention:
         return self._packages.setdefault(name, ir.PackageDef(name))
 
     def _keep_activity(self, release: Release, key: str) -> None:
-        signature = _signature(release.description.contracts["activity"][key])
-        kept = self._activities[key] = ir.ActivityDef(signature, (), None, True)
-        self.methods[key] = release.methods[key]
-        # Names are claimed in order, and its method has one already.
+        contract = release.description.contracts["activity"][key]
+        signature = self._activities[key] = _signature(contract)
         package = self._package(signature.package)
-        activities = (kept, *package.activities)
-        self._packages[package.name] = replace(package, activities=activities)
+        if signature.is_external:
+            package = replace(package, externals=(*package.externals, signature))
+        else:
+            self.methods[key] = release.methods[key]
+            # Names are claimed in order, and its method has one already.
+            kept = ir.ActivityDef(signature, (), None, True)
+            package = replace(package, activities=(kept, *package.activities))
+        self._packages[package.name] = package
+
+    def _keep_settings(self, old: Description, workflow: WorkflowDescription) -> None:
+        """A run may begin on a frozen version too, as the child of an old one."""
+        for name in sorted(workflow.configs - self._configs.keys()):
+            type_, at, has_default, default = old.configs[name]
+            value = _literal(old.types, default, type_) if has_default else None
+            self._configs[name] = ir.ValueDef(name, type_, value, at, ir.Comments())
+        for name in sorted(workflow.search_attributes):
+            self._search_attributes.setdefault(name, old.search_attributes[name])
 
     def _keep_types(self, comparison: Comparison) -> None:
         old = comparison.old
@@ -94,6 +130,8 @@ class Retention:
             had_shape = old.types.shape(before).kind not in _PLAIN_JSON
             return had_shape and after.kind in UNTYPED
 
+        if was.values or now.values or now.is_declared and now.aliased:
+            return now
         if now.aliased and was.aliased:
             is_restored = is_lost(was.aliased, now.aliased)
             return replace(now, aliased=was.aliased) if is_restored else now
@@ -102,10 +140,19 @@ class Retention:
         lost = {
             key: type_
             for key, type_ in was.fields.items()
-            if key not in now.fields or is_lost(type_, now.fields[key])
+            if key not in now.fields
+            or (not now.is_declared and is_lost(type_, now.fields[key]))
         }
+        defaults = dict(now.defaults)
+        for key in lost if now.is_declared else ():
+            # The design's own records lack it.
+            if key in was.defaults:
+                defaults[key] = was.defaults[key]
+            elif if_absent(old.types, was, key) in (REQUIRED, None):
+                lost[key] = lost[key].or_null()
         self.late |= {(now.name, x) for x in lost if (was.name, x) in old.late_fields}
-        return replace(now, fields={**now.fields, **lost}, aliased=None)
+        merged = {**now.fields, **lost}
+        return replace(now, fields=merged, aliased=None, defaults=defaults)
 
     def _worker_for(self, old: WorkerDescription, release: int) -> ir.WorkerDef:
         """The worker that now polls where an old one did. One is added if there is none."""
@@ -139,7 +186,14 @@ class Retention:
         code = self._versioning.code
         designed, types = code.names.system, self._types
         packages, workers = tuple(self._packages.values()), tuple(self._workers)
-        system = replace(designed, packages=packages, types=types, workers=workers)
+        system = replace(
+            designed,
+            packages=packages,
+            types=types,
+            workers=workers,
+            configs=tuple(self._configs.values()),
+            search_attributes=self._search_attributes,
+        )
         records = {
             x
             for x, was in designed.types.items()
@@ -153,7 +207,7 @@ class Retention:
             and types.shape(kept := types[name].fields[key]).kind not in UNTYPED
         }
         if records or narrowed:
-            system = _Retyping(records, narrowed).copy(system)
+            system = Retyping(records, narrowed).copy(system)
         helpers = zip(designed.helpers, system.helpers, strict=True)
         functions = {
             now.signature: code.names.of(was.signature) for was, now in helpers
@@ -169,57 +223,24 @@ def _signature(old: Contract) -> ir.Signature:
         type_ = each.type.or_null() if is_optional else each.type
         var = ir.Var(each.name, type_)
         parameters.append(ir.Param(each.name, type_, var, may_be_omitted=is_optional))
-    return ir.Signature(
+    signature = ir.Signature(
         "activity", old.name, old.package, old.at, tuple(parameters), old.result, {}
     )
+    return replace(signature, is_external=old.is_external)
 
 
-class _Retyping:
-    """Copies the IR of a design in which some untyped values have a type again.
-
-    `records` were aliases, and `narrowed` has the types of fields that took anything.
-    """
-
-    def __init__(
-        self, records: Collection[str], narrowed: dict[tuple[str, str], Type]
-    ) -> None:
-        self._records, self._narrowed = records, narrowed
-        self._copies: dict[object, object] = {}
-
-    def copy(self, value: Any) -> Any:
-        if isinstance(value, Type):
-            is_record = value.kind == "alias" and value.name in self._records
-            kind = "record" if is_record else value.kind
-            return value._replace(kind=kind, items=self.copy(value.items))
-        if type(value) in (tuple, frozenset):
-            return type(value)(map(self.copy, value))
-        if isinstance(value, dict):
-            return type(value)({key: self.copy(each) for key, each in value.items()})
-        if not is_dataclass(value):
-            return value
-        if value not in self._copies:
-            node = self._with_conversions(value)
-            parts = {f.name: self.copy(getattr(node, f.name)) for f in fields(node)}
-            self._copies[value] = replace(node, **parts)
-        return self._copies[value]
-
-    def _with_conversions(self, node: Any) -> Any:
-        match node:
-            case ir.MakeRecord():
-                entries = (self._converted(x, node.type, x) for x in node.entries)
-                return replace(node, entries=tuple(entries))
-            case ir.Store(place=ir.Part() as part) | ir.Binding(
-                place=ir.Part() as part
-            ):
-                if part.kind == "field":
-                    return self._converted(node, part.holder.type, part)
-        return node
-
-    def _converted(self, node: Any, record: Type, field: ir.Entry | ir.Part) -> Any:
-        """`node` puts its `value` into that field."""
-        key, given = ir.field_name(field), node.value.type
-        wanted = self._narrowed.get((record.name, key))
-        if not wanted or given.kind == "null" or given.present() == wanted.present():
-            return node
-        value = ir.Convert(wanted.or_null(), node.value, "by_shape", key)
-        return replace(node, value=value)
+def _literal(types: TypeTable, data: Any, type_: Type) -> ir.Expression:
+    """The expression that a description's plain data was made from."""
+    shape = types.shape(type_)
+    item = shape.item if shape.items else ANY
+    if isinstance(data, list):
+        items = (ir.Item(_literal(types, each, item)) for each in data)
+        return ir.MakeList(type_, tuple(items))
+    if not isinstance(data, dict):
+        return ir.Const(type_, data)
+    held = types[shape.name].fields if shape.kind == "record" else {}
+    entries = tuple(
+        ir.Entry(ir.Const(STRING, key), _literal(types, each, held.get(key, item)))
+        for key, each in data.items()
+    )
+    return ir.MakeRecord(shape, entries) if held else ir.MakeMap(type_, entries)

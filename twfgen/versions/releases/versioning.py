@@ -1,6 +1,6 @@
 """A design beside its releases: decides the present version of each workflow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from twfgen.hashing import digest
 from twfgen.versions.diff.comparison import Comparison
@@ -11,6 +11,10 @@ from twfgen.versions.releases.lineage import Appearance, Lineage
 from twfgen.versions.releases.manifest import Release
 
 _MARKER_DIGITS = 10
+_RECOMPILED = "this twfgen compiles it differently"
+
+Recompiled = Callable[[int], CompiledCode | None]
+"""What this twfgen makes of the design of a release, if it can still read that."""
 
 
 def marker_for(name: str, version: int, content: str) -> str:
@@ -21,8 +25,13 @@ class Versioning:
     """`description` and `code` are of the design alone, without what releases need."""
 
     def __init__(
-        self, releases: Sequence[Release], description: Description, code: CompiledCode
+        self,
+        releases: Sequence[Release],
+        description: Description,
+        code: CompiledCode,
+        recompiled: Recompiled = lambda _: None,
     ) -> None:
+        self._recompiled = recompiled
         self.releases, self.description, self.code = releases, description, code
         self.comparisons = {
             each.number: Comparison(each.description, description, code.names.system)
@@ -77,7 +86,10 @@ class Versioning:
             return "its design has changed"
         was, now = lineage.last.frozen.digests, self.code.digests(lineage.key)
         if was.compiler != now.compiler and was.own != now.own:
-            return "this twfgen compiles it differently"
+            # The difference may all come from a harmless edit.
+            again = self._recompiled(lineage.last.release)
+            if not (again and again.compiles_to(lineage.last.key, was)):
+                return _RECOMPILED
         if not now.runs_on_the_support_of(was):
             return "the support that it runs on has changed"
         return ""
@@ -88,22 +100,17 @@ class Versioning:
         contracts = self.description.contracts["workflow"][lineage.key].with_handlers()
         defaults = [[each.default for each in x.parameters] for x in contracts]
         outline = Outline(workflow.steps, workflow.state, workflow.empty_values)
-        _, *runs_on = self.code.digests(lineage.key)
-        return repr((lineage.version, outline.without_names(), defaults, runs_on))
-
-    def confirmed(self) -> list[Release]:
-        """The releases, noting each workflow that this twfgen compiles as theirs did.
-
-        A later change of its code is then known to come from the design.
-        """
-        tables = {each.number: dict(each.workflows) for each in self.releases}
-        for lineage in self.lineages:
-            if lineage.present and lineage.appearances and not lineage.cause:
-                number, key, frozen, _ = lineage.last
-                now = self.code.digests(lineage.key).compiler
-                digests = frozen.digests._replace(compiler=now)
-                tables[number][key] = frozen._replace(digests=digests)
-        return [each._replace(workflows=tables[each.number]) for each in self.releases]
+        types = self.description.types
+        reached = sorted(self.description.types_reached(lineage.key))
+        declared = [
+            sorted(types[x].defaults.items()) for x in reached if types[x].is_declared
+        ]
+        digests = self.code.digests(lineage.key)
+        support = sorted(x for each in digests.support.values() for x in each)
+        # Otherwise the code is left out, so that a harmless edit moves no marker.
+        code = digests.own if lineage.cause == _RECOMPILED else self.code.templates
+        steps = outline.without_names()
+        return repr((lineage.version, steps, defaults, declared, support, code))
 
     def in_release(self, number: int) -> list[tuple[Lineage, Appearance]]:
         pairs = ((x, each) for x in self.lineages for each in x.appearances)
