@@ -7,7 +7,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from twfgen.analysis.analyse import analyse
+from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostics, Position
+from twfgen.emit.declarations import inferred_declarations
 from twfgen.ir.lowering.system import lower
 from twfgen.project.config import Config, find_project
 from twfgen.project.disk import lock
@@ -35,6 +37,7 @@ __all__ = [
     "retire",
     "samples",
     "scaffold",
+    "types",
 ]
 
 AnyPath = str | os.PathLike[str]
@@ -48,16 +51,25 @@ def check(designs: Designs = (), *, strict: bool = False) -> Result:
 
     With no designs, check those of the project around the current folder.
     """
-    given = _paths(designs)
     with command(strict) as (result, diagnostics):
-        root = (find_project(given[0]) if given else None) or find_project()
-        settings = Settings()
-        if root or not given:
-            config = Config(Folder(root or "."), diagnostics)
-            given = config.designs(given)
-            settings = config.settings(given, lock.Lock())
-        analyse([Path(each) for each in given], settings, diagnostics)
+        _analysed(designs, diagnostics)
     return result
+
+
+class InferredTypes(Result):
+    text = ""
+    """The declarations, as a `.types` file has them. Empty if the design has an error."""
+
+
+def types(designs: Designs = ()) -> InferredTypes:
+    """Write out the types that a design leaves to inference, as declarations."""
+    inferred = InferredTypes()
+    with command() as (result, diagnostics):
+        program = _analysed(designs, diagnostics)
+        if not diagnostics.has_errors:
+            inferred.text = inferred_declarations(lower(program))
+    inferred.diagnostics, inferred.sources = result.diagnostics, result.sources
+    return inferred
 
 
 def scaffold(
@@ -185,6 +197,18 @@ def command(strict: bool = False) -> Iterator[tuple[Result, Diagnostics]]:
         result.diagnostics.append(
             each._replace(severity="error") if is_raised else each
         )
+
+
+def _analysed(designs: Designs, diagnostics: Diagnostics) -> Program:
+    """By the settings of the project that holds the design, if one does."""
+    given = _paths(designs)
+    root = (find_project(given[0]) if given else None) or find_project()
+    settings = Settings()
+    if root or not given:
+        config = Config(Folder(root or "."), diagnostics)
+        given = config.designs(given)
+        settings = config.settings(given, lock.Lock())
+    return analyse([Path(each) for each in given], settings, diagnostics)
 
 
 def _paths(designs: Designs) -> list[str]:

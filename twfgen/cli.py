@@ -123,6 +123,28 @@ def check(designs: tuple[str, ...], as_json: bool, strict: bool) -> None:
 
 
 @main.command()
+@click.argument("designs", nargs=-1, type=_PATH, metavar="[DESIGN]...")
+def types(designs: tuple[str, ...]) -> None:
+    """Print the types that a design leaves to inference, as declarations.
+
+    What is declared already is not printed again, so add the output to the file.
+
+    \b
+    Examples:
+      twfgen types orders.twf >> orders.types
+      twfgen types                   inside a project
+    """
+    from twfgen import api
+
+    if not designs:
+        _project("a DESIGN")
+    result = api.types(designs)
+    # A design is UTF-8, whatever the terminal is.
+    click.echo(result.text.encode(), nl=False)
+    _finish(result)
+
+
+@main.command()
 @click.argument("directory", type=_PATH, metavar="DIR")
 @click.option("--from", "sample", metavar="SAMPLE", help="The sample to start from.")
 @_package
