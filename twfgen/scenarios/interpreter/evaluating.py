@@ -61,7 +61,7 @@ def evaluated(function: BuiltIn, given: list[Value]) -> tuple[Value, Value]:
     try:
         result = evaluate(*arguments)
     except ops.ERRORS:
-        raise BadValue from None
+        raise BadValue(*given[:1]) from None
     return _closed(result), _closed(arguments[0])
 
 

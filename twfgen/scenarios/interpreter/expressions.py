@@ -135,12 +135,12 @@ class CallFrame:
                     value = structures.item(holder, key)
                 return self._or_empty(value, node) if node.creates else value
             case ir.Check(that="present"):
-                return structures.need(self.value(node.value))
+                return structures.need(self.value(node.value), node.label)
             case ir.Check():
                 value, is_sign = self.value(node.value), node.that == "positive"
                 is_so = binary(value, ">", 0) if is_sign else structures.truth(value)
                 if not require(is_so):
-                    raise BadValue
+                    raise BadValue(value, node.label)
                 return value
             case ir.OrEmpty():
                 return self._or_empty(self.value(node.value), node)

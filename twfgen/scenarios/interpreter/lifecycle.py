@@ -23,7 +23,10 @@ def play(
 ) -> None:
     """Fills in the run's script, or raises BadValue. `next_event` is asked whenever the
     run is idle, and for queries once it has ended, until it has none."""
-    _begin(run, start_signal)
+    arguments = inputs(run, run.workflow.signature)
+    begin(
+        run, arguments, start_signal, inputs(run, start_signal) if start_signal else []
+    )
     while True:
         run.scheduler.settle(lambda: run.outcome)
         run.handlers = [task for task in run.handlers if not task.done]
@@ -39,19 +42,22 @@ def play(
         _apply(run, event)
 
 
-def _inputs(run: Run, routine: ir.Signature) -> list[Value]:
+def inputs(run: Run, routine: ir.Signature) -> list[Value]:
     return [run.script.samples.new(each.name, each.type) for each in routine.parameters]
 
 
-def _begin(run: Run, signal: ir.Signature | None) -> None:
+def begin(
+    run: Run, arguments: list[Value], signal: ir.Signature | None, sent: list[Value]
+) -> None:
+    """`signal` comes with the start, and with the values `sent`."""
     start, workflow = run.script.start, run.workflow.signature
-    start.values = _inputs(run, workflow)
+    start.values = arguments
     for _ in scope(run, run.workflow.opening, run.state.call(workflow, start.values)):
         raise AssertionError("an opening never waits")
     if signal:
-        message = ScriptStep("signal", signal.name, _inputs(run, signal))
+        message = ScriptStep("signal", signal.name, sent)
         start.options["signal"] = [signal.name, *message.values]
-        _deliver(run, message, signal)
+        deliver(run, message, signal)
     frame = run.state.call(workflow, start.values)
 
     def spawning() -> Running:
@@ -68,14 +74,12 @@ def _begin(run: Run, signal: ir.Signature | None) -> None:
 def _apply(run: Run, event: Event) -> None:
     if not isinstance(event, Ending):
         assert event.kind in ("signal", "update", "query")
-        message = ScriptStep(event.kind, event.name, _inputs(run, event))
-        _deliver(run, run.script.act(message), event)
+        message = ScriptStep(event.kind, event.name, inputs(run, event))
+        deliver(run, run.script.act(message), event)
     elif event.way == CANCEL:
         if run.handlers or run.requested_end or run.is_undoing:
             raise Abandoned("other work is always running then")
-        run.script.act(ScriptStep("cancel"))
-        run.is_cancelled = True
-        stop_body(run)
+        cancel(run)
     elif not (source := run.requests.pending[event.serial]).call:
         run.requests.fire(source)
     elif event.way == FAIL:
@@ -84,10 +88,16 @@ def _apply(run: Run, event: Event) -> None:
         run.requests.complete(source, source.call.callee)
 
 
+def cancel(run: Run) -> None:
+    run.script.act(ScriptStep("cancel"))
+    run.is_cancelled = True
+    stop_body(run)
+
+
 # Handlers
 
 
-def _deliver(run: Run, message: ScriptStep, handler: ir.Signature) -> None:
+def deliver(run: Run, message: ScriptStep, handler: ir.Signature) -> None:
     frame = run.state.call(handler, message.values)
     running = _handle(run, message, run.definitions[handler], frame)
     if handler.kind != "query":

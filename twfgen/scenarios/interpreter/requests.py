@@ -94,7 +94,7 @@ class Requests:
         self.pending[source.serial] = source
         return source
 
-    def _end(self, source: Source, step: ScriptStep) -> None:
+    def end(self, source: Source, step: ScriptStep) -> None:
         step.subject, source.done = source.step, True
         self._script.act(step)
         del self.pending[source.serial]
@@ -171,7 +171,7 @@ class Requests:
         if callee.result.kind != "null":
             source.value = self._script.samples.new(source.label, callee.result)
             source.value.nullable &= not callee.result_is_checked
-        self._end(
+        self.end(
             source,
             ScriptStep("complete", values=[source.value] if source.value else []),
         )
@@ -193,7 +193,7 @@ class Requests:
             final = policy.get("non_retryable_error_types", ())
             attempts = step.options["attempts"] = Term(_attempts, kind, limit, *final)
             source.is_retryable = current(attempts) and current(kind) not in final
-        self._end(source, step)
+        self.end(source, step)
 
     def _open_text(self, sample: str) -> Value:
         text = self._script.samples.new("problem", STRING)
@@ -221,4 +221,4 @@ class Requests:
                 if not require(binary(first.due, precedes, other.due)):
                     first = other
         self._script.now = first.due
-        self._end(first, ScriptStep("fire"))
+        self.end(first, ScriptStep("fire"))

@@ -71,6 +71,9 @@ def are_kept(inputs: list[Unknown]) -> bool:
 
 def settled(condition: Value) -> bool:
     """Its truth as it stands, which then stays."""
+    for each in inputs_of(condition)[:1]:
+        if each.source.chooser:
+            each.source.chooser.settling(condition)
     truth = bool(current(condition))
     keep(condition, truth)
     return truth

@@ -47,7 +47,7 @@ def block(run: Run, statements: Sequence[ir.Statement], frame: CallFrame) -> Exe
         except BadValue as fault:
             if not fault.origin:
                 fault.origin = statement.origin
-                run.driver.bad_value(fault.origin)
+                run.driver.bad_value(fault.origin, fault)
             raise
     return None
 

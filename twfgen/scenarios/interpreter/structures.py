@@ -5,7 +5,7 @@ from typing import Any
 
 from twfgen.language.types import ANY, BOOL, NUMBER, NUMERIC, Type, list_of, map_of
 from twfgen.scenarios.interpreter import operators as ops
-from twfgen.scenarios.interpreter.solving import require, settled
+from twfgen.scenarios.interpreter.solving import force, require, settled
 from twfgen.scenarios.interpreter.values import (
     OUT_OF_RANGE,
     Abandoned,
@@ -37,14 +37,14 @@ def used_as_a_map(value: Value) -> Value:
     return value
 
 
-def need(value: Value) -> Value:
+def need(value: Value, label: str = "") -> Value:
     """A value to compute with."""
     if type(value) is Unknown and value.presence is None:
         value.nullable = False
     elif type(value) is Unknown and not require(value.presence):
         raise BadValue
     if kind_of(value) == "null":
-        raise BadValue
+        raise BadValue(value, label)
     return value
 
 
@@ -199,7 +199,7 @@ def _entry(holder: Value, index: Value) -> Value:
     entries = as_map(holder)
     # An input that is used as a key is more telling if it is one.
     if type(index) in (Unknown, Term) and entries:
-        require(computed(ops.within, index, list(entries)))
+        force(computed(ops.within, index, list(entries)), True)
     return entries.get(ops.text(pinned(index)))
 
 
@@ -211,7 +211,7 @@ def _position(holder: Value, index: Value) -> int:
     fits = require(binary(index, ">=", 0)) and require(binary(index, "<", size))
     position = pinned(index)
     if not fits or type(position) is not int:
-        raise BadValue
+        raise BadValue(holder)
     return position
 
 

@@ -216,7 +216,7 @@ class Arrivals:
         self.handler = handler
         self.untaken: list[tuple[int, Value]] = []
         self.taken = 0
-        self._waiters: list[Source] = []
+        self.waiters: list[Source] = []
 
     def add(self, arrival: Value) -> None:
         self.untaken.append((self.taken + len(self.untaken), arrival))
@@ -230,10 +230,10 @@ class Arrivals:
         if is_case:
             source.test = lambda: (
                 bool(promised and promised.done)
-                or (bool(self.untaken) and self._waiters[0] is source)
+                or (bool(self.untaken) and self.waiters[0] is source)
                 or any(map(self._is_held_by, source.blocks_above))
             )
-        waiters = self._waiters
+        waiters = self.waiters
         behind = (n for n, e in enumerate(waiters) if {*e.blocks_above} & task.blocks)
         waiters.insert(next(behind, len(waiters)), source)
         self._serve()
@@ -255,8 +255,8 @@ class Arrivals:
         self.leave(waiter)
 
     def leave(self, waiter: Source) -> None:
-        if waiter in self._waiters:
-            self._waiters.remove(waiter)
+        if waiter in self.waiters:
+            self.waiters.remove(waiter)
         self._serve()
 
     def give_back(self, taker: Source) -> None:
@@ -271,5 +271,5 @@ class Arrivals:
         source.serial, source.value = self.untaken.pop(0)
 
     def _serve(self) -> None:
-        while self.untaken and self._waiters and not self._waiters[0].is_inline:
-            self._give(self._waiters.pop(0))
+        while self.untaken and self.waiters and not self.waiters[0].is_inline:
+            self._give(self.waiters.pop(0))

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, Protocol
 
 from twfgen import ir
 from twfgen.language.types import ANY, BOOL, INT, PROBLEM, STRING, Type, as_text
@@ -36,7 +36,8 @@ class Abandoned(Exception):
 
 
 class BadValue(Exception):
-    """A line meets a value that it cannot use."""
+    """A line meets a value that it cannot use. If that is for being null, empty, zero
+    or too short, the arguments are the value and, if it is known, its label."""
 
     origin: ir.Origin | None = None
 
@@ -162,8 +163,18 @@ class Unknown:
         return iter(list(self.parts.items()))
 
 
+class Chooser(Protocol):
+    """May change inputs, just before the run takes them as they stand."""
+
+    def settling(self, condition: Value) -> None: ...
+
+    def pinning(self, leaf: Unknown) -> None: ...
+
+
 class Samples:
     """Makes one run's inputs. Values differ, so that swapped arguments show."""
+
+    chooser: Chooser | None = None
 
     def __init__(self, system: ir.System, presets: Mapping[str, Value]) -> None:
         self.system, self.presets = system, presets
@@ -281,7 +292,12 @@ def pinned(value: Value) -> Any:
     """The plain value, whose inputs can no longer change."""
     if type(value) not in _OPEN:
         return value
-    for each in inputs_of(value):
+    inputs = inputs_of(value)
+    if inputs and (chooser := inputs[0].source.chooser):
+        for each in inputs:
+            chooser.pinning(each)
+        inputs = inputs_of(value)
+    for each in inputs:
         each.fixed = each.is_used = True
     return current(value)
 

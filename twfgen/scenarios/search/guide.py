@@ -20,6 +20,7 @@ from twfgen.scenarios.interpreter.run import Run
 from twfgen.scenarios.interpreter.tasks import Source, Suspension, Task
 from twfgen.scenarios.interpreter.values import (
     Abandoned,
+    BadValue,
     Term,
     Unknown,
     Value,
@@ -77,7 +78,7 @@ class Guide:
             lateness = distance(current(race.sources[wanted].due), current(now))
             self._steering.miss((point, wanted), lateness)
 
-    def bad_value(self, origin: ir.Origin) -> None:
+    def bad_value(self, origin: ir.Origin, fault: BadValue) -> None:
         self._steering.note_dead_end(
             f"line {origin.at.line} always fails, on a null or a value of the wrong type"
         )
