@@ -312,6 +312,8 @@ class SwitchCase(_Statement):
 class Switch(_Statement):
     subject: Expression
     cases: tuple[SwitchCase, ...] = _block()
+    is_exhaustive: bool = False
+    """Set by analysis, if its last case takes whatever value of an enum is left."""
 
 
 class Loop(_Statement):
