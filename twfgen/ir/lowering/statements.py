@@ -183,6 +183,8 @@ def _switch(context: Context, switch: s.Switch) -> ir.Match:
     for case in switch.cases:
         equalities = (equality(values, subject, each, True) for each in case.values)
         tests = tuple(without("truth", each) for each in equalities)
+        if switch.is_exhaustive and case is switch.cases[-1]:
+            tests = ()
         arms.append(ir.Arm(context.at(case).origin, tests, block(context, case.body)))
     return ir.Match(context.origin, value, tuple(arms))
 
