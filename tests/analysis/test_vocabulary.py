@@ -253,6 +253,30 @@ def test_which_activities_with_raise_are_translated(analysed):
     assert sorted(names(program.computable)) == ["Check", "Last"]
 
 
+@pytest.mark.parametrize(
+    ("subject", "last", "is_translated"),
+    [
+        ("Size", "Size.large", True),
+        ("Size?", "Size.large", False),
+        ("string", '"large"', False),
+        ("Size", "other", False),
+    ],
+)
+def test_no_path_gets_past_a_switch_that_returns_for_each_value_of_an_enum(
+    analysed, subject, last, is_translated
+):
+    program = analysed(f"""
+        enum Size: small, large
+        activity Price(size: {subject}, other: Size) -> (int):
+            switch (size):
+                case "small":
+                    return 1
+                case {last}:
+                    return 2
+        """)
+    assert bool(program.computable) == is_translated
+
+
 def test_a_test_stands_only_until_a_handler_may_have_outdated_it(analysed):
     program = analysed("""
         workflow W(shared: int?, own: int?):

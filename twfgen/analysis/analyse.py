@@ -12,6 +12,7 @@ from twfgen.analysis.resolve.recovery import sound_part
 from twfgen.analysis.scopes.conditions import find_conditions_left_set
 from twfgen.analysis.scopes.lifecycle import find_lifecycle, find_opening
 from twfgen.analysis.scopes.presence import find_tested
+from twfgen.analysis.scopes.switches import not_exhaustive, presume_exhaustive
 from twfgen.analysis.scopes.temporaries import find_temporaries
 from twfgen.analysis.scopes.variables import find_scopes
 from twfgen.analysis.scopes.vocabulary import misfits
@@ -45,18 +46,20 @@ def analyse_design(design: Design, diagnostics: Diagnostics) -> Program:
 
 
 def _typed(
-    design: Design, holes: frozenset[s.Expression], diagnostics: Diagnostics
+    design: Design, mistaken: frozenset[s.Syntax], diagnostics: Diagnostics
 ) -> Program | None:
-    """Only the types can tell `order.remove(x)` from `lines.remove(x)`. When they show
-    that a call is no built-in, it all starts again with that call as a hole."""
-    program, found = Program(design, holes), Diagnostics()
+    """Only the types can tell `order.remove(x)` from `lines.remove(x)`, or that a `switch`
+    is on an enum. When they show a guess to be wrong, it all starts again without it.
+    """
+    program, found = Program(design, mistaken), Diagnostics()
+    exhaustive = presume_exhaustive(program)
     if is_whole := find_scopes(program, found):
         for workflow in design.workflows:
             find_opening(program, workflow)
         find_tested(program)
         infer_types(program, found)
-        if more := set(misfits(program)):
-            return _typed(design, holes | more, diagnostics)
+        if more := {*misfits(program), *not_exhaustive(program, exhaustive)}:
+            return _typed(design, mistaken | more, diagnostics)
     for at, severity, *report in found.in_order():
         getattr(diagnostics, severity)(at, *report)
     return program if is_whole else None

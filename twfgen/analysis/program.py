@@ -179,8 +179,8 @@ class Lifecycle:
 @node
 class Program:
     design: Design
-    misfits: frozenset[s.Expression] = frozenset()
-    """Calls that name a built-in, and that an earlier analysis showed to be holes."""
+    misfits: frozenset[s.Syntax] = frozenset()
+    """What an earlier analysis took for a built-in or an exhaustive `switch`, wrongly."""
     variables: dict[s.Name | s.Parameter, Variable] = field(default_factory=dict)
     """For each read, write, promise and condition, and each analysed parameter."""
     holes: list[Hole] = field(default_factory=list)

@@ -96,8 +96,8 @@ class Holes:
         elif isinstance(use.node, s.Name):
             message = f"nothing assigns `{use.name}`"
             close = did_you_mean(use.name, self._values(flow))
-        elif function_spelled(use.name):
-            message, close = f"the built-in `{use.name}` is not used in this way", ""
+        elif row := function_spelled(use.name):
+            message, close = f"this call does not fit the built-in `{row.usage}`", ""
         else:
             message = f"`{use.name}` is not a built-in function"
             activities = self._program.design.package_of[flow.routine].activities

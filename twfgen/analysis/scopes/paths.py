@@ -81,7 +81,8 @@ class Paths(ABC, Generic[Fact]):
                 for case in cases:
                     fact = self.evaluate(case, fact)
                 ends = [self.step(case, fact) for case in cases]
-                return self.meet(*ends, fact if cases[-1].values else None)
+                may_miss = cases[-1].values and not statement.is_exhaustive
+                return self.meet(*ends, fact if may_miss else None)
             case s.Case() | s.SwitchCase():
                 return self.after(statement.body, self.bind(statement, fact))
             case s.AwaitOne():
