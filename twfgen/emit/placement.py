@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from twfgen import ir
@@ -32,6 +33,7 @@ class Hosts:
                 self.python_activities.setdefault(activity.package, []).append(activity)
         every = (each.namespace for each in system.workers + system.endpoints)
         self.namespaces = [name for name in dict.fromkeys(every) if name]
+        self.schedules = [each for p in system.packages for each in p.schedules]
         uses = Counter(each.signature.name for each in system.workflows)
         startable = (
             each.signature for each in system.workflows if not each.is_internal
@@ -41,7 +43,10 @@ class Hosts:
 
     def workflow_scopes(self, worker: ir.WorkerDef) -> list[ir.Scope]:
         return [
-            s for w in worker.workflows for s in ir.scopes_of(self.workflows[w.key])
+            scope
+            for each in worker.workflows
+            if not each.is_external
+            for scope in ir.scopes_of(self.workflows[each.key])
         ]
 
     def operation_scopes(self, worker: ir.WorkerDef) -> list[ir.Scope]:
@@ -67,6 +72,11 @@ class Hosts:
         served = {e.namespace for e in fixed if e.task_queue == host.task_queue}
         is_certain = served == {each.namespace for each in hosts}
         return Destination(host.namespace, host.task_queue, is_certain)
+
+
+def attributes_set_in(scopes: Iterable[ir.Scope]) -> set[str]:
+    upserts = (e for e in ir.find(ir.Upsert, *scopes) if e.kind == "search_attributes")
+    return {ir.field_name(entry) for each in upserts for entry in each.entries}
 
 
 def worker_deployment(package: str, worker: ir.WorkerDef) -> str | None:

@@ -15,8 +15,9 @@ Waiting = ir.Wait | ir.Launch | ir.Contender
 """What has a target."""
 
 _Action = ir.Wait | ir.Launch | ir.SendSignal | ir.Race | ir.Parallel | ir.FanOut
-_Control = ir.IfElse | ir.Match | ir.While | ir.Iterate | ir.Jump | ir.Leave | ir.End
-_Drawn = _Action | _Control | ir.Commit
+_Ending = ir.Leave | ir.Raise | ir.End
+_Control = ir.IfElse | ir.Match | ir.While | ir.Iterate | ir.Jump | _Ending
+_Drawn = _Action | _Control | ir.Commit | ir.Configure
 """Any other statement is plain, and several of those in a row share a note."""
 _Undrawn = ir.Remark | ir.Hold | ir.EndSetUp | ir.FinishHandlers | ir.PutOff
 
@@ -37,18 +38,28 @@ def workflow_flow(workflow: ir.WorkflowDef) -> str:
 
 
 def handler_flow(handler: ir.HandlerDef) -> str:
-    return _Flow("done").drawn(handler.signature.name, handler.scope.body)
+    """A check that is made again after the validator is drawn once, as it is written."""
+    checks = handler.validator.body if handler.validator else ()
+    checked = {each.origin.at for each in checks if each.origin.text}
+    rest = (e for e in handler.scope.body if e.origin.at not in checked)
+    name = handler.signature.name + ", in its turn" * handler.is_serial
+    return _Flow("done").drawn(name, (*checks, *rest))
 
 
 def is_worth_drawing(handler: ir.HandlerDef) -> bool:
     """Whether it does more than assign and return."""
     drawn = (each for each in ir.walk(handler.scope) if isinstance(each, _Drawn))
-    return not all(isinstance(each, ir.IfElse | ir.Match | ir.Leave) for each in drawn)
+    is_plain = all(isinstance(each, ir.IfElse | ir.Match | ir.Leave) for each in drawn)
+    return handler.validator is not None or not is_plain
 
 
 def kind_of(call: ir.Invocation) -> str:
     """As a design spells it."""
     return "nexus" if call.callee.kind == "operation" else call.callee.kind
+
+
+def caught(catch: ir.Catch) -> str:
+    return f"{catch.name} ({', '.join(catch.kinds)})" if catch.kinds else catch.name
 
 
 def _condition(origin: ir.Origin) -> str:
@@ -61,6 +72,17 @@ def _condition(origin: ir.Origin) -> str:
 
 def _short(origin: ir.Origin) -> str:
     return origin.text.removesuffix(":").replace(" -> ", " → ").replace(" <- ", " ← ")
+
+
+def _width(limit: ir.Expression | None) -> str:
+    match limit and ir.unwrapped(limit):
+        case None:
+            return "all at once"
+        case (
+            ir.Const(value=most) | ir.Named(name=most) | ir.Load(var=ir.Var(name=most))
+        ):
+            return f"all, {most!s} at once"
+    return "all, a limited number at once"
 
 
 def _as_designed(block: ir.Block) -> Iterator[ir.Statement]:
@@ -120,6 +142,8 @@ class _Flow:
         match statement:
             case ir.Commit():
                 return self._then(exits, "undo", "commit")
+            case ir.Configure():
+                return self._then(exits, "note", f"config {', '.join(statement.names)}")
             case ir.Wait() | ir.Launch():
                 return self._action(statement, exits)
             case ir.SendSignal(origin):
@@ -142,31 +166,33 @@ class _Flow:
                 self._join(exits, self._loops[-1][0])
             case ir.Leave() if self._ends_of_passes:
                 self._join(exits, self._ends_of_passes[-1])
-            case ir.Leave() | ir.End():
+            case ir.Leave() | ir.Raise() | ir.End():
                 self._ending(statement, exits)
             case _:
                 assert_never(statement)
         return []
 
-    def _ending(self, ending: ir.Leave | ir.End, exits: Exits) -> None:
+    def _ending(self, ending: _Ending, exits: Exits) -> None:
         outcome = ending.outcome if isinstance(ending, ir.End) else None
         if isinstance(outcome, ir.ContinueAsNew) and outcome.carries_compensations:
             exits = self._then(exits, "undo", "carry")
         text = ending.origin.text.removeprefix("close ") or self._last_word
         if exits:
-            kind = "failure" if isinstance(outcome, ir.Fail) else "edge"
-            self._step(exits, kind, text)
+            fails = isinstance(outcome, ir.Fail) or isinstance(ending, ir.Raise)
+            self._step(exits, "failure" if fails else "edge", text)
 
     def _action(self, wait: Waiting, exits: Exits) -> Exits:
         if not isinstance(target := wait.target, ir.Invocation):
             return self._then(exits, "wait", _short(wait.origin))
         text = [_short(wait.origin).removeprefix("activity ")]
         if isinstance(wait, ir.Wait) and wait.catch:
-            text.append(f"on failure: {wait.catch.name}")
+            text.append(f"on failure: {caught(wait.catch)}")
+        text += ["local"] * target.is_local
         node = self._step(exits, kind_of(target), *text)
         if target.compensation:
             undo = self._chart.node("undo", target.compensation.callee.name)
-            self._chart.arrow(node, undo, "undo", line="-.->")
+            when = "finally" if target.compensation.is_finally else "undo"
+            self._chart.arrow(node, undo, when, line="-.->")
         return [(node, "")]
 
     def _if(self, statement: ir.IfElse, exits: Exits) -> Exits:
@@ -208,7 +234,7 @@ class _Flow:
         return breaks if endless else [(head, "done"), *breaks]
 
     def _parallel(self, parallel: ir.Parallel, exits: Exits) -> Exits:
-        fork = self._then(exits, "choice", "all at once")
+        fork = self._then(exits, "choice", _width(parallel.limit))
         ends: Exits = []
         for branch in parallel.branches:
             ends += self._block(branch.scope.body, fork)

@@ -23,6 +23,11 @@ def prose(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
 
 
+def prose_in_a_cell(text: str) -> str:
+    """The table escapes bars itself."""
+    return prose(text).replace(r"\|", "|")
+
+
 def code(text: str) -> str:
     text = one_line(text)
     if "`" not in text:

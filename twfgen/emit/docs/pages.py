@@ -6,10 +6,11 @@ from datetime import timedelta
 from twfgen import ir
 from twfgen.emit import source
 from twfgen.emit.docs import diagrams, runbooks
-from twfgen.emit.docs.markup import code, prose, table
+from twfgen.emit.docs.declarations import declared_types
+from twfgen.emit.docs.markup import code, prose, prose_in_a_cell, table
 from twfgen.emit.docs.topology import topology_chart
 from twfgen.emit.output import Files, OutputFile
-from twfgen.emit.placement import Hosts
+from twfgen.emit.placement import Hosts, attributes_set_in
 from twfgen.emit.python.calls import has_close_timeout
 from twfgen.emit.python.names import Names
 from twfgen.emit.release_facts import LiveVersion, ReleaseFacts
@@ -88,12 +89,23 @@ def _result(routine: ir.Signature) -> str:
     return "" if routine.result.kind == "null" else code(str(routine.result))
 
 
-def _message_row(handler: ir.Signature) -> Row:
-    description = handler.options.get("description") or " ".join(handler.comments.above)
-    # The table escapes bars itself.
-    text = prose(_value(description)).replace(r"\|", "|")
-    name = code(handler.name)
-    return [handler.kind, name, _parameters(handler), _result(handler), text]
+def _message_row(handler: ir.HandlerDef) -> Row:
+    message = handler.signature
+    description = message.options.get("description") or " ".join(message.comments.above)
+    checks = ir.find(ir.Raise, *filter(None, [handler.validator]))
+    return [
+        "serial " * handler.is_serial + message.kind,
+        code(message.name),
+        _parameters(message),
+        _result(message),
+        ", ".join(code(each.origin.text.removeprefix("raise ")) for each in checks),
+        prose_in_a_cell(_value(description)),
+    ]
+
+
+def _schedule_row(schedule: ir.ScheduleDef) -> Row:
+    when = f"{code(schedule.cron)} in {prose_in_a_cell(schedule.zone or 'UTC')}"
+    return ["Schedule", f"{code(schedule.name)}, at {when}"]
 
 
 class _Pages:
@@ -126,7 +138,8 @@ class _Pages:
             table=table,
             name=prose(signature.name),
             comments="\n".join(map(prose, comments)).strip(),
-            facts=list(self._facts(signature)),
+            facts=[*self._facts(signature), *self._uses(workflow)],
+            types=declared_types(self._names.system, workflow),
             flow=diagrams.workflow_flow(workflow),
             handlers=[
                 {
@@ -136,7 +149,7 @@ class _Pages:
                 }
                 for each in filter(diagrams.is_worth_drawing, workflow.handlers)
             ],
-            messages=[_message_row(each.signature) for each in workflow.handlers],
+            messages=[*map(_message_row, workflow.handlers)],
             calls=[row for each in waits for row in self._call_rows(each, signature)],
             timers=[
                 [code(each.origin.text.removesuffix(":"))]
@@ -148,7 +161,7 @@ class _Pages:
                 for number, releases, query in versions
             ],
             runbook=runbooks.runbook(self._names, hosts, workflow),
-            rollouts=runbooks.rollouts(self._settings, hosts.of(signature)),
+            rollouts=runbooks.rollouts(self._names, hosts.of(signature)),
         )
 
     def _facts(self, workflow: ir.Signature) -> Iterator[Row]:
@@ -163,13 +176,34 @@ class _Pages:
         for key, value in workflow.options.items():
             yield [code(key), code(_value(value))]
 
+    def _uses(self, workflow: ir.WorkflowDef) -> Iterator[Row]:
+        """What its directives say, and what it needs of the worker and the server."""
+        own = (e for e in self._hosts.schedules if e.workflow is workflow.signature)
+        yield from map(_schedule_row, own)
+        yield from (["Invariant", code(e.origin.text)] for e in workflow.invariants)
+        scopes = list(ir.scopes_of(workflow))
+        for title, names in {
+            "Config": {
+                n for each in ir.find(ir.Configure, *scopes) for n in each.names
+            },
+            "Search attributes": attributes_set_in(scopes),
+        }.items():
+            if names:
+                yield [title, ", ".join(map(code, sorted(names)))]
+
     def _call_rows(self, wait: diagrams.Waiting, caller: ir.Signature) -> Iterator[Row]:
         if isinstance(call := wait.target, ir.Invocation):
-            kind = ("detached " if call.is_detached else "") + diagrams.kind_of(call)
+            kind = "detached " * call.is_detached + "local " * call.is_local
+            kind += "external " * call.callee.is_external + diagrams.kind_of(call)
             catch = wait.catch if isinstance(wait, ir.Wait) else None
-            yield [kind, *self._call(call, caller), code(catch.name) if catch else ""]
-            if call.compensation:
-                yield ["compensation", *self._call(call.compensation, caller), ""]
+            yield [
+                kind,
+                *self._call(call, caller),
+                code(diagrams.caught(catch)) if catch else "",
+            ]
+            if undo := call.compensation:
+                kind = "finally" if undo.is_finally else "compensation"
+                yield [kind, *self._call(undo, caller), ""]
 
     def _call(self, call: ir.Invocation, caller: ir.Signature) -> Row:
         callee, options = call.callee, {**call.callee.options, **call.options}
@@ -200,6 +234,7 @@ class _Pages:
                 for each in system.endpoints
             ],
             namespaces=[code(each) for each in self._hosts.namespaces],
+            search_attributes=list(system.search_attributes),
             workflows=[
                 [
                     self._link(workflow, _TOPOLOGY),
@@ -208,11 +243,11 @@ class _Pages:
                 ]
                 for workflow in self.paths
             ],
-            rollouts=runbooks.rollouts(self._settings, system.workers),
+            rollouts=runbooks.rollouts(self._names, system.workers),
         )
 
     def _worker_row(self, worker: ir.WorkerDef) -> Row:
-        command = runbooks.worker_command(self._settings.package, worker)
+        command = runbooks.worker_command(self._names, worker)
         return [
             code(worker.name),
             code(worker.namespace or "default"),

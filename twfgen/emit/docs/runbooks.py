@@ -7,11 +7,10 @@ from collections.abc import Iterable
 from twfgen import ir
 from twfgen.emit import source
 from twfgen.emit.docs.markup import code, one_line
-from twfgen.emit.placement import Hosts, worker_deployment
+from twfgen.emit.placement import Hosts, attributes_set_in, worker_deployment
 from twfgen.emit.python.names import Names
 from twfgen.language.name_patterns import PARAMETER
 from twfgen.language.types import Type
-from twfgen.settings import Settings
 
 _SAMPLES: dict[str, object] = {
     **dict.fromkeys(["int", "number", "float"], 1),
@@ -19,6 +18,8 @@ _SAMPLES: dict[str, object] = {
     "decimal": "1.00",
     "duration": "PT5S",
     "time": "2030-01-01T09:00:00Z",
+    "date": "2030-01-01",
+    "uuid": "00000000-0000-4000-8000-000000000001",
     "bytes": "AAAA",
     "null": None,
 }
@@ -28,7 +29,8 @@ _DEEPEST_RECORD = 3
 def runbook(names: Names, hosts: Hosts, workflow: ir.WorkflowDef) -> str:
     system, settings, signature = names.system, names.settings, workflow.signature
     namespace, queue, _ = hosts.destination(signature)
-    running = f'WorkflowType="{signature.name}" AND ExecutionStatus="Running"'
+    of_its_type = f'WorkflowType="{signature.name}"'
+    running = f'{of_its_type} AND ExecutionStatus="Running"'
     return source.render(
         settings,
         "docs/runbook.md.j2",
@@ -43,14 +45,18 @@ def runbook(names: Names, hosts: Hosts, workflow: ir.WorkflowDef) -> str:
         open_runs=shlex.quote(running),
         histories=one_line(f"{settings.tests_dir}/histories"),
         compensates=workflow.compensates,
+        search_attributes=[
+            shlex.quote(one_line(f"{of_its_type} AND `{name}` IS NOT NULL"))
+            for name in sorted(attributes_set_in(ir.scopes_of(workflow)))
+        ],
+        schedules=[_word(e.name) for e in hosts.schedules if e.workflow is signature],
+        flags=_param_flags(namespace, queue),
     ).rstrip()
 
 
-def rollouts(
-    settings: Settings, workers: Iterable[ir.WorkerDef]
-) -> list[tuple[str, str]]:
+def rollouts(names: Names, workers: Iterable[ir.WorkerDef]) -> list[tuple[str, str]]:
     """How to move each versioned Python worker to a new build."""
-    found = []
+    settings, found = names.settings, []
     for worker in workers:
         deployment = worker_deployment(settings.package, worker)
         if deployment and worker.is_in_python:
@@ -58,15 +64,19 @@ def rollouts(
                 settings,
                 "docs/rollout.md.j2",
                 environment=_environment(worker.namespace, worker.task_queue),
-                command=worker_command(settings.package, worker),
+                command=worker_command(names, worker),
                 deployment=deployment,
             )
             found.append((code(worker.name), commands.rstrip()))
     return found
 
 
-def worker_command(package: str, worker: ir.WorkerDef) -> str:
-    flags = _param_flags(worker.namespace, worker.task_queue)
+def worker_command(names: Names, worker: ir.WorkerDef) -> str:
+    package, flags = names.settings.package, _param_flags(
+        worker.namespace, worker.task_queue
+    )
+    for config in names.system.configs if worker.workflows else ():
+        flags += "" if config.value else f" --param {shlex.quote(config.name)}=VALUE"
     if worker_deployment(package, worker):
         flags += ' --build-id "$BUILD"'
     return f"python -m {package} worker {shlex.quote(worker.name)}{flags}"
@@ -79,7 +89,12 @@ def _inputs(system: ir.System, routine: ir.Signature, flag: str = "") -> str:
 
 def _sample(system: ir.System, type_: Type, within: tuple[str, ...] = ()) -> object:
     if type_.name:
-        if type_.name in within or len(within) > _DEEPEST_RECORD:
+        named = system.types.get(type_.name)
+        if named and named.values:
+            return named.values[0]
+        is_required = named and named.is_declared and not type_.null
+        is_deep = len(within) > _DEEPEST_RECORD and not is_required
+        if is_deep or type_.name in within:
             return None
         within = (*within, type_.name)
     type_ = system.shape(type_)

@@ -1,7 +1,8 @@
 """`__main__.py`, which is the worker process, and the user's `app.py` that it calls."""
 
+from twfgen import ir
 from twfgen.emit.imports import ImportSource, exported_by
-from twfgen.emit.literals import call, keywords, string
+from twfgen.emit.literals import call, keywords, list_of, string
 from twfgen.emit.output import OutputFile, Ownership
 from twfgen.emit.placement import Hosts
 from twfgen.emit.python.module import PythonModule
@@ -32,6 +33,24 @@ def app_module(names: Names, hosts: Hosts) -> OutputFile:
     return module.file(summary, body, Ownership.MERGED)
 
 
+def _schedule(module: PythonModule, hosts: Hosts, schedule: ir.ScheduleDef) -> str:
+    given = map(
+        string, (schedule.name, schedule.cron, hosts.commands[schedule.workflow])
+    )
+    overlap = schedule.overlap
+    more = {
+        "arguments": schedule.arguments
+        and list_of(map(module.spelled, schedule.arguments)),
+        "zone": schedule.zone and string(schedule.zone),
+        "overlap": overlap and f"{module.use('ScheduleOverlapPolicy')}.{overlap}",
+    }
+    return call(
+        module.use("Scheduled"),
+        *given,
+        *keywords({k: v or None for k, v in more.items()}),
+    )
+
+
 def main_module(names: Names, hosts: Hosts) -> OutputFile:
     module, starters = PythonModule(names), []
     for workflow, command in hosts.commands.items():
@@ -47,6 +66,7 @@ def main_module(names: Names, hosts: Hosts) -> OutputFile:
         workers=module.submodule(None, "workers"),
         app=module.submodule(None, "app"),
         starters=", ".join(starters),
+        schedules=", ".join(_schedule(module, hosts, e) for e in hosts.schedules),
     )
     summary = [f"The worker process. See `python -m {names.settings.package} --help`."]
     return module.file(summary, body)

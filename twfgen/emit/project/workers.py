@@ -1,16 +1,19 @@
 """workers.py, and the activity signatures that it lists."""
 
+from collections.abc import Iterable
+
 from twfgen import ir
 from twfgen.emit.literals import call, dict_of, keywords, list_of, string
 from twfgen.emit.output import OutputFile
-from twfgen.emit.placement import Hosts, worker_deployment
+from twfgen.emit.placement import Hosts, attributes_set_in, worker_deployment
 from twfgen.emit.python.lines import header_of
 from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import Names, NameSupply, snake
 from twfgen.emit.python.options import option_keywords
+from twfgen.emit.python.search_attributes import search_attribute_key
 from twfgen.emit.release_facts import ReleaseFacts
 
-_CONSTANTS = ("ALL_ACTIVITIES", "DEPLOYMENTS", "ENDPOINTS", "NAMESPACES")
+_CONSTANTS = ("ALL_ACTIVITIES", "CONFIGS", "DEPLOYMENTS", "ENDPOINTS", "NAMESPACES")
 
 
 def signatures_module(names: Names, activities: list[ir.Signature]) -> OutputFile:
@@ -33,6 +36,7 @@ def workers_module(names: Names, hosts: Hosts, releases: ReleaseFacts) -> Output
         "workers.py.j2",
         converter=module.data_converter(),
         all_activities=list_of(map(string, sorted(activities))) if lacking else "",
+        configs=_configs(module),
         workers=[
             {
                 "variable": name,
@@ -63,6 +67,7 @@ def _keywords(
     workflows = [
         module.unique(names.workflow_module(each), names.class_of(each))
         for each in worker.workflows
+        if not each.is_external
     ]
     for origin in releases.kept_workflows.get(worker.name, ()):
         workflows.append(module.imported(origin, str(origin.name)))
@@ -74,6 +79,7 @@ def _keywords(
     activities = (
         f"{module.submodule(each.package, '_signatures')}.Activities.{names.of(each)}"
         for each in worker.activities
+        if not each.is_external
     )
     services = (
         module.unique(names.module(each.package, "services"), names.handler_class(each))
@@ -81,7 +87,11 @@ def _keywords(
     )
     versioned = worker_deployment(names.settings.package, worker)
     options = option_keywords(worker.options, "worker")
-    unreleased = (e.name for e in worker.workflows if e.key not in releases.released)
+    unreleased = (
+        each.name
+        for each in worker.workflows
+        if not (each.is_external or each.key in releases.released)
+    )
     given = {
         "name": string(worker.name),
         "namespace": worker.namespace and string(worker.namespace),
@@ -94,9 +104,43 @@ def _keywords(
         "options": dict_of({string(key): value for key, value in options.items()}),
         "worker_deployment": versioned and string(versioned),
         "unreleased": list_of(map(string, unreleased)),
+        "external_workflows": _external(worker.workflows),
+        "external_activities": _external(worker.activities),
+        "configs": "CONFIGS" if workflows and names.system.configs else None,
+        "search_attributes": _search_attributes(module, hosts, worker),
     }
     return keywords(
         {key: each for key, each in given.items() if each not in ("[]", "{}")}
+    )
+
+
+def _external(hosted: Iterable[ir.Signature]) -> str:
+    return list_of(string(each.name) for each in hosted if each.is_external)
+
+
+def _configs(module: PythonModule) -> str:
+    configs = {
+        string(each.name): call(
+            module.use("Config"),
+            module.names.annotation(each.type),
+            *map(module.spelled, filter(None, [each.value])),
+        )
+        for each in module.names.system.configs
+    }
+    return dict_of(configs) if configs else ""
+
+
+def _search_attributes(module: PythonModule, hosts: Hosts, worker: ir.WorkerDef) -> str:
+    """Those that its workflows set, and those that only released versions still do."""
+    system = module.names.system
+    if not (system.search_attributes and worker.workflows):
+        return "[]"
+    every = (scope for each in system.workflows for scope in ir.scopes_of(each))
+    others = attributes_set_in(every) - attributes_set_in(hosts.workflow_scopes(worker))
+    return list_of(
+        search_attribute_key(module.use("SearchAttributeKey"), name, type_)
+        for name, type_ in system.search_attributes.items()
+        if name not in others
     )
 
 

@@ -5,6 +5,7 @@ import asyncio
 import difflib
 import inspect
 import os
+import shlex
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -12,10 +13,12 @@ from typing import Any, TypeVar, get_type_hints
 
 from pydantic import ValidationError
 from temporalio.api.common.v1 import Payload
+from temporalio.client import Client
 from temporalio.exceptions import TemporalError
 
 from ..workflow.data.values import misfit
 from ..workflow.data.wire_format import for_payload
+from .cluster.schedules import apply_schedule, dropped_schedules
 from .connecting import (
     EXPORTERS,
     TRACING_VARIABLE,
@@ -29,7 +32,7 @@ from .implementations import CannotStart
 from .logs import set_up_logging
 from .samples import SAMPLE_TEXT
 from .serving import Launch, Project, Starter, serve
-from .starting import StartOptions
+from .starting import Start, StartOptions
 
 T = TypeVar("T")
 
@@ -48,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
 
     names = argparse.ArgumentParser(add_help=False)
     for flag, metavar, help in [
-        ("--param", "NAME=VALUE", "fill {NAME} in namespaces, queues and endpoints"),
+        ("--param", "NAME=VALUE", "give a config, or fill {NAME} in a name"),
         ("--namespace", "DESIGNED=ACTUAL", "the server's name for a namespace"),
     ]:
         names.add_argument(
@@ -96,6 +99,8 @@ def _parser() -> argparse.ArgumentParser:
     start.add_argument("--task-queue", help="in place of the design's")
     start.add_argument("--wait", action="store_true", help="print the result")
 
+    schedules = add("schedules", parents=[names, remote], help="manage the Schedules")
+    schedules.add_argument("action", choices=["apply"], help="create or update them")
     add("registration", parents=[names], help="print the commands to set up a cluster")
     add("list", help="list the workers")
     return parser
@@ -122,8 +127,9 @@ def _given_names(project: Project, asked: argparse.Namespace) -> dict[str, Any]:
     """A misspelt name would otherwise send a worker to the wrong place in silence."""
     params, namespaces = dict(asked.param), dict(asked.namespace)
     known = dict.fromkeys(_design_parameters(project), SAMPLE_TEXT)
+    configs = {name: "" for e in project.deployments.values() for name in e.configs}
     for name in params:
-        _choose("parameter", name, known)
+        _choose("parameter", name, known | configs)
     filled = [fill(name, known | params) for name in project.namespaces]
     for name in namespaces:
         _choose("namespace", name, dict.fromkeys([*project.namespaces, *filled]))
@@ -195,6 +201,49 @@ def _read_inputs(project: Project, starter: Starter, texts: list[str]) -> list[A
     return values
 
 
+def _designed_queue(
+    starter: Starter, start: Start[Any], launch: Launch, remedy: str
+) -> StartOptions:
+    """The queue with its `{param}`s filled, unless the start has one already."""
+    if "task_queue" in start.options:
+        return StartOptions()
+    if not starter.task_queue:
+        raise CannotStart(f"No worker hosts {starter.name}: {remedy}.")
+    return StartOptions(task_queue=fill(starter.task_queue, launch.params))
+
+
+async def _client_for(project: Project, launch: Launch, designed: str | None) -> Client:
+    server = launch.server.copy()
+    server["namespace"] = launch.namespace(designed, server.get("namespace"))
+    return await open_client(project.app, project.converter, server)
+
+
+async def _apply_schedules(project: Project, asked: argparse.Namespace) -> None:
+    launch = Launch(server=server_config(asked.profile), **_given_names(project, asked))
+    starters = {starter.name: starter for starter in project.starters}
+    # A namespace that has lost its last schedule is still searched for dropped ones.
+    spaces = [starters[each.workflow].namespace for each in project.schedules]
+    spaces += (
+        each.namespace
+        for each in project.starters
+        if set(parameters_of(each.namespace)) <= launch.params.keys()
+    )
+    clients = {e: await _client_for(project, launch, e) for e in dict.fromkeys(spaces)}
+    applied: dict[str, list[str]] = {e.namespace: [] for e in clients.values()}
+    for each in project.schedules:
+        starter = starters[each.workflow]
+        start, client = starter.function(*each.arguments), clients[starter.namespace]
+        options = _designed_queue(starter, start, launch, "list it under one")
+        done = await apply_schedule(client, each, start.as_action(each.id, **options))
+        applied[client.namespace].append(each.id)
+        print(f"{each.id}: {done}", flush=True)
+    for client in {each.namespace: each for each in clients.values()}.values():
+        async for id in dropped_schedules(client, applied[client.namespace]):
+            flags = shlex.join(["--namespace", client.namespace, "--schedule-id", id])
+            print(f"{id}: no longer in the design, and still running. To remove it:")
+            print(f"  temporal schedule delete {flags}")
+
+
 async def _start(project: Project, asked: argparse.Namespace) -> None:
     starters = {starter.name: starter for starter in project.starters}
     starter = _choose("workflow", asked.workflow, starters)
@@ -203,13 +252,9 @@ async def _start(project: Project, asked: argparse.Namespace) -> None:
     options = StartOptions(id=asked.id) if asked.id else StartOptions()
     if asked.task_queue:
         options["task_queue"] = asked.task_queue
-    elif "task_queue" not in start.options:
-        if not starter.task_queue:
-            raise CannotStart(f"No worker hosts {starter.name}: give --task-queue.")
-        options["task_queue"] = fill(starter.task_queue, launch.params)
-    configured = launch.server.get("namespace")
-    launch.server["namespace"] = launch.namespace(starter.namespace, configured)
-    client = await open_client(project.app, project.converter, launch.server)
+    else:
+        options |= _designed_queue(starter, start, launch, "give --task-queue")
+    client = await _client_for(project, launch, starter.namespace)
     run = await start.start(client, **options)
     print(run.id, file=sys.stderr if asked.wait else None, flush=True)
     if asked.wait:
@@ -235,6 +280,8 @@ def main(project: Project) -> None:
             _dev(project, asked)
         elif asked.command == "start":
             asyncio.run(_start(project, asked))
+        elif asked.command == "schedules":
+            asyncio.run(_apply_schedules(project, asked))
         elif asked.command == "registration":
             launch = Launch(server={}, **_given_names(project, asked))
             commands = list(registration_commands(project, launch))

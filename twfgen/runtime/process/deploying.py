@@ -9,11 +9,17 @@ from types import ModuleType
 from typing import Any, Unpack, cast
 
 from temporalio.client import Client
-from temporalio.common import VersioningBehavior, WorkerDeploymentVersion
+from temporalio.common import (
+    SearchAttributeKey,
+    VersioningBehavior,
+    WorkerDeploymentVersion,
+)
 from temporalio.converter import DefaultPayloadConverter
 from temporalio.worker import Worker, WorkerConfig, WorkerDeploymentConfig
 
+from ..workflow.configuring import CONFIG_ACTIVITY
 from .activity_names import activity_name
+from .configuration import Config, config_activity
 from .implementations import (
     CannotStart,
     FittingPayloads,
@@ -58,6 +64,9 @@ def _equip(config: dict[str, Any], declarations: Mapping[str, Function]) -> None
     if not all(map(is_async, config["activities"])):
         slots = config.get("max_concurrent_activities") or _DEFAULT_ACTIVITY_SLOTS
         config.setdefault("activity_executor", ThreadPoolExecutor(slots))
+    if [*map(activity_name, config["activities"])] == [CONFIG_ACTIVITY]:
+        # It would take the tasks of any activity worker that shares its queue.
+        config.setdefault("no_remote_activities", True)
     if declarations:
         fitting = FittingPayloads(declarations)
         config["interceptors"] = [fitting, *config.get("interceptors", ())]
@@ -93,6 +102,11 @@ class Deployment:
     """The Worker Deployment's name, if the design asks for `versioning:`."""
     unreleased: Sequence[str] = ()
     """Workflows whose code is not that of the last `twfgen release`."""
+    external_workflows: Sequence[str] = ()
+    external_activities: Sequence[str] = ()
+    """The design lists these here, but their code is not twfgen's. Neither is required."""
+    configs: Mapping[str, Config] = field(default_factory=dict)
+    search_attributes: Sequence[SearchAttributeKey[Any]] = ()
 
     def __post_init__(self) -> None:
         load_packages_once(self.workflows)
@@ -128,7 +142,7 @@ class Deployment:
         for name, candidates in offered.items():
             if declared := self.declarations.get(name):
                 candidates = _nearest(candidates, declared)
-            elif name in self.all_activities:
+            elif name in self.all_activities and name not in self.external_activities:
                 continue
             found[name], *others = candidates
             if others:
@@ -140,6 +154,17 @@ class Deployment:
             if is_generator(found[name]):
                 raise CannotStart(f"Activity {name} has a `yield`: return its result.")
         return found
+
+    def with_config(
+        self,
+        activities: Sequence[Function],
+        params: Mapping[str, str] | None,
+        or_samples: bool = False,
+    ) -> Sequence[Function]:
+        """The activities, and the one that hands runs their `config` if they lack it."""
+        if not self.configs or CONFIG_ACTIVITY in map(activity_name, activities):
+            return activities
+        return [*activities, config_activity(self.configs, params or {}, or_samples)]
 
     def check_helpers(self) -> None:
         for module, names in self.helpers.items():
@@ -187,6 +212,7 @@ class Deployment:
             config["nexus_service_handlers"] = [handler() for handler in self.services]
         if "activities" not in config:
             config["activities"] = [*self.find_activities(implementations).values()]
+        config["activities"] = self.with_config(config["activities"], params)
         _equip(config, self.declarations)
         return Worker(connection, **config)
 
@@ -224,5 +250,6 @@ class Deployment:
             "nexus_service_handlers": [handler() for handler in self.services],
         }.items():
             config[key] = [*config.get(key, ()), *added]
+        config["activities"] = self.with_config(config["activities"], params)
         _equip(config, {n: d for n, d in self.declarations.items() if n not in own})
         return cast(WorkerConfig, config)

@@ -10,11 +10,14 @@ import subprocess
 import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
 from datetime import timedelta
+from typing import Any
 
 from temporalio.api.nexus.v1 import EndpointSpec, EndpointTarget
 from temporalio.api.operatorservice.v1 import CreateNexusEndpointRequest
 from temporalio.client import Client
+from temporalio.common import SearchAttributeKey
 
+from .cluster.search_attributes import Keys, create_search_attributes, creation_command
 from .connecting import LOCAL_ADDRESS
 from .deploying import Endpoint, fill
 from .implementations import CannotStart
@@ -38,9 +41,20 @@ def _endpoints(project: Project, launch: Launch) -> Iterator[Endpoint]:
         )
 
 
+def _search_attributes(project: Project, launch: Launch) -> dict[str, Keys]:
+    """By namespace."""
+    found: dict[str, dict[str, SearchAttributeKey[Any]]] = {}
+    for each in project.deployments.values():
+        own = found.setdefault(launch.namespace(each.namespace), {})
+        own |= {key.name: key for key in each.search_attributes}
+    return {namespace: keys.values() for namespace, keys in found.items()}
+
+
 def registration_commands(project: Project, launch: Launch) -> Iterator[str]:
     for namespace in map(launch.namespace, project.namespaces):
         yield f"temporal operator namespace create --namespace {shlex.quote(namespace)}"
+    for namespace, keys in _search_attributes(project, launch).items():
+        yield from (creation_command(namespace, key) for key in keys)
     for endpoint in _endpoints(project, launch):
         if endpoint.allowed_callers is not None:
             callers = list(endpoint.allowed_callers)
@@ -154,6 +168,8 @@ async def develop(project: Project, launch: Launch, port: int, ui_port: int) -> 
     stop.on_signals()
     namespaces = [launch.namespace(name) for name in project.namespaces]
     async with _local_server(port, ui_port, namespaces, stop) as client:
+        for namespace, keys in _search_attributes(project, launch).items():
+            await create_search_attributes(client, namespace, keys)
         for endpoint in _endpoints(project, launch):
             worker = EndpointTarget.Worker(
                 namespace=endpoint.namespace, task_queue=endpoint.task_queue

@@ -16,6 +16,8 @@ from temporalio.envconfig import ClientConnectConfig
 from temporalio.worker import Worker, WorkerConfig
 
 from .activity_names import activity_name
+from .cluster.schedules import Scheduled
+from .cluster.search_attributes import require_search_attributes
 from .connecting import ClientHooks, is_loopback, open_client, worker_runtime
 from .deploying import PACKAGE, Deployment, Endpoint, fill
 from .implementations import CannotStart, Function, is_async
@@ -68,6 +70,7 @@ class Project:
     namespaces: Sequence[str]
     endpoints: Sequence[Endpoint]
     starters: Sequence[Starter]
+    schedules: Sequence[Scheduled] = ()
 
     def local_workers(
         self, address: str, params: Mapping[str, str], namespaces: Mapping[str, str]
@@ -214,7 +217,9 @@ async def _gather_activities(
         # One that app.py gives in both ways is registered once.
         taken = set(map(activity_name, own)) - set(plan.deployment.declarations)
         found = (each for name, each in activities.items() if name not in taken)
-        plan.options["activities"] = [*found, *own]
+        plan.options["activities"] = plan.deployment.with_config(
+            [*found, *own], launch.params, or_samples=launch.development
+        )
     if launch.development:
         for fault in dict.fromkeys(wrong):
             _log.warning("%s", fault)
@@ -273,6 +278,21 @@ async def _run_until(stop: Stop, workers: Sequence[Worker]) -> None:
     _log.info("Stopped")
 
 
+def _warn_of_absent_externals(plan: _Plan) -> None:
+    """Workflows have no public name, so app.py is believed once it adds any."""
+    deployment, given = plan.deployment, plan.options
+    offered = set(map(activity_name, given["activities"]))
+    absent = [name for name in deployment.external_activities if name not in offered]
+    if not set(given.get("workflows", ())) - set(deployment.workflows):
+        absent += deployment.external_workflows
+    if absent:
+        _log.warning(
+            "app.py gives worker %s no code for %s, so it will fail the tasks for them "
+            "that it takes from queue %s",
+            *(deployment.name, ", ".join(absent), given["task_queue"]),
+        )
+
+
 async def serve(
     project: Project,
     deployments: Sequence[Deployment],
@@ -291,6 +311,10 @@ async def serve(
     async with _workers(project, plans, launch) as workers:
         if not is_listening:
             stop.on_signals()
+        for plan, worker in zip(plans, workers, strict=True):
+            keys = plan.deployment.search_attributes
+            await require_search_attributes(worker.client, keys)
+            _warn_of_absent_externals(plan)
         for plan in plans:
             _log.info(
                 "Worker %s polls queue %s in namespace %s at %s",

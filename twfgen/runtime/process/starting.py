@@ -204,6 +204,14 @@ class Start(Generic[RunType]):
         **options: Unpack[StartOptions],
     ) -> ScheduleHandle:
         """Create a Schedule. The server adds each start's time to the workflow ID."""
+        action = self.as_action(schedule_id, **options)
+        schedule = Schedule(action, spec, policy or SchedulePolicy())
+        return await client.create_schedule(schedule_id, schedule)
+
+    def as_action(
+        self, schedule_id: str, **options: Unpack[StartOptions]
+    ) -> ScheduleActionStartWorkflow:
+        """This start, for a Schedule to make."""
         keywords = self._keywords(options)
         if "id" not in self.options and "id" not in options:
             keywords["id"] = schedule_id
@@ -212,6 +220,4 @@ class Start(Generic[RunType]):
         keywords.pop("id_conflict_policy", None)
         if "search_attributes" in keywords:
             keywords["typed_search_attributes"] = keywords.pop("search_attributes")
-        action = ScheduleActionStartWorkflow(**keywords)
-        schedule = Schedule(action, spec, policy or SchedulePolicy())
-        return await client.create_schedule(schedule_id, schedule)
+        return ScheduleActionStartWorkflow(**keywords)

@@ -1,0 +1,1 @@
+"""What a design needs a cluster to hold, beside its workers."""
