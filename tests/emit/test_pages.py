@@ -166,3 +166,64 @@ def test_workers_that_do_not_fit_the_topology_are_counted(tmp_path):
     chart = diagram(page(Deployed(tmp_path, "p", design), "topology.md"))
     assert chart.count(":::activity") == 150
     assert "and 10 more" in chart
+
+
+def test_a_page_shows_the_declarations_and_directives(tmp_path):
+    design = """
+    enum Tier: free, paid
+
+    record Plan:
+        # What | they pay for.
+        tier: Tier = "paid"
+        id: uuid
+        note: string?
+
+    config region: string
+
+    # twfgen: invariant seats >= 0
+    # twfgen: schedule nightly "0 3 * * *" Account(null)
+    workflow Account(plan: Plan?):
+        # twfgen: serial
+        update Resize(n: int):
+            if (n < 0):
+                raise Negative{n}
+            # twfgen: local
+            activity Note(region)
+            seats = n
+        seats = 0
+        upsert_search_attributes({Seats: seats})
+        # twfgen: finally Note("closed")
+        activity Note("opened")
+        # twfgen: limit 3
+        await all:
+            for (n in range(5)):
+                # twfgen: catch problem Busy
+                activity Note("beat")
+
+    activity Note(text: string):
+        pass
+    """
+    text = page(Deployed(tmp_path, "p", design), "account.md")
+    assert {
+        ('Note("opened")', "finally", "Note"),
+        ('Note("opened")', "", "all, 3 at once"),
+        ("for (n in range(5))", "each", 'Note("beat")<br>on failure: problem (Busy)'),
+    } <= arrows(text)
+    assert arrows(text.partition("### On update")[2]) >= {
+        ("Resize, in its turn", "", "n < 0?"),
+        ("n < 0?", "yes", "raise Negative{n}"),
+        ("n < 0?", "no", "Note(region)<br>local"),
+    }
+    for expected in [
+        "| Invariant | `seats >= 0` |",
+        "| Schedule | `nightly`, at `0 3 * * *` in UTC |",
+        "| Config | `region` |",
+        "| serial update | `Resize` | `n: int` | `Negative{n}` |",
+        r"| `Plan.tier` | `Tier` | `paid` | What \| they pay for. |",
+        "| `Plan.id` | `uuid` | refused |",
+        "| local activity | `Note` |",
+        '"tier": "free", "id": "00000000-0000-4000-8000-000000000001"',
+        "`Seats` IS NOT NULL",
+        "python -m p schedules apply",
+    ]:
+        assert expected in text
