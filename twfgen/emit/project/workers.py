@@ -64,11 +64,12 @@ def _keywords(
     lacks_activities: bool,
 ) -> list[str]:
     names, scopes = module.names, hosts.workflow_scopes(worker)
-    workflows = [
-        module.unique(names.workflow_module(each), names.class_of(each))
-        for each in worker.workflows
-        if not each.is_external
-    ]
+    workflows, taken_over = [], []
+    for each in (each for each in worker.workflows if not each.is_external):
+        home = names.workflow_module(each)
+        workflows.append(module.unique(home, names.class_of(each)))
+        if names.settings.templates or names.settings.is_taken_over(names.path(home)):
+            taken_over.append(workflows[-1])
     for origin in releases.kept_workflows.get(worker.name, ()):
         workflows.append(module.imported(origin, str(origin.name)))
     if worker.name in releases.detaching or any(
@@ -104,6 +105,7 @@ def _keywords(
         "options": dict_of({string(key): value for key, value in options.items()}),
         "worker_deployment": versioned and string(versioned),
         "unreleased": list_of(map(string, unreleased)),
+        "taken_over": list_of(taken_over),
         "external_workflows": _external(worker.workflows),
         "external_activities": _external(worker.activities),
         "configs": "CONFIGS" if workflows and names.system.configs else None,

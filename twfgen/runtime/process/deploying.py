@@ -30,7 +30,7 @@ from .implementations import (
     why_it_would_not_run,
 )
 from .redacting import redact_logs
-from .sandboxing import load_packages_once
+from .sandboxing import load_packages_once, runner_importing_once
 
 PACKAGE = __name__.rpartition("._")[0]
 
@@ -102,6 +102,8 @@ class Deployment:
     """The Worker Deployment's name, if the design asks for `versioning:`."""
     unreleased: Sequence[str] = ()
     """Workflows whose code is not that of the last `twfgen release`."""
+    taken_over: Sequence[type] = ()
+    """Workflows whose modules may hold the user's code, by `take_over` or a template."""
     external_workflows: Sequence[str] = ()
     external_activities: Sequence[str] = ()
     """The design lists these here, but their code is not twfgen's. Neither is required."""
@@ -206,6 +208,8 @@ class Deployment:
         }
         if config.get("deployment_config"):
             config.pop("build_id", None)
+        generated = set(self.workflows).difference(self.taken_over)
+        config.setdefault("workflow_runner", runner_importing_once(generated))
         if "task_queue" not in config:
             config["task_queue"] = fill(self.task_queue, params or {})
         if "nexus_service_handlers" not in config:

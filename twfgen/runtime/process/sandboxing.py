@@ -1,8 +1,11 @@
-"""Keeps the sandbox from running a package's `__init__.py` again for every run.
+"""Keeps the sandbox from importing for every run what cannot gain by it.
 
-The sandbox imports a workflow's module anew, and with it each package above it. Passing
-those packages through would pass the workflow's module through too, and end its
-isolation. The sandbox gets a copy of each loaded package instead.
+A generated workflow's module holds no state and none of the user's code, so it is
+imported once. Its runs stay in the sandbox, and so does whatever they call.
+
+Any other workflow's module is imported anew, and with it each package above it. Passing
+those packages through would pass that module through too, and end its isolation. The
+sandbox gets a copy of each loaded package instead.
 """
 
 import sys
@@ -12,6 +15,10 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 from temporalio import workflow
+from temporalio.worker.workflow_sandbox import (
+    SandboxedWorkflowRunner,
+    SandboxRestrictions,
+)
 
 
 class _LoadedPackages(MetaPathFinder, Loader):
@@ -37,6 +44,13 @@ class _LoadedPackages(MetaPathFinder, Loader):
 
 
 _loaded = _LoadedPackages()
+
+
+def runner_importing_once(workflows: Iterable[type]) -> SandboxedWorkflowRunner:
+    modules = (each.__module__ for each in workflows)
+    return SandboxedWorkflowRunner(
+        SandboxRestrictions.default.with_passthrough_modules(*modules)
+    )
 
 
 def load_packages_once(workflows: Iterable[type]) -> None:
