@@ -49,6 +49,8 @@ CALLS = {
     'a = order.get("a")': None,
     "order.remove(text)": None,
     "a = order.toString()": None,
+    "order.buyer.remove(order.buyer.name)": None,
+    "a = order.buyer.name + order.buyer.lower()": None,
     "a = keys(order)": None,
     "remove(text, 1)": None,
     "a = xs.lower()": None,

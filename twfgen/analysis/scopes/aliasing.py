@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from twfgen.analysis.program import Program, Variable
-from twfgen.analysis.scopes.free_names import names_set, path_of, targets_of
+from twfgen.analysis.scopes.free_names import last_name, names_set, path_of, targets_of
 from twfgen.analysis.scopes.uses import changed_in_place, sources_of
 from twfgen.analysis.scopes.vocabulary import NEVER_HOLES
 from twfgen.language.types import Type, family
@@ -170,7 +170,9 @@ class Aliasing:
 
     def may_grow(self, items: s.Expression) -> bool:
         """Whether this list might be changed under a loop over it."""
-        return _may_be_among(items, self._altered)
+        return isinstance(items, (s.Name, s.Field, s.Index)) and any(
+            last_name(each) == last_name(items) for each in self._altered
+        )
 
     def must_copy(self, value: s.Expression, type_: Type) -> bool:
         """Whether something of this type, taken from `value`, is kept as a copy."""
@@ -183,11 +185,16 @@ class Aliasing:
         call = self._program.built_ins.get(value)
         if call and call.changes_first:
             # What was taken out is nobody else's, unless a loop is at it.
-            is_looped = _may_be_among(call.arguments[0], self._looped)
+            holders = self._variables_under(call.arguments[:1])
+            is_looped = not holders.isdisjoint(self._variables_under(self._looped))
             return is_looped and self.needs_copy(type_)
         if _is_new(self._program, value) and type_ == self._program.types[value]:
             return self._items_need_copy(type_)
         return self.needs_copy(type_)
+
+    def _variables_under(self, values: Sequence[s.Expression]) -> set[Variable | None]:
+        sources = (e for value in values for e in sources_of(self._program, value))
+        return set(map(self._program.variable, sources))
 
     def _items_need_copy(self, type_: Type) -> bool:
         shape = self._program.shape(type_)
@@ -248,21 +255,11 @@ def _sliced(value: s.Expression) -> s.Expression:
     return value.base if isinstance(value, s.Slice) else value
 
 
-def _may_be_among(place: s.Expression, others: Sequence[s.Expression]) -> bool:
-    return isinstance(place, (s.Name, s.Field, s.Index)) and any(
-        _last_name(each) == _last_name(place) for each in others
-    )
-
-
 def _binds_what_is_kept_elsewhere(statement: s.Statement) -> bool:
     """A loop's variable is the item itself, and a promise keeps its result."""
     if isinstance(statement, (s.Await, s.Case)):
         return isinstance(statement.target, s.Name)
     return isinstance(statement, s.ForEach)
-
-
-def _last_name(place: s.Expression) -> str | None:
-    return place.name if isinstance(place, (s.Name, s.Field)) else None
 
 
 def _is_same(one: s.Expression, other: s.Expression) -> bool:
@@ -271,7 +268,7 @@ def _is_same(one: s.Expression, other: s.Expression) -> bool:
         return one.value == other.value
     if type(one) is not type(other) or not isinstance(one, (s.Name, s.Field, s.Index)):
         return False
-    return _last_name(one) == _last_name(other) and all(
+    return last_name(one) == last_name(other) and all(
         map(_is_same, operands(one), operands(other))
     )
 

@@ -26,12 +26,12 @@ def pending_at_continuations(
     design = program.design
     in_body = list(reachable(program, workflow.body))
     in_handlers = [e for h in workflow.handlers for e in reachable(program, h.body)]
-    lines = [*reachable(program, workflow.state), *in_body, *in_handlers]
+    lines = [*in_body, *in_handlers]
     closes = [e for e in lines if isinstance(e, s.Close) and continues_as_new(e)]
     every = _registered_by(design, lines)
     body, handlers = _Registered(program), _Registered(program)
     carried = every if any(close.carries for close in closes) else _NONE
-    body.after(workflow.body, body.after(workflow.state, carried))
+    body.after(workflow.body, carried)
     # A handler can register one at any time, even while the `close` waits for it.
     ends = [handlers.after(each.body, _NONE) or _NONE for each in workflow.handlers]
     from_handlers = _NONE.union(*ends, *handlers.at_exits.values())

@@ -301,7 +301,7 @@ def _close_may_wait(routine: s.Routine) -> bool:
     lines = (line for each in routine.handlers for line in statements(each.body))
     if any(isinstance(each, WAITS) for each in lines):
         return True
-    above = find(s.Directive, *body_of(routine)) if routine.handlers else ()
+    above = find(s.Directive, *routine.body) if routine.handlers else ()
     return any(each.kind == "finally" for each in above)
 
 

@@ -16,6 +16,10 @@ def path_of(expression: s.Expression) -> str | None:
     return None
 
 
+def last_name(place: s.Expression) -> str | None:
+    return place.name if isinstance(place, (s.Name, s.Field)) else None
+
+
 def clause_uses(
     comprehension: s.Comprehension,
 ) -> Iterator[tuple[s.Name, list[s.Name]]]:

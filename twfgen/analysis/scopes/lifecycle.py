@@ -74,7 +74,7 @@ def _wait_for_configs(program: Program, workflow: s.Workflow) -> None:
 def find_lifecycle(program: Program, workflow: s.Workflow) -> None:
     lifecycle = program.lifecycles[workflow]
     bodies = tuple(line for each in workflow.routines for line in each.body)
-    lines = list(statements((*workflow.state, *bodies)))
+    lines = list(statements(bodies))
     lifecycle.compensates = any(is_compensated(program.design, e) for e in lines)
     lifecycle.continues_as_new = any(map(continues_as_new, lines))
     if workflow.handlers:

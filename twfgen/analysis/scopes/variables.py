@@ -1,7 +1,7 @@
 """Decides which variable each name means, and which variables are workflow state."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from twfgen.analysis.program import Collected, Lifecycle, Program, Variable
@@ -110,19 +110,14 @@ def _workflow(
         for routine, own in written.items()
     ]
 
-    declarations = (
-        each
-        for routine in workflow.routines
-        for each in statements(body_of(routine))
-        if isinstance(each, s.DeclareCondition) and each not in program.unreachable
-    )
+    declarations = find(s.DeclareCondition, *workflow.state)
     whens = {e.name.name: test for e in declarations for test in _tests(e, "when")}
     invariants = _tests(workflow, "invariant")
     for directive, test in (*whens.values(), *invariants):
         flows[0].stand_by(directive, test)
     check_hidden_values(program, flows, diagnostics)
 
-    state = _state_names(flows, whens)
+    state = _state_names(flows)
     if any(flow.holes for flow in flows):
         if any(use.in_scope is not None for f in flows[1:] for use in f.holes):
             state = {**dict.fromkeys(own_parameters, False), **state}
@@ -212,11 +207,11 @@ def _private_names(flow: Flow) -> set[str]:
     return names
 
 
-def _state_names(flows: Sequence[Flow], conditions: Iterable[str]) -> dict[str, bool]:
+def _state_names(flows: Sequence[Flow]) -> dict[str, bool]:
     """Each name of state, in order, and whether it takes in loop variables too."""
     workflow = flows[0].routine
     assert isinstance(workflow, s.Workflow)
-    declared = {*names_bound(workflow.state), *conditions}
+    declared = names_bound(workflow.state)
     users: dict[str, set[Flow]] = {}
     outlives_a_wait: set[str] = set()
     read_from_others: set[str] = set()

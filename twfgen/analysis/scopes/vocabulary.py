@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import BuiltInCall, EnumValue, Program, Variable
-from twfgen.analysis.scopes.free_names import clause_uses, path_of
+from twfgen.analysis.scopes.free_names import clause_uses, last_name, path_of
 from twfgen.language import types as t
 from twfgen.language.built_ins import function_spelled, method_spelled
 from twfgen.parser import syntax as s
@@ -144,6 +144,7 @@ class Vocabulary:
 
 def misfits(program: Program) -> Iterator[s.Expression]:
     """The calls that were taken for built-ins, and that the types show to be none."""
+    mistyped = set(_mistyped_records(program))
     for expression, call in program.built_ins.items():
         if not (isinstance(expression, s.Apply) and call.arguments):
             continue
@@ -156,5 +157,20 @@ def misfits(program: Program) -> Iterator[s.Expression]:
         shape = program.shape(program.types[first])
         item = program.shape(shape.item) if shape.items else t.ANY
         applies = row.applies_to(shape, len(call.arguments), item)
-        if not applies or (is_a_method and shape.kind == "record"):
+        is_a_record = is_a_method and shape.kind == "record"
+        if not applies or is_a_record or (last_name(first), shape.kind) in mistyped:
             yield expression
+
+
+def _mistyped_records(program: Program) -> Iterator[tuple[str, str]]:
+    """Values whose fields are read, yet that a built-in has made a list or a scalar."""
+    for field in program.types:
+        if not isinstance(field, s.Field) or field in program.built_ins:
+            continue
+        name, holder = last_name(field.base), program.types.get(field.base, t.ANY)
+        if name and (kind := program.shape(holder).kind) not in (
+            "record",
+            "map",
+            "any",
+        ):
+            yield name, kind
