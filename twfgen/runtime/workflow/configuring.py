@@ -1,0 +1,3 @@
+"""How a run gets its `config`."""
+
+CONFIG_ACTIVITY = "twfgen-config"
