@@ -87,6 +87,15 @@ class TypeVariable:
     """What runs for each new demand."""
 
 
+def origins(typevar: TypeVariable) -> list[TypeVariable]:
+    """Itself, and all that its value is taken or computed from."""
+    found, seen = [typevar], {typevar}
+    for each in found:
+        found += (source for source in each.sources if source not in seen)
+        seen.update(each.sources)
+    return found
+
+
 def exactly(type_: Type) -> TypeVariable:
     return TypeVariable(type_, declared=True, is_exact=True)
 
@@ -247,10 +256,7 @@ class Solver:
             return joined if _depth(joined) < _DEEPEST else ANY.or_null(null)
         for named, other in ((first, second), (second, first)):
             shape = self.shape(named)
-            is_declared_alias = (
-                named.name in self.declarations and shape != named.present()
-            )
-            if is_declared_alias and shape != other.present():
+            if named.name in self.declarations and shape != named.present():
                 return self.join(shape, other).or_null(null)
             if named.kind == "record" != other.kind == shape.kind:
                 return named.or_null(null)

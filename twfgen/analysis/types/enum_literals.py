@@ -9,6 +9,7 @@ from twfgen.analysis.types.constraints import (
     CHECKED_TEXT,
     Evidence,
     TypeVariable,
+    origins,
     passed,
 )
 from twfgen.analysis.types.statements import StatementTypes
@@ -43,14 +44,12 @@ def _only_literals(
     walker: StatementTypes, typevar: TypeVariable, texts: _Texts
 ) -> list[s.Constant]:
     """All that a value can be, or nothing if it can be anything but a literal."""
-    pending, seen = [typevar], {typevar}
-    for each in pending:
+    found = origins(typevar)
+    for each in found:
         is_open = not each.sources or each.from_outside or each.declared
         if each in walker.solver.calculations or (is_open and each not in texts):
             return []
-        pending += (source for source in each.sources if source not in seen)
-        seen.update(each.sources)
-    return [texts[each] for each in pending if each in texts]
+    return [texts[each] for each in found if each in texts]
 
 
 def _kept_beside_an_enum(

@@ -91,7 +91,9 @@ def report_mismatches(
                     )
                     at, remedy = expression.fields[name].at, "write `name: value`"
                     diagnostics.warning(at, "FIELD_NUMBERED", message, remedy)
-            case _ if expression in refused:
+            case s.Binary() if (
+                expression.left in refused or expression.right in refused
+            ):
                 pass
             case s.Binary() | s.Field() if misuse := _misuse(program, expression):
                 remedy = "change the declared type, or the expression"

@@ -10,6 +10,7 @@ from twfgen.analysis.types import literals
 from twfgen.analysis.types.constraints import (
     CHECKED_TEXT,
     TypeVariable,
+    origins,
 )
 from twfgen.analysis.types.declarations import entries_of, part_type
 from twfgen.analysis.types.enum_literals import texts_that_must_fit
@@ -27,7 +28,7 @@ _MOST_LISTED = 8
 def report_violations(
     walker: StatementTypes, diagnostics: Diagnostics
 ) -> set[s.Expression]:
-    """Returns the expressions that it has refused."""
+    """Returns the expressions that it has refused, and those that are made from them."""
     program, checker = walker.program, _Checker(walker.program, diagnostics)
     for value, place, description, code in walker.requirements:
         checker.require(value, walker.finished[place], description, code)
@@ -46,7 +47,10 @@ def report_violations(
         checker.names(targets_of(loop), loop.items)
     for literal, shape in texts_that_must_fit(walker):
         checker.text(literal, shape)
-    return checker.refused
+    faulty = {walker.typevars.get(each) for each in checker.refused}
+    values = [each.value for each in walker.coercions] if faulty else []
+    spoilt = (e for e in values if not faulty.isdisjoint(origins(walker.typevars[e])))
+    return checker.refused.union(spoilt)
 
 
 class _Checker:
