@@ -17,6 +17,7 @@ from twfgen.analysis.types.constraints import (
 from twfgen.analysis.types.decimals import make_exact
 from twfgen.analysis.types.declarations import add_what_is_declared
 from twfgen.analysis.types.evidence import solve
+from twfgen.analysis.types.fixed_values import declare_values, pass_scheduled
 from twfgen.analysis.types.literals import narrower_literals
 from twfgen.analysis.types.mismatches import report_mismatches
 from twfgen.analysis.types.optional_fields import find_optional_fields
@@ -61,7 +62,7 @@ def infer_types(program: Program, diagnostics: Diagnostics) -> None:
 def _solved(program: Program, retyped: Mapping[s.Expression, Type]) -> StatementTypes:
     design = program.design
     walker = StatementTypes(program, retyped)
-    walker.declare_values()
+    declare_values(walker)
     routines = [each for each in design.parameters if each not in design.backing]
     bodies = _bodies(program)
     counts = _result_counts(design, bodies)
@@ -75,7 +76,7 @@ def _solved(program: Program, retyped: Mapping[s.Expression, Type]) -> Statement
     for routine, owner in bodies.items():
         walker.define(routine, owner)
     for site in design.schedules:
-        walker.schedule(site)
+        pass_scheduled(walker, site)
     for activity in design.activities:
         if activity not in program.computable:
             add_fields_shown(walker.expressions, activity)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, assert_never
 
-from twfgen.analysis.design import ScheduleSite
 from twfgen.analysis.program import Program
 from twfgen.analysis.scopes.uses import mentions_in
 from twfgen.analysis.scopes.variables import callee_templates
@@ -75,39 +74,6 @@ class StatementTypes:
         self.unused_results: set[s.Expression] = set()
         self._routine: s.Routine
         self._owner: s.Routine
-
-    def declare_values(self) -> None:
-        """The consts, the configs and the defaults of fields."""
-        design, solver = self.design, self.solver
-        for each in (*design.constants, *design.configs.values()):
-            package = self.expressions.package = design.package_of[each]
-            written = each.type and solver.declared(each.type, package, inbound=True)
-            self.typevars[each] = exactly(written) if written else TypeVariable()
-            self._declare_value(each, self.typevars[each])
-        for record in design.types.values():
-            self.expressions.package = design.package_of[record]
-            for each in (
-                record.fields if isinstance(record, s.RecordDeclaration) else ()
-            ):
-                self._declare_value(each, solver.field(record.name, each.name))
-
-    def _declare_value(
-        self, declaration: s.FieldDeclaration, place: TypeVariable
-    ) -> None:
-        if value := declaration.value:
-            self.solver.flow(self.expressions.of(value), place)
-            code = "WRONG_TYPE" if declaration.kind == "const" else "BAD_DEFAULT"
-            self.requirements.append(
-                Requirement(value, place, f"`{declaration.name}`", code)
-            )
-
-    def schedule(self, site: ScheduleSite) -> None:
-        """No run is there to convert an argument, so it has to fit as it is."""
-        self._routine, first = site.workflow, len(self.coercions)
-        self.expressions.package = self.design.package_of[site.workflow]
-        self._pass(site.arguments, site.workflow)
-        self.requirements += (Requirement(*each[:3]) for each in self.coercions[first:])
-        del self.coercions[first:]
 
     def declare(self, routine: s.Routine, result_count: int) -> None:
         solver, package = self.solver, self.design.package_of[routine]
@@ -327,6 +293,13 @@ class StatementTypes:
             solver.flow(results, variable(listed), is_local=True)
 
     def _pass(self, given: Sequence[s.Expression | None], callee: s.Routine) -> None:
+        for argument in self.arguments(given, callee):
+            self._coerce(*argument)
+
+    def arguments(
+        self, given: Sequence[s.Expression | None], callee: s.Routine
+    ) -> Iterator[tuple[s.Expression | None, TypeVariable, str]]:
+        """Ties each to its parameter, and gives it with that and the words for it."""
         for argument, parameter in zip(
             given, self.design.parameters[callee], strict=True
         ):
@@ -336,7 +309,7 @@ class StatementTypes:
             self.solver.flow(
                 value, place, refuses_null=place.declared and not is_written_null
             )
-            self._coerce(argument, place, f"`{parameter.name}` of `{callee.name}`")
+            yield argument, place, f"`{parameter.name}` of `{callee.name}`"
 
     def _start(self, target: s.Target | s.AwaitAll) -> None:
         match target:

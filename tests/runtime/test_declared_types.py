@@ -1,0 +1,72 @@
+"""Declared records, enums, UUIDs and dates in generated code, beside inferred types."""
+
+from pathlib import Path
+from uuid import UUID
+
+import pytest
+from harness import Project
+
+ID = "6f1c1c1e-5d0a-4b0e-9c59-0d6a2f1b7a11"
+HIRE = {"id": ID, "starts": "2030-01-31", "bike": {"frame": "f1"}}
+
+
+@pytest.fixture(scope="module")
+def hires(tmp_path_factory):
+    with Project(tmp_path_factory.mktemp("declared")) as made:
+        result = made.scaffold(Path(__file__).parents[1] / "designs" / "declared")
+        assert result.diagnostics == []
+        yield made
+
+
+def test_the_project_is_tidy_and_passes_its_own_tests(hires):
+    hires.assert_tidy()
+    hires.assert_its_tests_pass()
+
+
+@pytest.mark.parametrize("name", ["quote", "advance", "dates", "book", "fetch"])
+def test_declared_types_need_no_checks_or_conversions(hires, name):
+    code = (hires.source / "workflows" / f"{name}.py").read_text()
+    assert [word for word in ("need(", "convert(", "Any") if word in code] == []
+
+
+async def test_defaults_optionals_and_dates(hires):
+    async with hires.serving() as live:
+        plain = await live.run("Quote", HIRE)
+        noted = await live.run("Quote", {**HIRE, "days": 29, "note": "tall"})
+        dates = await live.run("Dates", HIRE)
+    bill = {"reference": ID, "due": "2030-02-01", "total": "15.63", "remark": "none"}
+    assert plain == bill
+    assert noted == {**bill, "due": "2030-03-01", "total": "453.13", "remark": "TALL"}
+    assert dates[:4] == [True, True, 30, "2030-02-01"]
+
+
+async def test_an_enum_and_a_uuid_travel_as_their_text(hires):
+    async with hires.serving() as live:
+        first = await live.run("Advance", {**HIRE, "shop": "quay"})
+        second = await live.run("Advance", {**first, "stage": "in-repair"})
+        booked = await live.run("Book", "f2")
+    assert (first["stage"], first["shop"]) == ("out", "quay")
+    assert (second["stage"], second["past"]) == ("returned", ["booked", "in-repair"])
+    assert live.calls[0] == ("Notify", ID, "out", f"{ID}: out from 2030-01-31")
+    assert live.calls[2] == ("Notify", booked["id"], "booked", booked["id"])
+    assert UUID(booked["id"]).version == 4
+
+
+async def test_a_result_is_checked_as_it_arrives(hires):
+    wheel = {"name": "wheel", "parts": [{"name": "spoke"}]}
+    answers = [HIRE, {**HIRE, "bike": {"frame": "f1", "build": wheel}}]
+    answers += [None, {**HIRE, "bike": {"rate": "secret"}}]
+    async with hires.serving({"Find": lambda _: answers.pop(0)}) as live:
+        assert [await live.run("Fetch", ID) for _ in "ab"] == ["f1", "spoke"]
+        nothing, faulty = [str(await live.failure("Fetch", ID)) for _ in "ab"]
+    assert "Find" in nothing
+    assert "frame" in faulty and "secret" not in faulty
+
+
+async def test_inferred_types_mix_with_declared_ones(hires):
+    hire = {**HIRE, "extra": {"helmets": ["s", "m"]}}
+    async with hires.serving() as live:
+        changed = await live.run("Mixed", hire, {"stage": "in-repair"})
+        failure = str(await live.failure("Mixed", hire, {"stage": "stolen"}))
+    assert (changed["stage"], changed["days"]) == ("in-repair", 3)
+    assert "stage" in failure and "stolen" not in failure
