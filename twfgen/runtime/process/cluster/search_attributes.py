@@ -43,7 +43,7 @@ async def require_search_attributes(client: Client, keys: Keys) -> None:
         # Temporal Cloud, for one, does not tell its workers.
         return
     known = {**listed.system_attributes, **listed.custom_attributes}
-    if wrong := [k for k in keys if known.get(k.name) != k.indexed_value_type]:
+    if wrong := [k for k in keys if known.get(k.name) != int(k.indexed_value_type)]:
         raise CannotStart(
             f"Namespace {client.namespace} lacks these search attributes, or has them "
             "with other types:\n"
