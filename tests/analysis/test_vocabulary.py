@@ -40,6 +40,7 @@ CALLS = {
     "a = [len.upper() for len in NAMES]": "upper",
     "a = order.lines.pop()": "pop",
     "a = str(order)": "str",
+    'a = [data.name, data.get("k")]': "get",
     "xs.push(1)": "push",
     'delete(m, "a")': "delete",
     "upsert_memo({a: 1})": "upsert_memo",
@@ -66,7 +67,7 @@ CALLS = {
 def test_a_call_is_a_built_in_only_where_it_fits(analysed, line):
     program = analysed(f"""
         const NAMES = ["a"]
-        workflow W(text: string, xs: []int, m: map[string]int, order: Order):
+        workflow W(text: string, xs: []int, m: map[string]int, order: Order, data: any):
             {line}
             close complete(order.total)
         """)

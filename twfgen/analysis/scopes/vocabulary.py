@@ -158,19 +158,31 @@ def misfits(program: Program) -> Iterator[s.Expression]:
         item = program.shape(shape.item) if shape.items else t.ANY
         applies = row.applies_to(shape, len(call.arguments), item)
         is_a_record = is_a_method and shape.kind == "record"
-        if not applies or is_a_record or (last_name(first), shape.kind) in mistyped:
+        if (
+            not applies
+            or is_a_record
+            or (shape.kind == "any" and last_name(first) in mistyped)
+        ):
             yield expression
 
 
-def _mistyped_records(program: Program) -> Iterator[tuple[str, str]]:
-    """Values whose fields are read, yet that a built-in has made a list or a scalar."""
+def _mistyped_records(program: Program) -> Iterator[str]:
+    """The names of values whose fields are read, yet that are inferred as `any`.
+
+    That is what comes of taking a record for a list or a string as well.
+    """
     for field in program.types:
-        if not isinstance(field, s.Field) or field in program.built_ins:
-            continue
-        name, holder = last_name(field.base), program.types.get(field.base, t.ANY)
-        if name and (kind := program.shape(holder).kind) not in (
-            "record",
-            "map",
-            "any",
-        ):
-            yield name, kind
+        if isinstance(field, s.Field) and field not in program.built_ins:
+            name, holder = last_name(field.base), program.types.get(field.base)
+            is_any = holder and program.shape(holder).kind == "any"
+            if name and is_any and _is_inferred(program, field.base):
+                yield name
+
+
+def _is_inferred(program: Program, value: s.Expression) -> bool:
+    if isinstance(value, s.Field):
+        holder = program.named.get(program.shape(program.types[value.base]).name)
+        return bool(holder and not holder.is_declared)
+    variable = program.variable(value)
+    written = variable.parameter.type if variable and variable.parameter else None
+    return written is None or written.name != "any"
