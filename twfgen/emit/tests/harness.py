@@ -17,10 +17,10 @@ _TEMPLATES = {
 
 def harness_files(settings: Settings) -> Files:
     files = {
-        f"generated/harness/{path.name}": OutputFile(
+        f"generated/harness/{path.relative_to(_HARNESS).as_posix()}": OutputFile(
             f"# {source.DO_NOT_EDIT}\n{path.read_text(encoding='utf-8')}"
         )
-        for path in sorted(_HARNESS.glob("*.py"))
+        for path in sorted(_HARNESS.rglob("*.py"))
     }
     for path, (template, ownership) in _TEMPLATES.items():
         files[path] = OutputFile(source.render(settings, template), ownership)

@@ -1,12 +1,15 @@
 """The generated tests: a module of scenarios per workflow."""
 
+from collections.abc import Iterator
+
 from twfgen import ir
 from twfgen.diagnostics import Diagnostic
 from twfgen.emit.imports import ImportSource
-from twfgen.emit.literals import string
+from twfgen.emit.literals import dict_of, string
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import Names, NameSupply, snake
+from twfgen.emit.tests.invariants import invariants_of
 from twfgen.emit.tests.steps import StepWriter
 from twfgen.emit.tests.titles import scenario_name
 from twfgen.language.types import Type
@@ -14,7 +17,7 @@ from twfgen.scenarios.interpreter.requests import Hosting
 from twfgen.scenarios.search.explore import Exploration, explore
 from twfgen.scenarios.search.unreached import faults, unreached
 
-_CONSTANTS = ("ANY", "INPUTS", "RESULTS", "UNHOSTED", "WORKERS")
+_CONSTANTS = ("ANY", "INPUTS", "INVARIANTS", "RESULTS", "UNHOSTED", "WORKERS")
 
 
 def test_files(names: Names) -> tuple[Files, list[str | Diagnostic]]:
@@ -25,7 +28,8 @@ def test_files(names: Names) -> tuple[Files, list[str | Diagnostic]]:
     hosting, modules = Hosting(system), NameSupply(["test_histories"])
     files = {"design": _design_module(names, workflows, hosting)}
     remarks: list[str | Diagnostic] = []
-    for workflow in workflows:
+    operations = dict(_sync_operations(system))
+    for workflow in (*workflows, *operations):
         signature = workflow.signature
         try:
             exploration = explore(system, workflow, hosting)
@@ -36,16 +40,44 @@ def test_files(names: Names) -> tuple[Files, list[str | Diagnostic]]:
             continue
         remarks += [*unreached(exploration), *faults(exploration)]
         if exploration.scenarios:
-            name = modules.claim(
-                snake(f"test {signature.package} {names.of(signature)}")
+            service = operations.get(workflow)
+            words = (
+                signature.package,
+                service.name if service else "",
+                names.of(signature),
             )
-            files[name] = _scenario_module(names, signature, exploration)
+            name = modules.claim(snake(f"test {' '.join(words)}"))
+            files[name] = _scenario_module(names, signature, service, exploration)
     folder = f"{names.settings.tests_dir}/generated"
     return {f"{folder}/{module}.py": file for module, file in files.items()}, remarks
 
 
+def _sync_operations(
+    system: ir.System,
+) -> Iterator[tuple[ir.WorkflowDef, ir.ServiceDef]]:
+    """A body that runs in its handler is explored as a workflow that has no state."""
+    nothing = ir.Scope(frozenset(), (), ())
+    for service in (each for each in system.services if each.is_in_python):
+        for operation in service.operations:
+            if scope := operation.scope:
+                own = operation.signature, (), nothing, scope, (), ()
+                yield ir.WorkflowDef(*own, False, False, True, None), service
+
+
 def _workflow_class(module: PythonModule, workflow: ir.Signature) -> str:
-    home, name = module.names.workflow_module(workflow), module.names.class_of(workflow)
+    names = module.names
+    return _class(module, names.workflow_module(workflow), names.class_of(workflow))
+
+
+def _method(
+    module: PythonModule, operation: ir.Signature, service: ir.ServiceDef
+) -> str:
+    names = module.names
+    home = names.module(service.package, "services")
+    return f"{_class(module, home, names.handler_class(service))}.{names.of(operation)}"
+
+
+def _class(module: PythonModule, home: str, name: str) -> str:
     # pytest would collect a class named Test-something.
     if name.startswith("Test") or name in _CONSTANTS:
         return module.imported(ImportSource(home, name), f"The{name}")
@@ -53,10 +85,18 @@ def _workflow_class(module: PythonModule, workflow: ir.Signature) -> str:
 
 
 def _scenario_module(
-    names: Names, workflow: ir.Signature, found: Exploration
+    names: Names,
+    routine: ir.Signature,
+    service: ir.ServiceDef | None,
+    found: Exploration,
 ) -> OutputFile:
     module = PythonModule(names, {"ANY": ImportSource("unittest.mock", "ANY")})
-    subject, titles = _workflow_class(module, workflow), NameSupply()
+    subject = (
+        _method(module, routine, service)
+        if service
+        else _workflow_class(module, routine)
+    )
+    titles = NameSupply()
     tests = [
         {
             "name": scenario_name(each, found.knowledge.flow, titles, is_first=not n),
@@ -66,7 +106,7 @@ def _scenario_module(
     ]
     advice = "To write your own, copy one out of this folder."
     body = module.render("tests/scenarios.py.j2", tests=tests)
-    return module.file([f"Paths through {workflow.name}. {advice}"], body)
+    return module.file([f"Paths through {routine.name}. {advice}"], body)
 
 
 def _has_models(type_: Type) -> bool:
@@ -78,6 +118,7 @@ def _result_types(names: Names) -> dict[str, list[str]]:
     system = names.system
     scopes = [scope for each in system.workflows for scope in ir.scopes_of(each)]
     found: dict[str, dict[str, None]] = {}
+    scopes += (each.scope for each, _ in _sync_operations(system))
     for call in ir.find(ir.Invocation, *scopes):
         callee = call.callee
         if _has_models(callee.result):
@@ -107,4 +148,11 @@ def _design_module(
         inputs=inputs,
         results=_result_types(names),
     )
+    # A project's own template need not know of these.
+    invariants = {
+        _workflow_class(module, each.signature): invariants_of(names, each)
+        for each in workflows
+        if each.invariants
+    }
+    body += f"\nINVARIANTS = {dict_of(invariants)}\n"
     return module.file(["What the harness needs to know of the design."], body)

@@ -35,7 +35,8 @@ class _SuppliedRecord:
 
 
 class StepWriter:
-    """Writes one test. `workflow` is what its module calls the workflow's class."""
+    """Writes one test. `workflow` is what its module calls the workflow's class, or
+    the operation's method."""
 
     def __init__(self, module: PythonModule, workflow: str) -> None:
         self._module, self._workflow = module, workflow
@@ -208,6 +209,9 @@ class StepWriter:
 
     def _step(self, step: ScriptStep) -> None:
         match step.kind:
+            case "call":
+                start = self._call("temporal.start_operation", step, self._workflow)
+                self._line("run = ", *start)
             case "start":
                 self._line(
                     "run = ", *self._call("temporal.start", step, self._workflow)

@@ -11,6 +11,7 @@ from twfgen.scenarios.interpreter.driver import CANCEL, QUEUED, TRUE, CaughtKind
 from twfgen.scenarios.search.explore import Scenario
 from twfgen.scenarios.search.flow import (
     AT_BOUNDARY,
+    OVER_THE_LIMIT,
     PUT_OFF,
     SOME,
     FlowGraph,
@@ -71,6 +72,8 @@ def _phrase(goal: Goal, flow: FlowGraph) -> str:
             return f"during {callee.name}"
         case ir.Invocation(callee=callee) if way:
             return f"when {callee.name} fails"
+        case ir.FanOut() if way == OVER_THE_LIMIT:
+            return f"with more {_words(subject.items)} than the limit"
         case ir.Iterate() | ir.FanOut():
             return f"with {'' if way == SOME else 'no '}{_words(subject.items)}"
         case ir.PutOff() if way == PUT_OFF:

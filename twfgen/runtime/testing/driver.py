@@ -182,9 +182,8 @@ class Driver:
             answer = self._tell(call.stand_in, command)
         await self._step(answer, f"the result of {call}", call.key)
 
-    async def fail(self, call: Request, type: str, message: str, attempts: int) -> None:
+    async def fail(self, call: Request, error: ApplicationError, attempts: int) -> None:
         """With `attempts`, the retry policy alone has to bring the call to an end."""
-        error = ApplicationError(message, type=type, non_retryable=not attempts)
         answer: Awaitable[None]
         if call.kind == "activity":
             for number in range(1, attempts):
@@ -232,9 +231,14 @@ class Driver:
         token = journal.attempts[call.stand_in].task_token
         return self.client.get_async_activity_handle(task_token=token)
 
-    async def serve(self, call: Request) -> None:
+    async def serve(self, call: Request, *, elsewhere: bool = True) -> None:
         """Has the call's worker take it, before a later step can race with that."""
         journal = self.journal
+        if call.host is None and not elsewhere:
+            raise AssertionError(
+                f"no worker in namespace {self.client.namespace!r} runs {call.kind} "
+                f"{call.name} on task queue {call.options['task_queue']!r}"
+            )
         if call.host and not journal.ending:
             await self.session.serve(call.host, call.options["task_queue"])
         if call.kind == "activity":
@@ -260,7 +264,7 @@ class Driver:
             await asyncio.sleep(pause)
         return history
 
-    async def record(self) -> Recording:
+    async def record(self) -> Recording | None:
         """The history so far, once it has replayed."""
         history = restored(await self.ask(self._history(), "the history"))
         self.recording = Recording(history, list(self.journal.stubs.log))

@@ -96,7 +96,7 @@ async def replay(
             workflows=[workflow],
             namespace=spelled(project.homes[workflow].namespace),
             data_converter=replace(project.converter, payload_codec=codec),
-            workflow_runner=Stubbed(stubs),
+            workflow_runner=Stubbed(stubs, is_a_tests=not recording.is_exported),
             # On a busy machine the deadlock detector would fail a sound replay.
             debug_mode=True,
         ).replay_workflow(recording.history)

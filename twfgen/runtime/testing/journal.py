@@ -1,6 +1,7 @@
 """What one run has asked for, and what the server still owes it."""
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -17,7 +18,7 @@ Key = tuple[str, int | str]
 
 @dataclass(eq=False)
 class Request:
-    """An activity, child, operation, signal or timer, as the workflow asked for it."""
+    """A call, a signal, a timer or an upsert, as the workflow asked for it."""
 
     kind: str
     seq: int
@@ -52,6 +53,9 @@ class Report:
     owed: list[Key] = field(default_factory=list)
     """Events that the server sends without the test's help."""
     cancelled: list[Key] = field(default_factory=list)
+    asked_to_cancel: list[Key] = field(default_factory=list)
+    accepted: list[str] = field(default_factory=list)
+    """The IDs of the updates that got past their validators."""
     failures: dict[Key, str] = field(default_factory=dict)
     problem: str = ""
     ending: WorkflowCommand | None = None
@@ -63,6 +67,9 @@ class Journal:
     def __init__(self, token: str, stubs: Stubs) -> None:
         self.token, self.stubs = token, stubs
         self.run_id = ""
+        self.config: Mapping[str, Any] = {}
+        self.asked_to_cancel: set[Key] = set()
+        self.accepted: set[str] = set()
         self.requests: dict[Key, Request] = {}
         self.unclaimed: dict[Key, Request] = {}
         self.timers: dict[Key, Request] = {}
@@ -98,6 +105,8 @@ class Journal:
                 self.unclaimed.pop(key, None)
             elif key[0] != "timer":
                 self.cancelled_calls.append(self.requests[key])
+        self.asked_to_cancel.update(report.asked_to_cancel)
+        self.accepted.update(report.accepted)
         self.failures |= report.failures
         if report.problem:
             self.problems.append(report.problem)

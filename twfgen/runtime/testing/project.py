@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from inspect import Parameter
 from types import MethodType
 from typing import Any
 
@@ -9,8 +10,11 @@ from temporalio.client import Client
 from temporalio.converter import DataConverter
 from temporalio.worker import Worker
 
+from . import stand_ins
 from .conventions import parameters_of, sample_parameters, spelled
+from .inspecting import Invariants
 from .sdk_internals import wire_name
+from .values import as_json
 
 UNHOSTED = "unhosted"
 """The namespace of workflows that no worker lists."""
@@ -42,7 +46,10 @@ def _deployed(deployment: Any) -> Host:
     ever runs, so tests need none of the dependencies that app.py builds."""
 
     def build(client: Client, params: dict[str, str], **settings: Any) -> Worker:
-        declared = [MethodType(each, object()) for each in deployment.activities]
+        declared: list[Any] = [
+            MethodType(each, object()) for each in deployment.activities
+        ]
+        declared += [stand_ins.configuration]
         worker: Worker = deployment.worker(
             client, params=params, activities=declared, **settings
         )
@@ -61,7 +68,8 @@ def _unhosted(workflow: type) -> Host:
     queue = f"{workflow.__module__}.{workflow.__name__}"
 
     def build(client: Client, params: dict[str, str], **settings: Any) -> Worker:
-        return Worker(client, task_queue=queue, workflows=[workflow], **settings)
+        settings |= {"workflows": [workflow], "activities": [stand_ins.configuration]}
+        return Worker(client, task_queue=queue, **settings)
 
     return Host(UNHOSTED, queue, build, [workflow])
 
@@ -78,7 +86,16 @@ class Project:
         unhosted: Sequence[type],
         inputs: Mapping[tuple[type, str], Sequence[Any]],
         results: Mapping[str, Sequence[Any]],
+        invariants: Mapping[type, Invariants] = {},
     ) -> None:
+        self.invariants, deployments = invariants, list(deployments)
+        self.search_attributes = [k for e in deployments for k in e.search_attributes]
+        self.default_config = {
+            name: as_json(config.default)
+            for each in deployments
+            for name, config in each.configs.items()
+            if config.default is not Parameter.empty
+        }
         self.converter, self.inputs, self.results = converter, inputs, results
         self.hosts = [*map(_deployed, deployments), *map(_unhosted, unhosted)]
         self.homes = {w: host for host in reversed(self.hosts) for w in host.workflows}

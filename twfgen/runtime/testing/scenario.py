@@ -4,7 +4,7 @@ After each step the workflow has done all that it can. Whatever it asked for has
 expected before the next step, so a missing, extra or misplaced call fails at that line.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 from unittest.mock import ANY
@@ -15,6 +15,7 @@ from temporalio.client import (
     WorkflowUpdateFailedError,
     WorkflowUpdateHandle,
 )
+from temporalio.exceptions import ApplicationError
 
 from . import stand_ins
 from .driver import Driver
@@ -23,7 +24,8 @@ from .journal import Journal, Request, described
 from .sdk_internals import WorkflowCommand, wire_name
 from .session import Session
 from .stubs import RANDOM, Stubs
-from .values import Reply, completed, decoded, matches
+from .sync_operations import Operation, OperationDriver
+from .values import Reply, as_json, completed, decoded, matches
 
 __tracebackhide__ = True
 
@@ -69,6 +71,23 @@ class Scenario:
     def expect_random(self, returns: float) -> None:
         self._stubs.expect(RANDOM, (), returns)
 
+    def set_history(
+        self,
+        *,
+        length: int | None = None,
+        size: int | None = None,
+        suggests_continuing: bool | None = None,
+    ) -> None:
+        """What the design is told of the run's history, from the next step on."""
+        facts = {
+            "length": length,
+            "size": size,
+            "suggests_continuing": suggests_continuing,
+        }
+        for fact, value in facts.items():
+            if value is not None:
+                self._stubs.always(fact, value)
+
     def start(
         self,
         workflow: type,
@@ -77,21 +96,33 @@ class Scenario:
         signal: Sequence[Any] = (),
         as_child: bool = False,
         unpatched: Sequence[str] = (),
+        config: Mapping[str, Any] = {},
     ) -> "Run":
         """`signal` is a name and its arguments, and arrives with the start. `as_child`
-        gives the run a parent. `unpatched` makes it older than those patches."""
-        if self._run:
-            raise AssertionError("a test starts one workflow")
-        session = self._session
-        token = f"scenario-{next(session.numbers)}"
-        journal = session.journals[token] = Journal(token, self._stubs)
+        gives the run a parent. `unpatched` makes it older than those patches. `config`
+        has the worker's values, where they are not the design's defaults."""
+        session, journal = self._session, self._journal()
+        journal.config = as_json(config)
         self._stubs.withhold_patches(unpatched)
-        run = self._run = Run(Driver(session, journal, workflow, id or token))
+        run = self._run = Run(Driver(session, journal, workflow, id or journal.token))
         if signal:
             signal = [signal[0], *run.inputs(signal[0], signal[1:])]
         inputs = run.inputs("", arguments)
         session.run(run.driver.start(wire_name(workflow), inputs, signal, as_child))
         return run
+
+    def start_operation(self, operation: Operation, input: Any = None) -> "Run":
+        """Calls the method of a sync operation, such as `BillingHandler.quote`."""
+        driver = OperationDriver(self._session, self._journal(), operation)
+        self._run = Run(driver)
+        self._session.run(driver.call(input))
+        return self._run
+
+    def _journal(self) -> Journal:
+        if self._run:
+            raise AssertionError("a test starts one workflow")
+        token = f"scenario-{next(self._session.numbers)}"
+        return self._session.journals.setdefault(token, Journal(token, self._stubs))
 
     def recording(self) -> Recording | None:
         """The run's history, which has replayed."""
@@ -128,8 +159,8 @@ class Run:
     # What the workflow asks for
 
     def expect_activity(self, name: str, /, *arguments: Any, **options: Any) -> "Call":
-        """Options to check are `task_queue` and timeouts. `elsewhere=True` accepts a
-        call that none of this project's workers would get."""
+        """Options to check are `task_queue`, `local` and timeouts. `elsewhere=True`
+        accepts a call that none of this project's workers would get."""
         return self._expect_routed("activity", name, arguments, options)
 
     def expect_child(self, name: str, /, *arguments: Any, **options: Any) -> "Call":
@@ -152,17 +183,19 @@ class Run:
     def expect_timer(self, duration: timedelta) -> "Timer":
         return Timer(self, self._claim("timer", "", [duration], {}))
 
+    def expect_search_attributes(self, upserted: Mapping[str, Any]) -> None:
+        """None removes one."""
+        self._claim("search attributes", "", [upserted], {})
+
+    def expect_memo(self, upserted: Mapping[str, Any]) -> None:
+        self._claim("memo", "", [upserted], {})
+
     def _expect_routed(
         self, kind: str, name: str, arguments: Sequence[Any], options: dict[str, Any]
     ) -> "Call":
         elsewhere = options.pop("elsewhere", False)
         request = self._claim(kind, name, arguments, options)
-        if request.host is None and not elsewhere:
-            raise AssertionError(
-                f"no worker in namespace {self.driver.client.namespace!r} runs {kind} "
-                f"{name} on task queue {request.options['task_queue']!r}"
-            )
-        self._run(self.driver.serve(request))
+        self._run(self.driver.serve(request, elsewhere=elsewhere))
         return Call(self, request)
 
     def _claim(
@@ -278,11 +311,19 @@ class Call:
         types = driver.session.project.results.get(self.request.name, ())
         self._run.step(driver.complete, self.request, completed(result, *types))
 
-    def fail(self, type: str, message: str = "", *, attempts: int = 0) -> None:
+    def fail(
+        self, type: str, message: str = "", *, details: Any = None, attempts: int = 0
+    ) -> None:
         """Fails for good; or retryably, in each of exactly `attempts` attempts."""
-        self._run.step(
-            self._run.driver.fail, self.request, type, message or type, attempts
+        given = [] if details is None else [as_json(details)]
+        error = ApplicationError(
+            message or type, *given, type=type, non_retryable=not attempts
         )
+        self._run.step(self._run.driver.fail, self.request, error, attempts)
+
+    def was_cancelled(self) -> bool:
+        """Whether the workflow has asked it to cancel."""
+        return self.request.key in self._run.driver.journal.asked_to_cancel
 
 
 class Timer:
@@ -317,3 +358,23 @@ class Update:
         except WorkflowUpdateFailedError:
             return True
         return False
+
+    def failure(self) -> Failure:
+        """It entered the history, and then its handler failed."""
+        return self._failure(is_accepted=True)
+
+    def rejection(self) -> Failure:
+        """Its validator kept it out of the history."""
+        return self._failure(is_accepted=False)
+
+    def _failure(self, *, is_accepted: bool) -> Failure:
+        try:
+            reply = self.result()
+        except WorkflowUpdateFailedError as error:
+            failure = _root_cause(getattr(error.cause, "failure", FailureMessage()))
+        else:
+            raise AssertionError(f"update {self._name} succeeded with {reply}")
+        if (self._handle.id in self._driver.journal.accepted) != is_accepted:
+            how = "was rejected" if is_accepted else "was accepted, and then failed"
+            raise AssertionError(f"update {self._name} {how} with {failure}")
+        return failure

@@ -33,8 +33,15 @@ __all__ = [
     "WorkflowCommand",
     "activity_wire_name",
     "commands",
+    "upserted_attributes",
     "wire_name",
 ]
+
+
+def upserted_attributes(command: Any) -> Any:
+    """The payloads by name. Older SDKs hold them without a message around them."""
+    attributes = command.search_attributes
+    return getattr(attributes, "indexed_fields", attributes)
 
 
 def activity_wire_name(activity: Any) -> str:

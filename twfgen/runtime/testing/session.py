@@ -5,21 +5,23 @@ import gc
 import os
 import shutil
 import time
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterable
 from contextlib import AsyncExitStack
 from datetime import timedelta
 from itertools import count
 from typing import Any, TypeVar
 
 from temporalio.activity import Info
+from temporalio.api.operatorservice.v1 import AddSearchAttributesRequest
 from temporalio.client import Client
+from temporalio.common import SearchAttributeKey
 from temporalio.runtime import LoggingConfig, Runtime, TelemetryConfig
 from temporalio.testing import WorkflowEnvironment
 from temporalio.worker import Worker
 
 from . import stand_ins
 from .conventions import spelled
-from .journal import Journal
+from .journal import Journal, Report
 from .project import Host, Project
 from .watching import Watched
 
@@ -70,6 +72,18 @@ async def start_server(kind: str, namespaces: list[str]) -> WorkflowEnvironment:
         raise NoServer(message.format(error)) from None
 
 
+async def create_search_attributes(
+    client: Client, keys: Iterable[SearchAttributeKey[Any]]
+) -> None:
+    kinds: dict[str, Any] = {key.name: int(key.indexed_value_type) for key in keys}
+    if kinds:
+        await client.operator_service.add_search_attributes(
+            AddSearchAttributesRequest(
+                namespace=client.namespace, search_attributes=kinds
+            )
+        )
+
+
 class Session:
     def __init__(self, project: Project, server: str = "test") -> None:
         self.project = project
@@ -111,6 +125,7 @@ class Session:
             await WorkflowEnvironment.from_client(client).create_nexus_endpoint(
                 self._endpoint(namespace), stand_ins.QUEUE
             )
+            await create_search_attributes(client, self.project.search_attributes)
             worker = Worker(
                 client,
                 task_queue=stand_ins.QUEUE,
@@ -150,7 +165,7 @@ class Session:
             "workflow_runner": Watched(
                 self.project, self.journals, self._endpoint(namespace)
             ),
-            "interceptors": [stand_ins.HandOver(self._note_attempt)],
+            "interceptors": [stand_ins.HandOver(self._note_attempt, self._configured)],
             "no_remote_activities": False,
             "max_activities_per_second": None,
             "max_task_queue_activities_per_second": None,
@@ -161,6 +176,14 @@ class Session:
         token, seq = operation.split()
         journal = self.journals.get(token)
         return await journal.outcome_of(int(seq)) if journal else stand_ins.CANCELLED
+
+    def _configured(self, info: Info, names: list[str]) -> list[Any]:
+        journals = self.journals.values()
+        journal = next(e for e in journals if e.run_id == info.workflow_run_id)
+        values = {**self.project.default_config, **journal.config}
+        for name in (each for each in names if each not in values):
+            journal.note(Report(problem=f"`start` was given no config {name}"))
+        return [values.get(name) for name in names]
 
     def _note_attempt(self, info: Info) -> None:
         for journal in self.journals.values():

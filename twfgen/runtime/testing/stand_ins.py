@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import nexusrpc
 from nexusrpc.handler import (
@@ -34,6 +34,8 @@ OUTSIDER = "outsider"
 """A stand-in that receives signals sent by ID, and is the parent of a child under test."""
 OBEY = "stand-in-obey"
 """A signal that carries a command for a stand-in to issue."""
+CONFIGURATION = "twfgen-config"
+"""The local activity by which a run learns its worker's `config` values."""
 ID_HEADER = "stand-in-id"
 CANCELLED = object()
 """The outcome of an operation that its caller cancels, or that outlasts its test."""
@@ -68,6 +70,12 @@ class AnyWorkflow:
 @activity.defn(dynamic=True)
 async def any_activity(arguments: Sequence[RawValue]) -> None:
     """Makes a worker accept every activity type. `HandOver` runs in its place."""
+    raise NotImplementedError
+
+
+@activity.defn(name=CONFIGURATION)
+async def configuration(names: list[str]) -> list[Any]:
+    """Lets a worker start without its configuration. `HandOver` runs in its place."""
     raise NotImplementedError
 
 
@@ -114,16 +122,22 @@ class StandInHandler:
 class HandOver(Interceptor):
     """Leaves each activity attempt for the test to finish, and never runs its body."""
 
-    def __init__(self, on_attempt: Callable[[activity.Info], None]) -> None:
-        self._on_attempt = on_attempt
+    def __init__(
+        self,
+        on_attempt: Callable[[activity.Info], None],
+        configured: Callable[[activity.Info, list[str]], list[Any]],
+    ) -> None:
+        self._on_attempt, self._configured = on_attempt, configured
 
     def intercept_activity(
         self, next: ActivityInboundInterceptor
     ) -> ActivityInboundInterceptor:
-        on_attempt = self._on_attempt
+        on_attempt, configured = self._on_attempt, self._configured
 
         class Inbound(ActivityInboundInterceptor):
-            async def execute_activity(self, input: ExecuteActivityInput) -> NoReturn:
+            async def execute_activity(self, input: ExecuteActivityInput) -> Any:
+                if activity.info().activity_type == CONFIGURATION:
+                    return configured(activity.info(), *input.args)
                 on_attempt(activity.info())
                 activity.raise_complete_async()
 

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -16,10 +17,16 @@ from temporalio import workflow
 from .values import adapter, as_json, completed, matches
 
 RANDOM = "random"
+HISTORY = {
+    "length": "get_current_history_length",
+    "size": "get_current_history_size",
+    "suggests_continuing": "is_continue_as_new_suggested",
+}
+"""The methods of `workflow.info()` that a test can answer for."""
 
 
 class Answer(NamedTuple):
-    """`function` is a helper's dotted name, or RANDOM."""
+    """`function` is a helper's dotted name, RANDOM or a key of HISTORY."""
 
     function: str
     value: Any
@@ -41,6 +48,7 @@ class Stubs:
         self.log = list(log)
         self.problems: list[str] = []
         self.expected: deque[tuple[Answer, Sequence[Any]]] = deque()
+        self._standing: dict[str, Any] = {}
         self._patches = ExitStack()
         self._result_types: dict[str, Any] = {}
         self._asker = _Asker()
@@ -55,6 +63,13 @@ class Stubs:
         self._replace(function)
         answer = Answer(function, completed(value, self._result_types[function]))
         self.expected.append((answer, arguments))
+
+    def always(self, function: str, value: Any) -> None:
+        self._replace(function)
+        self._standing[function] = value
+
+    def chance(self, real: Callable[[], float]) -> float:
+        return float(self._answer(RANDOM, [], real))
 
     def withhold_patches(self, ids: Sequence[str]) -> None:
         """Makes the run one that started before these patches existed."""
@@ -81,6 +96,11 @@ class Stubs:
             self._result_types[function] = float
             self._replace_random()
             return
+        if function in HISTORY:
+            adapter(Any)
+            self._result_types[function] = Any
+            self._replace_history(function)
+            return
         module_name, _, name = function.rpartition(".")
         module = importlib.import_module(module_name)
         real = getattr(module, name, None)
@@ -98,17 +118,29 @@ class Stubs:
         self._patch(module, name, stub)
 
     def _replace_random(self) -> None:
-        real, answer = workflow.random, self._answer
+        real, chance = workflow.random, self.chance
 
         class Loaded(Random):
             def random(self) -> float:
-                return float(answer(RANDOM, [], real().random))
+                return chance(real().random)
 
             def getrandbits(self, k: int, /) -> int:
                 return real().getrandbits(k)
 
         loaded = Loaded()
         self._patch(workflow, "random", lambda: loaded)
+
+    def _replace_history(self, fact: str) -> None:
+        """Support code, which keeps a run within the server's limits, gets the truth."""
+        real = getattr(workflow.Info, HISTORY[fact])
+
+        def stub(info: workflow.Info) -> Any:
+            caller = sys._getframe(1).f_globals["__name__"]
+            if caller.split(".")[-2:-1] != ["workflows"]:
+                return real(info)
+            return self._answer(fact, [], lambda: real(info))
+
+        self._patch(workflow.Info, HISTORY[fact], stub)
 
     def _answer(self, function: str, given: list[Any], real: Callable[[], Any]) -> Any:
         position, in_query = self._asker.position, self._asker.in_query
@@ -139,4 +171,5 @@ class Stubs:
                     self.problems.append(f"{function} got {actual}, not {wanted}")
                 del self.expected[index]
                 return answer
-        return None
+        is_standing = function in self._standing
+        return Answer(function, self._standing[function]) if is_standing else None

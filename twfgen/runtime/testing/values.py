@@ -132,7 +132,7 @@ def _models(base: type[BaseModel]) -> Iterator[type[BaseModel]]:
 
 
 def _is_users_field(name: str) -> bool:
-    """A design's own fields all default to None, so any other was added to a model."""
+    """A scenario names each field of the design that cannot be left as None."""
     return name in _filled_in or any(
         name in (attribute, field.alias, field.serialization_alias)
         and field.default is not None

@@ -4,6 +4,10 @@ Commands are changed only in ways that replay ignores, or that `histories.restor
 undoes. A timer is really started, but a year too long; the test fires it with a
 signal, which the workflow receives as that timer. So no scenario waits for real time
 or races it, and none depends on a server that can skip it.
+
+A local activity is the exception: it would keep its workflow task open, and every other
+event out, for as long as the test holds it. So it goes to the server as an ordinary one,
+and does so again when a test's history is replayed.
 """
 
 import asyncio
@@ -23,6 +27,7 @@ from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
 
 from . import stand_ins
 from .conventions import INSTANT, MOST_ATTEMPTS, START
+from .inspecting import Inspector, broken
 from .journal import Journal, Key, Report, Request
 from .project import Project
 from .sdk_internals import (
@@ -31,6 +36,7 @@ from .sdk_internals import (
     WorkflowActivationCompletion,
     WorkflowActivationJob,
     commands,
+    upserted_attributes,
 )
 from .stubs import Stubs
 from .values import decoded
@@ -44,6 +50,7 @@ TOKEN = "scenario"
 ORIGINAL = "original-"
 """The prefix of the Nexus headers that keep a redirected call's names."""
 
+_LOCAL = "local-"
 _TIMEOUTS = {
     "activity": [
         "schedule_to_close",
@@ -66,6 +73,7 @@ _RESOLUTIONS = {
 _CANCELLATIONS = {
     "request_cancel_activity": ("activity", "seq"),
     "cancel_child_workflow_execution": ("child", "child_workflow_seq"),
+    "request_cancel_nexus_operation": ("operation", "seq"),
 }
 _ENDINGS = {
     f"{how}_workflow_execution"
@@ -96,15 +104,38 @@ class Wrapper(WorkflowRunner):
 
 
 class Stubbed(Wrapper):
-    """Changes nothing but the answers of helpers."""
+    """Changes nothing but the answers of helpers, and a test's local activities."""
 
-    def __init__(self, stubs: Stubs) -> None:
+    def __init__(self, stubs: Stubs, *, is_a_tests: bool) -> None:
         super().__init__()
-        self._stubs = stubs
+        self._stubs, self._is_a_tests = stubs, is_a_tests
 
     def create_instance(self, det: WorkflowInstanceDetails) -> WorkflowInstance:
         instance = self.sandbox.create_instance(det)
-        return self.rewired(instance, _answered(instance.activate, self._stubs))
+        activate = _answered(instance.activate, self._stubs)
+        if self._is_a_tests:
+            activate = without_local_activities(activate, det.info.task_queue)
+        return self.rewired(instance, activate)
+
+
+def without_local_activities(inner: Activate, queue: str) -> Activate:
+    """Each gets an ID of its own kind, so that replay still tells it from others."""
+
+    def activate(activation: WorkflowActivation) -> WorkflowActivationCompletion:
+        done = inner(activation)
+        for command in done.successful.commands:
+            if command.HasField("request_cancel_local_activity"):
+                seq = command.request_cancel_local_activity.seq
+                command.request_cancel_activity.seq = seq
+            local = command.schedule_local_activity
+            if local.activity_type not in ("", stand_ins.CONFIGURATION):
+                shared = commands.ScheduleActivity.DESCRIPTOR.fields_by_name
+                fields = {f.name: v for f, v in local.ListFields() if f.name in shared}
+                fields |= {"activity_id": f"{_LOCAL}{local.seq}", "task_queue": queue}
+                command.schedule_activity.CopyFrom(commands.ScheduleActivity(**fields))
+        return done
+
+    return activate
 
 
 def _answered(inner: Activate, stubs: Stubs) -> Activate:
@@ -133,9 +164,22 @@ class Watched(Wrapper):
             idle = UnsandboxedWorkflowRunner().create_instance(det)
             return self.rewired(idle, stand_ins.obey)
         journal.run_id = info.run_id
-        instance = self.sandbox.create_instance(det)
+        invariants, inspector = self._project.invariants.get(det.defn.cls), Inspector(
+            det
+        )
+        instance = self.sandbox.create_instance(
+            inspector.details if invariants else det
+        )
+        answered = _answered(instance.activate, journal.stubs)
+
+        def breaches(last: WorkflowActivation) -> list[str]:
+            if not invariants:
+                return []
+            return inspector.look(answered, last, lambda e: broken(e, invariants)) or []
+
         watcher = _Watcher(
-            _answered(instance.activate, journal.stubs),
+            without_local_activities(answered, info.task_queue),
+            breaches,
             journal,
             lambda *route: self._project.serving(info.namespace, *route),
             info.task_queue,
@@ -150,6 +194,7 @@ class _Watcher:
     def __init__(
         self,
         inner: Activate,
+        breaches: Callable[[WorkflowActivation], list[str]],
         journal: Journal,
         serving: Callable[..., Any],
         queue: str,
@@ -157,10 +202,13 @@ class _Watcher:
     ) -> None:
         self._inner, self._journal, self._serving = inner, journal, serving
         self._queue, self._endpoint = queue, endpoint
+        self._breaches = breaches
         self._loop = asyncio.get_running_loop()
         self._now = START
         self._due: dict[int, Any] = {}
         self._signals = 0
+        self._upserts = 0
+        self._configuring: set[Key] = set()
         self._awaited_to_the_end: set[int] = set()
 
     def activate(self, activation: WorkflowActivation) -> WorkflowActivationCompletion:
@@ -180,6 +228,11 @@ class _Watcher:
             )
         for command in done.successful.commands:
             self._send(command, report)
+        # State may have no value until the configuration has come.
+        self._configuring -= set(report.delivered)
+        if not (self._configuring or done.HasField("failed")):
+            for text in self._breaches(activation)[:1]:
+                report.problem = f"an invariant is broken: {text}"
         self._loop.call_soon_threadsafe(self._journal.note, report)
         return done
 
@@ -208,12 +261,22 @@ class _Watcher:
     def _send(self, command: commands.WorkflowCommand, report: Report) -> None:
         kind = command.WhichOneof("variant") or ""
         body = getattr(command, kind)
+        if kind in _CANCELLATIONS:
+            cancelled, number = _CANCELLATIONS[kind]
+            report.asked_to_cancel.append((cancelled, getattr(body, number)))
         if kind == "start_timer":
             self._start_timer(body, report)
         elif kind == "cancel_timer":
             report.cancelled.append(("timer", body.seq))
         elif kind == "schedule_activity":
             report.requests.append(self._activity(body))
+        elif kind == "schedule_local_activity":
+            self._configuring.add(("activity", body.seq))
+            report.owed.append(("activity", body.seq))
+        elif kind == "upsert_workflow_search_attributes":
+            self._upsert("search attributes", upserted_attributes(body), report)
+        elif kind == "modify_workflow_properties":
+            self._upsert("memo", body.upserted_memo.fields, report)
         elif kind == "start_child_workflow_execution":
             report.requests.append(self._child(body))
             report.owed.append(("start of child", body.seq))
@@ -224,18 +287,24 @@ class _Watcher:
         elif kind == "signal_external_workflow_execution":
             report.requests.append(self._signal(body))
             report.owed.append(("signal", body.seq))
-        elif kind == "update_response" and not body.HasField("accepted"):
+        elif kind == "update_response" and body.HasField("accepted"):
+            report.accepted.append(body.protocol_instance_id)
+        elif kind == "update_response":
             report.delivered.append(("reply", body.protocol_instance_id))
         elif kind == "request_cancel_nexus_operation":
             report.cancelled.append(("operation", body.seq))
         elif kind == "request_cancel_activity" and body.seq in self._awaited_to_the_end:
             report.cancelled.append(("activity", body.seq))
         elif kind in _CANCELLATIONS:
-            cancelled, number = _CANCELLATIONS[kind]
-            report.owed.append((cancelled, getattr(body, number)))
+            report.owed.append(report.asked_to_cancel[-1])
         elif kind in _ENDINGS and not report.ending:
             report.ending = type(command)()
             report.ending.CopyFrom(command)
+
+    def _upsert(self, kind: str, payloads: Any, report: Report) -> None:
+        entries = {name: decoded(payloads[name]) for name in payloads}
+        self._upserts += 1
+        report.requests.append(Request(kind, self._upserts, "", [entries]))
 
     def _start_timer(self, timer: commands.StartTimer, report: Report) -> None:
         duration = timer.start_to_fire_timeout.ToTimedelta()
@@ -265,6 +334,8 @@ class _Watcher:
             "activity", command, command.activity_type, command.arguments
         )
         request.stand_in = command.activity_id
+        if command.activity_id.startswith(_LOCAL):
+            request.options["local"] = True
         if (
             command.cancellation_type
             == commands.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED

@@ -68,6 +68,13 @@ def _task_queue(options: ir.Options, frame: CallFrame) -> Value:
     return frame.value(queue) if isinstance(queue, ir.Format) else queue
 
 
+def as_one_input(operation: ir.Signature, arguments: list[Value]) -> list[Value]:
+    if len(arguments) < 2:
+        return arguments
+    names = [parameter.name for parameter in operation.parameters]
+    return [Record("", dict(zip(names, arguments, strict=True)))]
+
+
 class PreparedCall(NamedTuple):
     """A call with its operands evaluated. `task_queue` is the call's own."""
 
@@ -119,11 +126,9 @@ class Requests:
     def start_call(self, call: PreparedCall) -> Source:
         callee, arguments = call.invocation.callee, call.arguments
         if callee.kind == "operation":
-            step = ScriptStep("operation", f"{callee.owner}.{callee.name}", arguments)
+            name = f"{callee.owner}.{callee.name}"
+            step = ScriptStep("operation", name, as_one_input(callee, arguments))
             step.options["endpoint"] = call.endpoint
-            if len(arguments) > 1:
-                names = [parameter.name for parameter in callee.parameters]
-                step.values = [Record("", dict(zip(names, arguments, strict=True)))]
         else:
             is_child, frame = callee.kind == "workflow", self._state.call(
                 callee, arguments

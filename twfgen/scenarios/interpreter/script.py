@@ -13,7 +13,7 @@ PARENT = object()
 """The target of a signal to the run's parent."""
 
 _Request = Literal["activity", "child", "operation", "timer", "send", "upsert"]
-_Action = Literal["start", "signal", "update", "query", "cancel", "helper"]
+_Action = Literal["start", "call", "signal", "update", "query", "cancel", "helper"]
 _EndOfRequest = Literal["complete", "fail", "fire"]
 _Seen = Literal["reply", "withdrawn"]
 _Outcome = Literal["completed", "failed", "continued", "cancelled", "waiting"]

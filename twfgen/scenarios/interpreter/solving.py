@@ -23,6 +23,7 @@ from twfgen.scenarios.interpreter.values import (
 _MOST_ITEMS = 200
 """The longest list or text that a scenario supplies."""
 _MOST_LEAVES_TRIED = 6
+_LONG_STRIDE = 10_000
 _INCLUSIVE = (ops.ORDERINGS["<="], ops.ORDERINGS[">="])
 _COMPARISONS = {*ops.ORDERINGS.values(), ops.BINARY["=="]}
 _EQUALITIES = (ops.BINARY["=="], ops.within)
@@ -227,6 +228,8 @@ def _constants(value: Value, leaf: Unknown) -> Iterator[Any]:
     elif value is not leaf:
         plain = current(value)
         yield from plain if isinstance(plain, (list, dict)) else [plain]
+        for item in value if type(value) is list else ():
+            yield from _constants(item, leaf) if type(item) is Term else ()
 
 
 def _texts(leaf: Unknown, condition: Value) -> Iterator[Any]:
@@ -284,11 +287,14 @@ def _near_boundary(leaf: Unknown, start: Any, unit: Any, condition: Value) -> li
     """Where the two sides would meet, if they were linear in the leaf."""
     leaf.value = start
     here = _gap(condition)
-    leaf.value = start + unit
-    there = _gap(condition)
+    # A value that is rounded may not move for a step of one.
+    for stride in (1, _LONG_STRIDE):
+        leaf.value = start + unit * stride
+        if (there := _gap(condition)) != here or leaf.is_size:
+            break
     if here is None or there is None or here == there:
         return []
-    steps = round(here / (here - there), 4)
+    steps = round(stride * here / (here - there), 4)
     if not math.isfinite(steps) or abs(steps) > 1e9:
         return []
     if not isinstance(start, (float, Decimal)):

@@ -77,8 +77,13 @@ def truth(value: Value) -> Value:
 def _alike(left: Value, right: Value) -> None:
     """An untyped input that meets a typed value takes that type."""
     for one, other in ((left, right), (right, left)):
-        if type(one) is Unknown and (kind := kind_of(other)) in (*NUMERIC, "bool"):
+        if type(one) is not Unknown:
+            continue
+        if (kind := kind_of(other)) in (*NUMERIC, "bool"):
             one.become(BOOL if kind == "bool" else NUMBER)
+        elif kind == "record":
+            is_given = type(other) is Unknown
+            one.become(other.type if is_given else Type("record", name=other.type_name))
 
 
 def make_comparable(left: Value, right: Value) -> None:

@@ -16,7 +16,7 @@ from twfgen.scenarios.interpreter import solving
 from twfgen.scenarios.interpreter.driver import Ending
 from twfgen.scenarios.interpreter.lifecycle import play
 from twfgen.scenarios.interpreter.operators import ERRORS
-from twfgen.scenarios.interpreter.requests import Hosting
+from twfgen.scenarios.interpreter.requests import Hosting, as_one_input
 from twfgen.scenarios.interpreter.run import Run
 from twfgen.scenarios.interpreter.script import Script, ScriptStep
 from twfgen.scenarios.interpreter.values import ANY_LENGTH, Abandoned, BadValue, Samples
@@ -53,7 +53,7 @@ class Exploration(NamedTuple):
 def explore(
     system: ir.System, workflow: ir.WorkflowDef, hosting: Hosting
 ) -> Exploration:
-    return _Explorer(system, FlowGraph(system, workflow), hosting).explore()
+    return _Explorer(system, FlowGraph(workflow), hosting).explore()
 
 
 class _Explorer:
@@ -131,6 +131,8 @@ class _Explorer:
             if 1 <= known.gaps.get(goal, 0) <= _MOST_REPEATS:
                 yield RunPlan([*route * math.ceil(known.gaps[goal] + 1), goal])
             yield from self._with_the_start(aims)
+        for repeated in known.repeated_before(goal):
+            yield RunPlan([repeated, goal], always=repeated)
         for length in _OTHER_LENGTHS if known.makes_lists else ():
             yield RunPlan([goal], presets={ANY_LENGTH: length})
 
@@ -157,7 +159,6 @@ class _Explorer:
 
         known = self.known
         found = {w: None for v in known.read_by(goal) for w in known.writers.get(v, ())}
-        found |= dict.fromkeys(known.choices_in(goal))
         usable = (each for each in found if each in known.reached and each != goal)
         return sorted(usable, key=remoteness)[:_MOST_WRITERS]
 
@@ -201,6 +202,9 @@ class _Explorer:
         guide, reached = Guide(steering), self.known.reached
         run = Run(self.flow.workflow, self.hosting, script, guide)
         play(run, steering.plan.start_signal, guide.next_event)
+        if (routine := self.flow.workflow.signature).kind == "operation":
+            start = script.start
+            start.kind, start.values = "call", as_one_input(routine, start.values)
         at_boundary = {
             goal: plan
             for goal, term, plan in guide.orderings

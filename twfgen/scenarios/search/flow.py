@@ -25,12 +25,14 @@ Kind = Literal["step", "test", "items", "pass", "race", "call", "close", "handle
 Line = ir.Statement | ir.Arm | ir.Contender
 """What a line of the design was lowered to."""
 
-SOME, NONE = 0, 1
+SOME, NONE, OVER_THE_LIMIT = 0, 1, 2
+"""The ways into a `for`. The last is for a fan-out whose limit is a small constant."""
 PUT_OFF = 1
 AT_BOUNDARY = 2
 """Added to a test's outcome: it came out so with nothing to spare."""
 
 _STAYING_IN_A_LOOP = 10_000
+_HIGHEST_LIMIT_TRIED = 25
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -104,18 +106,19 @@ def distances(targets: Iterable[Point]) -> dict[Point, int]:
 
 
 class FlowGraph:
-    def __init__(self, system: ir.System, workflow: ir.WorkflowDef) -> None:
-        self._system, self.workflow = system, workflow
+    def __init__(self, workflow: ir.WorkflowDef) -> None:
+        self.workflow = workflow
         self.at: dict[Location, Point] = {}
         """A statement that no line of the design says has no point."""
         self.subjects: dict[Line | None, ir.Expression] = {}
         """For each case of a `switch`, what it switches on."""
-        self.exhaustive: set[Line] = set()
-        """The last case of each `switch` that has one for every value of an enum."""
         self.unreachable: list[ir.Origin] = []
         """The first line of each stretch that no path leads to."""
         self.choices: set[Point] = set()
         """The tests that are inside expressions."""
+        self.rechecks: set[Line | None] = set()
+        """The checks of a validator, where its handler makes them again after a wait."""
+        self.limits: dict[ForLoop, int] = {}
         self.signals_parent = False
         self.loop_depth = 0
         self.parks = False
@@ -135,6 +138,9 @@ class FlowGraph:
             self._routine = handler.signature
             first = self._block(handler.scope.body, None, _Surroundings())
             if handler.validator:
+                checked = {e.origin.at for e in ir.find(ir.Arm, handler.validator)}
+                again = ir.find(ir.Arm, handler.scope)
+                self.rechecks.update(e for e in again if e.origin.at in checked)
                 first = self._block(handler.validator.body, first, _Surroundings())
             ways = [first, first] if handler.is_serial else [first]
             self._point("handler", None, handler.signature, *ways).unprompted = 1
@@ -178,6 +184,7 @@ class FlowGraph:
             case ir.Parallel():
                 for branch in reversed(line.branches):
                     after = self._block(branch.scope.body, after, around)
+                self._note_limit(line)
                 return after
             case ir.PutOff():
                 return self._point("close", line, line, after, around.on_continue)
@@ -203,6 +210,15 @@ class FlowGraph:
         return (
             self._target(line, step) if isinstance(line, ir.Wait | ir.Launch) else step
         )
+
+    def _note_limit(self, block: ir.Parallel) -> None:
+        limit = block.limit and ir.unwrapped(block.limit)
+        match limit.value if isinstance(limit, ir.Named) else limit:
+            case ir.Const(value=int(most)) if 1 < most <= _HIGHEST_LIMIT_TRIED:
+                for line in (e for branch in block.branches for e in branch.scope.body):
+                    if isinstance(line, ir.FanOut):
+                        self.limits[line], ways = most, self.at[line].ways
+                        ways.append(ways[SOME])
 
     def _target(self, line: ir.Wait | ir.Launch | ir.Contender, after: Next) -> Next:
         if isinstance(call := line.target, ir.Invocation):
@@ -271,8 +287,6 @@ class FlowGraph:
     ) -> Next:
         onward = after
         ends: tuple[bool | None, ...] = (True, False)
-        if isinstance(line, ir.Match) and self._has_every_value(line):
-            self.exhaustive.add(line.arms[-1])
         for arm in reversed(line.arms):
             body = self._block(arm.body, after, around)
             if isinstance(line, ir.Match):
@@ -284,14 +298,6 @@ class FlowGraph:
                     ends = (True, None)
             onward = onward if arm.tests else body
         return onward
-
-    def _has_every_value(self, switch: ir.Match) -> bool:
-        shape = self._system.shape(switch.subject.type)
-        if shape.kind != "enum" or shape.null:
-            return False
-        tests = (test for arm in switch.arms for test in arm.tests)
-        named = {each.value for each in ir.find(ir.Const, *tests)}
-        return named.issuperset(self._system.types[shape.name].values)
 
     def _loop(
         self, loop: ir.While | ForLoop, after: Next, around: _Surroundings

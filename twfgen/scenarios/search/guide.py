@@ -28,7 +28,15 @@ from twfgen.scenarios.interpreter.values import (
     current,
 )
 from twfgen.scenarios.interpreter.waits import is_computed
-from twfgen.scenarios.search.flow import AT_BOUNDARY, NONE, PUT_OFF, SOME, Goal, Point
+from twfgen.scenarios.search.flow import (
+    AT_BOUNDARY,
+    NONE,
+    OVER_THE_LIMIT,
+    PUT_OFF,
+    SOME,
+    Goal,
+    Point,
+)
 from twfgen.scenarios.search.knowledge import RunPlan
 from twfgen.scenarios.search.steering import Steering
 
@@ -151,6 +159,12 @@ class Guide:
         wanted = steering.decide(point)
         some = 1 if self._flow.loop_depth > _DEEPEST_WITH_TWO_ITEMS else 2
         tries = [("==", some), (">=", 2), (">=", 1)] if wanted == SOME else [("==", 0)]
+        if wanted == OVER_THE_LIMIT:
+            if solving.require(binary(size, "==", self._flow.limits[loop] + 1)):
+                steering.take(point, wanted)
+            else:
+                steering.miss((point, wanted))
+            return
         any(solving.force(binary(size, *each), True) for each in tries)
         has_items = binary(size, ">=", 2 if current(size) >= 2 else 1)
         way = SOME if solving.settled(has_items) else NONE

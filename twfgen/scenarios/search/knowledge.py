@@ -9,7 +9,7 @@ from typing import NamedTuple
 from twfgen import ir
 from twfgen.language.built_ins import BuiltIn
 from twfgen.scenarios.interpreter.built_ins import VARYING
-from twfgen.scenarios.interpreter.driver import FALSE, TRUE, Event
+from twfgen.scenarios.interpreter.driver import FAIL, Event
 from twfgen.scenarios.interpreter.expressions import same_object
 from twfgen.scenarios.interpreter.values import Value
 from twfgen.scenarios.interpreter.waits import is_computed
@@ -28,6 +28,8 @@ class RunPlan(NamedTuple):
     start_signal: ir.Signature | None = None
     is_quiet: bool = False
     """Whether to send no message, and fail no call, that the run can do without."""
+    always: Goal | None = None
+    """A way to take each time that the run comes to its point."""
     until_idle: bool = False
     """Whether all that the last replayed choice leads to is part of the replay."""
 
@@ -127,11 +129,21 @@ class Knowledge:
                 return catch.on_failure[:1]
         return ()
 
-    def choices_in(self, goal: Goal) -> list[Goal]:
-        """The sides of the expressions that decide a goal."""
-        points = map(self.flow.at.get, ir.walk(*self._inputs_of(goal)))
-        inner = (p for p in points if p in self.flow.choices and p is not goal[0])
-        return [(point, way) for point in inner if point for way in (TRUE, FALSE)]
+    def repeated_before(self, goal: Goal) -> list[Goal]:
+        """The ways that may decide a goal only if every item of a list takes them: a
+        side of a choice, or the failure of a fan-out's call."""
+        inner = map(self.flow.at.get, ir.walk(*self._inputs_of(goal)))
+        writing = (w[0] for v in self.read_by(goal) for w in self.writers.get(v, ()))
+        points = dict.fromkeys(p for p in (*inner, *writing) if p and p is not goal[0])
+        sides = [(p, way) for p in points if p in self.flow.choices for way in (0, 1)]
+        if any(var.role == "results" for var in self.read_by(goal)):
+            waits = (p.subject for p in points if isinstance(p.subject, ir.Wait))
+            sides += [
+                (self.flow.at[e.target], FAIL)
+                for e in waits
+                if e.target in self.flow.catches
+            ]
+        return sides
 
     def setters(self, until: ir.Until) -> list[Goal]:
         """Where handlers set a condition, or change what it follows."""

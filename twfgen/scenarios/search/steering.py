@@ -46,8 +46,6 @@ class Steering:
         self.effort = 0
         self.is_settling = plan.until_idle
         self.aims = list(plan.aims)
-        self._always = {p: way for p, way in plan.aims[:-1] if p in self.flow.choices}
-        """A side to take for every item of a comprehension, not only for the first."""
         self.errand: Goal | None = None
         """What a handler has to do so that a wait can end."""
         self.last_decision: Goal | None = None
@@ -201,16 +199,18 @@ class Steering:
     def prefer(self, point: Point) -> int:
         if self.aims and self.aims[0][0] is point:
             return self.aims[0][1]
-        if point in self._always:
-            return self._always[point]
+        if self.plan.always and self.plan.always[0] is point:
+            return self.plan.always[1]
         is_plain = point.unprompted == 1 or (
             self.plan.is_quiet and point.kind == "call"
         )
         return 0 if self.is_replaying or is_plain else self.ranked(point)[0]
 
     def opened(self) -> set[Goal]:
-        """The ways on from the points that this run was the first to come to."""
-        return {(p, way) for p in self.arrivals for way in range(p.unprompted)}
+        """The ways on from the points that this run was the first to come to. A
+        check that is made again seldom fails, so only a run that aims at it tries."""
+        points = (p for p in self.arrivals if p.line not in self.flow.rechecks)
+        return {(p, way) for p in points for way in range(p.unprompted)}
 
     def to_new(self) -> dict[Point, int]:
         if self._to_new is None:

@@ -14,7 +14,7 @@ _WORDING = {
         ("{}", "the value is never that one"),
         ("what follows {}", "the value always matches a case"),
     ],
-    "items": [("the body of {}", "it never has items"), ("", "")],
+    "items": [("the body of {}", "it never has items"), ("", ""), ("", "")],
     "pass": [("", ""), ("the end of {}", _NO_WAY)],
     "call": [
         ("{}", _NO_WAY),
@@ -33,8 +33,8 @@ def unreached(exploration: Exploration) -> list[str]:
     known = exploration.knowledge
     flow, workflow = known.flow, known.flow.workflow.signature
     taken = [goal for goal in flow.goals if goal in known.reached]
-    # An update's leading checks may stand twice, and share their origins.
-    decided = {(p.line.origin, p.ends[way]) for p, way in taken if p.line and p.ends}
+    # An update's leading checks may stand twice, at one place in the design.
+    decided = {(p.line.origin.at, p.ends[way]) for p, way in taken if p.line and p.ends}
     # Of a stretch that is not reached, only the start is worth naming.
     approached = {flow.entry, *(point.ways[way] for point, way in taken)}
     # A compensation matters once the call that it undoes has been made.
@@ -44,10 +44,12 @@ def unreached(exploration: Exploration) -> list[str]:
         point, way = goal
         if goal in known.reached or not (point in approached or point.line is None):
             continue
-        if point.line and point.ends and _needs_no_name(goal, flow, decided):
-            continue
         if point.line is None and way == QUEUED:
             continue
+        if point.line and point.ends:
+            outcome = point.ends[way]
+            if outcome is None or (point.line.origin.at, outcome) in decided:
+                continue
         at, what, usual_reason = _described(goal, flow)
         if what and (goal in known.reasons or (at, what) not in found):
             found[at, what] = known.reasons.get(goal, usual_reason)
@@ -59,16 +61,6 @@ def unreached(exploration: Exploration) -> list[str]:
         f"{at.file}:{at.line}: no test reaches {what} in {workflow.name}: {reason}"
         for (at, what), reason in sorted(found.items())
     ]
-
-
-def _needs_no_name(
-    goal: Goal, flow: FlowGraph, decided: set[tuple[ir.Origin, bool | None]]
-) -> bool:
-    point, way = goal
-    assert point.line is not None
-    outcome = point.ends[way]
-    is_ruled_out = outcome is False and point.line in flow.exhaustive
-    return outcome is None or is_ruled_out or (point.line.origin, outcome) in decided
 
 
 def _described(goal: Goal, flow: FlowGraph) -> tuple[Position, str, str]:

@@ -21,8 +21,8 @@ from temporalio import exceptions
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.worker import WorkerConfig
 
+from ..sdk_internals import activity_wire_name, wire_name
 from .replacing import Replacements, full_name
-from .sdk_internals import activity_wire_name, wire_name
 from .staging import Stage, Staging, staged
 
 P = ParamSpec("P")

@@ -16,8 +16,8 @@ from temporalio.client import Client
 from temporalio.testing import WorkflowEnvironment
 from temporalio.worker import Interceptor, Worker, WorkerConfig
 
-from .conventions import spelled
-from .session import start_server
+from ..conventions import spelled
+from ..session import create_search_attributes, start_server
 
 _SECONDS_TO_STOP = 5
 
@@ -123,6 +123,9 @@ async def staged(
         for namespace, config in staging.extra_workers:
             config["client"] = stage.client(namespace)
             workers.append(Worker(**config))
+        keys = [k for e in project.deployments.values() for k in e.search_attributes]
+        for namespace in {served: own for own, served in namespaces.items()}.values():
+            await create_search_attributes(stage.client(namespace), keys)
         for endpoint in project.endpoints:
             target = WorkflowEnvironment.from_client(stage.client(endpoint.namespace))
             await target.create_nexus_endpoint(

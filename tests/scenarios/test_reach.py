@@ -1,0 +1,140 @@
+"""Branches that need particular inputs, results or answers."""
+
+import re
+
+import pytest
+
+DECLARATIONS = """
+enum Status: open, paid, "on-hold"
+
+record Node:
+    id: uuid
+    due: date
+    status: Status = "paid"
+    note: string? = "none"
+    parent: Node?
+    children: []Node
+"""
+
+
+def results(found):
+    lines = (line for test in found.values() for line in test)
+    return {
+        each[1] for line in lines if (each := re.search(r"result\(\) == (.*)", line))
+    }
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "node == other",
+        "node in other.children",
+        "node.id == other.id",
+        "node.due + 30d < other.due",
+        'node.status == "on-hold"',
+        "(node.parent?.note ?? text) == text",
+        "all([x > 100 for x in xs])",
+        "len([x for x in xs if x > 100]) == 2",
+        "len(xs[2:]) > 0",
+        'any(each.startswith("z") for each in texts)',
+        'len(text.split("@")) == 3',
+        "int(text) > 40",
+        "round(n / 3) == 9",
+        'stock.get("red") == null',
+        'stock.get("red", 0) > 100',
+        "issue() == issue()",
+        "lookUp(n) == node",
+    ],
+)
+def test_a_condition_goes_both_ways(explored, condition):
+    parameters = (
+        "node: Node, other: Node, xs: []int, texts: []string, text: string, n: int, "
+        "stock: map[string]int"
+    )
+    found, left_out = explored(
+        f"workflow W({parameters}) -> (int):\n"
+        f"    if ({condition}):\n        close complete(1)\n    close complete(2)\n"
+        + DECLARATIONS
+    )
+    assert results(found) == {"1", "2"} and not left_out
+
+
+def test_a_sample_has_the_fields_that_its_declaration_asks_for(explored):
+    found, _ = explored("workflow W(node: Node):\n    pass\n" + DECLARATIONS)
+    assert found["test_completes"][0] == (
+        'run = temporal.start(W, {"id": "00000000-0000-4000-8000-000000000003", '
+        '"due": "2030-01-05", "status": "paid", "note": "none", "children": []})'
+    )
+
+
+def test_a_null_is_spelled_out_where_a_default_would_replace_it(explored):
+    design = (
+        'workflow W(node: Node) -> (string):\n    close complete(node.note ?? "")\n'
+    )
+    found, _ = explored(design + DECLARATIONS)
+    assert '"note": None' in found["test_completes_without_node_note"][0]
+
+
+def test_a_helper_answers_differently_on_two_calls(explored):
+    found, left_out = explored("""
+        workflow W(id: string) -> (int):
+            if (isReady(id)):
+                close complete(0)
+            await timer(1m)
+            if (isReady(id)):
+                close complete(1)
+            close complete(2)
+        """)
+    assert results(found) == {"0", "1", "2"} and not left_out
+
+
+def test_every_pass_of_a_fan_out_fails(explored):
+    found, _ = explored("""
+        workflow W(ids: []int) -> (int):
+            await all:
+                for (id in ids):
+                    # twfgen: catch problem
+                    activity A(id) -> pong
+            if (problem != null and pong):
+                close complete(1)
+            close complete(problem != null ? 2 : 3)
+        """)
+    assert results(found) == {"1", "2", "3"}
+
+
+def test_each_caught_type_is_raised_once_and_so_is_another(explored):
+    found, left_out = explored("""
+        workflow W():
+            # twfgen: catch problem Declined, Expired
+            activity A(1)
+        """)
+    failures = re.findall(r'\.fail\("(\w+)".*?(attempts=1)?\)', str(found))
+    assert sorted(failures) == [
+        ("AFailed", ""),
+        ("Declined", "attempts=1"),
+        ("Expired", "attempts=1"),
+    ]
+    assert not left_out
+
+
+def test_a_loop_variable_is_the_item_even_through_a_built_in(explored):
+    found, _ = explored("""
+        workflow W() -> (any):
+            rows = [Row{n: 5}, Row{n: 6}]
+            for (position, row in enumerate(reversed(rows))):
+                row.n = position
+            close complete(rows)
+        """)
+    assert results(found) == {'[{"n": 1}, {"n": 0}]'}
+
+
+def test_arguments_meet_the_invariants(explored):
+    found, left_out = explored("""
+        # twfgen: invariant n >= 100
+        workflow W(n: int):
+            if (n < 0):
+                close fail("negative")
+            await timer(1m)
+        """)
+    assert found["test_completes"][0] == "run = temporal.start(W, 100)"
+    assert ["break `n >= 100`" in each for each in left_out] == [True]
