@@ -44,6 +44,8 @@ CALLS = {
     "xs.push(1)": "push",
     'delete(m, "a")': "delete",
     "upsert_memo({a: 1})": "upsert_memo",
+    'a = workflow.id.split("/")': "split",
+    "push(queue, text)": None,
     "a = db.get(text)": None,
     "delete(cache, text)": None,
     "a = m.get()": None,

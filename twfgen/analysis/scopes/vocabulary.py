@@ -109,11 +109,14 @@ class Vocabulary:
 
     def _spelled(self, call: s.Apply) -> BuiltInCall | None:
         function, given = call.function, tuple(value for _, value in call.arguments)
-        if isinstance(function, s.Field) and not self.is_free(function.base):
+        if isinstance(function, s.Field) and self._is_a_value(function.base):
             row, given = method_spelled(function.name), (function.base, *given)
         else:
             row = function_spelled(path_of(function) or "")
         return row and BuiltInCall(row.name, given)
+
+    def _is_a_value(self, value: s.Expression) -> bool:
+        return not self.is_free(value) or bool(self._built_in(value, False))
 
     def _fits(self, call: BuiltInCall) -> bool:
         row, given = call.function, call.arguments
@@ -135,7 +138,8 @@ class Vocabulary:
         """A line that would do nothing as a built-in is meant for a helper."""
         row = call.function
         if call.name == "append" or row.changes_first:
-            if not isinstance(root(call.arguments[0]), s.Name):
+            place = call.arguments[0]
+            if not isinstance(root(place), s.Name) or self.is_free(place):
                 return None
             return call._replace(name="push") if call.name == "append" else call
         is_idle = row.effect == "none" and not row.is_statement
