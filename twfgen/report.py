@@ -34,7 +34,9 @@ def render(
                 f"{paint('2', f'{margin} |')} {' ' * offset}{paint(style, '^')}"
             )
         if remedy:
-            lines.append(f"{margin} {paint('2', '=')} {_short(remedy)}")
+            first, *rest = map(_short, remedy.split("\n"))
+            lines.append(f"{margin} {paint('2', '=')} {first}")
+            lines += (f"{margin}   {each}" for each in rest)
     return "".join(f"{line}\n" for line in lines)
 
 
