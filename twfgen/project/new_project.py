@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from twfgen.diagnostics import did_you_mean
+from twfgen.parser.parse import TYPES_SUFFIX
 from twfgen.project.config import default_package, package_name
 from twfgen.project.disk import transaction
 from twfgen.project.disk.errors import ProjectError
@@ -82,6 +83,6 @@ def _files(sample: str, package: str) -> Iterator[tuple[str, str]]:
         if path.endswith(".py"):
             text = own_import.sub(rf"\g<1>{package}", text)
             text = own_module.sub(rf"\g<1>\g<2>{package}", text)
-        elif path.endswith(".twf") and "/" not in path:
+        elif path.endswith((".twf", TYPES_SUFFIX)) and "/" not in path:
             path = f"{DESIGN_FOLDER}/{path}"
         yield path.replace(f"src/{sample}/", f"src/{package}/"), text

@@ -9,6 +9,7 @@ from twfgen import ir
 from twfgen.analysis.analyse import analyse
 from twfgen.diagnostics import Position
 from twfgen.ir.lowering.system import lower
+from twfgen.parser.parse import TYPES_SUFFIX
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change, apply
@@ -34,11 +35,15 @@ def copy_design(project: LastScaffold, number: int, to: str) -> None:
     """Writes a release's design out, to be edited."""
     design = project.live_release(number, _CODE).design
     files = {name.removesuffix(SUFFIX): text for name, text in design.items()}
-    top = to
-    if to.endswith(".twf") and len(files) == 1:
+    top, by_suffix = to, {Path(name).suffix: text for name, text in files.items()}
+    is_one = len(by_suffix) == len(files) and by_suffix.keys() <= {".twf", TYPES_SUFFIX}
+    taken = [to]
+    if to.endswith(".twf") and is_one:
         top, name = os.path.split(to)
-        files = dict.fromkeys([name], *files.values())
-    if os.path.lexists(to) or (to.endswith(".twf") and top == to):
+        files = {name.removesuffix(".twf") + x: text for x, text in by_suffix.items()}
+        # One that is there already would be read with the copy.
+        taken.append(to.removesuffix(".twf") + TYPES_SUFFIX)
+    if any(map(os.path.lexists, taken)) or (to.endswith(".twf") and top == to):
         remedy = "name a new folder, or a new .twf file for a design of one file"
         raise ProjectError(to, _CODE, "the design cannot be copied here", remedy)
     copies = [
@@ -120,7 +125,8 @@ def amend(project: LastScaffold, number: int, designs: Sequence[str]) -> None:
 def _harm(edit: Comparison, system: ir.System, number: int) -> Iterator[_Refusal]:
     remedy = (
         f"start from the design of release {number}, which --copy writes; "
-        'change only options, queries, updates and what `if (patched("id")):` guards'
+        "change only options, queries, updates, what a type admits, "
+        'and what `if (patched("id")):` guards'
     )
     for verdict in edit.verdicts():
         for each in verdict.findings:

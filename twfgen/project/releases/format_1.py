@@ -7,6 +7,7 @@ project's models and on three shared support modules, whose text of that time li
 
 import ast
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,13 @@ from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.output import Files, Ownership
 from twfgen.emit.python.names import Names
 from twfgen.ir.lowering.system import lower
+from twfgen.language.types import Type, TypeTable
 from twfgen.project.disk.folder import Folder
 from twfgen.project.releases.freezing import Freezer
 from twfgen.project.releases.reading import read_python, texts_under
 from twfgen.project.releases.snapshot import SUFFIX, resolve_copy
 from twfgen.settings import Settings
-from twfgen.versions.diff.description import describe
+from twfgen.versions.diff.description import Contract, Description, describe
 from twfgen.versions.releases.compiled import CompiledCode, released_functions
 from twfgen.versions.releases.dependencies import bound_by, defined_in, role_of
 from twfgen.versions.releases.digests import CodeDigests
@@ -68,7 +70,7 @@ def migrated(
     system = lower(analyse_design(resolved, found))
     names = Names(system, settings, released_functions(system, helpers))
     today = CompiledCode(names, frozenset(), partial(read_python, folder))
-    description = describe(system)
+    description = _with_opaque_types(describe(system))
     contracts = description.contracts["workflow"]
     freezer = _freezer(
         folder, settings, manifest["settings"]["package"], python, today.files
@@ -97,6 +99,35 @@ def migrated(
     number, methods = manifest["number"], today.methods()
     made = Release(number, durations, workflows, methods, helpers, description, design)
     return made, freezer.texts
+
+
+def _with_opaque_types(today: Description) -> Description:
+    """`uuid` and `date` were names like any other, so their values could be anything."""
+
+    def opaque(type_: Type) -> Type:
+        kind = "any" if type_.kind in ("uuid", "date") else type_.kind
+        return type_._replace(kind=kind, items=tuple(map(opaque, type_.items)))
+
+    def contract(each: Contract) -> Contract:
+        return each._replace(
+            parameters=tuple(x._replace(type=opaque(x.type)) for x in each.parameters),
+            result=opaque(each.result),
+            handlers={key: contract(x) for key, x in each.handlers.items()},
+        )
+
+    types = {
+        name: replace(
+            each,
+            fields={key: opaque(x) for key, x in each.fields.items()},
+            aliased=each.aliased and opaque(each.aliased),
+        )
+        for name, each in today.types.items()
+    }
+    contracts = {
+        kind: {key: contract(each) for key, each in listed.items()}
+        for kind, listed in today.contracts.items()
+    }
+    return today._replace(contracts=contracts, types=TypeTable(types))
 
 
 def _freezer(

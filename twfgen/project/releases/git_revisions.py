@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from twfgen.analysis.resolve.modules import MODULE_FILE
+from twfgen.parser.parse import TYPES_SUFFIX
 from twfgen.project.disk.errors import ProjectError
 
 
@@ -34,14 +35,16 @@ def check_out(spec: str, beside: str, into: Path) -> tuple[Path, str]:
     if not colon or path.startswith(("./", "../")):
         path = os.path.relpath(os.path.realpath(path or beside), os.path.realpath(top))
     path = posixpath.normpath(path.replace(os.sep, "/"))
+    its_types = posixpath.splitext(path)[0] + TYPES_SUFFIX
     for entry in git("ls-tree", "-r", "-z", "--full-tree", tree).split(b"\0")[:-1]:
         details, _, name = os.fsdecode(entry).partition("\t")
         mode, _, blob = details.split()
         is_module = posixpath.basename(name) == MODULE_FILE
         is_safe = mode.startswith("100") and ".." not in name.split("/")
-        if is_safe and (is_module or name == path or name.endswith(".twf")):
+        is_named = is_module or name in (path, its_types)
+        if is_safe and (is_named or name.endswith((".twf", TYPES_SUFFIX))):
             # Of a design that is not an input, it matters only that it exists.
-            is_read = is_module or path == "." or f"{name}/".startswith(f"{path}/")
+            is_read = is_named or path == "." or f"{name}/".startswith(f"{path}/")
             (into / name).parent.mkdir(parents=True, exist_ok=True)
             (into / name).write_bytes(git("cat-file", "blob", blob) if is_read else b"")
     if path.split("/")[0] in ("..", "") or not (into / path).exists():

@@ -193,8 +193,7 @@ def _plain(value: ir.Expression) -> Any:
 def _workflow(
     system: ir.System, workflow: ir.WorkflowDef, late: LateFields
 ) -> WorkflowDescription:
-    validators = (each.validator for each in workflow.handlers if each.validator)
-    nodes = list(ir.walk(*ir.scopes_of(workflow), *validators))
+    nodes = list(ir.walk(*ir.scopes_of(workflow)))
     discarded = (each.value for each in nodes if isinstance(each, ir.Discard))
     patches = {name for each in nodes if (name := patch_id(each, "patched"))}
     choices = [{each} for each in sorted(patches)] + [patches] * (len(patches) > 1)

@@ -6,6 +6,7 @@ design promised nothing, so a field that old payloads may not fit becomes a late
 
 from collections.abc import Iterator
 
+from twfgen.emit.declarations import spelled
 from twfgen.language.types import Type, TypeDef, TypeTable, names_in
 from twfgen.versions.diff.description import Description, type_of
 from twfgen.versions.diff.expressions import unaliased
@@ -28,6 +29,7 @@ _NARROWER = {
     "number": ("int", "decimal"),
     "float": ("int", "decimal"),
     "string": ("enum", "uuid", "date"),
+    "tuple": ("list",),
 }
 _NO_VERSION_HELPS = "no version can help: "
 
@@ -138,7 +140,7 @@ class TypeMatch:
         self, named: TypeDef, key: str, findings: Iterator[Finding]
     ) -> Iterator[Finding]:
         at = self._declarations[named.name].positions.get(key)
-        text = f"{key}: {_spelled(named.fields[key])}" if key else named.name
+        text = f"{key}: {spelled(named.fields[key])}" if key else named.name
         return (x._replace(new=(Quote(at, text),)) if at else x for x in findings)
 
     def _widening(self, old: TypeDef, message: str, admitted: str) -> Finding:
@@ -245,7 +247,7 @@ class TypeMatch:
         self, owner: TypeDef, place: str, fault: Effect | None, old: Type, new: Type
     ) -> Iterator[Finding]:
         was, now = unaliased(self._old, old), unaliased(self._new, new)
-        spellings = _spelled(was), _spelled(now)
+        spellings = spelled(was), spelled(now)
         if fault or self._refuses_null(old, new):
             yield retyped(Effect.BREAKS_PAYLOADS, place, *spellings)
         elif _unnamed(was) != _unnamed(now):
@@ -261,11 +263,6 @@ class TypeMatch:
             return any(map(refuses, was.items, now.items))
 
         return refuses(unaliased(self._old, old), unaliased(self._new, new))
-
-
-def _spelled(type_: Type) -> str:
-    items = ", ".join(map(_spelled, type_.items))
-    return (f"{type_.kind}[{items}]" if items else str(type_)) + "?" * bool(type_.null)
 
 
 def _unnamed(type_: Type) -> Type:
