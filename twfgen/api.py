@@ -100,9 +100,7 @@ def scaffold(
         if _must_stop(diagnostics, strict):
             return result
         progress("generating code")
-        generated = generate(
-            folder, lower(program), settings, diagnostics, result.notes
-        )
+        generated = generate(folder, program, settings, diagnostics, result.notes)
         if _must_stop(diagnostics, strict):
             return result
         if not (exists or check):

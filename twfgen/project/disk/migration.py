@@ -25,6 +25,12 @@ def migrate(old: lock.Lock, read: Callable[[str], str]) -> None:
     _place_helpers(old, read)
 
 
+def called_helpers(recorded: lock.Lock, path: str) -> set[str]:
+    """Those of a helpers.py that 0.1.0's code called, if it was the last to scaffold."""
+    places = recorded.places(path).items() if recorded.was_migrated else ()
+    return {name for name, known in places if not known[0].startswith(_NO_CALLER)}
+
+
 def _list_releases(old: lock.Lock, read: Callable[[str], str]) -> None:
     """Each workflow's page has a table of its versions, with their releases."""
     numbers = []

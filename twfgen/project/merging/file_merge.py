@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Mapping
 
-from twfgen.diagnostics import Diagnostics, Position
+from twfgen.diagnostics import Diagnostics
 from twfgen.project.disk.fingerprint import of_python, python_matches
 from twfgen.project.disk.lock import Entries
 from twfgen.project.merging import signatures
@@ -13,6 +13,7 @@ from twfgen.project.merging.python_file import (
     Edit,
     PyDefinition,
     PythonFile,
+    is_enum,
     mentions,
 )
 from twfgen.project.merging.user_code import Located, UserCode
@@ -23,9 +24,21 @@ _INDENT = re.compile("^(?:    )+", re.MULTILINE)
 def entries_of(file: PythonFile) -> Entries:
     """Each generated definition's line in the lock file: its hash, then its types."""
     return {
-        each.key: [" ".join([of_python(file.own_text(each)), *signatures.slots(each)])]
+        each.key: [" ".join([of_python(file.own_text(each)), *signatures.terms(each)])]
         for each in file.all_definitions()
     }
+
+
+def untouched_start(
+    file: PythonFile, mine: PyDefinition, entries: list[str]
+) -> int | None:
+    """Where twfgen's own text starts; comments above that are the user's."""
+    hashes = {each.split()[0] for each in entries}
+    starts = range(mine.comments_start, mine.start + 1) if hashes else ()
+    return next(
+        (n for n in starts if python_matches(file.between(n, mine.own_end), hashes)),
+        None,
+    )
 
 
 class FileMerge:
@@ -101,7 +114,7 @@ class FileMerge:
     def report_kept(self, homes: Mapping[str, str]) -> None:
         """`homes` has the file that the design puts each definition in, by key."""
         for mine, reason in self._kept:
-            key, at = mine.definition.key, self._position(mine)
+            key, at = mine.definition.key, self._code.position(mine, self._diagnostics)
             what = key.replace("@", "activity ")
             remedy = "delete it when you no longer need it"
             if key in homes:
@@ -142,7 +155,12 @@ class FileMerge:
             is_alias = definition.kind == "value"
             named = mentions([definition.statement]) if is_alias else ()
             earliest = max((ends.get(name, 0) for name in named), default=0)
-            if key in mine and self._update(mine[key], definition, earliest):
+            user = self._first_to_default_to(definition)
+            if user and (key not in mine or self._moves_above(mine[key], user)):
+                ends[key] = user.comments_start
+                if key in mine or not self._is_present(definition, owner):
+                    self._insert(definition, ends[key], owner)
+            elif key in mine and self._update(mine[key], definition, earliest):
                 ends[key] = mine[key].end
                 at = at if key == "__doc__" else mine[key].end
             elif key in mine or not self._is_present(definition, owner):
@@ -153,11 +171,41 @@ class FileMerge:
             if key not in wanted and key in self.recorded:
                 self._let_go(definition, definition.name in names)
 
+    def _first_to_default_to(self, enum: PyDefinition) -> PyDefinition | None:
+        """A default is evaluated on import, so its enum must stand above that class."""
+        if not is_enum(enum):
+            return None
+        for key, mine in self.mine.definitions.items():
+            wanted = self.wanted.definitions.get(key)
+            defaults = map(
+                signatures.default_of, wanted.members.values() if wanted else ()
+            )
+            if enum.name in mentions(filter(None, defaults)):
+                return mine
+        return None
+
+    def _moves_above(self, mine: PyDefinition, user: PyDefinition) -> bool:
+        """Takes it away if it stands too low, unless the user has changed it."""
+        start = self._start_if_untouched(mine)
+        if mine.start < user.start:
+            return False
+        if start is not None and self._is_all_twfgens(mine):
+            self.edits.append(Edit(start, mine.end, SEAM))
+            return True
+        at = self._code.position(Located(self.path, mine), self._diagnostics)
+        said = f"`{user.name}` now has a default that needs `{mine.name}`"
+        self._diagnostics.error(
+            at, "SIGNATURE_MISMATCH", said, f"move this above `{user.name}`"
+        )
+        return False
+
     def _update(self, mine: PyDefinition, wanted: PyDefinition, earliest: int) -> bool:
         """Returns whether the definition stays where it is."""
         start = self._start_if_untouched(mine)
         if mine.kind == wanted.kind == "class":
-            if start is not None and not self._is_current(mine, wanted, start):
+            if start is None:
+                self._check(Located(self.path, mine), wanted)
+            elif not self._is_current(mine, wanted, start):
                 self.edits.append(Edit(start, mine.own_end, self._text(wanted, mine)))
             self._follow(wanted.members, mine.members, mine)
         elif start is None or not self._is_all_twfgens(mine):
@@ -181,6 +229,8 @@ class FileMerge:
             return True
         was_there = wanted.key in self.recorded
         if owner is None:
+            if is_enum(wanted) and wanted.name in self._imported:
+                self._check_imported_enum(wanted)
             return wanted.name in self._imported or (
                 self._has_other_bindings
                 and (
@@ -202,6 +252,22 @@ class FileMerge:
                 self._check(Located(base.path, same), wanted)
                 return True
         return False
+
+    def _check_imported_enum(self, wanted: PyDefinition) -> None:
+        """Generated code names its members, and twfgen cannot add them where it is."""
+        mine = self._code.resolve(self.path, wanted.name)
+        if mine is None or mine.definition.kind != "class":
+            return
+        self._check(mine, wanted)
+        present = {each.name for each in mine.definition.members.values()}
+        lacking = [x for x in wanted.members.values() if x.name not in present]
+        if lines := [signatures.line_to_write(None, each) for each in lacking]:
+            self._diagnostics.error(
+                self._code.position(mine, self._diagnostics),
+                "SIGNATURE_MISMATCH",
+                f"`{mine.definition.name}` lacks members that the design's enum has",
+                f"add: {'; '.join(lines)}",
+            )
 
     def _is_replaceable(self, mine: PyDefinition) -> bool:
         return mine.key not in self.entries and self._is_all_twfgens(mine)
@@ -280,32 +346,17 @@ class FileMerge:
         # The types last agreed on stay in the lock, so this is said until it is mended.
         now = self.entries[wanted.key][0].split()[0]
         self.entries[wanted.key] = [" ".join([now, *(agreed or ["?"])])]
-        at = self._position(mine)
+        at = self._code.position(mine, self._diagnostics)
         self._diagnostics.error(at, "SIGNATURE_MISMATCH", message, f"write: {line}")
 
-    def _position(self, mine: Located) -> Position:
-        file, statement = self._code.folder.shown(mine.path), mine.definition.statement
-        if file not in self._diagnostics.sources:
-            lines = self._code.parsed(mine.path).lines
-            self._diagnostics.sources[file] = [line.rstrip("\r\n") for line in lines]
-        return Position(file, statement.lineno, statement.col_offset + 1)
-
     def _start_if_untouched(self, mine: PyDefinition) -> int | None:
-        """Where twfgen's own text starts; comments above that are the user's."""
         if mine not in self._starts:
             values = self.recorded.get(mine.key, []) + self.generated.get(mine.key, [])
-            hashes = {value.split()[0] for value in values}
-            starts = range(mine.comments_start, mine.start + 1) if hashes else ()
-            self._starts[mine] = next(
-                (n for n in starts if python_matches(self._own(mine, n), hashes)), None
-            )
+            self._starts[mine] = untouched_start(self.mine, mine, values)
         return self._starts[mine]
 
-    def _own(self, mine: PyDefinition, start: int) -> str:
-        return self.mine.between(start, mine.own_end)
-
     def _is_current(self, mine: PyDefinition, wanted: PyDefinition, start: int) -> bool:
-        found = of_python(self._own(mine, start))
+        found = of_python(self.mine.between(start, mine.own_end))
         return self.generated[wanted.key][0].startswith(found)
 
     def _is_all_twfgens(self, mine: PyDefinition) -> bool:

@@ -238,6 +238,14 @@ def last_name(value: ast.AST) -> str:
     return value.id if isinstance(value, ast.Name) else ""
 
 
+def bases_of(definition: PyDefinition) -> list[str]:
+    return [last_name(each) for each in getattr(definition.statement, "bases", ())]
+
+
+def is_enum(definition: PyDefinition) -> bool:
+    return any(each.endswith("Enum") for each in bases_of(definition))
+
+
 def wire_name(function: Function) -> str | None:
     """The name that `@activity.defn` registers a function under."""
     for decorator in function.decorator_list:

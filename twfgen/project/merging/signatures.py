@@ -2,12 +2,15 @@
 
 import ast
 import copy
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from twfgen.hashing import digest
 from twfgen.project.merging.python_file import (
     Function,
     PyDefinition,
+    bases_of,
+    is_enum,
     is_text,
     last_name,
 )
@@ -28,10 +31,58 @@ _SAME_ON_THE_WIRE = {
     "object": "Any",
 }
 _BUILT_IN = {"bool", "bytes", "dict", "float", "int", "list", "str", "tuple", "None"}
+_NO_STR_ENUMS = {"BaseModel", "Enum", "IntEnum", "Record"}
+_FIELD_MAKERS = ("Field", "wire")
 
 
-def slots(definition: PyDefinition) -> list[str]:
-    """The types that the design gives a definition, for the lock file."""
+def terms(definition: PyDefinition) -> list[str]:
+    """What the design gives a definition, for the lock file: any default, and its types."""
+    return [*_default_term(definition), *_slots(definition)]
+
+
+def _default_term(definition: PyDefinition) -> list[str]:
+    """None for a field that defaults to None, as each inferred one does."""
+    if definition.kind != "field":
+        return []
+    default = default_of(definition)
+    text = ast.unparse(default) if default else ""
+    return [] if text == "None" else [f"={digest(text)[:8] if text else ''}"]
+
+
+def default_of(field: PyDefinition) -> ast.expr | None:
+    """None if it is required."""
+    value: ast.expr | None = getattr(field.statement, "value", None)
+    if not (isinstance(value, ast.Call) and last_name(value.func) in _FIELD_MAKERS):
+        return value
+    given = {each.arg: each.value for each in value.keywords}
+    if factory := given.get("default_factory"):
+        empty = {"list": ast.List([]), "dict": ast.Dict([], [])}
+        return getattr(factory, "body", None) or empty.get(last_name(factory), factory)
+    is_wire = last_name(value.func) == "wire"
+    default = given.get("default") or next(iter(value.args[is_wire:]), None)
+    if isinstance(default, ast.Constant) and default.value is ...:
+        return None
+    return default or (ast.Constant(None) if is_wire else None)
+
+
+def takes_none(field: PyDefinition) -> bool:
+    return any(not {_NONE, _ANY}.isdisjoint(_union(x)) for x in _annotations(field))
+
+
+def nodes_of_type(definition: PyDefinition) -> Iterator[ast.AST]:
+    """All that is in a field's annotation, or in an alias's value."""
+    for each in (
+        _annotations(definition) if definition.kind in ("field", "value") else ()
+    ):
+        if annotation := _unquoted(each):
+            yield from ast.walk(annotation)
+
+
+def type_names(definition: PyDefinition) -> set[str]:
+    return set(map(last_name, nodes_of_type(definition)))
+
+
+def _slots(definition: PyDefinition) -> list[str]:
     return [_spelled(annotation) for annotation in _annotations(definition)]
 
 
@@ -61,9 +112,18 @@ def fits(
             return False
     elif wanted.kind == "value" and mine.kind == "class":
         # A class of the user's can stand for anything but a list or a map.
-        return agreed == slots(wanted) or "[" not in "".join(slots(wanted))
-    elif mine.kind != wanted.kind or wanted.kind in ("class", "docstring"):
+        return agreed == _slots(wanted) or "[" not in "".join(_slots(wanted))
+    elif mine.kind == wanted.kind == "class":
+        is_wrong = (
+            _NO_STR_ENUMS.intersection(bases_of(mine))
+            if is_enum(wanted)
+            else is_enum(mine)
+        )
+        return not is_wrong
+    elif mine.kind != wanted.kind or wanted.kind == "docstring":
         return True
+    elif wanted.kind == "field" and not _has_its_terms(mine, wanted, agreed):
+        return False
     *my_inputs, my_last = map(_union, _annotations(mine))
     *inputs, last = map(_union, _annotations(wanted))
     if wanted.kind == "field":
@@ -72,7 +132,7 @@ def fits(
     flows = [(m, w, m) for m, w in zip(my_inputs, inputs, strict=False)]
     is_result = isinstance(wanted.statement, Function)
     flows.append((my_last, my_last, last) if is_result else (my_last, last, my_last))
-    now = slots(wanted)
+    now = _slots(wanted)
     before: list[str | None] = [None] * len(now)
     if agreed:
         before = [*agreed[:-1], *before][: len(now) - 1] + [agreed[-1]]
@@ -82,6 +142,18 @@ def fits(
         or (agreed is None and (_takes(source, target) or _is_own(own, model_names)))
         for (own, source, target), old, new in zip(flows, before, now, strict=True)
     )
+
+
+def _has_its_terms(
+    mine: PyDefinition, wanted: PyDefinition, agreed: Sequence[str] | None
+) -> bool:
+    """Whether a field is null, required and defaulted as the design now needs."""
+    if _NONE in _union(*_annotations(mine)) and not takes_none(wanted):
+        return False
+    is_member = wanted.owner is not None and is_enum(wanted.owner)
+    was = [each for each in agreed or () if each.startswith("=")]
+    is_unchanged = was == _default_term(wanted) and not is_member
+    return is_unchanged or _default_term(mine) == _default_term(wanted)
 
 
 def is_never_run(mine: PyDefinition, wanted: PyDefinition) -> bool:
@@ -161,12 +233,17 @@ def _annotations(definition: PyDefinition) -> list[ast.expr | None]:
     return [annotation] if definition.kind == "field" else []
 
 
+def _unquoted(annotation: ast.expr | None) -> ast.expr | None:
+    if not is_text(annotation):
+        return annotation
+    try:
+        return ast.parse(str(annotation.value), mode="eval").body
+    except SyntaxError:
+        return None
+
+
 def _union(annotation: ast.expr | None) -> _Union:
-    if is_text(annotation):
-        try:
-            annotation = ast.parse(str(annotation.value), mode="eval").body
-        except SyntaxError:
-            annotation = None
+    annotation = _unquoted(annotation)
     if isinstance(annotation, ast.BinOp):
         return _union(annotation.left) | _union(annotation.right)
     if isinstance(annotation, ast.Constant):

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from twfgen.diagnostics import Diagnostics, Position
 from twfgen.project.disk import lock
 from twfgen.project.disk.conflicts import first_conflict
 from twfgen.project.disk.errors import ProjectError
@@ -119,6 +120,14 @@ class UserCode:
                     getattr(error, "lineno", None) or 1,
                 ) from error
         return self._parsed[path]
+
+    def position(self, mine: Located, diagnostics: Diagnostics) -> Position:
+        """`diagnostics` gains the file's lines, to quote them."""
+        file, statement = self.folder.shown(mine.path), mine.definition.statement
+        if file not in diagnostics.sources:
+            lines = self.parsed(mine.path).lines
+            diagnostics.sources[file] = [line.rstrip("\r\n") for line in lines]
+        return Position(file, statement.lineno, statement.col_offset + 1)
 
     def encoded(self, path: str, text: str) -> bytes:
         return text.encode(self._encodings.get(path, "utf-8"), "backslashreplace")

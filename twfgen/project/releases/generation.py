@@ -5,13 +5,18 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 
 from twfgen import ir
+from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostic, Diagnostics
 from twfgen.emit.files import emit_project
 from twfgen.emit.output import Files
 from twfgen.emit.python.names import Names
 from twfgen.emit.release_facts import NO_RELEASES, ReleaseFacts
+from twfgen.ir.lowering.system import lower
 from twfgen.project.disk.folder import Folder
+from twfgen.project.merging.displaced_helpers import report_displaced_helpers
 from twfgen.project.merging.helper_names import names_in_use
+from twfgen.project.merging.narrowed_models import report_narrowed_models
+from twfgen.project.merging.user_code import UserCode
 from twfgen.project.overrides import using_overrides
 from twfgen.project.plan import Generated
 from twfgen.project.releases.reading import read_python
@@ -34,19 +39,25 @@ from twfgen.versions.releases.versioning import Versioning
 
 def generate(
     folder: Folder,
-    system: ir.System,
+    program: Program,
     settings: Settings,
     diagnostics: Diagnostics,
     notes: list[str],
 ) -> Generated:
+    system, store = lower(program), ReleaseStore(folder, settings)
     design = copy_of(system.files, diagnostics.sources)
-    store = ReleaseStore(folder, settings)
-    if not store.releases:
-        files = _emit(python_names(store, system, []), NO_RELEASES, diagnostics, notes)
-        return Generated(files | snapshot_files(design))
-    versioning = compare_with(store, system, store.releases, diagnostics)
+    versioning = None
+    if store.releases:
+        versioning = compare_with(store, system, store.releases, diagnostics)
+    names = versioning.code.names if versioning else python_names(store, system, [])
+    code = UserCode(folder, settings, folder.read_lock(settings.package_dir))
+    report_displaced_helpers(program, names, code, diagnostics)
     if diagnostics.has_errors:
         return Generated({})
+    report_narrowed_models(names, code, diagnostics)
+    if versioning is None:
+        files = _emit(names, NO_RELEASES, diagnostics, notes)
+        return Generated(files | snapshot_files(design))
     generated = with_releases(versioning, design, diagnostics, notes)
     return generated._replace(to_store=store.changes_to(store.releases, {}))
 
