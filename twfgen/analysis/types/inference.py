@@ -6,6 +6,7 @@ from functools import cache
 
 from twfgen.analysis.design import Design, Package
 from twfgen.analysis.program import BuiltInCall, Program, Variable
+from twfgen.analysis.scopes.uses import translated_routines
 from twfgen.analysis.types.constraints import (
     CHECKED_TEXT,
     COMPUTED_WITH,
@@ -64,7 +65,9 @@ def _solved(program: Program, retyped: Mapping[s.Expression, Type]) -> Statement
     walker = StatementTypes(program, retyped)
     declare_values(walker)
     routines = [each for each in design.parameters if each not in design.backing]
-    bodies = _bodies(program)
+    bodies = {
+        each: owner or each for each, owner in translated_routines(program).items()
+    }
     counts = _result_counts(design, bodies)
     for routine in routines:
         walker.declare(routine, counts[routine])
@@ -83,18 +86,6 @@ def _solved(program: Program, retyped: Mapping[s.Expression, Type]) -> Statement
     _add_inputs(walker)
     solve(walker.solver)
     return walker
-
-
-def _bodies(program: Program) -> dict[s.Routine, s.Routine]:
-    """Each routine that is translated, and what a `close` in it ends."""
-    design = program.design
-    lone: list[s.Routine] = [
-        *(op for each in design.services for op in each.operations),
-        *(each for each in design.activities if each in program.computable),
-    ]
-    bodies: dict[s.Routine, s.Routine]
-    bodies = {routine: each for each in design.workflows for routine in each.routines}
-    return bodies | {each: each for each in lone if each not in design.backing}
 
 
 def _result_counts(

@@ -64,14 +64,6 @@ def text_in(expression: object) -> str | None:
     return None
 
 
-def spelled_out(program: Program, expression: s.Expression) -> s.Expression:
-    """The value of a const that has no type of its own. Anything else is itself."""
-    constant = program.constants.get(expression)
-    if constant and constant.value and not constant.type:
-        return spelled_out(program, constant.value)
-    return expression
-
-
 def values_of(program: Program, enum: Type) -> tuple[str, ...]:
     declaration = program.design.types[enum.name]
     assert isinstance(declaration, s.EnumDeclaration)

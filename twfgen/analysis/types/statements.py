@@ -112,9 +112,7 @@ class StatementTypes:
             self._block(routine.state)
         self._block(routine.body)
         if isinstance(routine, s.Workflow):
-            lifecycle = self.program.lifecycles[routine]
-            tests = [condition.when for condition in lifecycle.conditions]
-            for test in filter(None, (*tests, *(e for _, e in lifecycle.invariants))):
+            for test in self.program.lifecycles[routine].standing_tests:
                 self.expressions.test(test)
         if routine in self.program.falls_through:
             self._end_with(routine, ())

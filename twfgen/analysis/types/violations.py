@@ -119,7 +119,7 @@ class _Checker:
 
     def _days(self, operand: s.Expression) -> None:
         """Python would silently drop what is less than a day."""
-        value = literals.spelled_out(self._program, operand)
+        value = self._program.spelled_out(operand)
         length = value.value if isinstance(value, s.Constant) else None
         is_partial = isinstance(length, timedelta) and length % timedelta(days=1)
         if is_partial or self._shape(operand).kind in t.NUMERIC:
@@ -232,7 +232,7 @@ class _Checker:
         program, shape = self._program, self._program.shape(wanted)
         this = "its default" if code == "BAD_DEFAULT" else "this"
         message = f"{description} is `{wanted}`, but {this} is `{given}`"
-        number = literals.number_in(literals.spelled_out(program, value))
+        number = literals.number_in(program.spelled_out(value))
         if given.kind == "null":
             if not (shape.null or shape.kind in ("any", "flag", "list", "map")):
                 self._refuse(value, code, message, f"declare it as `{wanted}?`")
@@ -263,7 +263,7 @@ class _Checker:
 
     def text(self, value: s.Expression, shape: Type, code: str = "WRONG_TYPE") -> None:
         """A string literal must be a value of the enum, or a UUID, a date or a time."""
-        literal = literals.spelled_out(self._program, value)
+        literal = self._program.spelled_out(value)
         text = literals.text_in(literal)
         if text is None or literals.is_valid(self._program, text, shape):
             return
