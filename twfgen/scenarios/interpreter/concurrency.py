@@ -109,7 +109,10 @@ def request_end(run: Run, ending: RequestedEnd | Failure) -> None:
 
 def stop_body(run: Run) -> None:
     """A body that has yet to start finds the request by itself."""
-    if run.body and run.body.wait:
+    if run.is_complete:
+        return
+    run.is_stop_due = run.is_tidying
+    if run.body and run.body.wait and not run.is_tidying:
         for task in with_branches([run.body]):
             for source in task.sources:
                 if source.queue:

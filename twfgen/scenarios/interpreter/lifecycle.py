@@ -168,15 +168,16 @@ def _body(run: Run, frame: CallFrame) -> Running:
                 ending = ScriptStep("completed", values=[frame.result])
         except Interrupted:
             ending = yield from _after_interruption(run)
+        is_undone = run.is_cancelled
+        if ending.kind == "completed" and not is_undone:
+            run.is_complete = True
+            yield from waits.run_finally(run, is_continuing=False)
     except Failure as failure:
         ending = ScriptStep("failed", options=dict(failure.parts))
-    not_undone = []
-    if ending.kind == "failed" or run.is_cancelled:
-        not_undone = yield from waits.compensate(run, run.compensations)
-    elif ending.kind == "completed" and (last := waits.always_run(run)):
-        not_undone = yield from waits.compensate(run, last)
-    if not_undone:
-        ending.kind, ending.options["not_undone"] = "failed", not_undone
+        is_undone = True
+    if is_undone and (failed := (yield from waits.undo(run))):
+        names = dict.fromkeys([*ending.options.get("not_undone", ()), *failed])
+        ending.kind, ending.options["not_undone"] = "failed", list(names)
     run.outcome = run.outcome or ending
 
 

@@ -8,7 +8,6 @@ from twfgen.language.types import PROBLEM, STRING
 from twfgen.runtime.testing import conventions
 from twfgen.runtime.testing.conventions import parameters_of, spelled
 from twfgen.scenarios.interpreter.expressions import CallFrame
-from twfgen.scenarios.interpreter.operators import UNPREDICTABLE
 from twfgen.scenarios.interpreter.script import Script, ScriptStep
 from twfgen.scenarios.interpreter.solving import keep, require
 from twfgen.scenarios.interpreter.tasks import Failure, Source
@@ -118,7 +117,6 @@ class Requests:
         self.withdraw(source)
         if source.call:
             self._script.add(ScriptStep("withdrawn", subject=source.step))
-        source.failure = Failure(type="CancelledError", message=UNPREDICTABLE)
         return True
 
     # Calls

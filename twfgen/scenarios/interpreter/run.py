@@ -49,6 +49,10 @@ class Run:
         self.slots: dict[CallFrame, Turns] = {}
         """By the branch that is about to fan out, those of the `limit` on it."""
         self.is_set_up = self.is_undoing = self.is_cancelled = False
+        self.is_tidying = self.is_stop_due = False
+        """Nothing interrupts the `finally` calls, so the body is stopped after them."""
+        self.is_complete = False
+        """The body has its result, and nothing can interrupt it any more."""
         self.compensations: UndoStack = []
         self.taken_when_put_off: int | None = None
         self.requested_end: RequestedEnd | Failure | None = None

@@ -87,7 +87,11 @@ def _execute(run: Run, statement: ir.Statement, frame: CallFrame) -> Executing:
         case ir.Commit():
             run.compensations = waits.always_run(run)
         case ir.RunFinally():
-            yield from waits.run_finally(run)
+            yield from waits.run_finally(run, is_continuing=True)
+            if run.is_stop_due and run.scheduler.current is run.body:
+                raise concurrency.Interrupted
+            if run.is_stop_due:
+                concurrency.stop_body(run)
         case ir.Hold():
             yield from waits.hold(run, statement, frame)
         case ir.EndSetUp():

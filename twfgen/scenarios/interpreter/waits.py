@@ -140,8 +140,14 @@ def _takes(run: Run, catch: ir.Catch, failure: Failure) -> bool:
 
 def cancel(run: Run, promise: ir.Expression, frame: CallFrame) -> None:
     """Whatever is cancelled agrees to that at once."""
-    if run.requests.cancel(source := _promise(promise, frame)):
+    source = _promise(promise, frame)
+    if source.queue and not source.done:
+        source.queue, source.done = None, True
+    elif run.requests.cancel(source):
         run.scheduler.instant(source, is_local=not source.call)
+    else:
+        return
+    source.failure = Failure(type="CancelledError", message="the call was cancelled")
 
 
 def configure(run: Run, statement: ir.Configure, frame: CallFrame) -> Running:
@@ -239,15 +245,30 @@ def always_run(run: Run) -> UndoStack:
     return [each for each in run.compensations if each[0].invocation.is_finally]
 
 
-def compensate(
-    run: Run, compensations: UndoStack
-) -> Generator[Suspension, None, list[str]]:
-    """Gives the names of those that failed."""
+def undo(run: Run) -> Generator[Suspension, None, list[str]]:
+    """Gives the names of the compensations that failed."""
     run.is_undoing = True
+    return _compensate(run, run.compensations)
+
+
+def run_finally(run: Run, is_continuing: bool) -> Running:
+    """Handlers go on meanwhile, and may register more."""
+    while last := always_run(run):
+        run.compensations = [each for each in run.compensations if each not in last]
+        run.is_tidying = True
+        not_undone = yield from _compensate(run, last)
+        run.is_tidying = False
+        if not_undone:
+            raise Failure(not_undone=list(dict.fromkeys(not_undone)))
+        if not run.is_stop_due:
+            yield from finish_handlers(run, is_continuing)
+
+
+def _compensate(run: Run, stack: UndoStack) -> Generator[Suspension, None, list[str]]:
     postponed, failed = [], []
-    for undone in _undone_calls(compensations):
+    for undone in _undone_calls(stack):
         run.requests.withdraw(undone)
-    for compensation, _ in compensations[::-1]:
+    for compensation, _ in stack[::-1]:
         source = run.requests.start_call(compensation)
         run.driver.arrive(compensation.invocation)
         yield from wait_for(source)
@@ -257,13 +278,4 @@ def compensate(
             failed.append(compensation.invocation.callee.name)
     for source in [run.requests.start_call(each) for each in postponed]:
         yield from wait_for(source)
-    return list(dict.fromkeys(failed))
-
-
-def run_finally(run: Run) -> Running:
-    last = always_run(run)
-    run.compensations = [each for each in run.compensations if each not in last]
-    not_undone = yield from compensate(run, last)
-    run.is_undoing = False
-    if not_undone:
-        raise Failure(not_undone=not_undone)
+    return failed
