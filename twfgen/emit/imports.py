@@ -68,18 +68,36 @@ RESERVED |= {module: ImportSource(module) for module in ("asyncio", "nexusrpc")}
 
 UNRESERVED = exported_by(
     {
-        "typing": "Protocol",
-        "temporalio.client": "Client",
+        "builtins": "all any next sorted zip",
+        "datetime": "date",
+        "enum": "StrEnum",
+        "typing": "Annotated Final Protocol",
+        "uuid": "UUID",
+        "pydantic": "Field",
+        "temporalio.client": "Client ScheduleOverlapPolicy",
+        "temporalio.common": "SearchAttributeKey",
         "temporalio.contrib.pydantic": "pydantic_data_converter",
         ".commands": "main",
+        ".configuration": "Config",
+        ".configuring": "configured",
         ".connecting": "connect_client",
         ".deploying": "Deployment Endpoint",
         ".detach_relay": "DetachRelay",
+        ".list_functions": "chunks_of index_if_any index_of join_either must_be_list "
+        "must_be_map must_be_sliceable popped_from remove_first_equal replace_at_most "
+        "sorted_if_alike",
+        ".messages": "checked_validator",
         ".nanoseconds": "nanosecond_data_converter",
+        ".number_functions": "above_zero ceil_of floor_of power_of quotient_of "
+        "round_to_int round_to_places to_date to_decimal to_float to_int whole_power_of",
         ".redacting": "with_redacted_failures",
+        ".schedules": "Scheduled",
         ".serving": "Project Starter",
         ".starting": "Run Start",
-        ".versions": "UNKNOWN Version VersionedRun open_to_this_run pinned_first undecoded",
+        ".taking_turns": "ConcurrencyLimit SerialTurns",
+        ".upserts": "attribute_update upsert_memo",
+        ".versions": "UNKNOWN Version VersionedRun open_to_this_run pinned_first "
+        "undecoded undecoded_validator",
         ".wire_format": "for_payload",
     }
 )

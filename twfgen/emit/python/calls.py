@@ -48,7 +48,8 @@ _FORMS = {
 }
 """By the way of the call, or else by the kind of its callee."""
 
-_OPTION_NAMES = {"memo", "cancellation_type", "id", *(e.keyword for e in KEYS.values())}
+_OPTION_NAMES = {"memo", "cancellation_type", "id", "is_local"}
+_OPTION_NAMES |= {each.keyword for each in KEYS.values()}
 _CONTEXTS: dict[str, Context] = {"workflow": "child", "operation": "nexus"}
 
 
@@ -151,11 +152,13 @@ class Calls:
         parts = [f"{name} = {value}" for value, name in self._policies[package].items()]
         parts += self._texts[package]
         summary = ["Typed calls, each with its callee's ID scheme and default options."]
-        module = PythonModule(self.names, {"ids": self.origins(package)["ids"]})
+        own = dict.fromkeys(self._policies[package].values())
+        module = PythonModule(self.names, own | {"ids": self.origins(package)["ids"]})
         return module.file(summary, "\n".join(parts)) if parts else None
 
     def ids_module(self, package: ir.PackageDef) -> OutputFile | None:
-        callees = (each.signature for each in package.workflows + package.activities)
+        callees = [each.signature for each in package.workflows + package.activities]
+        callees += (e for e in package.externals if e.kind in ("workflow", "activity"))
         body = "\n".join(text for each in callees for text in self._id_functions(each))
         summary = [
             "Workflow IDs and task queues, as every caller and starter spells them."

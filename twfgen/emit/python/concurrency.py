@@ -32,11 +32,11 @@ def _name_of(target: ir.Target | ir.Branch) -> str:
 
 
 def _function(writer: FunctionWriter, wanted: str, scope: ir.Scope) -> str:
-    """Writes a branch as a function, and gives the call of it."""
+    """Writes a branch as a function, and gives its name."""
     name = writer.locals.fresh(wanted)
     with writer.nested(f"async def {name}() -> None:", scope.variables):
         writer.body(scope)
-    return f"{name}()"
+    return name
 
 
 def _case(writer: FunctionWriter, target: ir.Target | ir.Branch) -> str:
@@ -55,7 +55,7 @@ def _case(writer: FunctionWriter, target: ir.Target | ir.Branch) -> str:
             outer, writer.may_lose = writer.may_lose, True
             block = _function(writer, "run_all", target.scope)
             writer.may_lose = outer
-            return f"block_case({block})"
+            return f"block_case({block}())"
     assert_never(target)
 
 
@@ -91,12 +91,15 @@ def _is_idle(branch: ir.Branch) -> bool:
 
 def parallel(writer: FunctionWriter, statement: ir.Parallel) -> None:
     working = [each for each in statement.branches if not _is_idle(each)]
+    if statement.limit:
+        _limited(writer, working, statement.limit)
+        return
     if len(working) > 1:
         _gather(writer, working)
         return
     for branch in statement.branches:
         if branch.scope.variables:
-            writer.line(f"await {_branch_function(writer, branch)}")
+            writer.line(f"await {_branch_function(writer, branch)}()")
         else:
             writer.block(branch.scope.body)
 
@@ -104,6 +107,27 @@ def parallel(writer: FunctionWriter, statement: ir.Parallel) -> None:
 def _branch_function(writer: FunctionWriter, branch: ir.Branch) -> str:
     purposes = (_name_of(each.target) for each in ir.find(ir.Wait, branch))
     return _function(writer, f"run_{next(purposes, 'branch')}", branch.scope)
+
+
+def _limited(
+    writer: FunctionWriter, branches: list[ir.Branch], most: ir.Expression
+) -> None:
+    """Each branch is a function, so that it evaluates and registers nothing until its turn."""
+    limit = writer.locals.fresh("concurrency")
+    made = call(writer.names.use("ConcurrencyLimit"), writer.spell(most))
+    writer.line(f"{limit} = {made}" if branches else made)
+    gathered = []
+    for branch in branches:
+        loops = [each for each in branch.scope.body if isinstance(each, ir.FanOut)]
+        writer.limits |= dict.fromkeys(loops, limit)
+        if loops and len(branches) == 1:
+            writer.block(branch.scope.body)
+            return
+        name = _branch_function(writer, branch)
+        gathered.append(f"{name}()" if loops else f"{limit}.branch({name})")
+    if gathered:
+        writer.members.closes_over_a_loop |= writer.loops > 0 and bool(writer.limits)
+        writer.line(awaited(call("asyncio.gather", *gathered)))
 
 
 def _gather(writer: FunctionWriter, branches: list[ir.Branch]) -> None:
@@ -131,7 +155,7 @@ def _gather(writer: FunctionWriter, branches: list[ir.Branch]) -> None:
                     gathered.append(awaitable(writer, wait.target))
                 results.append(ir.result_of(wait.target))
             case _:
-                gathered.append(_branch_function(writer, branch))
+                gathered.append(f"{_branch_function(writer, branch)}()")
                 results.append(ir.result_of(branch))
     code = awaited(call("asyncio.gather", *gathered))
     if bound:
@@ -153,7 +177,8 @@ def fan_out(writer: FunctionWriter, loop: ir.FanOut) -> None:
     with writer.nested(header, loop.scope.variables):
         writer.frame.declared.add(parameter)
         writer.body(loop.scope, partial(writer.bind, bindings, parameter, item))
-    passes = awaited(call("fan_out", name, items))
+    function = f"{writer.limits[loop]}.fan_out" if loop in writer.limits else "fan_out"
+    passes = awaited(call(function, name, items))
     if not loop.collected:
         writer.line(passes)
     elif len(loop.collected) == 1:

@@ -25,12 +25,13 @@ def leave(writer: FunctionWriter, value: ir.Expression) -> None:
     writer.line("return" if is_bare else f"return {text}")
 
 
-def _failure(writer: FunctionWriter, failure: ir.Fail) -> str:
+def raised(writer: FunctionWriter, failure: ir.Fail) -> str:
     given, kind = list(map(writer.spell, failure.values)), failure.kind
     # A record's class tells its own name.
-    is_record = kind and failure.values[0].type.kind == "record"
+    is_record = given and failure.values[0].type.kind == "record"
     if kind and not (is_record and writer.names.model(kind) == kind):
         given.append(f"kind={string(kind)}")
+    given += ["non_retryable=True"] * (writer.signature.kind == "activity")
     return call("as_failure", *given)
 
 
@@ -54,9 +55,9 @@ def end(writer: FunctionWriter, statement: ir.End) -> None:
         case ir.Complete():
             leave(writer, outcome.result)
         case ir.Fail() if writer.signature.kind == "operation":
-            writer.line(f"raise operation_failure({_failure(writer, outcome)})")
+            writer.line(f"raise operation_failure({raised(writer, outcome)})")
         case ir.Fail():
-            writer.line(f"raise {_failure(writer, outcome)}")
+            writer.line(f"raise {raised(writer, outcome)}")
         case ir.ContinueAsNew():
             _continue_as_new(writer, outcome)
 
@@ -73,7 +74,7 @@ def _request(
             _continue_as_new(writer, outcome)
     else:
         if isinstance(outcome, ir.Fail):
-            method, later = "request_failure", f"lambda: {_failure(writer, outcome)}"
+            method, later = "request_failure", f"lambda: {raised(writer, outcome)}"
         else:
             later = f"lambda: {writer.spell(outcome.result)}"
         reads_a_local = any(not var.is_state for var in ir.effects_of(outcome).reads)

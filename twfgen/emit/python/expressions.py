@@ -1,21 +1,29 @@
 """Python for expressions."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import assert_never
 
 from twfgen import ir
 from twfgen.emit import literals
+from twfgen.emit.imports import UNRESERVED
 from twfgen.emit.literals import call, string
-from twfgen.emit.python.names import Names
+from twfgen.emit.python.names import Names, NameSupply, snake
 from twfgen.language import types as t
 
-CHOICE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, AWAIT, ATOM = range(10)
+CHOICE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, POWER, AWAIT, ATOM = range(11)
 
 LateFields = Collection[tuple[str, str]]
 """By type and name, the fields that were typed only after a release."""
 
-_CHECKS = {"present": "need", "nonzero": "nonzero", "nonempty": "nonempty"}
-_LOOSE_OPERATORS = {"or": OR, "and": AND, "+": SUM, "-": SUM}
+_CHECKS = {
+    "present": "need",
+    "nonzero": "nonzero",
+    "nonempty": "nonempty",
+    "positive": "above_zero",
+}
+_BINDINGS = {"or": OR, "and": AND, "+": SUM, "-": SUM, "**": POWER}
+_CALLED_IN_A_TEMPLATE = re.compile(r"(?<![\w.])\w+(?=\()")
 _EMPTY = {"list": "[]", "map": "{}"}
 
 
@@ -40,9 +48,15 @@ def operand(code: str, binds: int = ATOM) -> str:
 
 
 def infix(left: str, operator: str, right: str, binds: int) -> str:
-    """Comparisons do not chain, and nothing groups to the right."""
-    first = operand(left, binds + (binds == COMPARISON))
+    """Comparisons and powers do not chain, and nothing groups to the right."""
+    first = operand(left, binds + (binds in (COMPARISON, POWER)))
     return operation(f"{first} {operator} {operand(right, binds + 1)}", binds)
+
+
+def choice(then: str, test: str, otherwise: str) -> str:
+    return operation(
+        f"{operand(then, OR)} if {operand(test, OR)} else {otherwise}", CHOICE
+    )
 
 
 def awaited(code: str) -> str:
@@ -52,6 +66,18 @@ def awaited(code: str) -> str:
 def is_late(part: ir.Part, names: Names, late: LateFields) -> bool:
     record = names.system.shape(part.holder.type).name
     return part.kind == "field" and (record, ir.field_name(part)) in late
+
+
+def is_optional_only_if_late(system: ir.System, field: t.Type) -> bool:
+    """An older payload may lack a declared field, which a list or a map can make up for."""
+    return not field.null and system.shape(field).kind not in (*_EMPTY, "any")
+
+
+def _links(subject: ir.Expression, var: ir.Var) -> list[tuple[ir.Expression, ir.Var]]:
+    """Each value that must be present in turn, with the variable that then stands for it."""
+    if isinstance(subject, ir.IfPresent) and ir.is_null(subject.otherwise):
+        return _links(subject.subject, subject.var) + _links(subject.then, var)
+    return [(subject, var)]
 
 
 class Speller:
@@ -67,14 +93,21 @@ class Speller:
         self._names, self._var, self._late = names, var, late
         self._in_workflow = in_workflow
         self.received: Mapping[int | None, str] = {}
+        self.named: Callable[[ir.Named], str] = self.const_or_value
+        self.new_local: Callable[[str], str] | None = None
+        """Gives a name to assign with `:=`, wherever the code may do that."""
+        self._inner: dict[ir.Var, str] = {}
+        """The variables of the comprehensions, `??` and `?.` that are being spelled."""
 
     def __call__(self, value: ir.Expression) -> str:
         match value:
             case ir.Const():
-                text = literals.constant(value.value)
+                text = self._names.literal(value.value, value.type)
                 return operation(text, SIGN) if text[0] == "-" else text
             case ir.Load():
-                return self._var(value.var)
+                return self._inner.get(value.var) or self._var(value.var)
+            case ir.Named():
+                return self.named(value)
             case ir.Received():
                 return self.received[value.position]
             case ir.Part():
@@ -93,12 +126,15 @@ class Speller:
                 return "list[Any]()"
             case ir.MakeList():
                 return self.items(value.items)
+            case ir.Collect():
+                return self._comprehension(value)
             case ir.MakeTuple():
                 return literals.tuple_of(map(self, value.items))
             case ir.Format():
                 return self._format(value.parts)
             case ir.Check():
-                return call(_CHECKS[value.that], self(value.value), string(value.label))
+                check = self._function(_CHECKS[value.that])
+                return call(check, self(value.value), string(value.label))
             case ir.OrEmpty():
                 empty = _EMPTY.get(self._names.system.shape(value.type).kind, "False")
                 return infix(self(value.value), "or", empty, OR)
@@ -113,10 +149,9 @@ class Speller:
                 is_negated = binding_of(code) == SIGN
                 return code[1:] if is_negated else operation(f"-{operand(code)}", SIGN)
             case ir.Conditional():
-                then, test = operand(self(value.then), OR), self(value.test)
-                return operation(
-                    f"{then} if {test} else {self(value.otherwise)}", CHOICE
-                )
+                return choice(self(value.then), self(value.test), self(value.otherwise))
+            case ir.IfPresent():
+                return self._if_present(value)
             case ir.Compare(is_dynamic=True):
                 return self._dynamic_comparison(value)
             case ir.Arithmetic(is_dynamic=True):
@@ -124,7 +159,7 @@ class Speller:
                 return call("plus", *sides, string(value.label))
             case ir.Logical() | ir.Compare() | ir.Arithmetic():
                 usual = COMPARISON if isinstance(value, ir.Compare) else PRODUCT
-                binds = _LOOSE_OPERATORS.get(value.operator, usual)
+                binds = _BINDINGS.get(value.operator, usual)
                 return infix(self(value.left), value.operator, self(value.right), binds)
             case ir.CallBuiltIn():
                 return self._built_in(value)
@@ -132,6 +167,11 @@ class Speller:
                 function = f"helpers.{self._names.of(value.helper)}"
                 return call(function, *map(self, value.arguments))
         assert_never(value)
+
+    def const_or_value(self, value: ir.Named) -> str:
+        if value.kind == "const":
+            return self._names.constant(value.package, value.name)
+        return self(value.value)
 
     def items(self, items: Iterable[ir.Item]) -> str:
         return literals.list_of(
@@ -163,13 +203,84 @@ class Speller:
             read = f"{operand(holder)}.{self.attribute(part)}"
         elif part.kind == "entry":
             read = f"{operand(holder)}.get({key})"
+        elif self._names.system.shape(part.holder.type).kind == "tuple" and isinstance(
+            part.key, ir.Const
+        ):
+            read = f"{operand(holder)}[{key}]"
         else:
             function = "item_at" if part.kind == "item" else "part_of"
             read = call(function, holder, key, string(part.label))
-        if is_late(part, self._names, self._late):
-            label = f"{part.label}.{ir.field_name(part)}"
-            return call("late_field", read, string(label))
-        return read
+        if not is_late(part, self._names, self._late):
+            return read
+        system, name = self._names.system, ir.field_name(part)
+        label = string(f"{part.label}.{name}")
+        read = call("late_field", read, label)
+        record = system.types[system.shape(part.holder.type).name]
+        is_required = is_optional_only_if_late(system, record.held_in(name))
+        return call("need", read, label) if is_required else read
+
+    def _is_a_path(self, value: ir.Expression) -> bool:
+        """Whether it can be spelled twice, and mypy remembers a test of it."""
+        while isinstance(value, ir.Part) and value.kind == "field":
+            if value.creates or is_late(value, self._names, self._late):
+                return False
+            value = value.holder
+        return isinstance(value, ir.Load)
+
+    def _name_inner(self, variables: Iterable[ir.Var], within: ir.Expression) -> None:
+        """They keep the design's names, unless those would hide what is read `within`."""
+        own = {var for each in ir.find(ir.Clause, within) for var in each.variables}
+        own |= {each.var for each in ir.find(ir.IfPresent, within)}
+        read = [self(each) for each in ir.find(ir.Load, within) if each.var not in own]
+        taken = [*read, *self._inner.values(), *self.received.values()]
+        space = NameSupply(path.partition(".")[0] for path in taken)
+        self._inner = self._inner | {e: space.claim(snake(e.name)) for e in variables}
+
+    def _iterable(self, value: ir.Expression) -> str:
+        """Python allows no `:=` in what a comprehension goes over."""
+        outer, self.new_local = self.new_local, None
+        code = self(value)
+        self.new_local = outer
+        return code
+
+    def _comprehension(self, value: ir.Collect) -> str:
+        outer, clauses = self._inner, ""
+        for each in value.clauses:
+            items = operand(self._iterable(each.items), OR)
+            self._name_inner(each.variables, value)
+            names = ", ".join(self._inner[var] for var in each.variables)
+            clauses += f" for {names} in {items}"
+            clauses += "".join(f" if {operand(self(test), OR)}" for test in each.tests)
+        key, item = value.key and self(value.key), self(value.value)
+        self._inner = outer
+        return f"{{{key}: {item}{clauses}}}" if key else f"[{item}{clauses}]"
+
+    def _if_present(self, value: ir.IfPresent) -> str:
+        """A chain such as `a?.b?.c ?? d` is one choice, with a test for each link."""
+        outer, tests, loops = self._inner, list[str](), ""
+        links = _links(value.subject, value.var)
+        if not (self.new_local or all(self._is_a_path(each) for each, _ in links)):
+            links = [(value.subject, value.var)]
+        for subject, var in links:
+            if self._is_a_path(subject):
+                name = tested = self(subject)
+            elif self.new_local:
+                name = self.new_local(var.name)
+                tested = f"({name} := {self(subject)})"
+            else:
+                only = self(subject)
+                self._name_inner([var], value)
+                name = tested = self._inner[var]
+                loops = f" for {name} in [{only}]"
+            self._inner = self._inner | {var: name}
+            is_sure = name == tested and tests and not self._may_be_null(subject.type)
+            tests += [] if is_sure else [f"{tested} is not None"]
+        then, self._inner = self(value.then), outer
+        code = choice(then, " and ".join(tests), self(value.otherwise))
+        return f"{self._function('next')}({code}{loops})" if loops else code
+
+    def _may_be_null(self, type_: t.Type) -> bool:
+        return bool(type_.null) or self._names.system.shape(type_).kind == "any"
 
     def _format(self, parts: Sequence[ir.Expression]) -> str:
         texts = [str(each.value) for each in parts if isinstance(each, ir.Const)]
@@ -178,7 +289,7 @@ class Speller:
         if len(parts) == 1:
             return self(parts[0])
         if None in (fields := [self._format_field(each) for each in parts]):
-            return operation(" + ".join(map(self, parts)), SUM)
+            return operation(" + ".join(operand(self(e), SUM) for e in parts), SUM)
         return f"f{string(''.join(map(str, fields)))}"
 
     def _format_field(self, part: ir.Expression) -> str | None:
@@ -225,12 +336,20 @@ class Speller:
             found if value.operator in ("==", "in") else operation(f"not {found}", NOT)
         )
 
+    def _function(self, name: str) -> str:
+        return self._names.use(name) if name in UNRESERVED else name
+
     def _built_in(self, value: ir.CallBuiltIn) -> str:
         function = value.function
         template = (not self._in_workflow and function.outside) or function.python
+        if template == "{0}":
+            return self(value.arguments[0])
+        template = _CALLED_IN_A_TEMPLATE.sub(lambda e: self._function(e[0]), template)
         # `{0}.items()` needs brackets around most things; `len({0})` never does.
         given = [
-            operand(self(each), ATOM if f"{{{n}}}." in template else CHOICE)
+            operand(
+                self(each), ATOM if re.search(rf"\{{{n}}}[.[]", template) else CHOICE
+            )
             for n, each in enumerate(value.arguments)
         ]
         return template.format(*given, all=", ".join(given), label=string(value.label))

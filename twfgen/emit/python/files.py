@@ -7,6 +7,7 @@ from twfgen.emit import literals
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.python.activities import activities_module, helpers_module
 from twfgen.emit.python.calls import Calls
+from twfgen.emit.python.constants import constants_module
 from twfgen.emit.python.models import models_module
 from twfgen.emit.python.names import Names
 from twfgen.emit.python.services import services_module
@@ -54,6 +55,8 @@ def _package_files(
         yield f"workflows.{names.of(workflow.signature)}", file
     if activities := [each for each in package.activities if each.is_in_python]:
         yield "activities", activities_module(calls, activities, releases.kept_methods)
+    if package.constants:
+        yield "constants", constants_module(names, package)
     if package.helpers:
         yield "helpers", helpers_module(names, package.helpers)
     if package.services:

@@ -23,7 +23,10 @@ from twfgen.language.types import Type
 
 N = TypeVar("N", bound=ir.Node)
 
-_SELF_EVIDENT = ("string", "bool", "int", "decimal", "duration", "time", "record")
+_SELF_EVIDENT = (
+    *("string", "bool", "int", "decimal", "duration", "time", "date", "uuid"),
+    *("record", "enum"),
+)
 
 
 @dataclass
@@ -74,7 +77,10 @@ class FunctionWriter:
         if self.names.system.helpers:
             scope = _without_unused_arguments(scope, self.names)
         self.scope = checked_once(
-            scope, signature, lambda part: not is_late(part, self.names, calls.late)
+            self.names.system,
+            scope,
+            signature,
+            lambda part: not is_late(part, self.names, calls.late),
         )
         state = members.state if members else {}
         modules = calls.origins(signature.package)
@@ -86,6 +92,9 @@ class FunctionWriter:
         self.loops = self.nesting = 0
         """How many loops, and how many inner functions, the current line is in."""
         self.spell = Speller(self.names, self.name_of, calls.late, members is not None)
+        self.spell.named, self.spell.new_local = self._named, self.locals.for_path
+        self.limits: dict[ir.FanOut, str] = {}
+        """The ConcurrencyLimit of each fan-out that has one."""
         self.may_lose = False
         """Whether the current line is in an `await all` that is a case of a race."""
         self.request = ""
@@ -177,6 +186,11 @@ class FunctionWriter:
     def name_of(self, var: ir.Var) -> str:
         self.frame.used[var] = None
         return self.locals[var]
+
+    def _named(self, value: ir.Named) -> str:
+        if value.kind == "condition":
+            return f"self.{self.members.conditions[value.name][0]}"
+        return self.spell.const_or_value(value)
 
     def _stored(self, var: ir.Var) -> tuple[str, bool]:
         """Its name, and whether this is the first store in the function that holds it."""

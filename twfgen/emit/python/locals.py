@@ -34,7 +34,8 @@ class Locals:
         """Those that get a value at the top of their function."""
         self.read = ir.effects_of(scope).reads
         self._survey(scope)
-        self._of_the_design = {snake(var.name) for var in self._depths}
+        inner = (var for each in ir.find(ir.Clause, scope) for var in each.variables)
+        self._of_the_design = {snake(var.name) for var in (*self._depths, *inner)}
 
     def _survey(self, scope: ir.Scope) -> None:
         pending: list[tuple[ir.Node, int]] = [(scope, 0)]
@@ -52,7 +53,9 @@ class Locals:
             return f"self.{self._state[var]}"
         if var not in self._of:
             is_ours = var.role == "temporary"
-            self._of[var] = self._for_path(var) if is_ours else self._for_variable(var)
+            self._of[var] = (
+                self.for_path(var.name) if is_ours else self._for_variable(var)
+            )
         return self._of[var]
 
     def _for_variable(self, var: ir.Var) -> str:
@@ -71,10 +74,10 @@ class Locals:
             self._shared[key] = self.fresh(name + noun)
         return self._shared[key]
 
-    def _for_path(self, var: ir.Var) -> str:
+    def for_path(self, path: str) -> str:
         """`hours` for `report.hours`, unless something else is called that."""
-        whole = snake(var.name)
-        for name in (snake(var.name.rpartition(".")[2]), whole):
+        whole = snake(path)
+        for name in (snake(path.rpartition(".")[2]), whole):
             is_taken = name in self._space or name in self._of_the_design
             if not (is_taken or hasattr(builtins, name)):
                 return self.fresh(name)
@@ -93,6 +96,6 @@ class Locals:
 
 def _noun(type_: Type) -> str:
     """What tells a variable from another of its name."""
-    if type_.kind in ("record", "alias"):
+    if type_.kind in ("record", "alias", "enum"):
         return snake(type_.name.rpartition(".")[2])
     return _NOUNS.get(type_.kind, "value")

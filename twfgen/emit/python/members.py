@@ -1,12 +1,13 @@
 """The attributes of a workflow's class: its state, and the support that it needs."""
 
+from functools import cached_property
 from typing import Literal
 
 from twfgen import ir
 from twfgen.emit.literals import dict_of, string
 from twfgen.emit.python.names import IN_CLASSES, Names, NameSupply, snake
 
-Support = Literal["set_up", "ending", "compensations", "backlog"]
+Support = Literal["set_up", "ending", "compensations", "backlog", "turns"]
 
 
 class Members:
@@ -24,6 +25,16 @@ class Members:
         if self.queues and workflow.continues_as_new:
             # Even a run that drops its arrivals may be handed some.
             self.support("backlog")
+
+    @cached_property
+    def conditions(self) -> dict[str, tuple[str, ir.Named]]:
+        """The property for each condition that has a `when`, by the design's name."""
+        found = ir.find(ir.Named, *ir.scopes_of(self.workflow))
+        properties = {}
+        for key, each in {e.name: e for e in found if e.kind == "condition"}.items():
+            wanted = f"is_{snake(key)}" if snake(key) in self._space else snake(key)
+            properties[key] = self._space.claim(wanted), each
+        return properties
 
     def _claim(self, name: str) -> str:
         return f"self.{self._space.claim(name)}"
@@ -48,4 +59,6 @@ class Members:
             "compensations": "Compensations()",
             "backlog": f"Backlog({dict_of(backlog)})",
         }
+        if "turns" in used:
+            made["turns"] = f"{self._names.use('SerialTurns')}()"
         return lines + [f"{used[name]} = {made[name]}" for name in made if name in used]

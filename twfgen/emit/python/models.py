@@ -1,11 +1,12 @@
-"""`models.py`: a pydantic model per record, and an alias per other named type."""
+"""`models.py`: a pydantic model per record, a StrEnum per enum, and the aliases."""
 
 from collections.abc import Iterator, Sequence
 
 from twfgen import ir
-from twfgen.emit.literals import string
+from twfgen.emit.literals import call, keywords, printable, string
 from twfgen.emit.output import OutputFile, Ownership
-from twfgen.emit.python.expressions import LateFields
+from twfgen.emit.python.expressions import LateFields, is_optional_only_if_late
+from twfgen.emit.python.lines import docstring_in, documentation
 from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import Names
 from twfgen.language.types import names_in
@@ -13,9 +14,13 @@ from twfgen.language.types import names_in
 _SUMMARY = (
     "The design's types. This file is yours: twfgen only adds what is missing.",
     "",
+)
+_IF_INFERRED = (
     "A field may be absent, and one that is not declared here is still passed on.",
     "`Any` stands where the design never looks inside; put your own type there.",
 )
+_IF_DECLARED = ("A field that is not declared here is still passed on.",)
+_EMPTY = {"list": "[]", "map": "{}"}
 
 
 def models_module(
@@ -29,26 +34,55 @@ def models_module(
             "model.py.j2",
             name=names.model(each.name),
             aliased=each.aliased and names.annotation(each.aliased),
+            docstring=docstring_in(_comments(each, ""), 0 if each.aliased else 1),
+            members=_members(names, each),
             fields=[_field(names, each, key, late) for key in each.fields],
         )
         for each in _in_dependency_order(types)
     )
     text = "".join(f"{each.rstrip()}\n" for each in definitions)
-    return module.file(_SUMMARY, text, Ownership.MERGED, lazy_annotations=True)
+    are_declared = bool(types) and all(each.is_declared for each in types)
+    summary = _SUMMARY + (_IF_DECLARED if are_declared else _IF_INFERRED)
+    return module.file(summary, text, Ownership.MERGED, lazy_annotations=True)
+
+
+def _comments(named: ir.TypeDef, key: str) -> list[str]:
+    return documentation(named.comments.get(key, ir.Comments()))
+
+
+def _members(names: Names, enum: ir.TypeDef) -> dict[str, str]:
+    members = names.members(enum.name) if enum.values else {}
+    return {name: string(value) for value, name in members.items()}
 
 
 def _field(
     names: Names, record: ir.TypeDef, key: str, late: LateFields
 ) -> dict[str, object]:
-    name = names.field(record.name, key)
-    kind = names.annotation(record.fields[key].or_null(), in_json=True)
-    kind = f"LateField[{kind}]" if (record.name, key) in late else kind
-    return {
-        "name": name,
-        "type": kind,
-        "wire_name": string(key),
-        "is_renamed": name != key,
-    }
+    name, type_ = names.field(record.name, key), record.held_in(key)
+    is_late = (record.name, key) in late
+    if is_late and is_optional_only_if_late(names.system, type_):
+        type_ = type_.or_null()
+    kind = names.annotation(type_, in_json=True)
+    kind = f"LateField[{kind}]" if is_late else kind
+    if not record.is_declared:
+        default = call("wire", string(key)) if name != key else "None"
+        return {"name": name, "type": kind, "default": default}
+    description = " ".join(" ".join(map(printable, _comments(record, key))).split())
+    if options := keywords(
+        {
+            "alias": string(key) if name != key else None,
+            "description": description and string(description),
+        }
+    ):
+        # As a default, `Field` would make mypy want the alias in the constructor.
+        kind = f"{names.use('Annotated')}[{kind}, {call(names.use('Field'), *options)}]"
+    if key in record.defaults:
+        default = names.literal(record.defaults[key], type_)
+    elif type_.null:
+        default = "None"
+    else:
+        default = _EMPTY.get(names.system.shape(type_).kind, "None" * is_late)
+    return {"name": name, "type": kind, "default": default}
 
 
 def _in_dependency_order(types: Sequence[ir.TypeDef]) -> list[ir.TypeDef]:

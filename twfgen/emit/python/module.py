@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from twfgen import ir
 from twfgen.emit import literals
 from twfgen.emit.imports import (
     RESERVED,
@@ -11,6 +12,7 @@ from twfgen.emit.imports import (
     import_groups,
 )
 from twfgen.emit.output import OutputFile, Ownership
+from twfgen.emit.python.expressions import Speller
 from twfgen.emit.python.names import Names
 from twfgen.emit.source import DO_NOT_EDIT, render
 from twfgen.emit.support_folder import SUPPORT
@@ -63,14 +65,22 @@ class PythonModule:
         is_iso = self.names.settings.durations == "iso8601"
         return self.use(f"{'pydantic' if is_iso else 'nanosecond'}_data_converter")
 
+    def spelled(self, value: ir.Expression) -> str:
+        """A value that reads no variable, with each const spelled out."""
+        spell = Speller(self.names, str)
+        spell.named = lambda each: spell(each.value)
+        return spell(value)
+
     def render(self, template: str, /, **values: object) -> str:
         return render(self.names.settings, template, use=self.use, **values)
 
-    def _imports(self, body: str) -> dict[str, ImportSource]:
+    def _imports(self, body: str, sandboxed: bool) -> dict[str, ImportSource]:
         names, imports = self.names, {}
         for name in bare_names(body):
             usual = names.origins.get(name) or RESERVED.get(name)
             if origin := self.origins.get(name, usual):
+                if sandboxed and origin == UNRESERVED["date"]:
+                    origin = origin._replace(module=".dates")
                 if origin.module.startswith("."):
                     support = names.module(None, f"_{origin.module[1:]}")
                     origin = origin._replace(module=support)
@@ -87,7 +97,7 @@ class PythonModule:
         lazy_annotations: bool = False,
     ) -> OutputFile:
         """The whole file. The formatter will put the blank lines around definitions."""
-        imports = self._imports(body)
+        imports = self._imports(body, sandboxed)
         standard, others, own = import_groups(imports, self.names.settings.package)
         if sandboxed and own:
             passed_through = "with workflow.unsafe.imports_passed_through():"

@@ -2,13 +2,14 @@
 
 import keyword
 import re
+from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
-from functools import cache
-from typing import TypeVar
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
 from twfgen import ir
 from twfgen.emit import literals
-from twfgen.emit.imports import RESERVED, ImportSource
+from twfgen.emit.imports import RESERVED, UNRESERVED, ImportSource
 from twfgen.emit.support_folder import located
 from twfgen.language.types import PROBLEM, Type
 from twfgen.settings import Settings
@@ -48,6 +49,8 @@ _SCALARS = {
     "any": "Any",
     "null": "None",
 }
+_IMPORTED_TYPES = {"uuid": "UUID", "date": "date"}
+_IN_RELEASED_WORKFLOWS = ("MINIMUM_VERSION", "CURRENT_VERSION")
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _NOT_A_WORD = re.compile(r"[^A-Za-z0-9]+")
 _LONGEST_PROSE_NAME = 6
@@ -123,8 +126,9 @@ class Names:
         self._fields: dict[str, dict[str, str]] = {}
         self._types = {PROBLEM.name: "CaughtFailure"}
         self.origins: dict[str, ImportSource] = {}
-        """Of the models, which any file may use bare."""
-        subpackages = NameSupply(reserved=_MODULES)
+        """Of what any file may use bare: models, consts, and what `use` has named."""
+        has_constants = any(e.constants and not e.name for e in system.packages)
+        subpackages = NameSupply(reserved=[*_MODULES, *["constants"] * has_constants])
         for package in system.packages:
             folder = [subpackages.claim(snake(package.name))] if package.name else []
             self._modules[package.name] = self.module(None, *folder)
@@ -136,6 +140,21 @@ class Names:
             self.origins[model] = ImportSource(home, model)
         for package in system.packages:
             self._name_definitions(package, helper_names)
+        self._constants: dict[tuple[str, str], str] = {}
+        self._name_constants()
+
+    def _name_constants(self) -> None:
+        defined: dict[tuple[str, str], str] = {}
+        for package in self.system.packages:
+            space = NameSupply(reserved=())
+            for each in package.constants:
+                name = space.claim(snake(each.name)).upper()
+                defined[package.name, each.name] = self.free(name)
+        uses = Counter([*defined.values(), *_IN_RELEASED_WORKFLOWS])
+        for key, name in defined.items():
+            wanted = name if uses[name] == 1 else f"{snake(key[0] or 'the')}_{name}"
+            local = self._constants[key] = self._class_names.claim(wanted.upper())
+            self.origins[local] = ImportSource(self.module(key[0], "constants"), name)
 
     def _name_definitions(
         self, package: ir.PackageDef, fixed: Mapping[ir.Signature, str]
@@ -195,6 +214,45 @@ class Names:
             name += "_"
         return name
 
+    def use(self, name: str) -> str:
+        """What any code calls a name that gives way to those of the design."""
+        local, origin = name, UNRESERVED[name]
+        if name == "date" and name in self._own_names:
+            local = "Date"
+        local = self.free(local, self._own_names if local.islower() else ())
+        if origin.module != "builtins" or local != name:
+            self.origins[local] = origin
+        return local
+
+    @cached_property
+    def _own_names(self) -> set[str]:
+        """Those of the design's fields, routines and variables."""
+        system = self.system
+        routines = [*self._of, *(e for each in system.packages for e in each.externals)]
+        scopes = [scope for each in system.workflows for scope in ir.scopes_of(each)]
+        operations = (
+            each for service in system.services for each in service.operations
+        )
+        scopes += filter(None, (each.scope for each in system.activities))
+        scopes += filter(None, (each.scope for each in operations))
+        names = {each.name for each in routines}
+        names.update(each.name for routine in routines for each in routine.parameters)
+        names.update(var.name for each in system.workflows for var in each.state)
+        names.update(key for each in system.types.values() for key in each.fields)
+        for node in ir.walk(*scopes):
+            if isinstance(node, ir.Scope | ir.Clause):
+                names.update(var.name for var in node.variables)
+            elif isinstance(node, ir.Named) and node.kind == "condition":
+                names.add(node.name)
+        return set(map(snake, names))
+
+    def constant(self, package: str, name: str) -> str:
+        """What other modules call a const."""
+        return self._constants[package, name]
+
+    def constant_at_home(self, package: str, name: str) -> str:
+        return str(self.origins[self.constant(package, name)].name)
+
     def workflow_module(self, workflow: ir.Signature) -> str:
         return self.module(workflow.package, "workflows", self._of[workflow])
 
@@ -213,7 +271,8 @@ class Names:
         """`name: Type` for each parameter, with the defaults of the trailing ones."""
         declared = []
         for name, each in zip(self.parameters(owner), owner.parameters, strict=True):
-            default = literals.constant(each.default.value if each.default else None)
+            given = each.default
+            default = self.literal(given.value, given.type) if given else "None"
             ending = f" = {default}" if each.may_be_omitted else ""
             declared.append(f"{name}: {self.annotation(each.type)}{ending}")
         return self.taken_by(owner, declared)
@@ -236,6 +295,33 @@ class Names:
         """Python that makes one, from that of each field by its wire name."""
         given = (f"{self.field(type_name, key)}={fields[key]}" for key in fields)
         return literals.call(self.model(type_name), *given)
+
+    def members(self, enum: str) -> dict[str, str]:
+        """The name of each of an enum's values. In capitals, it hides nothing of `str`."""
+        if enum not in self._fields:
+            space, values = NameSupply(reserved=()), self.system.types[enum].values
+            self._fields[enum] = {e: space.claim(snake(e)).upper() for e in values}
+        return self._fields[enum]
+
+    def literal(self, value: Any, type_: Type) -> str:
+        """Plain data, such as a Const holds, as a value of that type."""
+        shape = self.system.shape(type_)
+        item = shape.item if shape.items else shape
+        match value, shape.kind:
+            case list() | tuple(), _:
+                return literals.list_of(self.literal(each, item) for each in value)
+            case dict(), _:
+                return literals.dict_of(
+                    {literals.string(k): self.literal(value[k], item) for k in value}
+                )
+            case str(), "enum":
+                return f"{self.model(shape.name)}.{self.members(shape.name)[value]}"
+            case str(), "uuid":
+                return literals.call(self.use("UUID"), literals.string(value))
+            case str(), "date" | "time":
+                kind = self.use("date") if shape.kind == "date" else "datetime"
+                return literals.call(f"{kind}.fromisoformat", literals.string(value))
+        return literals.constant(value)
 
     def _name_fields(self, type_name: str) -> dict[str, str]:
         space = NameSupply(reserved=_IN_MODELS)
@@ -261,6 +347,8 @@ class Names:
             text = "timedelta" if iso else "Nanoseconds"
         elif kind == "bytes" and in_json:
             text = "Base64Bytes"
+        elif kind in _IMPORTED_TYPES:
+            text = self.use(_IMPORTED_TYPES[kind])
         else:
             text = _SCALARS.get(kind, kind)
         return f"{text} | None" if type_.null and kind not in ("any", "null") else text

@@ -7,11 +7,18 @@ that too. One that would be checked again and again is put in a local first.
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from twfgen import ir
 
 _HOLDS_FIELDS = ("record", "alias", "any", "list", "map")
+_PARTLY_EVALUATED = ir.Logical, ir.Conditional, ir.IfPresent, ir.Collect, ir.Clause
+_NEVER_NULL = (
+    *(ir.Const, ir.Named, ir.MakeRecord, ir.MakeMap, ir.MakeList, ir.Collect),
+    *(ir.Format, ir.Check, ir.OrEmpty, ir.Arithmetic, ir.Negate, ir.CallBuiltIn),
+)
+"""Unless their type says so."""
 
 Path = tuple[Any, ...]
 """A variable, and then the names of fields."""
@@ -29,7 +36,10 @@ Known = Mapping[Path, _Present]
 
 
 def checked_once(
-    scope: ir.Scope, signature: ir.Signature, is_plain: Callable[[ir.Part], bool]
+    system: ir.System,
+    scope: ir.Scope,
+    signature: ir.Signature,
+    is_plain: Callable[[ir.Part], bool],
 ) -> ir.Scope:
     """`is_plain` says whether a field is read as a bare attribute."""
     nodes = list(ir.walk(scope))
@@ -39,17 +49,19 @@ def checked_once(
     loops = (each for each in nodes if isinstance(each, ir.Iterate | ir.FanOut))
     items = ir.effects_of(*(each for loop in loops for each in loop.bindings)).stores
     # A trial that puts everything in a local shows which locals are worth having.
-    trial = _Rewriter(own, items, is_plain, lambda _: True)
+    fixed = {each.var for each in signature.parameters} - ir.effects_of(scope).stores
+    rewriter = partial(_Rewriter, system, own, fixed, items, is_plain)
+    trial = rewriter(lambda _: True)
     trial.block(scope.body, {})
-    final = _Rewriter(own, items, is_plain, lambda check: trial.uses[check] > 1)
+    final = rewriter(lambda check: trial.uses[check] > 1)
     return replace(scope, body=final.block(scope.body, {})[0])
 
 
 def _always_checked(node: ir.Node) -> Iterator[ir.Check]:
     """The null checks that evaluating something is sure to make, in their order."""
-    if isinstance(node, ir.Logical | ir.Conditional):
+    if isinstance(node, _PARTLY_EVALUATED):
         yield from _always_checked(ir.children(node)[0])
-    elif not isinstance(node, ir.Until):
+    elif not isinstance(node, ir.Until | ir.Named):
         for child in ir.children(node):
             yield from _always_checked(child)
     if isinstance(node, ir.Check) and node.that == "present":
@@ -59,6 +71,8 @@ def _always_checked(node: ir.Node) -> Iterator[ir.Check]:
 def _evaluated_first(statement: ir.Statement) -> list[ir.Node]:
     match statement:
         case ir.Store() | ir.Extend() | ir.Discard() | ir.Leave() | ir.SendSignal():
+            return ir.children(statement)
+        case ir.Raise() | ir.Upsert():
             return ir.children(statement)
         case ir.End(interrupts=False):
             return [statement.outcome]
@@ -74,12 +88,15 @@ def _evaluated_first(statement: ir.Statement) -> list[ir.Node]:
 class _Rewriter:
     def __init__(
         self,
+        system: ir.System,
         own: frozenset[ir.Var],
+        fixed: set[ir.Var],
         items: set[ir.Var],
         is_plain: Callable[[ir.Part], bool],
         deserves_a_local: Callable[[ir.Check], bool],
     ) -> None:
-        self._own, self._items = own, items
+        """`fixed` are the parameters that nothing assigns, and `items` are loops'."""
+        self._system, self._own, self._fixed, self._items = system, own, fixed, items
         self._is_plain, self._deserves_a_local = is_plain, deserves_a_local
         self._locals: dict[Path, ir.Var] = {}
         self.uses: Counter[ir.Check | None] = Counter()
@@ -97,8 +114,17 @@ class _Rewriter:
 
     def _rewritten(self, node: Any, known: Known) -> Any:
         match node:
-            case ir.Const() | ir.Load() | ir.Until():
+            case ir.Const() | ir.Load() | ir.Named() | ir.Until():
                 return node
+            case ir.Conditional():
+                test = self._rewritten(node.test, known)
+                then, otherwise = (
+                    self._rewritten(side, self._learnt(node.test, test, holds, known))
+                    for side, holds in ((node.then, True), (node.otherwise, False))
+                )
+                return ir.Conditional(node.type, test, then, otherwise)
+            case ir.Collect():
+                return self._comprehension(node, known)
             case ir.Logical():
                 left = self._rewritten(node.left, known)
                 known = self._learnt(node.left, left, node.operator == "and", known)
@@ -116,6 +142,46 @@ class _Rewriter:
                 return replace(node, value=value)
         return ir.rebuilt(node, lambda child: self._rewritten(child, known))
 
+    def _comprehension(self, node: ir.Collect, known: Known) -> ir.Collect:
+        clauses = []
+        for clause in node.clauses:
+            items, tests = self._rewritten(clause.items, known), []
+            for test in clause.tests:
+                tests.append(self._rewritten(test, known))
+                known = self._learnt(test, tests[-1], True, known)
+            clauses.append(ir.Clause(items, clause.variables, tuple(tests)))
+        key = node.key and self._rewritten(node.key, known)
+        value = self._rewritten(node.value, known)
+        return ir.Collect(node.type, tuple(clauses), key, value)
+
+    def _is_present(self, value: ir.Expression) -> bool:
+        """Whether it is sure to be. A result may be null until something computes with it."""
+        shape = self._system.shape(value.type)
+        if shape.null or shape.kind == "any":
+            return False
+        match value:
+            case ir.Load():
+                named = self._system.types.get(value.type.name)
+                return value.var in self._fixed or bool(named and named.is_declared)
+            case ir.Part():
+                return value.kind == "field"
+            case ir.Copy() | ir.Convert():
+                return self._is_present(value.value)
+            case ir.IfPresent(then=ir.Load(var=var)) if var is value.var:
+                return self._is_present(value.otherwise)
+            case ir.IfPresent() | ir.Conditional():
+                return all(map(self._is_present, (value.then, value.otherwise)))
+        return isinstance(value, _NEVER_NULL)
+
+    def _equals_something(self, test: Any, holds: bool) -> bool:
+        return (
+            isinstance(test, ir.Compare)
+            and test.operator == ("==" if holds else "!=")
+            and not test.is_dynamic
+            and isinstance(test.right, ir.Const | ir.Named)
+            and self._is_present(test.right)
+        )
+
     def _learnt(self, test: Any, written: Any, holds: bool, known: Known) -> Known:
         """`written` is the test as it was rewritten."""
         match test:
@@ -125,6 +191,8 @@ class _Rewriter:
                 known = self._learnt(test.left, written.left, holds, known)
                 return self._learnt(test.right, written.right, holds, known)
             case ir.Compare() if test.operator == ("is not" if holds else "is"):
+                return self._learnt(test.left, written.left, True, known)
+            case ir.Compare() if self._equals_something(test, holds):
                 return self._learnt(test.left, written.left, True, known)
             case ir.Load() | ir.Part() if holds:
                 path = self._path(test, past_checks=True)
@@ -187,7 +255,22 @@ class _Rewriter:
         after = self._after(ir.effects_of(node), known) if known else known
         if isinstance(node, ir.End) and node.interrupts:
             return node, after
-        return self._parts(node, set(_evaluated_first(node)), known, after), after
+        if isinstance(node, ir.Match):
+            return self._match(node, known, after), after
+        written = self._parts(node, set(_evaluated_first(node)), known, after)
+        if isinstance(node, ir.Store) and self._is_present(written.value):
+            after = self._learnt(node.place, written.place, True, after)
+        return written, after
+
+    def _match(self, node: ir.Match, known: Known, after: Known) -> ir.Match:
+        subject, arms = self._rewritten(node.subject, known), []
+        for arm in node.arms:
+            written = self._parts(replace(arm, body=()), set(), after, after)
+            inside = after
+            if arm.tests and all(self._equals_something(e, True) for e in arm.tests):
+                inside = self._learnt(node.subject, subject, True, after)
+            arms.append(replace(written, body=self.block(arm.body, inside)[0]))
+        return ir.Match(node.origin, subject, tuple(arms))
 
     def _parts(self, node: Any, first: set[ir.Node], known: Known, after: Known) -> Any:
         """Only the parts that come `first` can rely on what the statement may change."""
@@ -196,7 +279,7 @@ class _Rewriter:
             if part in first:
                 return self._rewritten(part, known)
             if isinstance(part, ir.Scope):
-                return self._inner_function(part)
+                return self._inner_function(part, after)
             if isinstance(part, ir.Arm | ir.Contender | ir.Branch):
                 return self._parts(part, set(), after, after)
             return self._rewritten(part, after)
@@ -209,10 +292,16 @@ class _Rewriter:
             inside = self._learnt(node.test, head.test, True, after)
         return replace(head, body=self.block(node.body, inside)[0])
 
-    def _inner_function(self, scope: ir.Scope) -> ir.Scope:
+    def _inner_function(self, scope: ir.Scope, known: Known) -> ir.Scope:
+        """mypy remembers there only what was tested of a name that nothing assigns."""
+        known = {
+            path: present
+            for path, present in known.items()
+            if len(path) == 1 and path[0] in self._fixed and not present.first_check
+        }
         outer = self._own, self._locals
-        self._own, self._locals = scope.variables, {}
-        body, _ = self.block(scope.body, {})
+        self._own, self._locals = scope.variables | {e for (e,) in known}, {}
+        body, _ = self.block(scope.body, known)
         self._own, self._locals = outer
         return replace(scope, body=body)
 

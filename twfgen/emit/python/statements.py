@@ -4,12 +4,11 @@ from functools import reduce
 from typing import assert_never
 
 from twfgen import ir
-from twfgen.emit import literals
-from twfgen.emit.python import concurrency, endings, waits
+from twfgen.emit.python import concurrency, endings, upserts, waits
 from twfgen.emit.python.expressions import OR, infix, operand
 from twfgen.emit.python.function import FunctionWriter, bare_target, is_kept
 
-_MATCHED = {"string": str, "int": int, "number": int}
+_MATCHED = {"string": str, "enum": str, "int": int, "number": int}
 
 
 def write(writer: FunctionWriter, statement: ir.Statement) -> None:
@@ -42,6 +41,8 @@ def write(writer: FunctionWriter, statement: ir.Statement) -> None:
             writer.line(statement.kind)
         case ir.Leave():
             endings.leave(writer, statement.value)
+        case ir.Raise():
+            writer.line(f"raise {endings.raised(writer, statement.failure)}")
         case ir.End():
             endings.end(writer, statement)
         case ir.Wait():
@@ -56,6 +57,14 @@ def write(writer: FunctionWriter, statement: ir.Statement) -> None:
             concurrency.parallel(writer, statement)
         case ir.FanOut():
             concurrency.fan_out(writer, statement)
+        case ir.Upsert():
+            writer.line(upserts.upsert(writer, statement))
+        case ir.Configure():
+            waits.configure(writer, statement)
+        case ir.RunFinally():
+            writer.line(
+                f"await {writer.members.support('compensations')}.run_finally()"
+            )
         case ir.Commit():
             writer.line(f"{writer.members.support('compensations')}.commit()")
         case ir.Hold():
@@ -80,6 +89,8 @@ def _discarded(writer: FunctionWriter, value: ir.Expression) -> str:
     if isinstance(value, ir.CallBuiltIn) and name == "deprecated_patch":
         return f"workflow.deprecate_patch({writer.spell(value.arguments[0])})"
     is_a_call = isinstance(value, ir.CallHelper) or name == "patched"
+    if isinstance(value, ir.CallBuiltIn):
+        is_a_call |= value.function.is_statement or value.function.changes_first
     return writer.spell(value) if is_a_call else f"_ = {writer.spell(value)}"
 
 
@@ -143,8 +154,8 @@ def _patterns(writer: FunctionWriter, switch: ir.Match) -> list[str] | None:
         values = []
         for test in arm.tests:
             match test:
-                case ir.Compare(right=ir.Const(value=value)) if type(value) is wanted:
-                    values.append(literals.constant(value))
+                case ir.Compare(right=ir.Const() as e) if type(e.value) is wanted:
+                    values.append(writer.spell(e))
                 case _:
                     return None
         patterns.append(" | ".join(values) or "_")
@@ -176,6 +187,7 @@ def _iterate(writer: FunctionWriter, loop: ir.Iterate) -> None:
             indirect.append((binding, targets[-1]))
     with writer.loop(f"for {', '.join(targets)} in {items}:"):
         for binding, name in indirect:
-            writer.spell.received = dict.fromkeys((None, 0, 1), name)
+            received = ir.find(ir.Received, binding.value)
+            writer.spell.received = {each.position: name for each in received}
             writer.store(binding.place, binding.value)
         writer.block(loop.body)

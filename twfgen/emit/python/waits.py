@@ -3,7 +3,7 @@
 from typing import assert_never
 
 from twfgen import ir
-from twfgen.emit.literals import call, keywords
+from twfgen.emit.literals import call, dict_of, keywords, string
 from twfgen.emit.python.calls import BY_A_CLIENT, Way, has_close_timeout
 from twfgen.emit.python.expressions import awaited, operand
 from twfgen.emit.python.function import FunctionWriter
@@ -28,6 +28,8 @@ def _wrapper_call(writer: FunctionWriter, made: ir.Invocation, way: Way) -> str:
     has_default = callee.kind == "activity" and not has_close_timeout(callee.options)
     if has_default and has_close_timeout(options):
         options.setdefault("start_to_close_timeout", "None")
+    if made.is_local:
+        options["is_local"] = "True"
     return call(writer.calls.wrapper(callee, way, package), *given, *keywords(options))
 
 
@@ -41,7 +43,10 @@ def invocation(writer: FunctionWriter, made: ir.Invocation, way: Way = "run") ->
         return _wrapper_call(writer, made, way)
     undo = _wrapper_call(writer, made.compensation, "undo")
     step = f"{writer.members.support('compensations')}.step"
-    return call(step, f"undo={undo}", f"call={_wrapper_call(writer, made, way)}")
+    always = ["always=True"] * made.compensation.is_finally
+    return call(
+        step, f"undo={undo}", f"call={_wrapper_call(writer, made, way)}", *always
+    )
 
 
 def predicate(writer: FunctionWriter, until: ir.Until) -> str:
@@ -63,7 +68,10 @@ def awaitable(writer: FunctionWriter, target: ir.Target, is_alone: bool = False)
         case ir.Message():
             return f"{writer.members.queues[target.handler]}.take()"
         case ir.Until():
-            function = "until" if writer.may_lose else "workflow.wait_condition"
+            # A `when` may fail, or stop holding before the task that it woke runs.
+            has_when = any(ir.find(ir.Named, target))
+            is_plain = not (writer.may_lose or has_when)
+            function = "workflow.wait_condition" if is_plain else "until"
             return f"{function}({predicate(writer, target)})"
         case ir.Promised():
             return operand(writer.spell(target.promise))
@@ -80,7 +88,23 @@ def wait(writer: FunctionWriter, statement: ir.Wait) -> None:
         writer.bind((*statement.bindings, *catch.on_success), waited, result, acts=True)
     error = writer.locals.temporary("error")
     with writer.under(f"except FailureError as {error}:"):
-        writer.bind(catch.on_failure, f"caught({error})", t.PROBLEM, acts=True)
+        problem = call("caught", error, *map(string, catch.kinds))
+        writer.bind(catch.on_failure, problem, t.PROBLEM, acts=True)
+
+
+def configure(writer: FunctionWriter, statement: ir.Configure) -> None:
+    names, keys = writer.names, list(map(string, statement.names))
+    known = {each.name: each for each in names.system.configs}
+    configs = dict(zip(keys, (known[name] for name in statement.names), strict=True))
+    defaults = {key: writer.spell(e.value) for key, e in configs.items() if e.value}
+    options = keywords({"defaults": dict_of(defaults) if defaults else None})
+    values = writer.locals.fresh("config")
+    writer.line(f"{values} = await {call(names.use('configured'), *keys, *options)}")
+    writer.spell.received = {
+        position: call("convert", f"{values}[{key}]", names.annotation(each.type), key)
+        for position, (key, each) in enumerate(configs.items())
+    }
+    writer.store_all(statement.bindings)
 
 
 def launch(writer: FunctionWriter, statement: ir.Launch) -> None:

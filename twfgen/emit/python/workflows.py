@@ -1,6 +1,7 @@
 """A workflow's module."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from twfgen import ir
@@ -33,6 +34,7 @@ def workflow_module(
     body = parts.body()
     handlers = {each.signature: parts.handler(each) for each in workflow.handlers}
     run, inner = parts.run(body)
+    conditions = [parts.condition(*each) for each in members.conditions.values()]
     opening, takes_arguments = parts.opening()
     pins_itself, forwarding = bool(arms) and not dispatch.forwards, ""
     if pins_itself and not takes_arguments:
@@ -49,6 +51,7 @@ def workflow_module(
         docstring=docstring_in(documentation(signature.comments), 1),
         init=method_body(opening) if has_code(opening) else "",
         init_takes_arguments=takes_arguments,
+        conditions=conditions,
         handlers=list(handlers.values()),
         run=header_of(names, signature) | {"body": run},
         inner_body=inner,
@@ -95,15 +98,44 @@ class _Class:
         options |= option_keywords(signature.options, "handler")
         return header_of(self._names, signature) | {
             "decorator": call(f"@workflow.{signature.kind}", *keywords(options)),
-            "is_async": effects.waits,
+            "is_async": effects.waits or handler.is_serial,
             "is_waited_for": handler.is_waited_for,
             "body": method_body(lines, documentation(signature.comments)),
+            "validator": self._validator(handler),
         }
+
+    def _validator(self, handler: ir.HandlerDef) -> str:
+        """Its body, if the handler has anything to reject an update for."""
+        signature, shape = handler.signature, self._names.system.shape
+        if handler.validator:
+            return method_body(self._writer(signature, handler.validator).written())
+        is_typed = any(shape(each.type).kind != "any" for each in signature.parameters)
+        if signature.kind == "update" and is_typed:
+            return docstring_in(
+                ["Keeps arguments that do not fit out of the history."], 2
+            )
+        return ""
+
+    def condition(self, name: str, condition: ir.Named) -> dict[str, str]:
+        signature = replace(
+            self._workflow.signature, parameters=(), result=condition.type
+        )
+        line = ir.Leave(ir.Origin(signature.at, ""), condition.value)
+        lines = self._writer(signature, ir.Scope(frozenset(), (), (line,))).written()
+        return {"name": name, "body": method_body(lines)}
+
+    def _in_its_turn(self, writer: FunctionWriter) -> list[str]:
+        body = writer.scope.body
+        holds = sum(isinstance(each, ir.Hold) for each in body)
+        writer.block(body[:holds])
+        with writer.under(f"async with {self.members.support('turns')}:"):
+            writer.body(replace(writer.scope, body=body[holds:]))
+        return writer.lines
 
     def _queued(self, handler: ir.HandlerDef, effects: ir.Effects) -> list[str]:
         """A handler's lines, with those that queue its arrival."""
         writer = self._writer(handler.signature, handler.scope)
-        lines = writer.written()
+        lines = self._in_its_turn(writer) if handler.is_serial else writer.written()
         if handler.arrival is None:
             return lines
         queue, arrival = self.members.queues[handler.signature], writer.spell(

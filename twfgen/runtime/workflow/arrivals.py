@@ -10,6 +10,7 @@ from itertools import count
 from operator import itemgetter
 from typing import Generic, TypeVar
 
+from .data.failures import CallCancelled
 from .limits import check_history
 from .waiting import Contender, Pending, RaceCase, contender, interruptible
 from .work import waiting_for
@@ -116,17 +117,19 @@ class _Promise(Pending[T]):
 
 class _ArrivalCase(RaceCase[T]):
     def __init__(self, arrivals: Arrivals[T], promise: _Promise[T]) -> None:
-        self._arrivals, self._taken = arrivals, promise.taken
+        self._arrivals, self._promise, self._taken = arrivals, promise, promise.taken
         arrivals._join(self)
 
     def is_ready(self) -> bool:
         arrivals = self._arrivals
         is_next = arrivals and arrivals._waiters[0] is self
         is_held = any(block.held[arrivals] for block in self.blocks_above)
-        return bool(self._taken or is_next or is_held)
+        return bool(self._taken or is_next or is_held or self._promise.is_cancelled)
 
     def take(self) -> T:
         if not self._taken:
+            if self._promise.is_cancelled:
+                raise CallCancelled
             self._taken.append(self._arrivals._kept(self._arrivals._next()))
             if block := contender():
                 block.refunds.append(self._taken.clear)

@@ -54,6 +54,10 @@ class ActivityOptions(TypedDict, total=False):
     heartbeat_timeout: timedelta
     retry_policy: RetryPolicy
     priority: Priority
+    is_local: bool
+
+
+_NOT_FOR_LOCAL = "task_queue", "heartbeat_timeout", "priority"
 
 
 class StartOptions(TypedDict, total=False):
@@ -113,7 +117,8 @@ async def _take_turn(
     await left.enter(kind, size)
     try:
         end_if_stopped()
-        check_history()
+        if kind != "compensations":
+            check_history()
     except BaseException:
         left.leave(kind)
         raise
@@ -147,25 +152,31 @@ async def run_activity(
             if step_being_made.get():
                 raw = await _run_to_its_end(name, arguments, options)
             else:
-                raw = await workflow.execute_activity(
-                    name, args=arguments, result_type=RawValue, **options
-                )
+                raw = await _start_activity(name, arguments, {**options})
         finally:
             left.leave(kind)
     return _decoded(raw, result, name)
+
+
+def _start_activity(
+    name: str, arguments: Sequence[object], options: dict[str, Any]
+) -> asyncio.Task[RawValue]:
+    if not options.pop("is_local", False):
+        return workflow.start_activity(
+            name, args=arguments, result_type=RawValue, **options
+        )
+    own = {key: options[key] for key in options if key not in _NOT_FOR_LOCAL}
+    return workflow.start_local_activity(
+        name, args=arguments, result_type=RawValue, **own
+    )
 
 
 async def _run_to_its_end(
     name: str, arguments: Sequence[object], options: ActivityOptions
 ) -> RawValue:
     """If it is cancelled, wait until it has stopped, since its undo comes next."""
-    handle: asyncio.Task[RawValue] = workflow.start_activity(
-        name,
-        args=arguments,
-        result_type=RawValue,
-        cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-        **options,
-    )
+    waits = workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED
+    handle = _start_activity(name, arguments, {**options, "cancellation_type": waits})
     try:
         return await asyncio.shield(handle)
     except asyncio.CancelledError:

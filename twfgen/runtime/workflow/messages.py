@@ -177,6 +177,28 @@ def checked(method: Function) -> Function:
     return _guarded(method, _Signature.fit_from_sdk)
 
 
+def validator_name(update_method: str) -> str:
+    """Of the method that validates an update. Frozen classes keep to this too."""
+    return f"_validate_{update_method}"
+
+
+def open_to_more(validator: Function) -> Function:
+    """The SDK takes one validator for an update, so this one then calls its `more`."""
+
+    @wraps(validator)
+    def validate(*given: Any) -> None:
+        validator(*given)
+        if more := vars(validate).get("more"):
+            more(*given)
+
+    return cast(Function, validate)
+
+
+def checked_validator(method: Function) -> Function:
+    """Reject an update whose arguments do not fit, before it enters the history."""
+    return open_to_more(checked(method))
+
+
 def _fitted_or_dropped(
     signature: _Signature, given: Sequence[Any]
 ) -> tuple[Any, ...] | None:

@@ -29,6 +29,11 @@ def hand_over(key: str, value: object) -> None:
     _handed_over()[key] = value
 
 
+def upserted_keys() -> set[str]:
+    """The SDK would give the next run the memo that this one began with."""
+    return of_this_run("_upserted_keys", set)
+
+
 def leave_set(conditions: dict[str, bool]) -> None:
     """Hand over those that a handler has set since the body last looked."""
     if names := [name for name, is_set in conditions.items() if is_set]:
@@ -50,11 +55,15 @@ def continue_as_new(
     changes = {key: {} for key in stale} | _handed_over()
     if pinned := pinned_version():
         changes |= pinned.memo_for_next_run()
-    memo = {**workflow.memo(), **changes} if changes else None
-    if (size := size_of(_handed_over())) > MEMO_BYTES:
+    memo = None
+    if changes or upserted_keys():
+        memo = {**workflow.memo(), **changes} or {BACKLOG_KEY: {}}
+    kept = sum(inherited[key].ByteSize() for key in inherited if key not in changes)
+    most = min(MEMO_BYTES, PAYLOAD_BYTES * 9 // 10 - kept)
+    if _handed_over() and (size := size_of(_handed_over())) > most:
         reject(
             f"continue-as-new would hand over {size:,} bytes of untaken arrivals and "
-            f"compensations, and {MEMO_BYTES:,} fit",
+            f"compensations, and {most:,} fit",
             "BacklogTooLarge",
         )
     workflow.continue_as_new(args=[*map(for_payload, arguments)], memo=memo)

@@ -1,7 +1,8 @@
-"""Undoes a run's steps when it fails or is cancelled."""
+"""Undoes a run's steps when it fails or is cancelled, and runs its `finally` calls."""
 
 import asyncio
 from collections.abc import Coroutine, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -14,21 +15,19 @@ from temporalio.exceptions import (
     RetryState,
 )
 
-from .calling import (
-    ActivityOptions,
-    ChildRun,
-    run_activity,
-    step_being_made,
-)
+from .calling import ActivityOptions, ChildRun, run_activity, step_being_made
 from .data.failures import COMPENSATION_FAILED
-from .data.packed_calls import PackedCall, packed, unpacked
+from .data.packed_calls import packed, unpacked
 from .limits import BYTES_OF_A_CALL, EVENTS_OF_A_CALL, HISTORY_LIMIT, room, size_of
 from .next_run import COMPENSATIONS_KEY, hand_over
 from .work import (
+    Work,
     delays_continuing,
     despite_cancellation,
+    handlers_finished,
     is_not_an_older_history,
     park,
+    spawn,
 )
 
 T = TypeVar("T")
@@ -43,8 +42,11 @@ class Compensation:
     options: ActivityOptions
     persists: bool = False
     """Its retry policy is for its turn only. It is then retried without limit."""
+    always: bool = False
+    """It runs however the run ends."""
     caller: asyncio.Task[Any] | None = None
     """The task that is in the call which this undoes."""
+    is_due: bool = False
 
     def step_has_ended(self) -> bool:
         return self.caller is None or self.caller.done()
@@ -61,23 +63,42 @@ class Compensation:
         return Compensation(self.name, self.arguments, options)
 
 
+class CompensationFailure(ApplicationError):
+    """Some compensations, or `finally` calls, failed for good."""
+
+
 class Compensations:
     def __init__(self) -> None:
         self._stack: list[Compensation] = []
         self._is_out_of_room = False
+        self._undoing: asyncio.Task[None] | None = None
+        self._failed: dict[str, None] = {}
+        """The names of those that failed for good."""
 
     def step(
-        self, *, undo: Compensation, call: Coroutine[Any, Any, T]
+        self, *, undo: Compensation, call: Coroutine[Any, Any, T], always: bool = False
     ) -> Coroutine[Any, Any, T]:
         """Register a compensation now. Awaiting the result makes the call."""
+        undo.always = always
         if not room().is_undoing:
             self._push(undo)
         return self._made(call, undo)
 
     def commit(self) -> None:
-        """The steps so far are final."""
-        self._stack.clear()
+        """The steps so far are final. Their `finally` calls stay."""
+        stack, self._stack = self._stack, []
         room().reserved_events = room().reserved_bytes = 0
+        for each in stack:
+            if each.always:
+                self._push(each)
+
+    async def run_finally(self) -> None:
+        """Before continue-as-new. Handlers go on meanwhile, and may register more."""
+        while undoing := self._start(finally_only=True):
+            await asyncio.shield(undoing)
+            if self._failed:
+                raise self._failure()
+            await handlers_finished(continuing=True)
 
     def carry(self) -> None:
         """Hand the compensations to the next run, whatever its version."""
@@ -85,6 +106,7 @@ class Compensations:
             (
                 packed(each.name, each.arguments, each.options, ActivityOptions),
                 each.persists,
+                each.always,
             )
             for each in self._stack
         ]
@@ -101,7 +123,7 @@ class Compensations:
         async def ended() -> None:
             step_being_made.reset(token)
             undo.caller = None
-            if room().is_undoing:
+            if room().is_undoing or undo.is_due:
                 await park()
 
         # A `finally` would also run when a forgotten run is collected as garbage.
@@ -116,12 +138,11 @@ class Compensations:
         return result
 
     async def __aenter__(self) -> None:
-        carried: list[tuple[PackedCall, bool]]
-        carried = workflow.memo_value(COMPENSATIONS_KEY, [])
+        carried: list[list[Any]] = workflow.memo_value(COMPENSATIONS_KEY, [])
         # A handler may have come first, but what was carried is older still.
         newer, self._stack = self._stack, []
-        for call, persists in carried:
-            self._push(Compensation(*unpacked(call, ActivityOptions), persists))
+        for call, *flags in carried:
+            self._push(Compensation(*unpacked(call, ActivityOptions), *flags))
         self._stack += newer
         delays_continuing().append(self._has_a_step_in_flight)
         self._watch = asyncio.create_task(self._watch_history(asyncio.current_task()))
@@ -140,31 +161,57 @@ class Compensations:
         self, kind: object, error: BaseException | None, traceback: object
     ) -> None:
         self._watch.cancel()
-        # Any other exception is a bug or a continue-as-new, and does not fail the run.
-        if not isinstance(error, FailureError | asyncio.CancelledError):
+        # Any other exception is a bug or a continue-as-new, and does not end the run.
+        if not isinstance(error, FailureError | asyncio.CancelledError | None):
             return
-        failure = error if isinstance(error, FailureError) else CancelledError()
+        await self._undone()
+        while error is None and self._start(finally_only=True):
+            await self._undone()
+            # Messages still came meanwhile. A cancellation has come too late.
+            with suppress(asyncio.CancelledError):
+                await handlers_finished()
+        if error is None and not self._failed:
+            return
+        failure = (
+            CancelledError() if isinstance(error, asyncio.CancelledError) else error
+        )
         if self._is_out_of_room:
             failure = ApplicationError(
                 HISTORY_LIMIT, type="HistoryLimit", non_retryable=True
             )
-        if self._stack:
+        if self._start(finally_only=False):
             room().is_undoing = True
-            undoing = asyncio.create_task(self._undo())
-            await despite_cancellation(undoing.done)
-            if (names := undoing.result()) and is_not_an_older_history():
-                raise ApplicationError(
-                    f"could not undo the run: {', '.join(names)} failed",
-                    *names,
-                    type=COMPENSATION_FAILED,
-                    non_retryable=True,
-                ) from failure
-        if self._is_out_of_room:
+            await self._undone()
+        if self._failed and is_not_an_older_history():
+            is_the_same = isinstance(failure, CompensationFailure)
+            raise self._failure() from None if is_the_same else failure
+        if failure and self._is_out_of_room:
             raise failure from None
 
-    async def _undo(self) -> list[str]:
-        """The names of those that failed for good."""
-        stack, self._stack = self._stack[::-1], []
+    def _failure(self) -> ApplicationError:
+        return CompensationFailure(
+            f"could not undo the run: {', '.join(self._failed)} failed",
+            *self._failed,
+            type=COMPENSATION_FAILED,
+            non_retryable=True,
+        )
+
+    def _start(self, *, finally_only: bool) -> asyncio.Task[None] | None:
+        """Starts those that are due, if any are, where no cancellation reaches them."""
+        for each in self._stack:
+            each.is_due = each.always or not finally_only
+        if not (due := [each for each in reversed(self._stack) if each.is_due]):
+            return None
+        self._stack = [each for each in self._stack if not each.is_due]
+        self._undoing = spawn(self._undo(due), Work())
+        return self._undoing
+
+    async def _undone(self) -> None:
+        if self._undoing:
+            await despite_cancellation(self._undoing.done)
+            self._undoing.result()
+
+    async def _undo(self, stack: list[Compensation]) -> None:
         running = [
             each.caller for each in stack if each.caller and not each.caller.done()
         ]
@@ -173,7 +220,6 @@ class Compensations:
             if not caller.cancelling():
                 caller.cancel()
 
-        failed: dict[str, None] = {}
         postponed: list[Compensation] = []
 
         async def run(undo: Compensation) -> None:
@@ -187,7 +233,7 @@ class Compensations:
                     undo.reserve(1)
                 else:
                     workflow.logger.error("Compensation %s failed", undo.name)
-                    failed[undo.name] = None
+                    self._failed[undo.name] = None
 
         for undo in stack:
             if waits:
@@ -197,7 +243,6 @@ class Compensations:
             undo.reserve(-1)
             await run(undo.without_limit() if has_one_turn else undo)
         await asyncio.gather(*map(run, postponed))
-        return list(failed)
 
 
 def _may_recover(error: FailureError) -> bool:

@@ -12,7 +12,7 @@ from temporalio.exceptions import ApplicationError
 
 from .data.failures import reject
 from .data.values import misfit
-from .messages import fitted
+from .messages import fitted, open_to_more, validator_name
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -102,6 +102,18 @@ def undecoded(
         raw = dict.fromkeys(_hints(like), RawValue)
         method.__annotations__ = like.__annotations__ | raw
         return cast(Callable[Concatenate[Any, P], T], method)
+
+    return decorate
+
+
+def undecoded_validator(
+    like: Callable[Concatenate[Any, P], object],
+) -> Callable[[Method], Callable[Concatenate[Any, P], None]]:
+    """The SDK wants a validator to have the signature of its update."""
+
+    def decorate(method: Method) -> Callable[Concatenate[Any, P], None]:
+        validator: Method = undecoded(like)(open_to_more(method))
+        return validator
 
     return decorate
 
@@ -225,6 +237,11 @@ class VersionedRun:
     async def update(self, name: str, sent: Sequence[Any]) -> Any:
         method, arguments = self._bound(f"update {name}", sent)
         return await _outcome(method(*arguments))
+
+    def validate(self, name: str, sent: Sequence[Any]) -> None:
+        method, arguments = self._bound(f"update {name}", sent)
+        if check := getattr(self._object, validator_name(method.__name__), None):
+            check(*arguments)
 
     def for_validator(self, sent: Sequence[Any]) -> tuple[Any, Sequence[Any]]:
         """The version's own object, and the arguments as today's validator takes them."""

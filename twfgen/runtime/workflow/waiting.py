@@ -8,7 +8,9 @@ from datetime import timedelta
 from typing import Any, Generic, TypeVar
 
 from temporalio import workflow
+from temporalio.exceptions import FailureError, is_cancelled_exception
 
+from .data.failures import CallCancelled, is_being_cancelled
 from .limits import check_history
 from .work import A_TIMER, Work, current_work, spawn, waiting_for
 
@@ -105,6 +107,12 @@ class RaceCase(Generic[T_co]):
 class Pending(Generic[T_co]):
     """A promise. It may be awaited any number of times."""
 
+    is_cancelled = False
+
+    def cancel(self) -> None:
+        """Unless it has its outcome already, that will be `CallCancelled`."""
+        self.is_cancelled = True
+
     def case(self) -> RaceCase[T_co]:
         raise NotImplementedError
 
@@ -125,8 +133,25 @@ class Running(Pending[T_co]):
         return _PromiseCase(self)
 
     def __await__(self) -> Generator[Any, None, T_co]:
-        with waiting_for(self.work):
+        with waiting_for(self.work), self.reading():
             return (yield from self.task.__await__())
+
+    def cancel(self) -> None:
+        if not (self.task.done() or self.is_cancelled):
+            super().cancel()
+            # A task that is cancelled before its first step would never tell the callee.
+            asyncio.get_running_loop().call_soon(self.task.cancel)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """The cancellation of the call must not pass for that of the reader."""
+        try:
+            yield
+        except (asyncio.CancelledError, FailureError) as error:
+            was_asked_for = self.is_cancelled and is_cancelled_exception(error)
+            if not was_asked_for or is_being_cancelled():
+                raise
+            raise CallCancelled from None
 
 
 async def in_background(job: Awaitable[T]) -> Pending[T]:
@@ -148,21 +173,26 @@ class _ConditionCase(RaceCase[None]):
         self._holds = holds
 
     def is_ready(self) -> bool:
-        return self._holds()
+        try:
+            return self._holds()
+        except FailureError:
+            # Raised here, it would end the run past its compensations. `take` raises it.
+            return True
 
     def take(self) -> None:
-        pass
+        self._holds()
 
 
 class _PromiseCase(RaceCase[T]):
     def __init__(self, promise: Running[T]) -> None:
-        self._task, self.work = promise.task, promise.work
+        self._promise, self._task, self.work = promise, promise.task, promise.work
 
     def is_ready(self) -> bool:
         return self._task.done()
 
     def take(self) -> T:
-        return self._task.result()
+        with self._promise.reading():
+            return self._task.result()
 
 
 class _CallCase(_PromiseCase[T]):
@@ -246,7 +276,7 @@ async def first_of(*cases: RaceCase[Any]) -> None:
 
 
 async def until(holds: Callable[[], bool]) -> None:
-    """`workflow.wait_condition`, in a block that may lose a race."""
+    """`workflow.wait_condition`, for a `when` or in a block that may lose a race."""
     await first_of(condition_case(holds))
 
 

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import NoReturn
+from functools import partial
+from typing import Any, NoReturn
 
 from nexusrpc import HandlerError
-from pydantic import BaseModel, PrivateAttr
+from pydantic import BaseModel, PrivateAttr, model_serializer
 from temporalio.exceptions import (
     ActivityError,
     ApplicationError,
@@ -15,7 +16,7 @@ from temporalio.exceptions import (
     is_cancelled_exception,
 )
 
-from .wire_format import for_payload
+from .wire_format import for_json, for_payload
 
 COMPENSATION_FAILED = "CompensationFailed"
 
@@ -33,23 +34,34 @@ def reject(message: str, kind: str = "InvalidValue") -> NoReturn:
     raise ApplicationError(message, type=kind, non_retryable=True) from None
 
 
-def as_failure(*values: object, kind: str | None = None) -> ApplicationError:
-    """`close fail`: a string is the message, anything else a detail."""
-    values = tuple(map(for_payload, values))
-    if not values or values[0] is None:
-        return ApplicationError("the workflow failed", *values[1:], type=kind)
-    first = values[0]
+class CallCancelled(ApplicationError):
+    """What awaiting a promise gives after `cancel`. The run itself is not cancelled."""
+
+    def __init__(self) -> None:
+        super().__init__("the call was cancelled", type="CancelledError")
+
+
+def as_failure(
+    *values: object, kind: str | None = None, non_retryable: bool = False
+) -> ApplicationError:
+    """`close fail` and `raise`: a string is the message, anything else a detail."""
+    error = partial(ApplicationError, non_retryable=non_retryable)
+    if not values:
+        return error(kind or "the workflow failed", type=kind)
+    first, *others = values = tuple(map(for_payload, values))
+    if first is None:
+        return error("the workflow failed", *others, type=kind)
     if problem := _first_problem(first):
-        return problem.raised_again(*values[1:])
+        return problem.raised_again(*others, non_retryable=non_retryable)
     if isinstance(first, str):
-        return ApplicationError(first, *values[1:], type=kind)
+        return error(str(first), *others, type=kind)
     if isinstance(first, BaseModel):
         kind = kind or type(first).__name__
     # Other fields stay out of the message, which codecs do not encrypt.
     message = getattr(first, "message", None)
     if not isinstance(message, str):
         message = kind or "the workflow failed"
-    return ApplicationError(message, *values, type=kind)
+    return error(message, *values, type=kind)
 
 
 class CaughtFailure(BaseModel):
@@ -57,13 +69,22 @@ class CaughtFailure(BaseModel):
 
     type: str
     message: str
+    details: Any = None
+    """The error's first detail."""
     _details: Sequence[object] = PrivateAttr(())
     _is_final: bool = PrivateAttr(False)
 
-    def raised_again(self, *more: object) -> ApplicationError:
-        details = *self._details, *more
+    @model_serializer(when_used="json")
+    def _as_sent(self) -> dict[str, Any]:
+        details = {} if self.details is None else {"details": for_json(self.details)}
+        return {"type": self.type, "message": self.message, **details}
+
+    def raised_again(self, *more: object, non_retryable: bool) -> ApplicationError:
+        # One that came in a payload has only its fields.
+        details = self._details or ([] if self.details is None else [self.details])
+        is_final = non_retryable or self._is_final
         return ApplicationError(
-            self.message, *details, type=self.type, non_retryable=self._is_final
+            self.message, *details, *more, type=self.type, non_retryable=is_final
         )
 
 
@@ -83,11 +104,20 @@ def raised_by_callee(error: BaseException) -> BaseException:
     return error
 
 
-def caught(error: FailureError) -> CaughtFailure:
-    """Describe a call's failure. Cancellation and the run's own faults go on."""
+def is_being_cancelled() -> bool:
     task = asyncio.current_task()
-    is_cancelled = is_cancelled_exception(error) or (task and task.cancelling())
-    if is_cancelled or isinstance(error, ApplicationError):
+    return bool(task and task.cancelling())
+
+
+def caught(error: FailureError, *kinds: str) -> CaughtFailure:
+    """Describe a call's failure, if it is of one of any `kinds` that are given.
+
+    Cancellation and the run's own faults go on.
+    """
+    is_own = isinstance(error, ApplicationError) and not isinstance(
+        error, CallCancelled
+    )
+    if is_own or is_cancelled_exception(error) or is_being_cancelled():
         raise error
     raised = raised_by_callee(error)
     message = raised.message if isinstance(raised, FailureError) else str(raised)
@@ -95,4 +125,7 @@ def caught(error: FailureError) -> CaughtFailure:
     if isinstance(raised, ApplicationError):
         problem.type = raised.type or problem.type
         problem._details, problem._is_final = raised.details, raised.non_retryable
+        problem.details = next(iter(raised.details), None)
+    if kinds and problem.type not in kinds:
+        raise error
     return problem

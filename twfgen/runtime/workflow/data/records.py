@@ -30,6 +30,7 @@ from typing_extensions import TypeAliasType
 
 from .failures import reject
 from .wire_format import (
+    alternatives,
     for_json,
     has_nested_containers,
     is_any_number,
@@ -96,6 +97,11 @@ class Record(BaseModel):
             return data
         given, others = _respelled(data, layout, has_arrived)
         prepared = dict(given)
+        for key, kind in layout.never_null.items():
+            if key in given and given[key] is None:
+                prepared[key] = with_empty_containers(None, kind)
+                if prepared[key] is None:
+                    del prepared[key]
         for key, kind in layout.nested.items():
             if given.get(key) is not None:
                 prepared[key] = with_empty_containers(given[key], kind)
@@ -160,6 +166,8 @@ class _Layout(NamedTuple):
     """The attribute for each of those keys, and for its loose spelling."""
     nested: dict[str, Any]
     """The type of each key that holds lists or maps inside others."""
+    never_null: dict[str, Any]
+    """The type of each key whose null is the empty list or map, or else its default."""
     numbers: set[str]
     untyped: set[str]
 
@@ -175,6 +183,13 @@ def _layout_of(model: type[Record]) -> _Layout:
         {loosely(key): name for name, key in reversed(keys.items())}
         | {key: name for name, key in keys.items()},
         {keys[n]: kind for n, kind in kinds.items() if has_nested_containers(kind)},
+        {
+            keys[name]: kind
+            for name, kind in kinds.items()
+            if not fields[name].is_required()
+            and fields[name].default is not None
+            and {Any, type(None)}.isdisjoint(alternatives(kind))
+        },
         numbers,
         {name for name, kind in kinds.items() if Any in parts_of(kind)},
     )

@@ -1,6 +1,6 @@
 """Checks that fail the run, by name, where Python would only retry its task."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from decimal import Decimal
 from functools import cache
 from typing import Any, TypeVar
@@ -28,6 +28,7 @@ from .wire_format import (
 )
 
 T = TypeVar("T")
+S = TypeVar("S", bound=Sized)
 
 
 @cache
@@ -49,13 +50,12 @@ def need(value: T | None, name: str) -> T:
 
 
 def nonzero(value: T, name: str) -> T:
-    """A value to divide by."""
     if not value:
-        reject(f"division by {name}, which is zero")
+        reject(f"{name} is zero, and cannot be a divisor or a step")
     return value
 
 
-def nonempty(items: list[T], name: str) -> list[T]:
+def nonempty(items: S, name: str) -> S:
     if not items:
         reject(f"{name} is empty")
     return items
@@ -124,8 +124,11 @@ def misfit(name: str, error: ValidationError, kind: Any = None) -> str:
     """
     first, keys = error.errors(include_input=False)[0], _field_keys(kind, set())
     path = "".join(f".{step}" for step in first["loc"] if step in keys)
-    # Messages that have a context may quote a part of the value.
-    why = first["type"].replace("_", " ") if "ctx" in first else first["msg"]
+    if first["type"] == "missing":
+        return f"{name}{path} is required, but absent"
+    # A message with a context may quote a part of the value. An enum's lists its own.
+    is_safe = "ctx" not in first or first["type"] == "enum"
+    why = first["msg"] if is_safe else first["type"].replace("_", " ")
     return f"{name}{path} has the wrong type: {why}"
 
 
