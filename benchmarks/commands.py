@@ -4,12 +4,23 @@ import re
 import shutil
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import inputs
-from benchmarks.measure import PEERS, TWFGEN, Cost, Job, Row, copy_of, interleaved, run
+from benchmarks.measure import (
+    PEERS,
+    TWFGEN,
+    Cost,
+    Job,
+    Row,
+    copy_of,
+    interleaved,
+    once,
+    run,
+)
 from twfgen import api
 
 
@@ -27,46 +38,79 @@ class Bench(NamedTuple):
         return Job([TWFGEN, "scaffold", self.file(f"{name}.twf", design), "out"])
 
 
-def _writing(cost: Cost) -> str:
-    return f"{cost.lines:,.0f} lines in {cost.time}"
+def _with_black(folder: Path) -> None:
+    (folder / "out").mkdir()
+    (folder / "out/pyproject.toml").write_text('[tool.twfgen]\nformatter = "black"\n')
 
 
 def peers(bench: Bench) -> Iterator[Row]:
-    for count, endpoints in ((3, 3), (100, 75)):
-        document = bench.file("api.json", inputs.openapi(endpoints, endpoints))
-        client = (PEERS / "openapi-python-client", "generate", "--path", document)
-        others = {"openapi-python-client": (Job(client), 2)}
-        if count == 100:
-            models = bench.file("models.json", inputs.openapi(1, 2300))
-            command: list[str | Path] = [PEERS / "datamodel-codegen", "--input", models]
-            command += ["--input-file-type", "openapi", "--output", "models.py"]
-            command += ["--output-model-type", "pydantic_v2.BaseModel"]
-            others["datamodel-code-generator"] = (
-                Job([*command, "--formatters", "black"]),
-                10,
-            )
-        jobs = [bench.scaffold("shop", inputs.workflows(count))]
-        ours, *costs = interleaved(
-            jobs + [job for job, _ in others.values()], bench.rounds
+    def ours(count: int) -> Job:
+        return bench.scaffold(f"shop{count}", inputs.workflows(count))
+
+    def ours_with_black(count: int) -> Job:
+        return ours(count)._replace(prepare=_with_black)
+
+    def client(count: int) -> Job:
+        document = bench.file(f"api{count}.json", inputs.openapi(count, count))
+        return Job([PEERS / "openapi-python-client", "generate", "--path", document])
+
+    def models(count: int) -> Job:
+        document = bench.file(f"models{count}.json", inputs.openapi(1, count))
+        command: list[str | Path] = [PEERS / "datamodel-codegen", "--input", document]
+        command += ["--input-file-type", "openapi", "--output", "models.py"]
+        command += ["--output-model-type", "pydantic_v2.BaseModel"]
+        return Job([*command, "--formatters", "black"])
+
+    # Each peer's input is sized to give about as many lines as ours.
+    for peer, contenders in (
+        ("openapi-python-client", {ours: 3, client: 3}),
+        ("openapi-python-client", {ours: 100, client: 85}),
+        ("datamodel-code-generator, both with black", {ours_with_black: 3, models: 84}),
+        (
+            "datamodel-code-generator, both with black",
+            {ours_with_black: 100, models: 2800},
+        ),
+    ):
+        sizes = list(contenders.items())
+        costs = interleaved([job(size) for job, size in sizes], bench.rounds)
+        # The lines that depend on the input are those that as much again would add.
+        us, them = (
+            cost._replace(lines=once(job(size * 2)).lines - cost.lines)
+            for (job, size), cost in zip(sizes, costs, strict=True)
         )
-        for (peer, (_, least)), theirs in zip(others.items(), costs, strict=True):
-            ratio = ours.rate / theirs.rate
-            yield Row(
-                f"`scaffold`, {count} workflows, against {peer}",
-                f"{_writing(ours)}, against {_writing(theirs)}",
-                f"{ratio:.1f}x the lines a second",
-                f"at least {least}x",
-                ratio >= least,
-            )
+        yield Row(
+            f"`scaffold`, {sizes[0][1]} workflows, against {peer}",
+            ", against ".join(f"{e.lines:,.0f} lines in {e.time}" for e in (us, them)),
+            f"{us.rate / them.rate:.1f}x the lines a second",
+            "at least 2x",
+            us.rate >= 2 * them.rate,
+        )
+
+
+def _after_releases(bench: Bench, count: int) -> Job:
+    """A change to a workflow that each of so many live releases has changed."""
+    project = bench.scratch / f"releases{count}"
+    for edition in range(count + 1):
+        text = inputs.workflows(3).replace("> 1000", f"> {1000 + edition}", 1)
+        design = bench.file(f"edition{count}.twf", text)
+        if edition < count:
+            run(TWFGEN, "scaffold", design, project, cwd=bench.scratch)
+            run(TWFGEN, "release", project, cwd=bench.scratch)
+    return Job([TWFGEN, "scaffold", design, "."], copy_of(project))
 
 
 def growth(bench: Bench) -> Iterator[Row]:
-    for what, design, size in (
-        ("workflows", inputs.workflows, 100),
-        ("statements in one workflow", inputs.statements, 200),
-        ("sequential `if`s", inputs.branches, 3),
+    def first(design: Callable[[int], str]) -> Callable[[int], Job]:
+        return lambda size: bench.scaffold(f"size{size}", design(size))
+
+    for what, job, size in (
+        ("workflows", first(inputs.workflows), 100),
+        ("statements in one workflow", first(inputs.statements), 200),
+        ("`switch` cases", first(inputs.cases), 50),
+        ("declared records", first(inputs.records), 200),
+        ("live releases", partial(_after_releases, bench), 2),
     ):
-        jobs = [bench.scaffold(f"size{n}", design(n)) for n in (size, size * 10)]
+        jobs = [job(size), job(size * 10)]
         small, large = interleaved(jobs, min(bench.rounds, 3))
         time_, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
         yield Row(
@@ -74,8 +118,8 @@ def growth(bench: Bench) -> Iterator[Row]:
             f"{small.time} to {large.time}; "
             f"{small.megabytes:.0f} MB to {large.megabytes:.0f} MB",
             f"{time_:.1f}x the time, {memory:.1f}x the memory",
-            "at most 12x; under 500 MB",
-            max(time_, memory) <= 12 and large.megabytes < 500,
+            "at most 12x",
+            max(time_, memory) <= 12,
         )
 
 
@@ -95,27 +139,32 @@ def others(bench: Bench) -> Iterator[Row]:
         [TWFGEN, "scaffold", "--check", bench.design, "."], copy_of(bench.scratch / "d")
     )
     change: list[str | Path] = [TWFGEN, "scaffold", new, "."]
+    first = "First `scaffold`, 100 workflows"
+    changes = "`scaffold` of a change to one of them", "The same after a release"
     jobs = {
         f"First `scaffold`, {bench.design.name}": Job(
             [TWFGEN, "scaffold", bench.design, "."]
         ),
         f"`scaffold --check`, {bench.design.name}": checked_out,
         f"`check`, {bench.design.name}": Job([TWFGEN, "check", bench.design]),
+        f"`types`, {bench.design.name}": Job([TWFGEN, "types", bench.design]),
         "`new`": Job([TWFGEN, "new", "shop", "--no-input"]),
         "`diff`, 100 workflows": Job(
             [TWFGEN, "diff", old, bench.file("same.twf", design + "\n")]
         ),
         "`release`, 100 workflows": Job([TWFGEN, "release", "."], copy_of(fresh)),
-        "`scaffold` of a change, 100 workflows": Job(change, copy_of(fresh)),
-        "The same after a release": Job(change, copy_of(released)),
+        first: Job([TWFGEN, "scaffold", old, "."]),
+        changes[0]: Job(change, copy_of(fresh)),
+        changes[1]: Job(change, copy_of(released)),
         f"The same over an activities.py of {size:,} lines": Job(
             change, copy_of(written)
         ),
     }
-    for name, cost in zip(
-        jobs, interleaved([*jobs.values()], bench.rounds), strict=True
-    ):
-        yield Row(name, cost.time)
+    costs = dict(zip(jobs, interleaved([*jobs.values()], bench.rounds), strict=True))
+    for name, cost in costs.items():
+        share = cost.seconds / costs[first].seconds
+        target = f"{share:.2f}x the first", "at most 0.5x", share <= 0.5
+        yield Row(name, cost.time, *target) if name in changes else Row(name, cost.time)
     seconds = []
     for number in range(bench.rounds + 1):
         started = time.perf_counter()

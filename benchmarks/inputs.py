@@ -72,10 +72,20 @@ def statements(count: int) -> str:
     return _one_workflow("total: int", body)
 
 
-def branches(count: int) -> str:
-    branch = "    if (form.score{n} > {n}):\n        activity Step(total) -> total\n"
-    body = "".join(branch.format(n=n) for n in range(count))
-    return _one_workflow("form: Form, total: int", body)
+def cases(count: int) -> str:
+    case = "        case {n}:\n            activity Step(total + {n}) -> total\n"
+    body = "".join(case.format(n=n) for n in range(count))
+    return _one_workflow("kind: int, total: int", f"    switch (kind):\n{body}")
+
+
+def records(count: int) -> str:
+    """Each holds the one at half its number, so they nest a few deep."""
+    record = (
+        "record Part{n}:\n    id: uuid\n    size: int = {n}\n    inner: Part{half}?\n\n"
+    )
+    declared = "".join(record.format(n=n, half=n // 2) for n in range(count))
+    body = "    activity Step(part.size) -> total\n"
+    return declared + _one_workflow(f"part: Part{count - 1}", body)
 
 
 def openapi(endpoints: int, models: int) -> str:

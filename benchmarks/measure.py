@@ -60,7 +60,7 @@ class Cost(NamedTuple):
 
 def interleaved(jobs: Sequence[Job], rounds: int) -> list[Cost]:
     """The medians for each job, after a first round that warms the disk's cache."""
-    costs = [[_once(job) for job in jobs] for _ in range(rounds + 1)][1:]
+    costs = [[once(job) for job in jobs] for _ in range(rounds + 1)][1:]
     return [
         Cost(*map(statistics.median, zip(*of_job, strict=True)))
         for of_job in zip(*costs, strict=True)
@@ -78,7 +78,7 @@ def copy_of(folder: Path) -> Callable[[Path], object]:
     )
 
 
-def _once(job: Job) -> Cost:
+def once(job: Job) -> Cost:
     with tempfile.TemporaryDirectory() as name, tempfile.TemporaryFile() as output:
         job.prepare(Path(name))
         started = time.perf_counter()

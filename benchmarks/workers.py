@@ -40,7 +40,7 @@ def workers(bench: Bench) -> Iterator[Row]:
     (ours, events), *others = asyncio.run(asyncio.wait_for(_measure(bench), 900))
     names = ("one hand-written, alone in its module", "50 hand-written in one module")
     for name, most, (theirs, their_events) in zip(
-        names, (1.1, 0.5), others, strict=True
+        names, (0.8, 0.5), others, strict=True
     ):
         yield Row(
             f"Worker CPU per run, in a project of 50, against {name}",
