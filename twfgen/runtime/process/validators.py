@@ -14,7 +14,7 @@ from temporalio.worker import (
     WorkflowOutboundInterceptor,
 )
 
-from ..workflow.messages import fitted
+from ..workflow.messages import fitted, validator_name
 from .implementations import CannotStart, Function, why_it_would_not_run
 
 P = ParamSpec("P")
@@ -38,8 +38,9 @@ def validator(update: Callable[P, Any], check: Callable[P, None]) -> Validator:
 _attached: WeakKeyDictionary[Function, list[Function]] = WeakKeyDictionary()
 
 
-def _attach(update: Any, checks: list[Function]) -> None:
+def _attach(workflow: type, method: str, checks: list[Function]) -> None:
     """The SDK takes one validator for an update, so that one runs them all."""
+    update = getattr(workflow, method)
 
     def validate(run: object, *given: Any) -> None:
         if pinned := getattr(run, "_pinned", None):
@@ -50,8 +51,10 @@ def _attach(update: Any, checks: list[Function]) -> None:
         for check in _attached[update]:
             _require_nothing(check(run, *arguments))
 
+    if generated := getattr(workflow, validator_name(method), None):
+        generated.more = validate
     # Outside a sandbox, an earlier run has attached it already.
-    if update not in _attached:
+    elif update not in _attached:
         update.validator(validate)
     _attached[update] = checks
 
@@ -77,7 +80,8 @@ class Validating(Interceptor):
             def init(self, outbound: WorkflowOutboundInterceptor) -> None:
                 for (module, method), checks in by_update.items():
                     if module in sys.modules:
-                        _attach(attrgetter(method)(sys.modules[module]), checks)
+                        owner, _, name = method.rpartition(".")
+                        _attach(attrgetter(owner)(sys.modules[module]), name, checks)
                 super().init(outbound)
 
         self._attaching = Attaching
