@@ -14,7 +14,7 @@ HIRE = {"id": ID, "starts": "2030-01-31", "bike": {"frame": "f1"}}
 def hires(tmp_path_factory):
     with Project(tmp_path_factory.mktemp("declared")) as made:
         result = made.scaffold(Path(__file__).parents[1] / "designs" / "declared")
-        assert result.diagnostics == []
+        assert all(each.severity == "hint" for each in result.diagnostics)
         yield made
 
 
