@@ -95,6 +95,8 @@ def _spelled(annotation: ast.expr | None) -> str:
             return name
         case ast.BinOp(ast.Name(name), ast.BitOr(), ast.Constant(None)):
             return f"{name}|None"
+        case ast.Subscript(ast.Name("Annotated"), ast.Tuple([kind, *_])):
+            return _spelled(kind)
     return ast.unparse(annotation).replace(" ", "")
 
 
@@ -182,7 +184,8 @@ def _yields(code: ast.AST) -> bool:
 def line_to_write(mine: PyDefinition | None, wanted: PyDefinition) -> str:
     """The design's signature, under the user's own name and choice of `async`."""
     if not isinstance(wanted.statement, Function):
-        return ast.unparse(wanted.statement).partition("\n")[0].replace("'", '"')
+        line = ast.unparse(wanted.statement).partition("\n")[0]
+        return line if '"' in line else line.replace("'", '"')
     source = mine if mine and isinstance(mine.statement, Function) else wanted
     assert isinstance(source.statement, Function)
     arguments = copy.copy(wanted.statement.args)
