@@ -16,6 +16,8 @@ from twfgen.scenarios.interpreter.values import (
     Value,
     binary,
     computed,
+    has_parts,
+    inputs_of,
     kind_of,
     pinned,
 )
@@ -204,7 +206,12 @@ def _entry(holder: Value, index: Value) -> Value:
     entries = as_map(holder)
     # An input that is used as a key is more telling if it is one.
     if type(index) in (Unknown, Term) and entries:
-        force(computed(ops.within, index, list(entries)), True)
+        force(is_a_key := computed(ops.within, index, list(entries)), True)
+        # A table by an enum leaves the choice of value to a later condition.
+        is_an_enum = any(each.choices for each in inputs_of(index))
+        is_plain = not any(map(has_parts, entries.values()))
+        if is_an_enum and is_plain and settled(is_a_key):
+            return computed(operator.getitem, entries, index)
     return entries.get(ops.text(pinned(index)))
 
 

@@ -247,7 +247,6 @@ class Arrivals:
     def take(self, waiter: Source, task: Task) -> None:
         """Its wait has won. A promise takes one arrival, however often it is awaited."""
         taker = waiter.promised or waiter
-        waiter.failure = taker.failure
         if not (waiter.promised and taker.done):
             task.taken.append(taker)
         if not taker.done:

@@ -140,14 +140,11 @@ def _takes(run: Run, catch: ir.Catch, failure: Failure) -> bool:
 
 def cancel(run: Run, promise: ir.Expression, frame: CallFrame) -> None:
     """Whatever is cancelled agrees to that at once."""
-    source = _promise(promise, frame)
-    if source.queue and not source.done:
-        source.queue, source.done = None, True
-    elif run.requests.cancel(source):
+    if run.requests.cancel(source := _promise(promise, frame)):
         run.scheduler.instant(source, is_local=not source.call)
-    else:
-        return
-    source.failure = Failure(type="CancelledError", message="the call was cancelled")
+        source.failure = Failure(
+            type="CancelledError", message="the call was cancelled"
+        )
 
 
 def configure(run: Run, statement: ir.Configure, frame: CallFrame) -> Running:

@@ -44,7 +44,8 @@ def unreached(exploration: Exploration) -> list[str]:
         point, way = goal
         if goal in known.reached or not (point in approached or point.line is None):
             continue
-        if point.line is None and way == QUEUED:
+        is_in_the_design = point.line.origin.text if point.line else way != QUEUED
+        if not is_in_the_design:
             continue
         if point.line and point.ends:
             outcome = point.ends[way]
