@@ -2,12 +2,14 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from operator import attrgetter
 from typing import Any, NamedTuple, ParamSpec
-from weakref import WeakKeyDictionary
+from weakref import WeakSet
 
 from temporalio.worker import (
+    HandleUpdateInput,
     Interceptor,
     WorkflowInboundInterceptor,
     WorkflowInterceptorClassInput,
@@ -35,12 +37,18 @@ def validator(update: Callable[P, Any], check: Callable[P, None]) -> Validator:
     return Validator(update.__module__, update.__qualname__, check)
 
 
-_attached: WeakKeyDictionary[Function, list[Function]] = WeakKeyDictionary()
+_attached: WeakSet[Function] = WeakSet()
+_in_force: ContextVar[Sequence[Validator]] = ContextVar("validators", default=())
+"""Those of the worker that has the update, since workers can share a class."""
 
 
-def _attach(workflow: type, method: str, checks: list[Function]) -> None:
+def _attach(workflow: type, method: str) -> None:
     """The SDK takes one validator for an update, so that one runs them all."""
     update = getattr(workflow, method)
+    if update in _attached:
+        return
+    _attached.add(update)
+    own = update.__module__, update.__qualname__
 
     def validate(run: object, *given: Any) -> None:
         if pinned := getattr(run, "_pinned", None):
@@ -48,15 +56,14 @@ def _attach(workflow: type, method: str, checks: list[Function]) -> None:
             run, arguments = pinned.for_validator(given)
         else:
             arguments = fitted(update, given)
-        for check in _attached[update]:
-            _require_nothing(check(run, *arguments))
+        for each in _in_force.get():
+            if (each.module, each.method) == own:
+                _require_nothing(each.check(run, *arguments))
 
     if generated := getattr(workflow, validator_name(method), None):
         generated.more = validate
-    # Outside a sandbox, an earlier run has attached it already.
-    elif update not in _attached:
+    else:
         update.validator(validate)
-    _attached[update] = checks
 
 
 def _require_nothing(answer: object) -> None:
@@ -68,21 +75,26 @@ def _require_nothing(answer: object) -> None:
 
 
 class Validating(Interceptor):
-    """The sandbox imports a workflow's class anew for each run, so validators have to
+    """The sandbox may import a workflow's class anew for each run, so validators have to
     be attached to that copy, before the run takes its first update."""
 
     def __init__(self, validators: Iterable[Validator]) -> None:
-        by_update: dict[tuple[str, str], list[Function]] = {}
-        for module, method, check in validators:
-            by_update.setdefault((module, method), []).append(check)
+        listed = list(validators)
 
         class Attaching(WorkflowInboundInterceptor):
             def init(self, outbound: WorkflowOutboundInterceptor) -> None:
-                for (module, method), checks in by_update.items():
-                    if module in sys.modules:
-                        owner, _, name = method.rpartition(".")
-                        _attach(attrgetter(owner)(sys.modules[module]), name, checks)
+                for each in listed:
+                    if module := sys.modules.get(each.module):
+                        owner, _, name = each.method.rpartition(".")
+                        _attach(attrgetter(owner)(module), name)
                 super().init(outbound)
+
+            def handle_update_validator(self, input: HandleUpdateInput) -> None:
+                token = _in_force.set([*_in_force.get(), *listed])
+                try:
+                    super().handle_update_validator(input)
+                finally:
+                    _in_force.reset(token)
 
         self._attaching = Attaching
 
