@@ -144,6 +144,9 @@ class Calls:
             times = "once" if limit == 1 else f"{limit} times"
             profiles = (name for name, each in self._profiles.items() if each == policy)
             words = next(profiles, times if limit else "without limit")
+            if kinds := policy.get("non_retryable_error_types"):
+                assert isinstance(kinds, tuple)
+                words += f" unless {'final' if kinds[2:] else ' or '.join(kinds)}"
             named[value] = self._spaces[within].claim(snake(f"retry {words}")).upper()
         return named[value]
 

@@ -19,7 +19,8 @@ def constants_module(names: Names, package: ir.PackageDef) -> OutputFile:
         return names.constant_at_home(package.name, value.name)
 
     spell.named = named
-    own = {names.constant_at_home(package.name, e.name): e for e in package.constants}
+    constants = names.constants[package.name].items()
+    own = {names.constant_at_home(package.name, key): each for key, each in constants}
     lines: list[str] = []
     for name, each in own.items():
         assert each.value is not None

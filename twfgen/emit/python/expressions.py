@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import assert_never
 
 from twfgen import ir
@@ -24,6 +25,7 @@ _CHECKS = {
 }
 _BINDINGS = {"or": OR, "and": AND, "+": SUM, "-": SUM, "**": POWER}
 _CALLED_IN_A_TEMPLATE = re.compile(r"(?<![\w.])\w+(?=\()")
+_SURE_TO_FIT = 48
 _EMPTY = {"list": "[]", "map": "{}"}
 
 
@@ -54,9 +56,9 @@ def infix(left: str, operator: str, right: str, binds: int) -> str:
 
 
 def choice(then: str, test: str, otherwise: str) -> str:
-    return operation(
-        f"{operand(then, OR)} if {operand(test, OR)} else {otherwise}", CHOICE
-    )
+    code = f"{operand(then, OR)} if {operand(test, OR)} else {operand(otherwise, OR)}"
+    # black and ruff agree on how to break one up only if it is in brackets.
+    return operation(code, CHOICE) if len(code) <= _SURE_TO_FIT else f"({code})"
 
 
 def awaited(code: str) -> str:
@@ -78,6 +80,14 @@ def _links(subject: ir.Expression, var: ir.Var) -> list[tuple[ir.Expression, ir.
     if isinstance(subject, ir.IfPresent) and ir.is_null(subject.otherwise):
         return _links(subject.subject, subject.var) + _links(subject.then, var)
     return [(subject, var)]
+
+
+def _lazily(items: ir.Expression) -> ir.Expression:
+    """Without the list that a built-in makes of what can be looped over as it is."""
+    if isinstance(items, ir.CallBuiltIn) and items.function.python.startswith("list("):
+        inner = items.function.python.removeprefix("list(").removesuffix(")")
+        return replace(items, function=items.function._replace(python=inner))
+    return items
 
 
 class Speller:
@@ -246,7 +256,8 @@ class Speller:
     def _comprehension(self, value: ir.Collect) -> str:
         outer, clauses = self._inner, ""
         for each in value.clauses:
-            items = operand(self._iterable(each.items), OR)
+            source = each.items if ir.effects_of(value).changes else _lazily(each.items)
+            items = operand(self._iterable(source), OR)
             self._name_inner(each.variables, value)
             names = ", ".join(self._inner[var] for var in each.variables)
             clauses += f" for {names} in {items}"

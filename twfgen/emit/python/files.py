@@ -55,7 +55,7 @@ def _package_files(
         yield f"workflows.{names.of(workflow.signature)}", file
     if activities := [each for each in package.activities if each.is_in_python]:
         yield "activities", activities_module(calls, activities, releases.kept_methods)
-    if package.constants:
+    if names.constants[package.name]:
         yield "constants", constants_module(names, package)
     if package.helpers:
         yield "helpers", helpers_module(names, package.helpers)

@@ -3,7 +3,7 @@
 import keyword
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
@@ -76,6 +76,33 @@ def helper_name(helper: ir.HelperDef) -> str:
     return name
 
 
+def _routines_of(package: ir.PackageDef) -> Iterator[ir.Signature]:
+    yield from package.externals
+    yield from (each.signature for each in package.workflows + package.activities)
+    yield from (e.signature for each in package.workflows for e in each.handlers)
+    yield from (e.signature for each in package.services for e in each.operations)
+    yield from (each.signature for each in package.helpers)
+
+
+def _constants_of(
+    system: ir.System, package: ir.PackageDef
+) -> dict[str | ir.Param, ir.ValueDef]:
+    """Its consts, and the defaults that take a call to make, which linters want named."""
+    found: dict[str | ir.Param, ir.ValueDef] = {e.name: e for e in package.constants}
+    for routine in _routines_of(package):
+        for each in routine.parameters:
+            if each.default and system.shape(each.type).kind in (
+                "uuid",
+                "date",
+                "time",
+            ):
+                name, value = f"{routine.name} {each.name} default", each.default
+                found[each] = ir.ValueDef(
+                    name, value.type, value, routine.at, ir.Comments()
+                )
+    return found
+
+
 T = TypeVar("T")
 
 
@@ -127,7 +154,9 @@ class Names:
         self._types = {PROBLEM.name: "CaughtFailure"}
         self.origins: dict[str, ImportSource] = {}
         """Of what any file may use bare: models, consts, and what `use` has named."""
-        has_constants = any(e.constants and not e.name for e in system.packages)
+        self.constants = {e.name: _constants_of(system, e) for e in system.packages}
+        """By package, and then by a const's name or by the parameter whose default it is."""
+        has_constants = bool(self.constants.get(""))
         subpackages = NameSupply(reserved=[*_MODULES, *["constants"] * has_constants])
         for package in system.packages:
             folder = [subpackages.claim(snake(package.name))] if package.name else []
@@ -140,16 +169,15 @@ class Names:
             self.origins[model] = ImportSource(home, model)
         for package in system.packages:
             self._name_definitions(package, helper_names)
-        self._constants: dict[tuple[str, str], str] = {}
+        self._constants: dict[tuple[str, str | ir.Param], str] = {}
         self._name_constants()
 
     def _name_constants(self) -> None:
-        defined: dict[tuple[str, str], str] = {}
-        for package in self.system.packages:
+        defined: dict[tuple[str, str | ir.Param], str] = {}
+        for package, constants in self.constants.items():
             space = NameSupply(reserved=())
-            for each in package.constants:
-                name = space.claim(snake(each.name)).upper()
-                defined[package.name, each.name] = self.free(name)
+            for own, each in constants.items():
+                defined[package, own] = self.free(space.claim(snake(each.name)).upper())
         uses = Counter([*defined.values(), *_IN_RELEASED_WORKFLOWS])
         for key, name in defined.items():
             wanted = name if uses[name] == 1 else f"{snake(key[0] or 'the')}_{name}"
@@ -228,7 +256,7 @@ class Names:
     def _own_names(self) -> set[str]:
         """Those of the design's fields, routines and variables."""
         system = self.system
-        routines = [*self._of, *(e for each in system.packages for e in each.externals)]
+        routines = [e for each in system.packages for e in _routines_of(each)]
         scopes = [scope for each in system.workflows for scope in ir.scopes_of(each)]
         operations = (
             each for service in system.services for each in service.operations
@@ -244,13 +272,13 @@ class Names:
                 names.update(var.name for var in node.variables)
             elif isinstance(node, ir.Named) and node.kind == "condition":
                 names.add(node.name)
-        return set(map(snake, names))
+        return {*map(snake, names), *self._of.values()}
 
-    def constant(self, package: str, name: str) -> str:
+    def constant(self, package: str, name: str | ir.Param) -> str:
         """What other modules call a const."""
         return self._constants[package, name]
 
-    def constant_at_home(self, package: str, name: str) -> str:
+    def constant_at_home(self, package: str, name: str | ir.Param) -> str:
         return str(self.origins[self.constant(package, name)].name)
 
     def workflow_module(self, workflow: ir.Signature) -> str:
@@ -273,6 +301,7 @@ class Names:
         for name, each in zip(self.parameters(owner), owner.parameters, strict=True):
             given = each.default
             default = self.literal(given.value, given.type) if given else "None"
+            default = self._constants.get((owner.package, each), default)
             ending = f" = {default}" if each.may_be_omitted else ""
             declared.append(f"{name}: {self.annotation(each.type)}{ending}")
         return self.taken_by(owner, declared)

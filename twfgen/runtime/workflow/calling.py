@@ -11,9 +11,11 @@ from typing import Any, TypeVar
 from temporalio import workflow
 from temporalio.common import Priority, RawValue, RetryPolicy, WorkflowIDReusePolicy
 from temporalio.exceptions import (
+    ActivityError,
     CancelledError,
     FailureError,
     NexusOperationError,
+    RetryState,
     is_cancelled_exception,
 )
 from typing_extensions import TypedDict, TypeForm
@@ -153,9 +155,30 @@ async def run_activity(
                 raw = await _run_to_its_end(name, arguments, options)
             else:
                 raw = await _start_activity(name, arguments, {**options})
+        except FailureError as error:
+            if isinstance(error, ActivityError) or is_cancelled_exception(error):
+                raise
+            raise _failure_of_local(name, options, error) from error
         finally:
             left.leave(kind)
     return _decoded(raw, result, name)
+
+
+def _failure_of_local(
+    name: str, options: ActivityOptions, error: FailureError
+) -> ActivityError:
+    """The SDK raises a local activity's error bare, as if it were the workflow's own."""
+    policy = options.get("retry_policy", RetryPolicy())
+    is_final = getattr(error, "type", None) in (policy.non_retryable_error_types or ())
+    return ActivityError(
+        "Local activity failed",
+        scheduled_event_id=0,
+        started_event_id=0,
+        identity="",
+        activity_type=name,
+        activity_id="",
+        retry_state=RetryState.NON_RETRYABLE_FAILURE if is_final else None,
+    )
 
 
 def _start_activity(
