@@ -5,10 +5,10 @@ from textwrap import dedent
 
 from twfgen import ir
 from twfgen.emit.output import OutputFile, Ownership
-from twfgen.emit.python import statements
+from twfgen.emit.python.bodies import statements
+from twfgen.emit.python.bodies.endings import has_bytes_inside
+from twfgen.emit.python.bodies.function import FunctionWriter
 from twfgen.emit.python.calls import Calls
-from twfgen.emit.python.endings import has_bytes_inside
-from twfgen.emit.python.function import FunctionWriter
 from twfgen.emit.python.lines import (
     docstring_in,
     documentation,

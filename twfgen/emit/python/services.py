@@ -3,11 +3,11 @@
 from twfgen import ir
 from twfgen.emit.literals import call, keywords, list_of, string
 from twfgen.emit.output import OutputFile
-from twfgen.emit.python import statements
+from twfgen.emit.python.bodies import statements
+from twfgen.emit.python.bodies.endings import has_bytes_inside
+from twfgen.emit.python.bodies.function import FunctionWriter
 from twfgen.emit.python.calls import Calls, default_keywords
-from twfgen.emit.python.endings import has_bytes_inside
 from twfgen.emit.python.expressions import Speller
-from twfgen.emit.python.function import FunctionWriter
 from twfgen.emit.python.lines import docstring_in, documentation, header_of, method_body
 from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import NameSupply

@@ -8,10 +8,11 @@ from typing import Any
 from twfgen import ir
 from twfgen.emit.literals import call, keywords, string
 from twfgen.emit.output import OutputFile
-from twfgen.emit.python import statements
+from twfgen.emit.python.bodies import statements
+from twfgen.emit.python.bodies.function import FunctionWriter
+from twfgen.emit.python.bodies.members import Members
 from twfgen.emit.python.calls import Calls
 from twfgen.emit.python.dispatch import Dispatch
-from twfgen.emit.python.function import FunctionWriter
 from twfgen.emit.python.lines import (
     docstring_in,
     documentation,
@@ -20,7 +21,6 @@ from twfgen.emit.python.lines import (
     method_body,
     suite,
 )
-from twfgen.emit.python.members import Members
 from twfgen.emit.python.options import option_keywords
 from twfgen.emit.release_facts import VersionArm
 

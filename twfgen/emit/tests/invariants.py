@@ -2,8 +2,8 @@
 
 from twfgen import ir
 from twfgen.emit.literals import dict_of, string
+from twfgen.emit.python.bodies.members import Members
 from twfgen.emit.python.expressions import Speller
-from twfgen.emit.python.members import Members
 from twfgen.emit.python.names import Names
 
 

@@ -12,13 +12,13 @@ from typing import TypeVar
 from twfgen import ir
 from twfgen.emit import literals
 from twfgen.emit.literals import call, string
+from twfgen.emit.python.bodies.locals import Locals
+from twfgen.emit.python.bodies.members import Members
+from twfgen.emit.python.bodies.null_checks import checked_once
 from twfgen.emit.python.calls import Calls
 from twfgen.emit.python.expressions import AWAIT, Speller, binding_of, is_late, operand
 from twfgen.emit.python.lines import function, suite
-from twfgen.emit.python.locals import Locals
-from twfgen.emit.python.members import Members
 from twfgen.emit.python.names import Names
-from twfgen.emit.python.null_checks import checked_once
 from twfgen.language.types import Type
 
 N = TypeVar("N", bound=ir.Node)

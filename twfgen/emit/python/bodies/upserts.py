@@ -2,7 +2,7 @@
 
 from twfgen import ir
 from twfgen.emit.literals import call, dict_of, list_of
-from twfgen.emit.python.function import FunctionWriter
+from twfgen.emit.python.bodies.function import FunctionWriter
 from twfgen.emit.python.search_attributes import search_attribute_key
 
 

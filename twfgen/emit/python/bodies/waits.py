@@ -4,9 +4,9 @@ from typing import assert_never
 
 from twfgen import ir
 from twfgen.emit.literals import call, dict_of, keywords, string
+from twfgen.emit.python.bodies.function import FunctionWriter
 from twfgen.emit.python.calls import BY_A_CLIENT, Way, has_close_timeout
 from twfgen.emit.python.expressions import awaited, operand
-from twfgen.emit.python.function import FunctionWriter
 from twfgen.language import types as t
 
 

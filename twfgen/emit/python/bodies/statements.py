@@ -4,9 +4,9 @@ from functools import reduce
 from typing import assert_never
 
 from twfgen import ir
-from twfgen.emit.python import concurrency, endings, upserts, waits
+from twfgen.emit.python.bodies import concurrency, endings, upserts, waits
+from twfgen.emit.python.bodies.function import FunctionWriter, bare_target, is_kept
 from twfgen.emit.python.expressions import OR, infix, operand
-from twfgen.emit.python.function import FunctionWriter, bare_target, is_kept
 
 _MATCHED = {"string": str, "enum": str, "int": int, "number": int}
 

@@ -6,10 +6,10 @@ from typing import assert_never
 
 from twfgen import ir
 from twfgen.emit.literals import call
+from twfgen.emit.python.bodies.function import FunctionWriter, bare_target, is_kept
+from twfgen.emit.python.bodies.waits import awaitable, invocation, predicate
 from twfgen.emit.python.expressions import awaited, operand
-from twfgen.emit.python.function import FunctionWriter, bare_target, is_kept
 from twfgen.emit.python.names import snake
-from twfgen.emit.python.waits import awaitable, invocation, predicate
 from twfgen.language.types import list_of
 
 _MOST_TYPED_BY_GATHER = 6

@@ -2,7 +2,7 @@
 
 from twfgen import ir
 from twfgen.emit.literals import call, dict_of, string
-from twfgen.emit.python.function import FunctionWriter
+from twfgen.emit.python.bodies.function import FunctionWriter
 from twfgen.language.types import Type
 
 

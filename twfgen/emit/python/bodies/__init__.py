@@ -1,0 +1,1 @@
+"""The statements of one function, as Python."""
