@@ -38,6 +38,12 @@ BRANCHES = Limit(500, "there are too many branches here", "look the value up in 
 """`elif`s and cases, summed over the enclosing statements: Python nests each one."""
 EXPRESSION_DEPTH = Limit(32, "this expression is nested too deeply", _ASSIGN)
 CHAINED_OPERATORS = Limit(160, "this expression chains too many operators", _ASSIGN)
+WRITTEN_OUT = Limit(
+    10_000,
+    "with all that it names written out, this has too many parts",
+    "have an activity compute it",
+)
+"""Of a const or a `when`. Each that names the one before twice would double the work."""
 TYPE_DEPTH = Limit(32, "this type is nested too deeply", "name a part of it")
 NUMBER_DIGITS = Limit(100, "this number has too many digits", "quote it")
 DURATION_DAYS = Limit(3_650_000, "this duration has too many days", "shorten it")

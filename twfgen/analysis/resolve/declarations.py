@@ -9,6 +9,7 @@ from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.symbols import first_of_each_name
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
 from twfgen.language.types import SCALARS
+from twfgen.parser import limits
 from twfgen.parser import syntax as s
 from twfgen.parser.expressions import BUILT_IN_TYPES
 from twfgen.parser.walk import find, subexpressions, walk
@@ -128,6 +129,14 @@ def _break_cycles(design: Design, diagnostics: Diagnostics) -> None:
     design.constants = in_order(
         constants, read_by, "give one of them a value of its own"
     )
+    parts: dict[s.FieldDeclaration, int] = {}
+    for const in design.constants:
+        named = [parts[each] for each in read_by(const)]
+        parts[const] = len([*walk(const)]) + sum(named)
+        # One large table may still be read.
+        if sum(named) - max(named, default=0) > limits.WRITTEN_OUT.most:
+            diagnostics.error(*limits.WRITTEN_OUT.error(const.at).args)
+            const.type, const.value, parts[const] = _ANY, s.Constant(const.at, None), 0
 
 
 def _ordered(

@@ -17,6 +17,7 @@ from twfgen.analysis.scopes.holes import Holes
 from twfgen.analysis.scopes.reaching_definitions import Assignment
 from twfgen.analysis.scopes.uses import body_of
 from twfgen.diagnostics import Diagnostics
+from twfgen.parser import limits
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import find, operands, statements
 
@@ -191,6 +192,13 @@ def _bind_conditions(
             "write it in terms of variables",
         )
         return None
+    parts: dict[Variable | None, int] = {}
+    for each in conditions:
+        named = map(program.variable, find(s.Name, tests[each]))
+        parts[each] = sum(parts.get(variable, 1) for variable in named)
+        if parts[each] > limits.WRITTEN_OUT.most:
+            diagnostics.error(*limits.WRITTEN_OUT.error(tests[each].at).args)
+            return None
     for condition, test in tests.items():
         condition.when, condition.read_unassigned = test, False
     return conditions
