@@ -64,7 +64,7 @@ def _sync_operations(
                 yield ir.WorkflowDef(*own, False, False, True, None), service
 
 
-def _workflow_class(module: PythonModule, workflow: ir.Signature) -> str:
+def workflow_class(module: PythonModule, workflow: ir.Signature) -> str:
     names = module.names
     return _class(module, names.workflow_module(workflow), names.class_of(workflow))
 
@@ -94,7 +94,7 @@ def _scenario_module(
     subject = (
         _method(module, routine, service)
         if service
-        else _workflow_class(module, routine)
+        else workflow_class(module, routine)
     )
     titles = NameSupply()
     tests = [
@@ -134,12 +134,12 @@ def _design_module(
     for workflow in workflows:
         own = workflow.signature
         if not hosting.home(own):
-            unhosted.append(_workflow_class(module, own))
+            unhosted.append(workflow_class(module, own))
         for routine in (own, *(handler.signature for handler in workflow.handlers)):
             types = [parameter.type for parameter in routine.parameters]
             if any(map(_has_models, types)):
                 handler = string("" if routine is own else routine.name)
-                key = _workflow_class(module, own), handler
+                key = workflow_class(module, own), handler
                 inputs[key] = list(map(names.annotation, types))
     body = module.render(
         "tests/design.py.j2",
@@ -150,7 +150,7 @@ def _design_module(
     )
     # A project's own template need not know of these.
     invariants = {
-        _workflow_class(module, each.signature): invariants_of(names, each)
+        workflow_class(module, each.signature): invariants_of(names, each)
         for each in workflows
         if each.invariants
     }

@@ -89,13 +89,13 @@ class StepWriter:
             return _listed("[", map(self._value, value), "]")
         if type(value) is timedelta and self._in_nanoseconds:
             value = value // timedelta(microseconds=1) * 1000
-        return (value if type(value) is int else _scalar(value),)
+        return (value if type(value) is int else scalar(value),)
 
     def _call(self, function: str, step: ScriptStep, *first: str) -> Line:
         given = [*zip(first), *map(self._value, step.values)]
         for key, value in step.options.items():
             if key.endswith("_timeout"):
-                given.append((f"{key}={_scalar(value)}",))
+                given.append((f"{key}={scalar(value)}",))
             elif key not in _UNLESS or value != _UNLESS[key]:
                 given.append((f"{key}=", *self._value(value)))
         if step.subject and step.kind in REQUESTS:
@@ -250,7 +250,7 @@ def _variable_for(label: str) -> str:
     return snake(f"{whole[-1]} item" if whole and last.isdigit() else last)
 
 
-def _scalar(value: Any) -> str:
+def scalar(value: Any) -> str:
     match value:
         case str() if UNPREDICTABLE not in value:
             return string(value)

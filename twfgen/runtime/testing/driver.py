@@ -23,7 +23,7 @@ from .histories import Recording, replay, restored
 from .journal import Journal, Key, Request
 from .sdk_internals import WorkflowCommand
 from .session import Session
-from .values import encoded
+from .values import completed, encoded
 from .watching import FIRE, TOKEN
 
 T = TypeVar("T")
@@ -55,6 +55,13 @@ class Driver:
     @property
     def handle(self) -> WorkflowHandle[Any, Any]:
         return self.client.get_workflow_handle(self.id, run_id=self.journal.run_id)
+
+    def inputs(self, handler: str, arguments: Sequence[Any]) -> list[Any]:
+        """Arguments as JSON, with samples for required fields that they leave out."""
+        types = self.session.project.inputs.get((self.workflow, handler), ())
+        return [
+            completed(value, *types[n : n + 1]) for n, value in enumerate(arguments)
+        ]
 
     async def until(self, ready: Callable[[], object], what: Callable[[], str]) -> None:
         journal = self.journal

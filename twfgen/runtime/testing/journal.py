@@ -7,7 +7,9 @@ from datetime import datetime
 from typing import Any
 
 from temporalio.activity import Info
+from temporalio.api.failure.v1 import Failure
 
+from .conventions import START
 from .project import Host
 from .sdk_internals import WorkflowCommand
 from .stubs import Stubs
@@ -30,6 +32,8 @@ class Request:
     stand_in: str = ""
     """The ID that the server knows a call by."""
     due: datetime | None = None
+    close_policy: str = ""
+    """What becomes of a child when its parent ends."""
 
     @property
     def key(self) -> Key:
@@ -57,6 +61,8 @@ class Report:
     accepted: list[str] = field(default_factory=list)
     """The IDs of the updates that got past their validators."""
     failures: dict[Key, str] = field(default_factory=dict)
+    refusals: list[Failure] = field(default_factory=list)
+    """The failures of updates, of queries and of the run."""
     problem: str = ""
     ending: WorkflowCommand | None = None
 
@@ -70,6 +76,12 @@ class Journal:
         self.config: Mapping[str, Any] = {}
         self.asked_to_cancel: set[Key] = set()
         self.accepted: set[str] = set()
+        self.refusals: list[Failure] = []
+        self.earliest = START
+        """The time that other runs have reached, which the next activation takes on."""
+        self.is_inspected = False
+        self.instance: Any = None
+        """The workflow's own object, if it `is_inspected`."""
         self.requests: dict[Key, Request] = {}
         self.unclaimed: dict[Key, Request] = {}
         self.timers: dict[Key, Request] = {}
@@ -108,6 +120,7 @@ class Journal:
         self.asked_to_cancel.update(report.asked_to_cancel)
         self.accepted.update(report.accepted)
         self.failures |= report.failures
+        self.refusals += report.refusals
         if report.problem:
             self.problems.append(report.problem)
         if report.ending:

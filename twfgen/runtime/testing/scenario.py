@@ -23,6 +23,7 @@ from .histories import Recording
 from .journal import Journal, Request, described
 from .sdk_internals import WorkflowCommand, wire_name
 from .session import Session
+from .story import Story
 from .stubs import RANDOM, Stubs
 from .sync_operations import Operation, OperationDriver
 from .values import Reply, as_json, completed, decoded, matches
@@ -61,6 +62,7 @@ class Scenario:
         self._session = session
         self._stubs = Stubs()
         self._run: Run | None = None
+        self._story: Story | None = None
 
     def expect_helper(
         self, helper: Callable[..., Any], *arguments: Any, returns: Any = None
@@ -106,8 +108,8 @@ class Scenario:
         self._stubs.withhold_patches(unpatched)
         run = self._run = Run(Driver(session, journal, workflow, id or journal.token))
         if signal:
-            signal = [signal[0], *run.inputs(signal[0], signal[1:])]
-        inputs = run.inputs("", arguments)
+            signal = [signal[0], *run.driver.inputs(signal[0], signal[1:])]
+        inputs = run.driver.inputs("", arguments)
         session.run(run.driver.start(wire_name(workflow), inputs, signal, as_child))
         return run
 
@@ -117,6 +119,11 @@ class Scenario:
         self._run = Run(driver)
         self._session.run(driver.call(input))
         return self._run
+
+    def story(self, *workflows: type, known: Sequence[str] = ()) -> Story:
+        """For a finding of `twfgen verify`: a workflow, and its children that talk."""
+        self._story = Story(self._session, workflows, known)
+        return self._story
 
     def _journal(self) -> Journal:
         if self._run:
@@ -132,6 +139,8 @@ class Scenario:
         return driver.recording or self._session.run(driver.record())
 
     def close(self) -> None:
+        if self._story:
+            self._story.close()
         if self._run:
             self._session.run(self._run.driver.clean_up())
             del self._session.journals[self._run.driver.journal.token]
@@ -146,15 +155,6 @@ class Run:
         self.driver = driver
         self._journal = driver.journal
         self._run = driver.session.run
-
-    def inputs(self, handler: str, arguments: Sequence[Any]) -> list[Any]:
-        """Arguments as JSON, with samples for required fields that they leave out."""
-        types = self.driver.session.project.inputs.get(
-            (self.driver.workflow, handler), ()
-        )
-        return [
-            completed(value, *types[n : n + 1]) for n, value in enumerate(arguments)
-        ]
 
     # What the workflow asks for
 
@@ -236,14 +236,16 @@ class Run:
     # Messages
 
     def signal(self, name: str, /, *arguments: Any) -> None:
-        self.step(self.driver.signal, name, self.inputs(name, arguments))
+        self.step(self.driver.signal, name, self.driver.inputs(name, arguments))
 
     def update(self, name: str, /, *arguments: Any) -> "Update":
-        handle = self.step(self.driver.update, name, self.inputs(name, arguments))
+        handle = self.step(
+            self.driver.update, name, self.driver.inputs(name, arguments)
+        )
         return Update(self, name, handle)
 
     def query(self, name: str, /, *arguments: Any) -> Reply:
-        asked = self.driver.handle.query(name, args=self.inputs(name, arguments))
+        asked = self.driver.handle.query(name, args=self.driver.inputs(name, arguments))
         return Reply(self._run(self.driver.ask(asked, f"the answer to query {name}")))
 
     def query_fails(self, name: str, /, *arguments: Any) -> bool:

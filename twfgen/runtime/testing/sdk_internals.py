@@ -15,6 +15,7 @@ _CHANGED = (
 
 try:
     from temporalio.bridge.proto import workflow_commands as commands
+    from temporalio.bridge.proto.child_workflow import ParentClosePolicy
     from temporalio.bridge.proto.nexus import NexusOperationCancellationType
     from temporalio.bridge.proto.workflow_activation import (
         WorkflowActivation,
@@ -27,12 +28,15 @@ except ImportError as error:
 
 __all__ = [
     "NexusOperationCancellationType",
+    "ParentClosePolicy",
     "WorkflowActivation",
     "WorkflowActivationCompletion",
     "WorkflowActivationJob",
     "WorkflowCommand",
+    "abandoned_updates",
     "activity_wire_name",
     "commands",
+    "signal_handlers",
     "upserted_attributes",
     "wire_name",
 ]
@@ -52,7 +56,23 @@ def activity_wire_name(activity: Any) -> str:
 
 
 def wire_name(workflow: type) -> str:
+    return str(_defined(workflow, "name"))
+
+
+def signal_handlers(workflow: type) -> dict[str, Any]:
+    return {
+        name: each.fn for name, each in _defined(workflow, "signals").items() if name
+    }
+
+
+def abandoned_updates(workflow: type) -> list[str]:
+    """Those that declare that the run may end without them."""
+    updates = _defined(workflow, "updates").items()
+    return [name for name, each in updates if each.unfinished_policy.name == "ABANDON"]
+
+
+def _defined(workflow: type, part: str) -> Any:
     try:
-        return str(vars(workflow)["__temporal_workflow_definition"].name)
+        return getattr(vars(workflow)["__temporal_workflow_definition"], part)
     except (KeyError, AttributeError):
         raise TypeError(f"{workflow.__name__} is no workflow, or {_CHANGED}") from None

@@ -71,6 +71,11 @@ def completed(value: Any, *annotations: Any) -> Any:
     return value
 
 
+def sample_of(annotation: Any) -> Any:
+    schema = _schema(annotation)
+    return _sample(schema, schema.get("$defs", {}))
+
+
 def _resolved(schema: Schema, named: Schema) -> Schema:
     while "$ref" in schema or "anyOf" in schema or "oneOf" in schema:
         if "$ref" in schema:

@@ -32,6 +32,7 @@ from .journal import Journal, Key, Report, Request
 from .project import Project
 from .sdk_internals import (
     NexusOperationCancellationType,
+    ParentClosePolicy,
     WorkflowActivation,
     WorkflowActivationCompletion,
     WorkflowActivationJob,
@@ -74,6 +75,11 @@ _CANCELLATIONS = {
     "request_cancel_activity": ("activity", "seq"),
     "cancel_child_workflow_execution": ("child", "child_workflow_seq"),
     "request_cancel_nexus_operation": ("operation", "seq"),
+}
+_REFUSALS = {
+    "update_response": "rejected",
+    "respond_to_query": "failed",
+    "fail_workflow_execution": "failure",
 }
 _ENDINGS = {
     f"{how}_workflow_execution"
@@ -168,11 +174,13 @@ class Watched(Wrapper):
             det
         )
         instance = self.sandbox.create_instance(
-            inspector.details if invariants else det
+            inspector.details if invariants or journal.is_inspected else det
         )
         answered = _answered(instance.activate, journal.stubs)
 
         def breaches(last: WorkflowActivation) -> list[str]:
+            if journal.is_inspected and journal.instance is None:
+                journal.instance = inspector.look(answered, last, lambda same: same)
             if not invariants:
                 return []
             return inspector.look(answered, last, lambda e: broken(e, invariants)) or []
@@ -217,6 +225,8 @@ class _Watcher:
         report = Report()
         for job in activation.jobs:
             self._receive(job, report)
+        if not activation.is_replaying:
+            self._now = max(self._now, self._journal.earliest)
         activation.timestamp.FromDatetime(self._now.astimezone(UTC))
         activation.continue_as_new_suggested = False
         done = self._inner(activation)
@@ -261,6 +271,8 @@ class _Watcher:
     def _send(self, command: commands.WorkflowCommand, report: Report) -> None:
         kind = command.WhichOneof("variant") or ""
         body = getattr(command, kind)
+        if (part := _REFUSALS.get(kind)) and body.HasField(part):
+            report.refusals.append(getattr(body, part))
         if kind in _CANCELLATIONS:
             cancelled, number = _CANCELLATIONS[kind]
             report.asked_to_cancel.append((cancelled, getattr(body, number)))
@@ -352,6 +364,8 @@ class _Watcher:
     def _child(self, command: commands.StartChildWorkflowExecution) -> Request:
         request = self._call("child", command, command.workflow_type, command.input)
         request.stand_in = request.options["id"] = command.workflow_id
+        policy = ParentClosePolicy.Name(command.parent_close_policy)
+        request.close_policy = policy.removeprefix("PARENT_CLOSE_POLICY_")
         # Earlier tests on the same server have used the ID.
         command.workflow_id_reuse_policy = (
             WorkflowIdReusePolicy.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE
