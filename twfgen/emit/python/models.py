@@ -19,6 +19,10 @@ _IF_INFERRED = (
     "A field may be absent, and one that is not declared here is still passed on.",
     "`Any` stands where the design never looks inside; put your own type there.",
 )
+_IF_MIXED = (
+    "A field of an inferred record may be absent. One that is not here is still passed on.",
+    "`Any` stands where the design never looks inside; declare a type for it there.",
+)
 _IF_DECLARED = ("A field that is not declared here is still passed on.",)
 _EMPTY = {"list": "[]", "map": "{}"}
 
@@ -41,8 +45,9 @@ def models_module(
         for each in _in_dependency_order(types)
     )
     text = "".join(f"{each.rstrip()}\n" for each in definitions)
-    are_declared = bool(types) and all(each.is_declared for each in types)
-    summary = _SUMMARY + (_IF_DECLARED if are_declared else _IF_INFERRED)
+    declared = [each.is_declared for each in types]
+    notes = _IF_DECLARED if all(declared) else _IF_MIXED
+    summary = [*_SUMMARY, *(notes if any(declared) else _IF_INFERRED)]
     return module.file(summary, text, Ownership.MERGED, lazy_annotations=True)
 
 

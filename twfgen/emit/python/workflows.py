@@ -22,6 +22,7 @@ from twfgen.emit.python.lines import (
     suite,
 )
 from twfgen.emit.python.options import option_keywords
+from twfgen.emit.python.search_attributes import search_attribute_key
 from twfgen.emit.release_facts import VersionArm
 
 
@@ -53,6 +54,7 @@ def workflow_module(
         docstring=docstring_in(documentation(signature.comments), 1),
         init=method_body(opening) if has_code(opening) else "",
         init_takes_arguments=takes_arguments,
+        attribute_keys=parts.attribute_keys(),
         conditions=conditions,
         handlers=list(handlers.values()),
         run=header_of(names, signature) | {"body": run},
@@ -143,6 +145,28 @@ class _Class:
         lines = self._writer(signature, ir.Scope(frozenset(), (), (line,))).written()
         return {"name": name, "body": method_body(lines)}
 
+    def attribute_keys(self) -> dict[str, str]:
+        names, types = self._names, self._names.system.search_attributes
+        return {
+            key: search_attribute_key(
+                names.use("SearchAttributeKey"), name, types[name]
+            )
+            for name, key in self.members.attribute_keys.items()
+        }
+
+    def _with_null_tests(self, handler: ir.HandlerDef) -> ir.Scope:
+        """mypy cannot see what a validator has tested, so those tests are repeated."""
+
+        def checks(scope: ir.Scope) -> int:
+            written = self._writer(handler.signature, scope).scope
+            return sum(1 for _ in ir.find(ir.Check, written))
+
+        scope = handler.scope
+        for test in reversed(handler.validator.body if handler.validator else ()):
+            longer = replace(scope, body=(test, *scope.body))
+            scope = longer if checks(longer) < checks(scope) else scope
+        return scope
+
     def _in_its_turn(self, writer: FunctionWriter) -> list[str]:
         body = writer.scope.body
         holds = sum(isinstance(each, ir.Hold) for each in body)
@@ -153,7 +177,7 @@ class _Class:
 
     def _queued(self, handler: ir.HandlerDef, effects: ir.Effects) -> list[str]:
         """A handler's lines, with those that queue its arrival."""
-        writer = self._writer(handler.signature, handler.scope)
+        writer = self._writer(handler.signature, self._with_null_tests(handler))
         lines = self._in_its_turn(writer) if handler.is_serial else writer.written()
         if handler.arrival is None:
             return lines

@@ -23,6 +23,8 @@ def _name_of(target: ir.Target | ir.Branch) -> str:
             return "timeout"
         case ir.Message():
             return snake(target.handler.name)
+        case ir.Until(test=ir.Named(name=name)):
+            return snake(name)
         case ir.Until(test=value) | ir.Promised(promise=value):
             var = ir.root_of(value)
             return snake(var.name) if var else "promise"

@@ -22,6 +22,8 @@ class Members:
         }
         self.used: dict[Support, str] = {}
         self.closes_over_a_loop = False
+        self.attribute_keys: dict[str, str] = {}
+        """The module's constant for each search attribute that it sets."""
         if self.queues and workflow.continues_as_new:
             # Even a run that drops its arrivals may be handed some.
             self.support("backlog")
@@ -38,6 +40,12 @@ class Members:
 
     def _claim(self, name: str) -> str:
         return f"self.{self._space.claim(name)}"
+
+    def attribute_key(self, name: str) -> str:
+        keys = self.attribute_keys
+        if name not in keys:
+            keys[name] = self._names.free(f"{snake(name).upper()}_KEY", keys.values())
+        return keys[name]
 
     def support(self, name: Support) -> str:
         """`__init__` will make it."""

@@ -3,7 +3,9 @@
 from twfgen import ir
 from twfgen.emit.literals import call, dict_of, list_of
 from twfgen.emit.python.bodies.function import FunctionWriter
-from twfgen.emit.python.search_attributes import search_attribute_key
+
+_ALWAYS_TAKEN = ("enum", "bool", "time")
+"""The server refuses a long text or a large number, but no value of these kinds."""
 
 
 def upsert(writer: FunctionWriter, statement: ir.Upsert) -> str:
@@ -17,10 +19,11 @@ def upsert(writer: FunctionWriter, statement: ir.Upsert) -> str:
 
 def _update(writer: FunctionWriter, entry: ir.Entry) -> str:
     names, name = writer.names, ir.field_name(entry)
-    type_, value = names.system.search_attributes[name], writer.spell(entry.value)
-    key = search_attribute_key(names.use("SearchAttributeKey"), name, type_)
+    key, value = writer.members.attribute_key(name), writer.spell(entry.value)
     if ir.is_null(entry.value):
         return f"{key}.value_unset()"
-    if isinstance(entry.value, ir.Const) and type_.kind in ("string", "bool"):
+    shape = names.system.shape(entry.value.type)
+    is_text = isinstance(entry.value, ir.Const) and shape.kind == "string"
+    if is_text or (shape.kind in _ALWAYS_TAKEN and not shape.null):
         return f"{key}.value_set({value})"
     return call(names.use("attribute_update"), key, value)
