@@ -93,8 +93,14 @@ class ExpressionTypes:
         if expression in self._subjects:
             self._mark_compared_with_null(typevar)
             return rules.present(solver, typevar)
-        is_tested = expression in self.program.tested
-        return rules.narrowed(solver, typevar) if is_tested else typevar
+        if expression not in self.program.tested:
+            return typevar
+        # A design without declarations keeps the signatures that it may have released.
+        variable = self.program.variable(expression)
+        is_free = solver.declarations or (variable and variable.is_in_a_comprehension)
+        return rules.narrowed(
+            solver, typevar, Null.IF_ABSENT if is_free else Null.OPTIONAL
+        )
 
     def _note_chain(self, expression: s.Expression) -> bool:
         """Whether it is the last link of a chain that a `?.` may cut short."""

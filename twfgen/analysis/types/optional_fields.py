@@ -1,6 +1,7 @@
 """Which inferred fields could not be required, were their record declared."""
 
 from collections.abc import Collection, Iterator
+from functools import cache
 
 from twfgen.analysis.types.constraints import (
     TESTED,
@@ -74,16 +75,19 @@ def _tested(walker: StatementTypes) -> Iterator[TypeVariable]:
 def _circular(solver: Solver) -> Iterator[TypeVariable]:
     """No record could be built that required another of its own kind."""
 
-    def held_by(name: str) -> dict[str, None]:
-        fields = solver.fields.get(name, {}).values()
-        return {each.type.name: None for each in fields if each.type.kind == "record"}
+    @cache
+    def reached_from(record: str) -> set[str]:
+        pending, found = [record], {record}
+        while pending:
+            fields = solver.fields.get(pending.pop(), {}).values()
+            held = {each.type.name for each in fields if each.type.kind == "record"}
+            pending += held - found
+            found |= held
+        return found
 
     for name, fields in solver.fields.items():
         for kept in fields.values():
-            reached = [kept.type.name] if kept.type.kind == "record" else []
-            for each in reached:
-                reached += [held for held in held_by(each) if held not in reached]
-            if name in reached:
+            if kept.type.kind == "record" and name in reached_from(kept.type.name):
                 yield kept
 
 

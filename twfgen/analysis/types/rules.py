@@ -40,11 +40,11 @@ def present(solver: Solver, value: TypeVariable) -> TypeVariable:
     return typevar
 
 
-def narrowed(solver: Solver, value: TypeVariable) -> TypeVariable:
-    """A value that has been tested. If it is a declared optional, it is now present."""
+def narrowed(solver: Solver, value: TypeVariable, weakest: Null) -> TypeVariable:
+    """A value that has been tested, and so loses a null of that reason or a stronger."""
     typevar = TypeVariable(sources=[value])
     solver.follow(
-        typevar, value, lambda own: own.present() if own.null is Null.OPTIONAL else own
+        typevar, value, lambda own: own.present() if own.null >= weakest else own
     )
     solver.pass_back(typevar, value, is_local=True)
     return typevar
