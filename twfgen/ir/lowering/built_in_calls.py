@@ -8,6 +8,7 @@ from twfgen import ir
 from twfgen.analysis.program import BuiltInCall
 from twfgen.ir.lowering.coercion import (
     as_text,
+    as_view,
     coerced,
     empty_value,
     fits,
@@ -44,6 +45,8 @@ def built_in_call(values: Values, call: BuiltInCall, type_: Type) -> ir.Expressi
         arguments.append(empty_value(values.program, own))
     if function.if_mixed and not _is_ordered(values, own.item):
         function = function.if_mixed
+    if function.takes_lazy:
+        arguments = [*map(as_view, arguments)]
     if fits(values.program, own, type_):
         own = type_
     label = values.label(call.arguments[0]) if call.arguments else function.name
@@ -142,7 +145,7 @@ def _texts(values: Values, given: s.Expression) -> ir.Expression:
     each: ir.Expression = ir.load(var)
     if item.null or program.shape(item).kind == "any":
         each = ir.Check(item.present(), each, "present", label)
-    clauses = (ir.Clause(items, (var,), ()),)
+    clauses = (ir.Clause(as_view(items), (var,), ()),)
     return ir.Collect(t.list_of(t.STRING), clauses, None, as_text(program, each))
 
 

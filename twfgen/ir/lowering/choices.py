@@ -24,17 +24,26 @@ def _var_for(subject: s.Expression, type_: Type) -> ir.Var:
     return ir.Var(path_of(subject) or "value", type_.present(), "temporary")
 
 
-def or_else(values: Values, both: s.Binary, type_: Type, keep: bool) -> ir.Expression:
-    """`a ?? b`."""
-    subject = values.nullable(both.left)
-    if subject.type.kind == "null":
-        return values.to(both.right, type_, keep)
-    if not _can_be_null(values, subject):
-        return values.to(both.left, type_, keep)
-    var = _var_for(both.left, subject.type)
-    then = values.kept(both.left, ir.load(var), keep)
-    then = coerced(values.program, then, type_, values.label(both.left))
-    return ir.IfPresent(type_, subject, var, then, values.to(both.right, type_, keep))
+def _alternatives(expression: s.Expression) -> list[s.Expression]:
+    if isinstance(expression, s.Binary) and expression.operator == "??":
+        return [*_alternatives(expression.left), expression.right]
+    return [expression]
+
+
+def or_else(values: Values, whole: s.Binary, type_: Type, keep: bool) -> ir.Expression:
+    """`a ?? b ?? c`."""
+    *earlier, last = _alternatives(whole)
+    result = values.to(last, type_, keep)
+    for each in reversed(earlier):
+        subject = values.nullable(each)
+        if not _can_be_null(values, subject):
+            result = values.to(each, type_, keep)
+        elif subject.type.kind != "null":
+            var = _var_for(each, subject.type)
+            then = values.kept(each, ir.load(var), keep)
+            then = coerced(values.program, then, type_, values.label(each))
+            result = ir.IfPresent(type_, subject, var, then, result)
+    return result
 
 
 def optional_chain(

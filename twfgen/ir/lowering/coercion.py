@@ -46,6 +46,16 @@ def without(name: str, value: ir.Expression) -> ir.Expression:
     return value
 
 
+def as_view(value: ir.Expression) -> ir.Expression:
+    """Without the list that `keys`, `zip` and the like make of other lists and maps.
+
+    That is safe only where it is looped over at once, while nothing changes those.
+    """
+    inner = without("list", value)
+    given = inner.function.parameters if isinstance(inner, ir.CallBuiltIn) else ()
+    return inner if any(each.items for each in given) else value
+
+
 def _undisguised(program: Program, type_: Type) -> Type:
     """A declared alias is only another name for what it stands for."""
     while type_.kind == "alias" and (named := program.named[type_.name]).is_declared:

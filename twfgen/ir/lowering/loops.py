@@ -1,11 +1,12 @@
 """Lowers what a `for` goes over, and comprehensions."""
 
 from twfgen import ir
-from twfgen.ir.lowering.coercion import intrinsic, without
+from twfgen.ir.lowering.coercion import as_view, intrinsic, without
 from twfgen.ir.lowering.values import Values
 from twfgen.language import types as t
 from twfgen.language.types import Type
 from twfgen.parser import syntax as s
+from twfgen.parser.walk import subexpressions
 
 
 def sequence(
@@ -13,15 +14,18 @@ def sequence(
 ) -> ir.Expression:
     """A list to loop over or to add to."""
     shape = values.shape(items)
-    if shape.kind == "list":
-        value = values.present(items)
-        if not in_place and values.aliasing.may_grow(items):
-            return ir.Copy(value.type, value, is_deep=False)
-        return value if in_place else without("list", value)
     if shape.kind == "map" and not in_place:
         return intrinsic("keys", t.list_of(t.STRING), values.present(items))
-    listed, label = t.list_of(t.ANY), values.label(items)
-    return intrinsic("dynamic_items", listed, values.value(items), label=label)
+    if shape.kind == "list":
+        value = values.present(items)
+    else:
+        listed, label = t.list_of(t.ANY), values.label(items)
+        value = intrinsic("dynamic_items", listed, values.value(items), label=label)
+    if not in_place and values.aliasing.may_grow(items):
+        return ir.Copy(value.type, value, is_deep=False)
+    # The loop's body might change what a view is of. A range is of nothing.
+    needs_a_list = in_place or as_view(value) is not value
+    return value if needs_a_list else without("list", value)
 
 
 def looped_over(values: Values, items: s.Expression, names: int) -> ir.Expression:
@@ -48,15 +52,23 @@ def looped_over(values: Values, items: s.Expression, names: int) -> ir.Expressio
 def comprehension(
     values: Values, whole: s.Comprehension, type_: Type, keep: bool
 ) -> ir.Expression:
-    clauses = tuple(_clause(values, each) for each in whole.clauses)
+    calls = filter(None, map(values.program.built_ins.get, subexpressions(whole)))
+    changes = any(each.function.changes_first for each in calls)
+    clauses = tuple(_clause(values, each, changes) for each in whole.clauses)
     key = values.text(whole.key) if whole.key else None
     item = values.program.shape(type_).item
     return ir.Collect(type_, clauses, key, values.to(whole.value, item, keep))
 
 
-def _clause(values: Values, clause: s.ForClause) -> ir.Clause:
+def _clause(values: Values, clause: s.ForClause, changes: bool) -> ir.Clause:
     program, count = values.program, len(clause.names)
     items = looped_over(values, clause.items, count)
+    if not changes:
+        # Nothing can disturb the loop, so it needs no list of its own.
+        match items:
+            case ir.Copy(is_deep=False, value=original):
+                items = original
+        items = as_view(items)
     item = program.shape(items.type).item
     variables = []
     types = program.shape(item).items if count > 1 else (item,)

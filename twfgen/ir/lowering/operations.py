@@ -10,6 +10,7 @@ from twfgen.ir.lowering.values import Values
 from twfgen.language import operators
 from twfgen.language import types as t
 from twfgen.language.types import Type, family
+from twfgen.node import find
 from twfgen.parser import syntax as s
 
 _SCALARS = ("string", "number", "duration", "time", "date", "uuid", "bytes")
@@ -70,6 +71,8 @@ def _arithmetic_or_ordering(
         other = required(other, "nonzero", values.label(right))
     if operator == "//" and result.kind == "decimal":
         return intrinsic("quotient", type_, one, other, label=label)
+    if (operator, result.kind) == ("*", "duration") and _holds_a_power(binary):
+        return intrinsic("scaled_duration", type_, one, other, label=label)
     if operator == "**":
         exponent = other.value if isinstance(other, ir.Const) else None
         is_exact = first.kind in ("int", "decimal") and second.kind == "int"
@@ -77,6 +80,10 @@ def _arithmetic_or_ordering(
             name = "whole_power" if own == "int" else "power"
             return intrinsic(name, type_, one, other, label=label)
     return node(type_, operator, one, other)
+
+
+def _holds_a_power(expression: s.Expression) -> bool:
+    return any(each.operator == "**" for each in find(s.Binary, expression))
 
 
 def _are_alike(one: Type, other: Type) -> bool:

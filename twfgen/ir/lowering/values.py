@@ -41,9 +41,13 @@ def describe(expression: s.Expression) -> str:
             return f"{describe(expression.base)}[...]"
         case s.Apply():
             return f"{describe(expression.function)}(...)"
+        case s.Binary(operator="*" | "/" | "**", right=s.Binary(operator="+" | "-")):
+            return f"{describe(expression.left)} {expression.operator} (...)"
         case s.Binary(left=left):
             start = "..." if isinstance(left, s.Binary) else describe(left)
             return f"{start} {expression.operator} {describe(expression.right)}"
+        case s.Unary(operator="-"):
+            return f"-{describe(expression.operand)}"
         case s.Constant():
             return "null" if expression.value is None else str(expression.value)
         case s.Construct():

@@ -69,6 +69,7 @@ _ROWS = (
     *(_slice(*bounds) for bounds in product((False, True), repeat=3)),
     _operator("power", exact_numbers.power),
     _operator("whole_power", exact_numbers.whole_power),
+    _operator("scaled_duration", operator.mul),
     _operator("quotient", operator.floordiv),
 )
 

@@ -33,17 +33,16 @@ MAY_BE_NULL = (T, U, V, COMPARED, SORTABLE, TESTED, SHOWN)
 """These take a value as it is. The others compute with it."""
 
 SIZED_KINDS = ("list", "map", "string", "enum", "bytes")
-_TEXT_KINDS = ("string", "enum", "uuid")
 _KINDS_FOR = {
     SORTABLE: (
-        *(*t.NUMERIC, *_TEXT_KINDS, "duration", "time", "date", "bytes"),
+        *(*t.NUMERIC, *t.TEXTUAL, "duration", "time", "date", "bytes"),
         *("bool", "flag", "tuple", "list"),
     ),
     NUMERICAL: t.NUMERIC,
     SIGNED: (*t.NUMERIC, "duration"),
     SIZED: SIZED_KINDS,
     NUMERAL: (*t.NUMERIC, "string", "enum", "bool", "flag"),
-    t.STRING: _TEXT_KINDS,
+    t.STRING: t.TEXTUAL,
     t.DECIMAL: t.NUMERIC,
 }
 _UNKNOWN_KINDS = ("any", "unknown", "null")
@@ -80,6 +79,8 @@ class BuiltIn(NamedTuple):
     """It is arithmetic, which may be made exact, and starts from its type's zero."""
     is_lazy: bool = False
     """What Python gives can be looped over, but is not yet a list."""
+    takes_lazy: bool = False
+    """Its Python only loops over its lists, once."""
     effect: Literal["none", "reads the run", "changes the run"] = "none"
     outside: str | None = ""
     """The Python outside workflows if it differs, or None if it has no meaning there."""

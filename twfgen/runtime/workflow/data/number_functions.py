@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any, TypeVar, overload
 
@@ -90,6 +90,14 @@ def power_of(base: Real, exponent: Real, name: str) -> Any:
 def whole_power_of(base: int, exponent: int, name: str) -> int:
     why = f"{name} is not a whole number, or is out of range"
     return _or_fail(why, whole_power, base, exponent)
+
+
+def scaled_duration_of(
+    one: timedelta | float, other: timedelta | float, name: str
+) -> timedelta:
+    """A back-off that doubles soon outgrows the longest duration."""
+    scaled: timedelta = _or_fail(f"{name} is out of range", operator.mul, one, other)
+    return scaled
 
 
 def quotient_of(dividend: Decimal | int, divisor: Decimal | int, name: str) -> Decimal:
