@@ -149,6 +149,8 @@ def generated(row):
             assert failure.non_retryable and " x" in f" {failure.message}"
             assert failure.__context__ is None
             raise
+        if row.is_lazy:
+            return list(result)
         return None if row.is_statement else result
 
     return call
