@@ -3,7 +3,7 @@
   description: Fail if the design has errors.
   entry: twfgen check
   language: python
-  files: (\.twf|twf\.mod|pyproject\.toml)$
+  files: (\.twf|\.types|twf\.mod|pyproject\.toml)$
   pass_filenames: false
 
 - id: twfgen-scaffold
@@ -12,4 +12,12 @@
   entry: twfgen scaffold --check
   language: python
   always_run: true
+  pass_filenames: false
+
+- id: twfgen-verify
+  name: twfgen verify
+  description: Fail if some order of events breaks the design.
+  entry: twfgen verify
+  language: python
+  files: (\.twf|\.types|twf\.mod|pyproject\.toml)$
   pass_filenames: false

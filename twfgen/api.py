@@ -11,6 +11,7 @@ from twfgen.analysis.program import Program
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.declarations import inferred_declarations
 from twfgen.ir.lowering.system import lower
+from twfgen.project import verification as verifying
 from twfgen.project.config import Config, find_project
 from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
@@ -24,11 +25,16 @@ from twfgen.project.releases.generation import generate
 from twfgen.project.releases.last_scaffold import LastScaffold
 from twfgen.project.result import Result
 from twfgen.project.update import update
+from twfgen.project.verification import Verification
+from twfgen.scenarios.verify.bounds import Bounds
+from twfgen.scenarios.verify.search import search
 from twfgen.settings import Settings
 from twfgen.versions.diff.report import Difference
 
 __all__ = [
+    "Bounds",
     "Result",
+    "Verification",
     "amend",
     "check",
     "diff",
@@ -38,6 +44,7 @@ __all__ = [
     "samples",
     "scaffold",
     "types",
+    "verify",
 ]
 
 AnyPath = str | os.PathLike[str]
@@ -70,6 +77,39 @@ def types(designs: Designs = ()) -> InferredTypes:
             inferred.text = inferred_declarations(lower(program))
     inferred.diagnostics, inferred.sources = result.diagnostics, result.sources
     return inferred
+
+
+def verify(
+    designs: Designs = (),
+    *,
+    bounds: Bounds | None = None,
+    write_tests: bool = False,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Verification:
+    """Try every order of events, within the bounds, and report the faults that show.
+
+    `write_tests` gives each a test, in the project that holds the design or else in the
+    one around the current folder.
+    """
+    verification = Verification(bounds or Bounds())
+    with command() as (result, diagnostics):
+        progress("reading the design")
+        program = _analysed(designs, diagnostics)
+        if not diagnostics.has_errors:
+            system = lower(program)
+            if write_tests:
+                config = Config(Folder(_project_of(designs) or "."), diagnostics)
+                verifying.require_scaffolded(config, system, diagnostics)
+            verification.findings, verification.searches = search(
+                system, verification.bounds, diagnostics.is_allowed, progress
+            )
+            for at, _, code, *words in (e.diagnostic for e in verification.findings):
+                diagnostics.error(at, code, *words)
+            if write_tests:
+                given = config.designs(_paths(designs))
+                verifying.write_tests(config, given, system, verification)
+    verification.diagnostics, verification.sources = result.diagnostics, result.sources
+    return verification
 
 
 def scaffold(
@@ -199,14 +239,18 @@ def command(strict: bool = False) -> Iterator[tuple[Result, Diagnostics]]:
 
 def _analysed(designs: Designs, diagnostics: Diagnostics) -> Program:
     """By the settings of the project that holds the design, if one does."""
-    given = _paths(designs)
-    root = (find_project(given[0]) if given else None) or find_project()
+    given, root = _paths(designs), _project_of(designs)
     settings = Settings()
     if root or not given:
         config = Config(Folder(root or "."), diagnostics)
         given = config.designs(given)
         settings = config.settings(given, lock.Lock())
     return analyse([Path(each) for each in given], settings, diagnostics)
+
+
+def _project_of(designs: Designs) -> str | None:
+    given = _paths(designs)
+    return (find_project(given[0]) if given else None) or find_project()
 
 
 def _paths(designs: Designs) -> list[str]:

@@ -8,13 +8,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 from click.shell_completion import shell_complete
 
 from twfgen import report
 from twfgen.diagnostics import Diagnostic
+from twfgen.scenarios.verify.bounds import Bounds
 
 if TYPE_CHECKING:
     from twfgen.project.result import Result
@@ -34,6 +35,22 @@ _number = click.argument("number", type=click.IntRange(min=1), metavar="N")
 _out = click.argument("out", required=False, type=_PATH)
 
 
+def _bound(
+    name: str, meaning: str
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    default = getattr(Bounds(), name)
+    is_a_count = name != "seconds"
+    kind = click.IntRange(min=1) if is_a_count else click.FloatRange(0, min_open=True)
+    return click.option(
+        f"--{name}",
+        type=kind,
+        default=default,
+        metavar="N",
+        show_default=True,
+        help=meaning,
+    )
+
+
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="twfgen", prog_name="twfgen")
 def main() -> None:
@@ -44,6 +61,7 @@ def main() -> None:
       twfgen new shop                   start from a sample
       twfgen scaffold orders.twf shop   write or update a project
       twfgen check orders.twf           only look for faults
+      twfgen verify orders.twf          try every order of events
 
     Exit status: 0 fine, 1 the design or project has a problem, 2 wrong usage.
     """
@@ -142,6 +160,49 @@ def types(designs: tuple[str, ...]) -> None:
     # A design is UTF-8, whatever the terminal is.
     click.echo(result.text.encode(), nl=False)
     _finish(result)
+
+
+@main.command()
+@click.argument("designs", nargs=-1, type=_PATH, metavar="[DESIGN]...")
+@click.option(
+    "--write-tests", is_flag=True, help="Give each finding a test in the project."
+)
+@_bound("messages", "The most of each signal and update.")
+@_bound("passes", "The most passes of a loop.")
+@_bound("items", "The most items in a list that comes from outside.")
+@_bound("states", "The most states for each workflow.")
+@_bound("seconds", "The most processor time for the whole search.")
+@_json
+def verify(
+    designs: tuple[str, ...], write_tests: bool, as_json: bool, **bounds: Any
+) -> None:
+    """Try every order of events, and report the races that show.
+
+    It finds broken invariants, lost updates, deadlocks, nulls that the design computes
+    with, and updates that get no answer. It needs no server. Hitting a bound is no
+    finding: the summary names it.
+
+    \b
+    Examples:
+      twfgen verify orders.twf
+      twfgen verify --write-tests            inside a project
+      twfgen verify --messages 5 --seconds 60 design/
+    """
+    from twfgen import api
+
+    if not designs:
+        _project("a DESIGN")
+    with _progress() as progress:
+        result = api.verify(
+            designs, bounds=Bounds(**bounds), write_tests=write_tests, progress=progress
+        )
+    if as_json:
+        click.echo(result.json())
+    else:
+        click.echo(_printable(result.errors(_has_colour())), nl=False, err=True)
+        if result.searches or result.ok:
+            click.echo(_printable("\n".join(result.summary())))
+    sys.exit(0 if result.ok else 1)
 
 
 @main.command()
@@ -327,9 +388,12 @@ def _report(
     diagnostics: Sequence[Diagnostic], sources: Mapping[str, list[str]]
 ) -> None:
     if diagnostics:
-        colour = sys.stderr.isatty() and not os.environ.get("NO_COLOR")
-        text = report.render(diagnostics, sources, colour)
+        text = report.render(diagnostics, sources, _has_colour())
         click.echo(_printable(text).rstrip("\n"), err=True)
+
+
+def _has_colour() -> bool:
+    return sys.stderr.isatty() and not os.environ.get("NO_COLOR")
 
 
 def _printable(text: str) -> str:

@@ -12,8 +12,16 @@ _MESSAGE_CHARACTERS = 1000
 _TAB = " " * 4
 
 
+Traces = Mapping[Diagnostic, Sequence[str]]
+"""For a finding of `verify`, the events that lead to it."""
+_NO_TRACES: Traces = {}
+
+
 def render(
-    diagnostics: Sequence[Diagnostic], sources: Mapping[str, list[str]], colour: bool
+    diagnostics: Sequence[Diagnostic],
+    sources: Mapping[str, list[str]],
+    colour: bool,
+    traces: Traces = _NO_TRACES,
 ) -> str:
     """A few lines for each diagnostic, every one ending in a newline."""
 
@@ -21,7 +29,8 @@ def render(
         return f"\x1b[{style}m{text}\x1b[0m" if colour else text
 
     lines = []
-    for at, severity, code, message, remedy in diagnostics:
+    for each in diagnostics:
+        at, severity, code, message, remedy = each
         style = _COLOURS[severity]
         where = paint("1", _printable(f"{at}:"))
         lines.append(f"{where} {paint(style, f'{severity} {code}')}: {_short(message)}")
@@ -33,6 +42,8 @@ def render(
             lines.append(
                 f"{paint('2', f'{margin} |')} {' ' * offset}{paint(style, '^')}"
             )
+        for number, event in enumerate(traces.get(each, ()), 1):
+            lines.append(f"{paint('2', f'{number:{len(margin)}}.')} {_short(event)}")
         if remedy:
             first, *rest = map(_short, remedy.split("\n"))
             lines.append(f"{margin} {paint('2', '=')} {first}")
@@ -41,19 +52,25 @@ def render(
 
 
 def as_json(diagnostics: Sequence[Diagnostic]) -> str:
-    """The shape that `twf parse` prints, with the remedy besides."""
-    entries = [
+    return json.dumps({"diagnostics": as_entries(diagnostics)}, indent=2)
+
+
+def as_entries(
+    diagnostics: Sequence[Diagnostic], traces: Traces = _NO_TRACES
+) -> list[dict[str, object]]:
+    """The shape that `twf parse` prints, with the remedy and any trace besides."""
+    return [
         {
-            "severity": severity,
-            "code": code,
-            "file": at.file,
-            "start": {"line": at.line, "column": at.column},
-            "message": message,
-            "remedy": remedy,
+            "severity": each.severity,
+            "code": each.code,
+            "file": each.at.file,
+            "start": {"line": each.at.line, "column": each.at.column},
+            "message": each.message,
+            "remedy": each.remedy,
+            **({"trace": traces[each]} if each in traces else {}),
         }
-        for at, severity, code, message, remedy in diagnostics
+        for each in diagnostics
     ]
-    return json.dumps({"diagnostics": entries}, indent=2)
 
 
 def _excerpt(line: str, index: int) -> tuple[str, int]:

@@ -1,0 +1,1 @@
+"""Runs the interpreter through every order of events, to find a design's races."""
