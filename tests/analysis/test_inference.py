@@ -57,6 +57,7 @@ def analysed(tmp_path):
         ("y = cash * x.a", "Input.a", "int | float"),
         ("activity Money(x.a * x.price)", "Input.price", "Decimal"),
         ("activity Money(x.a * x.price)", "Input.a", "int | float"),
+        ("x.a = [e for e in ['a', null] if e != null]", "Input.a", "list[str]"),
         ("x.a = 0", "Input.a", "int | float"),
         ("y = Out{a: 0}", "Out.a", "int"),
         ("activity Text(x.owner.email)", "InputOwner.email", "str"),

@@ -36,7 +36,8 @@ def declares_optionals(program: Program) -> bool:
 
 
 def find_tested(program: Program) -> None:
-    if not declares_optionals(program):
+    filters = any(each.is_in_a_comprehension for each in program.variables.values())
+    if not (filters or declares_optionals(program)):
         return
     for routine, workflow in translated_routines(program).items():
         _Presence(program, _shared(program, routine, workflow)).follow(routine)
