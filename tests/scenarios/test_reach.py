@@ -138,3 +138,49 @@ def test_arguments_meet_the_invariants(explored):
         """)
     assert found["test_completes"][0] == "run = temporal.start(W, 100)"
     assert ["break `n >= 100`" in each for each in left_out] == [True]
+
+
+def test_a_long_switch_has_a_test_for_each_case(explored):
+    cases = "".join(
+        f"        case {n}:\n            close complete({n})\n" for n in range(300)
+    )
+    found, left_out = explored(
+        f"workflow W(n: int) -> (int):\n    switch (n):\n{cases}    close complete(-1)\n"
+    )
+    assert results(found) == {str(n) for n in range(-1, 300)} and not left_out
+
+
+def test_a_filter_meets_the_null_of_a_failed_pass(explored):
+    _, left_out = explored("""
+        workflow W(ids: []int) -> ([]int):
+            await all:
+                for (id in ids):
+                    # twfgen: catch problem Busy
+                    activity A(id) -> price
+            close complete([each for each in price if each != null])
+        """)
+    assert not left_out
+
+
+def test_an_early_branch_does_not_spoil_an_input_for_a_later_line(explored):
+    found, _ = explored("""
+        workflow W(n: int) -> (int):
+            if (n <= 0):
+                activity A(1)
+                activity B(1)
+            close complete(12 // max(n, 0))
+        """)
+    assert results(found) == {"12"}
+
+
+def test_a_side_that_leads_to_a_fault_does_not_hide_later_branches(explored):
+    found, left_out = explored("""
+        workflow W(box: Box?, n: int) -> (int):
+            size = box?.size
+            activity A(size + 1)
+            if (n > 5):
+                close complete(1)
+            close complete(2)
+        """)
+    assert results(found) == {"1", "2"}
+    assert [e.code for e in left_out if not isinstance(e, str)] == ["FAILING_PATH"]

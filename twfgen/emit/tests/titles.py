@@ -66,6 +66,14 @@ def scenario_name(
 def _phrase(goal: Goal, flow: FlowGraph) -> str:
     point, way = goal
     match subject := point.subject:
+        case ir.Match():
+            switched, values = _words(subject.subject), flow.tables[subject].values
+            is_listed = way < len(values)
+            return (
+                f"when {switched} is {values[way]}"
+                if is_listed
+                else f"with any other {switched}"
+            )
         case ir.Race():
             return _winner(subject.contenders[way].target)
         case ir.Invocation(callee=callee) if way == CANCEL:

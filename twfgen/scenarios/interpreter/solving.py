@@ -84,6 +84,8 @@ def require(condition: Value, truth: bool = True) -> bool:
     """Whether the condition could be made so; either way it stays as it now is."""
     achieved = force(condition, truth)
     keep(condition, truth is achieved)
+    for each in () if achieved else inputs_of(condition)[:1]:
+        each.source.unmet = condition, truth
     return achieved
 
 

@@ -190,6 +190,8 @@ def _chosen(run: Run, statement: ir.IfElse | ir.Match, frame: CallFrame) -> ir.B
     decide = _holds
     if isinstance(statement, ir.Match):
         frame.received, decide = frame.value(statement.subject), _holds_whole
+        if (body := run.driver.choose_case(statement, frame.received)) is not None:
+            return body
     for arm in statement.arms:
         if not arm.tests or any(
             decide(run, Condition(arm), e, frame) for e in arm.tests

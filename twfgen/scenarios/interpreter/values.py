@@ -175,6 +175,8 @@ class Samples:
     """Makes one run's inputs. Values differ, so that swapped arguments show."""
 
     chooser: Chooser | None = None
+    unmet: tuple[Value, bool] | None = None
+    """The last thing that the run required, and that earlier choices had ruled out."""
 
     def __init__(self, system: ir.System, presets: Mapping[str, Value]) -> None:
         self.system, self.presets = system, presets

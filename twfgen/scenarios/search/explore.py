@@ -13,7 +13,7 @@ from typing import NamedTuple
 from twfgen import ir
 from twfgen.diagnostics import Position
 from twfgen.scenarios.interpreter import solving
-from twfgen.scenarios.interpreter.driver import Ending
+from twfgen.scenarios.interpreter.driver import FALSE, Ending
 from twfgen.scenarios.interpreter.lifecycle import play
 from twfgen.scenarios.interpreter.operators import ERRORS
 from twfgen.scenarios.interpreter.requests import Hosting, as_one_input
@@ -168,7 +168,7 @@ class _Explorer:
         script = Script(Samples(self.system, plan.presets))
         if self.flow.signals_parent:
             script.start.options["as_child"] = True
-        is_kept = False
+        is_kept, second_try = False, None
         try:
             is_kept = self._play(script, steering)
         except Fruitless:
@@ -184,6 +184,7 @@ class _Explorer:
                 )
                 if solving.are_kept(script.samples.structures):
                     self.faults[error.origin.at] = None
+                second_try = self._around_the_fault(steering, script.samples)
             steering.note_dead_end(reason)
             for goal in (*plan.aims[-1:], *steering.found):
                 known.reasons.setdefault(goal, reason)
@@ -196,7 +197,20 @@ class _Explorer:
         capped = min(spent, 2 * self.size + 200)
         self.effort_left -= capped if is_kept else max(capped, spent // 8)
         self.effort_wasted += 0 if is_kept else spent
-        return is_kept
+        return self._try(second_try) if second_try else is_kept
+
+    def _around_the_fault(self, steering: Steering, samples: Samples) -> RunPlan | None:
+        """The plan again, without the early choice that spoilt a value for a later line."""
+        plan, suspects = steering.plan, self.known.suspects
+        for point, way in reversed(steering.found):
+            is_free = point not in suspects and (point, way) not in plan.aims
+            if point in self.flow.choices and way == FALSE and is_free:
+                suspects.add(point)
+                return plan
+        if samples.unmet and not (plan.replayed or plan.presets):
+            sounder = solving.wishes(*samples.unmet)
+            return plan._replace(presets=sounder) if sounder else None
+        return None
 
     def _play(self, script: Script, steering: Steering) -> bool:
         guide, reached = Guide(steering), self.known.reached

@@ -21,7 +21,9 @@ from twfgen.scenarios.interpreter.driver import (
     Location,
 )
 
-Kind = Literal["step", "test", "items", "pass", "race", "call", "close", "handler"]
+Kind = Literal[
+    "step", "test", "items", "pass", "cases", "race", "call", "close", "handler"
+]
 Line = ir.Statement | ir.Arm | ir.Contender
 """What a line of the design was lowered to."""
 
@@ -33,6 +35,7 @@ AT_BOUNDARY = 2
 
 _STAYING_IN_A_LOOP = 10_000
 _HIGHEST_LIMIT_TRIED = 25
+_MOST_CASES_IN_TURN = 40
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -68,6 +71,35 @@ class Point:
 
 Next = Point | None
 Goal = tuple[Point, int]
+
+
+class CaseTable(NamedTuple):
+    """A long `switch` on constants. It is one point, so that reaching a case does not
+    take passing those before it. Its last way is for any other value."""
+
+    ways: dict[int | str, int]
+    values: list[int | str]
+    arms: list[ir.Arm | None]
+
+
+def _table_of(switch: ir.Match) -> CaseTable | None:
+    table = CaseTable({}, [], [])
+    for arm in switch.arms:
+        for test in arm.tests:
+            match test:
+                case ir.Compare(
+                    left=left, right=ir.Const(value=int() | str() as value)
+                ):
+                    if not isinstance(ir.unwrapped(left), ir.Received):
+                        return None
+                    table.ways.setdefault(value, len(table.values))
+                    table.values.append(value)
+                    table.arms.append(arm)
+                case _:
+                    return None
+    table.arms.append(next((arm for arm in switch.arms if not arm.tests), None))
+    is_plain = switch.subject.type.kind not in ("date", "time", "any")
+    return table if is_plain and len(table.values) > _MOST_CASES_IN_TURN else None
 
 
 class _Surroundings(NamedTuple):
@@ -119,6 +151,7 @@ class FlowGraph:
         self.rechecks: set[Line | None] = set()
         """The checks of a validator, where its handler makes them again after a wait."""
         self.limits: dict[ForLoop, int] = {}
+        self.tables: dict[object, CaseTable] = {}
         self.signals_parent = False
         self.loop_depth = 0
         self.parks = False
@@ -175,6 +208,13 @@ class FlowGraph:
         match line:
             case ir.Commit() | ir.Hold() | ir.EndSetUp() | ir.FinishHandlers():
                 return after
+            case ir.Match() if table := _table_of(line):
+                self.tables[line] = table
+                firsts = {e: self._block(e.body, after, around) for e in line.arms}
+                ways = (firsts[arm] if arm else after for arm in table.arms)
+                point = self._point("cases", line, line, *ways)
+                point.unprompted = 1
+                return point
             case ir.IfElse() | ir.Match():
                 return self._arms(line, after, around)
             case ir.While() | ir.Iterate() | ir.FanOut():

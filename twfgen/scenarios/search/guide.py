@@ -15,7 +15,7 @@ from twfgen.scenarios.interpreter.driver import (
     ForLoop,
     Location,
 )
-from twfgen.scenarios.interpreter.operators import distance
+from twfgen.scenarios.interpreter.operators import distance, within
 from twfgen.scenarios.interpreter.run import Run
 from twfgen.scenarios.interpreter.tasks import Source, Suspension, Task
 from twfgen.scenarios.interpreter.values import (
@@ -25,7 +25,9 @@ from twfgen.scenarios.interpreter.values import (
     Unknown,
     Value,
     binary,
+    computed,
     current,
+    pinned,
 )
 from twfgen.scenarios.interpreter.waits import is_computed
 from twfgen.scenarios.search.flow import (
@@ -153,6 +155,27 @@ class Guide:
         is_news = not steering.is_replaying and goal not in steering.missed
         if is_news and (wished := solving.wishes(condition, goal[1] == TRUE)):
             self._knowledge.wishes[goal] = {**steering.plan.presets, **wished}
+
+    def choose_case(self, switch: ir.Match, subject: Value) -> ir.Block | None:
+        if not (table := self._flow.tables.get(switch)):
+            return None
+        steering, point = self._steering, self._flow.at[switch]
+        is_open, other = type(subject) in (Term, Unknown), len(table.values)
+        wanted = steering.decide(point) if is_open else steering.prefer(point)
+        if wanted == other:
+            condition, truth = computed(within, subject, table.values), False
+        else:
+            condition, truth = binary(subject, "==", table.values[wanted]), True
+        if not solving.force(condition, truth):
+            if wished := solving.wishes(condition, truth):
+                self._knowledge.wishes[point, wanted] = {
+                    **steering.plan.presets,
+                    **wished,
+                }
+            steering.miss((point, wanted))
+        steering.take(point, way := table.ways.get(pinned(subject), other))
+        arm = table.arms[way]
+        return arm.body if arm else ()
 
     def enter_loop(self, loop: ForLoop, size: Value) -> None:
         steering, point = self._steering, self._flow.at[loop]

@@ -48,6 +48,8 @@ class Knowledge:
             goal for goal in flow.goals if goal[0].kind == "handler" and not goal[1]
         }
         """Goals at points that have been seen, which no run has yet tried for."""
+        self.suspects: set[Point] = set()
+        """Choices whose null or false side came before a fault. Only an aim takes it."""
         self.wishes: dict[Goal, dict[str, Value]] = {}
         self.gaps: dict[Goal, float] = {}
         self.reasons: dict[Goal, str] = {}
@@ -57,6 +59,14 @@ class Knowledge:
         """What decides whether a goal is reached, or what it stores."""
         point, way = goal
         match line := point.line:
+            case ir.Node() if point in self.flow.choices and isinstance(
+                point.subject, ir.Node
+            ):
+                clauses = ir.find(ir.Clause, line)
+                own = (e.items for e in clauses if point.subject in e.tests)
+                return [point.subject, *own]
+            case ir.Match():
+                return [line.subject]
             case _ if isinstance(point.subject, ir.Expression):
                 return [self.flow.subjects.get(line, point.subject), point.subject]
             case ir.Iterate() | ir.FanOut():

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from twfgen import ir
-from twfgen.scenarios.interpreter.driver import Event
+from twfgen.scenarios.interpreter.driver import TRUE, Event
 from twfgen.scenarios.interpreter.values import Abandoned
 from twfgen.scenarios.search.flow import AT_BOUNDARY, Goal, Point, distances
 from twfgen.scenarios.search.knowledge import Knowledge, RunPlan
@@ -201,6 +201,8 @@ class Steering:
             return self.aims[0][1]
         if self.plan.always and self.plan.always[0] is point:
             return self.plan.always[1]
+        if point in self.knowledge.suspects:
+            return TRUE
         is_plain = point.unprompted == 1 or (
             self.plan.is_quiet and point.kind == "call"
         )

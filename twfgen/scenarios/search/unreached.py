@@ -73,6 +73,9 @@ def _described(goal: Goal, flow: FlowGraph) -> tuple[Position, str, str]:
     if point.ends:
         kind = "while" if isinstance(line, ir.While) else "if"
         kind, way = "switch" if line in flow.subjects else kind, not point.ends[way]
+    if table := flow.tables.get(point.subject):
+        arm = table.arms[way]
+        line, kind, way = arm or line, "switch", arm is None
     if isinstance(line, ir.Race):
         line, what = line.contenders[way], "the case {}"
         is_timer = isinstance(line.target, ir.Sleep)
