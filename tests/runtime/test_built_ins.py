@@ -146,6 +146,8 @@ FAILURES = {
     "ceil(huge * 10)": "ceil: huge * 10 is out of range",
     "two // zero": "zero",
     "1s * 2 ** (two * 50)": "is out of range",
+    "two ** 10 ** 10": "out of range",
+    "(((((two ** 9) ** 9) ** 9) ** 9) ** 9) ** 9": "out of range",
     "zero ** -1": "is undefined or out of range",
     "half ** 0.5": "half ** 0.5 is undefined",
     "huge ** two": "huge ** two is undefined or out of range",

@@ -22,19 +22,26 @@ async def test_declared_types_need_no_checks_or_conversions(expressions):
     code = (expressions.source / "workflows" / "plain.py").read_text()
     for needless in ("need(", "convert(", " or []", "list_in(", "above_zero("):
         assert needless not in code
+    assert "city is not None" not in code and "in enumerate(order.lines):" in code
     async with expressions.serving() as live:
         got = await live.run("Plain", ORDER)
-    assert got == {"gross": "43.00", "skus": ["A", "B"], "pages": 2, "status": "paid"}
+    assert got == {
+        "gross": "43.00",
+        "skus": ["A", "B", "0", "1"],
+        "pages": 2,
+        "status": "paid",
+    }
 
 
 async def test_enums_uuids_and_dates_read_and_compare_as_their_text(expressions):
     loose = {"id": ID, "placed": "2030-01-31", "status": "open"}
+    due = ORDER | {"due": "2030-01-31"}
     async with expressions.serving() as live:
         texts = await live.run("Texts", ORDER | {"parent": ID})
-        tests = await live.run("Comparisons", ORDER, loose, "2030-01-31T09:00:00Z")
+        tests = await live.run("Comparisons", due, loose, "2030-01-31T00:00:00-01:00")
         fresh = await live.run("Fresh")
     assert texts == ["open!", "OPEN", "6f1c", "2030-01-31", "open,paid", ID]
-    assert tests == [True, True, True, True, False, True, True, True]
+    assert tests == [True, True, True, True, False, True, True, True, False]
     assert (UUID(fresh["id"]).version, fresh["placed"]) == (4, "2030-01-31")
 
 
@@ -46,7 +53,7 @@ async def test_a_chain_stops_at_null_and_a_default_replaces_only_null(expression
 
 
 async def test_a_change_shows_only_through_a_loops_variable(expressions):
-    expected = [2, 10, 2, 0, ["s", "m"], ["m", "s", "m"]]
+    expected = [2, 10, 2, 0, ["s", "m"], ["m", "s", "m"], 2]
     async with expressions.serving() as live:
         assert [await live.run("Aliases", ORDER) for _ in "12"] == [expected] * 2
 

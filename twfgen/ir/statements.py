@@ -157,7 +157,8 @@ class While(_FromLine):
 
 
 class Iterate(_FromLine):
-    """`items` is a list or a range. A variable that is bound to an item is that item."""
+    """`items` is a list, or a call of a lazy built-in. A variable that is bound to an item
+    is that item."""
 
     items: Expression
     bindings: Bindings

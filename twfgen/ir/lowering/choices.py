@@ -1,5 +1,7 @@
 """Lowers the expressions that evaluate only some of their parts."""
 
+from dataclasses import replace
+
 from twfgen import ir
 from twfgen.analysis.scopes.free_names import path_of
 from twfgen.ir.lowering.coercion import NULL, coerced
@@ -16,8 +18,8 @@ def ternary(
     return ir.Conditional(type_, values.condition(choice.test), *sides)
 
 
-def _can_be_null(values: Values, value: ir.Expression) -> bool:
-    return bool(value.type.null) or values.program.shape(value.type).kind == "any"
+def _can_be_null(values: Values, type_: Type) -> bool:
+    return bool(type_.null) or values.program.shape(type_).kind == "any"
 
 
 def _var_for(subject: s.Expression, type_: Type) -> ir.Var:
@@ -30,14 +32,35 @@ def _alternatives(expression: s.Expression) -> list[s.Expression]:
     return [expression]
 
 
+def _is_null_only_at_first(values: Values, chain: ir.IfPresent) -> bool:
+    """Whether `a?.b` is null only if `a` is."""
+    match chain.then:
+        case ir.Part(kind="field") as part:
+            record = values.program.shape(part.holder.type).present()
+            type_ = values.held_in(record, ir.field_name(part)) or t.ANY
+        case ir.CallBuiltIn(function=function) if function.result.kind != "generic":
+            type_ = function.result
+        case _:
+            return False
+    return ir.is_null(chain.otherwise) and not _can_be_null(values, type_)
+
+
 def or_else(values: Values, whole: s.Binary, type_: Type, keep: bool) -> ir.Expression:
     """`a ?? b ?? c`."""
     *earlier, last = _alternatives(whole)
     result = values.to(last, type_, keep)
     for each in reversed(earlier):
         subject = values.nullable(each)
-        if not _can_be_null(values, subject):
+        if not _can_be_null(values, subject.type):
             result = values.to(each, type_, keep)
+        elif isinstance(subject, ir.IfPresent) and _is_null_only_at_first(
+            values, subject
+        ):
+            then = replace(subject.then, type=subject.then.type.present())
+            then = coerced(
+                values.program, values.kept(each, then, keep), type_, values.label(each)
+            )
+            result = replace(subject, type=type_, then=then, otherwise=result)
         elif subject.type.kind != "null":
             var = _var_for(each, subject.type)
             then = values.kept(each, ir.load(var), keep)
@@ -53,7 +76,7 @@ def optional_chain(
     subject, type_ = values.nullable(link.base), values.program.types[chain]
     call = values.program.built_ins.get(chain)
     with values.past(link):
-        if not _can_be_null(values, subject):
+        if not _can_be_null(values, subject.type):
             return values.value(chain, keep)
         if call and call.function.changes_first:
             # What is changed must be the place itself.

@@ -174,9 +174,10 @@ def coerced(
         value = without_null(program, value, label)
         if fits(program, value.type, wanted):
             return value
-    if (given, kind) == ("uuid", "string") and value.type.null:
+    if (given, kind) in (("uuid", "string"), ("date", "time")) and value.type.null:
         var = ir.Var("value", value.type.present(), "temporary")
-        return ir.IfPresent(wanted, value, var, as_text(program, ir.load(var)), NULL)
+        then = coerced(program, ir.load(var), wanted.present(), label)
+        return ir.IfPresent(wanted, value, var, then, NULL)
     if not value.type.null:
         match kind:
             case "string" if given == "uuid":

@@ -1,7 +1,7 @@
 """Lowers what a `for` goes over, and comprehensions."""
 
 from twfgen import ir
-from twfgen.ir.lowering.coercion import as_view, intrinsic, without
+from twfgen.ir.lowering.coercion import as_view, fits, intrinsic, without
 from twfgen.ir.lowering.values import Values
 from twfgen.language import types as t
 from twfgen.language.types import Type
@@ -47,6 +47,31 @@ def looped_over(values: Values, items: s.Expression, names: int) -> ir.Expressio
         return intrinsic(name, listed, values.present(items))
     listed, label = t.list_of(t.together([t.ANY, t.ANY])), values.label(items)
     return intrinsic("dynamic_entries", listed, values.value(items), label=label)
+
+
+def steady(
+    values: Values, items: ir.Expression, body: ir.Block, in_branch: bool
+) -> ir.Expression:
+    """`enumerate(xs)` and the like, as a list only if `xs` might change under the loop."""
+    view, program = as_view(items), values.program
+    if view is items:
+        return items
+    calls = ir.find(ir.CallBuiltIn, view)
+    sources = [program.shape(e.type).present() for c in calls for e in c.arguments]
+
+    def may_be_a_source(value: ir.Expression) -> bool:
+        own, holders = value.type.present(), (each for each in sources if each.items)
+        return any(fits(program, own, e) or fits(program, e, own) for e in holders)
+
+    effects = ir.effects_of(*body)
+    parts = (e for e in effects.changes if isinstance(e, ir.Part) and e.kind != "field")
+    changed = [*effects.changes, *(each.holder for each in parts)]
+    is_shared = in_branch or any(var.is_state for var in ir.effects_of(view).reads)
+    # A local may be an item of the state, and Python refuses to go on with a changed map.
+    is_shared |= any(each.kind == "map" for each in sources)
+    if (effects.waits and is_shared) or any(map(may_be_a_source, changed)):
+        return ir.Copy(items.type, view, is_deep=False)
+    return view
 
 
 def comprehension(

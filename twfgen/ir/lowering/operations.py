@@ -76,6 +76,7 @@ def _arithmetic_or_ordering(
     if operator == "**":
         exponent = other.value if isinstance(other, ir.Const) else None
         is_exact = first.kind in ("int", "decimal") and second.kind == "int"
+        is_exact &= not _holds_a_power(left)
         if not (is_exact and exponent in _SAFE_EXPONENTS):
             name = "whole_power" if own == "int" else "power"
             return intrinsic(name, type_, one, other, label=label)

@@ -10,7 +10,7 @@ from twfgen.analysis.scopes.uses import changed_in_place, is_endless
 from twfgen.ir.lowering import waits
 from twfgen.ir.lowering.coercion import NULL, coerced, required, together, without
 from twfgen.ir.lowering.context import Context, Lowered
-from twfgen.ir.lowering.loops import looped_over, sequence
+from twfgen.ir.lowering.loops import looped_over, sequence, steady
 from twfgen.ir.lowering.operations import equality
 from twfgen.language import types as t
 from twfgen.parser import syntax as s
@@ -72,7 +72,9 @@ def _line(context: Context, line: s.Statement) -> Lowered:
         case s.ForEach() if line in context.program.fan_outs:
             yield _fan_out(context, line)
         case s.ForEach():
-            yield ir.Iterate(origin, *_for_each(context._replace(fan_out=None), line))
+            items, bindings, lines = _for_each(context._replace(fan_out=None), line)
+            items = steady(context.values, items, lines, context.in_branch)
+            yield ir.Iterate(origin, items, bindings, lines)
         case s.Break() | s.Continue() if context.fan_out:
             yield ir.Leave(origin, _pass_result(context, context.fan_out))
         case s.Break() | s.Continue():

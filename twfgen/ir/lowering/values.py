@@ -280,7 +280,7 @@ class Values:
         if part in self.program.built_ins:
             return False
         holder = self.shape(part.base)
-        held = self._held_in(holder, part.name) if isinstance(part, s.Field) else None
+        held = self.held_in(holder, part.name) if isinstance(part, s.Field) else None
         return (
             self.shape(part).kind in ("list", "map")
             and holder.kind in ("record", "map")
@@ -334,7 +334,7 @@ class Values:
         must_copy = keep and self.aliasing.must_copy(items, held)
         return ir.Copy(value.type, value) if must_copy else value
 
-    def _held_in(self, record: Type, name: str) -> Type | None:
+    def held_in(self, record: Type, name: str) -> Type | None:
         """The type of what a field can hold, if there is such a field."""
         if record == t.PROBLEM and name in t.PROBLEM_FIELDS:
             return t.PROBLEM_FIELDS[name].or_null()
@@ -358,7 +358,7 @@ class Values:
         key: ir.Expression
         if isinstance(part, s.Field):
             key = ir.Const(t.STRING, part.name)
-            if held := self._held_in(holder, part.name):
+            if held := self.held_in(holder, part.name):
                 kind, takes = "field", held
         elif holder.kind == "list" or (not as_place and self._is_item(part)):
             kind, key = "item", self.to(part.index, t.INT)
