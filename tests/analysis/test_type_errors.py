@@ -219,6 +219,7 @@ def test_a_bad_declared_value_is_one_error(analysed, declaration, code, said):
         ("", "o.placed - o.placed", "duration"),
         ("", "o.placed - now()", "duration"),
         ("", "max(o.placed, '2030-01-31')", "date"),
+        ("", "o.placed if n else now()", "time"),
         ("", "n ** 2", "int"),
         ("", "2 ** n", "number"),
         ("", "n // 2", "int"),

@@ -235,8 +235,8 @@ class Solver:
         shape = self.shape(type_)
         return self.innermost(shape.item) if shape.kind in ("list", "map") else shape
 
-    def join(self, first: Type, second: Type) -> Type:
-        """The narrowest type that holds both."""
+    def join(self, first: Type, second: Type, are_items: bool = False) -> Type:
+        """The narrowest type that holds both. A date becomes a time only on its own."""
         null = max(first.null, second.null)
         if first[:3] == second[:3] or not is_known(second):
             return first.or_null(null)
@@ -249,8 +249,11 @@ class Solver:
             return Type("flag", null=null)
         if kinds <= {*t.TEXTUAL}:
             return t.STRING.or_null(null)
+        if kinds == {"date", "time"} and not are_items:
+            return t.TIME.or_null(null)
         if len(kinds) == 1 and 0 < len(first.items) == len(second.items):
-            items = tuple(map(self.join, first.items, second.items))
+            pairs = zip(first.items, second.items, strict=True)
+            items = tuple(self.join(*pair, are_items=True) for pair in pairs)
             name = first.name if first.name == second.name else ""
             joined = Type(first.kind, items, name, null)
             return joined if _depth(joined) < _DEEPEST else ANY.or_null(null)
