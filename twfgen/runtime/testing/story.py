@@ -201,7 +201,9 @@ class Story:
             ),
             *(each for each in actor.pending if each not in played),
         )
-        return not actor.is_live or any(_is_news(actor, each) for each in requests)
+        # A call that was added since may as well be a handler's, and so shows nothing.
+        known = (e for e in requests if e.kind == "timer" or e.name in self._known)
+        return not actor.is_live or any(_is_news(actor, each) for each in known)
 
 
 def _is_news(actor: Actor, request: Request) -> bool:
