@@ -93,12 +93,11 @@ class Compensations:
                 self._push(each)
 
     async def run_finally(self) -> None:
-        """Before continue-as-new. Handlers go on meanwhile, and may register more."""
-        while undoing := self._start(finally_only=True):
+        """Before continue-as-new. A cancellation meanwhile still cancels the run."""
+        if undoing := self._start(finally_only=True):
             await asyncio.shield(undoing)
             if self._failed:
                 raise self._failure()
-            await handlers_finished(continuing=True)
 
     def carry(self) -> None:
         """Hand the compensations to the next run, whatever its version."""
