@@ -238,6 +238,9 @@ class Member:
         self.ways_taken.append((location, outcome))
         return outcome
 
+    def choose_case(self, switch: ir.Match, subject: Value) -> None:
+        """Each case is a branch of its own."""
+
     def enter_loop(self, loop: ForLoop, size: Value) -> None:
         over = self._frame.values(ir.find(ir.Load, loop.items))
         self.loops[self._task, loop] = Progress([size, *over])
