@@ -109,7 +109,9 @@ def _keywords(
         "external_workflows": _external(worker.workflows),
         "external_activities": _external(worker.activities),
         "configs": "CONFIGS" if workflows and names.system.configs else None,
-        "search_attributes": _search_attributes(module, hosts, worker),
+        "search_attributes": (
+            _search_attributes(module, hosts, worker) if workflows else None
+        ),
     }
     return keywords(
         {key: each for key, each in given.items() if each not in ("[]", "{}")}
@@ -135,8 +137,6 @@ def _configs(module: PythonModule) -> str:
 def _search_attributes(module: PythonModule, hosts: Hosts, worker: ir.WorkerDef) -> str:
     """Those that its workflows set, and those that only released versions still do."""
     system = module.names.system
-    if not (system.search_attributes and worker.workflows):
-        return "[]"
     every = (scope for each in system.workflows for scope in ir.scopes_of(each))
     others = attributes_set_in(every) - attributes_set_in(hosts.workflow_scopes(worker))
     return list_of(
