@@ -92,4 +92,6 @@ def test_every_code_in_the_source_is_on_the_page():
 def test_allow_takes_the_warnings_and_hints():
     levels = severities(ABOUT_DESIGNS + PAGE.partition("## Releases")[2])
     losses = {"ARRIVALS_LOST", "PENDING_COMPENSATIONS"}
-    assert {code for code in levels if levels[code] != {"error"}} | losses == ALLOWABLE
+    findings = severities(PAGE.partition("## Verify")[2]).keys()
+    mild = {code for code in levels if levels[code] != {"error"}}
+    assert mild | losses | findings == ALLOWABLE
