@@ -7,6 +7,8 @@ import textwrap
 import pytest
 from scratch_project import ScratchProject, codes
 
+from twfgen.report import render
+
 WORKFLOW = """
 workflow Brew(order: Order) -> (Order):
     if (order.size == "tall"):
@@ -138,7 +140,9 @@ def test_narrowing_to_my_enum_gives_a_declaration_that_works(project):
     project.generate(WORKFLOW)
     project.replace("models.py", "class Order(", OWN_ENUM)
     project.replace("models.py", "size: str | None", "size: Size | None")
-    (remedy,) = said(project.generate(), "MODEL_NARROWED")
+    result = project.generate()
+    assert "\n       enum Size: short, tall\n" in render(result.diagnostics, {}, False)
+    (remedy,) = said(result, "MODEL_NARROWED")
     declarations = remedy.partition("\n")[2] + "\n"
     assert declarations == textwrap.dedent("""\
         enum Size: short, tall

@@ -96,7 +96,6 @@ def _phrases(owners: list[s.Workflow | s.Service]) -> _Uses:
             words = re.findall(r"\w+", line.text)
             for start, length in product(range(len(words)), range(_WORDS_IN_A_NAME)):
                 phrase = " ".join(words[start : start + length + 1])
-                found.setdefault(
-                    "_".join(snake(phrase).split("_")[:_WORDS_IN_A_NAME]), line.at
-                )
+                name = "_".join(snake(phrase).split("_")[:_WORDS_IN_A_NAME])
+                found.setdefault(name, line.at)
     return found

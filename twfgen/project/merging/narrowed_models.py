@@ -88,9 +88,8 @@ class _Models:
         members = mine.definition.members
         narrowed = {}
         for key in named.fields:
-            member = members.get(
-                f"{mine.definition.name}.{self._names.field(named.name, key)}"
-            )
+            attribute = self._names.field(named.name, key)
+            member = members.get(f"{mine.definition.name}.{attribute}")
             located = member and Located(mine.path, member)
             if not (located and self._is_edited(located, recorded)):
                 continue
@@ -102,20 +101,14 @@ class _Models:
             fields = fields if named.is_declared else {**named.fields, **fields}
             optional = tuple(key for key in named.optional if key not in narrowed)
             lines = declaration(replace(named, fields=fields, optional=optional))
-            lines += ["    # and its other fields, as they are"] * (
-                len(fields) < len(named.fields)
-            )
+            if len(fields) < len(named.fields):
+                lines.append("    # and its other fields, as they are")
             yield next(iter(narrowed.values()))[0], self._enum_lines() + lines
 
     def _is_edited(self, mine: Located, recorded: lock.Entries) -> bool:
         """One that is not is about to follow the design."""
-        file = self._code.parsed(mine.path)
-        return (
-            untouched_start(
-                file, mine.definition, recorded.get(mine.definition.key, [])
-            )
-            is None
-        )
+        file, entries = self._code.parsed(mine.path), recorded.get(mine.definition.key)
+        return untouched_start(file, mine.definition, entries or []) is None
 
     def _enum_lines(self) -> list[str]:
         return [
@@ -133,9 +126,8 @@ class _Models:
         if signatures.takes_none(mine.definition):
             return narrow and narrow.or_null()
         has_default = signatures.default_of(mine.definition) is not None
-        is_absent = key in record.optional or bool(
-            record.is_declared and record.fields[key].null
-        )
+        is_optional = record.is_declared and bool(record.fields[key].null)
+        is_absent = is_optional or key in record.optional
         is_given_null = record.held_in(key).null and any(each.null for each in given)
         if narrow or is_given_null or (is_absent and not has_default):
             return (narrow or record.fields[key]).present()

@@ -107,7 +107,7 @@ class Versioning:
         ]
         digests = self.code.digests(lineage.key)
         support = sorted(x for each in digests.support.values() for x in each)
-        # Otherwise the code is left out, so that a harmless edit moves no marker.
+        # Otherwise the code is left out, so that an option or a patch moves no marker.
         code = digests.own if lineage.cause == _RECOMPILED else self.code.templates
         steps = outline.without_names()
         return repr((lineage.version, steps, defaults, declared, support, code))
