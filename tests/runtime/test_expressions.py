@@ -40,6 +40,8 @@ async def test_enums_uuids_and_dates_read_and_compare_as_their_text(expressions)
         texts = await live.run("Texts", ORDER | {"parent": ID})
         tests = await live.run("Comparisons", due, loose, "2030-01-31T00:00:00-01:00")
         fresh = await live.run("Fresh")
+        assert await live.run("Names", ["on-hold"]) == ["on-hold"]
+    assert "convert(" not in (expressions.source / "workflows" / "names.py").read_text()
     assert texts == ["open!", "OPEN", "6f1c", "2030-01-31", "open,paid", ID]
     assert tests == [True, True, True, True, False, True, True, True, False]
     assert (UUID(fresh["id"]).version, fresh["placed"]) == (4, "2030-01-31")

@@ -158,6 +158,12 @@ def without_null(program: Program, value: ir.Expression, label: str) -> ir.Expre
     return ir.Check(value.type.present(), value, "present", label)
 
 
+def _lists_enums_for_strings(program: Program, given: Type, wanted: Type) -> bool:
+    own, item = program.shape(given), program.shape(wanted).item
+    is_of_enums = own.kind == "list" and program.shape(own.item).kind == "enum"
+    return is_of_enums and fits(program, own.item, item)
+
+
 def _is_a_new_uuid(value: ir.Expression) -> bool:
     return isinstance(value, ir.CallBuiltIn) and value.function is BUILT_INS["uuid"]
 
@@ -182,6 +188,9 @@ def coerced(
         match kind:
             case "string" if given == "uuid":
                 return as_text(program, value)
+            case "list" if _lists_enums_for_strings(program, value.type, wanted):
+                # Each member is its string, but mypy wants a list of their own.
+                return ir.Copy(wanted.present(), value, is_deep=False)
             case "uuid" if _is_a_new_uuid(value):
                 return intrinsic("uuid", wanted.present())
             case "time" if given == "date":
