@@ -184,3 +184,11 @@ def test_a_side_that_leads_to_a_fault_does_not_hide_later_branches(explored):
         """)
     assert results(found) == {"1", "2"}
     assert [e.code for e in left_out if not isinstance(e, str)] == ["FAILING_PATH"]
+
+
+def test_a_given_map_never_has_a_key_that_the_run_makes_up(explored):
+    found, _ = explored("""
+        workflow W(stock: map[string]int) -> (int):
+            close complete(stock.get(uuid(), 7))
+        """)
+    assert results(found) == {"7"} and "ANY" not in str(found)

@@ -202,7 +202,9 @@ def item(holder: Value, index: Value) -> Value:
 
 def _entry(holder: Value, index: Value) -> Value:
     if type(holder) is Unknown and holder.length is None and not holder.fixed:
-        return holder.part(ops.text(pinned(index)))
+        # No input could have a key that the run has only just made up.
+        key = ops.text(pinned(index))
+        return None if ops.UNPREDICTABLE in key else holder.part(key)
     entries = as_map(holder)
     # An input that is used as a key is more telling if it is one.
     if type(index) in (Unknown, Term) and entries:
