@@ -25,10 +25,14 @@ def migrate(old: lock.Lock, read: Callable[[str], str]) -> None:
     _place_helpers(old, read)
 
 
-def called_helpers(recorded: lock.Lock, path: str) -> set[str]:
-    """Those of a helpers.py that 0.1.0's code called, if it was the last to scaffold."""
+def helper_callers(recorded: lock.Lock, path: str) -> dict[str, set[str]]:
+    """If 0.1.0 was the last to scaffold, the workflows that called each helper of a file.
+
+    An operation is among them as `lock.UNKNOWN`.
+    """
     places = recorded.places(path).items() if recorded.was_migrated else ()
-    return {name for name, known in places if not known[0].startswith(_NO_CALLER)}
+    callers = {name: {each.split()[0] for each in known} for name, known in places}
+    return {name: each for name, each in callers.items() if each != {_NO_CALLER}}
 
 
 def _list_releases(old: lock.Lock, read: Callable[[str], str]) -> None:

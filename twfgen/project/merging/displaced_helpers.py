@@ -1,7 +1,7 @@
 """Stops a scaffold that would silently leave a helper of the user's uncalled."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import product
 
 from twfgen.analysis.program import Program
@@ -11,7 +11,8 @@ from twfgen.emit.python.names import Names, snake
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import find, walk
 from twfgen.project.disk.folder import as_text
-from twfgen.project.disk.migration import called_helpers
+from twfgen.project.disk.lock import UNKNOWN
+from twfgen.project.disk.migration import helper_callers
 from twfgen.project.merging.helpers_file import HelpersFile
 from twfgen.project.merging.user_code import UserCode
 
@@ -39,20 +40,23 @@ def report_displaced_helpers(
         ]
         built_ins = _built_in_calls(program, owners)
         in_use = {names.of(each.signature) for each in package.helpers}
-        was_called = called_helpers(code.recorded, path)
+        callers = helper_callers(code.recorded, path)
         mentioned = set(re.findall(r"\w+", text))
         # 0.1.0 had one function for the calls that are built in now and those that are not.
-        suspects = {x for x in mentioned - in_use if _find(x, built_ins)} | was_called
+        suspects = {
+            x for x in mentioned - in_use if _find(x, built_ins)
+        } | callers.keys()
         suspects -= set(re.findall(r"\w+", " ".join(_CONSENT.findall(text))))
         if not suspects:
             continue
-        file, phrases = HelpersFile(package, names, code, {}), _phrases(owners)
+        file = HelpersFile(package, names, code, {})
         own = code.parsed(home).defined_names | code.recorded.definitions(path).keys()
         for name in sorted(suspects & file.written & own):
+            phrases = _phrases(owners, () if name in in_use else callers.get(name, ()))
             if at := _find(name, built_ins):
                 cause = "this calls a built-in"
                 keeping = "give it a name that is not built in, here and there"
-            elif name not in in_use and (at := _find(name, phrases)):
+            elif at := _find(name, phrases):
                 cause = "twfgen now translates this line itself"
                 keeping = f"write a call of `{name}(...)` here"
             else:
@@ -88,10 +92,11 @@ def _spellings(function: s.Expression) -> Iterator[str]:
         yield function.name
 
 
-def _phrases(owners: list[s.Workflow | s.Service]) -> _Uses:
-    """Each run of words in a line, since any of them may once have been prose."""
+def _phrases(owners: list[s.Workflow | s.Service], callers: Collection[str]) -> _Uses:
+    """Each run of words in the callers' lines, since any may once have been prose."""
     found: _Uses = {}
-    for line in walk(*owners):
+    known_as = {x: x.name if isinstance(x, s.Workflow) else UNKNOWN for x in owners}
+    for line in walk(*(each for each in owners if known_as[each] in callers)):
         if isinstance(line, s.Statement | s.Case | s.Directive):
             words = re.findall(r"\w+", line.text)
             for start, length in product(range(len(words)), range(_WORDS_IN_A_NAME)):
