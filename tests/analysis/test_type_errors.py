@@ -160,6 +160,7 @@ def test_a_value_that_an_enum_lacks_is_an_error_wherever_they_meet(analysed, bod
         ("record R:\n    a: time = '2030-01-31T09:00'", "BAD_DEFAULT", "not a `time`"),
         ("record R:\n    a: []Size = ['smal']", "UNKNOWN_ENUM_VALUE", "`small`?"),
         ("record R:\n    a: Line = Line{sku: 'a'}", "MISSING_FIELD", "`price`"),
+        ("workflow W(l: Line = {}):\n    pass", "BAD_DEFAULT", "`l = l ?? Line{}`"),
         ("config port: int = 'x'", "BAD_DEFAULT", "`port` is `int`"),
         ("const TRIES: int = 1s", "WRONG_TYPE", "`TRIES` is `int`"),
         ("workflow W(d: date = '2030-13-01'):\n    pass", "BAD_DEFAULT", "`date`"),

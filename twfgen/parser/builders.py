@@ -47,6 +47,11 @@ def with_default(
     return parameter
 
 
+def with_empty_default(at: Position, parameter: s.Parameter) -> s.Parameter:
+    parameter.default, parameter.default_is_empty = s.Constant(at, None), True
+    return parameter
+
+
 def with_named_default(at: Position, parameter: s.Parameter, path: Path) -> s.Parameter:
     head: s.Expression = path[0]
     limits.EXPRESSION_DEPTH.check(len(path), head.at)

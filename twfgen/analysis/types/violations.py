@@ -185,9 +185,13 @@ class _Checker:
             self.text(value, shape)
 
     def default(self, parameter: s.Parameter) -> None:
-        default = parameter.default
-        if default and default.value is not None and default in self._program.types:
-            wanted = self._program.types[parameter]
+        default, wanted = parameter.default, self._program.types[parameter]
+        if default and parameter.default_is_empty and self._declared(wanted):
+            name = parameter.name
+            message = f"`{name}` is `{wanted}`, and a record cannot be its default"
+            remedy = f"write `{name}: {wanted}?`, and `{name} = {name} ?? {wanted}{{}}` below"
+            self._refuse(default, "BAD_DEFAULT", message, remedy)
+        elif default and default.value is not None and default in self._program.types:
             self.require(default, wanted, f"`{parameter.name}`", "BAD_DEFAULT")
 
     def require(
