@@ -193,3 +193,28 @@ def test_my_own_enum_must_be_able_to_stand_for_a_declared_one(project):
         'add: SHORT = "short"',
         "write: class Size(StrEnum):",
     ]
+
+
+@pytest.mark.parametrize(
+    ("declared", "fits"),
+    [
+        ("type Beans = string", True),
+        ("enum Beans: dark", True),
+        ("type Beans = int", False),
+    ],
+)
+def test_an_activity_of_mine_still_fits_another_name_for_its_type(
+    project, declared, fits
+):
+    project.generate(WORKFLOW)
+    project.fill_in("activities.py", "grind", "print(beans)")
+    result = project.scaffold(
+        declared + WORKFLOW.replace("beans: string", "beans: Beans")
+    )
+    assert codes(result) == ([] if fits else ["SIGNATURE_MISMATCH"])
+
+
+def test_an_activity_of_mine_outlives_an_alias(project):
+    project.generate("type Beans = string" + WORKFLOW.replace(": string", ": Beans"))
+    project.fill_in("activities.py", "grind", "print(beans)")
+    project.generate(WORKFLOW)

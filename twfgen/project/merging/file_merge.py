@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from twfgen.diagnostics import Diagnostics
 from twfgen.project.disk.fingerprint import of_python, python_matches
@@ -54,14 +54,16 @@ class FileMerge:
         diagnostics: Diagnostics,
         elsewhere: Mapping[str, Located],
         needed: Collection[str],
+        models: Callable[[], Mapping[str, PyDefinition]],
     ) -> None:
         """`elsewhere` has the activities of all the user's modules, by key.
 
         `needed` has the keys of what released code calls, which stays in any case.
+        `models` gives the project's types by name.
         """
         self.path, self.wanted, self.recorded = path, wanted, recorded
         self.mine, self._code, self._diagnostics = code.parsed(path), code, diagnostics
-        self._elsewhere = elsewhere
+        self._elsewhere, self._models = elsewhere, models
         self._needed = {*needed, "__doc__"} if needed else set()
         self._imported = {e.binds for e in self.mine.imports if e.key not in recorded}
         self._wanted_imports = {each.binds for each in wanted.imports}
@@ -338,7 +340,9 @@ class FileMerge:
                 "so it must not be `async` or `yield`"
             )
             line = signatures.line_to_write(None, wanted)
-        elif signatures.fits(mine.definition, wanted, agreed, self._model_names):
+        elif signatures.fits(
+            mine.definition, wanted, agreed, self._model_names, self._models()
+        ):
             return
         else:
             message = f"`{mine.definition.name}` no longer fits the design"

@@ -1,6 +1,7 @@
 """Merges the design into all of the user's files, which refer to one another."""
 
 from collections.abc import Collection, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from twfgen.diagnostics import Diagnostics
@@ -40,6 +41,15 @@ def merge_files(
     others = [path for path in code.modules if path not in homes.values()]
     moved = code.activities_in(others)
     was_interrupted = code.recorded.fact(lock.UNFINISHED)
+
+    @cache
+    def models() -> dict[str, PyDefinition]:
+        """The design's, and those that it has dropped but the user still has."""
+        paths = [path for path in wanted if path.endswith("/models.py")]
+        files = [code.parsed(homes[path]) for path in paths]
+        files += (PythonFile(wanted[path]) for path in paths)
+        return {name: x for file in files for name, x in file.definitions.items()}
+
     merges: dict[str, FileMerge] = {}
     outcomes: dict[str, Outcome] = {}
     for path, text in wanted.items():
@@ -60,7 +70,14 @@ def merge_files(
             prefix = f"{path}::"
             keys = [e.removeprefix(prefix) for e in needed if e.startswith(prefix)]
             merges[path] = FileMerge(
-                home, PythonFile(text), recorded, code, diagnostics, elsewhere, keys
+                home,
+                PythonFile(text),
+                recorded,
+                code,
+                diagnostics,
+                elsewhere,
+                keys,
+                models,
             )
     exported = _settle_dropped(list(merges.values()), set(homes.values()), code)
     designed = {

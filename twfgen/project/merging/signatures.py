@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from twfgen.hashing import digest
@@ -19,6 +19,7 @@ from twfgen.project.merging.python_file import (
 class _Type(NamedTuple):
     name: str
     items: tuple[frozenset["_Type"], ...] = ()
+    is_str_enum: bool = False
 
 
 _Union = frozenset[_Type]
@@ -105,8 +106,12 @@ def fits(
     wanted: PyDefinition,
     agreed: Sequence[str] | None,
     model_names: Collection[str],
+    models: Mapping[str, PyDefinition],
 ) -> bool:
-    """The user's types stand for as long as the design's are the `agreed` ones."""
+    """The user's types stand for as long as the design's are the `agreed` ones.
+
+    `models` has the definitions of the project's types, by name.
+    """
     if isinstance(mine.statement, Function) and isinstance(wanted.statement, Function):
         if mine.statement.args.vararg:
             return True
@@ -126,8 +131,8 @@ def fits(
         return True
     elif wanted.kind == "field" and not _has_its_terms(mine, wanted, agreed):
         return False
-    *my_inputs, my_last = map(_union, _annotations(mine))
-    *inputs, last = map(_union, _annotations(wanted))
+    *my_inputs, my_last = (_unaliased(_union(x), models) for x in _annotations(mine))
+    *inputs, last = (_unaliased(_union(x), models) for x in _annotations(wanted))
     if wanted.kind == "field":
         my_last, last = my_last - {_NONE}, last - {_NONE}
     # Each is the user's type, then what flows and what must take it.
@@ -263,9 +268,27 @@ def _union(annotation: ast.expr | None) -> _Union:
     return frozenset([_Type(_SAME_ON_THE_WIRE.get(name, name) or "Any", tuple(items))])
 
 
+def _unaliased(
+    union: _Union, models: Mapping[str, PyDefinition], within: tuple[str, ...] = ()
+) -> _Union:
+    """An alias of `Any` stays, since the user may put any type of theirs behind it."""
+    found: set[_Type] = set()
+    for each in union:
+        named = None if each.name in within else models.get(each.name)
+        is_alias = named is not None and named.kind == "value"
+        if named and is_alias and _ANY not in (aliased := _union(*_annotations(named))):
+            found |= _unaliased(aliased, models, (*within, each.name))
+        else:
+            items = tuple(_unaliased(item, models, within) for item in each.items)
+            is_str_enum = named is not None and "StrEnum" in bases_of(named)
+            found.add(_Type(each.name, items, is_str_enum))
+    return frozenset(found)
+
+
 def _takes(target: _Union, source: _Union) -> bool:
     def takes(wide: _Type, narrow: _Type) -> bool:
         is_widened = (wide.name, narrow.name) == ("float", "int")
+        is_widened |= wide.name == "str" and narrow.is_str_enum
         is_same = wide.name == narrow.name or is_widened
         return is_same and all(map(_takes, wide.items, narrow.items))
 
