@@ -37,6 +37,12 @@ def test_a_tested_optional_is_not_checked_again(generated):
     assert "need(" not in (generated.source / "workflows" / "optionals.py").read_text()
 
 
+def test_mypy_is_quietened_only_where_an_enum_is_tested_again(generated):
+    modules = (generated.source / "workflows").glob("*.py")
+    quietened = {path.stem for path in modules if "# mypy:" in path.read_text()}
+    assert quietened == {"staged", "touched"}
+
+
 def test_models_and_constants_say_what_is_declared(generated):
     models = generated.module("models")
     schema = models.Parcel.model_json_schema()["$defs"]["Parcel"]

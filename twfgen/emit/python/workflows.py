@@ -1,6 +1,5 @@
 """A workflow's module."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,6 +8,7 @@ from twfgen import ir
 from twfgen.emit.literals import call, keywords, string
 from twfgen.emit.output import OutputFile
 from twfgen.emit.python.bodies import statements
+from twfgen.emit.python.bodies.enum_tests import retests_an_enum
 from twfgen.emit.python.bodies.function import FunctionWriter
 from twfgen.emit.python.bodies.members import Members
 from twfgen.emit.python.calls import Calls
@@ -50,7 +50,7 @@ def workflow_module(
         name=string(signature.name),
         class_name=dispatch.design_class if forwarding else class_name,
         closes_over_a_loop=members.closes_over_a_loop,
-        retests_an_enum=any(_retests_an_enum(e) for e in ir.scopes_of(workflow)),
+        retests_an_enum=any(map(retests_an_enum, ir.scopes_of(workflow))),
         docstring=docstring_in(documentation(signature.comments), 1),
         init=method_body(opening) if has_code(opening) else "",
         init_takes_arguments=takes_arguments,
@@ -65,23 +65,6 @@ def workflow_module(
     return dispatch.module.file(
         [f"The {signature.name} workflow."], text, sandboxed=True
     )
-
-
-def _retests_an_enum(scope: ir.Scope) -> bool:
-    """mypy takes an enum to be what it last saw, although a handler has since run."""
-    seen: Counter[ir.Var | None] = Counter()
-    later_arms: set[ir.Node] = set()
-    for node in ir.walk(scope):
-        match node:
-            case ir.IfElse():
-                later_arms.update(ir.walk(*(e for a in node.arms[1:] for e in a.tests)))
-            case (
-                ir.Compare(left=value) | ir.Match(subject=value) | ir.Store(place=value)
-            ):
-                if value.type.kind == "enum" and node not in later_arms:
-                    seen[ir.root_of(value)] += 1
-    is_retested = any(var and var.is_state and seen[var] > 1 for var in seen)
-    return is_retested and ir.effects_of(scope).waits
 
 
 class _Class:
