@@ -78,11 +78,12 @@ async def test_the_designs_names_hide_nothing_that_the_code_needs(generated):
         assert hidden == [[3, 3], True, "2030-02-03", ["t"]]
 
 
-async def test_optionals_and_powers(generated):
+async def test_optionals_and_arithmetic(generated):
     noted = {**PARCEL, "note": "a"}
     async with generated.serving() as live:
         nested = {**PARCEL, "outer": {**PARCEL, "outer": noted}, "tags": {"a": 5}}
         assert await live.run("Optionals", nested, None) == ["a", 5]
+        assert await live.run("Charged", PARCEL) == "3.00"
         assert await live.run("Optionals", PARCEL, None) == ["none", 0]
         result = await live.run("Optionals", {**noted, "inner": [PARCEL, noted]}, 3)
         assert result == [["A"], "AAA", "SET", 9, -9]

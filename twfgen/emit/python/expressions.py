@@ -229,7 +229,7 @@ class Speller:
         is_required = is_optional_only_if_late(system, record.held_in(name))
         return call("need", read, label) if is_required else read
 
-    def _is_a_path(self, value: ir.Expression) -> bool:
+    def is_a_path(self, value: ir.Expression) -> bool:
         """Whether it can be spelled twice, and mypy remembers a test of it."""
         while isinstance(value, ir.Part) and value.kind == "field":
             if value.creates or is_late(value, self._names, self._late):
@@ -270,10 +270,10 @@ class Speller:
         """A chain such as `a?.b?.c ?? d` is one choice, with a test for each link."""
         outer, tests, loops = self._inner, list[str](), ""
         links = _links(value.subject, value.var)
-        if not (self.new_local or all(self._is_a_path(each) for each, _ in links)):
+        if not (self.new_local or all(self.is_a_path(each) for each, _ in links)):
             links = [(value.subject, value.var)]
         for subject, var in links:
-            if self._is_a_path(subject):
+            if self.is_a_path(subject):
                 name = tested = self(subject)
             elif self.new_local:
                 name = self.new_local(var.name)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from twfgen import ir
-from twfgen.emit.literals import call, keywords, printable, string
+from twfgen.emit.literals import call, string
 from twfgen.emit.output import OutputFile, Ownership
 from twfgen.emit.python.expressions import LateFields, is_optional_only_if_late
 from twfgen.emit.python.lines import docstring_in, documentation
@@ -71,23 +71,19 @@ def _field(
     kind = f"LateField[{kind}]" if is_late else kind
     if not record.is_declared:
         default = call("wire", string(key)) if name != key else "None"
-        return {"name": name, "type": kind, "default": default}
-    description = " ".join(" ".join(map(printable, _comments(record, key))).split())
-    if options := keywords(
-        {
-            "alias": string(key) if name != key else None,
-            "description": description and string(description),
-        }
-    ):
+        return {"name": name, "type": kind, "default": default, "docstring": ""}
+    if name != key:
+        alias = call(names.use("Field"), f"alias={string(key)}")
         # As a default, `Field` would make mypy want the alias in the constructor.
-        kind = f"{names.use('Annotated')}[{kind}, {call(names.use('Field'), *options)}]"
+        kind = f"{names.use('Annotated')}[{kind}, {alias}]"
     if key in record.defaults:
         default = names.literal(record.defaults[key], type_)
     elif type_.null:
         default = "None"
     else:
         default = _EMPTY.get(names.system.shape(type_).kind, "None" * is_late)
-    return {"name": name, "type": kind, "default": default}
+    docstring = docstring_in(_comments(record, key), 1)
+    return {"name": name, "type": kind, "default": default, "docstring": docstring}
 
 
 def _in_dependency_order(types: Sequence[ir.TypeDef]) -> list[ir.TypeDef]:

@@ -53,6 +53,16 @@ def bare_target(binding: ir.Binding) -> ir.Var | None:
     return None
 
 
+def _is_same_path(one: ir.Expression, other: ir.Expression) -> bool:
+    match one, other:
+        case ir.Load(var=var), ir.Load(var=other_var):
+            return var is other_var
+        case ir.Part(kind="field") as a, ir.Part(kind="field") as b:
+            is_same_field = ir.field_name(a) == ir.field_name(b)
+            return is_same_field and _is_same_path(a.holder, b.holder)
+    return False
+
+
 def _without_unused_arguments(node: N, names: Names) -> N:
     """Each helper is given only what its Python function takes."""
     if isinstance(node, ir.CallHelper):
@@ -217,7 +227,11 @@ class FunctionWriter:
         return name
 
     def store(self, place: ir.Place, value: ir.Expression, waits: bool = False) -> None:
-        spell, code = self.spell, self.spell(value)
+        spell = self.spell
+        if isinstance(value, ir.Arithmetic) and self._updates_a_field(place, value):
+            self.line(f"{spell(place)} {value.operator}= {spell(value.right)}")
+            return
+        code = spell(value)
         if isinstance(place, ir.Load):
             name, is_first = self._stored(place.var)
             if is_first and not self._is_evident(place.var, value):
@@ -236,6 +250,11 @@ class FunctionWriter:
             if place.kind == "item":
                 key = call("position_in", holder, key, label)
             self.line(f"{operand(holder)}[{key}] = {code}")
+
+    def _updates_a_field(self, place: ir.Place, value: ir.Arithmetic) -> bool:
+        """Whether it is `a.b = a.b + n`, with nothing to check in `a.b`."""
+        is_a_field = isinstance(place, ir.Part) and self.spell.is_a_path(place)
+        return is_a_field and not value.is_dynamic and _is_same_path(place, value.left)
 
     def store_all(self, bindings: Iterable[ir.Binding]) -> None:
         for each in bindings:

@@ -101,7 +101,7 @@ def configure(writer: FunctionWriter, statement: ir.Configure) -> None:
     values = writer.locals.fresh("config")
     writer.line(f"{values} = await {call(names.use('configured'), *keys, *options)}")
     writer.spell.received = {
-        position: call("convert", f"{values}[{key}]", names.annotation(each.type), key)
+        position: call(f"{values}.read", key, names.annotation(each.type))
         for position, (key, each) in enumerate(configs.items())
     }
     writer.store_all(statement.bindings)
