@@ -72,3 +72,15 @@ async def test_built_ins_take_fields_of_inferred_types(expressions):
 def test_the_output_is_tidy_and_passes_its_own_tests(expressions):
     expressions.assert_tidy()
     expressions.assert_its_tests_pass()
+
+
+async def test_appending_to_what_is_no_list_fails_and_loses_nothing(project):
+    project.scaffold("""
+    workflow Add(held: any) -> (any):
+        held.append(1)
+        close complete(held)
+    """)
+    async with project.serving() as live:
+        assert await live.run("Add", [0]) == [0, 1]
+        assert "held is not a list" in str(await live.failure("Add", {"a": 1}))
+        assert "held is null" in str(await live.failure("Add", None))

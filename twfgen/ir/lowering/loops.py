@@ -20,7 +20,9 @@ def sequence(
         value = values.present(items)
     else:
         listed, label = t.list_of(t.ANY), values.label(items)
-        value = intrinsic("dynamic_items", listed, values.value(items), label=label)
+        # Of anything but a list, the items would be a copy, and adding to it be lost.
+        name = "dynamic_list" if in_place else "dynamic_items"
+        value = intrinsic(name, listed, values.value(items), label=label)
     if not in_place and values.aliasing.may_grow(items):
         return ir.Copy(value.type, value, is_deep=False)
     # The loop's body might change what a view is of. A range is of nothing.

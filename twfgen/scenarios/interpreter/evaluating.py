@@ -70,8 +70,8 @@ def _term(function: BuiltIn, evaluate: ops.Operator, given: list[Value]) -> Valu
         return None
     # A condition on the result should change a list's items, not its length.
     arguments = [structures.as_list(e) if kind_of(e) == "list" else e for e in given]
-    if function.can_fail:
-        require(Term(ops.works(evaluate), *arguments))
+    if function.can_fail and not require(Term(ops.works(evaluate), *arguments)):
+        raise BadValue
     return computed(evaluate, *arguments)
 
 
