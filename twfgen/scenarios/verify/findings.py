@@ -216,6 +216,8 @@ def _unanswered(world: World, closed: Member, member: Member, task: Task) -> Sus
         waits = f"on line {line.statement.origin.at.line}" if line else "for its turn"
         message = f"{title_of(world, closed)} ends {where}"
         remedy = "end that wait before the run ends, with a condition that both see"
+        if member.run.is_undoing:
+            remedy = "have the update `raise` at once when the run is about to fail"
         if member is not closed:
             message += f", and terminates {title_of(world, member)},"
             remedy = "wait for the child before the run ends, or detach it"

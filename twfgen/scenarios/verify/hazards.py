@@ -23,11 +23,15 @@ def has_hazards(family: Family) -> bool:
 
 
 def _may_wait_for_good(root: Relative) -> bool:
-    """A handler that only makes calls is waited for, and then it ends."""
+    """A handler that only makes calls is waited for, unless the run is being undone."""
+    can_be_undone = root.workflow.compensates and any(
+        ir.find(ir.Fail, *ir.scopes_of(root.workflow))
+    )
     for handler in root.workflow.handlers:
         nodes = list(ir.walk(*filter(None, (handler.validator, handler.scope))))
         parks = ir.Until | ir.Message | ir.Sleep | ir.Promised | ir.While
-        is_left = ir.effects_of(handler.scope).waits and not handler.is_waited_for
+        is_waited_for = handler.is_waited_for and not can_be_undone
+        is_left = ir.effects_of(handler.scope).waits and not is_waited_for
         may_refuse = handler.arrival and any(isinstance(e, ir.Raise) for e in nodes)
         if is_left or may_refuse or any(isinstance(each, parks) for each in nodes):
             return True

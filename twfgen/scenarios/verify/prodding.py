@@ -9,6 +9,7 @@ from collections.abc import Hashable, Sequence
 
 from twfgen.scenarios.interpreter.script import REQUESTS
 from twfgen.scenarios.verify import stories
+from twfgen.scenarios.verify.findings import can_break
 from twfgen.scenarios.verify.stepping import Path, Step, Stepper
 from twfgen.scenarios.verify.world import Event, World
 
@@ -64,7 +65,11 @@ class _Tour:
                 self._steps_left -= 1
                 if self._steps_left < max(last, 0):
                     return None
-                if step.stop or not self._is_still_stuck(step.world):
+                if (
+                    step.stop
+                    or not self._is_still_stuck(step.world)
+                    or _breaks(step.world)
+                ):
                     continue
                 is_quiet = not any(e.inbox for e in step.world.members if e.is_live)
                 if is_quiet and self._covered(step.world) - covered:
@@ -75,6 +80,12 @@ class _Tour:
     def _is_still_stuck(self, world: World) -> bool:
         runs = [world.members[each] for each in self._stuck]
         return all(e.is_live and not (e.run.requested_end or e.has_moved) for e in runs)
+
+
+def _breaks(world: World) -> bool:
+    """A test that broke an invariant on its way would fail for another reason."""
+    member = world.happenings[-1].member
+    return any(can_break(world, member, e) for e in member.run.workflow.invariants)
 
 
 def _prods(world: World) -> list[Event]:
