@@ -28,6 +28,7 @@ from twfgen.project.releases.snapshot import (
     snapshot_files,
 )
 from twfgen.project.releases.store import ReleaseStore
+from twfgen.scenarios.const_check import check_constants
 from twfgen.settings import Settings
 from twfgen.versions.diff.comparison import described_after
 from twfgen.versions.releases.compatibility import report_incompatibilities
@@ -51,6 +52,7 @@ def generate(
         versioning = compare_with(store, system, store.releases, diagnostics)
     names = versioning.code.names if versioning else python_names(store, system, [])
     code = UserCode(folder, settings, folder.read_lock(settings.package_dir))
+    check_constants(system, diagnostics)
     report_displaced_helpers(program, names, code, diagnostics)
     if diagnostics.has_errors:
         return Generated({})
