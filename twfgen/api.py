@@ -26,6 +26,7 @@ from twfgen.project.releases.last_scaffold import LastScaffold
 from twfgen.project.result import Result
 from twfgen.project.update import update
 from twfgen.project.verification import Verification
+from twfgen.scenarios.const_check import check_constants
 from twfgen.scenarios.verify.bounds import Bounds
 from twfgen.scenarios.verify.search import search
 from twfgen.settings import Settings
@@ -59,7 +60,9 @@ def check(designs: Designs = (), *, strict: bool = False) -> Result:
     With no designs, check those of the project around the current folder.
     """
     with command(strict) as (result, diagnostics):
-        _analysed(designs, diagnostics)
+        program = _analysed(designs, diagnostics)
+        if program.design.constants and not diagnostics.has_errors:
+            check_constants(lower(program), diagnostics)
     return result
 
 
