@@ -86,7 +86,7 @@ def test_the_sagas_page_gives_timeouts_retries_and_compensations(tmp_path):
         "| 20 attempts, after 250ms, ×2, up to 10s | `Refund` |",
         "| compensation | `Refund` | start to close 10s "
         "| 5 attempts, after 1s, ×2, up to 1m |  |",
-        "| query | `Stage` | `string` |",
+        "| query | `Stage` | `Step` |",
     ]:
         assert row in text.splitlines()
     assert ("Authorise(order.id) → code", "undo", "VoidAuthorisation") in arrows(text)

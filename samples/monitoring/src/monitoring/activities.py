@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from temporalio import activity
 
+from monitoring.models import Role
+
 
 def answers(site: str) -> bool:
     if not site.startswith(("http://", "https://")):
@@ -20,7 +22,7 @@ class Activities:
     def __init__(self, check: Callable[[str], bool] = answers) -> None:
         self._check = check
         self.probes: dict[str, list[bool]] = {}
-        self.pages: list[tuple[str, str]] = []
+        self.pages: list[tuple[Role, str]] = []
 
     @activity.defn(name="Probe")
     def probe(self, site: str) -> bool:
@@ -29,7 +31,7 @@ class Activities:
         return healthy
 
     @activity.defn(name="Page")
-    async def page(self, role: str, site: str) -> None:
+    async def page(self, role: Role, site: str) -> None:
         self.pages.append((role, site))
         activity.logger.warning("Paging %s: %s is down", role, site)
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from temporalio import activity
 
+from tickets.models import EventName, StatusName
+
 
 class Activities:
     def __init__(self, table: Path, audit: Path) -> None:
@@ -19,7 +21,7 @@ class Activities:
             print(line, file=audit)
 
     @activity.defn(name="LoadTransitions")
-    def load_transitions(self) -> dict[str, str]:
+    def load_transitions(self) -> dict[str, StatusName]:
         return {
             f"{status}/{event}": after
             for status, events in self._read()["moves"].items()
@@ -27,13 +29,17 @@ class Activities:
         }
 
     @activity.defn(name="LoadFinalStatuses")
-    def load_final_statuses(self) -> list[str]:
+    def load_final_statuses(self) -> list[StatusName]:
         return list(self._read()["final"])
 
     @activity.defn(name="RecordMove")
-    def record_move(self, ticket_id: str, before: str, after: str) -> None:
+    def record_move(
+        self, ticket_id: str, before: StatusName, after: StatusName
+    ) -> None:
         self._record(f"{ticket_id}: {before} to {after}")
 
     @activity.defn(name="RecordRefusal")
-    def record_refusal(self, ticket_id: str, status: str, event: str) -> None:
+    def record_refusal(
+        self, ticket_id: str, status: StatusName, event: EventName
+    ) -> None:
         self._record(f"{ticket_id}: no {event} when {status}")
