@@ -31,9 +31,7 @@ class Inspector:
 
         class Answering(WorkflowInboundInterceptor):
             async def execute_workflow(self, input: ExecuteWorkflowInput) -> Any:
-                workflow.set_query_handler(
-                    _QUERY, lambda: waiting.pop()(workflow.instance())
-                )
+                workflow.set_query_handler(_QUERY, lambda: waiting.pop()(_own_object()))
                 return await super().execute_workflow(input)
 
         self._waiting = waiting
@@ -57,6 +55,12 @@ class Inspector:
         query.query_id = query.query_type = _QUERY
         activate(asking)
         return next(iter(found), None)
+
+
+def _own_object() -> object:
+    """Once a workflow has several versions, the instance only passes the run on to one."""
+    instance = workflow.instance()
+    return getattr(getattr(instance, "_pinned", None), "_object", instance)
 
 
 def broken(instance: object, invariants: Invariants) -> list[str]:
