@@ -94,12 +94,12 @@ def has_nested_containers(kind: Any) -> bool:
 
 def with_empty_containers(value: Any, kind: Any) -> Any:
     """Go writes an empty list or map as null. Where null is allowed, it stays."""
+    if value is not None and not has_nested_containers(kind):
+        return value
     kinds = alternatives(kind)
     origin, items = get_origin(kinds[0]), get_args(kinds[0])
     if value is None:
         return origin() if origin in (list, dict) and len(kinds) == 1 else None
-    if not has_nested_containers(kind):
-        return value
     if origin is list and isinstance(value, list):
         return [with_empty_containers(item, items[0]) for item in value]
     if origin is dict and isinstance(value, dict):
