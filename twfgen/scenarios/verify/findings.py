@@ -10,6 +10,7 @@ from twfgen.scenarios.interpreter.operators import NUMBERS
 from twfgen.scenarios.interpreter.tasks import Task
 from twfgen.scenarios.interpreter.values import Unknown, current
 from twfgen.scenarios.verify import stories
+from twfgen.scenarios.verify.describing import Describer
 from twfgen.scenarios.verify.member import Faulted, Member
 from twfgen.scenarios.verify.readings import LostUpdate
 from twfgen.scenarios.verify.stories import Story, TraceLine, title_of
@@ -62,13 +63,25 @@ def _routine(signature: ir.Signature) -> str:
 
 def can_break(world: World, member: Member, invariant: ir.Invariant) -> bool:
     """If so, the inputs are left so that it is broken."""
-    frame = member.run.state
-    last = frame.variables
+    frame, describer = member.run.state, Describer()
+    last, earlier = frame.variables, []
+    if not any(
+        e.function.effect != "none" for e in ir.find(ir.CallBuiltIn, invariant.test)
+    ):
+        earlier = [e.state_after for e in world.happenings[:-1] if e.member is member][
+            -1:
+        ]
     try:
-        for frame.variables in (*member.passing_states, last):
+        # What could not be false a step ago cannot be now: inputs only get narrower.
+        judged = set()
+        for number, state in enumerate((*earlier, *member.passing_states, last)):
+            frame.variables = state
             truth = member.run.truth_of(invariant)
-            if world.choices.can_break(truth):
-                world.happenings[-1].state_after = frame.variables
+            describer.value(truth)  # From now on it names each input by its number.
+            is_new = (claim := describer.value(truth)) not in judged
+            judged.add(claim)
+            if is_new and number >= len(earlier) and world.choices.can_break(truth):
+                world.happenings[-1].state_after = state
                 return True
     finally:
         frame.variables = last

@@ -6,14 +6,17 @@ its arguments to its result.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from twfgen import ir
 from twfgen.scenarios.interpreter.expressions import CallFrame
 from twfgen.scenarios.interpreter.values import BadValue, Value, current
 from twfgen.scenarios.verify.outline import Flow, Line
+
+_MOST_REMEMBERED = 4096
 
 Keys = tuple[Value, ...]
 """They lead from a variable to a part of it."""
@@ -98,7 +101,7 @@ class Readings:
                         reading.since.append(Write(*self._writer, before, after))
 
     def _gather(
-        self, sources: Collection[ir.Node], frame: CallFrame, origin: ir.Origin
+        self, sources: tuple[ir.Node, ...], frame: CallFrame, origin: ir.Origin
     ) -> list[Reading]:
         found, strand = [], strand_of(frame)
         for var, part in _parts_read(sources):
@@ -151,18 +154,21 @@ class Readings:
                 return
 
 
-def _parts_read(sources: Collection[ir.Node]) -> Iterator[tuple[ir.Var, ir.Expression]]:
+@lru_cache(_MOST_REMEMBERED)
+def _parts_read(sources: tuple[ir.Node, ...]) -> list[tuple[ir.Var, ir.Expression]]:
     """Each variable, with the longest expression that only picks a part of it."""
+    found: list[tuple[ir.Var, ir.Expression]] = []
     pending = list(sources)
     while pending:
         node = pending.pop()
         if isinstance(node, ir.Invocation):
             pending += node.arguments
         elif isinstance(node, ir.Load | ir.Part) and (var := ir.root_of(node)):
-            yield var, node
+            found.append((var, node))
             pending += (each.key for each in _steps(node))
         else:
             pending += ir.children(node)
+    return found
 
 
 def _steps(place: ir.Expression) -> list[ir.Part]:
