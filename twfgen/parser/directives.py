@@ -3,37 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from twfgen.codes.table import allowable
 from twfgen.diagnostics import did_you_mean
 from twfgen.parser import syntax as s
 from twfgen.parser.line_parser import attempt
 from twfgen.parser.lines import LogicalLine
 from twfgen.parser.tokens import spell
-
-ALLOWABLE = {
-    *["ARGUMENT_COUNT", "ARRIVALS_LOST", "BINDING_COUNT"],
-    *["CHILD_START_CONFLICT_MISMATCH", "CLOSE_IN_HANDLER", "CONDITION_LOST"],
-    *["CONDITION_UNPAIRED", "CROSS_SDK_CALL", "DEAD_RACE_CASE", "DEEP_CHILD_NESTING"],
-    *["DEPRECATED_OPTION", "DETACH_AWAITED", "DISPATCH_NO_REACHABLE_DEPLOYMENT"],
-    *["DUPLICATE_CONDITION", "EMPTY_ACTIVITY", "EMPTY_NAMESPACE", "EMPTY_WORKER"],
-    *["EMPTY_WORKFLOW", "FAILING_PATH", "FIELD_NUMBERED", "HEARTBEAT_WITHOUT_TIMEOUT"],
-    *["HOLE", "ID_POLICY_WITHOUT_ID_SCHEME", "ID_SCHEME_OVERLAP", "IMPL_NOT_FOUND"],
-    *["IMPORT_NOT_LOADED", "INSTANCE_FAMILY_HOSTS_NEXUS_SERVICE"],
-    *["INSTANCE_FAMILY_HOSTS_WORKFLOW", "INSTANCE_FAMILY_VERSIONED"],
-    *["INSTANCE_QUEUE_NO_START_TIMEOUT", "LEX", "LOOP_CONTROL_MISPLACED"],
-    *["MIRROR_COPIED_FROM_SCHEME", "MODULE_FILE_UNKNOWN_DIRECTIVE"],
-    *["NEXUS_RUN_WITHOUT_ID_SCHEME", "NOT_A_PARENT", "OPTION_MISPLACED"],
-    *["PENDING_COMPENSATIONS", "PROMISE_NEVER_AWAITED", "QUERY_MUTATES_STATE"],
-    *["RESERVED_NAME", "STARTER_LACKS_SIGNAL", "STATE_OVERWRITTEN"],
-    *["SYNC_OPERATION_WAITS", "SYNTAX", "TASK_QUEUE_IDENTICAL", "TASK_QUEUE_OVERLAP"],
-    *["TYPE_MISMATCH", "TYPE_NARROWED", "UNBOUNDED_HISTORY", "UNBOUNDED_LOOP"],
-    *["UNCOVERED_ACTIVITY", "UNCOVERED_SERVICE", "UNCOVERED_WORKFLOW"],
-    *["UNINSTANTIATED_WORKER", "UNKNOWN_PLACEHOLDER", "UNREACHABLE_STATEMENT"],
-    *["UNREADABLE_TYPE", "UNRESOLVED_IMPORT", "UNSUPPORTED_OPTION", "UNUSED_IMPORT"],
-    *["SERIAL_DEADLOCK", "SWITCH_INCOMPLETE", "UNKNOWN_TYPE", "UNTESTED_OPTIONAL"],
-    *["WORKER_MULTI_SDK"],
-    *["DEADLOCK", "INVARIANT_BROKEN", "LOST_UPDATE", "RUN_FAULT", "UNANSWERED_UPDATE"],
-}
-"""What `allow` can name: warnings, hints, two kinds of loss, and findings of `verify`."""
 
 
 class DirectiveRule(NamedTuple):
@@ -42,6 +17,7 @@ class DirectiveRule(NamedTuple):
     place: str
     applies: Callable[[Any, str], bool]
     """`place` as a test of a statement and the kind of its body, or of a definition."""
+    meaning: str
     argument: str = ""
     """The start symbol that reads its argument, if it has one."""
     flag: str = ""
@@ -62,7 +38,11 @@ _UNDOING = ("compensate", "finally")
 
 DIRECTIVES = {
     "allow": DirectiveRule(
-        "allow CODE", "the line that has the warning", lambda *_: True
+        "allow CODE",
+        "the line that has the warning",
+        lambda *_: True,
+        meaning="Silences that warning or hint on the next line, or accepts a loss or a "
+        "finding of `verify`. Several codes may follow.",
     ),
     "carry": DirectiveRule(
         "carry",
@@ -70,6 +50,7 @@ DIRECTIVES = {
         lambda node, _: getattr(node, "kind", "") == "continue_as_new"
         and not node.commits,
         flag="carries",
+        meaning="Hands the registered compensations and `finally` calls to the next run.",
     ),
     "catch": DirectiveRule(
         "catch problem` or `# twfgen: catch problem Declined, Expired",
@@ -77,6 +58,9 @@ DIRECTIVES = {
         lambda node, _: isinstance(node, s.Await)
         and isinstance(node.target, s.Call | s.Name),
         argument="caught",
+        meaning="A failure no longer fails the run: the result is null, and `problem` has the "
+        "error's `type`, `message` and `details`. With types, it takes only those, "
+        "and does not retry them.",
     ),
     "commit": DirectiveRule(
         "commit",
@@ -84,23 +68,30 @@ DIRECTIVES = {
         lambda node, body: body == "workflow"
         and not isinstance(node, s.Case | s.SwitchCase),
         flag="commits",
+        meaning="Forgets the compensations registered so far, but no `finally`.",
     ),
     "compensate": DirectiveRule(
         "compensate Activity(arguments)",
         "a call",
         lambda node, _: _is_call(node),
         argument="compensation",
+        meaning="Registers that activity, with its arguments, before the call starts. If the "
+        "run fails or is cancelled, those registered run newest first.",
     ),
     "external": DirectiveRule(
         "external",
         "the definition of a workflow or an activity",
         lambda node, _: isinstance(node, s.Workflow | s.Activity),
+        meaning="Code that twfgen did not write implements it. It gets typed calls and test "
+        "mocks, and its body is not read.",
     ),
     "finally": DirectiveRule(
         "finally Activity(arguments)",
         "a call",
         lambda node, _: _is_call(node),
         argument="compensation",
+        meaning="Like `compensate`, and in the same stack, but it runs however the run ends. "
+        "A call takes one or the other.",
     ),
     "invariant": DirectiveRule(
         "invariant balance >= 0",
@@ -108,23 +99,30 @@ DIRECTIVES = {
         lambda node, _: isinstance(node, s.Workflow),
         argument="lone_expression",
         repeats=True,
+        meaning="Must hold whenever the run waits or ends. `verify` and the generated tests "
+        "check it; production code does not.",
     ),
     "limit": DirectiveRule(
         "limit 10",
         "`await all:`",
         lambda node, _: isinstance(node, s.AwaitAll),
         argument="lone_expression",
+        meaning="At most that many branches and passes run at once, started in the order "
+        "written. It may be any expression; below 1, it fails the run.",
     ),
     "local": DirectiveRule(
         "local",
         "an activity's definition, or a call of one",
         lambda node, _: _is_activity(node),
+        meaning="A local activity. It takes no `task_queue`, `heartbeat_timeout` or "
+        "`priority`, and each worker of its caller must list it.",
     ),
     "retry": DirectiveRule(
         "retry policy",
         "a call or an activity's definition",
         lambda node, _: _is_call(node) or isinstance(node, s.Activity),
         argument="lone_name",
+        meaning="Gives it a named retry profile.",
     ),
     "schedule": DirectiveRule(
         'schedule nightly "0 3 * * *" Workflow(arguments) zone: "UTC" overlap: skip',
@@ -132,17 +130,24 @@ DIRECTIVES = {
         lambda node, _: isinstance(node, s.Workflow),
         argument="schedule",
         repeats=True,
+        meaning="A Schedule. Cron is the server's: 5 fields, 6 with a year, 7 with seconds "
+        "first, `@daily` or `@every 90m`. Arguments are literals, consts or enum "
+        "values. `zone` is optional, as is `overlap`: `skip`, `buffer_one`, "
+        "`buffer_all`, `cancel_other`, `terminate_other` or `allow_all`.",
     ),
     "serial": DirectiveRule(
         "serial",
         "the handler of a signal or an update",
         lambda node, _: isinstance(node, s.Handler) and node.kind != "query",
+        meaning="Handlers so marked take turns, in order of arrival. One keeps its turn while "
+        "it waits.",
     ),
     "when": DirectiveRule(
         "when raised >= goal",
         "a `condition` under `state:`",
         lambda node, _: isinstance(node, s.DeclareCondition),
         argument="lone_expression",
+        meaning="The condition is that expression, and cannot be set or unset.",
     ),
 }
 
@@ -155,9 +160,9 @@ def apply_allows(line: LogicalLine) -> None:
         if not codes:
             _report_malformed(directive)
         for code in codes:
-            if code not in ALLOWABLE:
+            if code not in allowable():
                 message = f"no warning or hint has the code `{code}`"
-                remedy = did_you_mean(code, ALLOWABLE) or "errors cannot be allowed"
+                remedy = did_you_mean(code, allowable()) or "errors cannot be allowed"
                 directive.error("DIRECTIVE_MALFORMED", message, remedy)
             for number in range(line.at.line, line.last + 1):
                 line.diagnostics.allow(line.at.file, number, code)

@@ -1,0 +1,1 @@
+"""The diagnostic codes: what each means, and examples of them."""
