@@ -55,7 +55,7 @@ class Happening:
 
     def __init__(self, event: Event, member: Member) -> None:
         self.event, self.member = event, member
-        self.state_after: State = member.run.state.variables
+        self.state_after: State = dict(member.run.state.variables)
         self.ways_taken = member.ways_taken
         self.at_work: list[ir.Signature] = []
         """The handlers that have not finished afterwards."""
