@@ -14,7 +14,9 @@ import click
 from click.shell_completion import shell_complete
 
 from twfgen import report
-from twfgen.diagnostics import Diagnostic
+from twfgen.codes.explaining import explanation
+from twfgen.codes.table import codes
+from twfgen.diagnostics import Diagnostic, did_you_mean
 from twfgen.scenarios.verify.bounds import Bounds
 
 if TYPE_CHECKING:
@@ -343,6 +345,23 @@ def retire(
 
     result = api.retire(number, out or _project(), namespaces=namespaces, force=force)
     _finish(result, with_notes=True)
+
+
+@main.command()
+@click.argument("code")
+def explain(code: str) -> None:
+    """Say what a diagnostic's code means, and what to do about it.
+
+    \b
+    Examples:
+      twfgen explain HOLE
+      twfgen explain lost-update
+    """
+    name = code.upper().replace("-", "_")
+    if name not in codes():
+        remedy = did_you_mean(name, codes()) or "a diagnostic has it after its severity"
+        raise click.UsageError(f"there is no code {code!r}; {remedy}")
+    click.echo(explanation(codes()[name]))
 
 
 @main.command()
