@@ -44,7 +44,8 @@ def test_the_tutorial(tmp_path, address):
     assert "unreleased" not in workers.read_text()
     with project.running("worker"):
         assert project.python("try_it.py") == "returned\n"
-        open_hire = project.command("start", "Hire", '"saw"', '"bo"').strip()
+        booking = '{"tool": "saw", "customer": "bo"}'
+        open_hire = project.command("start", "Hire", booking).strip()
         project.shell(
             f"until temporal workflow show -w {open_hire} | grep -q TimerStarted; do sleep 0.1; done"
         )
