@@ -202,6 +202,8 @@ class Program:
     """Reads that follow a test or an assignment, and what could still make them null."""
     tested: set[s.Expression] = field(default_factory=set)
     """Reads that cannot be null, by a test or an assignment above them."""
+    found_entries: set[s.Expression] = field(default_factory=set)
+    """Each `m[k]` that a `k in m` above it has shown to be there."""
     fan_outs: dict[s.ForEach, tuple[Collected, ...]] = field(default_factory=dict)
     """Each `for` directly inside `await all`, and what is read of it afterwards."""
     own_scopes: set[s.Statement] = field(default_factory=set)

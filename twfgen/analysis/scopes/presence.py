@@ -1,6 +1,6 @@
 """Which reads a test or an assignment has shown not to be null. It needs no types."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from twfgen.analysis.program import Program, Variable
 from twfgen.analysis.scopes.free_names import targets_of
@@ -24,6 +24,8 @@ Known = Mapping[Path, Doubts]
 
 _SURE: Doubts = frozenset()
 _UNSURE: Doubts = frozenset([None])
+_KEYS = object()
+"""The step from a map to its keys. An entry that is there may still hold null."""
 _NEVER_NULL = s.Construct | s.ListOf | s.MapOf | s.Template | s.Comprehension | s.Unary
 
 
@@ -89,16 +91,23 @@ class _Presence(Paths[Known]):
 
     def _path(self, place: s.Expression) -> Path | None:
         match place:
+            case _ if place in self._program.constants:
+                return (self._program.constants[place],)
             case s.Name() if place in self._program.variables:
                 return (self._program.variables[place],)
             case s.Field(base=base, name=name):
                 holder = self._path(base)
                 return holder and (*holder, name)
             case s.Index(base=base, index=index):
-                key = (index.value,) if isinstance(index, s.Constant) else None
-                holder, key_path = self._path(base), key or self._path(index)
-                return holder and key_path and (*holder, key_path)
+                return self._keyed(base, index)
         return None
+
+    def _keyed(
+        self, base: s.Expression, key: s.Expression, *via: object
+    ) -> Path | None:
+        key_path = (key.value,) if isinstance(key, s.Constant) else self._path(key)
+        holder = self._path(base)
+        return holder and key_path and (*holder, *via, key_path)
 
     def read(self, value: s.Expression, known: Known) -> None:
         """A loop's last visit knows the least, and so has the last word."""
@@ -106,6 +115,11 @@ class _Presence(Paths[Known]):
             self._program.doubts.pop(value, None)
             if path in known:
                 self._program.doubts[value] = known[path]
+        if isinstance(value, s.Index):
+            self._program.found_entries.discard(value)
+            key = self._keyed(value.base, value.index, _KEYS)
+            if key and known.get(key) == _SURE:
+                self._program.found_entries.add(value)
         match value:
             case s.Binary(operator="and" | "or"):
                 self.read(value.left, known)
@@ -144,10 +158,15 @@ class _Presence(Paths[Known]):
             given = filter(None, program.hole_calls[statement.value].arguments)
             changed = [*changed, *given]
         holders = set(map(program.variable, changed))
-        return _unsure(known, (p for p in known if p[1:] and p[0] in holders))
+        # A map may be changed by another path than the one that was tested.
+        keys = [path for path in known if holders and _KEYS in path]
+        inner = (path for path in known if path[1:] and path[0] in holders)
+        return _unsure(known, (*inner, *keys))
 
     def wait(self, known: Known) -> Known:
-        return _unsure(known, (path for path in known if path[0] in self._shared))
+        shared = self._shared
+        outdated = (p for p in known if any(e[0] in shared for e in _with_keys(p)))
+        return _unsure(known, outdated)
 
     def bind(self, statement: s.Statement, known: Known) -> Known:
         if isinstance(statement, s.SwitchCase):
@@ -176,7 +195,7 @@ class _Presence(Paths[Known]):
         kept = {
             other: doubts
             for other, doubts in known.items()
-            if other[: len(path)] != path and path not in other
+            if all(each[: len(path)] != path for each in _with_keys(other))
         }
         if value is place:
             return kept | {path: frozenset([place])}
@@ -218,6 +237,10 @@ class _Presence(Paths[Known]):
                 is_among = holds == (test.operator == "in")
                 if is_among and all(map(self._is_a_value, items)):
                     known = self._present(test.left, known)
+            case s.Binary(operator="in" | "not in"):
+                key = self._keyed(test.right, test.left, _KEYS)
+                if key and holds == (test.operator == "in"):
+                    known = {**known, key: _SURE}
             case s.Name() if (own := self._program.variable(test)) and own.when:
                 return self.assume(own.when, holds, known)
             case _ if holds:
@@ -260,6 +283,14 @@ class _Presence(Paths[Known]):
 
 def _is_null(value: s.Expression) -> bool:
     return isinstance(value, s.Constant) and value.value is None
+
+
+def _with_keys(path: Path) -> Iterator[Path]:
+    """The path, and those of the keys in it."""
+    yield path
+    for step in path:
+        if isinstance(step, tuple):
+            yield from _with_keys(step)
 
 
 def _may_overlap(path: Path, place: s.Expression) -> bool:

@@ -280,7 +280,19 @@ class ExpressionTypes:
         solver = self.solver
         base, key = self.computed(index.base), self.computed(index.index)
 
-        def item_type(shape: Type) -> Type:
+        # A design without declarations keeps the signatures that it may have released.
+        is_found = bool(solver.declarations) and index in self.program.found_entries
+        covered = self._enums_covered_by(index.base)
+        if covered:
+            solver.demand(key, likely(t.STRING))
+
+        def item_type(shape: Type, key_shape: Type | None = None) -> Type:
+            if shape.kind == "map" and is_found:
+                return shape.item
+            if shape.kind == "map" and key_shape:
+                is_a_value = key_shape.kind == "enum" and key_shape.name in covered
+                if is_a_value or not is_known(key_shape):
+                    return shape.item
             if shape.kind == "list":
                 solver.demand(key, used(t.INT))
                 return shape.item
@@ -294,7 +306,7 @@ class ExpressionTypes:
                 return shape.items[position]
             return _entry_type(shape) if is_known(shape) else t.UNKNOWN
 
-        typevar = rules.derived(solver, item_type, base)
+        typevar = rules.derived(solver, item_type, base, *([key] if covered else []))
         self.lookups.append((typevar, (path_of(index.base) or index, "[]")))
 
         def by_key(key_shape: Type) -> None:
@@ -306,6 +318,19 @@ class ExpressionTypes:
         solver.demand(base, likely(Type("map"), typevar))
         rules.link_items(solver, typevar, base)
         return typevar
+
+    def _enums_covered_by(self, table: s.Expression) -> set[str]:
+        """Those of which a const map has every value as a key."""
+        const = self.program.constants.get(table)
+        if not (const and isinstance(const.value, s.MapOf)):
+            return set()
+        written = (key for key, _ in const.value.entries)
+        keys = {key.value for key in written if isinstance(key, s.Constant)}
+        return {
+            name
+            for name, each in self.program.design.types.items()
+            if isinstance(each, s.EnumDeclaration) and keys.issuperset(each.values)
+        }
 
     def _binary(self, binary: s.Binary) -> TypeVariable:
         operator, solver = binary.operator, self.solver

@@ -212,7 +212,10 @@ class Speller:
         elif part.kind == "field":
             read = f"{operand(holder)}.{self.attribute(part)}"
         elif part.kind == "entry":
-            read = f"{operand(holder)}.get({key})"
+            # The types of these kinds do not show whether the entry may be missing.
+            kind = self._names.system.shape(part.type).kind
+            may_miss = part.type.null or kind in ("list", "map", "any", "flag")
+            read = operand(holder) + (f".get({key})" if may_miss else f"[{key}]")
         elif self._names.system.shape(part.holder.type).kind == "tuple" and isinstance(
             part.key, ir.Const
         ):

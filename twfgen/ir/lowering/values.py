@@ -363,7 +363,11 @@ class Values:
         elif holder.kind == "list" or (not as_place and self._is_item(part)):
             kind, key = "item", self.to(part.index, t.INT)
         else:
-            key = (self.text if kind == "entry" else self.present)(part.index)
+            # An enum finds its entry as it is, but only plain text is stored as a key.
+            finds = not as_place and self.shape(part.index).kind == "enum"
+            finds &= part not in self.aliasing.holders
+            is_text = kind == "entry" and not finds
+            key = (self.text if is_text else self.present)(part.index)
         read = self.text if holder.kind == "uuid" else self.present
         base = self.value(part.base) if kind == "dynamic" else read(part.base)
         if not as_place:
