@@ -346,7 +346,7 @@ FAULTS = [
     Fault(LOST, DESK, "move a reading before a wait", [swap("books = append(books, shelfmark)", "earlier = books\nactivity WriteSlip(reader, shelfmark) -> slip\nbooks = append(earlier, shelfmark)")]),
     Fault(LOST, DESK, "drop a serial", [drop(SERIAL)], FINING),
     Fault(LOST, BILLING, "move a reading before a wait", [before("# twfgen: catch refusal CardExpired", "changed = account"), swap("account.card = card", "changed.card = card\naccount = changed")]),
-    Fault(LOST, BILLING, "move a reading before a wait", [before("owed = PRICES[account.plan] - covered", "left = account.credit - covered"), swap("account.credit -= covered", "account.credit = left")], GIFTING),
+    Fault(LOST, BILLING, "move a reading before a wait", [before("attempts = 0", "left = account.credit - covered"), swap("account.credit -= covered", "account.credit = left")], GIFTING),
     Fault(LOST, GREETING, "write a result back", [before("close complete(greeting)", "name = greeting")]),
     Fault(LOST, WATCHES, "move a reading before a wait", [swap("owner = who", "earlier = owner\nactivity Page(Role.on_call, who)\nowner = earlier + who")]),
     Fault(LOST, JOBS, "move a reading before a wait", [swap("signal Note():", "signal Note():\n    earlier = ignored"), swap("ignored += 1", "ignored = earlier + 1")], NOTING),
@@ -363,7 +363,7 @@ FAULTS = [
     Fault(STUCK, ALBUMS, "move a signal after a wait", [drop("signal rights.Begin()"), after("await rights -> licence", "signal rights.Begin()")], CLEARING),
     Fault(STUCK, ALBUMS, "signal on one branch", [swap("signal news.Go()", 'if (url != ""):\n    signal news.Go()')], ANNOUNCING),
 
-    Fault(FAULT, BILLING, "drop a null test", [swap("if (problem == null or attempt == ATTEMPTS):", "if (attempt == ATTEMPTS):")]),
+    Fault(FAULT, BILLING, "drop a null test", [swap("if (problem == null or attempts == ATTEMPTS):", "if (attempts == ATTEMPTS):")]),
     Fault(FAULT, DESK, "drop a test for an empty list", [never("len(books) == 0")], RETURNING),
     Fault(FAULT, DESK, "move a check before a wait", [drop('activity WriteSlip(reader, "return") -> slip'), before("return books.pop()", 'activity WriteSlip(reader, "return") -> slip')], RETURNING),
     Fault(FAULT, WATCHES, "drop a test for zero", [never("probes == 0")], RATING),

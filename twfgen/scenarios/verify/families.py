@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from twfgen import ir
 from twfgen.scenarios.interpreter.requests import Hosting
-from twfgen.scenarios.verify.outline import Outline
-from twfgen.scenarios.verify.relevance import CLOCK, Relevance
+from twfgen.scenarios.verify.outline import CLOCK, Outline
+from twfgen.scenarios.verify.relevance import Relevance
 
 _DEADLINES = (
     "schedule_to_close_timeout",
@@ -56,13 +56,13 @@ class Relative:
         self.signals_parent = any(
             isinstance(each, ir.SendSignal) and each.to is None for each in nodes
         )
+        tests = [each.test for each in self.workflow.invariants]
+        tests += (each.test for each in nodes if isinstance(each, ir.Until))
         self.asks_the_run = any(
             each.function.effect == "reads the run"
-            for until in nodes
-            if isinstance(until, ir.Until)
-            for each in ir.find(ir.CallBuiltIn, until)
+            for each in ir.find(ir.CallBuiltIn, *tests)
         )
-        """Whether a condition may come true though no variable changes."""
+        """Whether a condition or an invariant may turn though no variable changes."""
 
 
 class _Correspondence:

@@ -99,6 +99,7 @@ class Member:
         """Those of this step in which it waited, if only for the server."""
         self.has_moved = False
         """Whether its body has got anywhere in this step."""
+        self.has_read_the_clock = False
         self._is_in_a_task, self._statements = False, 0
         self._last_line: Line | None = None
 
@@ -176,6 +177,7 @@ class Member:
                 self._note_call(location)
             return
         self._last_line = line
+        self.has_read_the_clock |= line.reads_the_clock
         self._statements += 1
         if self._statements > _MOST_STATEMENTS:
             at = line.statement.origin.at

@@ -10,6 +10,9 @@ from twfgen import ir
 Loop = ir.While | ir.Iterate | ir.FanOut
 Variables = frozenset[ir.Var]
 
+CLOCK = "now"
+"""The built-in. It also stands for what that reads."""
+
 _STATEMENTS = frozenset(get_args(ir.Statement))
 _NONE: Variables = frozenset()
 
@@ -87,7 +90,8 @@ class Line:
         loads = (each for each in self.nodes if isinstance(each, ir.Load))
         self.reads = frozenset(each.var for each in loads if each not in places)
         places += (flow.place for flow in self.flows)
-        calls = (each for each in self.nodes if isinstance(each, ir.CallBuiltIn))
+        calls = [each for each in self.nodes if isinstance(each, ir.CallBuiltIn)]
+        self.reads_the_clock = any(each.function.name == CLOCK for each in calls)
         places += (each.arguments[0] for each in calls if each.function.changes_first)
         self.places = places
         """All that it stores into or changes."""

@@ -8,12 +8,11 @@ import math
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 
 from twfgen import ir
-from twfgen.scenarios.verify.outline import Outline
+from twfgen.scenarios.verify.outline import CLOCK, Outline
 
-CLOCK = "now"
-"""Stands for what `now()` reads, as a message's signature does for its arrivals."""
 PASS_RESULTS = "results"
-"""Stands for what the passes of a fan-out are left with."""
+"""Stands for what the passes of a fan-out are left with, as a message's signature does
+for its arrivals."""
 
 _Graph = Mapping[Hashable, set[Hashable]]
 

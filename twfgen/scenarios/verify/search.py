@@ -145,6 +145,10 @@ class _Search:
             raise step.stop
         if event.handler and event.handler.kind == "query":
             return
+        # A pause is worth trying only just before a step that minds the time.
+        is_after_a_pause = state.path and state.path[-1].event.kind == "pause"
+        if is_after_a_pause and not world.happenings[-1].is_timed:
+            return
         member, identity = world.members[event.member], identity_of(world)
         later = self.states.get(identity)
         lost = member.readings.lost if member.readings else []
@@ -175,6 +179,8 @@ class _Search:
         if state.prospects and later.prospects and world.happenings[-1].is_foreseen:
             moved = bits(world, (each for each in world.members if each.has_moved))
             state.prospects.leads_to(later.prospects, moved)
+            if world.has_paused:
+                later.prospects.leads_to(state.prospects, 0)
         self._report(suspicions)
 
     def _note_stop(self, world: World, stop: Exception, is_beyond: bool) -> None:

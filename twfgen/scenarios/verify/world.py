@@ -52,6 +52,8 @@ class Happening:
     """How many requests of the same name were made before this one and still run."""
     pause = timedelta(0)
     is_foreseen = True
+    is_timed = False
+    """Whether it would have gone otherwise at another time."""
 
     def __init__(self, event: Event, member: Member) -> None:
         self.event, self.member = event, member
@@ -83,6 +85,10 @@ class World:
         self.members.append(Member(self.family, kind, *tools, parent, call))
         return self.members[-1]
 
+    @property
+    def has_paused(self) -> bool:
+        return self.happenings[-1].event.kind == "pause"
+
     # What can happen
 
     def events(self) -> Iterator[Event]:
@@ -98,7 +104,7 @@ class World:
                 yield Event("receive", number)
             elif member.is_live:
                 yield from self._events_of(number, member)
-        if self.family.minds_time and self._pause():
+        if self.family.minds_time and not self.has_paused and self._pause():
             yield Event("pause")
 
     def _events_of(self, number: int, member: Member) -> Iterator[Event]:
@@ -159,6 +165,8 @@ class World:
         self.terminated.clear()
         for each in self.members:
             each.has_moved, each.passing_states, each.ways_taken = False, [], []
+        member.has_read_the_clock = member.relative.asks_the_run
+        dues = self.clock.dues()
         if member.readings:
             member.readings.lost.clear()
         self.happenings.append(happening := Happening(event, member))
@@ -179,6 +187,7 @@ class World:
         if is_first:
             self._assume_invariants(member)
         self._pass_on(member)
+        happening.is_timed = member.has_read_the_clock or dues != self.clock.dues()
 
     def _begin(self, happening: Happening) -> None:
         event, member = happening.event, happening.member
