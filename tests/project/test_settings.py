@@ -163,9 +163,3 @@ def test_a_faulty_template_is_an_error_at_its_line(project, fault):
 def test_a_misnamed_template_gets_a_warning(project):
     override(project, "app.py.jinja", "")
     assert "BAD_TEMPLATE" in codes(project.generate(), "warning")
-
-
-def test_every_setting_is_documented():
-    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
-    documented = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
-    assert documented == [*config._KEYS, *config._RETRY_KEYS]

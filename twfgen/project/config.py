@@ -9,7 +9,7 @@ import tomllib
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
 from twfgen.parser.expressions import duration
@@ -44,6 +44,13 @@ _CAME_OR_WENT = {
 _TAKEN = {*keyword.kwlist, *sys.stdlib_module_names, *_CAME_OR_WENT, *_DEPENDENCIES}
 
 
+class SettingRule(NamedTuple):
+    read: _Reader
+    meaning: str
+    default: str = ""
+    """In words, if the value in `Settings` would not tell it."""
+
+
 def find_project(start: str = ".") -> str | None:
     """The nearest folder, from `start` upwards, that twfgen has been set up in."""
     folder = os.path.abspath(start if os.path.isdir(start) else f"{start}/..")
@@ -71,7 +78,7 @@ class Config:
         self._text = folder.text(PYPROJECT)
         tools = self._parse().get("tool")
         table = tools.get("twfgen", {}) if isinstance(tools, dict) else {}
-        self.values = self._checked(table, _KEYS, "twfgen")
+        self.values = self._checked(table, KEYS, "twfgen")
         profiles = self.values.get("retry_profiles", {})
         self.values["retry_profiles"] = {
             **RETRY_PROFILES,
@@ -151,7 +158,7 @@ class Config:
             raise ProjectError(self.file, "BAD_SETTING", message, "", number) from error
 
     def _checked(
-        self, table: object, keys: Mapping[str, _Reader], name: str
+        self, table: object, keys: Mapping[str, SettingRule], name: str
     ) -> dict[str, Any]:
         if not isinstance(table, dict):
             self._error(name, f"`{name}` must be a table")
@@ -163,13 +170,13 @@ class Config:
                 self._error(key, f"`{key}` is not a setting", remedy)
                 continue
             try:
-                values[key] = keys[key](value)
+                values[key] = keys[key].read(value)
             except ValueError as error:
                 self._error(key, f"`{key}`: {error}")
         return values
 
     def _profile(self, name: str, table: object) -> RetryProfile:
-        profile = self._checked(table, _RETRY_KEYS, name)
+        profile = self._checked(table, RETRY_KEYS, name)
         first = profile.get("initial_interval", timedelta(seconds=1))
         if profile.get("maximum_interval", first) < first:
             self._error(name, "maximum_interval is less than initial_interval")
@@ -267,30 +274,74 @@ def _coefficient(value: Any) -> float:
     return float(value)
 
 
-_KEYS: Mapping[str, _Reader] = {
-    "designs": _texts,
-    "package": package_name,
-    "source_dir": _inner_folder,
-    "tests_dir": _inner_folder,
-    "docs_dir": _inner_folder,
-    "templates": _text,
-    "take_over": lambda paths: tuple(map(posixpath.normpath, _texts(paths))),
-    "activity_timeout": _duration,
-    "durations": _one_of("iso8601", "nanoseconds"),
-    "formatter": _one_of("ruff", "black"),
-    "retry_profiles": _expecting(
-        "a table, such as [tool.twfgen.retry_profiles.slow]", lambda v: type(v) is dict
+KEYS: Mapping[str, SettingRule] = {
+    "designs": SettingRule(
+        _texts,
+        "The files and folders that a command reads if it is given none.",
+        "none",
     ),
-    "history_events": _at_least(100),
-    "history_bytes": _at_least(10_000),
-    "payload_bytes": _at_least(1_000),
+    "package": SettingRule(
+        package_name,
+        "The Python package, which may be dotted: `shop.generated`. A name that would "
+        "hide a standard module or a dependency is refused.",
+        "the design's name",
+    ),
+    "source_dir": SettingRule(
+        _inner_folder,
+        "The folder that holds the package.",
+        '`"src"`, or `"."` if the repo keeps its packages there',
+    ),
+    "tests_dir": SettingRule(_inner_folder, "Holds `generated/` and `histories/`."),
+    "docs_dir": SettingRule(_inner_folder, "Holds the diagrams and runbooks."),
+    "templates": SettingRule(
+        _text, "A folder of templates that replace twfgen's.", "none"
+    ),
+    "take_over": SettingRule(
+        lambda paths: tuple(map(posixpath.normpath, _texts(paths))),
+        "Generated files that you now maintain, as paths, folders or `*` patterns.",
+    ),
+    "activity_timeout": SettingRule(
+        _duration,
+        "The start-to-close timeout of an activity that has no close timeout.",
+    ),
+    "durations": SettingRule(
+        _one_of("iso8601", "nanoseconds"),
+        'How a `duration` travels. `"nanoseconds"` is what Go sends.',
+    ),
+    "formatter": SettingRule(
+        _one_of("ruff", "black"), 'What formats the Python: `"ruff"` or `"black"`.'
+    ),
+    "retry_profiles": SettingRule(
+        _expecting(
+            "a table, such as [tool.twfgen.retry_profiles.slow]",
+            lambda v: type(v) is dict,
+        ),
+        "More policies for `# twfgen: retry NAME`, or others under the same names.",
+        "the built-in ones",
+    ),
+    "history_events": SettingRule(
+        _at_least(100), "Your server's `limit.historyCount.error`. At least 100."
+    ),
+    "history_bytes": SettingRule(
+        _at_least(10_000), "Your server's `limit.historySize.error`. At least 10,000."
+    ),
+    "payload_bytes": SettingRule(
+        _at_least(1_000),
+        "Your server's `limit.blobSize.error`. At least 1,000. Raise it if your codec "
+        "compresses payloads or stores them elsewhere.",
+    ),
 }
-_RETRY_KEYS: Mapping[str, _Reader] = {
-    "initial_interval": _duration,
-    "backoff_coefficient": _coefficient,
-    "maximum_interval": _duration,
-    "maximum_attempts": _expecting(
-        "a count, or 0 for no limit", lambda v: type(v) is int and 0 <= v < 2**31
+RETRY_KEYS: Mapping[str, SettingRule] = {
+    "initial_interval": SettingRule(
+        _duration, 'A duration, such as `"500ms"` or `"1h30m"`.'
     ),
-    "non_retryable_error_types": _texts,
+    "backoff_coefficient": SettingRule(_coefficient, "A number, at least 1."),
+    "maximum_interval": SettingRule(_duration, "A duration."),
+    "maximum_attempts": SettingRule(
+        _expecting(
+            "a count, or 0 for no limit", lambda v: type(v) is int and 0 <= v < 2**31
+        ),
+        "A count, or 0 for no limit.",
+    ),
+    "non_retryable_error_types": SettingRule(_texts, "A list of names."),
 }
