@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from randomized.generator.draft import statement
 from randomized.generator.expressions import arguments, constant, place, simple, value
+from randomized.generator.spellings import spelled
 from randomized.generator.statements import assign, body
 from randomized.generator.vocabulary import (
     CALLEES,
     COMPENSATED,
+    ERRORS,
     OPERATIONS,
     VARIABLES,
     Dialect,
@@ -29,12 +31,13 @@ _ANY_CALL, _ANY_TIMER = Awaitable("call", ("int",)), Awaitable("timer")
 
 
 @statement(8, 4)
-def call(out, awaited=None):
+def call(out, awaited=None, odds_of_catch=0.22):
     awaited = awaited or target(out)
     caught = None
-    if out.chance(0.22):
+    if out.chance(odds_of_catch):
         caught = "problem" if out.in_body else out.pick(["problem", "trouble"])
-        out.line(f"# twfgen: catch {caught}")
+        kinds = out.some([*ERRORS, "TimeoutError"], 0.6) if out.chance(0.4) else []
+        out.directive(f"catch {caught} {', '.join(kinds)}".rstrip())
     text, bound = binding(out, awaited)
     if caught and any(name in out.pinned or name in out.state for name in bound):
         text, bound = awaited.text, {}
@@ -54,11 +57,14 @@ def _after_a_catch(out, caught, bound):
     out.scope = {name: kind for name, kind in out.scope.items() if name not in bound}
     if out.bindable is not None and out.chance(0.6):
         return
+    if out.chance(0.15):
+        show(out, f"{caught}?.{out.pick(['type', 'details?.code'])} ?? \"fine\"")
     with out.under(f"if ({out.pick([caught, f'{caught} != null'])}):"):
         if out.in_body and out.chance(0.3):
             out.line(f"close fail({caught})")
         else:
-            show(out, f"{caught}.{out.pick(['type', 'type', 'message'])}")
+            parts = ["type", "type", "message", "details ?? 0"]
+            show(out, f"{caught}.{out.pick(parts)}")
     for name in bound:
         with out.under("else:"):
             show(out, name)
@@ -95,6 +101,21 @@ def promise(out):
     out.note(name, sort)
 
 
+def _cancellable(out):
+    return [n for n, sort in _promises(out).items() if sort in (_ANY_CALL, _ANY_TIMER)]
+
+
+@statement(2)
+def cancel(out):
+    if not _cancellable(out):
+        promise(out)
+        out.pick([call, wait, assign])(out)
+    for name in _cancellable(out)[:1]:
+        out.line(spelled(out, "cancel", name))
+        if out.scope[name] == _ANY_CALL and out.chance(0.7):
+            call(out, Awaitable(f"await {name}", _ANY_CALL.gives), odds_of_catch=0.8)
+
+
 @statement(2)
 def kept_across_a_wait(out):
     name = assign(out)
@@ -105,7 +126,7 @@ def kept_across_a_wait(out):
 
 @statement(1, 1, dialect=Dialect.WHOLE)
 def retried(out):
-    out.line(f"# twfgen: retry {out.pick(['limited', 'standard'])}")
+    out.directive(f"retry {out.pick(['limited', 'standard'])}")
     call(out, target(out, ["Count"]))
 
 
@@ -161,7 +182,7 @@ def deadline(out):
 
 @statement(2, when=lambda out: out.is_saga and out.depth == 1)
 def commit(out):
-    out.line("# twfgen: commit")
+    out.directive("commit")
     call(out)
 
 
@@ -170,14 +191,17 @@ def show(out, shown):
 
 
 def target(out, names=None):
-    """A call. This writes its `compensate`, so its own line must come next."""
+    """A call. This writes its directives, so its own line must come next."""
     if not names and out.other and out.chance(0.2):
         return _other_workflow(out)
     name, tag = out.pick(names or _callees(out)), _tag(out)
     keyword, takes, gives = CALLEES[name]
     if name in COMPENSATED:
         undone = arguments(out, [tag, value(out, out.pick(out.kinds))])
-        out.line(f"# twfgen: compensate Undo{undone}")
+        is_final = out.has_finally and out.chance(0.5)
+        out.directive(f"{'finally' if is_final else 'compensate'} Undo{undone}")
+    if keyword == "activity" and out.chance(0.08):
+        out.directive("local")
     text = f"{keyword} {name}{arguments(out, [tag, value(out, takes)])}"
     return Awaitable(text, (gives,) if gives else ())
 
@@ -239,7 +263,7 @@ def awaitables(out):
     # A handler that could be parked when its run continues as new is an error.
     if not out.in_body and out.ending != "complete":
         return found
-    found += map(Awaitable, out.conditions)
+    found += map(Awaitable, out.conditions + out.watched)
     if out.in_body or out.chance(0.3):
         found += map(arrival, out.messages)
     promises = [Awaitable(name, each.gives) for name, each in _promises(out).items()]

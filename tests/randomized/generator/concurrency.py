@@ -14,7 +14,7 @@ from randomized.generator.calls import (
     wait,
 )
 from randomized.generator.draft import statement
-from randomized.generator.expressions import value
+from randomized.generator.expressions import simple, value
 from randomized.generator.statements import body, change, for_each
 from randomized.generator.vocabulary import TYPE_OF, VARIABLES
 
@@ -77,6 +77,9 @@ def _branches(out):
     free = [n for n in free if out.bindable is None or n in out.bindable]
     listed = out.some(free, 0.5) if "f" in shapes else []
     hidden = listed if len(shapes) > 1 else ()
+    if out.chance(0.25):
+        most = ["1", "2", f"1 + {simple(out, 'int')} % 2", *["width"] * out.has_config]
+        out.directive(f"limit {out.pick(most)}")
     with out.under("await all:"):
         at_start, pinned = dict(out.scope), out.pinned
         out.in_branch, out.in_loop = True, False

@@ -22,12 +22,37 @@ _SPLINTERS = [
 ]
 _SPLINTERS += ["await", "all", "one", "signal", "close", "else", "for", "if", "break"]
 _SPLINTERS += ["options:", "id:", "0", "1h", *ODD_NAMES]
+_SPLINTERS += [
+    "?",
+    "??",
+    "?.",
+    "**",
+    "//",
+    "=",
+    "`",
+    "raise",
+    "record",
+    "enum",
+    "const",
+]
+_SPLINTERS += [
+    "config",
+    "type",
+    "finally",
+    "local",
+    "serial",
+    "external",
+    "limit",
+    "when",
+]
 _AWKWARD = [
     *("Run", "run", "Record", "Any", "list", "str", "Exception", "class", "None_", "_"),
     *("__init__", "Activities", "n", "calls", "helpers", "models", "Decimal", "need"),
     *("timedelta", "Self", "Field", "BaseModel", "Größe", "水", "A1", "a_1", "ping"),
+    *("UUID", "date", "StrEnum", "constants", "value", "name", "mro", "round", "zip"),
 ]
 """Names that Python, the SDK or generated code also use."""
+_RENAMED = "[A-Z][a-z]+|[A-Z]{4,}|opened|p|ready|width|region|paid|spare|last"
 
 
 @st.composite
@@ -55,7 +80,7 @@ def _damaged(choose, text):
 
 
 def _renamed(choose, text):
-    defined = dict.fromkeys(re.findall(r"\b(?:[A-Z][a-z]+|opened|p)\b", text))
+    defined = dict.fromkeys(re.findall(rf"\b(?:{_RENAMED})\b", text))
     old = choose.some(defined, 0.5)[: len(_AWKWARD)]
     names = dict(zip(old, choose.distinct(_AWKWARD, len(old)), strict=True))
     return re.sub(r"\w+", lambda word: names.get(word[0], word[0]), text)

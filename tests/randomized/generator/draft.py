@@ -7,15 +7,20 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 from randomized.generator.choices import Choices
+from randomized.generator.declarations import DECLARED_TYPES, DEFAULTS
 from randomized.generator.vocabulary import (
-    EVALUATED_TYPES,
     ODD_NAMES,
     ODD_TYPES,
+    UNEVALUATED_TYPES,
     VARIABLES,
     Dialect,
 )
 
-_SPELLINGS = {"[]int": "list[int]", "map[string]int": "map[string, int]"}
+_SPELLINGS = {
+    "[]int": ["list[int]"],
+    "map[string]int": ["map[string, int]"],
+    "int?": ["Optional[int]", "*int", "int | null"],
+}
 
 
 class _Statement(NamedTuple):
@@ -54,9 +59,10 @@ def _any_statement(draw, out):
 
 
 class Draft(Choices):
-    def __init__(self, draw, dialect, name):
+    def __init__(self, draw, dialect, name, declares):
         super().__init__(draw)
-        self.dialect, self.name = dialect, name
+        self.dialect, self.name, self.declares = dialect, name, declares
+        self.has_config = declares and self.chance(0.3)
         self.is_whole = dialect >= Dialect.WHOLE
         is_careless = dialect is Dialect.CARELESS
         self.carelessness = self.pick([0.03, 0.2, 0.8]) if is_careless else 0
@@ -74,15 +80,21 @@ class Draft(Choices):
         self.bindable = None
         """In a pass, the names that `->` may bind."""
         self.in_loop = self.in_branch = False
-        types = VARIABLES if self.is_whole else EVALUATED_TYPES
-        self.kinds = ["int"] * 4 + self.distinct(types, 3 if self.is_whole else 2)
+        left_out = [*DECLARED_TYPES, *([] if self.is_whole else UNEVALUATED_TYPES)]
+        types = [each for each in VARIABLES if each not in left_out]
+        self.kinds = ["int"] * 4 + self.distinct(types, 3)
+        self.kinds += self.some(DECLARED_TYPES * declares, 0.4)
         """The types that this definition works with."""
 
         # The rest describes a workflow.
         self.parameters, self.result, self.ending = {}, None, "complete"
         self.state, self.conditions, self.messages = {}, [], []
+        self.watched = []
+        """The conditions that have a `when`."""
         self.set_by_handlers = set()
-        self.is_saga = self.has_children = self.has_service = False
+        self.is_saga = self.has_finally = self.has_children = self.has_service = False
+        self.must_carry = False
+        """Whether a handler registers a `finally`."""
         self.other = None
         """The draft of another workflow, which it may start and signal."""
 
@@ -141,8 +153,11 @@ class Draft(Choices):
         retyped = {n for n, kind in self.written[mark:] if kind != scope.get(n)}
         self.scope = {name: kind for name, kind in scope.items() if name not in retyped}
 
+    def directive(self, text):
+        self.line(f"# twfgen: {text}")
+
     def header(self, opening, parameters, result=None):
-        """The first line of a definition or a handler."""
+        """The first line of a definition or a handler. Its last parameter may have a default."""
         results = [result] if result else []
         if self.slips():
             names = self.distinct(ODD_NAMES, self.index(3))
@@ -153,11 +168,14 @@ class Draft(Choices):
             f"{name}: {self._spelled(kind)}" if kind else name
             for name, kind in parameters.items()
         )
+        last = [None, *parameters.values()][-1]
+        if last in DEFAULTS and self.chance(0.2):
+            listed += f" = {self.pick(DEFAULTS[last][: None if self.declares else 1])}"
         returns = f" -> ({', '.join(results)})" if results else ""
         return f"{opening}({listed}){returns}:"
 
     def _spelled(self, kind):
-        return self.pick([kind, _SPELLINGS[kind]]) if kind in _SPELLINGS else kind
+        return self.pick([kind, *_SPELLINGS[kind]]) if kind in _SPELLINGS else kind
 
     def block(self, most):
         for _ in range(most):

@@ -1,4 +1,4 @@
-"""Random edits to the statements of a design."""
+"""Random edits to a design."""
 
 import re
 
@@ -22,8 +22,47 @@ _SWAPS = [
     (r"\bn\b(?![:=])", "total"),
     (r"^(\s*)((?:workflow|nexus) [^>]*)$", r"\1detach \2"),
     (r"close complete\(.*\)", 'close fail("no")'),
+    (r"\bsorted\(", "reversed("),
+    (r"\[1:\]", "[:1]"),
+    (r" // ", " % "),
+    (r"\bStatus\.paid\b", "Status.open"),
+    (r"\bLocked\b", "Shut"),
+    (r"\bSTEP\b", "2"),
+    (r"\bwidth\b", "2"),
+    (r"raise .*", "pass"),
 ]
+_ELSEWHERE = [
+    (r"const STEP = 2", "const STEP = 1"),
+    (r"const PRIMES = \[", "const PRIMES = [7, "),
+    (r"const PAUSE = ", "const PAUSE = 2 * "),
+    (r'= "eu"', '= "us"'),
+    (r"config width: int = STEP", "const width = 2"),
+    (r"const PAUSE = ", "config PAUSE: duration = "),
+    (r"enum Status: ", "enum Status: lost, "),
+    (r'Status = "open"', 'Status = "paid"'),
+    (r"(record \w+:\n)", r"\1    added: int?\n"),
+    (r"(record \w+:\n)", r"\1    added: int = 4\n"),
+    (r"record Item:\n(    .*\n)+", ""),
+    (r"(?<=: int) = \w+\)", " = 50)"),
+    (r" *# twfgen: (serial|local|external|limit|invariant|schedule|finally).*\n", ""),
+    (r"twfgen: limit .*", "twfgen: limit 3"),
+    (r"twfgen: when .*", "twfgen: when total >= 0"),
+    (r"twfgen: finally", "twfgen: compensate"),
+    (r"twfgen: compensate", "twfgen: finally"),
+    (r"(twfgen: catch \w+) .*", r"\1"),
+    (r"(twfgen: catch \w+)\n", r"\1 Gone\n"),
+    (r"(?m)^(    )(?=(signal|update) \w+\(.*:$)", r"\1# twfgen: serial\n\1"),
+    (r"(?m)^( +)(?=await all:)", r"\1# twfgen: limit 1\n\1"),
+    (r"(?m)^( *)(?=activity \w+\()", r"\1# twfgen: local\n\1"),
+    (
+        r"(?m)^(    update \w+\(.*:\n)",
+        r"\1        if (total >= 0):\n            raise Shut\n",
+    ),
+]
+"""Edits to declarations, directives and headers."""
 _NEW_STEPS = ['activity Count("new", 1)', "await timer(3s)", "fresh = uuid()"]
+_NEW_STEPS += ["upsert_memo({fresh: 1})", "upsert_search_attributes({HowMany: 1})"]
+_NEW_STEPS += ['console.log("new")']
 _NOT_A_STATEMENT = re.compile(
     r"\s*(#|state:|condition |el(se|if)|case |id:|(signal|query|update) \w+\(.*:$)"
 )
@@ -33,6 +72,10 @@ _NOT_A_STATEMENT = re.compile(
 def edits(draw, text):
     """The design with one edit. It may not be a valid design."""
     choose, lines = Choices(draw), text.split("\n")
+    matches = [found for e in _ELSEWHERE if (found := _matches(e, text))]
+    if choose.chance(0.4):
+        found, replacement = choose.pick(choose.pick(matches))
+        return text[: found.start()] + found.expand(replacement) + text[found.end() :]
     start = choose.pick(_statements(lines))
     end = start + 1
     pad = _indent(lines[start])
@@ -50,6 +93,11 @@ def edits(draw, text):
             rf"\b{choose.pick(['n', 'm', 'xs', 'total'])}\b", "other", result
         )
     return result
+
+
+def _matches(edit, text):
+    pattern, replacement = edit
+    return [(found, replacement) for found in re.finditer(pattern, text)]
 
 
 def _indent(line):

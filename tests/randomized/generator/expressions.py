@@ -2,127 +2,65 @@
 
 import re
 
+from randomized.generator import forms
+from randomized.generator.declarations import CONFIGS, CONSTS
+from randomized.generator.spellings import SPELLINGS, respelled
 from randomized.generator.vocabulary import ODD_FIELDS, ODD_NAMES
 
-_FIELDS = {"int": "size", "string": "label", "[]int": "tags"}
-_CONSTANTS = {
-    "int": ["1", "2", "30", "0"],
-    "string": ['"red"', '"blue"', '""'],
-    "decimal": ["0.5", "10.25"],
-    "[]int": ["[4, 5]", "[6, 7, 8]"],
-    "Item": ['Item{size: 3, label: "new", tags: [9]}'],
-    "[]Item": ['[Item{size: 4, label: "one", tags: [8]}]'],
-    "float": ["0.25", "1.5"],
-    "bool": ["true", "false"],
-    "duration": ["30s", "5m", "2h", "7d"],
-    "map[string]int": ['{"red": 1, "blue": 2}'],
-}
-
-# `<type>` is an operand of that type, and `<$type>` a variable. A form is only used
-# if its variables exist. In a change, `@` is the variable that changes.
-_SLOT = re.compile(r"<(\$?)([\[\]\w]+)>")
-_FORMS = {
-    "int": [
-        *("<int> + <int>", "<int> * 2", "<int> + 1", "max(<int>, <int>)"),
-        *("len(<[]int>)", "sum(<[]int>)", "<int> % 7", "min(<int>, <int>)"),
-        *("abs(<int> - 30)", "len(<string>)"),
-    ],
-    "string": [
-        *('"n={<$int>}"', '"{<$string>}/{<$int>}"', '"{<$Item>.label}!"'),
-        *('"owes {<$decimal>}"', '"{{<$int>}} {<$int>}"', '"#" + <int>'),
-        '<string> + "-" + <string>',
-    ],
-    "decimal": [
-        *("<$decimal> + <int> * 0.05", "<$decimal> * 1.1", "<$decimal> - 0.10"),
-        *("<$decimal> + <$decimal>", "<$decimal> + <$Item>.price"),
-    ],
-    "[]int": [
-        *("<[]int> + [<int>]", "append(<[]int>, <int>)", "[<int>, <int>]"),
-        "<[]int> + <[]int>",
-    ],
-    "Item": ["Item{size: <int>, label: <string>, tags: <[]int>}", "<$[]Item>[0]"],
-    "[]Item": ["[<Item>, <Item>]", "<$[]Item> + [<Item>]", "append(<$[]Item>, <Item>)"],
-    "bool": [
-        *("<int> % 2 == 0", "<int> > <int>", "<int> < 40", "len(<[]int>) > 1"),
-        *("<$decimal> > 10.5", "<$Item>.price > 10", "<int> in <[]int>"),
-        *("<int> > 9 and <int> < 70", "not (<int> > 50)", "<int> <= 2 or <int> >= 50"),
-        *('<$string> == "red"', "<int> != 2"),
-    ],
-}
-_UNEVALUATED_FORMS = {
-    "string": ['"is " + <$bool>', '"sum " + <$decimal>'],
-    "float": ["<float> * 2", "<int> / 4", "<float> + <float>"],
-    "duration": ["<duration> * 2", "<duration> + 10s", "min(<duration>, 1h)"],
-    "map[string]int": ['{"red": <int>, "blue": <int>}'],
-    "bool": [
-        *("<$bool>", "<$Item>.ok", "<$bool> and <bool>", "<$duration> > 5m"),
-        *("<string> in <$map[string]int>", "<$float> < 1.5", "<$Item>.share < 0.25"),
-    ],
-}
-_WORKFLOW_FORMS = {
-    "string": ['"for " + workflow.id'],
-    "bool": ["random() < 0.3", 'patched("change")'],
-}
-_CHANGES = {
-    "int": ["@ += <int>", "@ = @ + <int>", "@++"],
-    "string": ['@ = @ + "." + <int>'],
-    "decimal": ["@ += <int> * 0.05", "@ = @ * 1.5"],
-    "[]int": [
-        *("@.append(<int>)", "@ = @ + [<int>]", "@ = append(@, <int>)"),
-        "@ += <int>",
-    ],
-    "Item": [
-        *("@.size = <int>", "@.size += 1", "@.label = <string>", "@.tags = <[]int>"),
-        *("@.tags.append(<int>)", "@.tags = @.tags + [<int>]"),
-    ],
-    "[]Item": ["@.append(<Item>)", "@ = @ + [<Item>]", "@[0].size = <int>"],
-    "float": ["@ += <float>"],
-    "bool": ["@ = not @"],
-    "duration": ["@ += <duration>"],
-    "map[string]int": ["@[<string>] = <int>"],
-}
+_SLOT = re.compile(r"<(\$?)([\[\]\w?]+)>")
 
 # In nonsense, a slot is one of these words, or `<any>` for more nonsense.
 _ODD_WORDS = {
     "name": ODD_NAMES,
     "field": ODD_FIELDS,
     "record": ["Order", "Item", "Oops"],
-    "operator": [*"++-*/%<", "==", "!=", ">=", "and", "or", "in"],
+    "operator": [*"++-*/%<", "==", "!=", ">=", "and", "or", "in", "??", "**", "//"],
     "function": [
-        *("len", "min", "max", "abs", "sum", "range", "append", "now", "uuid"),
-        *("random", "patched", "guess"),
+        *("len", "sum", "range", "now", "uuid", "patched", "guess", "any", "all"),
+        *("zip", "enumerate", "date", *SPELLINGS),
     ],
 }
 _ODD_CONSTANTS = ["0", "1", "2.5", "5s", "1h", "true", "false", "null", '""', '"a"']
 _ODD_CONSTANTS += ["[]", "\"{x} \\\" ''' é水\"", "{}", "-1", "0s"]
+_ODD_CONSTANTS += ["Status.paid", "Status.lost", "Status", "STEP", "PRIMES", "width"]
+_ODD_CONSTANTS += ["EPOCH", '"2030-01-31"', '"paid"', "Locked", "ready"]
 _ODD_PLACES = [*["<name>"] * 4, "<name>.<field>", "<name>[<any>]"]
 _NONSENSE = [
     *("<name>.<field>", "<name>.<field>.<field>", "<any>[<any>]", "(not <any>)"),
     *("(<any> <operator> <any>)", "(<any> <operator> <any>)", "(-<any>)"),
     *("<function>()", "<function>(<any>)", "<function>(<any>, <any>)"),
     *("<name>.guess(<any>)", "[<any>]", "[<any>, <any>]", "{<field>: <any>}"),
-    "<record>{<field>: <any>, <any>}",
+    *("<record>{<field>: <any>, <any>}", "<name>?.<field>", "<any>[<any>:<any>]"),
+    *("<name>.<function>()", "<name>.<function>(<any>)", "<name>?.<function>(<any>)"),
+    *("(<any> ? <any> : <any>)", "[<any> for <name> in <any> if <any>]"),
+    *("{<any>: <any> for <name>, <name> in <any>}", "<name>[::<any>]"),
+    *("<function>(<any> for <name> in <any>)", "<function>(<any>, <any>, <any>)"),
 ]
 
 
 def simple(out, kind):
-    """A variable or a field, or a constant where there is neither."""
+    """A variable, a field, a const or a config; or a constant where there is none."""
     if out.slips():
         return nonsense(out)
+    if out.has_config and kind in CONFIGS and out.chance(0.15):
+        return CONFIGS[kind]
+    if out.declares and kind in CONSTS and out.chance(0.1):
+        return out.pick(CONSTS[kind])
     known = out.variables(kind) * 3
-    if kind in _FIELDS:
-        known += [f"{name}.{_FIELDS[kind]}" for name in out.variables("Item")]
-    return out.pick(known or _CONSTANTS[kind])
+    for record, fields in forms.FIELDS.items():
+        if kind in fields:
+            known += [f"{name}.{fields[kind]}" for name in out.variables(record)]
+    return out.pick(known or forms.CONSTANTS[kind])
 
 
 def constant(out, kind):
-    return out.pick(_CONSTANTS[kind])
+    return out.pick(forms.CONSTANTS[kind])
 
 
 def value(out, kind):
-    forms = _forms(out, kind)
-    if forms and (kind == "bool" or out.chance(0.45)):
-        return _filled(out, out.pick(forms))
+    options = _forms(out, kind)
+    if options and (kind == "bool" or out.chance(0.5)):
+        return filled(out, out.pick(options))
     return simple(out, kind)
 
 
@@ -132,9 +70,9 @@ def arguments(out, values):
     return f"({', '.join(values)})"
 
 
-def change_of(out, name):
-    """A statement that changes a variable, or a part of it."""
-    return _filled(out, out.pick(_CHANGES[out.scope[name]])).replace("@", name)
+def change_of(out, name, table=forms.CHANGES):
+    """What changes a variable, or a part of it."""
+    return filled(out, out.pick(table[out.scope[name]])).replace("@", name)
 
 
 def place(out, name):
@@ -149,25 +87,31 @@ def nonsense(out, depth=2):
 
 
 def _forms(out, kind):
-    tables = [_FORMS, *[_UNEVALUATED_FORMS] * out.is_whole]
-    if out.is_whole and out.routine not in ("query", "activity"):
-        tables.append(_WORKFLOW_FORMS)
+    tables = [forms.FORMS, *[forms.UNEVALUATED_FORMS] * out.is_whole]
+    if out.routine not in ("query", "activity"):
+        tables += [forms.RUN_FORMS, *[forms.UNEVALUATED_RUN_FORMS] * out.is_whole]
+    found = usable(out, [form for table in tables for form in table.get(kind, ())])
+    # Few designs have the variables of the other types, so their forms count for more.
+    found += [form for form in found if re.search(r"<\$(?!int>)", form)] * 2
+    return found + out.watched * 3 * (kind == "bool")
+
+
+def usable(out, options):
     return [
         form
-        for table in tables
-        for form in table.get(kind, ())
+        for form in options
         if all(out.variables(each) for must, each in _SLOT.findall(form) if must)
     ]
 
 
-def _filled(out, form):
+def filled(out, form):
     def fill(slot):
         must, kind = slot.groups()
         if must:
             return out.pick(out.variables(kind))
         return f"({value(out, kind)})" if out.chance(0.1) else simple(out, kind)
 
-    return _SLOT.sub(fill, form)
+    return _SLOT.sub(fill, respelled(out, form))
 
 
 def _filled_oddly(out, form, depth):

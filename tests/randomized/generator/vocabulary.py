@@ -15,7 +15,7 @@ class Dialect(IntEnum):
     """Designs that mostly parse, with little regard for types or sense."""
 
 
-EVALUATED_TYPES = ["int", "string", "decimal", "[]int", "Item", "[]Item"]
+UNEVALUATED_TYPES = ["float", "bool", "duration"]
 VARIABLES = {
     "int": ["n", "m", "k"],
     "string": ["s"],
@@ -27,6 +27,12 @@ VARIABLES = {
     "bool": ["flag"],
     "duration": ["delay"],
     "map[string]int": ["counts"],
+    "[]string": ["words"],
+    "int?": ["maybe"],
+    "Status": ["status"],
+    "Order": ["o"],
+    "uuid": ["key"],
+    "date": ["day"],
 }
 TYPE_OF = {name: kind for kind, names in VARIABLES.items() for name in names}
 
@@ -50,6 +56,12 @@ CALLEES = {
     "Check": Callee("activity", "bool", "bool"),
     "Plan": Callee("activity", "duration", "duration"),
     "Tally": Callee("activity", "map[string]int", "map[string]int"),
+    "Spell": Callee("activity", "[]string", "[]string"),
+    "Probe": Callee("activity", "int?", "int?"),
+    "Judge": Callee("activity", "Status", "Status"),
+    "Ship": Callee("activity", "Order", "Order"),
+    "Mint": Callee("activity", "uuid", "uuid"),
+    "Defer": Callee("activity", "date", "date"),
     "Show": Callee("activity", "any", None),
     "Book": Callee("activity", "int", "int"),
     "Undo": Callee("activity", "any", None),
@@ -58,6 +70,8 @@ CALLEES = {
     "Gate Desk.Ask": Callee("nexus", "int", "int"),
     "Gate Desk.Later": Callee("nexus", "int", "int"),
 }
+ERRORS = ["Refused", "Gone"]
+"""The types of the errors that callees raise."""
 COMPENSATED = ("Book", "Trip")
 OPERATIONS = [name for name, each in CALLEES.items() if each.keyword == "nexus"]
 
@@ -70,7 +84,8 @@ class Message(NamedTuple):
 
 # What a careless design may put in the place of any name, field or type.
 ODD_NAMES = ["n", "r", "items", "total", "order", "self", "class", "len", "calls"]
-ODD_NAMES += ["None_", "größe", "_", "run"]
+ODD_NAMES += ["None_", "größe", "_", "run", "o", "STEP", "width", "date"]
 ODD_FIELDS = ["id", "size", "total", "lines", "ok", "length", "from", "model_config"]
-ODD_FIELDS += ["copy", "_x", "trackingId"]
-ODD_TYPES = [*VARIABLES, "time", "bytes", "any", "Order", "list[[]Order]", "None"]
+ODD_FIELDS += ["copy", "_x", "trackingId", "status", "parent", "count", "details"]
+ODD_TYPES = [*VARIABLES, "time", "bytes", "any", "list[[]Order]", "None"]
+ODD_TYPES += ["Sku", "Order?", "list[Status?]", "truthy", "number", "int = 1.5"]

@@ -2,7 +2,8 @@
 
 from functools import cache
 
-from randomized.reference.values import HOLE
+from randomized.reference.built_ins import CHANGERS
+from randomized.reference.values import HOLE, called
 from twfgen.parser import syntax as s
 from twfgen.parser import walk
 
@@ -10,14 +11,25 @@ UNSET, SET, SET_BEFORE_A_WAIT = "unset", "set", "set before a wait"
 
 
 def _names_in(expressions):
+    """The free names, less those of functions."""
     found = set()
-    for expression in expressions:
-        for part in walk.subexpressions(expression):
-            match part:
-                case s.Name():
-                    found.add(part.name)
-                case s.Constant(value=str(text)) | s.Template(text=text):
-                    found |= {path.split(".")[0] for path in HOLE.findall(text)}
+    for expression in filter(None, expressions):
+        match expression:
+            case s.Name():
+                found.add(expression.name)
+            case s.Constant(value=str(text)) | s.Template(text=text):
+                found |= {path.split(".")[0] for path in HOLE.findall(text)}
+            case s.Apply():
+                found |= _names_in(called(expression)[1])
+            case s.Comprehension():
+                inner = _names_in([expression.key, expression.value])
+                for clause in reversed(expression.clauses):
+                    inner |= _names_in(clause.tests)
+                    inner -= {each.name for each in clause.names}
+                    inner |= _names_in([clause.items])
+                found |= inner
+            case _:
+                found |= _names_in(walk.operands(expression))
     return found
 
 
@@ -25,6 +37,24 @@ def directive(statement, kind):
     """What a statement's directive of that kind says, or None."""
     directives = getattr(statement, "directives", ())
     return next((each.value for each in directives if each.kind == kind), None)
+
+
+def has_directive(owner, kind):
+    return any(each.kind == kind for each in owner.directives)
+
+
+def undoing(statement):
+    return directive(statement, "compensate") or directive(statement, "finally")
+
+
+def caught_in(statement):
+    """The name that its `catch` binds."""
+    caught = directive(statement, "catch")
+    return caught and caught.name
+
+
+def variables_of(loop):
+    return [each.name for each in (loop.key, loop.item) if each]
 
 
 def _inputs(target):
@@ -49,7 +79,7 @@ def reads(statement):
     match statement:
         case s.Await() | s.Case() | s.Promise():
             read += _inputs(statement.target)
-            read += _inputs(directive(statement, "compensate"))
+            read += _inputs(undoing(statement))
         case s.Assign() | s.Evaluate():
             read.append(statement.value)
         case s.If() | s.Loop() if statement.condition:
@@ -58,7 +88,9 @@ def reads(statement):
             read.append(statement.subject)
         case s.ForEach():
             read.append(statement.items)
-        case s.Close():
+        case s.AwaitAll():
+            read.append(directive(statement, "limit"))
+        case s.Close() | s.Raise():
             read += [each.value for each in statement.arguments]
         case s.Return():
             read += statement.values
@@ -67,7 +99,7 @@ def reads(statement):
 
 def binds(statement):
     """The names after a line's `->`, and that of its `catch`."""
-    places = [*getattr(statement, "bindings", ()), directive(statement, "catch")]
+    places = [*getattr(statement, "bindings", ()), caught_in(statement)]
     return {place.name for place in places if isinstance(place, s.Name)}
 
 
@@ -81,7 +113,7 @@ def sets(statement):
         case s.Promise():
             return {statement.name.name}
         case s.ForEach():
-            return {statement.item.name}
+            return set(variables_of(statement))
     return binds(statement)
 
 
@@ -129,7 +161,7 @@ def temporaries_in(together):
     found = set()
     for branch in together.body:
         if isinstance(branch, s.ForEach):
-            found |= temporaries(branch.body) - {branch.item.name}
+            found |= temporaries(branch.body) - set(variables_of(branch))
         else:
             found |= temporaries((branch,))
     return found
@@ -142,8 +174,16 @@ def only_read(block):
 
 def _changes(statement):
     """The names that a line assigns to, or writes onto."""
-    appended = [statement.value.function] if isinstance(statement, s.Evaluate) else []
-    return {walk.root(place).name for place in _places(statement) + appended}
+    places = _places(statement)
+    if isinstance(statement, s.Assign | s.Evaluate):
+        for call in walk.find(s.Apply, statement.value):
+            name, operands = called(call)
+            is_whole_line = (
+                isinstance(statement, s.Evaluate) and call is statement.value
+            )
+            if name == "pop" or (is_whole_line and name in CHANGERS):
+                places.append(operands[0])
+    return {walk.root(place).name for place in places}
 
 
 def set_by_awaited_handlers(block, workflow):
@@ -203,7 +243,7 @@ class _Paths:
             case s.Break() | s.Continue():
                 self.left_a_pass |= states
                 return set()
-            case s.Close() | s.Return():
+            case s.Close() | s.Return() | s.Raise():
                 return set()
         return self.set(statement, states)
 
@@ -232,7 +272,7 @@ class _Paths:
 
     def case(self, case, states):
         if isinstance(case.target, s.AwaitAll):
-            return self.together(case.target, states)
+            return self.statement(case.target, states)
         self.read(case, states)
         return self.block(case.body, self.set(case, self.wait(states)))
 

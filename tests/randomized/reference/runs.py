@@ -1,32 +1,30 @@
-"""A run: its start, its handlers, its calls, and the ways in which it ends."""
+"""A run: its start, the events that reach it, and the ways in which it ends."""
 
 from itertools import takewhile
 
 from randomized.reference import names
+from randomized.reference.calls import Calls
+from randomized.reference.declarations import Declarations
+from randomized.reference.handlers import Handlers
 from randomized.reference.sagas import Saga
 from randomized.reference.scopes import Scope
-from randomized.reference.statements import Return, Statements
-from randomized.reference.tasks import (
-    EARLY,
-    Arrival,
-    Condition,
-    Pending,
-    Scheduler,
-    Wait,
-)
-from randomized.reference.traces import call_label, message_of, timer_label, written
+from randomized.reference.statements import Statements
+from randomized.reference.tasks import Condition, Scheduler, Wait
+from randomized.reference.traces import config_of, history_at, upserted, written
 from randomized.reference.values import (
     Failure,
     Unspecified,
     arguments,
+    as_failure,
+    copy,
     evaluate,
-    received,
 )
 from twfgen.parser import syntax as s
 from twfgen.parser import walk
 
 FOR_EVER = Wait(lambda: False)
-EVERY_KIND = frozenset(["call", "cancel", "reply", "timer", "query", "end"])
+EVERY_KIND = frozenset(["call", "cancel", "reply", "timer", "query", "attributes", "memo", "end"])
+_UPSERTS = {"upsertsearchattributes": "attributes", "upsertmemo": "memo"}
 
 
 class Run:
@@ -34,46 +32,51 @@ class Run:
 
     def __init__(self, file, choose):
         self.definitions = {each.name: each for each in file.definitions}
-        self.choose = choose
-        self.saga, self.steps, self.handed_over = Saga(self), 0, None
+        self.choose, self.declared = choose, Declarations(self)
+        self.saga, self.calls = Saga(self), Calls(self)
+        self.steps, self.runs, self.handed_over = 0, 0, None
+        self.upserted = {kind: {} for kind in _UPSERTS.values()}
 
     def step(self, events):
         """The facts that the events lead to, and the kinds of fact that are settled."""
-        self.facts, self.begun_now = [], []
+        self.facts, self.calls.begun_now, self.awaits_config = [], [], False
         self.steps += 1
         if events[0].kind == "start":
             self.workflow = self.definitions[events[0].subject]
-            self._start(_received(events[0].value, self.workflow), [], [])
+            given = self.declared.arguments(events[0].value, self.workflow)
+            self._start(events, given, [], [])
         elif events[0].kind == "resume":
-            self._start(*self.handed_over)
+            self._start(events, *self.handed_over)
         claimed = []
         for event in events:
             self._deliver(event, claimed)
         self.scheduler.run()
-        self.facts += [f"call {each.label}" for each in self.begun_now]
+        for call in self.calls.begun_now:
+            self.facts.append(f"call {call.label}{' locally' * call.is_local}")
         if self.phase == "ended":
             # A call that goes out with the end of its run may or may not take place.
             return self.facts, {"end"} if self.has_failed else {"reply", "end"}
         if self.phase == "undoing":
             return self.facts, {"call", "cancel", "end"}
-        self.facts += [f"timer {each.label}" for each in self._running("timer")]
-        for query in self._handlers("query"):
-            answer = evaluate(query.body[-1].values[0], self.state)
-            self.facts.append(f"query {query.name} {written(answer)}")
+        self.facts += [f"timer {each.label}" for each in self.calls.running("timer")]
+        self.facts += self.handlers.answers()
+        for kind, entries in self.upserted.items():
+            self.facts += upserted(kind, entries)
         return self.facts, EVERY_KIND - ({"timer"} if self.was_interrupted else set())
 
-    def _start(self, given, arrivals, conditions):
-        self.phase, self.has_failed, self.is_suggested = "running", False, False
-        self.arrivals = arrivals
-        self.pending, self.handling, self.held = [], [], []
+    def _start(self, events, given, arrivals, conditions):
+        self.phase, self.has_failed, self.is_finishing = "running", False, False
+        self.is_suggested = any(each.kind == "suggest" for each in events)
+        self.arrivals, self.calls.pending, self.runs = arrivals, [], self.runs + 1
+        self.awaits_config = any(map(self.declared.is_config, self.definitions))
         self.taken_when_put_off, self.was_interrupted = None, False
         self.scheduler = Scheduler(self.choose)
-        self.statements = Statements(self)
-        self.state = Scope(self.workflow)
+        self.statements, self.handlers = Statements(self), Handlers(self)
+        self.state = Scope(self.workflow, run=self)
         for parameter, value in zip(self.workflow.parameters, given, strict=True):
             self.state.set(parameter.name, value)
         body = self.workflow.body
-        opening = list(takewhile(_reads_nothing, body))
+        opening = list(takewhile(self._reads_no_variable, body))
         list(self.statements.block([*self.workflow.state, *opening], self.state))
         for name in conditions:
             # A message may have done no more than set it, so it may be handed over too.
@@ -81,125 +84,67 @@ class Run:
         self.is_set_up = False
         self.body = self.scheduler.spawn(self._body(body[len(opening) :]))
 
+    def _reads_no_variable(self, statement):
+        is_assignment = isinstance(statement, s.Assign)
+        return is_assignment and names.reads(statement) <= self.definitions.keys()
+
     def _body(self, block):
         try:
             for wait in self.statements.block(block, self.state):
                 self.is_set_up |= bool(wait.kinds & {"message", "condition", "timer"})
                 yield wait
             yield from self._wait_for_handlers()
-            self._end("complete null")
+            yield from self._complete(None)
         except Failure as failure:
             self._fail(failure)
-
-    def _handlers(self, kind):
-        return [each for each in self.workflow.handlers if each.kind == kind]
-
-    def _running(self, kind):
-        return [each for each in self.pending if each.kind == kind and not each.is_over]
-
-    # Events
 
     def _deliver(self, event, claimed):
         if event.kind in ("signal", "update"):
             if self.phase != "undoing":
-                self._arrive(event)
-        elif event.kind == "suggest":
-            self.is_suggested = True
+                self.handlers.arrive(event)
         elif event.kind == "cancel":
             self.scheduler.deliver(self._cancel)
-        elif event.kind not in ("start", "resume"):
+        elif event.kind not in ("start", "resume", "suggest"):
+            running = self.calls.running("timer" if event.kind == "fire" else "call")
             alike = [
-                each
-                for each in self._running("timer" if event.kind == "fire" else "call")
-                if each.label == event.subject and each not in claimed
+                e for e in running if e.label == event.subject and e not in claimed
             ]
             if alike:
                 claimed.append(alike[self.choose(len(alike))])
-                self.scheduler.deliver(_resolve, claimed[-1], event)
+                self.scheduler.deliver(self.calls.resolve, claimed[-1], event)
 
-    def _arrive(self, event):
-        [handler] = [h for h in self._handlers(event.kind) if h.name == event.subject]
-        scope = Scope(handler, self.state, names.of_one_call(handler, self.workflow))
-        needed = names.read_before_set(handler.body) - scope.own
-        needed &= names.anywhere(names.sets, self.workflow.body)
-        earlier = list(self.handling)
+    # What expressions ask of the run
 
-        def is_held():
-            return not self.is_set_up and not all(map(self.state.has, needed))
+    def value_of(self, name):
+        """That of a name which the design declares."""
+        if not self.declared.is_config(name):
+            return self.declared.value_of(name)
+        return self.declared.typed(
+            config_of(name, self.runs), self.definitions[name].type
+        )
 
-        def may_begin():
-            ahead = [each for each in earlier if not each.has_begun]
-            if task not in self.held:
-                ahead = [each for each in ahead if each not in self.held]
-            return not ahead and not is_held()
+    def _readings(self):
+        length, size = history_at(self.steps)
+        return {
+            "historylength": length,
+            "historysize": size,
+            "continueasnewsuggested": self.is_suggested,
+        }
 
-        steps = self._handle(handler, event, scope)
-        task = self.scheduler.spawn(steps, wait=Wait(may_begin, rank=EARLY))
-        self.handling.append(task)
-        self.held += [task] * is_held()
+    def knows(self, name):
+        return name in ("cancel", *_UPSERTS, *self._readings())
 
-    def _handle(self, handler, event, scope):
-        given = _received(event.value, handler)
-        for parameter, value in zip(handler.parameters, given, strict=True):
-            scope.set(parameter.name, value)
-        request = call_label(handler.name, event.value)
-        try:
-            yield from self.statements.block(handler.body, scope)
-        except Return as reply:
-            self.facts.append(f"reply {request} {written(reply.args[0])}")
-        except Failure as failure:
-            if handler.kind == "update":
-                self.facts.append(f"reply {request} {_failed(failure)}")
-            elif self.choose(2):
-                self._fail(failure)
-            else:
-                self._interrupt(self._fail_after_handlers(failure))
-            return
-        self.arrivals.append(Arrival(handler.name, _received(event.value, handler)))
-
-    # Calls and timers
-
-    def call(self, statement, scope, task):
-        target = statement.target
-        label = call_label(target.name, arguments(target.arguments, scope))
-        call = self.begin(label, self._gives_up(statement))
-        call.task = task
-        call.result_type = next(iter(self.definitions[target.name].results), None)
-        if undo := names.directive(statement, "compensate"):
-            label = call_label(undo.name, arguments(undo.arguments, scope))
-            self.saga.register(label, call)
-        return call
-
-    def begin(self, label, gives_up):
-        self.pending.append(Pending("call", label, gives_up=gives_up))
-        self.begun_now.append(self.pending[-1])
-        return self.pending[-1]
-
-    def withdraw(self, calls):
-        """A call that is cancelled before it has left the worker never takes place."""
-        for call in calls:
-            if not self.choose(2):
-                self.begun_now.remove(call)
-                call.is_over = True
-
-    def _gives_up(self, statement):
-        if statement.target.kind == "workflow" or names.directive(statement, "catch"):
-            return True
-        if not isinstance(statement, s.Promise):
-            return False
-        name, lines = statement.name.name, list(walk.statements(self.workflow.body))
-        waits = [each for each in lines if name in names.reads(each)]
-        if not any(names.directive(each, "catch") for each in waits):
-            return False
-        return True if sum(name in names.sets(each) for each in lines) == 1 else None
-
-    def timer(self, duration, task):
-        self.pending.append(Pending("timer", timer_label(duration), task))
-        return self.pending[-1]
+    def built_in(self, name, operands, scope):
+        given = [copy(evaluate(each, scope)) for each in operands]
+        if name == "cancel":
+            return self.calls.cancel(*given)
+        if name in _UPSERTS:
+            return self.upserted[_UPSERTS[name]].update(*given)
+        return self._readings()[name]
 
     def abandon(self, task):
         """Stops a task and its branches. Their timers are cancelled; their calls run on."""
-        for timer in self._running("timer"):
+        for timer in self.calls.running("timer"):
             timer.is_over = bool(timer.task and timer.task.is_within(task))
         self.scheduler.stop(self.scheduler.within(task))
 
@@ -208,11 +153,12 @@ class Run:
     def close(self, close, scope):
         if self.scheduler.current is self.body:
             return (yield from self._close(close, scope))
+        self.handlers.give_up_turn(self.scheduler.current)
         self._interrupt(self._close(close, scope))
         yield FOR_EVER
 
     def _cancel(self):
-        if self.phase == "closing" and not self.was_interrupted:
+        if self.phase == "closing" and not (self.was_interrupted or self.is_finishing):
             self.phase = "running"
         self._interrupt(self._fail_now(None))
 
@@ -224,7 +170,7 @@ class Run:
             raise Unspecified("which of two endings counts")
         self.was_interrupted = True
         self.abandon(self.body)
-        self.withdraw([each for each in self.begun_now if self._is_the_bodys(each)])
+        self.calls.withdraw(list(filter(self._is_the_bodys, self.calls.begun_now)))
         self.scheduler.spawn(self._after_the_body(ending))
 
     def _after_the_body(self, ending):
@@ -235,7 +181,7 @@ class Run:
             if [is_the_bodys, not is_the_bodys][self.choose(2)]:
                 first.append(call)
         if first:
-            self.saga.ask_to_cancel(first)
+            self.calls.ask_to_cancel(first)
             enough = [all, any][self.choose(2)]
             yield Wait(lambda: enough(each.is_over for each in first))
         yield from ending
@@ -247,34 +193,51 @@ class Run:
         self._fail(failure)
         yield FOR_EVER
 
+    def fail_from_a_signal(self, failure):
+        """That fails the run. Whether other handlers finish is open."""
+        if self.choose(2) and not self.is_finishing:
+            self._fail(failure)
+        else:
+            self._interrupt(self._fail_after_handlers(failure))
+
     def _fail_after_handlers(self, failure):
-        """A signal's failure fails the run. Whether other handlers finish is open."""
         yield from self._wait_for_handlers()
         self._fail(failure)
 
     def _close(self, close, scope):
-        if close.kind == "continue_as_new":
-            if (yield from self._continue_as_new(close, scope)) == "put off":
-                return "put off"
-        else:
-            yield from self._wait_for_handlers()
-            value = (
-                evaluate(close.arguments[0].value, scope) if close.arguments else None
-            )
-            if close.kind == "complete":
-                self._end(f"complete {written(value)}")
+        try:
+            if close.kind == "continue_as_new":
+                if (yield from self._continue_as_new(close, scope)) == "put off":
+                    return "put off"
             else:
-                self._fail(_as_failure(value))
+                yield from self._wait_for_handlers()
+                if close.kind == "fail":
+                    raise as_failure(close.arguments, scope)
+                given = [evaluate(each.value, scope) for each in close.arguments]
+                yield from self._complete(given[0] if given else None)
+        except Failure as failure:
+            self._fail(failure)
         yield FOR_EVER
+
+    def _complete(self, result):
+        outcome = f"complete {written(result)}"
+        yield from self._run_finals(frozenset(["call"]))
+        self._end(outcome)
+
+    def _run_finals(self, work):
+        """Handlers go on meanwhile, and may register more."""
+        while due := self.saga.finals():
+            self.is_finishing = True
+            self.calls.withdraw(
+                [e.undoes for e in due if e.undoes in self.calls.begun_now]
+            )
+            if not (yield from self.saga.undo(due)):
+                raise Failure("CompensationFailed")
+            yield from self._wait_for_handlers(work)
 
     def _wait_for_handlers(self, work=frozenset(["call"]), also=lambda: True):
         self.phase, self.is_set_up = "closing", True
-
-        def is_at_work(handler):
-            tasks = [] if handler.is_over else self.scheduler.within(handler)
-            return any(each.wait.kinds & work or each.wait.is_over() for each in tasks)
-
-        yield Wait(lambda: also() and not any(map(is_at_work, self.handling)))
+        yield Wait(lambda: also() and not self.handlers.is_any_at_work(work))
 
     def _puts_off(self, close):
         loop = _entity_loop(close, self.workflow)
@@ -290,13 +253,17 @@ class Run:
     def _continue_as_new(self, close, scope):
         def can_carry():
             """The next run could not wait for a call of this one before undoing it."""
-            return not close.carries or not self.saga.in_flight()
+            return not sees_steps_out or not self.saga.in_flight()
 
+        # Whether the step of a `finally` is seen out, or asked to cancel, is open.
+        sees_steps_out = close.carries or not (self.saga.finals() and self.choose(2))
         yield from self._wait_for_handlers({"call", "timer"}, can_carry)
         if self._puts_off(close):
             self.phase = "running"
             return "put off"
-        given = arguments(close.arguments, scope)
+        if not close.carries:
+            yield from self._run_finals({"call", "timer"})
+        given = arguments(close.arguments, self.workflow.parameters, scope)
         waiting = [each for each in self.arrivals if not each.claim]
         raised = [
             name
@@ -304,8 +271,6 @@ class Run:
             if isinstance(value, Condition) and value.is_over
         ]
         self.handed_over = given, [] if close.drops_arrivals else waiting, raised
-        if not close.carries:
-            self.saga.registered.clear()
         self._end(f"continue_as_new {written(given)}")
 
     def _end(self, outcome):
@@ -319,53 +284,13 @@ class Run:
             return
         self.phase, self.has_failed = "undoing", True
         self.scheduler.stop(t for t in self.scheduler.tasks if not t.is_delivery)
-        self.scheduler.spawn(self._undo(_failed(failure) if failure else "cancelled"))
+        self.scheduler.spawn(self._undo(failure.seen() if failure else "cancelled"))
 
     def _undo(self, outcome):
-        is_undone = yield from self.saga.undo()
+        if self.saga.registered:
+            self.calls.withdraw(list(self.calls.begun_now))
+        is_undone = yield from self.saga.undo(list(self.saga.registered))
         self._end(outcome if is_undone else "failed CompensationFailed")
-
-
-def _resolve(pending, event):
-    if event.kind in ("outage", "timeout"):
-        if pending.gives_up is None:
-            raise Unspecified("the retries of a promise whose name is caught elsewhere")
-        if not pending.gives_up:
-            return
-        pending.was_exhausted = True
-    pending.is_over = True
-    match event.kind:
-        case "finish" if pending.result_type:
-            pending.result = received(event.value, pending.result_type)
-        case "fail":
-            pending.failure = Failure(event.value, message_of(event.value))
-        case "outage":
-            pending.failure = Failure("Outage", message_of("Outage"))
-        case "timeout":
-            pending.failure = Failure("TimeoutError")
-
-
-def _received(payloads, routine):
-    typed = zip(payloads, routine.parameters, strict=True)
-    return [received(payload, parameter.type) for payload, parameter in typed]
-
-
-def _reads_nothing(statement):
-    return isinstance(statement, s.Assign) and not names.reads(statement)
-
-
-def _as_failure(value):
-    if isinstance(value, list):
-        value = next(filter(None, value), None)
-    if isinstance(value, Failure):
-        return value
-    if isinstance(value, str):
-        return Failure("", value)
-    raise Unspecified(f"failing with {value!r}")
-
-
-def _failed(failure):
-    return " ".join(filter(None, ["failed", failure.type, failure.message]))
 
 
 def _entity_loop(close, workflow):

@@ -1,4 +1,4 @@
-"""Compensations: which are registered, and how they are run."""
+"""Compensations and `finally` calls: which are registered, and how they are run."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,8 @@ from randomized.reference.tasks import Pending, Task, Wait
 
 class Compensation(NamedTuple):
     label: str
+    is_local: bool
+    is_finally: bool
     undoes: Pending
     task: Task
     step: int
@@ -17,45 +19,46 @@ class Saga:
     def __init__(self, run):
         self.run, self.registered = run, []
 
-    def register(self, label, call):
+    def register(self, label, is_local, is_finally, call):
         task, step = self.run.scheduler.current, self.run.steps
-        self.registered.append(Compensation(label, call, task, step))
+        self.registered.append(
+            Compensation(label, is_local, is_finally, call, task, step)
+        )
+
+    def commit(self):
+        self.registered = self.finals()
+
+    def finals(self):
+        return [each for each in self.registered if each.is_finally]
 
     def in_flight(self):
         return [each.undoes for each in self.registered if not each.undoes.is_over]
 
-    def ask_to_cancel(self, calls):
-        for call in calls:
-            if not call.is_asked_to_cancel:
-                call.is_asked_to_cancel = True
-                self.run.facts.append(f"cancel {call.label}")
-
-    def undo(self):
-        """Returns whether every compensation succeeded."""
-        if self.registered:
-            self.run.withdraw(list(self.run.begun_now))
-        self.ask_to_cancel(self.in_flight())
-        undos = []
-        while self.registered:
-            compensation = self._take_newest()
+    def undo(self, due):
+        """Runs those, and returns whether every one succeeded."""
+        calls, undos = self.run.calls, []
+        self.registered = [each for each in self.registered if each not in due]
+        calls.ask_to_cancel([each.undoes for each in due if not each.undoes.is_over])
+        while due:
+            compensation = self._take_newest(due)
             yield _all_over([compensation.undoes])
-            undos.append(self.run.begin(compensation.label, gives_up=True))
+            undos.append(calls.begin(compensation.label, compensation.is_local, True))
             yield _all_over(undos)
         undos = [
-            self.run.begin(each.label, gives_up=False) if each.was_exhausted else each
+            calls.begin(each.label, each.is_local) if each.was_exhausted else each
             for each in undos
         ]
         yield _all_over(undos)
         return not any(each.failure for each in undos)
 
-    def _take_newest(self):
+    def _take_newest(self, due):
         newest = []
-        for each in reversed(self.registered):
+        for each in reversed(due):
             is_older = any(_are_related(each.task, other.task) for other in newest)
-            if each.step == self.registered[-1].step and not is_older:
+            if each.step == due[-1].step and not is_older:
                 newest.append(each)
         chosen = newest[self.run.choose(len(newest))]
-        self.registered.remove(chosen)
+        due.remove(chosen)
         return chosen
 
 

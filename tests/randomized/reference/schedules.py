@@ -2,10 +2,20 @@
 
 from random import Random
 
-from randomized.generator.vocabulary import CALLEES
+from randomized.generator.vocabulary import CALLEES, ERRORS
 from randomized.reference.traces import Event
 
 STEPS = 40
+_UUIDS = [
+    "6f1c1c1e-5d0a-4b0e-9c59-0d6a2f1b7a11",
+    "0a0a0a0a-1b1b-4c2c-8d3d-4e4e4e4e4e4e",
+]
+_MISFITS = {
+    "Status": ["lost", 1],
+    "uuid": ["ash"],
+    "date": ["2030-02-30"],
+    "Order": ["ash", {"id": _UUIDS[0], "placed": "2030-01-01"}],
+}
 
 
 def random_steps(seed, workflow, execution):
@@ -17,10 +27,16 @@ def random_steps(seed, workflow, execution):
     handlers = [each for each in workflow.handlers if each.kind != "query"]
 
     def arguments(routine):
-        return [_payload(random, _spelled(each.type)) for each in routine.parameters]
+        given = [_payload(random, _spelled(each.type)) for each in routine.parameters]
+        last = routine.parameters[-1]
+        is_left_out = (last.default or last.named_default) and random.random() < 0.4
+        return given[:-1] if is_left_out else given
 
     def message():
         handler = random.choice(handlers)
+        misfits = _MISFITS.get(handler.parameters[0].type.name)
+        if misfits and random.random() < 0.1:
+            return Event(handler.kind, handler.name, [random.choice(misfits)])
         return Event(handler.kind, handler.name, arguments(handler))
 
     def ending(call):
@@ -31,8 +47,8 @@ def random_steps(seed, workflow, execution):
                 "finish", call.label, _payload(random, CALLEES[call.name].gives)
             )
         kind = random.choice(["fail", "fail", "outage", "timeout"])
-        error = random.choice(["Refused", "Gone"]) if kind == "fail" else None
-        return Event(kind, call.label, error)
+        errors = {"fail": ERRORS, "outage": [*ERRORS, "Outage"], "timeout": [None]}
+        return Event(kind, call.label, random.choice(errors[kind]))
 
     def anything(taken):
         options = [ending(call) for call in execution.calls]
@@ -66,7 +82,10 @@ def random_steps(seed, workflow, execution):
 
 
 def _spelled(type):
-    return f"[]{type.arguments[0].name}" if type.name == "list" else type.name
+    prefix = {"list": "[]", "map": "map[string]"}.get(type.name)
+    return (
+        prefix + type.arguments[0].name if prefix else type.name + "?" * type.optional
+    )
 
 
 def _payload(random, kind):
@@ -74,7 +93,27 @@ def _payload(random, kind):
         case "int":
             return random.randrange(100)
         case "string":
-            return random.choice(["ash", "elm", "fir", "oak", "{n}"])
+            return random.choice(["ash", "elm", "fir", " Oak,red ", "{n}"])
+        case "int?":
+            return random.choice([None, 0, 7, 70])
+        case "Status":
+            return random.choice(["open", "paid", "on-hold"])
+        case "uuid":
+            return random.choice(_UUIDS)
+        case "date":
+            return random.choice(["2030-01-31", "2032-02-28", "2029-12-31"])
+        case "Order":
+            required = {"id": "uuid", "placed": "date", "count": "int", "_id": "int"}
+            others = {"status": "Status", "sku": "string", "cost": "decimal"}
+            others |= {"remark": "string", "spare": "int?", "codes": "[]int"}
+            others |= {"parent": "Order"}
+            fields = required | {
+                n: e for n, e in others.items() if random.random() < 0.5
+            }
+            return {name: _payload(random, each) for name, each in fields.items()}
+        case "map[string]int" if random.random() > 0.03:
+            keys = random.sample(["red", "blue", "ash", "elm"], random.randrange(4))
+            return {key: _payload(random, "int") for key in keys}
         case "decimal":
             return random.choice(["19.90", "0.10", "7", "10.500"])
         case "Item":
@@ -85,7 +124,7 @@ def _payload(random, kind):
                 "price": _payload(random, "decimal"),
                 "_id": random.randrange(10),
             }
-        case "[]int" | "[]Item" if random.random() > 0.03:
+        case "[]int" | "[]Item" | "[]string" if random.random() > 0.03:
             size = random.choice([0, 1, 2, 2, 2, 3, 3])
             return [_payload(random, kind[2:]) for _ in range(size)]
     # No result, or the empty list of a caller that is written in Go.

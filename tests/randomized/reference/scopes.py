@@ -6,9 +6,14 @@ from randomized.reference.values import Results, Unspecified, copy
 class Scope:
     """`own` names are kept here, and all others by `outer`. A run's scope has none."""
 
-    def __init__(self, routine, outer=None, own=()):
+    def __init__(self, routine, outer=None, own=(), run=None):
         self.routine, self.outer, self.own = routine, outer, set(own)
-        self.values = {}
+        self.run, self.values = run or outer.run, {}
+
+    def with_own(self, values):
+        inner = Scope(self.routine, self, values)
+        inner.values = values
+        return inner
 
     def keeps(self, name):
         return self.outer is None or name in self.own
@@ -21,6 +26,8 @@ class Scope:
 
     def get(self, name):
         if not self.has(name):
+            if name in self.run.definitions:
+                return self.run.value_of(name)
             raise Unspecified(f"the type of {name}, and so its empty value")
         value = self.look_up(name)
         if isinstance(value, Results) and value.routine is not self.routine:

@@ -17,11 +17,22 @@ from temporalio.api.failure.v1 import Failure
 from temporalio.bridge.proto.child_workflow import ChildWorkflowCancellationType
 from temporalio.bridge.proto.workflow_activation import WorkflowActivation
 from temporalio.bridge.proto.workflow_commands import ActivityCancellationType
+from temporalio.common import TypedSearchAttributes
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import UnsandboxedWorkflowRunner, WorkflowInstanceDetails
 from temporalio.worker.workflow_sandbox._runner import _fake_info
 
-from randomized.reference.traces import call_label, message_of, timer_label, written
+from randomized.reference.traces import (
+    call_label,
+    config_of,
+    details_of,
+    failure_label,
+    history_at,
+    message_of,
+    timer_label,
+    upserted,
+    written,
+)
 
 _PAYLOADS = pydantic_data_converter.payload_converter
 _CANCELLED = {"message": "cancelled", "canceled_failure_info": {}}
@@ -35,6 +46,8 @@ class Call:
     is_child: bool
     gives_up: bool
     waits_when_cancelled: bool
+    final_errors: list[str]
+    is_local: bool
     is_sent: bool = False
     is_cancelled: bool = False
     is_awaited: bool = True
@@ -56,15 +69,20 @@ class Execution:
         self.instance = self.next_run = None
         self.calls, self.timers, self.requests = [], [], {}
         self.now, self.runs, self.has_ended = timedelta(), 0, False
+        self.steps, self.accepted, self.attributes = 0, set(), {}
 
     def step(self, events):
         """The facts that the events lead to."""
         self.facts, claimed = [], []
+        self.steps += 1
         jobs = [job for event in events for job in self._jobs(event, claimed)]
         while jobs and not self.has_ended:
             jobs = self._activate(jobs)
         if not self.has_ended:
             self.facts += [f"timer {each.label}" for each in self.timers]
+            memo = {k: v for k, v in self.memo.items() if not k.startswith("twfgen")}
+            for kind, entries in (("attributes", self.attributes), ("memo", memo)):
+                self.facts += upserted(kind, {k: _value(v) for k, v in entries.items()})
             for name in self.definition.queries:
                 self._activate(
                     [{"query_workflow": {"query_id": name, "query_type": name}}]
@@ -88,6 +106,8 @@ class Execution:
             run_id=f"run-{self.runs}",
             continued_run_id=f"run-{self.runs - 1}" if self.runs > 1 else None,
             raw_memo=dict(memo),
+            search_attributes={},
+            typed_search_attributes=TypedSearchAttributes([]),
         )
         self.instance = asyncio.run(_instance(self.definition, info))
         return {"initialize_workflow": {"arguments": arguments}}
@@ -123,15 +143,20 @@ class Execution:
                 alike = [each for each in self.calls if each.label == event.subject]
                 call = next(each for each in alike if each not in claimed)
                 claimed.append(call)
-                if event.kind not in ("outage", "timeout") or call.gives_up:
+                is_retried = event.kind in ("outage", "timeout") and not call.gives_up
+                if not is_retried or event.value in call.final_errors:
                     self.calls.remove(call)
                     if call.is_awaited:
                         yield _resolution(call, event.kind, event.value)
 
     def _activate(self, jobs):
         """Returns the jobs that follow at once, such as the start of a child."""
+        length, size = history_at(self.steps)
         activation = WorkflowActivation(
-            jobs=jobs, history_length=10, continue_as_new_suggested=self.is_suggested
+            jobs=jobs,
+            history_length=length,
+            history_size_bytes=size,
+            continue_as_new_suggested=self.is_suggested,
         )
         activation.timestamp.FromSeconds(10**9 + int(self.now.total_seconds()))
         try:
@@ -148,7 +173,7 @@ class Execution:
         for call in self.calls:
             if not call.is_sent:
                 call.is_sent = True
-                self.facts.append(f"call {call.label}")
+                self.facts.append(f"call {call.label}{' locally' * call.is_local}")
                 if call.is_child:
                     jobs.append(_child_start(call, succeeded={"run_id": "child"}))
         return jobs
@@ -157,17 +182,17 @@ class Execution:
         kind = command.WhichOneof("variant")
         order = getattr(command, kind)
         match kind:
-            case "schedule_activity":
+            case "schedule_local_activity" if order.activity_type == "twfgen-config":
+                values = [config_of(e, self.runs) for e in _value(order.arguments[0])]
+                result = {"completed": {"result": _PAYLOADS.to_payloads([values])[0]}}
+                yield {"resolve_activity": {"seq": order.seq, "result": result}}
+            case "schedule_activity" | "schedule_local_activity":
                 waits = ActivityCancellationType.WAIT_CANCELLATION_COMPLETED
-                name, gives_up = (
-                    order.activity_type,
-                    order.retry_policy.maximum_attempts,
-                )
-                self._add_call(order, name, order.arguments, False, gives_up, waits)
+                self._add_call(kind, order, order.activity_type, order.arguments, waits)
             case "start_child_workflow_execution":
                 waits = ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED
-                self._add_call(order, order.workflow_type, order.input, True, 1, waits)
-            case "request_cancel_activity":
+                self._add_call(kind, order, order.workflow_type, order.input, waits)
+            case "request_cancel_activity" | "request_cancel_local_activity":
                 yield from self._cancel(order.seq, is_child=False)
             case "cancel_child_workflow_execution":
                 yield from self._cancel(order.child_workflow_seq, is_child=True)
@@ -178,9 +203,13 @@ class Execution:
                 )
             case "cancel_timer":
                 self.timers = [each for each in self.timers if each.seq != order.seq]
-            case "update_response" if not order.HasField("accepted"):
+            case "update_response" if order.HasField("accepted"):
+                self.accepted.add(order.protocol_instance_id)
+            case "update_response":
                 is_done = order.HasField("completed")
                 reply = _json(order.completed) if is_done else _failed(order.rejected)
+                if order.protocol_instance_id not in self.accepted:
+                    reply = f"rejected {reply}"
                 request = self.requests[order.protocol_instance_id]
                 self.facts.append(f"reply {request} {reply}")
             case "respond_to_query":
@@ -202,17 +231,27 @@ class Execution:
                 self._end(f"continue_as_new {written(given)}")
             case "modify_workflow_properties":
                 self.memo = {**self.memo, **order.upserted_memo.fields}
-            case "update_response" | "set_patch_marker":
+            case "upsert_workflow_search_attributes":
+                given = order.search_attributes
+                self.attributes |= getattr(given, "indexed_fields", given)
+            case "set_patch_marker":
                 pass
             case _:
                 raise NotImplementedError(kind)
 
-    def _add_call(self, order, name, payloads, is_child, attempts, waits):
-        label = call_label(name, _PAYLOADS.from_payloads(payloads))
-        is_patient = order.cancellation_type == waits
-        self.calls.append(
-            Call(name, label, order.seq, is_child, attempts > 0, is_patient)
+    def _add_call(self, kind, order, name, payloads, waits):
+        is_child, retries = "child" in kind, order.retry_policy
+        call = Call(
+            name,
+            call_label(name, _PAYLOADS.from_payloads(payloads)),
+            order.seq,
+            is_child,
+            gives_up=is_child or retries.maximum_attempts > 0,
+            waits_when_cancelled=order.cancellation_type == waits,
+            final_errors=list(retries.non_retryable_error_types),
+            is_local="local" in kind,
         )
+        self.calls.append(call)
 
     def _cancel(self, seq, is_child):
         for call in [c for c in self.calls if (c.seq, c.is_child) == (seq, is_child)]:
@@ -267,7 +306,7 @@ async def _instance(definition, info):
         "defn": definition,
         "info": info,
         "randomness_seed": 1,
-        "extern_functions": {},
+        "extern_functions": {"__temporal_assert_local_activity_valid": lambda _: None},
         "disable_eager_activity_execution": False,
         "worker_level_failure_exception_types": [],
         "patch_activation_callback": None,
@@ -296,7 +335,7 @@ def _resolution(call, kind, value):
         )
         result = {"failed": {"failure": failure}}
     else:
-        error = _error("Outage")
+        error = _error(value or "Outage")
         if kind == "timeout":
             timeout = {"timeout_type": TimeoutType.TIMEOUT_TYPE_START_TO_CLOSE}
             error = {
@@ -304,23 +343,28 @@ def _resolution(call, kind, value):
                 "timeout_failure_info": timeout,
                 "cause": error,
             }
-        result = {
-            "failed": {"failure": _wrapped(call, error, "MAXIMUM_ATTEMPTS_REACHED")}
-        }
+        is_final = value in call.final_errors
+        state = "NON_RETRYABLE_FAILURE" if is_final else "MAXIMUM_ATTEMPTS_REACHED"
+        result = {"failed": {"failure": _wrapped(call, error, state)}}
     job = "resolve_child_workflow_execution" if call.is_child else "resolve_activity"
     return {job: {"seq": call.seq, "result": result}}
 
 
 def _error(type, non_retryable=False):
     """It has a cause of its own, which no design should get to see."""
+    info = {"type": type, "non_retryable": non_retryable}
+    if details := details_of(type):
+        info["details"] = {"payloads": _PAYLOADS.to_payloads([details])}
     return {
         "message": message_of(type),
-        "application_failure_info": {"type": type, "non_retryable": non_retryable},
+        "application_failure_info": info,
         "cause": {"message": "deeper", "application_failure_info": {"type": "Deeper"}},
     }
 
 
 def _wrapped(call, cause, retry_state="UNSPECIFIED"):
+    if call.is_local:
+        return Failure(**cause)
     info = {"retry_state": RetryState.Value(f"RETRY_STATE_{retry_state}")}
     if call.is_child:
         info["workflow_type"] = {"name": call.name}
@@ -329,17 +373,19 @@ def _wrapped(call, cause, retry_state="UNSPECIFIED"):
     return Failure(cause=cause, activity_failure_info=info)
 
 
+def _value(payload):
+    return _PAYLOADS.from_payloads([payload])[0]
+
+
 def _json(payload):
-    return written(_PAYLOADS.from_payloads([payload])[0])
+    return written(_value(payload))
 
 
 def _failed(failure):
     kind = failure.WhichOneof("failure_info")
     if kind in ("activity_failure_info", "child_workflow_execution_failure_info"):
         return _failed(failure.cause)
-    type = failure.application_failure_info.type
-    if kind == "timeout_failure_info" or type == "TimeoutError":
-        return "failed TimeoutError"
-    if type == "CompensationFailed":
-        return f"failed {type}"
-    return " ".join(filter(None, ["failed", type, failure.message]))
+    info = failure.application_failure_info
+    type = "TimeoutError" if kind == "timeout_failure_info" else info.type
+    details = next(map(_value, info.details.payloads), None)
+    return failure_label(type, failure.message, details)

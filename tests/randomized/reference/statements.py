@@ -11,16 +11,20 @@ from randomized.reference.tasks import (
     NO_WAIT,
     Claim,
     Condition,
+    Limit,
     Task,
     Wait,
+    Watched,
 )
 from randomized.reference.values import (
     Results,
     Unspecified,
-    arguments,
+    as_failure,
     copy,
     evaluate,
     is_true,
+    perform,
+    rows,
 )
 from twfgen.parser import syntax as s
 from twfgen.parser import walk
@@ -44,7 +48,7 @@ class Statements:
 
     def block(self, block, scope):
         for statement in block:
-            is_held = not all(each.has_begun for each in self.run.held)
+            is_held = not all(each.has_begun for each in self.run.handlers.held)
             if is_held and scope.routine is self.run.workflow:
                 # Once what it needs is assigned, a held handler may go at any point.
                 yield NO_WAIT
@@ -52,14 +56,15 @@ class Statements:
 
     def statement(self, statement, scope):
         if statement.commits:
-            self.run.saga.registered.clear()
+            self.run.saga.commit()
         match statement:
             case s.Assign(targets=[place]):
                 store(place, evaluate(statement.value, scope), scope)
-            case s.Evaluate(value=s.Apply(function=s.Field(name="append") as method)):
-                [item] = arguments(statement.value.arguments, scope)
-                evaluate(method.base, scope).append(item)
-                scope.changed(walk.root(method).name)
+            case s.Evaluate():
+                perform(statement.value, scope)
+            case s.DeclareCondition() if when := names.directive(statement, "when"):
+                watched = Watched(lambda: is_true(evaluate(when, scope)))
+                scope.set(statement.name.name, watched)
             case s.DeclareCondition():
                 scope.set(statement.name.name, Condition())
             case s.SetCondition():
@@ -93,6 +98,8 @@ class Statements:
                     raise Continue
             case s.Return(values=[value]):
                 raise Return(copy(evaluate(value, scope)))
+            case s.Raise():
+                raise as_failure(statement.arguments, scope)
             case s.Break():
                 raise Break
             case s.Continue():
@@ -112,8 +119,8 @@ class Statements:
     def loop(self, loop, scope):
         if isinstance(loop, s.ForEach):
             items = evaluate(loop.items, scope)
-            scope = Scope(scope.routine, scope, {loop.item.name})
-            passes = _items(items, loop.item.name, scope)
+            scope = Scope(scope.routine, scope, names.variables_of(loop))
+            passes = _items(items, names.variables_of(loop), scope)
         else:
             passes = _rounds(loop, scope)
         for _ in passes:
@@ -132,9 +139,9 @@ class Statements:
         owner = None if isinstance(statement, s.Promise) else self.scheduler.current
         match target:
             case s.Call():
-                return self.run.call(statement, scope, owner)
+                return self.run.calls.call(statement, scope, owner)
             case s.Timer():
-                return self.run.timer(evaluate(target.duration, scope), owner)
+                return self.run.calls.timer(evaluate(target.duration, scope), owner)
             case s.Arrival():
                 return Claim(target.name, self.run.arrivals)
             case s.AwaitAll():
@@ -143,14 +150,17 @@ class Statements:
         return scope.get(target.name)
 
     def bind(self, statement, awaited, scope):
-        if caught := names.directive(statement, "catch"):
-            scope.set(caught.name, awaited.failure)
-        elif awaited.failure:
-            raise awaited.failure
+        caught, failure = names.directive(statement, "catch"), awaited.failure
+        if failure and (
+            not caught or failure.type not in (caught.kinds or [failure.type])
+        ):
+            raise failure
+        if caught:
+            scope.set(caught.name.name, failure)
         if isinstance(awaited, Claim):
             results = awaited.take(self.scheduler.current)
         else:
-            results = [getattr(awaited, "result", None)]
+            results = [None if failure else getattr(awaited, "result", None)]
         for place, result in zip(statement.bindings, results, strict=False):
             store(place, result, scope)
 
@@ -197,6 +207,8 @@ class Statements:
         at_start = {name: _value_now(name, scope) for name in set_here}
         at_start = {name: held[0] for name, held in at_start.items() if held}
         lent, results, branches = set(), {}, []
+        most = names.directive(block, "limit")
+        limit = Limit(most and evaluate(most, scope), block.body)
 
         def scope_of(body, bound=frozenset(), shared=frozenset()):
             own = names.temporaries(body) - shared
@@ -205,7 +217,7 @@ class Statements:
 
         for branch in block.body:
             if isinstance(branch, s.ForEach):
-                steps = self.fan_out(branch, scope_of, results)
+                steps = self.fan_out(branch, scope_of, results, limit)
             else:
                 others = [each for each in block.body if each is not branch]
                 shared = names.set_by_awaited_handlers([branch], self.run.workflow)
@@ -216,7 +228,11 @@ class Statements:
                 steps = self.statement(branch, scope_of((branch,), shared=shared))
             is_call = isinstance(getattr(branch, "target", None), s.Call)
             turn = NO_WAIT._replace(rank=EARLY if is_call else 0)
+            if not isinstance(branch, s.ForEach):
+                turn = limit.admitting(turn, branch)
             branches.append(self.scheduler.spawn(steps, self.scheduler.current, turn))
+            if not isinstance(branch, s.ForEach):
+                limit.tasks[branch] = branches[-1:]
         if not any(hasattr(each, "target") for each in walk.statements(block.body)):
             # A block that waits for nothing is likeliest to run through at once.
             self.scheduler.favoured = self.scheduler.current
@@ -232,19 +248,22 @@ class Statements:
         with suppress(Break, Continue):
             yield from self.block(loop.body, scope)
 
-    def fan_out(self, loop, scope_of, results):
+    def fan_out(self, loop, scope_of, results, limit):
         bound = names.anywhere(names.binds, loop.body)
         passes, scopes, outside = [], [], scope_of(())
-        for item in evaluate(loop.items, outside):
-            scope = scope_of(loop.body, bound | {loop.item.name})
-            scope.set(loop.item.name, item)
+        for row in rows(evaluate(loop.items, outside), names.variables_of(loop)):
+            scope = scope_of(loop.body, bound | set(row))
+            for name, value in row.items():
+                scope.set(name, value)
             turn = Wait(lambda last=passes[-1:]: all(each.has_begun for each in last))
             turn = turn._replace(rank=EARLY if passes else 0)
+            turn = limit.admitting(turn, loop, len(passes))
             steps = self.one_pass(loop, scope)
             passes.append(self.scheduler.spawn(steps, self.scheduler.current, turn))
             scopes.append(scope)
+        limit.tasks[loop] = passes
         yield from _join(passes)
-        caught = [names.directive(each, "catch") for each in walk.statements(loop.body)]
+        caught = [names.caught_in(each) for each in walk.statements(loop.body)]
         for name in bound:
             results[name] = Results(each.result(name) for each in scopes)
             inner = [each for each in results[name] if isinstance(each, Results)]
@@ -259,7 +278,8 @@ def store(place, value, scope):
     else:
         if (record := evaluate(place.base, scope)) is None:
             raise Unspecified("the error that writing onto null gives")
-        record[place.name] = copy(value)
+        is_field = isinstance(place, s.Field)
+        record[place.name if is_field else evaluate(place.index, scope)] = copy(value)
         scope.changed(walk.root(place).name)
 
 
@@ -291,9 +311,9 @@ def _rounds(loop, scope):
     raise Unspecified("a loop without end")
 
 
-def _items(items, name, scope):
-    for item in (at_start := list(items)):
-        scope.set(name, item)
+def _items(items, variables, scope):
+    for row in (at_start := rows(items, variables)):
+        scope.values.update(row)
         yield
-        if len(items) != len(at_start):
+        if len(items) > len(at_start):
             raise Unspecified("a list that grows while a loop goes over it")

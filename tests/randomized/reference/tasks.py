@@ -5,7 +5,7 @@ open, so the scheduler leaves that to `choose`.
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -126,8 +126,16 @@ class Pending:
     task: Task | None = None
     """The task that began it, unless it did so for a promise."""
     result_type: Any = None
+    is_local: bool = False
     gives_up: bool | None = False
     """Whether its attempts are limited; None if that is open."""
+    final_errors: Sequence[str] = ()
+    """The types of error that are not retried."""
+    is_slow_to_stop: bool = False
+    is_cancelled: bool = False
+    """By the design's own `cancel`."""
+    ended_in: int | None = None
+    """The step in which an event ended it."""
     is_over: bool = False
     result: Any = None
     failure: Failure | None = None
@@ -173,3 +181,41 @@ class Condition:
     kind = "condition"
     failure = result = None
     is_over: bool = False
+
+
+@dataclass(eq=False)
+class Watched:
+    """A condition that has a `when`."""
+
+    kind = "condition"
+    failure = result = None
+    holds: Callable[[], bool]
+
+    @property
+    def is_over(self):
+        return self.holds()
+
+
+class Limit:
+    """That of an `await all`. Its branches and passes start in the order written."""
+
+    def __init__(self, most, branches):
+        self.most, self.tasks = most, dict.fromkeys(branches)
+        """Those of each branch; None until a fan-out has its passes."""
+
+    def admitting(self, turn, branch, position=0):
+        """A task's first wait, which now also lasts until it has a place."""
+
+        def has_a_place():
+            ahead = itertools.takewhile(lambda each: each is not branch, self.tasks)
+            earlier = [self.tasks[each] for each in ahead]
+            if None in earlier:
+                return False
+            begun = [*itertools.chain(*earlier), *self.tasks[branch][:position]]
+            if not all(each.has_begun and not each.failure for each in begun):
+                return False
+            return sum(not each.is_over for each in begun) < self.most
+
+        if self.most is None:
+            return turn
+        return turn._replace(is_over=lambda: turn.is_over() and has_a_place())

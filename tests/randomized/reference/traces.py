@@ -13,7 +13,8 @@ class Event(NamedTuple):
     | signal, update      | the handler    | arguments             |
     | finish              | a call's label | its result            |
     | fail                | a call's label | the error's type      | not to be retried
-    | outage, timeout     | a call's label |                       | every attempt so far
+    | outage              | a call's label | the error's type      | every attempt so far
+    | timeout             | a call's label |                       | likewise
     | stop                | a call's label |                       | it obeys a cancellation
     | fire                | a timer's label|                       |
     | cancel              |                |                       |
@@ -33,7 +34,7 @@ class Step(NamedTuple):
     """Events that reach a run together, and the facts seen once it has come to rest.
 
     A fact is a line that starts with `call`, `cancel`, `reply`, `timer` (one that is
-    running), `query` or `end`.
+    running), `query`, `attributes`, `memo` or `end`.
     """
 
     events: list[Event]
@@ -64,3 +65,41 @@ def timer_label(duration):
 def message_of(error_type):
     """The message of the error that a call raises."""
     return f"it was {error_type}"
+
+
+def details_of(error_type):
+    """The first detail of that error, if it has any."""
+    return {"code": len(error_type)} if error_type == "Refused" else None
+
+
+def failure_label(error_type, message, details):
+    """The words of some failures are the compiler's own, so they are not compared."""
+    if error_type in ("InvalidValue", "MissingValue"):
+        return "failed on a bad value"
+    if error_type in ("TimeoutError", "CompensationFailed"):
+        return f"failed {error_type}"
+    shown = details is not None and written(details)
+    return " ".join(filter(None, ["failed", error_type, message, shown]))
+
+
+def upserted(kind, entries):
+    """The fact, if any, for a run's search attributes or its memo."""
+    if kind == "attributes":
+        entries = {name: value for name, value in entries.items() if value != []}
+    return [f"{kind} {written(entries)}"] * (written(entries) != "{}")
+
+
+def config_of(name, run):
+    """What the worker was given, which changes from one run to the next."""
+    values = {
+        "width": [3, 1],
+        "region": ["ash", "red"],
+        "margin": ["0.50", "12"],
+        "tier": ["paid", "on-hold"],
+    }
+    return values[name][run % 2]
+
+
+def history_at(step):
+    """Its length, and its size."""
+    return 3 + 4 * step, 700 * step
