@@ -192,3 +192,30 @@ def test_a_given_map_never_has_a_key_that_the_run_makes_up(explored):
             close complete(stock.get(uuid(), 7))
         """)
     assert results(found) == {"7"} and "ANY" not in str(found)
+
+
+def test_a_when_is_met_by_a_handler_that_waits_before_it_writes(explored):
+    found, left_out = explored("""\
+workflow W(card: string) -> (int):
+    state:
+        tried = ""
+        # twfgen: when card != tried
+        condition changed
+    update Replace(other: string):
+        if (not other.startswith("tok_")):
+            raise NotAToken
+        activity Check(other)
+        card = other
+    if (not card.startswith("tok_")):
+        close complete(0)
+    tried = card
+    await one:
+        changed:
+            close complete(1)
+        timer(1d):
+            close complete(2)
+
+activity Check(card: string):
+    ask the bank
+""")
+    assert results(found) == {"0", "1", "2"} and not left_out

@@ -261,6 +261,8 @@ def _texts(leaf: Unknown, condition: Value) -> Iterator[Any]:
         elif isinstance(value, date):
             yield from (ops.text(value + timedelta(step)) for step in (0, 1, -1))
     yield from ("7", sample_uuid(1), ops.text(START.date()), ops.text(START))
+    # A second text that begins or ends as it must.
+    yield from (text * 2 for text in texts)
 
 
 def _numbers(leaf: Unknown, start: Any, condition: Value) -> Iterator[Any]:

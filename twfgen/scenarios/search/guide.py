@@ -203,7 +203,9 @@ class Guide:
         if not self._has_begun:
             self._has_begun = True
             _start_within_invariants(run)
-        self._worked_on = None
+        # A handler may wait for a call before it changes what the condition follows.
+        if not steering.errand:
+            self._worked_on = None
         steering.is_settling &= len(steering.choices) < steering.plan.replayed
         event: Event | None
         if steering.is_replaying:
