@@ -1,9 +1,11 @@
 """Generated workers under load on a real server: `python -m benchmarks.load`.
 
-Exits with an error unless every run ends as it should. Needs `temporal` on PATH.
+Exits with an error unless every run ends as it should. Needs `temporal` on PATH, and
+Linux for the worker's memory.
 """
 
 import asyncio
+import json
 import shutil
 import signal
 import sqlite3
@@ -23,6 +25,7 @@ from temporalio.testing import WorkflowEnvironment
 from twfgen import api
 
 FAN_OUT, SAGAS = 5000, 200
+IMPORTS = 10_000, 100_000
 _SAMPLES = Path(__file__).parent.parent / "samples"
 _SQUARES = """\
 workflow Squares(count: int) -> (list[int]):
@@ -95,9 +98,13 @@ async def fan_out(client: Client, root: Path) -> None:
     )
 
 
-def _books(root: Path, query: str) -> list[Any]:
-    with closing(sqlite3.connect(root / "books.sqlite", timeout=30)) as database:
+def _column(path: Path, query: str) -> list[Any]:
+    with closing(sqlite3.connect(path, timeout=30)) as database:
         return [row[0] for row in database.execute(query)]
+
+
+def _books(root: Path, query: str) -> list[Any]:
+    return _column(root / "books.sqlite", query)
 
 
 def _requests(root: Path) -> int:
@@ -154,10 +161,46 @@ async def sagas(client: Client, root: Path) -> None:
     )
 
 
+def _peak_megabytes(process: subprocess.Popen[bytes]) -> float:
+    """Not `ru_maxrss`, which a process inherits from the one that starts it."""
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+async def _import(client: Client, root: Path, count: int) -> float:
+    """The peak memory of a new worker that imports a file of this many rows."""
+    shutil.copytree(_SAMPLES / "importer", root)
+    api.scaffold(root / "importer.twf", root, package="importer")
+    (root / "inbox").mkdir()
+    with (root / "inbox" / "mugs.jsonl").open("w") as file:
+        for n in range(count):
+            price = "free" if n % 1000 == 0 else "4.50"
+            print(
+                json.dumps({"sku": f"s{n}", "name": "Mug", "price": price}), file=file
+            )
+    with _worker(client, root, "importer") as process:
+        began = time.monotonic()
+        tally = await client.execute_workflow(
+            "ImportFile", "mugs.jsonl", id=f"import-{count}", task_queue="imports"
+        )
+        seconds, megabytes = time.monotonic() - began, _peak_megabytes(process)
+    good, bad = count - count // 1000, count // 1000
+    stored = _column(root / "catalogue.sqlite", "SELECT count(*) FROM products")
+    _require(tally == {"imported": good, "rejected": bad}, "each row is counted once")
+    _require(stored == [good], "each good row is stored")
+    print(f"import of {count}: {seconds:.0f} s, worker's peak {megabytes:.0f} MB")
+    return megabytes
+
+
+async def imports(client: Client, root: Path) -> None:
+    small, large = [await _import(client, root / str(n), n) for n in IMPORTS]
+    _require(large < small * 1.1, "the worker's memory does not grow with the file")
+
+
 async def main() -> None:
     program = shutil.which("temporal")
     _require(program is not None, "`temporal` is on PATH")
-    for measure in (fan_out, sagas):
+    for measure in (fan_out, sagas, imports):
         if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
             with tempfile.TemporaryDirectory() as folder:
                 async with await WorkflowEnvironment.start_local(
