@@ -1,4 +1,4 @@
-"""Consts and conditions that each name the one before twice are refused, not expanded."""
+"""Consts and conditions that could not be worked out are refused."""
 
 import pytest
 
@@ -27,3 +27,15 @@ def test_a_doubling_chain(tmp_path, design, count, codes):
     (tmp_path / "chain.twf").write_text(design(count))
     result = api.scaffold(tmp_path / "chain.twf", tmp_path / "out", check=True)
     assert {each.code for each in result.diagnostics} == codes
+
+
+@pytest.mark.parametrize("value", ['int("x")', "[1][3]", "9 ** 9 ** 9 ** 9", "min([])"])
+def test_a_const_that_would_fail_on_import(tmp_path, value):
+    design = tmp_path / "const.twf"
+    reading = "const B = [A]\nworkflow W() -> (any):\n    close complete(B)\n"
+    design.write_text(f"const FINE = [1][0]\nconst A = {value}\n{reading}")
+    for result in api.check(design), api.scaffold(design, tmp_path / "out"):
+        assert [(e.code, e.at.line) for e in result.diagnostics] == [
+            ("BAD_CONSTANT", 2)
+        ]
+    assert not (tmp_path / "out").exists()
