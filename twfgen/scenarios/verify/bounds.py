@@ -14,7 +14,7 @@ class Bounds(NamedTuple):
     """In a list that comes from outside."""
     states: int = 20_000
     """For each workflow."""
-    seconds: float = 7
+    seconds: float = 5
     """Of processor time for the whole design, so that a busy machine finds the same."""
 
 

@@ -52,6 +52,10 @@ class Relative:
             and any(map(ir.can_fail, ir.walk(each.scope)))
         ]
         """Those that can fail. The others cannot matter, as no query changes anything."""
+        self.bystanders = {
+            e.signature for e in self.workflow.handlers if _only_calls(e)
+        }
+        """Handlers that can only delay the run's end, which one does as well as two."""
         self.reacts = any(e.signature.kind != "query" for e in self.workflow.handlers)
         self.signals_parent = any(
             isinstance(each, ir.SendSignal) and each.to is None for each in nodes
@@ -63,6 +67,21 @@ class Relative:
             for each in ir.find(ir.CallBuiltIn, *tests)
         )
         """Whether a condition or an invariant may turn though no variable changes."""
+
+
+def _only_calls(handler: ir.HandlerDef) -> bool:
+    effects, nodes = ir.effects_of(handler.scope), list(ir.walk(handler.scope))
+    calls = [each for each in nodes if isinstance(each, ir.Invocation)]
+    others = ir.Message | ir.Until | ir.Sleep | ir.Promised | ir.SendSignal | ir.End
+    return not (
+        handler.arrival
+        or handler.is_serial
+        or any(var.is_state for var in effects.stores)
+        or any(var is None or var.is_state for var in map(ir.root_of, effects.changes))
+        or any(isinstance(e, others | ir.Hold | ir.Commit | ir.Iterate) for e in nodes)
+        or any(each.compensation or each.callee.kind == "workflow" for each in calls)
+        or (any(map(ir.can_fail, nodes)) and any(var.is_state for var in effects.reads))
+    )
 
 
 class _Correspondence:

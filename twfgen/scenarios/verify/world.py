@@ -121,8 +121,10 @@ class World:
                 yield Event("complete", number, serial=serial)
                 if self._failure_matters(member, source):
                     yield Event("fail", number, serial=serial)
+        needless = relative.bystanders & {task.frame.routine for task in run.handlers}
         for handler in (*relative.messages, *relative.queries):
-            yield Event("message", number, handler)
+            if handler not in needless:
+                yield Event("message", number, handler)
         is_ending = run.requested_end or member.is_winding_up or run.is_cancelled
         if self._goes_on_after_a_failure(member) and not (
             member.parent or run.handlers or is_ending
