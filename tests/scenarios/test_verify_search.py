@@ -153,6 +153,19 @@ SOUND = {
                 pass
             await signal Go
         """,
+    "a parent and its child have the same config": """
+        config careful: bool = true
+        workflow W():
+            promise aide <- workflow Aide()
+            if (careful):
+                signal aide.Go()
+            await aide
+        workflow Aide():
+            signal Go():
+                pass
+            if (careful):
+                await signal Go
+        """,
     "a finding that the design allows": """
         workflow W():
             signal Add():

@@ -181,6 +181,7 @@ class Samples:
     def __init__(self, system: ir.System, presets: Mapping[str, Value]) -> None:
         self.system, self.presets = system, presets
         self.structures: list[Unknown] = []
+        self.configs: dict[str, Unknown] = {}
         self._made: dict[str, int] = {}
         self._numbers: dict[str, int] = {}
 
@@ -188,6 +189,12 @@ class Samples:
         count = self._made[label] = self._made.get(label, 0) + 1
         shown = label if count == 1 else f"{label}-{min(count, _DISTINCT_SAMPLES)}"
         return Unknown(self, shown, f"{label}@{count}", type_)
+
+    def config(self, name: str, type_: Type) -> Unknown:
+        """All runs that share these samples have workers with the same values."""
+        if name not in self.configs:
+            self.configs[name] = self.new(name, type_)
+        return self.configs[name]
 
     def fields(self, record: Type) -> Mapping[str, Type]:
         named = self.system.types.get(record.name)

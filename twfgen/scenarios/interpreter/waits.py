@@ -150,7 +150,9 @@ def cancel(run: Run, promise: ir.Expression, frame: CallFrame) -> None:
 def configure(run: Run, statement: ir.Configure, frame: CallFrame) -> Running:
     samples, given = run.script.samples, run.script.start.options
     types = {each.name: each.type for each in samples.system.configs}
-    given["config"] = {name: samples.new(name, types[name]) for name in statement.names}
+    given["config"] = {
+        name: samples.config(name, types[name]) for name in statement.names
+    }
     yield from wait_for(run.scheduler.instant(is_local=True))
     frame.bind(statement.bindings, list(given["config"].values()))
 

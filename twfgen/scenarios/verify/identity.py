@@ -42,7 +42,8 @@ class _Portrait:
             for member, source in world.clock.dues()
         )
         now = world.family.reads_the_clock and self._data.value(world.clock.now)
-        return members, dues, now, world.has_paused, self._data.conditions()
+        shared = bool(world.family.children) and self._data.value(world.samples.configs)
+        return members, dues, now, shared, world.has_paused, self._data.conditions()
 
     def _left(self, due: Value) -> Hashable:
         now = self._world.clock.now

@@ -142,7 +142,13 @@ def trace_of(world: World, watched: Collection[ir.Var] = ()) -> list[TraceLine]:
     lines, shown = [], dict[tuple[Member, ir.Var], str]()
     for happening in world.happenings:
         at, text = _told(world, happening)
-        changes = []
+        changes = [
+            f"{each.helper.name if each.helper else 'random'} gives {spelled(each.result)}"
+            for each in happening.step.answers
+            if current(each.result) is not None
+        ]
+        for name, value in happening.step.options.get("config", {}).items():
+            changes.append(f"config {name} is {spelled(value)}")
         for var, value in happening.state_after.items():
             key = happening.member, var
             if var in watched and shown.get(key) != spelled(value):

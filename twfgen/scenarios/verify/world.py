@@ -315,6 +315,7 @@ class World:
             if sum(each.is_live for each in self.members) >= _MOST_RUNS:
                 raise Abandoned(f"more than {_MOST_RUNS} runs are open at once")
             child = self._add(relative, member, source)
+            child.run.script.patches = member.run.script.patches
             child.run.script.start.options["id"] = f"run-{len(self.members)}"
             origin = member.origins[source.serial]
             child.inbox.append(Letter(member, origin, values=source.step.values))
