@@ -110,6 +110,8 @@ class Values:
     def optional_link(self, chain: s.Expression) -> s.Field | None:
         """The first `?.` in a chain whose base has yet to be tested."""
         links = [e for e in _chain(chain) if isinstance(e, s.Field) and e.is_optional]
+        # What only qualifies a name, as in `db?.get(x)`, has no value and so no type.
+        links = [each for each in links if each.base in self.program.types]
         return next((each for each in links[::-1] if each not in self._passed), None)
 
     @contextmanager
