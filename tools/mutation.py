@@ -239,8 +239,5 @@ def main(designs: list[Path]) -> int:
 
 
 if __name__ == "__main__":
-    every = [
-        *SAMPLES.glob("*/*.twf"),
-        *(path.parent for path in SAMPLES.rglob("twf.mod")),
-    ]
+    every = [*SAMPLES.glob("*/*.twf"), *SAMPLES.glob("*/design")]
     sys.exit(main([*map(Path, sys.argv[1:])] or sorted(every)))
