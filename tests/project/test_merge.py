@@ -382,7 +382,7 @@ def test_any_design_can_follow_any_other_over_random_edits(tmp_path, seed):
     samples = sorted((Path(__file__).parents[2] / "samples").glob("*/*.twf"))
 
     def sometimes_add(line):
-        if chance.random() > 0.2:
+        if mine and chance.random() > 0.2:
             return line[0]
         mine.append(f"_mine{len(mine)}: int = 0")
         return f"{line[1]}{mine[-1]}\n{line[0]}"
@@ -395,6 +395,7 @@ def test_any_design_can_follow_any_other_over_random_edits(tmp_path, seed):
         assert_tidy(project)
         for name, text in texts.items():
             assert black.format_str(text, mode=black.Mode()) == text
-            stub_or_field = r"(?m)^( +)(?:raise unfilled|\w+: .* = (?:None$|wire))"
+            field = r"\w+: (?:\w+$|.* = (?:None$|wire))"
+            stub_or_field = rf"(?m)^( +)(?:raise unfilled|{field})"
             project.write(name, re.sub(stub_or_field, sometimes_add, text))
     assert mine
