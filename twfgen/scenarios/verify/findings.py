@@ -6,7 +6,7 @@ from typing import NamedTuple
 from twfgen import ir
 from twfgen.diagnostics import Diagnostic, Position
 from twfgen.scenarios.interpreter import solving
-from twfgen.scenarios.interpreter.operators import NUMBERS
+from twfgen.scenarios.interpreter.operators import ERRORS, NUMBERS
 from twfgen.scenarios.interpreter.tasks import Task
 from twfgen.scenarios.interpreter.values import Unknown, current
 from twfgen.scenarios.verify import stories
@@ -42,6 +42,13 @@ def _suspicion(
     watched: Sequence[ir.Var] = (),
 ) -> Suspicion:
     def tell() -> Finding | None:
+        try:
+            return told()
+        except ERRORS:
+            # A later choice of inputs has left an earlier value with no meaning.
+            return None
+
+    def told() -> Finding | None:
         message, remedy, verdict = words()
         # A part of an input that came into being after a constraint does not know of it.
         if not solving.are_kept(world.samples.structures):

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Sequence
 from twfgen.scenarios.interpreter.script import REQUESTS
 from twfgen.scenarios.verify import stories
 from twfgen.scenarios.verify.findings import can_break
-from twfgen.scenarios.verify.stepping import Path, Step, Stepper
+from twfgen.scenarios.verify.stepping import STOPS, Path, Step, Stepper
 from twfgen.scenarios.verify.world import Event, World
 
 _MOST_STEPS, _MOST_STEPS_FOR_NEWS = 600, 120
@@ -85,7 +85,10 @@ class _Tour:
 def _breaks(world: World) -> bool:
     """A test that broke an invariant on its way would fail for another reason."""
     member = world.happenings[-1].member
-    return any(can_break(world, member, e) for e in member.run.workflow.invariants)
+    try:
+        return any(can_break(world, member, e) for e in member.run.workflow.invariants)
+    except STOPS:
+        return True
 
 
 def _prods(world: World) -> list[Event]:

@@ -3,7 +3,6 @@
 import time
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from twfgen import ir
@@ -56,8 +55,10 @@ def search(
     turns = deque(each.steps() for each in searches)
     while turns and time.process_time() < end:
         steps = turns.popleft()
-        if len(list(islice(steps, _STEPS_IN_A_TURN))) == _STEPS_IN_A_TURN:
-            turns.append(steps)
+        for number, _ in enumerate(steps, 1):
+            if number == _STEPS_IN_A_TURN or time.process_time() >= end:
+                turns.append(steps)
+                break
         states = sum(len(each.states) for each in searches)
         progress(
             f"{states:,} states tried, {len(turns)} of {len(searches)} searches on"
