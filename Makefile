@@ -31,7 +31,8 @@ format: $(READY)
 	$(RUN) black .
 
 golden: $(READY)
-	$(RUN) pytest tests/emit/test_golden.py tests/docs/test_language_page.py --update-golden
+	$(RUN) tools.reference
+	$(RUN) pytest tests/emit/test_golden.py tests/docs/test_examples.py --update-golden
 
 server: .tools/temporal/bin/temporal
 

@@ -1,9 +1,8 @@
-"""Every option key reaches the server or the worker, and docs/options.md lists it."""
+"""Every option key reaches the server or the worker."""
 
 import asyncio
 import textwrap
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 from temporalio import workflow
@@ -13,8 +12,6 @@ from temporalio.worker import PollerBehaviorSimpleMaximum
 
 from twfgen import api
 from twfgen.language.options import KEYS
-
-PAGE = Path(__file__).parents[2] / "docs" / "options.md"
 
 
 def seconds(name):
@@ -298,41 +295,6 @@ def test_a_key_that_python_lacks_gets_a_warning(tmp_path, name):
     assert [each.code for each in result.diagnostics if name in each.message] == [
         "UNSUPPORTED_OPTION"
     ]
-
-
-PLACES = {
-    "activity": "activity",
-    "child": "child",
-    "detached": "detached child",
-    "client": "client start",
-    "defaults": "workflow defaults",
-    "nexus": "Nexus call",
-    "handler": "signal, update",
-}
-VALUES = {
-    "text": "string",
-    "queue": "string",
-    "count": "whole number",
-    "texts": "list of strings",
-}
-
-
-def row(key):
-    value = ", ".join(f"`{each}`" for each in key.choices) or VALUES.get(
-        key.kind, key.kind
-    )
-    places = ", ".join(PLACES.get(each, each) for each in key.contexts or key.tolerated)
-    python = f"`{key.keyword}`" if key.keyword else f"none: {key.note}"
-    return f"| `{key.name}` | {value} | {places} | {python} |"
-
-
-def test_the_page_has_the_table_of_keys(request):
-    heading = "| Key | Value | Where | Keyword in Python |\n|---|---|---|---|\n"
-    table = "\n".join(map(row, KEYS.values()))
-    before, _, rest = PAGE.read_text().partition(heading)
-    if request.config.getoption("--update-golden"):
-        PAGE.write_text(f"{before}{heading}{table}{rest[rest.index(chr(10) * 2):]}")
-    assert f"{heading}{table}\n\n" in PAGE.read_text(), "run pytest --update-golden"
 
 
 STAFFED = """

@@ -1,4 +1,4 @@
-"""What the resolver makes of a design. docs/diagnostics.md has an example per code."""
+"""What the resolver makes of a design. twfgen/codes/ has an example per code."""
 
 import textwrap
 from datetime import timedelta

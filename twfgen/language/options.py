@@ -1,4 +1,4 @@
-"""The one table of option keys. It drives checking, emitting and docs/options.md."""
+"""The one table of option keys. It drives checking, emitting and the reference."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple

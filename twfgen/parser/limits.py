@@ -1,4 +1,10 @@
-"""How large a design may be. docs/limits.md gives the reasons."""
+"""How large a design may be.
+
+Sizes bound twfgen's time and memory. Depths keep the output within Python's own limits:
+100 levels of indentation, where one block can become two; 20 nested loops, `with` and
+`try` blocks; 200 brackets, to which null checks add; and a compiler that recurses on
+each `elif` and operator.
+"""
 
 from decimal import Decimal
 from typing import NamedTuple
@@ -38,6 +44,7 @@ BRANCHES = Limit(500, "there are too many branches here", "look the value up in 
 """`elif`s and cases, summed over the enclosing statements: Python nests each one."""
 EXPRESSION_DEPTH = Limit(32, "this expression is nested too deeply", _ASSIGN)
 CHAINED_OPERATORS = Limit(160, "this expression chains too many operators", _ASSIGN)
+"""A level of nesting counts as five."""
 WRITTEN_OUT = Limit(
     10_000,
     "with all that it names written out, this has too many parts",
@@ -46,4 +53,6 @@ WRITTEN_OUT = Limit(
 """Of a const or a `when`. Each that names the one before twice would double the work."""
 TYPE_DEPTH = Limit(32, "this type is nested too deeply", "name a part of it")
 NUMBER_DIGITS = Limit(100, "this number has too many digits", "quote it")
+"""Python refuses to convert very long ones."""
 DURATION_DAYS = Limit(3_650_000, "this duration has too many days", "shorten it")
+"""Temporal's durations end at 10,000 years."""

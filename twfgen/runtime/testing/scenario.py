@@ -71,6 +71,7 @@ class Scenario:
         self._stubs.expect(f"{helper.__module__}.{helper.__name__}", arguments, returns)
 
     def expect_random(self, returns: float) -> None:
+        """What the next `random()` gives."""
         self._stubs.expect(RANDOM, (), returns)
 
     def set_history(
@@ -114,7 +115,8 @@ class Scenario:
         return run
 
     def start_operation(self, operation: Operation, input: Any = None) -> "Run":
-        """Calls the method of a sync operation, such as `BillingHandler.quote`."""
+        """Calls the method of a sync operation, such as `BillingHandler.quote`, in this
+        process. The workflows that it starts are expected as children."""
         driver = OperationDriver(self._session, self._journal(), operation)
         self._run = Run(driver)
         self._session.run(driver.call(input))
@@ -176,18 +178,21 @@ class Run:
     def expect_signal(
         self, name: str, /, *arguments: Any, to: Any = ANY, **options: Any
     ) -> None:
-        """The workflow sends a signal `to` an ID or a child, and maybe to a `run_id`."""
+        """The workflow sends a signal `to` an ID, an expected child or `run.PARENT`, and
+        maybe to a `run_id`."""
         target = to.request.stand_in if isinstance(to, Call) else to
         self._claim("signal", name, arguments, {"to": target, **options})
 
     def expect_timer(self, duration: timedelta) -> "Timer":
+        """The workflow has started this timer."""
         return Timer(self, self._claim("timer", "", [duration], {}))
 
     def expect_search_attributes(self, upserted: Mapping[str, Any]) -> None:
-        """None removes one."""
+        """The workflow has upserted these. None removes one."""
         self._claim("search attributes", "", [upserted], {})
 
     def expect_memo(self, upserted: Mapping[str, Any]) -> None:
+        """The workflow has upserted these entries."""
         self._claim("memo", "", [upserted], {})
 
     def _expect_routed(
@@ -256,6 +261,7 @@ class Run:
         return False
 
     def cancel(self) -> None:
+        """A call that the run then asks to cancel does so at once."""
         self.step(self.driver.cancel)
 
     # Outcomes. Each one also replays the history.
@@ -264,6 +270,8 @@ class Run:
         return Reply(decoded(self._ending("complete").result))
 
     def failure(self) -> Failure:
+        """The root cause's `type`, `message`, `detail` and `retryable`; and `not_undone`,
+        the compensations that failed for good."""
         return _root_cause(self._ending("fail").failure)
 
     def next_arguments(self) -> Reply:
@@ -333,7 +341,7 @@ class Timer:
         self._run, self._request = run, request
 
     def fire(self) -> None:
-        """Moves the clock to this timer's time."""
+        """Moves the clock to this timer's time. Fails if another is due first."""
         request, running = self._request, self._run.driver.journal.timers
         if request.key not in running:
             raise AssertionError(f"{request} has fired or was cancelled")

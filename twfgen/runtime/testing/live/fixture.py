@@ -79,7 +79,9 @@ class LiveProject:
         params: Mapping[str, str] | None = None,
         server: Literal["test", "dev"] | None = None,
     ) -> None:
-        """`activities` and `validators` take the place of those hooks of app.py."""
+        """Call it before the first start. `activities` and `validators` take the place of
+        those hooks of app.py. `params` is like `--param`; a `{param}` is otherwise its
+        own name. `server="dev"` uses a real server, in real time."""
         staging = self._not_yet_started("configure")
         if activities is not None:
             staging.activities = activities
@@ -109,7 +111,8 @@ class LiveProject:
 
     def replace(self, original: Any) -> Callable[[Callable[..., Any]], None]:
         """Decorates a function that runs, from now on, in place of an activity's
-        method, a workflow's `run`, or whatever has this name in the design."""
+        method, a workflow's `run`, or whatever has this name in the design. A child's runs
+        as workflow code. A failed `assert` in it fails the test."""
 
         def use(stand_in: Callable[..., Any]) -> None:
             name = original if isinstance(original, str) else full_name(original)
@@ -126,7 +129,8 @@ class LiveProject:
     def start(
         self, start: Startable[T], *, namespace: str | None = None, **options: Any
     ) -> T:
-        """`options` override the design's, as they do in `start.start`."""
+        """Starts what a function of client.py returns, and gives its typed run. `options`
+        override the design's."""
         queue = options.get("task_queue", start.options.get("task_queue"))
         return self.wait(start.start(self._stage().client(namespace, queue), **options))
 
@@ -134,7 +138,8 @@ class LiveProject:
         return self.result(self.start(start, **options))
 
     def result(self, run: Finishing[T]) -> T:
-        """Skips time until the run ends."""
+        """Skips time until the run ends. One that waits for a message times out at
+        once."""
 
         async def skipping(stage: Stage) -> T:
             async with stage.skipping_time():
