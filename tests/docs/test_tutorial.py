@@ -1,24 +1,19 @@
 """Follows docs/tutorial.md, with the code and commands that it shows."""
 
-import re
-from pathlib import Path
-
 import pytest
 from deployed import Deployed, free_port
-
-TUTORIAL = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text("utf-8")
-
-
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", TUTORIAL, re.S)
+from manual import lend_environment, written
 
 
 def test_the_tutorial(tmp_path, address):
-    design, change = blocks("twf")
-    activities, dependencies, program = blocks("python")
-    by_hand = blocks("sh")[2].replace(". .venv/bin/activate", "")
-    project = Deployed(tmp_path, "hire", design)
+    design, generate, develop, by_hand, *rest = written("docs/tutorial.md")
+    activities, dependencies, program, release, deploy, change, again = rest
+    (tmp_path / "hire.twf").write_text(design)
+    project = Deployed(tmp_path, "hire", tmp_path / "hire.twf")
     assert project.scaffolded.diagnostics == []
+    lend_environment(tmp_path)
+    assert " passed" in project.shell(generate)
+    assert project.shell(develop, MAKEFLAGS="n").strip().endswith("-m hire dev")
 
     port = free_port()
     ports = ["--port", str(port), "--ui-port", str(free_port())]
@@ -40,9 +35,10 @@ def test_the_tutorial(tmp_path, address):
     project.write("try_it.py", program)
     workers = project.source / "workers.py"
     assert "unreleased" in workers.read_text()
-    project.shell("twfgen release . && twfgen scaffold --check")
+    project.shell(f"make check\n{release}twfgen scaffold --check")
     assert "unreleased" not in workers.read_text()
-    with project.running("worker"):
+    command = deploy.replace("9464", str(free_port())).partition("-m hire ")[2]
+    with project.running(*command.split()):
         assert project.python("try_it.py") == "returned\n"
         booking = '{"tool": "saw", "customer": "bo"}'
         open_hire = project.command("start", "Hire", booking).strip()
@@ -51,8 +47,8 @@ def test_the_tutorial(tmp_path, address):
         )
 
     old = change.replace("            await timer(1d)\n", "")
-    project.write("design.twf", design.replace(old, change))
-    assert "Hire is now version 2" in project.shell("twfgen scaffold 2>&1")
+    project.write("hire.twf", design.replace(old, change))
+    assert "Hire is now version 2" in project.shell(f"exec 2>&1\n{again}")
     with project.running("worker"):
         assert '"returned"' in project.shell(
             by_hand.split("\n", 2)[2].replace("hire-drill", open_hire)
