@@ -1,9 +1,9 @@
 """The kind of class that syntax, analysis results and the IR are made of, and the one
 traversal of trees. It reads the dataclasses, so a new node needs no case."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, TypeVar, dataclass_transform
 
 T = TypeVar("T")
@@ -24,6 +24,8 @@ def node(cls: type[T]) -> type[T]:
     Only the stage that makes a node may change it. It is not frozen, because frozen
     dataclasses take three times as long to define and to build.
     """
+    # For a class without a docstring, `dataclass` spends a third of its time on one.
+    cls.__doc__ = cls.__doc__ or cls.__name__
     return dataclass(eq=False, repr=False)(cls)
 
 
@@ -35,26 +37,34 @@ class Node:
         node(cls)
 
 
+class FinishedTree(Node):
+    """Nothing under it changes once it is made, so it is only ever walked once."""
+
+    @cached_property
+    def descendants(self) -> list[Node]:
+        return list(walk(*children(self)))
+
+
 @cache
 def _walked(kind: Any) -> list[str]:
     own = (each for each in fields(kind) if each.metadata != LINK)
     return [each.name for each in own if each.type not in _PLAIN]
 
 
-def _collect(values: Iterable[object], found: list[Node]) -> list[Node]:
-    for value in values:
-        if isinstance(value, Node):
-            found.append(value)
-        elif isinstance(value, tuple):
-            _collect(value, found)
-        elif isinstance(value, dict):
-            _collect(value.values(), found)
-    return found
+def _collect(value: object, found: list[Node]) -> None:
+    if isinstance(value, Node):
+        found.append(value)
+    elif isinstance(value, (tuple, dict)):
+        for each in value.values() if isinstance(value, dict) else value:
+            _collect(each, found)
 
 
 def children(parent: Node) -> list[Node]:
     kind: type = type(parent)
-    return _collect([getattr(parent, name) for name in _walked(kind)], [])
+    found: list[Node] = []
+    for name in _walked(kind):
+        _collect(getattr(parent, name), found)
+    return found
 
 
 def walk(*nodes: Node) -> Iterator[Node]:
@@ -63,7 +73,10 @@ def walk(*nodes: Node) -> Iterator[Node]:
     while pending:
         each = pending.pop()
         yield each
-        pending += reversed(children(each))
+        if isinstance(each, FinishedTree):
+            yield from each.descendants
+        else:
+            pending += reversed(children(each))
 
 
 def find(kind: type[T], *nodes: Node) -> Iterator[T]:

@@ -17,7 +17,7 @@ from twfgen.ir.expressions import (
 )
 from twfgen.language.comments import Comments
 from twfgen.language.types import ANY, NULL, Type, together
-from twfgen.node import LINK, Node, node
+from twfgen.node import LINK, FinishedTree, Node, node
 
 
 @node
@@ -44,7 +44,7 @@ class Binding(Node):
 Bindings = tuple[Binding, ...]
 
 
-class Scope(Node):
+class Scope(FinishedTree):
     """A function, a branch or a pass: the variables that each run of it has afresh."""
 
     variables: frozenset[Var]
