@@ -61,3 +61,17 @@ def test_a_comment_that_names_a_support_module_does_not_copy_it(tmp_path):
     )
     assert "cafe._twf.saga" in project.read("workflows/nap.py")
     assert not (project.package / "_twf" / "saga.py").exists()
+
+
+def test_an_override_counts_from_when_it_is_added_until_it_is_removed(tmp_path):
+    project = extended(tmp_path, "main.py.j2", "")
+    page, before = project.root / "docs" / "topology.md", project.files()
+    mine = project.root / "mine" / "docs" / "topology.md.j2"
+    mine.parent.mkdir()
+    for text in ("One.\n", "Two.\n"):
+        mine.write_text(text)
+        project.generate()
+        assert page.read_text().endswith(text)
+    mine.unlink()
+    project.generate()
+    assert page.read_bytes() == before["docs/topology.md"]

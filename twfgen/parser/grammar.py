@@ -1,12 +1,9 @@
 """Has lark split a line into tokens and parse them, by grammar.lark, to a node."""
 
-import os
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
-from hashlib import sha256
-from importlib.util import cache_from_source
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from unicodedata import is_normalized
@@ -18,6 +15,7 @@ from twfgen.parser import builders, declarations, expressions, limits, strings, 
 from twfgen.parser import syntax as s
 from twfgen.parser.errors import BadSyntax
 from twfgen.parser.tokens import Token, with_deployment_name
+from twfgen.prebuilt import Prebuilt
 
 KEYWORD_LED = ["statement", "alternative", "race_case", "switch_case", "raise_line"]
 WITH_VARIABLES = [
@@ -44,25 +42,18 @@ _DESCRIBED = {
 
 @cache
 def parser() -> lark.Lark:
-    """Building takes ten times as long as loading, so the built parser is saved.
+    """Building takes ten times as long as loading, so the built parser is kept.
 
-    It is a pickle, and lark's `cache=True` would read one from a folder that all users
-    share. It lies beside this module's bytecode instead, which is trusted already.
+    It is a pickle, and lark's `cache=True` would read one that any user can write.
     """
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    version = sha256(f"{grammar}{_STARTS}{_OPTIONS}{lark.__version__}".encode())
-    saved = Path(f"{cache_from_source(__file__)}.{version.hexdigest()[:16]}.pickle")
+    kept = Prebuilt("pickle", grammar, _STARTS, _OPTIONS, lark.__version__)
     # A file that is missing, or damaged in whatever way, is made again.
-    with suppress(Exception), saved.open("rb") as file:
-        return lark.Lark.load(file)
-    built = lark.Lark(grammar, start=_STARTS, **_OPTIONS)
-    if not sys.dont_write_bytecode:
-        with suppress(OSError):
-            # Another process may be starting too, and must not read half a file.
-            draft = saved.with_suffix(f".{os.getpid()}")
-            with draft.open("wb") as written:
-                built.save(written)
-            draft.replace(saved)
+    with suppress(Exception):
+        return lark.Lark.load(BytesIO(kept.read()))
+    built, pickled = lark.Lark(grammar, start=_STARTS, **_OPTIONS), BytesIO()
+    built.save(pickled)
+    kept.keep(pickled.getvalue())
     return built
 
 
