@@ -4,7 +4,11 @@ import pytest
 from scratch_project import FIRST, SECOND, ScratchProject, codes
 
 from twfgen import api
+from twfgen.emit.project.support import runtime_modules, support_files
+from twfgen.emit.support_folder import located
+from twfgen.emit.tests.harness import harness_files
 from twfgen.project import formatter, plan
+from twfgen.settings import Settings
 
 CHECKS = {"ruff": ["ruff", "format", "--no-cache"], "black": ["black"]}
 LONG = """
@@ -25,9 +29,9 @@ def batches(monkeypatch):
     """The paths of each batch. The formatter is now one that likes short lines."""
     seen = []
 
-    def recording(texts, name):
+    def recording(texts, *others):
         seen.extend([sorted(texts)] if texts else [])
-        return formatter.formatted(texts, name)
+        return formatter.formatted(texts, *others)
 
     monkeypatch.setattr(plan, "formatted", recording)
     narrower = ["format", "--isolated", "--line-length=50"]
@@ -42,6 +46,19 @@ def test_the_chosen_formatter_has_nothing_to_change(cafe, name):
     cafe.generate(FIRST + LONG)
     assert "async def pour(\n" in cafe.read("activities.py")
     cafe.run(*CHECKS[name], "--check", ".")
+
+
+def test_black_is_spared_the_support_and_would_not_change_it(cafe, batches):
+    cafe.add_setting('formatter = "black"')
+    cafe.generate()
+    [batch] = batches
+    assert "src/cafe/workflows/brew.py" in batch
+    assert not [path for path in batch if "harness" in path or "_twf/records" in path]
+    settings = Settings(history_events=10**9, payload_bytes=1000)
+    every = (f"app.{located(each)}" for each in runtime_modules())
+    files = support_files(settings, every) | harness_files(settings)
+    texts = {path: file.text for path, file in files.items() if file.is_copied}
+    assert formatter.formatted(texts, "black") == texts
 
 
 def test_frozen_code_is_formatted(cafe):

@@ -21,6 +21,8 @@ class OutputFile(NamedTuple):
     """In a helpers.py, where in the design each function belongs."""
     imports: frozenset[str] = frozenset()
     """The dotted names that it imports. They decide what support a project gets."""
+    is_copied: bool = False
+    """It is a module of `runtime/`, so no design changes it, and black has formatted it."""
 
 
 Files = dict[str, OutputFile]

@@ -2,10 +2,10 @@
 
 import ast
 import os
-import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 from tempfile import TemporaryDirectory
 
 from twfgen.project.disk.errors import ProjectError
@@ -19,8 +19,13 @@ _ARGUMENTS: Mapping[Formatter, list[str]] = {
 _SHARED = ["--quiet", "--no-cache", "--target-version", "py311", "."]
 
 
-def formatted(texts: Mapping[str, str], formatter: Formatter) -> dict[str, str]:
-    """`texts` are modules by path, and so is the result."""
+def formatted(
+    texts: Mapping[str, str],
+    formatter: Formatter,
+    meanwhile: Callable[[], None] = lambda: None,
+) -> dict[str, str]:
+    """`texts` are modules by path, and so is the result. `meanwhile` is called while
+    the formatter works, if it has any work."""
     if not texts:
         return {}
     try:
@@ -35,7 +40,9 @@ def formatted(texts: Mapping[str, str], formatter: Formatter) -> dict[str, str]:
                 *_ARGUMENTS[formatter],
                 *_SHARED,
             ]
-            done = subprocess.run(command, cwd=folder, capture_output=True)
+            with Popen(command, cwd=folder, stdout=DEVNULL, stderr=PIPE) as done:
+                meanwhile()
+                _, errors = done.communicate()
             if done.returncode == 0:
                 return {path: copies[path].read_bytes().decode() for path in texts}
     except OSError as error:
@@ -47,7 +54,7 @@ def formatted(texts: Mapping[str, str], formatter: Formatter) -> dict[str, str]:
         ) from error
     for path, text in texts.items():
         _require_python(path, text)
-    said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    said = errors.decode(errors="replace").strip().rpartition("\n")[2]
     raise ProjectError(
         formatter,
         "CANNOT_FORMAT",

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from twfgen.diagnostics import Diagnostics, Position
-from twfgen.emit.output import Files, Ownership
+from twfgen.emit.output import Files, OutputFile, Ownership
 from twfgen.emit.project.support import support_files
 from twfgen.hashing import digest
 from twfgen.project.config import PYPROJECT
@@ -38,6 +38,12 @@ class Generated(NamedTuple):
     """As `path::name`, the helpers that only released code may still call."""
 
 
+def _fingerprint(path: str, file: OutputFile) -> str:
+    if file.is_copied:
+        return fingerprint.of_copied(file.text)
+    return fingerprint.of_file(path, file.text)
+
+
 class UpdatePlan:
     """What disagrees with the design, or stops the run, goes to `diagnostics`."""
 
@@ -60,6 +66,8 @@ class UpdatePlan:
         self.old, self.new = folder.read_lock(settings.package_dir), lock.Lock()
         self._sources: dict[str, str] = {}
         """For each file, a hash of its text before formatting."""
+        self._fingerprints: dict[str, str] = {}
+        """Those that were made ahead of need."""
         self.files = self._formatted(
             {posixpath.normpath(path): file for path, file in wanted.files.items()}
         )
@@ -122,9 +130,17 @@ class UpdatePlan:
             found = self._folder.text(path) if hashes else ""
             if hashes[:1] == [digest(found)]:
                 texts[path] = found
-            else:
+            elif not (file.is_copied and formatter == "black"):
                 changed[path] = file.text
-        texts |= formatted(changed, formatter)
+
+        def make_fingerprints() -> None:
+            """They ignore layout, so they need not wait for the formatter."""
+            for path, file in files.items():
+                is_recorded = self._unchanged(path, lock.GENERATED)
+                if file.ownership is Ownership.GENERATED and not is_recorded:
+                    self._fingerprints[path] = _fingerprint(path, file)
+
+        texts |= formatted(changed, formatter, make_fingerprints)
         return {
             path: file._replace(text=texts.get(path, file.text))
             for path, file in files.items()
@@ -141,7 +157,8 @@ class UpdatePlan:
         if not hashes:
             hashes = [digest(text), self._sources.get(path, lock.UNKNOWN)]
             if kind == lock.GENERATED:
-                hashes.append(fingerprint.of_file(path, text))
+                made = self._fingerprints.get(path)
+                hashes.append(made or fingerprint.of_file(path, text))
         self.new.add(path, " ".join([kind, *hashes]))
 
     def _merge(self, wanted: dict[str, str], twfgens: set[str]) -> dict[str, bytes]:

@@ -82,4 +82,5 @@ def _copy(settings: Settings, module: str) -> tuple[OutputFile, list[str]]:
     for key in _SETTINGS_IN_LIMITS if module == "_limits" else ():
         if (value := getattr(settings, key)) != getattr(Settings(), key):
             text = re.sub(rf"(?m)^({key.upper()} = ).*", rf"\g<1>{value:_}", text)
-    return OutputFile(f"# {DO_NOT_EDIT}\n{text}"), [name for name, _ in found]
+    file = OutputFile(f"# {DO_NOT_EDIT}\n{text}", is_copied=True)
+    return file, [name for name, _ in found]

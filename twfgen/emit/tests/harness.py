@@ -18,7 +18,8 @@ _TEMPLATES = {
 def harness_files(settings: Settings) -> Files:
     files = {
         f"generated/harness/{path.relative_to(_HARNESS).as_posix()}": OutputFile(
-            f"# {source.DO_NOT_EDIT}\n{path.read_text(encoding='utf-8')}"
+            f"# {source.DO_NOT_EDIT}\n{path.read_text(encoding='utf-8')}",
+            is_copied=True,
         )
         for path in sorted(_HARNESS.rglob("*.py"))
     }

@@ -5,10 +5,12 @@ import re
 import warnings
 from collections.abc import Collection
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 from twfgen.hashing import digest
+from twfgen.prebuilt import Prebuilt
 from twfgen.project.disk import fingerprint_format_1, lock
 
 _LAYOUT_OF = {"json": " \t\n", "md": " \t\n-*_\\\"',()"}
@@ -31,9 +33,8 @@ def of_file(path: str, text: str) -> str:
     )
 
 
-@lru_cache(
-    maxsize=4096
-)  # Most of a user's definitions are just as they were generated.
+# Most of a user's definitions are just as they were generated.
+@lru_cache(maxsize=4096)
 def of_python(text: str) -> str:
     """A hash of the syntax tree and the comments; the exact one if there is no tree."""
     for frame in _FRAMES:
@@ -41,6 +42,19 @@ def of_python(text: str) -> str:
         with suppress(*_NOT_PYTHON), warnings.catch_warnings(action="ignore"):
             return digest("\n".join([*_words(ast.parse(code)), *_comments(code)]))
     return digest(text)
+
+
+def of_copied(text: str) -> str:
+    """`of_python` for a module of twfgen's own, which is the same in every project."""
+    kept = Prebuilt("fingerprint", text, _own_source())
+    if not (found := kept.read()).isalnum():
+        kept.keep(found := of_python(text).encode())
+    return found.decode()
+
+
+@cache
+def _own_source() -> str:
+    return digest(Path(__file__).read_text(encoding="utf-8"))
 
 
 def python_matches(text: str, hashes: Collection[str]) -> bool:
