@@ -1,8 +1,7 @@
 """Asks the Temporal server where a project's workers run how many runs a query finds."""
 
-import asyncio
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from datetime import timedelta
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -25,8 +24,10 @@ class Server:
 
     def __init__(self) -> None:
         try:
-            # Only generated projects depend on the SDK.
+            # Only generated projects depend on the SDK. Importing asyncio with this
+            # module would slow the start of every command.
             self._sdk = import_module("temporalio.client")
+            self._asyncio = import_module("asyncio")
             configuration = import_module("temporalio.envconfig").ClientConfig
         except ImportError:
             raise NoAnswer("temporalio is not installed beside twfgen") from None
@@ -43,13 +44,13 @@ class Server:
         if not self.address:
             raise NoAnswer("neither TEMPORAL_ADDRESS nor a profile names the server")
         # A thread of its own, in case the caller is already in an event loop.
-        with ThreadPoolExecutor(1) as pool:
-            return pool.submit(asyncio.run, self._count(searches)).result()
+        with futures.ThreadPoolExecutor(1) as pool:
+            return int(pool.submit(self._asyncio.run, self._count(searches)).result())
 
     async def _count(self, searches: Sequence[Search]) -> int:
         try:
             connecting = self._sdk.Client.connect(**self._config)
-            client = await asyncio.wait_for(connecting, _PATIENCE.total_seconds())
+            client = await self._asyncio.wait_for(connecting, _PATIENCE.total_seconds())
         except (RuntimeError, ValueError, TimeoutError):
             raise NoAnswer(f"no server answers at {self.address}") from None
         total = 0
