@@ -17,9 +17,12 @@ from twfgen.emit.tests.modules import test_files
 
 
 def emit_project(
-    names: Names, releases: ReleaseFacts
+    names: Names, releases: ReleaseFacts, tests: Files | None = None
 ) -> tuple[Files, list[str | Diagnostic]]:
-    """The files, and the remarks of `test_files` on what their tests met."""
+    """The files, and the remarks of `test_files` on what their tests met.
+
+    `tests` are those of the same design, if they have been made already.
+    """
     hosts, settings = Hosts(names.system), names.settings
     files = code_files(names, releases)
     modules = {
@@ -32,6 +35,6 @@ def emit_project(
         modules[names.module(package, "_signatures")] = signatures_module(names, hosted)
     files |= {names.path(module): file for module, file in modules.items()}
     files |= page_files(names, hosts, releases)
-    tests, remarks = test_files(names)
-    files |= tests | harness_files(settings) | root_files(settings)
+    tests, remarks = test_files(names) if tests is None else (tests, [])
+    files = tests | files | harness_files(settings) | root_files(settings)
     return dict(sorted(with_support(settings, files).items())), remarks

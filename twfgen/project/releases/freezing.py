@@ -114,12 +114,14 @@ class Freezer:
     def _text(self, module: str, used: set[str], frozen: Callable[[str], str]) -> str:
         parts = []
         for piece in self._modules.pieces(module, used):
-            text = piece.text
-            for line, each in piece.imports.items():
-                moved = self._import(module, each, piece.aliases(each, used), frozen)
-                text = re.sub(rf"(?m)^( *){re.escape(line)}$", rf"\g<1>{moved}", text)
+            moved = {
+                line: self._import(module, each, piece.aliases(each, used), frozen)
+                for line, each in piece.imports.items()
+            }
             if not (is_docstring(piece.tree) and is_divisible(module)):
-                parts.append(text)
+                for line in piece.text.split("\n"):
+                    code = line.lstrip(" ")
+                    parts.append(line.removesuffix(code) + moved.get(code, code))
         return _HEADING + _NOTICE.sub("", "\n".join(parts), count=1).strip("\n") + "\n"
 
     def _import(

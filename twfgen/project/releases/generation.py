@@ -116,12 +116,16 @@ def compare_with(
 
 
 def with_releases(
-    versioning: Versioning, design: dict[str, str], found: Diagnostics, notes: list[str]
+    versioning: Versioning,
+    design: dict[str, str],
+    found: Diagnostics,
+    notes: list[str],
+    tests: Files | None = None,
 ) -> Generated:
     project = VersionedProject(versioning)
     notes += project.notes()
     names = project.code.names
-    files = project.files() | _emit(names, project.facts(), found, notes)
+    files = project.files() | _emit(names, project.facts(), found, notes, tests)
     needed = {
         f"{module_path(names.settings, module)}::{name}"
         for each in versioning.frozen
@@ -140,12 +144,16 @@ def _templates(
 
 
 def _emit(
-    names: Names, facts: ReleaseFacts, diagnostics: Diagnostics, notes: list[str]
+    names: Names,
+    facts: ReleaseFacts,
+    diagnostics: Diagnostics,
+    notes: list[str],
+    tests: Files | None = None,
 ) -> Files:
     """`notes` gains a line for each branch that no generated test reaches, and
     `diagnostics` a warning for each line that fails on the way to one."""
     with _templates(names.settings, diagnostics):
-        files, remarks = emit_project(names, facts)
+        files, remarks = emit_project(names, facts, tests)
     for each in remarks:
         if isinstance(each, Diagnostic):
             diagnostics.warning(each.at, each.code, each.message, each.remedy)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from twfgen import ir
 from twfgen.diagnostics import Diagnostics
+from twfgen.emit.output import Files
 from twfgen.project.config import Config
 from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
@@ -22,6 +23,7 @@ from twfgen.project.releases.snapshot import (
 from twfgen.project.releases.store import RELEASES, ReleaseStore
 from twfgen.project.result import Result
 from twfgen.project.update import update
+from twfgen.versions.releases.compiled import CompiledCode
 from twfgen.versions.releases.manifest import Release
 from twfgen.versions.releases.versioning import Versioning
 
@@ -42,6 +44,8 @@ class LastScaffold:
         self.settings = self._config.settings(list(designs), recorded)
         self.store = ReleaseStore(folder, self.settings)
         self.releases = self.store.releases
+        self._tests: dict[CompiledCode, Files] = {}
+        """A release is planned and then made from the same code, with the same tests."""
         if self.store.needs_migrating or recorded.was_migrated:
             raise self.not_scaffolded("an earlier twfgen made this project")
 
@@ -118,7 +122,13 @@ class LastScaffold:
     ) -> Result:
         found, outcome = Diagnostics(), Result()
         stored = self.store.changes_to(versioning.releases, texts)
-        generated = with_releases(versioning, self.design, Diagnostics(), [])
+        tests = self._tests.get(versioning.code)
+        generated = with_releases(versioning, self.design, Diagnostics(), [], tests)
+        self._tests[versioning.code] = {
+            path: file
+            for path, file in generated.files.items()
+            if path.startswith(f"{self.settings.tests_dir}/generated/")
+        }
         generated = generated._replace(to_store=[*stored, *also])
         update(self._config, self.settings, generated, found, outcome, check)
         pass_on_errors(found, self.diagnostics)

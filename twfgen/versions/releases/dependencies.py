@@ -2,9 +2,10 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 Import = ast.Import | ast.ImportFrom
@@ -60,7 +61,7 @@ def names_used(node: ast.AST, in_annotation: bool = False) -> set[str]:
         return {node.id}
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         return set(_WORD.findall(node.value)) if in_annotation else set()
-    is_typing = isinstance(node, ast.AnnAssign | ast.Subscript | ast.arg)
+    is_typing = isinstance(node, (ast.AnnAssign, ast.Subscript, ast.arg))
     children = ast.iter_child_nodes(node)
     return set().union(*(names_used(c, in_annotation or is_typing) for c in children))
 
@@ -77,6 +78,10 @@ class Piece:
     imports: dict[str, Import]
     """Each is one whole line of the text, and is listed under that."""
     attributes: set[tuple[str, str]]
+
+    @cached_property
+    def uses(self) -> set[str]:
+        return names_used(self.tree)
 
     def aliases(self, statement: Import, used: set[str]) -> list[ast.alias]:
         """Those of one of its imports that are needed where these names are used."""
@@ -128,6 +133,7 @@ class ImportGraph:
     ) -> None:
         self._package, self._read, self._divides = package, cache(read), cache(divides)
         self._needs = cache(lambda member: set(self._find_needs(member)))
+        self._index = cache(self._indexed)
         self.imported_modules = cache(self._imported_modules)
 
     def _knows(self, module: str) -> bool:
@@ -135,8 +141,19 @@ class ImportGraph:
 
     def pieces(self, module: str, used: set[str] | None = None) -> list[Piece]:
         """In order: all of them, or those that some names need."""
+        found, positions = self._index(module)
+        if used is None:
+            return found
+        return [found[n] for n in sorted({n for x in used for n in positions[x]})]
+
+    def _indexed(self, module: str) -> tuple[list[Piece], dict[str, list[int]]]:
+        """Its pieces, and the positions of those that each name needs."""
         found = _pieces(module, self._read(module) or "", self._divides(module))
-        return [x for x in found if used is None or not used.isdisjoint(x.needed_for)]
+        positions: dict[str, list[int]] = defaultdict(list)
+        for position, piece in enumerate(found):
+            for name in piece.needed_for:
+                positions[name].append(position)
+        return found, positions
 
     def target(self, module: str, statement: Import, alias: ast.alias) -> Member | None:
         """What an import binds, or None if that lies outside the package."""
@@ -186,7 +203,7 @@ class ImportGraph:
         homes = self.imported_modules(module)
         for piece in self.pieces(module, {name}):
             if self._divides(module):
-                yield from (Member(module, each) for each in names_used(piece.tree))
+                yield from (Member(module, each) for each in piece.uses)
             yield from (Member(homes[x], y) for x, y in piece.attributes if x in homes)
             for each in piece.imports.values():
                 aliases = piece.aliases(each, {name})
