@@ -1,6 +1,6 @@
 """The files that hold a design's own logic, by path."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from twfgen import ir
 from twfgen.emit import literals
@@ -15,13 +15,15 @@ from twfgen.emit.python.workflows import workflow_module
 from twfgen.emit.release_facts import ReleaseFacts
 
 
-def code_files(names: Names, releases: ReleaseFacts) -> Files:
-    """Workflows, services, models, stubs and wrappers."""
+def code_files(
+    names: Names, releases: ReleaseFacts, left_out: Container[str] = ()
+) -> Files:
+    """Workflows, services, models, stubs and wrappers. `left_out` are workflows' keys."""
     system, calls = names.system, Calls(names, releases.late_fields)
     top = names.path(names.module(None, "__init__"))
     files = {top: _package_file("A Temporal application.")}
     for package in system.packages:
-        for module, file in _package_files(calls, package, releases):
+        for module, file in _package_files(calls, package, releases, left_out):
             files.setdefault(names.path(names.module(package.name, module)), file)
     homes = [named.package for named in system.types.values()]
     homes += (
@@ -43,11 +45,15 @@ def _package_file(summary: str) -> OutputFile:
 
 
 def _package_files(
-    calls: Calls, package: ir.PackageDef, releases: ReleaseFacts
+    calls: Calls,
+    package: ir.PackageDef,
+    releases: ReleaseFacts,
+    left_out: Container[str],
 ) -> Iterator[tuple[str, OutputFile]]:
     names = calls.names
     yield "__init__", _package_file(f"The design's {package.name} package.")
-    for workflow in (each for each in package.workflows if each.is_in_python):
+    wanted = (each for each in package.workflows if each.signature.key not in left_out)
+    for workflow in (each for each in wanted if each.is_in_python):
         yield "workflows.__init__", _package_file("One module per workflow.")
         file = workflow_module(
             calls, workflow, releases.arms.get(workflow.signature.key, ())

@@ -1,23 +1,25 @@
 """The Python of one design, without any choice of version, as a release takes it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Container, Mapping
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import chain
 
 from twfgen import ir
-from twfgen.emit.output import Files, Ownership
-from twfgen.emit.project.support import support_files
+from twfgen.emit.output import Files, OutputFile, Ownership
+from twfgen.emit.project.support import runtime_modules, support_files
 from twfgen.emit.python.activities import activity_method
 from twfgen.emit.python.calls import Calls
 from twfgen.emit.python.files import code_files
 from twfgen.emit.python.names import Names
 from twfgen.emit.release_facts import ReleaseFacts
-from twfgen.emit.support_folder import SUPPORT
+from twfgen.emit.support_folder import SUPPORT, located
 from twfgen.versions.diff.expressions import LateFields
 from twfgen.versions.diff.steps import section_of
 from twfgen.versions.releases.dependencies import role_of
 from twfgen.versions.releases.digests import (
     CodeDigests,
+    common_digests,
     digests_of,
     graph_to_digest,
     templates_digest,
@@ -76,8 +78,14 @@ def _self_contained(activity: ir.ActivityDef) -> ir.ActivityDef:
 class CompiledCode:
     """Workflows are known by their keys, and modules by names within the package."""
 
-    def __init__(self, names: Names, late: LateFields, read: ReadFile) -> None:
-        self.names, self.read = names, read
+    def __init__(
+        self,
+        names: Names,
+        late: LateFields,
+        read: ReadFile,
+        left_out: Container[str] = (),
+    ) -> None:
+        self.names, self.read, self._left_out = names, read, left_out
         self._settings, self._late = names.settings, late
         self.templates = templates_digest(self._settings.templates)
         self._graph = graph_to_digest(self._settings.package, self._generated)
@@ -93,8 +101,27 @@ class CompiledCode:
             {section_of(x.signature): names.of(x.signature) for x in workflow.handlers},
         )
 
+    def support_used_by(self, keys: Collection[str]) -> dict[str, list[str]]:
+        """The digests of it for each workflow. The others need not be compiled."""
+        code, others = self, self._workflows.keys() - keys
+        # A module that the user has taken over may import any other.
+        if others and not self._settings.take_over:
+            code = CompiledCode(self.names, self._late, self.read, others)
+        return {key: sorted(chain(*code.digests(key).support.values())) for key in keys}
+
     def _digests(self, key: str) -> CodeDigests:
-        return digests_of(self.workflow(key).module, self._graph, self.templates)
+        return digests_of(self.workflow(key).module, self._graph, self._common)
+
+    @cached_property
+    def _common(self) -> CodeDigests:
+        package = self._settings.package
+        every = (f"{package}.{located(each)}" for each in runtime_modules())
+        files = support_files(self._settings, every).items()
+        return common_digests(self.templates, (self._text(*each) for each in files))
+
+    def is_built_like(self, released: CodeDigests) -> bool:
+        """By the same compiler, on the same support. It takes no compiling to tell."""
+        return self._common == released._replace(own="", support={})
 
     def compiles_to(self, key: str, released: CodeDigests) -> bool:
         return key in self._workflows and self.digests(key).own == released.own
@@ -117,7 +144,8 @@ class CompiledCode:
 
     @cached_property
     def files(self) -> Files:
-        files = code_files(self.names, ReleaseFacts(late_fields=self._late))
+        facts = ReleaseFacts(late_fields=self._late)
+        files = code_files(self.names, facts, self._left_out)
         imported = (name for each in files.values() for name in each.imports)
         return files | support_files(self._settings, imported)
 
@@ -128,6 +156,9 @@ class CompiledCode:
             return None
         if file.ownership is Ownership.MERGED:
             return file.text if role_of(module) == "models" else None
+        return self._text(path, file)
+
+    def _text(self, path: str, file: OutputFile) -> str | None:
         return self.read(path) if self._settings.is_taken_over(path) else file.text
 
     def deployed(self, module: str) -> str | None:

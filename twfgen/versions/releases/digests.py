@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -31,6 +32,9 @@ class CodeDigests(NamedTuple):
     compiler: str
     """Of twfgen's source and the user's templates. If two are equal, so are the
     compilers; that two differ says nothing, and must never make a version or a marker."""
+    all_support: str = ""
+    """Of the text of every support module, used or not. Likewise, only that two are
+    equal says anything."""
 
     def runs_on_the_support_of(self, other: "CodeDigests") -> bool:
         """A definition that only one of them needs is no difference."""
@@ -61,7 +65,12 @@ def _is_support(module: str) -> bool:
     return f"_{role_of(module)}" in runtime_modules() and "workflows." not in module
 
 
-def digests_of(workflow: str, graph: ImportGraph, templates: str) -> CodeDigests:
+def common_digests(templates: str, support: Iterable[str | None]) -> CodeDigests:
+    """What is the same for each workflow of a project."""
+    return CodeDigests("", {}, compiler_digest() + templates, digest(repr([*support])))
+
+
+def digests_of(workflow: str, graph: ImportGraph, common: CodeDigests) -> CodeDigests:
     """Of a workflow's module."""
     own: list[str] = []
     support: dict[str, set[str]] = {}
@@ -78,9 +87,7 @@ def digests_of(workflow: str, graph: ImportGraph, templates: str) -> CodeDigests
             found = support.setdefault(name or f"{role_of(module)}.py", set())
             found.add(digest(shape)[:_SUPPORT_DIGITS])
     in_order = dict(sorted(support.items()))
-    return CodeDigests(
-        digest("".join(sorted(own))), in_order, compiler_digest() + templates
-    )
+    return common._replace(own=digest("".join(sorted(own))), support=in_order)
 
 
 def _shape(node: object, without_messages: bool) -> str:

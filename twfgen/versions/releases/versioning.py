@@ -75,7 +75,8 @@ class Versioning:
         new = [each for each in self.lineages if each.cause or not each.appearances]
         for lineage in new:
             lineage.version += bool(lineage.cause)
-        contents = {each: self._content(each) for each in new}
+        support = self.code.support_used_by([each.key for each in new])
+        contents = {each: self._content(each, support[each.key]) for each in new}
         for lineage in new:
             family = [contents.get(each, each.marker) for each in _family(lineage)]
             lineage.marker = marker_for(lineage.name, lineage.version, repr(family))
@@ -84,6 +85,8 @@ class Versioning:
         same_version = lineage.of_version(lineage.version)
         if any(each.comparison.needs_version(each.key) for each in same_version):
             return "its design has changed"
+        if self.code.is_built_like(lineage.last.frozen.digests):
+            return ""
         was, now = lineage.last.frozen.digests, self.code.digests(lineage.key)
         if was.compiler != now.compiler and was.own != now.own:
             # The difference may all come from a harmless edit.
@@ -94,7 +97,7 @@ class Versioning:
             return "the support that it runs on has changed"
         return ""
 
-    def _content(self, lineage: Lineage) -> str:
+    def _content(self, lineage: Lineage, support: list[str]) -> str:
         """All that would make a new version if it changed."""
         workflow = self.description.workflows[lineage.key]
         contracts = self.description.contracts["workflow"][lineage.key].with_handlers()
@@ -105,10 +108,10 @@ class Versioning:
         declared = [
             sorted(types[x].defaults.items()) for x in reached if types[x].is_declared
         ]
-        digests = self.code.digests(lineage.key)
-        support = sorted(x for each in digests.support.values() for x in each)
         # Otherwise the code is left out, so that an option or a patch moves no marker.
-        code = digests.own if lineage.cause == _RECOMPILED else self.code.templates
+        code = self.code.templates
+        if lineage.cause == _RECOMPILED:
+            code = self.code.digests(lineage.key).own
         steps = outline.without_names()
         return repr((lineage.version, steps, defaults, declared, support, code))
 
