@@ -149,7 +149,9 @@ def _settings() -> Iterator[str]:
 def _size_limits() -> Iterator[str]:
     yield (
         "These bound twfgen's time and memory, and keep its output within what Python "
-        "compiles. Past one, a design gets `LIMIT_EXCEEDED`."
+        "compiles. Past one, a design gets `LIMIT_EXCEEDED`. A line includes those that "
+        "its brackets span, branches are summed over the enclosing statements, and a level "
+        "of nesting counts as five operators. A design may have any number of files."
     )
     found = (each for each in vars(limits).values() if isinstance(each, limits.Limit))
     rows = ((each.problem, f"{each.most:,}", each.remedy) for each in found)
