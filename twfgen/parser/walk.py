@@ -50,8 +50,26 @@ def is_string(expression: s.Expression) -> bool:
     return is_plain or isinstance(expression, s.Template)
 
 
+def is_null(expression: s.Expression) -> bool:
+    return isinstance(expression, s.Constant) and expression.value is None
+
+
 def root(place: s.Expression) -> s.Expression:
     """`order` of `order.lines[0].price`."""
     while isinstance(place, (s.Field, s.Index)):
         place = place.base
     return place
+
+
+def chain_of(expression: s.Expression) -> list[s.Expression]:
+    """`a.b[0].c()`, then each shorter chain in it, and last `a`."""
+    chain = [expression]
+    while isinstance(link := chain[-1], s.Field | s.Index | s.Slice | s.Apply):
+        chain.append(link.function if isinstance(link, s.Apply) else link.base)
+    return chain
+
+
+def optional_links(expression: s.Expression) -> list[s.Field]:
+    """Each `?.` of a chain, from right to left."""
+    fields = (each for each in chain_of(expression) if isinstance(each, s.Field))
+    return [each for each in fields if each.is_optional]

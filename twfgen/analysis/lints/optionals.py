@@ -17,7 +17,7 @@ from twfgen.language import operators
 from twfgen.language import types as t
 from twfgen.language.built_ins import MAY_BE_NULL
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import operands, subexpressions
+from twfgen.parser.walk import chain_of, operands, optional_links, subexpressions
 
 
 def untested_optionals(program: Program, diagnostics: Diagnostics) -> None:
@@ -44,7 +44,7 @@ def untested_optionals(program: Program, diagnostics: Diagnostics) -> None:
 
 
 def _report(value: s.Expression, diagnostics: Diagnostics) -> None:
-    path = None if _skips(value) else path_of(value)
+    path = None if optional_links(value) else path_of(value)
     diagnostics.warning(
         value.at,
         "UNTESTED_OPTIONAL",
@@ -64,9 +64,7 @@ class _Optionals:
         self._bound: dict[s.Expression, bool] = {}
         """Each place that takes one of a line's results, and whether that is optional."""
         self._links = {
-            each.function if isinstance(each, s.Apply) else each.base
-            for each in subexpressions(*lines)
-            if isinstance(each, s.Field | s.Index | s.Slice | s.Apply)
+            link for each in subexpressions(*lines) for link in chain_of(each)[1:2]
         }
         for line in lines:
             targets, optional = targets_of(line), self._optional_results(line)
@@ -117,7 +115,7 @@ class _Optionals:
             return is_optional or bool(parameter and _is_optional(parameter))
         # Only the end of a chain is null when a `?.` in it is taken.
         if value not in self._links:
-            pending += _skips(value)
+            pending += (each.base for each in optional_links(value))
         field = _declared_field(program, value)
         return bool(field and field.null)
 
@@ -125,16 +123,6 @@ class _Optionals:
 def _is_optional(parameter: s.Parameter) -> bool:
     has_a_value = parameter.default and parameter.default.value is not None
     return bool(parameter.type and parameter.type.optional and not has_a_value)
-
-
-def _skips(value: s.Expression) -> list[s.Expression]:
-    """What stands before each `?.` of a chain."""
-    found = []
-    while isinstance(value, s.Field | s.Index | s.Slice | s.Apply):
-        if isinstance(value, s.Field) and value.is_optional:
-            found.append(value.base)
-        value = value.function if isinstance(value, s.Apply) else value.base
-    return found
 
 
 def _declared_field(program: Program, place: s.Expression) -> t.Type | None:

@@ -13,7 +13,7 @@ from twfgen.analysis.scopes.uses import (
     variables_written,
 )
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find, operands, statements
+from twfgen.parser.walk import find, is_null, operands, statements
 
 Path = tuple[object, ...]
 """A variable, and then the names of fields, and keys."""
@@ -210,7 +210,7 @@ class _Presence(Paths[Known]):
     def _in_case(self, case: s.SwitchCase, known: Known) -> Known:
         switch = self._switches[case]
         above = switch.cases[: switch.cases.index(case)]
-        null_is_taken = any(_is_null(e) for each in above for e in each.values)
+        null_is_taken = any(is_null(e) for each in above for e in each.values)
         if null_is_taken or (case.values and all(map(self._is_a_value, case.values))):
             return self._present(switch.subject, known)
         return known
@@ -230,7 +230,7 @@ class _Presence(Paths[Known]):
                 return self.join([self.assume(test.left, holds, known), both])
             case s.Binary(operator="==" | "!="):
                 are_equal = holds == (test.operator == "==")
-                shows = self._is_a_value if are_equal else _is_null
+                shows = self._is_a_value if are_equal else is_null
                 for one, other in (test.left, test.right), (test.right, test.left):
                     known = self._present(one, known) if shows(other) else known
             case s.Binary(operator="in" | "not in", right=s.ListOf(items=items)):
@@ -279,10 +279,6 @@ class _Presence(Paths[Known]):
             found = {path: found[path] for path in found if path in end}
             learnt |= {path: end[path] for path in end if end[path] != start.get(path)}
         return self.wait(found | learnt)
-
-
-def _is_null(value: s.Expression) -> bool:
-    return isinstance(value, s.Constant) and value.value is None
 
 
 def _with_keys(path: Path) -> Iterator[Path]:

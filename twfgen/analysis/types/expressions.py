@@ -27,7 +27,7 @@ from twfgen.language import types as t
 from twfgen.language.built_ins.rows import SIZED_KINDS
 from twfgen.language.types import Null, Type
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import operands
+from twfgen.parser.walk import chain_of, is_null, operands, optional_links
 
 Typed = s.Expression | s.Parameter | s.FieldDeclaration | Variable | Hole
 
@@ -47,10 +47,6 @@ class FieldUse(NamedTuple):
     node: s.Field
     record: str
     kept: TypeVariable
-
-
-def is_null(expression: s.Expression) -> bool:
-    return isinstance(expression, s.Constant) and expression.value is None
 
 
 def constant_type(constant: s.Constant) -> Type:
@@ -106,15 +102,11 @@ class ExpressionTypes:
         """Whether it is the last link of a chain that a `?.` may cut short."""
         if expression in self._links:
             return False
-        link, passed, is_optional = expression, [], False
-        while isinstance(link, s.Field | s.Index | s.Slice | s.Apply):
-            passed.append(link)
-            if isinstance(link, s.Field) and link.is_optional:
-                is_optional = True
-                self._links.update(passed[1:])
-                self._subjects.add(link.base)
-            link = link.function if isinstance(link, s.Apply) else link.base
-        return is_optional
+        if links := optional_links(expression):
+            chain = chain_of(expression)
+            self._links.update(chain[1 : chain.index(links[-1]) + 1])
+            self._subjects.update(each.base for each in links)
+        return bool(links)
 
     def computed(self, expression: s.Expression) -> TypeVariable:
         """The type variable of a value that must not be null."""

@@ -18,11 +18,11 @@ from twfgen.analysis.types.constraints import (
     likely,
     used,
 )
-from twfgen.analysis.types.expressions import ExpressionTypes, is_null
+from twfgen.analysis.types.expressions import ExpressionTypes
 from twfgen.language import types as t
 from twfgen.language.types import Null, Type
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import blocks
+from twfgen.parser.walk import blocks, is_null
 
 _NULL = t.UNKNOWN.or_null()
 

@@ -24,6 +24,7 @@ from twfgen.language import types as t
 from twfgen.language.types import Type
 from twfgen.node import node
 from twfgen.parser import syntax as s
+from twfgen.parser.walk import optional_links
 
 Signatures = Mapping[s.Routine | Hole, ir.Signature]
 
@@ -53,14 +54,6 @@ def describe(expression: s.Expression) -> str:
         case s.Construct():
             return expression.type_name
     return "a value"
-
-
-def _chain(expression: s.Expression) -> Iterator[s.Expression]:
-    """`a.b[0].c()`, and then each shorter chain in it."""
-    while isinstance(expression, s.Field | s.Index | s.Slice | s.Apply):
-        yield expression
-        is_call = isinstance(expression, s.Apply)
-        expression = getattr(expression, "function" if is_call else "base")
 
 
 def _is_a_choice(expression: s.Expression) -> bool:
@@ -109,9 +102,8 @@ class Values:
 
     def optional_link(self, chain: s.Expression) -> s.Field | None:
         """The first `?.` in a chain whose base has yet to be tested."""
-        links = [e for e in _chain(chain) if isinstance(e, s.Field) and e.is_optional]
         # What only qualifies a name, as in `db?.get(x)`, has no value and so no type.
-        links = [each for each in links if each.base in self.program.types]
+        links = [e for e in optional_links(chain) if e.base in self.program.types]
         return next((each for each in links[::-1] if each not in self._passed), None)
 
     @contextmanager
