@@ -66,3 +66,11 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     spellings = {other.lower(): other for other in sorted(known) if other != name}
     close = get_close_matches(name.lower(), spellings, n=1, cutoff=0.75)
     return f"did you mean `{spellings[close[0]]}`?" if close else ""
+
+
+def listed(names: Iterable[str], conjunction: str = "and", most: int = 0) -> str:
+    """The names as a message gives them. Beyond `most`, the rest are "others"."""
+    *others, last = [f"`{name}`" for name in names] or [""]
+    if 0 < most <= len(others):
+        others, last = others[: most - 1], "others"
+    return f"{', '.join(others)} {conjunction} {last}" if others else last

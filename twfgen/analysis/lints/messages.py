@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from twfgen.analysis.lints.survey import Survey, listed
+from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.scopes.free_names import path_of
 from twfgen.analysis.scopes.uses import (
     continues_as_new,
@@ -12,7 +12,7 @@ from twfgen.analysis.scopes.uses import (
     variables_set,
     wait_targets,
 )
-from twfgen.diagnostics import Diagnostics
+from twfgen.diagnostics import Diagnostics, listed
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import operands
 

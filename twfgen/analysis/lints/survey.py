@@ -1,6 +1,6 @@
 """What the lints look up about one workflow."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from twfgen.analysis.program import Program, Variable
@@ -79,8 +79,3 @@ class Survey:
     def loop_around(self, statement: s.Statement) -> s.Loop | s.ForEach | None:
         loops = (s.Loop, s.ForEach)
         return next((e for e in self.around(statement) if isinstance(e, loops)), None)
-
-
-def listed(names: Iterable[str]) -> str:
-    *others, last = (f"`{name}`" for name in names)
-    return f"{', '.join(others)} and {last}" if others else last

@@ -1,10 +1,9 @@
 """A `switch` on an enum that does nothing for some of its values."""
 
-from twfgen.analysis.lints.survey import listed
 from twfgen.analysis.program import Program
 from twfgen.analysis.scopes.switches import missed_values
 from twfgen.analysis.scopes.uses import reachable, translated_routines
-from twfgen.diagnostics import Diagnostics
+from twfgen.diagnostics import Diagnostics, listed
 from twfgen.parser import syntax as s
 
 

@@ -16,7 +16,7 @@ from twfgen.analysis.types.declarations import entries_of, part_type
 from twfgen.analysis.types.enum_literals import texts_that_must_fit
 from twfgen.analysis.types.mismatches import agree, warn_by_shape
 from twfgen.analysis.types.statements import StatementTypes
-from twfgen.diagnostics import Diagnostics, did_you_mean
+from twfgen.diagnostics import Diagnostics, did_you_mean, listed
 from twfgen.language import types as t
 from twfgen.language.types import Type, TypeDef
 from twfgen.parser import syntax as s
@@ -129,7 +129,7 @@ class _Checker:
     def _unknown_field(
         self, where: s.Expression, record: TypeDef, name: str, known: Sequence[str]
     ) -> None:
-        remedy = did_you_mean(name, known) or f"declare it, or use {_listed(known)}"
+        remedy = did_you_mean(name, known) or f"declare it, or use {_one_of(known)}"
         message = f"`{record.name}` has no field `{name}`"
         self._refuse(where, "UNKNOWN_FIELD", message, remedy if known else "declare it")
 
@@ -145,7 +145,7 @@ class _Checker:
         missing = [name for name in omitted if self._is_required(record, name)]
         # A misspelt field is one fault, not two.
         if missing and entries.keys() <= record.fields.keys():
-            message = f"`{record.name}` needs {_listed(missing, 'and')}"
+            message = f"`{record.name}` needs {listed(missing, 'and', _MOST_LISTED)}"
             remedy = "give a value, or declare the field with `?` or a default"
             self._refuse(whole, "MISSING_FIELD", message, remedy)
 
@@ -273,7 +273,7 @@ class _Checker:
             return
         if shape.kind == "enum":
             values = literals.values_of(self._program, shape)
-            remedy = did_you_mean(text, values) or f"write {_listed(values)}"
+            remedy = did_you_mean(text, values) or f"write {_one_of(values)}"
             message = f"`{shape.name}` has no value `{text}`"
             self._refuse(literal, "UNKNOWN_ENUM_VALUE", message, remedy)
         else:
@@ -300,8 +300,5 @@ def _named(place: s.Expression) -> str:
     return f"`{place.name}`" if isinstance(place, s.Field | s.Name) else "it"
 
 
-def _listed(names: Sequence[str], conjunction: str = "or") -> str:
-    *others, last = [f"`{name}`" for name in names] or [""]
-    if len(names) > _MOST_LISTED:
-        others, last = others[: _MOST_LISTED - 1], "others"
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
+def _one_of(names: Sequence[str]) -> str:
+    return listed(names, "or", _MOST_LISTED)
