@@ -94,6 +94,9 @@ TEXTUAL = ("string", "enum", "uuid")
 EMPTY_IF_NULL = ("bool", "list", "map")
 """Where one of these is wanted, null is its empty value, as Go means it."""
 
+REQUIRED = ("(required)",)
+"""In place of the default of a field that has none. No default is a tuple."""
+
 
 def list_of(item: Type) -> Type:
     return Type("list", (item,))
@@ -169,6 +172,17 @@ class TypeTable(dict[str, TypeDef]):
         while type_.kind == "alias" and (aliased := self[type_.name].aliased):
             type_ = aliased.or_null(type_.null)
         return type_
+
+    def takes_null(self, type_: Type) -> bool:
+        return bool(type_.null) or self.shape(type_).kind == "any"
+
+    def if_absent(self, record: TypeDef, key: str) -> Any:
+        """What a field is when a payload lacks it, as plain data, or REQUIRED."""
+        if key in record.defaults:
+            return record.defaults[key]
+        shape = self.shape(record.held_in(key))
+        empty: dict[str, object] = {"list": [], "map": {}}
+        return None if shape.null else empty.get(shape.kind, REQUIRED)
 
     def reached(self, types: Iterable[Type]) -> set[str]:
         """The named types among these, and all that they hold at any depth."""

@@ -146,8 +146,7 @@ def _find_held(program: Program, workflow: s.Workflow) -> None:
 
 
 def may_be_null(program: Program, variable: Variable) -> bool:
-    type_ = program.types[variable]
-    return bool(type_.null) or program.shape(type_).kind == "any"
+    return program.named.takes_null(program.types[variable])
 
 
 def _queues_taken(

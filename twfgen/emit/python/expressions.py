@@ -287,14 +287,12 @@ class Speller:
                 name = tested = self._inner[var]
                 loops = f" for {name} in [{only}]"
             self._inner = self._inner | {var: name}
-            is_sure = name == tested and tests and not self._may_be_null(subject.type)
+            may_be_null = self._names.system.types.takes_null(subject.type)
+            is_sure = name == tested and tests and not may_be_null
             tests += [] if is_sure else [f"{tested} is not None"]
         then, self._inner = self(value.then), outer
         code = choice(then, " and ".join(tests), self(value.otherwise))
         return f"{self._function('next')}({code}{loops})" if loops else code
-
-    def _may_be_null(self, type_: t.Type) -> bool:
-        return bool(type_.null) or self._names.system.shape(type_).kind == "any"
 
     def _format(self, parts: Sequence[ir.Expression]) -> str:
         texts = [str(each.value) for each in parts if isinstance(each, ir.Const)]

@@ -143,7 +143,7 @@ def _texts(values: Values, given: s.Expression) -> ir.Expression:
         return items
     var, label = ir.Var("item", item, "temporary"), f"an item of {values.label(given)}"
     each: ir.Expression = ir.load(var)
-    if item.null or program.shape(item).kind == "any":
+    if program.named.takes_null(item):
         each = ir.Check(item.present(), each, "present", label)
     clauses = (ir.Clause(as_view(items), (var,), ()),)
     return ir.Collect(t.list_of(t.STRING), clauses, None, as_text(program, each))

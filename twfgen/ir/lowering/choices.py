@@ -18,10 +18,6 @@ def ternary(
     return ir.Conditional(type_, values.condition(choice.test), *sides)
 
 
-def _can_be_null(values: Values, type_: Type) -> bool:
-    return bool(type_.null) or values.program.shape(type_).kind == "any"
-
-
 def _var_for(subject: s.Expression, type_: Type) -> ir.Var:
     return ir.Var(path_of(subject) or "value", type_.present(), "temporary")
 
@@ -42,7 +38,7 @@ def _is_null_only_at_first(values: Values, chain: ir.IfPresent) -> bool:
             type_ = function.result
         case _:
             return False
-    return ir.is_null(chain.otherwise) and not _can_be_null(values, type_)
+    return ir.is_null(chain.otherwise) and not values.program.named.takes_null(type_)
 
 
 def or_else(values: Values, whole: s.Binary, type_: Type, keep: bool) -> ir.Expression:
@@ -51,7 +47,7 @@ def or_else(values: Values, whole: s.Binary, type_: Type, keep: bool) -> ir.Expr
     result = values.to(last, type_, keep)
     for each in reversed(earlier):
         subject = values.nullable(each)
-        if not _can_be_null(values, subject.type):
+        if not values.program.named.takes_null(subject.type):
             result = values.to(each, type_, keep)
         elif isinstance(subject, ir.IfPresent) and _is_null_only_at_first(
             values, subject
@@ -76,7 +72,7 @@ def optional_chain(
     subject, type_ = values.nullable(link.base), values.program.types[chain]
     call = values.program.built_ins.get(chain)
     with values.past(link):
-        if not _can_be_null(values, subject.type):
+        if not values.program.named.takes_null(subject.type):
             return values.value(chain, keep)
         if call and call.function.changes_first:
             # What is changed must be the place itself.

@@ -87,7 +87,7 @@ def fits(program: Program, given: Type, wanted: Type) -> bool:
     if given == wanted or wanted.kind == "any" or wanted.kind == "promise":
         return True
     if given.kind == "null":
-        return bool(wanted.null) or program.shape(wanted).kind == "any"
+        return program.named.takes_null(wanted)
     if given.null and not wanted.null and program.shape(wanted).kind != "any":
         return False
     held_by = _HELD_BY.get(program.shape(given).kind, ())

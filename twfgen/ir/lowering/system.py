@@ -176,7 +176,7 @@ class _Definitions:
         if parameter.default:
             is_null = ir.Compare(t.BOOL, "is", value, NULL)
             return ir.Conditional(wanted, is_null, parameter.default, value)
-        if wanted.null or program.shape(wanted).kind == "any":
+        if program.named.takes_null(wanted):
             return value
         return without_null(program, value, parameter.name)
 

@@ -3,10 +3,9 @@
 from datetime import date, datetime
 from typing import Any
 
-from twfgen.language.types import Type, TypeTable
+from twfgen.language.types import REQUIRED, Type, TypeTable
 
 _READERS = {"date": date.fromisoformat, "time": datetime.fromisoformat}
-_EMPTY: dict[str, Any] = {"list": list, "map": dict}
 
 
 def constant(types: TypeTable, value: Any, type_: Type) -> Any:
@@ -22,15 +21,11 @@ def constant(types: TypeTable, value: Any, type_: Type) -> Any:
 
 def defaults_of(types: TypeTable, record: str) -> dict[str, Any]:
     """For each field of a declared record that need not be given, what it then is."""
-    named, found = types.get(record), {}
+    named = types.get(record)
     if named is None or not named.is_declared:
         return {}
-    for name, type_ in named.fields.items():
-        shape = types.shape(type_)
-        if name in named.defaults:
-            found[name] = constant(types, named.defaults[name], type_)
-        elif shape.null:
-            found[name] = None
-        elif shape.kind in _EMPTY:
-            found[name] = _EMPTY[shape.kind]()
-    return found
+    return {
+        name: constant(types, default, type_)
+        for name, type_ in named.fields.items()
+        if (default := types.if_absent(named, name)) is not REQUIRED
+    }

@@ -7,14 +7,12 @@ design promised nothing, so a field that old payloads may not fit becomes a late
 from collections.abc import Iterator
 
 from twfgen.emit.declarations import spelled
-from twfgen.language.types import Type, TypeDef, TypeTable, names_in
+from twfgen.language.types import REQUIRED, Type, TypeDef, TypeTable, names_in
 from twfgen.versions.diff.description import Description, type_of
 from twfgen.versions.diff.expressions import unaliased
 from twfgen.versions.diff.findings import Effect, Finding, Quote
 
 UNTYPED = ("any", "flag", "null")
-REQUIRED = ("(required)",)
-"""In place of the default of a field that has none. No default is a tuple."""
 
 _WIDER = {
     "int": ("number", "float"),
@@ -32,15 +30,6 @@ _NARROWER = {
     "tuple": ("list",),
 }
 _NO_VERSION_HELPS = "no version can help: "
-
-
-def if_absent(types: TypeTable, record: TypeDef, key: str) -> object:
-    """What a field is when a payload lacks it, or REQUIRED."""
-    if key in record.defaults:
-        return record.defaults[key]
-    shape = types.shape(record.held_in(key))
-    empty: dict[str, object] = {"list": [], "map": {}}
-    return None if shape.null else empty.get(shape.kind, REQUIRED)
 
 
 class TypeMatch:
@@ -110,7 +99,7 @@ class TypeMatch:
 
     def _mark_late(self, record: TypeDef, key: str) -> None:
         is_typed = self._new.shape(record.fields[key]).kind not in UNTYPED
-        if is_typed or if_absent(self._new, record, key) is REQUIRED:
+        if is_typed or self._new.if_absent(record, key) is REQUIRED:
             self.late.add((record.name, key))
 
     def finish(self) -> None:
@@ -189,7 +178,7 @@ class TypeMatch:
                 message = (
                     f"`{new.name}` loses the field `{key}`, which is still passed on"
                 )
-                if if_absent(self._old, old, key) is REQUIRED:
+                if self._old.if_absent(old, key) is REQUIRED:
                     yield self._widening(
                         old, message, f"a `{new.name}` without `{key}`"
                     )
@@ -208,7 +197,7 @@ class TypeMatch:
                 self._mark_late(new, key)
         if effect and (effect is Effect.BREAKS_PAYLOADS or not is_late):
             yield retyped(effect, place, old.fields[key], now)
-        elif if_absent(self._new, new, key) is REQUIRED:
+        elif self._new.if_absent(new, key) is REQUIRED:
             self._mark_late(new, key)
             if not is_late:
                 yield Finding(
@@ -221,8 +210,8 @@ class TypeMatch:
     def _declared_field(
         self, old: TypeDef, new: TypeDef, key: str
     ) -> Iterator[Finding]:
-        place, default = f"`{new.name}.{key}`", if_absent(self._new, new, key)
-        was = if_absent(self._old, old, key) if key in old.fields else None
+        place, default = f"`{new.name}.{key}`", self._new.if_absent(new, key)
+        was = self._old.if_absent(old, key) if key in old.fields else None
         if default is REQUIRED and was is not REQUIRED:
             yield Finding(
                 Effect.BREAKS_PAYLOADS,

@@ -11,7 +11,7 @@ from typing import Any
 
 from twfgen import ir
 from twfgen.emit.python.names import Names
-from twfgen.language.types import ANY, STRING, Type, TypeDef, TypeTable
+from twfgen.language.types import ANY, REQUIRED, STRING, Type, TypeDef, TypeTable
 from twfgen.versions.diff.comparison import Comparison, same_queue
 from twfgen.versions.diff.description import (
     Contract,
@@ -19,7 +19,7 @@ from twfgen.versions.diff.description import (
     WorkerDescription,
     WorkflowDescription,
 )
-from twfgen.versions.diff.payloads import REQUIRED, UNTYPED, if_absent
+from twfgen.versions.diff.payloads import UNTYPED
 from twfgen.versions.releases.compiled import CompiledCode
 from twfgen.versions.releases.lineage import Lineage
 from twfgen.versions.releases.manifest import ActivityMethod, Release
@@ -148,7 +148,7 @@ class Retention:
             # The design's own records lack it.
             if key in was.defaults:
                 defaults[key] = was.defaults[key]
-            elif if_absent(old.types, was, key) in (REQUIRED, None):
+            elif old.types.if_absent(was, key) in (REQUIRED, None):
                 lost[key] = lost[key].or_null()
         self.late |= {(now.name, x) for x in lost if (was.name, x) in old.late_fields}
         merged = {**now.fields, **lost}
