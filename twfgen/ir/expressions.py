@@ -10,13 +10,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from datetime import timedelta
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 from twfgen.diagnostics import Position
 from twfgen.language.built_ins import BuiltIn, Requirement
 from twfgen.language.comments import Comments
 from twfgen.language.types import NULL, Type
-from twfgen.node import Node, node
+from twfgen.node import Node, node, rebuilt
 
 Scalar = str | bytes | bool | int | float | Decimal | timedelta | None
 """An enum's value, a UUID, a date or a time is its text, in a Const of that type."""
@@ -347,3 +347,10 @@ def field_name(part: Part | Entry) -> str:
 
 def is_null(value: Expression) -> bool:
     return isinstance(value, Const) and value.value is None
+
+
+def spelled_out(part: Any) -> Any:
+    """A node with each const and each computed condition replaced by its value."""
+    if isinstance(part, Named):
+        return spelled_out(part.value)
+    return rebuilt(part, spelled_out)

@@ -67,9 +67,7 @@ class PythonModule:
 
     def spelled(self, value: ir.Expression) -> str:
         """A value that reads no variable, with each const spelled out."""
-        spell = Speller(self.names, str)
-        spell.named = lambda each: spell(each.value)
-        return spell(value)
+        return Speller(self.names, str)(ir.spelled_out(value))
 
     def render(self, template: str, /, **values: object) -> str:
         return render(self.names.settings, template, use=self.use, **values)

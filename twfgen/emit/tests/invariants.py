@@ -12,10 +12,5 @@ def invariants_of(names: Names, workflow: ir.WorkflowDef) -> str:
     state = Members(names, workflow).state
     spell = Speller(names, lambda var: f"self.{state[var]}", in_workflow=True)
     # A const's name could be that of a table in the same module.
-    spell.named = lambda each: spell(each.value)
-    return dict_of(
-        {
-            string(each.origin.text): f"lambda self: {spell(each.test)}"
-            for each in workflow.invariants
-        }
-    )
+    tests = {e.origin.text: ir.spelled_out(e.test) for e in workflow.invariants}
+    return dict_of({string(e): f"lambda self: {spell(tests[e])}" for e in tests})

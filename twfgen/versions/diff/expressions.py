@@ -58,9 +58,7 @@ def patch_id(node: ir.Node, function: str) -> str | None:
     """The literal ID in `patched("id")` or `deprecated_patch("id")`."""
     if not (isinstance(node, ir.CallBuiltIn) and node.function.name == function):
         return None
-    name = node.arguments[0]
-    while isinstance(name, ir.Named):
-        name = name.value
+    name = ir.spelled_out(node.arguments[0])
     return str(name.value) if isinstance(name, ir.Const) else None
 
 
