@@ -180,6 +180,14 @@ class System:
     def helpers(self) -> list[HelperDef]:
         return [each for package in self.packages for each in package.helpers]
 
+    @property
+    def scopes(self) -> list[Scope]:
+        """The bodies of all its routines."""
+        scopes = [scope for each in self.workflows for scope in scopes_of(each)]
+        scopes += (each.scope for each in self.activities if each.scope)
+        operations = (each for service in self.services for each in service.operations)
+        return scopes + [each.scope for each in operations if each.scope]
+
     def shape(self, type_: Type) -> Type:
         return self.types.shape(type_)
 

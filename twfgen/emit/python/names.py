@@ -257,17 +257,11 @@ class Names:
         """Those of the design's fields, routines and variables."""
         system = self.system
         routines = [e for each in system.packages for e in _routines_of(each)]
-        scopes = [scope for each in system.workflows for scope in ir.scopes_of(each)]
-        operations = (
-            each for service in system.services for each in service.operations
-        )
-        scopes += filter(None, (each.scope for each in system.activities))
-        scopes += filter(None, (each.scope for each in operations))
         names = {each.name for each in routines}
         names.update(each.name for routine in routines for each in routine.parameters)
         names.update(var.name for each in system.workflows for var in each.state)
         names.update(key for each in system.types.values() for key in each.fields)
-        for node in ir.walk(*scopes):
+        for node in ir.walk(*system.scopes):
             if isinstance(node, ir.Scope | ir.Clause):
                 names.update(var.name for var in node.variables)
             elif isinstance(node, ir.Named) and node.kind == "condition":

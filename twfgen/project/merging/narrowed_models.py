@@ -183,10 +183,8 @@ class _Models:
     def _given(self) -> dict[tuple[str, str], list[Type]]:
         """By record and field, the types of what the design puts there."""
         system = self._system
-        scopes = [scope for each in system.workflows for scope in ir.scopes_of(each)]
-        scopes += (each.scope for each in system.activities if each.scope)
         given: dict[tuple[str, str], list[Type]] = {}
-        for node in ir.walk(*scopes):
+        for node in ir.walk(*system.scopes):
             match node:
                 case ir.MakeRecord():
                     for entry in node.entries:
