@@ -12,7 +12,6 @@ from twfgen.scenarios.interpreter import built_ins, structures
 from twfgen.scenarios.interpreter import operators as ops
 from twfgen.scenarios.interpreter.constants import constant, defaults_of
 from twfgen.scenarios.interpreter.conversions import by_shape
-from twfgen.scenarios.interpreter.evaluating import evaluated
 from twfgen.scenarios.interpreter.script import Script
 from twfgen.scenarios.interpreter.solving import require, settled
 from twfgen.scenarios.interpreter.values import (
@@ -219,10 +218,8 @@ class CallFrame:
         if not clauses:
             yield
             return
-        clause, variables = (
-            clauses[0],
-            self.holder_of(clauses[0].variables[0]).variables,
-        )
+        clause = clauses[0]
+        variables = self.holder_of(clause.variables[0]).variables
         for item in structures.as_list(self.value(clause.items)):
             parts = structures.as_list(item) if clause.variables[1:] else [item]
             variables.update(zip(clause.variables, parts, strict=True))
@@ -235,7 +232,7 @@ class CallFrame:
         given = self.values(arguments)
         if not function.evaluate:
             return built_ins.call(self._script, function, given)
-        result, first = evaluated(function, given)
+        result, first = built_ins.evaluated(function, given)
         if function.changes_first:
             self.change(arguments[0], first)
         return result
