@@ -21,7 +21,8 @@ from .project import Project
 from .sdk_internals import wire_name
 from .stubs import Answer, Stubs
 from .values import decoded
-from .watching import FIRE, ORIGINAL, POSTPONEMENT, Stubbed
+from .watching import FIRE, ORIGINAL, POSTPONEMENT
+from .wrapping import Stubbed
 
 FORMAT = 1
 MOST_EVENTS_KEPT = 1000
@@ -96,7 +97,7 @@ async def replay(
             workflows=[workflow],
             namespace=spelled(project.homes[workflow].namespace),
             data_converter=replace(project.converter, payload_codec=codec),
-            workflow_runner=Stubbed(stubs, is_a_tests=not recording.is_exported),
+            workflow_runner=Stubbed(stubs, is_from_a_test=not recording.is_exported),
             # On a busy machine the deadlock detector would fail a sound replay.
             debug_mode=True,
         ).replay_workflow(recording.history)

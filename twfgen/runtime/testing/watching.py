@@ -5,13 +5,11 @@ undoes. A timer is really started, but a year too long; the test fires it with a
 signal, which the workflow receives as that timer. So no scenario waits for real time
 or races it, and none depends on a server that can skip it.
 
-A local activity is the exception: it would keep its workflow task open, and every other
-event out, for as long as the test holds it. So it goes to the server as an ordinary one,
-and does so again when a test's history is replayed.
+Local activities are the exception: see `wrapping`.
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import UTC, timedelta
 from typing import Any
 
@@ -21,9 +19,7 @@ from temporalio.worker import (
     UnsandboxedWorkflowRunner,
     WorkflowInstance,
     WorkflowInstanceDetails,
-    WorkflowRunner,
 )
-from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
 
 from . import stand_ins
 from .conventions import INSTANT, MOST_ATTEMPTS, START
@@ -39,10 +35,8 @@ from .sdk_internals import (
     commands,
     upserted_attributes,
 )
-from .stubs import Stubs
 from .values import decoded
-
-Activate = Callable[[WorkflowActivation], WorkflowActivationCompletion]
+from .wrapping import LOCAL, Activate, Wrapper, with_answers, without_local_activities
 
 FIRE = "scenario-fire-timer"
 POSTPONEMENT = timedelta(days=365)
@@ -51,7 +45,6 @@ TOKEN = "scenario"
 ORIGINAL = "original-"
 """The prefix of the Nexus headers that keep a redirected call's names."""
 
-_LOCAL = "local-"
 _TIMEOUTS = {
     "activity": [
         "schedule_to_close",
@@ -87,74 +80,6 @@ _ENDINGS = {
 }
 
 
-class Wrapper(WorkflowRunner):
-    """The sandbox, with each instance's activations passed through `wrap`."""
-
-    def __init__(self) -> None:
-        self.sandbox = SandboxedWorkflowRunner()
-
-    def prepare_workflow(self, defn: Any) -> None:
-        if defn.cls is not stand_ins.AnyWorkflow:
-            self.sandbox.prepare_workflow(defn)
-
-    def set_worker_level_failure_exception_types(
-        self, types: Sequence[type[BaseException]]
-    ) -> None:
-        self.sandbox.set_worker_level_failure_exception_types(types)
-
-    @staticmethod
-    def rewired(instance: Any, activate: Activate) -> WorkflowInstance:
-        instance.activate = activate
-        rewired: WorkflowInstance = instance
-        return rewired
-
-
-class Stubbed(Wrapper):
-    """Changes nothing but the answers of helpers, and a test's local activities."""
-
-    def __init__(self, stubs: Stubs, *, is_a_tests: bool) -> None:
-        super().__init__()
-        self._stubs, self._is_a_tests = stubs, is_a_tests
-
-    def create_instance(self, det: WorkflowInstanceDetails) -> WorkflowInstance:
-        instance = self.sandbox.create_instance(det)
-        activate = _answered(instance.activate, self._stubs)
-        if self._is_a_tests:
-            activate = without_local_activities(activate, det.info.task_queue)
-        return self.rewired(instance, activate)
-
-
-def without_local_activities(inner: Activate, queue: str) -> Activate:
-    """Each gets an ID of its own kind, so that replay still tells it from others."""
-
-    def activate(activation: WorkflowActivation) -> WorkflowActivationCompletion:
-        done = inner(activation)
-        for command in done.successful.commands:
-            if command.HasField("request_cancel_local_activity"):
-                seq = command.request_cancel_local_activity.seq
-                command.request_cancel_activity.seq = seq
-            local = command.schedule_local_activity
-            if local.activity_type not in ("", stand_ins.CONFIGURATION):
-                shared = commands.ScheduleActivity.DESCRIPTOR.fields_by_name
-                fields = {f.name: v for f, v in local.ListFields() if f.name in shared}
-                fields |= {"activity_id": f"{_LOCAL}{local.seq}", "task_queue": queue}
-                command.schedule_activity.CopyFrom(commands.ScheduleActivity(**fields))
-        return done
-
-    return activate
-
-
-def _answered(inner: Activate, stubs: Stubs) -> Activate:
-    position = [0]
-
-    def activate(activation: WorkflowActivation) -> WorkflowActivationCompletion:
-        in_query = any(job.HasField("query_workflow") for job in activation.jobs)
-        with stubs.answering(position, in_query):
-            return inner(activation)
-
-    return activate
-
-
 class Watched(Wrapper):
     """Runs the workflow under test for real, and any other as a stand-in."""
 
@@ -170,13 +95,12 @@ class Watched(Wrapper):
             idle = UnsandboxedWorkflowRunner().create_instance(det)
             return self.rewired(idle, stand_ins.obey)
         journal.run_id = info.run_id
-        invariants, inspector = self._project.invariants.get(det.defn.cls), Inspector(
-            det
-        )
+        invariants = self._project.invariants.get(det.defn.cls)
+        inspector = Inspector(det)
         instance = self.sandbox.create_instance(
             inspector.details if invariants or journal.is_inspected else det
         )
-        answered = _answered(instance.activate, journal.stubs)
+        answered = with_answers(instance.activate, journal.stubs)
 
         def breaches(last: WorkflowActivation) -> list[str]:
             if journal.is_inspected and journal.instance is None:
@@ -346,7 +270,7 @@ class _Watcher:
             "activity", command, command.activity_type, command.arguments
         )
         request.stand_in = command.activity_id
-        if command.activity_id.startswith(_LOCAL):
+        if command.activity_id.startswith(LOCAL):
             request.options["local"] = True
         if (
             command.cancellation_type
