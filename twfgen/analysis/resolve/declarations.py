@@ -142,7 +142,10 @@ def _break_cycles(design: Design, diagnostics: Diagnostics) -> None:
 def _ordered(
     every: Iterable[D], needs: Callable[[D], Iterable[D]]
 ) -> tuple[list[D], list[list[D]]]:
-    """Each after what it needs, and else as written; and the cycles that prevent that."""
+    """Each after what it needs, and else as written; and the cycles that prevent that.
+
+    `graphlib` would neither keep the written order nor go on past the first cycle.
+    """
     done: dict[D, None] = {}
     cycles = []
     for start in every:

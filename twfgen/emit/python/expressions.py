@@ -26,7 +26,8 @@ _CHECKS = {
 _BINDINGS = {"or": OR, "and": AND, "+": SUM, "-": SUM, "**": POWER}
 _CALLED_IN_A_TEMPLATE = re.compile(r"(?<![\w.])\w+(?=\()")
 _SURE_TO_FIT = 48
-_EMPTY = {"list": "[]", "map": "{}"}
+"""The length of a conditional expression that no formatter breaks up."""
+EMPTY_VALUES = {"list": "[]", "map": "{}"}
 
 
 class _Operation(str):
@@ -72,7 +73,7 @@ def is_late(part: ir.Part, names: Names, late: LateFields) -> bool:
 
 def is_optional_only_if_late(system: ir.System, field: t.Type) -> bool:
     """An older payload may lack a declared field, which a list or a map can make up for."""
-    return not field.null and system.shape(field).kind not in (*_EMPTY, "any")
+    return not field.null and system.shape(field).kind not in (*EMPTY_VALUES, "any")
 
 
 def _links(subject: ir.Expression, var: ir.Var) -> list[tuple[ir.Expression, ir.Var]]:
@@ -146,7 +147,9 @@ class Speller:
                 check = self._function(_CHECKS[value.that])
                 return call(check, self(value.value), string(value.label))
             case ir.OrEmpty():
-                empty = _EMPTY.get(self._names.system.shape(value.type).kind, "False")
+                empty = EMPTY_VALUES.get(
+                    self._names.system.shape(value.type).kind, "False"
+                )
                 return infix(self(value.value), "or", empty, OR)
             case ir.Convert():
                 return self._conversion(value)

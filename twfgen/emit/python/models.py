@@ -5,7 +5,11 @@ from collections.abc import Iterator, Sequence
 from twfgen import ir
 from twfgen.emit.literals import call, string
 from twfgen.emit.output import OutputFile, Ownership
-from twfgen.emit.python.expressions import LateFields, is_optional_only_if_late
+from twfgen.emit.python.expressions import (
+    EMPTY_VALUES,
+    LateFields,
+    is_optional_only_if_late,
+)
 from twfgen.emit.python.lines import docstring_in, documentation
 from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import Names
@@ -24,7 +28,6 @@ _IF_MIXED = (
     "`Any` stands where the design never looks inside; declare a type for it there.",
 )
 _IF_DECLARED = ("A field that is not declared here is still passed on.",)
-_EMPTY = {"list": "[]", "map": "{}"}
 
 
 def models_module(
@@ -81,7 +84,7 @@ def _field(
     elif type_.null:
         default = "None"
     else:
-        default = _EMPTY.get(names.system.shape(type_).kind, "None" * is_late)
+        default = EMPTY_VALUES.get(names.system.shape(type_).kind, "None" * is_late)
     docstring = docstring_in(_comments(record, key), 1)
     return {"name": name, "type": kind, "default": default, "docstring": docstring}
 

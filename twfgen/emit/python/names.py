@@ -50,6 +50,7 @@ _SCALARS = {
     "null": "None",
 }
 _IMPORTED_TYPES = {"uuid": "UUID", "date": "date"}
+_MADE_BY_A_CALL = ("uuid", "date", "time")
 _IN_RELEASED_WORKFLOWS = ("MINIMUM_VERSION", "CURRENT_VERSION")
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _NOT_A_WORD = re.compile(r"[^A-Za-z0-9]+")
@@ -91,11 +92,7 @@ def _constants_of(
     found: dict[str | ir.Param, ir.ValueDef] = {e.name: e for e in package.constants}
     for routine in _routines_of(package):
         for each in routine.parameters:
-            if each.default and system.shape(each.type).kind in (
-                "uuid",
-                "date",
-                "time",
-            ):
+            if each.default and system.shape(each.type).kind in _MADE_BY_A_CALL:
                 name, value = f"{routine.name} {each.name} default", each.default
                 found[each] = ir.ValueDef(
                     name, value.type, value, routine.at, ir.Comments()

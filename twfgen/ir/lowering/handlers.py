@@ -25,10 +25,8 @@ def lower_handler(
     context = new_context()
     lifecycle = context.lifecycle
     ready = _ready(context, handler, flags, is_configured)
-    validator, is_serial = (
-        lifecycle.validators.get(handler),
-        handler in lifecycle.serial,
-    )
+    validator = lifecycle.validators.get(handler)
+    is_serial = handler in lifecycle.serial
     # What was checked on arrival may no longer hold after a wait.
     checked = validator.checks if validator and not (ready or is_serial) else ()
     lines = body(context, [each for each in handler.body if each not in checked])
@@ -65,9 +63,8 @@ def _ready(
 def _validator(
     context: Context, validator: Validator, ready: ir.Expression | None
 ) -> ir.Scope:
-    lines, later = block(context, validator.checks), block(
-        context, validator.once_ready
-    )
+    lines = block(context, validator.checks)
+    later = block(context, validator.once_ready)
     if later and ready:
         later = (ir.IfElse(context.origin, (ir.Arm(context.origin, (ready,), later),)),)
     return context.storage.scope(None, (*lines, *later))

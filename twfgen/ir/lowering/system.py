@@ -64,7 +64,9 @@ class _Definitions:
             else:
                 externals += [each, *getattr(each, "handlers", ())]
         constants = (e for e in self._design.constants if package_of[e] is package)
-        schedules = self._design.schedules
+        schedules = (
+            e for e in self._design.schedules if package_of[e.workflow] is package
+        )
         return ir.PackageDef(
             package.name,
             tuple(map(self._workflow, package.workflows)),
@@ -73,13 +75,7 @@ class _Definitions:
             tuple(map(self._helper, holes)),
             tuple(self._signatures[each] for each in externals),
             tuple(map(self.value, constants)),
-            (
-                *(
-                    self._schedule(e)
-                    for e in schedules
-                    if package_of[e.workflow] is package
-                ),
-            ),
+            tuple(map(self._schedule, schedules)),
         )
 
     def value(self, declared: s.FieldDeclaration) -> ir.ValueDef:

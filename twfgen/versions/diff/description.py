@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from twfgen import ir
 from twfgen.diagnostics import Position
+from twfgen.emit.placement import attributes_set_in
 from twfgen.language.types import Type, TypeDef, TypeTable, names_in
 from twfgen.versions.diff.expressions import ExpressionReader, LateFields, patch_id
 from twfgen.versions.diff.steps import Section, Sections, StepReader, section_of
@@ -198,7 +199,6 @@ def _workflow(
     patches = {name for each in nodes if (name := patch_id(each, "patched"))}
     choices = [{each} for each in sorted(patches)] + [patches] * (len(patches) > 1)
     types = {each.type for each in nodes if isinstance(each, ir.Expression)}
-    upserts = (x for x in nodes if isinstance(x, ir.Upsert) and x.kind != "memo")
     values = ExpressionReader(system, late)
     reader = StepReader(workflow, values)
 
@@ -222,7 +222,7 @@ def _workflow(
             if isinstance(x, ir.Named) and x.kind == "const"
         },
         {name for x in nodes if isinstance(x, ir.Configure) for name in x.names},
-        {ir.field_name(entry) for each in upserts for entry in each.entries},
+        attributes_set_in(ir.scopes_of(workflow)),
     )
 
 
