@@ -550,7 +550,7 @@ def test_raise_fails_the_call_or_else_the_run(written, raised):
             raise {written}
         """)
     lines = [each.body[0] for each in workflow.routines]
-    assert [type(each) for each in lines] == [s.Close, s.Raise, s.Raise]
+    assert [type(each) for each in lines] == [s.Close, s.RaiseError, s.RaiseError]
     assert {show(each.arguments) for each in lines} == {raised}
     assert lines[0].kind == "fail"
 

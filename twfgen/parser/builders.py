@@ -205,7 +205,7 @@ def evaluate(at: Position, value: s.Expression) -> s.Evaluate:
     return s.Evaluate(at, value)
 
 
-def raise_line(at: Position, error: s.Expression) -> s.Raise:
+def raise_line(at: Position, error: s.Expression) -> s.RaiseError:
     """`raise Late("by a day")` is `raise Late{"by a day"}`."""
     match error:
         case s.Apply(function=s.Name(name=name)) if name[0].isupper():
@@ -216,7 +216,7 @@ def raise_line(at: Position, error: s.Expression) -> s.Raise:
             error = construct(error.at, error.function, entries)
     if not (isinstance(error, s.Construct) or is_text(error) or _is_place(error)):
         raise BadSyntax(at, "this is no error to raise")
-    return s.Raise(at, (s.Argument(None, error),))
+    return s.RaiseError(at, (s.Argument(None, error),))
 
 
 def _is_place(place: s.Expression) -> bool:

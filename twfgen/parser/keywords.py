@@ -96,7 +96,7 @@ def refuse_misplaced(line: LogicalLine) -> None:
 def check_place(line: LogicalLine, statement: s.Statement, body: Body) -> None:
     plain = isinstance(statement, (s.Assign, s.Evaluate))
     keyword = line.word(0) if is_keyword_led(line) else "await"
-    is_control = plain or isinstance(statement, s.Raise)
+    is_control = plain or isinstance(statement, s.RaiseError)
     temporal = not is_control and keyword not in first_words("control")
     declares = isinstance(statement, s.DeclareCondition)
     if temporal and body in ("activity", "query"):

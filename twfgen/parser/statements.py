@@ -80,7 +80,9 @@ def _statement(line: LogicalLine, nesting: Nesting) -> s.Statement:
     return _completed(line, node, nesting)
 
 
-def _raise_here(line: LogicalLine, raised: s.Raise, nesting: Nesting) -> s.Statement:
+def _raise_here(
+    line: LogicalLine, raised: s.RaiseError, nesting: Nesting
+) -> s.Statement:
     if nesting.handler == "signal":
         message = "a signal has no caller to fail"
         remedy = "make it an `update`; `return` to ignore it; or end the run with `close fail`"

@@ -345,7 +345,7 @@ class Return(_Statement):
     values: tuple[Expression, ...] = ()
 
 
-class Raise(_Statement):
+class RaiseError(_Statement):
     """Fails one update, query or activity. In a workflow's body it is a Close."""
 
     arguments: tuple[Argument, ...] = ()
@@ -392,7 +392,7 @@ Statement = (
     | ForEach
     | Close
     | Return
-    | Raise
+    | RaiseError
     | Break
     | Continue
     | Pass

@@ -124,4 +124,4 @@ def _only_raises(statement):
     if not isinstance(statement, s.If):
         return False
     lines = (*statement.then, *statement.otherwise)
-    return all(isinstance(each, s.Raise) or _only_raises(each) for each in lines)
+    return all(isinstance(each, s.RaiseError) or _only_raises(each) for each in lines)

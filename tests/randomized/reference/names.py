@@ -90,7 +90,7 @@ def reads(statement):
             read.append(statement.items)
         case s.AwaitAll():
             read.append(directive(statement, "limit"))
-        case s.Close() | s.Raise():
+        case s.Close() | s.RaiseError():
             read += [each.value for each in statement.arguments]
         case s.Return():
             read += statement.values
@@ -243,7 +243,7 @@ class _Paths:
             case s.Break() | s.Continue():
                 self.left_a_pass |= states
                 return set()
-            case s.Close() | s.Return() | s.Raise():
+            case s.Close() | s.Return() | s.RaiseError():
                 return set()
         return self.set(statement, states)
 

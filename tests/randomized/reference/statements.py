@@ -98,7 +98,7 @@ class Statements:
                     raise Continue
             case s.Return(values=[value]):
                 raise Return(copy(evaluate(value, scope)))
-            case s.Raise():
+            case s.RaiseError():
                 raise as_failure(statement.arguments, scope)
             case s.Break():
                 raise Break

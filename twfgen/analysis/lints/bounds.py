@@ -5,7 +5,7 @@ from decimal import Decimal
 from math import inf, isnan
 from typing import NamedTuple
 
-from twfgen.analysis.lints.survey import Survey, Write
+from twfgen.analysis.lints.survey import PlaceWritten, Survey
 from twfgen.analysis.program import Variable
 from twfgen.parser import syntax as s
 
@@ -23,7 +23,7 @@ def _spanning(values: list[float]) -> Range:
     return Range() if any(map(isnan, values)) else Range(min(values), max(values))
 
 
-class Bounds:
+class ValueRanges:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
         self._known: dict[Variable, Range] = {}
@@ -79,7 +79,7 @@ class Bounds:
             self._known[variable] = _spanning(values + [0.0] * variable.read_unassigned)
         return self._known[variable]
 
-    def _written(self, write: Write) -> Range:
+    def _written(self, write: PlaceWritten) -> Range:
         statement, place = write
         if not (isinstance(statement, s.Assign) and statement.targets == (place,)):
             return Range()

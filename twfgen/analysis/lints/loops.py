@@ -1,6 +1,6 @@
 """Loops that never end, and statements that never run."""
 
-from twfgen.analysis.lints.bounds import Bounds
+from twfgen.analysis.lints.bounds import ValueRanges
 from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.lints.trip_counts import TripCount
 from twfgen.analysis.scopes.uses import (
@@ -22,7 +22,7 @@ def endless_loops(survey: Survey, diagnostics: Diagnostics) -> None:
         for statement, site in survey.sites.items()
         if isinstance(statement, s.Close) and site.routine is not survey.workflow
     ]
-    bounds = Bounds(survey)
+    bounds = ValueRanges(survey)
     for loop in survey.sites:
         if not isinstance(loop, (s.Loop, s.ForEach)):
             continue

@@ -159,7 +159,9 @@ def overwritten_state(survey: Survey, diagnostics: Diagnostics) -> None:
         block = (
             wait.body if isinstance(wait, s.Case) else site.block[site.position + 1 :]
         )
-        if not block or isinstance(block[-1], (s.Close, s.Return, s.Raise, s.Break)):
+        if not block or isinstance(
+            block[-1], (s.Close, s.Return, s.RaiseError, s.Break)
+        ):
             continue
         handler = survey.program.design.arrivals[wait.target]
         for place in _overwritten_by(survey, handler):

@@ -2,14 +2,14 @@
 
 from math import inf
 
-from twfgen.analysis.lints.bounds import Bounds
+from twfgen.analysis.lints.bounds import ValueRanges
 from twfgen.analysis.lints.survey import Survey
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import syntax as s
 
 
 def dead_cases(survey: Survey, diagnostics: Diagnostics) -> None:
-    bounds = Bounds(survey)
+    bounds = ValueRanges(survey)
     for race in survey.sites:
         if isinstance(race, s.AwaitOne):
             _slower_timers(race, bool(survey.loop_around(race)), bounds, diagnostics)
@@ -17,7 +17,7 @@ def dead_cases(survey: Survey, diagnostics: Diagnostics) -> None:
 
 
 def _slower_timers(
-    race: s.AwaitOne, in_loop: bool, bounds: Bounds, diagnostics: Diagnostics
+    race: s.AwaitOne, in_loop: bool, bounds: ValueRanges, diagnostics: Diagnostics
 ) -> None:
     timers = [
         (case, bounds.of(case.target.duration))

@@ -19,7 +19,7 @@ class Site(NamedTuple):
     position: int
 
 
-class Write(NamedTuple):
+class PlaceWritten(NamedTuple):
     statement: s.Statement
     place: s.Expression
 
@@ -31,7 +31,7 @@ class Survey:
         self.variable, self.mentioned = program.variable, program.mentioned
         self.sites: dict[s.Statement, Site] = {}
         """Every statement that can be reached, in source order."""
-        self.writes: dict[Variable, list[Write]] = {}
+        self.writes: dict[Variable, list[PlaceWritten]] = {}
         self.unreachable: list[s.Statement] = []
         """The first of each run of statements that cannot be reached."""
         self._visit(workflow, None, workflow.state)
@@ -49,7 +49,9 @@ class Survey:
             self.sites[statement] = Site(routine, parent, block, index)
             for place in written_by(self.program, statement):
                 if variable := self.variable(place):
-                    self.writes.setdefault(variable, []).append(Write(statement, place))
+                    self.writes.setdefault(variable, []).append(
+                        PlaceWritten(statement, place)
+                    )
             for inner in blocks(statement):
                 self._visit(routine, statement, inner)
 
@@ -68,7 +70,7 @@ class Survey:
         """Whether a statement in a loop ends the loop."""
         if isinstance(statement, s.Break):
             return self.loop_around(statement) is loop
-        return isinstance(statement, s.Close | s.Return | s.Raise)
+        return isinstance(statement, s.Close | s.Return | s.RaiseError)
 
     def around(self, statement: s.Statement) -> Iterator[s.Statement]:
         """The statements that enclose one, from the inside out."""

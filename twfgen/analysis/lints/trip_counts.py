@@ -6,10 +6,10 @@ from datetime import timedelta
 from math import inf
 from typing import NamedTuple
 
-from twfgen.analysis.lints.bounds import Bounds
+from twfgen.analysis.lints.bounds import ValueRanges
 from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.program import Variable
-from twfgen.analysis.scopes.paths import Paths, Until
+from twfgen.analysis.scopes.paths import Paths, PathsUntil
 from twfgen.analysis.scopes.uses import changed_in_place
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import subexpressions
@@ -57,7 +57,7 @@ class TripCount:
     small. So does the number of messages that a run gets."""
 
     def __init__(
-        self, survey: Survey, bounds: Bounds, loop: s.Loop | s.ForEach
+        self, survey: Survey, bounds: ValueRanges, loop: s.Loop | s.ForEach
     ) -> None:
         self._survey, self._bounds, self._loop = survey, bounds, loop
         self._body = dict.fromkeys(survey.within(loop.body))
@@ -103,7 +103,9 @@ class TripCount:
 
     def _always(self, block: s.Block, holds: Callable[[s.Statement], bool]) -> bool:
         """Whether each path through a block leaves the loop, or meets such a step."""
-        paths = Until(lambda each: holds(each) or self._survey.leaves(each, self._loop))
+        paths = PathsUntil(
+            lambda each: holds(each) or self._survey.leaves(each, self._loop)
+        )
         exits = paths.one_pass(block, True)
         return not (exits.rounds or exits.breaks)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from twfgen.analysis.program import Program
-from twfgen.analysis.scopes.flow import Flow
+from twfgen.analysis.scopes.flow import RoutineFlow
 from twfgen.analysis.scopes.free_names import path_of
 from twfgen.analysis.scopes.vocabulary import Vocabulary
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
@@ -61,7 +61,7 @@ def _holder(program: Program, place: s.Expression) -> s.FieldDeclaration | None:
 
 
 def check_hidden_values(
-    program: Program, flows: Sequence[Flow], diagnostics: Diagnostics
+    program: Program, flows: Sequence[RoutineFlow], diagnostics: Diagnostics
 ) -> None:
     """A variable that hides a const or a config starts empty, not as that value.
 
@@ -71,7 +71,7 @@ def check_hidden_values(
     package = design.package_of[body.routine]
     assigned = {each.name for each in body.assignments}
 
-    def unset(flow: Flow) -> Iterable[s.Name]:
+    def unset(flow: RoutineFlow) -> Iterable[s.Name]:
         for read in flow.reads:
             is_in_the_body = flow is body and not read.is_standing
             if read.may_be_unset and (is_in_the_body or read.node.name not in assigned):

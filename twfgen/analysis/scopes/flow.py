@@ -45,7 +45,7 @@ class HoleUse(NamedTuple):
     """The `when` or invariant that it stands in."""
 
 
-class Flow(Paths[Reaching]):
+class RoutineFlow(Paths[Reaching]):
     """`written` holds the names that the routine writes; `elsewhere`, those that its
     workflow's other routines do. Each statement is visited once."""
 
@@ -98,7 +98,7 @@ class Flow(Paths[Reaching]):
 
     def _error_name(self, statement: s.Statement) -> str | None:
         match statement:
-            case s.Raise(arguments=[(None, s.Name() as name)]) | s.Close(
+            case s.RaiseError(arguments=[(None, s.Name() as name)]) | s.Close(
                 kind="fail", arguments=[(None, s.Name() as name)]
             ) if name.name[0].isupper() and self._vocabulary.is_free(name):
                 return name.name

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, HoleCall, Program
-from twfgen.analysis.scopes.flow import Flow, HoleUse, Read
+from twfgen.analysis.scopes.flow import HoleUse, Read, RoutineFlow
 from twfgen.diagnostics import Diagnostics, did_you_mean
 from twfgen.language.built_ins import BUILT_INS, function_spelled
 from twfgen.parser import syntax as s
@@ -37,14 +37,14 @@ class Holes:
         self._calls: dict[s.Expression, tuple[Hole, dict[int, s.Expression]]] = {}
 
     def gather(
-        self, flows: Sequence[Flow], state: Sequence[str], promises: set[str]
+        self, flows: Sequence[RoutineFlow], state: Sequence[str], promises: set[str]
     ) -> None:
         """Takes one workflow's or operation's holes. `state` is in scope throughout.
 
         A stub for a name or for prose is offered what is in scope wherever it is used. Those
         reads are added to the flows.
         """
-        scoped: dict[str, list[tuple[Flow, HoleUse]]] = {}
+        scoped: dict[str, list[tuple[RoutineFlow, HoleUse]]] = {}
         for flow in flows:
             for use in flow.holes:
                 if not self._refuse(flow, use):
@@ -61,7 +61,7 @@ class Holes:
             arguments = tuple(map(given.get, range(len(hole.parameters))))
             self._program.hole_calls[call] = HoleCall(hole, arguments)
 
-    def _refuse(self, flow: Flow, use: HoleUse) -> bool:
+    def _refuse(self, flow: RoutineFlow, use: HoleUse) -> bool:
         """Reports a hole that no helper could stand for."""
         design, at = self._program.design, use.node.at
         if config := design.value_named(design.package_of[flow.routine], use.node):
@@ -85,12 +85,12 @@ class Holes:
         )
         return True
 
-    def _values(self, flow: Flow) -> set[str]:
+    def _values(self, flow: RoutineFlow) -> set[str]:
         design = self._program.design
         constants = design.package_of[flow.routine].constants
         return {*flow.names, *constants, *design.configs}
 
-    def _warn(self, flow: Flow, use: HoleUse) -> None:
+    def _warn(self, flow: RoutineFlow, use: HoleUse) -> None:
         if isinstance(use.node, s.Prose):
             message, close = "this is prose, not an expression", ""
         elif isinstance(use.node, s.Name):
@@ -132,7 +132,7 @@ class Holes:
 
     def _scoped(
         self,
-        uses: list[tuple[Flow, HoleUse]],
+        uses: list[tuple[RoutineFlow, HoleUse]],
         state: Sequence[str],
         promises: set[str],
     ) -> None:

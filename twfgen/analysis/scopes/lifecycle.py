@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from twfgen.analysis.program import Program, Validator, Variable
 from twfgen.analysis.scopes.compensations import pending_at_continuations
-from twfgen.analysis.scopes.paths import Until
+from twfgen.analysis.scopes.paths import PathsUntil
 from twfgen.analysis.scopes.uses import (
     continues_as_new,
     is_compensated,
@@ -116,7 +116,7 @@ def _only_checks(program: Program, statement: s.Statement) -> bool:
     if not isinstance(statement, s.If) or statement in program.unreachable:
         return False
     lines = list(statements((statement,)))
-    if not all(isinstance(e, s.If | s.Raise) and not e.commits for e in lines):
+    if not all(isinstance(e, s.If | s.RaiseError) and not e.commits for e in lines):
         return False
     calls = map(program.built_ins.get, subexpressions(statement))
     return not any(call.changes_anything for call in filter(None, calls))
@@ -128,7 +128,7 @@ def _find_held(program: Program, workflow: s.Workflow) -> None:
         only_calls = all(isinstance(each, (s.Call, s.AwaitAll)) for each in waits)
         return isinstance(statement, (s.Close, s.Return)) or not only_calls
 
-    lifecycle, set_up = program.lifecycles[workflow], Until(ends_set_up)
+    lifecycle, set_up = program.lifecycles[workflow], PathsUntil(ends_set_up)
     lifecycle.set_up_may_last = bool(set_up.after(workflow.body, True))
     lifecycle.ends_set_up = set_up.stopped_at
     assigned: set[Variable] = set()

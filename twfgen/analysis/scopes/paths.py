@@ -95,7 +95,7 @@ class Paths(ABC, Generic[Fact]):
                 self._passes[-1].breaks.append(fact)
             case s.Continue():
                 self._passes[-1].rounds.append(fact)
-            case s.Close() | s.Return() | s.Raise():
+            case s.Close() | s.Return() | s.RaiseError():
                 self.evaluate(statement, fact)
             case s.Pass():
                 return fact
@@ -152,7 +152,7 @@ class Paths(ABC, Generic[Fact]):
         return self._passes.pop()
 
 
-class Until(Paths[bool]):
+class PathsUntil(Paths[bool]):
     """Follows each path as far as the first statement that `stops` it."""
 
     def __init__(self, stops: Callable[[s.Statement], bool]) -> None:

@@ -59,4 +59,4 @@ def _ends(block: s.Block) -> bool:
         return _ends(last.then) and _ends(last.otherwise)
     if isinstance(last, s.Switch):
         return all(_ends(case.body) for case in last.cases)
-    return isinstance(last, s.Close | s.Return | s.Raise)
+    return isinstance(last, s.Close | s.Return | s.RaiseError)

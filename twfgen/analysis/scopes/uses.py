@@ -36,7 +36,7 @@ def read_by(statement: s.Statement) -> list[s.Expression]:
         if isinstance(target, s.Call):
             return [value for _, value in target.arguments]
         return [target] if isinstance(target, s.Name) else [*operands(target)]
-    if isinstance(statement, s.Close | s.Raise | s.Send):
+    if isinstance(statement, s.Close | s.RaiseError | s.Send):
         return [value for _, value in statement.arguments]
     if isinstance(statement, s.AwaitAll):
         limit = s.directive(statement, "limit")

@@ -11,7 +11,7 @@ from twfgen.analysis.scopes.declared_values import (
     read_constants,
 )
 from twfgen.analysis.scopes.fan_outs import mark_collected
-from twfgen.analysis.scopes.flow import Flow
+from twfgen.analysis.scopes.flow import RoutineFlow
 from twfgen.analysis.scopes.free_names import names_bound, names_written
 from twfgen.analysis.scopes.holes import Holes
 from twfgen.analysis.scopes.reaching_definitions import Assignment
@@ -59,15 +59,15 @@ def _check_returns(workflow: s.Workflow, diagnostics: Diagnostics) -> None:
             )
 
 
-def _lone_flow(program: Program, routine: s.Routine) -> Flow:
-    return Flow(program, routine, names_written(routine.body), set())
+def _lone_flow(program: Program, routine: s.Routine) -> RoutineFlow:
+    return RoutineFlow(program, routine, names_written(routine.body), set())
 
 
 def _activity(program: Program, activity: s.Activity) -> None:
     """Only a body with nothing vague in it is translated."""
     body = list(statements(activity.body))
     returns = any(isinstance(each, s.Return) and each.values for each in body)
-    raises = any(isinstance(each, s.Raise) for each in body)
+    raises = any(isinstance(each, s.RaiseError) for each in body)
     only_passes = all(each.text == "pass" for each in body)
     is_whole = bool(body) and (returns or raises or only_passes)
     if is_whole and not any(each.text == "..." for each in body):
@@ -107,7 +107,9 @@ def _workflow(
         written[handler] = names_written(handler.body) - hidden
     writers = Counter(name for names in written.values() for name in names)
     flows = [
-        Flow(program, routine, own, {n for n in writers if writers[n] > (n in own)})
+        RoutineFlow(
+            program, routine, own, {n for n in writers if writers[n] > (n in own)}
+        )
         for routine, own in written.items()
     ]
 
@@ -161,7 +163,7 @@ def _tests(
 
 
 def _bind_configs(
-    program: Program, workflow: s.Workflow, flows: Sequence[Flow]
+    program: Program, workflow: s.Workflow, flows: Sequence[RoutineFlow]
 ) -> list[Variable]:
     """In the order of their names, so that moving a line changes no history."""
     reads = {name: config for flow in flows for name, config in flow.configs.items()}
@@ -204,7 +206,7 @@ def _bind_conditions(
     return conditions
 
 
-def _private_names(flow: Flow) -> set[str]:
+def _private_names(flow: RoutineFlow) -> set[str]:
     """A handler's parameters, and a query's own working names."""
     if not isinstance(flow.routine, s.Handler):
         return set()
@@ -215,12 +217,12 @@ def _private_names(flow: Flow) -> set[str]:
     return names
 
 
-def _state_names(flows: Sequence[Flow]) -> dict[str, bool]:
+def _state_names(flows: Sequence[RoutineFlow]) -> dict[str, bool]:
     """Each name of state, in order, and whether it takes in loop variables too."""
     workflow = flows[0].routine
     assert isinstance(workflow, s.Workflow)
     declared = names_bound(workflow.state)
-    users: dict[str, set[Flow]] = {}
+    users: dict[str, set[RoutineFlow]] = {}
     outlives_a_wait: set[str] = set()
     read_from_others: set[str] = set()
     read_at_all: set[str] = set()
@@ -259,7 +261,7 @@ def _state_names(flows: Sequence[Flow]) -> dict[str, bool]:
 
 
 def _collected_and_read(
-    flow: Flow, state: dict[str, Variable]
+    flow: RoutineFlow, state: dict[str, Variable]
 ) -> dict[s.ForEach, list[tuple[Assignment, Assignment]]]:
     """Outer fan-outs come first, since collecting a list is a read of it."""
     collected = {}
@@ -276,7 +278,7 @@ def _collected_and_read(
 
 def _bind(
     program: Program,
-    flow: Flow,
+    flow: RoutineFlow,
     state: dict[str, Variable],
     with_loops: set[str] | None = None,
 ) -> None:

@@ -164,7 +164,7 @@ class StatementTypes:
                 self._close(statement)
             case s.Return():
                 self._end_with(self._routine, statement.values)
-            case s.Raise():
+            case s.RaiseError():
                 self._fail(statement)
             case s.AwaitAll():
                 self._limit(statement)
@@ -183,7 +183,7 @@ class StatementTypes:
                 Requirement(limit.value, exactly(t.INT), "`limit`")
             )
 
-    def _fail(self, statement: s.Close | s.Raise) -> None:
+    def _fail(self, statement: s.Close | s.RaiseError) -> None:
         if statement not in self.program.error_names:
             for argument in statement.arguments:
                 self.expressions.of(argument.value)

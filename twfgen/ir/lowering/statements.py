@@ -82,7 +82,7 @@ def _line(context: Context, line: s.Statement) -> Lowered:
         case s.Close() | s.Return():
             yield from waits.ending(context, line)
             return
-        case s.Raise():
+        case s.RaiseError():
             yield ir.Raise(origin, waits.failure(context, line))
             return
         case s.Await():

@@ -180,7 +180,7 @@ def ending(context: Context, line: s.Close | s.Return) -> Lowered:
         yield ir.Leave(origin, _result(context, routine, ()))
 
 
-def failure(context: Context, line: s.Close | s.Raise) -> ir.Fail:
+def failure(context: Context, line: s.Close | s.RaiseError) -> ir.Fail:
     if name := context.program.error_names.get(line):
         return ir.Fail((), name)
     values = [context.values.value(value) for _, value in line.arguments]

@@ -5,8 +5,8 @@ from difflib import SequenceMatcher
 
 from twfgen.diagnostics import Position
 from twfgen.versions.diff.description import WorkflowDescription, patch_key
-from twfgen.versions.diff.findings import Effect, Finding, Quote
-from twfgen.versions.diff.outline import Outline, OutlineLine, mentioned_in
+from twfgen.versions.diff.findings import DiffFinding, Effect, Quote
+from twfgen.versions.diff.outline import OutlineLine, StepOutline, mentioned_in
 from twfgen.versions.diff.steps import Section, Sections, kind_of
 
 _BREAKS = {
@@ -24,7 +24,7 @@ def compare_steps(
     old: WorkflowDescription,
     new: WorkflowDescription,
     read_new: Callable[[Mapping[str, bool]], Sections],
-) -> Iterator[Finding]:
+) -> Iterator[DiffFinding]:
     """Old runs are past no new patch, and past every patch that is now deprecated.
 
     `read_new` gives the new steps, with some of the `patched()` calls answered.
@@ -48,7 +48,7 @@ def compare_steps(
         # The lines that read it look the same on both sides.
         for name, value in sorted(old.constants.items()) if found else ():
             if new.constants.get(name, value) != value:
-                yield Finding(Effect.CHANGES_DATA, f"the const `{name}` changes")
+                yield DiffFinding(Effect.CHANGES_DATA, f"the const `{name}` changes")
     for section in shared:
         # Only steps that stay have options to compare.
         if len(before.options(section)) == len(after.options(section)):
@@ -65,23 +65,25 @@ def compare_steps(
         if section not in old_steps:
             yield _added(_outline(new, new_steps, moot), section)
     for name in sorted(added):
-        yield Finding(Effect.HARMLESS, f'the new patch "{name}" guards a change')
+        yield DiffFinding(Effect.HARMLESS, f'the new patch "{name}" guards a change')
     for name in sorted(settled):
-        yield Finding(
+        yield DiffFinding(
             Effect.HARMLESS,
             f'patch "{name}" is deprecated',
             remedy=f'first see that no open run is from before the patch "{name}"',
         )
 
 
-def _outline(workflow: WorkflowDescription, roots: Sections, moot: set[str]) -> Outline:
+def _outline(
+    workflow: WorkflowDescription, roots: Sections, moot: set[str]
+) -> StepOutline:
     empty = {name: x for name, x in workflow.empty_values.items() if name not in moot}
-    return Outline(roots, workflow.state, empty)
+    return StepOutline(roots, workflow.state, empty)
 
 
 def _compare_section(
-    before: Outline, after: Outline, section: Section
-) -> list[Finding]:
+    before: StepOutline, after: StepOutline, section: Section
+) -> list[DiffFinding]:
     breaking = []
     if kind_of(section) != "query":
         effect = Effect.BREAKS_REPLAY
@@ -96,7 +98,7 @@ def _differences(
     before: Callable[[Section], list[OutlineLine]],
     after: Callable[[Section], list[OutlineLine]],
     section: Section,
-) -> Iterator[Finding]:
+) -> Iterator[DiffFinding]:
     old, new = before(section), after(section)
     texts = [line.text for line in old], [line.text for line in new]
     if texts[0] == texts[1]:
@@ -110,35 +112,37 @@ def _differences(
         i, j, k, m = i + skip, j + skip, k + skip, m + skip
         if texts[0][i:j] != texts[1][k:m]:
             quotes = _quotes(old[i:j]), _quotes(new[k:m])
-            yield Finding(effect, _OTHER_CHANGES.get(effect, _BREAKS[change]), *quotes)
+            yield DiffFinding(
+                effect, _OTHER_CHANGES.get(effect, _BREAKS[change]), *quotes
+            )
 
 
 def _quotes(lines: Sequence[OutlineLine]) -> tuple[Quote, ...]:
     return tuple(Quote(step.at, step.source) for _, step in lines if step.source)
 
 
-def _revalidated(section: Section, at: Position) -> Finding:
+def _revalidated(section: Section, at: Position) -> DiffFinding:
     """A history holds only the updates that were accepted, and they are not checked again."""
     checks = "the checks that open update `{}`".format(section.partition(" ")[2])
     quotes = (Quote(at, section),)
-    return Finding(Effect.HARMLESS, f"{checks} change", new=quotes, gives=checks)
+    return DiffFinding(Effect.HARMLESS, f"{checks} change", new=quotes, gives=checks)
 
 
-def _removed(outline: Outline, section: Section) -> Finding:
+def _removed(outline: StepOutline, section: Section) -> DiffFinding:
     kind, _, name = section.partition(" ")
     breaks = kind == "update" or (kind == "signal" and outline.replay(section))
-    return Finding(
+    return DiffFinding(
         Effect.BREAKS_REPLAY if breaks else Effect.CHANGES_DATA,
         f"{kind} `{name}` is removed, which old runs may have been sent",
         old=(Quote(outline.roots[section].at, section),),
     )
 
 
-def _added(outline: Outline, section: Section) -> Finding:
+def _added(outline: StepOutline, section: Section) -> DiffFinding:
     """A history holds even the signals that nothing handled, but no such update."""
     kind, _, name = section.partition(" ")
     quotes = (Quote(outline.roots[section].at, section),)
     if kind == "signal" and outline.replay(section):
         message = f"signal `{name}` is added, and old runs may already have ignored one"
-        return Finding(Effect.BREAKS_REPLAY, message, new=quotes)
-    return Finding(Effect.HARMLESS, f"{kind} `{name}` is added", new=quotes)
+        return DiffFinding(Effect.BREAKS_REPLAY, message, new=quotes)
+    return DiffFinding(Effect.HARMLESS, f"{kind} `{name}` is added", new=quotes)

@@ -10,7 +10,7 @@ from twfgen.versions.diff.behaviour import compare_steps
 from twfgen.versions.diff.deployment import compare_deployment
 from twfgen.versions.diff.description import Contract, Description, describe, types_in
 from twfgen.versions.diff.expressions import ExpressionReader
-from twfgen.versions.diff.findings import Effect, Finding, Quote, Verdict
+from twfgen.versions.diff.findings import DiffFinding, Effect, Quote, Verdict
 from twfgen.versions.diff.payloads import TypeMatch
 from twfgen.versions.diff.signatures import compare_signatures
 from twfgen.versions.diff.steps import Sections, StepReader, kind_of
@@ -52,7 +52,7 @@ class Comparison:
         }
         """For each kind, the new key of each definition that is still there."""
         self.types = TypeMatch(old, new, system.types)
-        self.signatures: dict[tuple[str, str], list[Finding]] = {}
+        self.signatures: dict[tuple[str, str], list[DiffFinding]] = {}
         """By kind and key."""
         for kind, pairs in self.keys.items():
             for before, after in pairs.items():
@@ -64,7 +64,7 @@ class Comparison:
         self._definitions = {each.signature.key: each for each in system.workflows}
         self.findings = cache(self._findings)
 
-    def _findings(self, old: str) -> list[Finding]:
+    def _findings(self, old: str) -> list[DiffFinding]:
         """About a workflow that is still there."""
         new = self.keys["workflow"][old]
         now, new_defaults = self.new.workflows[new], frozenset(self.types.new_defaults)
@@ -79,17 +79,19 @@ class Comparison:
         steps = compare_steps(self.old.workflows[old], now, read)
         return [*self.signatures["workflow", old], *steps, *self._by_its_types(old)]
 
-    def _by_its_types(self, old: str) -> Iterator[Finding]:
+    def _by_its_types(self, old: str) -> Iterator[DiffFinding]:
         if self.types.changed:
             for name in sorted(self.types.changed & self.old.types_reached(old)):
-                yield Finding(Effect.CHANGES_DATA, f"it reads a `{name}` differently")
+                yield DiffFinding(
+                    Effect.CHANGES_DATA, f"it reads a `{name}` differently"
+                )
         if admitted := self.newly_admitted(old):
             handlers = self.old.contracts["workflow"][old].handlers
             signals = (x for key, x in handlers.items() if kind_of(key) == "signal")
             is_sent = self.types.widened.keys() & self.old.types.reached(
                 types_in(signals)
             )
-            yield Finding(
+            yield DiffFinding(
                 Effect.HARMLESS,
                 f"it now takes {' and '.join(admitted)}",
                 remedy=_IF_DROPPED if is_sent else "",
@@ -120,7 +122,9 @@ class Comparison:
         for new, signature in self.new.contracts["workflow"].items():
             if new not in kept:
                 quote = Quote(signature.at, f"workflow {signature.name}")
-                finding = Finding(Effect.HARMLESS, "the workflow is new", new=(quote,))
+                finding = DiffFinding(
+                    Effect.HARMLESS, "the workflow is new", new=(quote,)
+                )
                 yield Verdict("workflow", new, (finding,))
         for kind in ("activity", "external workflow"):
             for key in self.keys[kind]:
@@ -151,10 +155,10 @@ def _paired(old: Mapping[str, Contract], new: Mapping[str, Contract]) -> dict[st
     return pairs
 
 
-def _moves(old: list[QueueAddress], new: list[QueueAddress]) -> Iterator[Finding]:
+def _moves(old: list[QueueAddress], new: list[QueueAddress]) -> Iterator[DiffFinding]:
     for place in old:
         if not any(same_queue(place, each) for each in new):
-            yield Finding(
+            yield DiffFinding(
                 Effect.BREAKS_REPLAY,
                 f'it no longer runs on task queue "{place[1]}", where its old runs stay',
                 remedy="release the old design first, and `twfgen scaffold` keeps a "
@@ -162,7 +166,7 @@ def _moves(old: list[QueueAddress], new: list[QueueAddress]) -> Iterator[Finding
             )
 
 
-def _dropped(signature: Contract) -> Finding:
+def _dropped(signature: Contract) -> DiffFinding:
     kind = signature.kind
     remedy = (
         "release the old design first, and `twfgen scaffold` keeps the workflow "
@@ -170,7 +174,7 @@ def _dropped(signature: Contract) -> Finding:
         if kind == "workflow"
         else "keep the operation until no open run can call it"
     )
-    return Finding(
+    return DiffFinding(
         Effect.BREAKS_REPLAY if kind == "workflow" else Effect.BREAKS_PAYLOADS,
         f"the {kind} is removed, and old runs may still need it",
         old=(Quote(signature.at, f"{kind} {signature.name}"),),

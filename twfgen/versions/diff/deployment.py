@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from twfgen.versions.diff.description import Description
-from twfgen.versions.diff.findings import Effect, Finding, Quote, Verdict
+from twfgen.versions.diff.findings import DiffFinding, Effect, Quote, Verdict
 from twfgen.versions.diff.payloads import TypeMatch, retyped
 
 _APPLY = "none needed for open runs; `schedules apply` brings the server up to date"
@@ -28,23 +28,25 @@ def compare_deployment(
             change = (
                 "changes" if before and after else "is new" if after else "is removed"
             )
-            finding = Finding(Effect.HARMLESS, f"the schedule {change}", remedy=_APPLY)
+            finding = DiffFinding(
+                Effect.HARMLESS, f"the schedule {change}", remedy=_APPLY
+            )
             yield Verdict("schedule", name, (finding,))
 
 
 def _config(
     name: str, old: Description, new: Description, types: TypeMatch
-) -> Finding | None:
+) -> DiffFinding | None:
     """A worker has one value of it, which it gives to the runs of every version."""
     was, now = old.configs.get(name), new.configs[name]
     if was is None:
         remedy = (
             "" if now.has_default else f"start each worker with --param {name}=VALUE"
         )
-        return Finding(Effect.HARMLESS, "the config is new", remedy=remedy)
+        return DiffFinding(Effect.HARMLESS, "the config is new", remedy=remedy)
     if types.fault(was.type, now.type):
         return retyped(Effect.BREAKS_PAYLOADS, f"`{name}`", was.type, now.type)
     if (was.has_default, was.default) != (now.has_default, now.default):
         remedy = "none needed; a run keeps the value that it began with"
-        return Finding(Effect.HARMLESS, "its default changes", remedy=remedy)
+        return DiffFinding(Effect.HARMLESS, "its default changes", remedy=remedy)
     return None

@@ -24,7 +24,7 @@ class Quote(NamedTuple):
     text: str
 
 
-class Finding(NamedTuple):
+class DiffFinding(NamedTuple):
     effect: Effect
     message: str
     old: tuple[Quote, ...] = ()
@@ -39,7 +39,7 @@ class Verdict(NamedTuple):
 
     kind: str
     name: str
-    findings: tuple[Finding, ...]
+    findings: tuple[DiffFinding, ...]
     misses: tuple[str, ...] = ()
     """About the live versions that the change does not reach."""
 

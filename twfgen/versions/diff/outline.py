@@ -17,7 +17,7 @@ class OutlineLine(NamedTuple):
     step: ReplayStep
 
 
-class Outline:
+class StepOutline:
     """Covers only the sections given, so that a new query disturbs nothing else.
 
     `empty_values` has what some variables hold before anything is stored into them.

@@ -10,7 +10,7 @@ from twfgen.emit.declarations import spelled
 from twfgen.language.types import REQUIRED, Type, TypeDef, TypeTable, names_in
 from twfgen.versions.diff.description import Description, type_of
 from twfgen.versions.diff.expressions import unaliased
-from twfgen.versions.diff.findings import Effect, Finding, Quote
+from twfgen.versions.diff.findings import DiffFinding, Effect, Quote
 
 UNTYPED = ("any", "flag", "null")
 
@@ -45,7 +45,7 @@ class TypeMatch:
         self._was_late, self._is_late = old.late_fields, new.late_fields
         self.pairs: dict[tuple[str, str], None] = {}
         """The names of old and new types that stand in the same place."""
-        self.findings: dict[str, list[Finding]] = {}
+        self.findings: dict[str, list[DiffFinding]] = {}
         """By the name of the new type."""
         self.late: set[tuple[str, str]] = set()
         """By new type and name, the fields in which an old payload may hold anything."""
@@ -116,7 +116,7 @@ class TypeMatch:
                 if key in self._new[now].fields and narrowed & set(names_in(type_)):
                     self._mark_late(self._new[now], key)
 
-    def _named(self, old: TypeDef, new: TypeDef) -> Iterator[Finding]:
+    def _named(self, old: TypeDef, new: TypeDef) -> Iterator[DiffFinding]:
         kinds = type_of(old).kind, type_of(new).kind
         if kinds == ("record", "record"):
             yield from self._record(old, new)
@@ -126,17 +126,17 @@ class TypeMatch:
             yield from self._quoting(new, "", self._alias(old, new))
 
     def _quoting(
-        self, named: TypeDef, key: str, findings: Iterator[Finding]
-    ) -> Iterator[Finding]:
+        self, named: TypeDef, key: str, findings: Iterator[DiffFinding]
+    ) -> Iterator[DiffFinding]:
         at = self._declarations[named.name].positions.get(key)
         text = f"{key}: {spelled(named.fields[key])}" if key else named.name
         return (x._replace(new=(Quote(at, text),)) if at else x for x in findings)
 
-    def _widening(self, old: TypeDef, message: str, admitted: str) -> Finding:
+    def _widening(self, old: TypeDef, message: str, admitted: str) -> DiffFinding:
         self.widened.setdefault(old.name, []).append(admitted)
-        return Finding(Effect.HARMLESS, message)
+        return DiffFinding(Effect.HARMLESS, message)
 
-    def _alias(self, old: TypeDef, new: TypeDef) -> Iterator[Finding]:
+    def _alias(self, old: TypeDef, new: TypeDef) -> Iterator[DiffFinding]:
         """Or two types of different kinds."""
         was, now = self._old.shape(type_of(old)), self._new.shape(type_of(new))
         effect, place = self._shapes(was, now), f"`{new.name}`"
@@ -146,26 +146,26 @@ class TypeMatch:
             self.changed.add(old.name)
             yield retyped(effect, place, was.kind, now.kind)
 
-    def _enum(self, old: TypeDef, new: TypeDef) -> Iterator[Finding]:
+    def _enum(self, old: TypeDef, new: TypeDef) -> Iterator[DiffFinding]:
         for value in (each for each in old.values if each not in new.values):
             message = (
                 f'`{new.name}` loses the value "{value}", which old payloads may hold'
             )
-            yield Finding(
+            yield DiffFinding(
                 Effect.BREAKS_PAYLOADS, message, remedy=_NO_VERSION_HELPS + "keep it"
             )
         for value in (each for each in new.values if each not in old.values):
             message = f'`{new.name}` gains the value "{value}"'
             yield self._widening(old, message, f'"{value}" as a `{new.name}`')
 
-    def _record(self, old: TypeDef, new: TypeDef) -> Iterator[Finding]:
+    def _record(self, old: TypeDef, new: TypeDef) -> Iterator[DiffFinding]:
         is_schema = old.is_declared and new.is_declared
         if old.is_declared != new.is_declared:
             self.changed.add(old.name)
             now = "now" if new.is_declared else "no longer"
             message = f"`{new.name}` is {now} declared, which changes what is checked"
             yield from self._quoting(
-                new, "", iter([Finding(Effect.CHANGES_DATA, message)])
+                new, "", iter([DiffFinding(Effect.CHANGES_DATA, message)])
             )
         for key in new.fields:
             # An old payload may have held it without the design's knowing.
@@ -183,11 +183,11 @@ class TypeMatch:
                         old, message, f"a `{new.name}` without `{key}`"
                     )
                 else:
-                    yield Finding(Effect.HARMLESS, message)
+                    yield DiffFinding(Effect.HARMLESS, message)
 
     def _inferred_field(
         self, old: TypeDef, new: TypeDef, key: str
-    ) -> Iterator[Finding]:
+    ) -> Iterator[DiffFinding]:
         """At least one of the records is inferred."""
         place, now, effect = f"`{new.name}.{key}`", new.fields[key], None
         is_late = (new.name, key) in self._is_late
@@ -200,7 +200,7 @@ class TypeMatch:
         elif self._new.if_absent(new, key) is REQUIRED:
             self._mark_late(new, key)
             if not is_late:
-                yield Finding(
+                yield DiffFinding(
                     Effect.BREAKS_REPLAY,
                     f"{place} is now required, and old payloads may lack it",
                     remedy="release the old design first, and `twfgen scaffold` lets "
@@ -209,18 +209,18 @@ class TypeMatch:
 
     def _declared_field(
         self, old: TypeDef, new: TypeDef, key: str
-    ) -> Iterator[Finding]:
+    ) -> Iterator[DiffFinding]:
         place, default = f"`{new.name}.{key}`", self._new.if_absent(new, key)
         was = self._old.if_absent(old, key) if key in old.fields else None
         if default is REQUIRED and was is not REQUIRED:
-            yield Finding(
+            yield DiffFinding(
                 Effect.BREAKS_PAYLOADS,
                 f"{place} is now required, and old payloads may lack it",
                 remedy=_NO_VERSION_HELPS + "make it optional, or give it a default",
             )
             return
         if key not in old.fields:
-            yield Finding(Effect.HARMLESS, f"{place} is new, and may be absent")
+            yield DiffFinding(Effect.HARMLESS, f"{place} is new, and may be absent")
             return
         if was is REQUIRED and default is not REQUIRED:
             message = f"{place} is no longer required"
@@ -228,13 +228,13 @@ class TypeMatch:
         elif was != default:
             self.changed.add(old.name)
             self.new_defaults.add((new.name, key))
-            yield Finding(Effect.CHANGES_DATA, f"the default of {place} changes")
+            yield DiffFinding(Effect.CHANGES_DATA, f"the default of {place} changes")
         types = old.fields[key], new.fields[key]
         yield from self._declared_type(old, place, self.fault(*types), *types)
 
     def _declared_type(
         self, owner: TypeDef, place: str, fault: Effect | None, old: Type, new: Type
-    ) -> Iterator[Finding]:
+    ) -> Iterator[DiffFinding]:
         was, now = unaliased(self._old, old), unaliased(self._new, new)
         spellings = spelled(was), spelled(now)
         if fault or self._refuses_null(old, new):
@@ -258,12 +258,12 @@ def _unnamed(type_: Type) -> Type:
     return type_._replace(name="", items=tuple(map(_unnamed, type_.items)))
 
 
-def retyped(effect: Effect, place: str, old: object, new: object) -> Finding:
+def retyped(effect: Effect, place: str, old: object, new: object) -> DiffFinding:
     message = f"{place} was {old} and is now {new}"
     if effect is Effect.BREAKS_PAYLOADS:
         remedy = _NO_VERSION_HELPS + "keep the type, or use a new name for the new one"
-        return Finding(effect, message, remedy=remedy)
-    return Finding(
+        return DiffFinding(effect, message, remedy=remedy)
+    return DiffFinding(
         effect,
         f"{message}, so an old value of another type would not load",
         remedy=f"see that every such value in an open run is {new} or absent",

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from twfgen.versions.diff.description import Contract
-from twfgen.versions.diff.findings import Effect, Finding, Quote
+from twfgen.versions.diff.findings import DiffFinding, Effect, Quote
 from twfgen.versions.diff.payloads import TypeMatch, retyped
 
 
 def compare_signatures(
     old: Contract, new: Contract, types: TypeMatch
-) -> Iterator[Finding]:
+) -> Iterator[DiffFinding]:
     """A workflow's findings include those of the handlers that it keeps."""
     yield from _signature(old, new, types)
     for section, handler in old.handlers.items():
@@ -17,23 +17,23 @@ def compare_signatures(
             yield from _signature(handler, new.handlers[section], types)
 
 
-def _signature(old: Contract, new: Contract, types: TypeMatch) -> Iterator[Finding]:
+def _signature(old: Contract, new: Contract, types: TypeMatch) -> Iterator[DiffFinding]:
     quotes = (_quote(old),), (_quote(new),)
     if why := _declared_change(old, new, types):
         message = f"{new.kind} `{new.name}` {why}"
-        yield Finding(Effect.BREAKS_PAYLOADS, message, *quotes)
+        yield DiffFinding(Effect.BREAKS_PAYLOADS, message, *quotes)
         return
     for gained in new.parameters[len(old.parameters) :]:
         message = f"{new.kind} `{new.name}` gains the optional `{gained.name}`"
         # An older worker would refuse the argument, so it must not get the run.
         is_called = new.kind in ("activity", "operation")
         effect = Effect.HARMLESS if is_called else Effect.CHANGES_DATA
-        yield Finding(effect, message, *quotes)
+        yield DiffFinding(effect, message, *quotes)
     pairs = list(zip(old.parameters, new.parameters, strict=False))
     for was, now in pairs[old.required :]:
         if was.default != now.default:
             message = f"the default of `{now.name}` of `{new.name}` changes"
-            yield Finding(Effect.CHANGES_DATA, message, *quotes)
+            yield DiffFinding(Effect.CHANGES_DATA, message, *quotes)
     places = [(f"`{b.name}` of `{new.name}`", a.type, b.type) for a, b in pairs]
     places.append((f"the result of `{new.name}`", old.result, new.result))
     for place, before, after in places:

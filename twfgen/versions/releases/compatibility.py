@@ -6,7 +6,7 @@ from twfgen import ir
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.language.types import names_in
 from twfgen.versions.diff.description import Description, types_in
-from twfgen.versions.diff.findings import Effect, Finding
+from twfgen.versions.diff.findings import DiffFinding, Effect
 from twfgen.versions.releases.manifest import Release
 from twfgen.versions.releases.versioning import Versioning
 
@@ -34,7 +34,7 @@ def report_incompatibilities(versioning: Versioning, diagnostics: Diagnostics) -
 
 def _payload_findings(
     versioning: Versioning, release: Release
-) -> Iterator[tuple[Finding, str]]:
+) -> Iterator[tuple[DiffFinding, str]]:
     """Each with the name of the type that it is about, if any."""
     comparison, old = versioning.comparisons[release.number], release.description
     for findings in comparison.signatures.values():
@@ -52,14 +52,14 @@ def _payload_findings(
             )
             message = f"operation `{callee.name}` is gone; `{caller.name}` calls it"
             remedy = f"keep it until release {release.number} is retired"
-            yield Finding(Effect.BREAKS_PAYLOADS, message, remedy=remedy), ""
+            yield DiffFinding(Effect.BREAKS_PAYLOADS, message, remedy=remedy), ""
     durations = versioning.code.names.settings.durations
     if durations != release.durations and _sends_durations(old):
         message = (
             "the `durations` setting has changed, and with it how durations travel"
         )
         remedy = f'keep durations = "{release.durations}"'
-        yield Finding(Effect.BREAKS_PAYLOADS, message, remedy=remedy), ""
+        yield DiffFinding(Effect.BREAKS_PAYLOADS, message, remedy=remedy), ""
 
 
 def _sends_durations(description: Description) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from twfgen.hashing import digest
 from twfgen.versions.diff.comparison import Comparison
 from twfgen.versions.diff.description import Description
-from twfgen.versions.diff.outline import Outline
+from twfgen.versions.diff.outline import StepOutline
 from twfgen.versions.releases.compiled import CompiledCode
 from twfgen.versions.releases.lineage import Appearance, Lineage
 from twfgen.versions.releases.manifest import Release
@@ -102,7 +102,7 @@ class Versioning:
         workflow = self.description.workflows[lineage.key]
         contracts = self.description.contracts["workflow"][lineage.key].with_handlers()
         defaults = [[each.default for each in x.parameters] for x in contracts]
-        outline = Outline(workflow.steps, workflow.state, workflow.empty_values)
+        outline = StepOutline(workflow.steps, workflow.state, workflow.empty_values)
         types = self.description.types
         reached = sorted(self.description.types_reached(lineage.key))
         declared = [
