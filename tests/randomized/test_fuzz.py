@@ -26,6 +26,18 @@ def test_any_design_gives_a_project_or_a_diagnostic(batch, tmp_path):
     assert set(outcomes) == {"compiled", "refused"} or len(batch) < 50
 
 
+def test_a_call_that_is_no_built_in_and_needs_converting_is_settled(tmp_path):
+    design = """\
+workflow Main(n: int):
+    activity Keep(lower(n))
+
+activity Keep(ids: []int):
+    keep them
+"""
+    with cpu_limit(seconds=20):
+        assert outcome(design, tmp_path) == "compiled"
+
+
 def outcome(design, folder):
     path = folder / "design.twf"
     path.write_text(design, encoding="utf-8")

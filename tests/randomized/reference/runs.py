@@ -23,7 +23,9 @@ from twfgen.parser import syntax as s
 from twfgen.parser import walk
 
 FOR_EVER = Wait(lambda: False)
-EVERY_KIND = frozenset(["call", "cancel", "reply", "timer", "query", "attributes", "memo", "end"])
+EVERY_KIND = frozenset(
+    ["call", "cancel", "reply", "timer", "query", "attributes", "memo", "end"]
+)
 _UPSERTS = {"upsertsearchattributes": "attributes", "upsertmemo": "memo"}
 
 
@@ -226,14 +228,18 @@ class Run:
 
     def _run_finals(self, work):
         """Handlers go on meanwhile, and may register more."""
+        have_succeeded = True
         while due := self.saga.finals():
             self.is_finishing = True
             self.calls.withdraw(
                 [e.undoes for e in due if e.undoes in self.calls.begun_now]
             )
-            if not (yield from self.saga.undo(due)):
-                raise Failure("CompensationFailed")
+            have_succeeded &= yield from self.saga.undo(due)
+            if not have_succeeded and self.choose(2):
+                break
             yield from self._wait_for_handlers(work)
+        if not have_succeeded:
+            raise Failure("CompensationFailed")
 
     def _wait_for_handlers(self, work=frozenset(["call"]), also=lambda: True):
         self.phase, self.is_set_up = "closing", True

@@ -149,6 +149,15 @@ class Vocabulary:
 def misfits(program: Program) -> Iterator[s.Expression]:
     """The calls that were taken for built-ins, and that the types show to be none."""
     mistyped = set(_mistyped_records(program))
+    # A conversion's argument is a copy of the call, which the next analysis will not meet.
+    originals = {
+        inner: outer
+        for outer, call in program.hole_calls.items()
+        for inner in call.arguments
+        if isinstance(inner, s.Apply)
+        and isinstance(outer, s.Apply)
+        and inner.function is outer.function
+    }
     for expression, call in program.built_ins.items():
         if not (isinstance(expression, s.Apply) and call.arguments):
             continue
@@ -167,7 +176,7 @@ def misfits(program: Program) -> Iterator[s.Expression]:
             or is_a_record
             or (shape.kind == "any" and last_name(first) in mistyped)
         ):
-            yield expression
+            yield originals.get(expression, expression)
 
 
 def _mistyped_records(program: Program) -> Iterator[str]:

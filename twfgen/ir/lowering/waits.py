@@ -184,7 +184,11 @@ def failure(context: Context, line: s.Close | s.RaiseError) -> ir.Fail:
     if name := context.program.error_names.get(line):
         return ir.Fail((), name)
     values = [context.values.value(value) for _, value in line.arguments]
-    name = values[0].type.name if values else ""
+    is_text = values and context.program.shape(values[0].type).kind in (
+        "string",
+        "enum",
+    )
+    name = values[0].type.name if values and not is_text else ""
     return ir.Fail(tuple(values), name if name in context.program.named else "")
 
 
