@@ -62,17 +62,10 @@ def released_functions(
 
 
 def _self_contained(activity: ir.ActivityDef) -> ir.ActivityDef:
-    def spelled_out(node: ir.Node) -> ir.Node:
-        return (
-            spelled_out(node.value)
-            if isinstance(node, ir.Named)
-            else ir.rebuilt(node, spelled_out)
-        )
-
     scope = activity.scope
     if scope is None or not any(ir.find(ir.Named, scope)):
         return activity
-    return replace(activity, scope=ir.rebuilt(scope, spelled_out))
+    return replace(activity, scope=ir.spelled_out(scope))
 
 
 class CompiledCode:

@@ -115,7 +115,7 @@ def _pieces(module: str, text: str, is_divided: bool) -> list[Piece]:
     return pieces
 
 
-class Member(NamedTuple):
+class ModuleMember(NamedTuple):
     """A top-level name in a module of the package; with ALWAYS, the module itself."""
 
     module: str
@@ -155,7 +155,9 @@ class ImportGraph:
                 positions[name].append(position)
         return found, positions
 
-    def target(self, module: str, statement: Import, alias: ast.alias) -> Member | None:
+    def target(
+        self, module: str, statement: Import, alias: ast.alias
+    ) -> ModuleMember | None:
         """What an import binds, or None if that lies outside the package."""
         top, parts = self._package.split("."), alias.name.split(".")
         if isinstance(statement, ast.ImportFrom):
@@ -170,8 +172,8 @@ class ImportGraph:
         whole, parent = ".".join(inside), ".".join(inside[:-1])
         is_member = isinstance(statement, ast.ImportFrom) and self._knows(parent)
         if is_member or not self._knows(whole):
-            return Member(parent, parts[-1])
-        return Member(whole)
+            return ModuleMember(parent, parts[-1])
+        return ModuleMember(whole)
 
     def _imported_modules(self, module: str) -> dict[str, str]:
         """Those of the package, by the names that they have in this one."""
@@ -186,7 +188,7 @@ class ImportGraph:
     def closure(self, start: str) -> dict[str, set[str]]:
         """The names that a module uses of itself and, through imports, of each other."""
         used: dict[str, set[str]] = {}
-        pending = [Member(start)]
+        pending = [ModuleMember(start)]
         while pending:
             module, name = member = pending.pop()
             if self._knows(module) and name not in used.setdefault(module, set()):
@@ -194,17 +196,19 @@ class ImportGraph:
                 pending += self._needs(member)
         return used
 
-    def _find_needs(self, member: Member) -> Iterator[Member]:
+    def _find_needs(self, member: ModuleMember) -> Iterator[ModuleMember]:
         module, name = member
-        yield from (Member(module), Member(module, "__getattr__"))
+        yield from (ModuleMember(module), ModuleMember(module, "__getattr__"))
         if name == "*":
             everything = (n for each in self.pieces(module) for n in each.needed_for)
-            yield from (Member(module, each) for each in everything)
+            yield from (ModuleMember(module, each) for each in everything)
         homes = self.imported_modules(module)
         for piece in self.pieces(module, {name}):
             if self._divides(module):
-                yield from (Member(module, each) for each in piece.uses)
-            yield from (Member(homes[x], y) for x, y in piece.attributes if x in homes)
+                yield from (ModuleMember(module, each) for each in piece.uses)
+            yield from (
+                ModuleMember(homes[x], y) for x, y in piece.attributes if x in homes
+            )
             for each in piece.imports.values():
                 aliases = piece.aliases(each, {name})
                 yield from filter(None, (self.target(module, each, x) for x in aliases))
