@@ -69,7 +69,7 @@ class RoutineFlow(Paths[Reaching]):
         self.names = written | elsewhere | {parameter.name for parameter in parameters}
         self._program, self._elsewhere = program, elsewhere
         self._vocabulary = Vocabulary(program, routine, self.names)
-        self._pauses = 0
+        self._pauses, self._close_waits = 0, _close_may_wait(routine)
         self._own: dict[str, s.ForEach] = {}
         self._hidden: Reaching = {}
         """What a pass reads under a name of its own, until it has bound it."""
@@ -89,7 +89,7 @@ class RoutineFlow(Paths[Reaching]):
     def evaluate(self, statement: s.Statement, now: Reaching) -> Reaching:
         if isinstance(statement, s.Close):
             # Its arguments are evaluated once running handlers have finished.
-            self._pauses += _close_may_wait(self.routine)
+            self._pauses += self._close_waits
         if name := self._error_name(statement):
             self._program.error_names[statement] = name
         else:
