@@ -16,6 +16,7 @@ from temporalio.api.operatorservice.v1 import AddSearchAttributesRequest
 from temporalio.client import Client
 from temporalio.common import SearchAttributeKey
 from temporalio.runtime import LoggingConfig, Runtime, TelemetryConfig
+from temporalio.service import RPCError, RPCStatusCode
 from temporalio.testing import WorkflowEnvironment
 from temporalio.worker import Worker
 
@@ -76,12 +77,17 @@ async def create_search_attributes(
     client: Client, keys: Iterable[SearchAttributeKey[Any]]
 ) -> None:
     kinds: dict[str, Any] = {key.name: int(key.indexed_value_type) for key in keys}
-    if kinds:
-        await client.operator_service.add_search_attributes(
-            AddSearchAttributesRequest(
-                namespace=client.namespace, search_attributes=kinds
-            )
-        )
+    if not kinds:
+        return
+    request = AddSearchAttributesRequest(
+        namespace=client.namespace, search_attributes=kinds
+    )
+    try:
+        await client.operator_service.add_search_attributes(request)
+    except RPCError as error:
+        # The test server has one set of them for all its namespaces.
+        if error.status is not RPCStatusCode.ALREADY_EXISTS:
+            raise
 
 
 class Session:
