@@ -183,6 +183,32 @@ async def test_a_finally_that_fails_for_good_fails_and_undoes_the_run(serving):
     assert undone(live) == ["close", "unlock", "refund"]
 
 
+async def test_after_a_failed_finally_handlers_finish_before_the_undoing(serving):
+    unlocking, poking = Latch(), Latch()
+
+    def undo(name):
+        return refuse(name) if name == "close" else when("unlock", unlocking)(name)
+
+    async with serving(Undo=undo, Work=when("poke", poking)) as live:
+        handle = await live.start("Guarded")
+        await reached(live, "Undo", "unlock")
+        await handle.signal("Poke")
+        await reached(live, "Work", "poke")
+        unlocking.release()
+        await live.wait_for_event(handle, "activity_task_completed", 5)
+        poking.release()
+        assert (await causes(handle))[0].type == "CompensationFailed"
+        events = (await handle.fetch_history()).events
+    assert undone(live) == ["close", "unlock", "refund"]
+    completions = [
+        e for e in events if e.HasField("activity_task_completed_event_attributes")
+    ]
+    starts = [
+        e for e in events if e.HasField("activity_task_scheduled_event_attributes")
+    ]
+    assert completions[-2].event_id < starts[-1].event_id
+
+
 async def test_finally_first_stops_the_call_that_it_follows(serving):
     async with serving() as live:
         handle = await live.start("Abandons")

@@ -251,16 +251,20 @@ def undo(run: Run) -> Generator[Suspension, None, list[str]]:
 
 
 def run_finally(run: Run, is_continuing: bool) -> Running:
-    """Handlers go on meanwhile, and may register more."""
+    """Handlers go on meanwhile, and may register more. A run that completes waits for
+    all of that even after one has failed, and only then undoes its steps."""
+    not_undone: list[str] = []
     while last := always_run(run):
         run.compensations = [each for each in run.compensations if each not in last]
         run.is_tidying = True
-        not_undone = yield from _compensate(run, last)
+        not_undone += yield from _compensate(run, last)
         run.is_tidying = False
-        if not_undone:
-            raise Failure(not_undone=list(dict.fromkeys(not_undone)))
+        if not_undone and is_continuing:
+            break
         if not run.is_stop_due:
             yield from finish_handlers(run, is_continuing)
+    if not_undone:
+        raise Failure(not_undone=list(dict.fromkeys(not_undone)))
 
 
 def _compensate(run: Run, stack: UndoStack) -> Generator[Suspension, None, list[str]]:
