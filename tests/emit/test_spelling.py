@@ -37,6 +37,11 @@ def test_a_tested_optional_is_not_checked_again(generated):
     assert "need(" not in (generated.source / "workflows" / "optionals.py").read_text()
 
 
+def test_a_variable_is_updated_in_place(generated):
+    text = (generated.source / "workflows" / "optionals.py").read_text()
+    assert "first += " in text and "first = first" not in text
+
+
 def test_mypy_is_quietened_only_where_an_enum_is_tested_again(generated):
     modules = (generated.source / "workflows").glob("*.py")
     quietened = {path.stem for path in modules if "# mypy:" in path.read_text()}

@@ -44,8 +44,8 @@ def test_a_real_server_gets_the_search_attributes(scaffolded):
     [
         (
             "account",
-            "self.balance - amount",
-            "self.balance - amount - 1",
+            "self.balance -= amount",
+            "self.balance -= amount + 1",
             "an invariant is broken: balance >= 0",
         ),
         ("track", '"region":', '"zone":', "expected memo("),

@@ -228,8 +228,13 @@ class FunctionWriter:
 
     def store(self, place: ir.Place, value: ir.Expression, waits: bool = False) -> None:
         spell = self.spell
-        if isinstance(value, ir.Arithmetic) and self._updates_a_field(place, value):
-            self.line(f"{spell(place)} {value.operator}= {spell(value.right)}")
+        if isinstance(value, ir.Arithmetic) and self._is_an_update(place, value):
+            name = (
+                self._stored(place.var)[0]
+                if isinstance(place, ir.Load)
+                else spell(place)
+            )
+            self.line(f"{name} {value.operator}= {spell(value.right)}")
             return
         code = spell(value)
         if isinstance(place, ir.Load):
@@ -251,10 +256,10 @@ class FunctionWriter:
                 key = call("position_in", holder, key, label)
             self.line(f"{operand(holder)}[{key}] = {code}")
 
-    def _updates_a_field(self, place: ir.Place, value: ir.Arithmetic) -> bool:
-        """Whether it is `a.b = a.b + n`, with nothing to check in `a.b`."""
-        is_a_field = isinstance(place, ir.Part) and self.spell.is_a_path(place)
-        return is_a_field and not value.is_dynamic and _is_same_path(place, value.left)
+    def _is_an_update(self, place: ir.Place, value: ir.Arithmetic) -> bool:
+        """Whether it is `a = a + n` or `a.b = a.b + n`, with nothing to check there."""
+        is_a_path = self.spell.is_a_path(place)
+        return is_a_path and not value.is_dynamic and _is_same_path(place, value.left)
 
     def store_all(self, bindings: Iterable[ir.Binding]) -> None:
         for each in bindings:
