@@ -72,7 +72,8 @@ def test_a_search_that_is_skipped_would_find_nothing(batch, tmp_path, monkeypatc
     has_hazards = search.has_hazards
     monkeypatch.setattr(search, "has_hazards", lambda family: not has_hazards(family))
     states = 0
-    for seed in batch:
+    # Few designs are free of hazards, so each seed stands for three.
+    for seed in range(3 * batch.start, 3 * batch.stop):
         (path := tmp_path / f"{seed}.twf").write_text(example(DESIGNS, seed))
         result = api.verify(path, bounds=BOUNDS)
         assert result.ok, result.errors()

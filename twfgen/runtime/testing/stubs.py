@@ -136,7 +136,9 @@ class Stubs:
 
         def stub(info: workflow.Info) -> Any:
             caller = sys._getframe(1).f_globals["__name__"]
-            if caller.split(".")[-2:-1] != ["workflows"]:
+            # A released version is a workflow's own code too.
+            folders = caller.split(".")[1:-1]
+            if "_twf" in folders or not {"workflows", "releases"} & {*folders}:
                 return real(info)
             return self._answer(fact, [], lambda: real(info))
 
