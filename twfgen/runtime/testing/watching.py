@@ -10,6 +10,7 @@ Local activities are the exception: see `wrapping`.
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, timedelta
 from typing import Any
 
@@ -96,6 +97,12 @@ class Watched(Wrapper):
             return self.rewired(idle, stand_ins.obey)
         journal.run_id = info.run_id
         invariants = self._project.invariants.get(det.defn.cls)
+        # The test plays local activities too, so the worker need not have them.
+        lenient = {
+            name: (lambda _: None) if "local_activity" in name else function
+            for name, function in det.extern_functions.items()
+        }
+        det = replace(det, extern_functions=lenient)
         inspector = Inspector(det)
         instance = self.sandbox.create_instance(
             inspector.details if invariants or journal.is_inspected else det
