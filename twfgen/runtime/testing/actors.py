@@ -16,7 +16,7 @@ from .journal import Journal, Request
 from .sdk_internals import wire_name
 from .session import Session
 from .stubs import RANDOM, Stubs
-from .values import as_json, completed, decoded, matches
+from .values import as_json, completed, decoded, deepest_cause, matches
 
 __tracebackhide__ = True
 
@@ -191,9 +191,7 @@ class Actor:
             result = decoded(ending.complete_workflow_execution.result)
             self.play(self.driver.complete, child, result)
         elif ending.HasField("fail_workflow_execution"):
-            failure = ending.fail_workflow_execution.failure
-            while failure.HasField("cause"):
-                failure = failure.cause
+            failure = deepest_cause(ending.fail_workflow_execution.failure)
             info = failure.application_failure_info
             details = map(decoded, info.details.payloads)
             error = ApplicationError(failure.message, *details, type=info.type or None)

@@ -26,7 +26,7 @@ from .session import Session
 from .story import Story
 from .stubs import RANDOM, Stubs
 from .sync_operations import Operation, OperationDriver
-from .values import Reply, as_json, completed, decoded, matches
+from .values import Reply, as_json, completed, decoded, deepest_cause, matches
 
 __tracebackhide__ = True
 
@@ -46,8 +46,7 @@ def _root_cause(failure: FailureMessage) -> Failure:
     info = failure.application_failure_info
     not_undone = info.details.payloads if info.type == "CompensationFailed" else []
     names = [decoded(name) for name in not_undone]
-    while failure.HasField("cause"):
-        failure = failure.cause
+    failure = deepest_cause(failure)
     info = failure.application_failure_info
     detail = next(map(decoded, info.details.payloads), None)
     return Failure(

@@ -17,7 +17,7 @@ from .conventions import START
 from .journal import Request
 from .sdk_internals import abandoned_updates, signal_handlers, wire_name
 from .session import Session
-from .values import as_json, matches, sample_of
+from .values import as_json, deepest_cause, matches, sample_of
 
 __tracebackhide__ = True
 
@@ -138,9 +138,7 @@ class Story:
         """A run that is failing ends only `after` these calls have."""
         self._end_all(lambda _, request: request.name in after)
         for actor in self.actors:
-            for failure in actor.journal.refusals:
-                while failure.HasField("cause"):
-                    failure = failure.cause
+            for failure in map(deepest_cause, actor.journal.refusals):
                 kind = failure.application_failure_info.type
                 assert kind not in _FAULTS, f"{actor} met a fault: {failure.message}"
 

@@ -11,6 +11,7 @@ from unittest.mock import ANY
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 from temporalio.api.common.v1 import Payload
+from temporalio.api.failure.v1 import Failure
 from temporalio.contrib.pydantic import pydantic_data_converter
 
 from .conventions import OPAQUE
@@ -38,6 +39,12 @@ _stood_in: list[Any] = []
 
 def encoded(value: Any) -> Payload:
     return pydantic_data_converter.payload_converter.to_payload(value)
+
+
+def deepest_cause(failure: Failure) -> Failure:
+    while failure.HasField("cause"):
+        failure = failure.cause
+    return failure
 
 
 def decoded(payload: Payload) -> Any:
