@@ -106,3 +106,133 @@ def test_workers_in_two_namespaces_reach_each_other(tmp_path):
     project = Deployed.sample(tmp_path, "library")
     project.write("tests/test_own.py", ACROSS_NAMESPACES)
     assert "1 passed" in project.python("-m", "pytest", "tests/test_own.py")
+
+
+MIXED = """
+config region: string = "eu"
+config rate: int
+
+workflow Mixed(n: int) -> ([]int, string):
+    # twfgen: local
+    activity Scale(n, rate) -> a
+    # twfgen: local
+    activity Existing(a) -> b
+    workflow Billing(b) -> c
+    activity Far(c) -> d
+    upsert_search_attributes({Count: d})
+    close complete([a, b, c, d], region)
+
+workflow Stamp():
+    upsert_search_attributes({Stage: "stamped"})
+
+workflow Unlisted():
+    # twfgen: local
+    activity Scale(1, 2)
+
+activity Scale(n: int, rate: int) -> (int):
+    return n * rate
+
+# twfgen: external
+activity Existing(n: int) -> (int):
+    pass
+
+# twfgen: external
+workflow Billing(n: int) -> (int):
+    default_options:
+        task_queue: "far"
+    pass
+
+# twfgen: external
+activity Far(n: int) -> (int):
+    default_options:
+        task_queue: "far"
+    pass
+
+worker front:
+    workflow Mixed
+    activity Scale
+    activity Existing
+
+worker back:
+    workflow Stamp
+
+namespace shop:
+    worker front
+        options:
+            task_queue: "{site}-front"
+
+namespace office:
+    worker back
+        options:
+            task_queue: "back"
+"""
+MIXED_TESTS = """
+import pytest
+from temporalio import activity, workflow
+from temporalio.worker import UnsandboxedWorkflowRunner
+
+from mixed.activities import Activities
+from mixed.client import mixed
+
+
+@activity.defn(name="Existing")
+async def existing(n: int) -> int:
+    return n + 1
+
+
+@activity.defn(name="Far")
+async def far(n: int) -> int:
+    return n + 100
+
+
+@workflow.defn
+class Billing:
+    @workflow.run
+    async def run(self, n: int) -> int:
+        return n + 10
+
+
+def host_the_rest(live):
+    live.configure(activities=[Activities(), existing])
+    runner = UnsandboxedWorkflowRunner()
+    live.add_worker(
+        task_queue="far", workflows=[Billing], activities=[far], workflow_runner=runner
+    )
+
+
+def test_given(live):
+    host_the_rest(live)
+    live.configure(params={"site": "oslo", "rate": "3", "region": "us"})
+    run = live.start(mixed(2), task_queue="oslo-front")
+    assert live.result(run) == ([6, 7, 17, 117], "us")
+
+
+def test_replaced(live):
+    host_the_rest(live)
+    live.configure(params={"rate": "1"})
+    live.replace(Activities.scale)(lambda n, rate: 0)
+    live.replace("Existing")(lambda n: 5)
+    assert live.execute(mixed(2), task_queue="site-front") == ([0, 5, 15, 115], "eu")
+
+
+def test_externals_replaced(live):
+    host_the_rest(live)
+    live.replace("Existing")(lambda n: 5)
+    live.replace("Billing")(lambda n: n * 2)
+    live.replace("Far")(lambda n: n + 1)
+    live.configure(params={"rate": "1"})
+    assert live.execute(mixed(2), task_queue="site-front") == ([2, 5, 10, 11], "eu")
+
+
+def test_misspelt(live):
+    live.configure(params={"regoin": "us"})
+    with pytest.raises(ValueError, match="Did you mean region"):
+        live.client()
+"""
+
+
+def test_configs_search_attributes_and_local_and_external_callees(tmp_path):
+    project = Deployed(tmp_path, "mixed", MIXED)
+    project.write("tests/test_own.py", MIXED_TESTS)
+    assert "4 passed" in project.python("-m", "pytest", "tests/test_own.py")
+    project.python("-m", "pytest", "tests/generated")

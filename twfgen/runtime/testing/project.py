@@ -50,6 +50,8 @@ def _deployed(deployment: Any) -> Host:
             MethodType(each, object()) for each in deployment.activities
         ]
         declared += [stand_ins.configuration]
+        # The SDK refuses a local call of an activity that the worker lacks.
+        declared += [stand_ins.any_activity] * bool(deployment.external_activities)
         worker: Worker = deployment.worker(
             client, params=params, activities=declared, **settings
         )
@@ -68,7 +70,8 @@ def _unhosted(workflow: type) -> Host:
     queue = f"{workflow.__module__}.{workflow.__name__}"
 
     def build(client: Client, params: dict[str, str], **settings: Any) -> Worker:
-        settings |= {"workflows": [workflow], "activities": [stand_ins.configuration]}
+        activities = [stand_ins.configuration, stand_ins.any_activity]
+        settings |= {"workflows": [workflow], "activities": activities}
         return Worker(client, task_queue=queue, **settings)
 
     return Host(UNHOSTED, queue, build, [workflow])

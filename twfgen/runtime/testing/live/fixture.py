@@ -1,7 +1,6 @@
 """The `live` fixture: the whole project at work, with its real activities."""
 
 import asyncio
-import difflib
 import gc
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
@@ -23,7 +22,7 @@ from temporalio.worker import WorkerConfig
 
 from ..sdk_internals import activity_wire_name, wire_name
 from .replacing import Replacements, full_name
-from .staging import Stage, Staging, staged
+from .staging import Stage, Staging, hint, staged
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -34,6 +33,9 @@ __tracebackhide__ = True
 _WHY_NO_ANSWER = (
     "Time is not skipped while an activity runs or waits for a worker, while a Nexus "
     "operation is open, or during `wait`."
+)
+_HOW_TO_HOST = (
+    " If it is external, give its code to `configure(activities=...)` or `add_worker`."
 )
 _WHY_TIMED_OUT = (
     "`result` skips time until the run ends, so a run that waits for a message times "
@@ -226,14 +228,13 @@ class LiveProject:
     def _check_replacements(self, stage: Stage) -> None:
         """A replacement that matched nothing would let the real code run unnoticed."""
         known = set()
-        for worker in stage.workers[: len(self._project.deployments)]:
+        for worker in stage.workers:
             config: Mapping[str, Any] = worker.config()
-            for each in config["activities"]:
+            for each in config.get("activities", ()):
                 known |= {full_name(each), activity_wire_name(each)}
-            for each in config["workflows"]:
+            for each in config.get("workflows", ()):
                 known |= {full_name(each.run), wire_name(each)}
         for name in self._replacements.functions:
             if name not in known:
-                close = difflib.get_close_matches(name, known, n=1)
-                hint = f" Did you mean {close[0]}?" if close else ""
-                raise ValueError(f"No worker of the design runs {name}.{hint}")
+                remedy = hint(name, known) or _HOW_TO_HOST
+                raise ValueError(f"No worker runs {name}.{remedy}")

@@ -1,7 +1,8 @@
 """A server of one test's own, with every worker of the project polling it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
+import difflib
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -67,6 +68,11 @@ class Stage:
             await service.lock_time_skipping(LockTimeSkippingRequest())
 
 
+def hint(name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, known, n=1)
+    return f" Did you mean {close[0]}?" if close else ""
+
+
 def _namespaces(project: Any, staging: Staging) -> dict[str, str]:
     """The test server cannot send a Nexus call to another namespace. So all become
     one there, unless two of them have a queue of the same name."""
@@ -99,6 +105,15 @@ def _app(app: Any, staging: Staging, replacements: Interceptor) -> SimpleNamespa
     return SimpleNamespace(**hooks)
 
 
+def _check_params(project: Any, staging: Staging) -> None:
+    """A misspelt one would leave the default in force unnoticed."""
+    deployments = project.deployments.values()
+    known = [name for each in deployments for name in (*each.parameters, *each.configs)]
+    for name in staging.params:
+        if name not in known:
+            raise ValueError(f"The design has no parameter {name}.{hint(name, known)}")
+
+
 @asynccontextmanager
 async def staged(
     project: Any, staging: Staging, replacements: Interceptor
@@ -106,6 +121,7 @@ async def staged(
     """`project` is that of the package's `__main__`."""
     if not project.deployments:
         raise ValueError("The design has no Python worker with anything to run.")
+    _check_params(project, staging)
     project = replace(project, app=_app(project.app, staging, replacements))
     namespaces = _namespaces(project, staging)
     params = {
@@ -122,6 +138,7 @@ async def staged(
         stage = Stage(server, namespaces, workers)
         for namespace, config in staging.extra_workers:
             config["client"] = stage.client(namespace)
+            config["interceptors"] = [*config.get("interceptors", ()), replacements]
             workers.append(Worker(**config))
         keys = [k for e in project.deployments.values() for k in e.search_attributes]
         for namespace in {served: own for own, served in namespaces.items()}.values():
