@@ -37,6 +37,21 @@ activity Count() -> (int):
 """
 
 DESIGNS = {
+    "a result given to what is registered before its call": """
+        workflow W(known: int):
+            # twfgen: finally Undo(str(n))  # DIRECTIVE_MISPLACED
+            activity Count() -> n
+            # twfgen: compensate Undo(str(n + known))
+            activity Count() -> known
+    """,
+    "an error's type in the place of the variable": """
+        workflow W():
+            # twfgen: catch Declined  # DIRECTIVE_MALFORMED
+            activity Count()
+            # twfgen: catch Problem
+            activity Count()
+            log(Problem)
+    """,
     "optionals that nothing tests": """
         config spare: int?
         workflow W(o: Order, n: int?):

@@ -119,7 +119,7 @@ def test_directives_become_options_and_calls(read):
     sites = {call.name: site for call, site in design.calls.items()}
     assert not found
     assert sites["Book"].options == {"retry_policy": slow}
-    assert design.calls[sites["Book"].compensation] is sites["Refund"]
+    assert [design.calls[e] for e in sites["Book"].compensations] == [sites["Refund"]]
     assert sites["Refund"].options["retry_policy"]["maximum_attempts"] == 5
 
 

@@ -160,7 +160,24 @@ def test_a_value_that_an_enum_lacks_is_an_error_wherever_they_meet(analysed, bod
         ("record R:\n    a: time = '2030-01-31T09:00'", "BAD_DEFAULT", "not a `time`"),
         ("record R:\n    a: []Size = ['smal']", "UNKNOWN_ENUM_VALUE", "`small`?"),
         ("record R:\n    a: Line = Line{sku: 'a'}", "MISSING_FIELD", "`price`"),
-        ("workflow W(l: Line = {}):\n    pass", "BAD_DEFAULT", "`l = l ?? Line{}`"),
+        ("workflow W(l: Line = {}):\n    pass", "MISSING_FIELD", "`price`"),
+        (
+            "record R:\n    a: int?\nworkflow W():\n    signal S(r: R = {}):\n"
+            "        pass\n    await signal S",
+            "BAD_DEFAULT",
+            "`r ?? R{}`",
+        ),
+        ("const M: map[Size]int = {'smal': 1}", "UNKNOWN_ENUM_VALUE", "`small`?"),
+        (
+            "workflow W(m: map[Size]int):\n    m['larg'] = 1",
+            "UNKNOWN_ENUM_VALUE",
+            "`large`?",
+        ),
+        (
+            "workflow W():\n    upsert_search_attributes({StartTime: now()})",
+            "INVALID_NAME",
+            "for itself",
+        ),
         ("config port: int = 'x'", "BAD_DEFAULT", "`port` is `int`"),
         ("const TRIES: int = 1s", "WRONG_TYPE", "`TRIES` is `int`"),
         ("workflow W(d: date = '2030-13-01'):\n    pass", "BAD_DEFAULT", "`date`"),

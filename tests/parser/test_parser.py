@@ -686,7 +686,7 @@ def test_allow_silences_one_line():
         ("# twfgen: finally\nactivity A()", "DIRECTIVE_MALFORMED", 2),
         ("# twfgen: finally U()\npass", "DIRECTIVE_MISPLACED", 2),
         (
-            "# twfgen: finally U()\n# twfgen: compensate V()\nactivity A()",
+            "# twfgen: finally U()\n# twfgen: finally V()\nactivity A()",
             "DIRECTIVE_MISPLACED",
             3,
         ),

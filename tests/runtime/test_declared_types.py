@@ -4,7 +4,7 @@ from pathlib import Path
 from uuid import UUID
 
 import pytest
-from harness import Project
+from harness import Project, failing
 
 ID = "6f1c1c1e-5d0a-4b0e-9c59-0d6a2f1b7a11"
 HIRE = {"id": ID, "starts": "2030-01-31", "bike": {"frame": "f1"}}
@@ -70,3 +70,76 @@ async def test_inferred_types_mix_with_declared_ones(hires):
         failure = str(await live.failure("Mixed", hire, {"stage": "stolen"}))
     assert (changed["stage"], changed["days"]) == ("in-repair", 3)
     assert "stage" in failure and "stolen" not in failure
+
+
+@pytest.fixture(scope="module")
+def combined(tmp_path_factory):
+    with Project(tmp_path_factory.mktemp("combined")) as made:
+        result = made.scaffold(Path(__file__).parents[1] / "designs" / "combined.twf")
+        assert all(each.severity == "hint" for each in result.diagnostics)
+        yield made
+
+
+def test_combined_features_are_tidy_and_pass_their_own_tests(combined):
+    combined.assert_tidy()
+    combined.assert_its_tests_pass()
+
+
+async def test_keys_are_read_as_their_declared_type(combined):
+    hall = {"seats": {"10": {"name": "a"}, "9": {"name": "b"}}, "prices": {"pro": 5}}
+    async with combined.serving({"Announce": "{} {}".format}) as live:
+        ordered, following, said, after = await live.run("Seats", hall)
+        unknown = await live.failure("Seats", {"prices": {"gold": 1}})
+        no_record = await live.failure("Seats", {"seats": {"1": 5}})
+    assert (ordered, following, said) == ([9, 10], [11, 10], ["pro 5"])
+    assert [guest["visits"] for guest in after["seats"].values()] == [10, 9]
+    assert unknown.type == "InvalidValue" and "gold" not in unknown.message
+    assert no_record.message.endswith("Input should be an object")
+
+
+async def test_a_date_that_leaves_the_calendar_fails_the_run(combined):
+    async with combined.serving() as live:
+        assert await live.run("Due", "2030-01-31") == ["2030-03-02", "2030-01-30"]
+        late = await live.failure("Due", "9999-12-31")
+        early = await live.failure("Due", "0001-01-01")
+    assert {late.type, early.type} == {"InvalidValue"}
+    assert late.message == early.message == "day cannot move that far"
+
+
+async def test_an_optional_config_is_null_by_default(combined):
+    async with combined.serving() as live:
+        assert await live.run("Owner") == "nobody"
+
+
+async def test_empty_defaults_are_records_and_lists_for_existing_code_too(combined):
+    async with combined.serving({"Existing": 1}) as live:
+        for _ in range(2):
+            handle = await live.start("Count")
+            assert await handle.execute_update("Peek") == 14
+            assert await handle.execute_update("Peek", {"count": 1}) == 8
+            await handle.signal("Stop")
+            assert await handle.result() == {"count": 8, "seen": ["run"]}
+    assert live.calls == [("Existing", [], {"count": 7, "seen": []})] * 2
+
+
+@pytest.mark.parametrize(
+    ("fails_at", "is_final", "undone"),
+    [
+        (None, False, ["unlock"]),
+        ("take", False, ["refund", "unlock"]),
+        ("give", False, ["refund", "unlock"]),
+        ("give", True, ["unlock"]),
+    ],
+)
+async def test_one_call_has_both_a_compensation_and_a_finally(
+    combined, fails_at, is_final, undone
+):
+    def work(what):
+        return failing("Broken")() if what == fails_at else None
+
+    async with combined.serving({"Work": work}) as live:
+        if fails_at:
+            assert (await live.failure("Transfer", is_final)).type == "Broken"
+        else:
+            await live.run("Transfer", is_final)
+    assert [call[1] for call in live.calls if call[0] == "Undo"] == undone

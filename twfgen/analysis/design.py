@@ -62,8 +62,8 @@ class CallSite:
     callee: s.Activity | s.Workflow | s.Operation
     arguments: Arguments
     options: Options
-    compensation: s.Call | None = None
-    """From `compensate` or from `finally`."""
+    compensations: tuple[s.Call, ...] = ()
+    """From `finally` and then from `compensate`, so that the `finally` runs last."""
     is_finally: bool = False
     """Set on the compensation's own site."""
     is_local: bool = False

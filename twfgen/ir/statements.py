@@ -65,8 +65,8 @@ class Invocation(Node):
     """The call's own, which replace the callee's key by key."""
     endpoint: Expression | None = None
     is_detached: bool = False
-    compensation: Invocation | None = None
-    """Registered before the call starts."""
+    compensations: tuple[Invocation, ...] = ()
+    """Registered in this order before the call starts. Of two, the first is a `finally`."""
     persists: bool = False
     """For a compensation: its retries are twfgen's, and end in retries without limit."""
     has_retry_profile: bool = False

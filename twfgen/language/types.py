@@ -43,16 +43,18 @@ class Type(NamedTuple):
     items: tuple[Type, ...] = ()
     name: str = ""
     null: Null = Null.NEVER
+    key: Type | None = None
+    """What a map's keys are read as, if an int or an enum. They are kept as text."""
 
     @property
     def item(self) -> Type:
         return self.items[0]
 
     def or_null(self, null: Null = Null.BY_DESIGN) -> Type:
-        return self if self.null >= null else Type(*self[:3], null)
+        return self if self.null >= null else Type(*self[:3], null, self.key)
 
     def present(self) -> Type:
-        return Type(*self[:3]) if self.null else self
+        return Type(*self[:3], Null.NEVER, self.key) if self.null else self
 
     def __str__(self) -> str:
         if self.kind == "map":

@@ -24,6 +24,8 @@ def const_declaration(
 def config_declaration(
     at: Position, name: str, type: s.TypeName, default: s.Expression | None
 ) -> s.FieldDeclaration:
+    if type.optional and not default:
+        default = s.Constant(at, None)
     return s.FieldDeclaration(at, name, "config", type, default)
 
 

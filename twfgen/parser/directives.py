@@ -34,8 +34,6 @@ def _is_activity(node: s.Syntax) -> bool:
     return isinstance(node, s.Activity) or getattr(called, "kind", "") == "activity"
 
 
-_UNDOING = ("compensate", "finally")
-
 DIRECTIVES = {
     "allow": DirectiveRule(
         "allow CODE",
@@ -91,7 +89,7 @@ DIRECTIVES = {
         lambda node, _: _is_call(node),
         argument="compensation",
         meaning="Like `compensate`, and in the same stack, but it runs however the run ends. "
-        "A call takes one or the other.",
+        "Beside a `compensate` on one call, it runs after that.",
     ),
     "invariant": DirectiveRule(
         "invariant balance >= 0",
@@ -180,7 +178,6 @@ def attach(line: LogicalLine, node: s.Statement | s.Definition, body: str = "") 
         value = (
             attempt(rule.argument, directive, rest) if rest and rule.argument else None
         )
-        rivals = () if rule.repeats else _UNDOING if kind in _UNDOING else (kind,)
         if value is None and (rest or rule.argument):
             _report_malformed(directive)
         elif kind == "limit" and _is_no_count(value):
@@ -188,11 +185,11 @@ def attach(line: LogicalLine, node: s.Statement | s.Definition, body: str = "") 
             directive.error("DIRECTIVE_MALFORMED", message, _how_to_write(kind))
         elif rule.flag:
             setattr(node, rule.flag, True)
-        elif rival := next((e.kind for e in node.directives if e.kind in rivals), None):
-            message = f"this line already has a `{rival}` directive"
+        elif not rule.repeats and any(each.kind == kind for each in node.directives):
+            message = f"this line already has a `{kind}` directive"
             remedy = "keep one of them"
-            if kind in _UNDOING:
-                remedy = "a call takes one: have one activity do both, or move this to another call"
+            if rule.argument == "compensation":
+                remedy = "a call takes one of each: have one activity do both, or move this to another call"
             directive.error("DIRECTIVE_MISPLACED", message, remedy)
         else:
             text = spell(rest) if rest else ""

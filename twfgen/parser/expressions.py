@@ -215,7 +215,8 @@ def list_type(at: Position, item: s.TypeName) -> s.TypeName:
 def map_type(
     at: Position, key: s.TypeName = _ANY, value: s.TypeName = _ANY
 ) -> s.TypeName:
-    return _of(at, "map", value)
+    is_text = key.name in ("string", "str", "any")
+    return _of(at, "map", value)._replace(key="" if is_text else key.name)
 
 
 def generic_type(

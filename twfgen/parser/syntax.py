@@ -414,6 +414,8 @@ class TypeName(NamedTuple):
     arguments: tuple[TypeName, ...] = ()
     optional: bool = False
     """Whether it may be null: `T?`, `Optional[T]`, `*T` or `T | null`."""
+    key: str = ""
+    """The name of a map's key type, unless that is text."""
 
 
 class Parameter(Syntax):

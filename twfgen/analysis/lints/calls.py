@@ -1,4 +1,4 @@
-"""Calls that are forgotten, unwatched or nested too deeply."""
+"""Calls that are forgotten, caught by mistake, unwatched or nested too deeply."""
 
 import re
 from collections import Counter
@@ -26,6 +26,22 @@ def forgotten_promises(
                     "PROMISE_NEVER_AWAITED",
                     f"nothing waits for `{name}`, so the run may end before it does",
                     f"add `await {name}`; a workflow that should run on needs `detach`",
+                )
+
+
+def types_caught_as_names(survey: Survey, diagnostics: Diagnostics) -> None:
+    """`catch Declined` looks selective, but would swallow every failure."""
+    for line in survey.sites:
+        for caught in (each.value for each in line.directives):
+            if not isinstance(caught, s.Caught) or caught.kinds:
+                continue
+            name, variable = caught.name.name, survey.variable(caught.name)
+            if name[0].isupper() and variable and not variable.is_read:
+                diagnostics.error(
+                    caught.name.at,
+                    "DIRECTIVE_MALFORMED",
+                    f"`{name}` is taken for a variable, so this catches every failure",
+                    f"write `catch problem {name}` for that type alone, or `catch problem`",
                 )
 
 

@@ -161,11 +161,10 @@ def _needed_by(program: Program, line: s.Statement) -> Iterator[s.Expression]:
             yield from _required(program, site.signal, site.arguments)
             if isinstance(line.address, s.Expression):
                 yield line.address
-    call = call_in(line)
-    while call:
-        called = design.calls[call]
-        yield from _required(program, called.callee, called.arguments)
-        call = called.compensation
+    if call := call_in(line):
+        for each in (call, *design.calls[call].compensations):
+            called = design.calls[each]
+            yield from _required(program, called.callee, called.arguments)
 
 
 def _required(

@@ -24,6 +24,8 @@ _WORKFLOW_LINTS = (
     messages.overwritten_state,
     races.dead_cases,
     sagas.pending_compensations,
+    sagas.results_read_too_early,
+    calls.types_caught_as_names,
     state.built_ins_in_queries,
     state.mutating_queries,
     state.unsound_tests,

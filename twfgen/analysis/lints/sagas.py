@@ -1,8 +1,38 @@
-"""Compensations that a continue-as-new would drop."""
+"""Compensations that a continue-as-new would drop, or that would undo nothing."""
 
 from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.scopes.compensations import pending_at_continuations
+from twfgen.analysis.scopes.uses import call_in
 from twfgen.diagnostics import Diagnostics
+from twfgen.parser import syntax as s
+from twfgen.parser.walk import find
+
+
+def results_read_too_early(survey: Survey, diagnostics: Diagnostics) -> None:
+    """The arguments of a compensation are evaluated before its call starts."""
+    design = survey.program.design
+    for line, site in survey.sites.items():
+        call = call_in(line)
+        for undo in design.calls[call].compensations if call else ():
+            given = filter(None, design.calls[undo].arguments)
+            for name in find(s.Name, *given):
+                writers = {
+                    write.statement
+                    for variable, writes in survey.writes.items()
+                    if variable.name == name.name
+                    for write in writes
+                    if isinstance(write.place, s.Name)
+                }
+                own = (*site.routine.parameters, *survey.workflow.parameters)
+                if writers == {line} and all(e.name != name.name for e in own):
+                    diagnostics.error(
+                        name.at,
+                        "DIRECTIVE_MISPLACED",
+                        f"`{undo.name}` is registered before the call starts, when "
+                        f"`{name.name}` has no value yet",
+                        "pass what is known beforehand, such as an ID that both calls "
+                        "are given, or put this above the next call",
+                    )
 
 
 def pending_compensations(survey: Survey, diagnostics: Diagnostics) -> None:

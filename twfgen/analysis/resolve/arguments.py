@@ -5,6 +5,7 @@ from functools import cache
 
 from twfgen.analysis.design import Design
 from twfgen.analysis.resolve.context import Resolution
+from twfgen.analysis.resolve.declarations import spelled_out
 from twfgen.analysis.resolve.packages import unused_name
 from twfgen.diagnostics import Position, did_you_mean
 from twfgen.parser import syntax as s
@@ -73,6 +74,23 @@ class Binder:
         for parameter in omitted:
             if default := default_of(parameter, caller.at):
                 given[parameter] = default
+            elif parameter.default_is_empty and (
+                empty := self._empty(owner, parameter, caller.at)
+            ):
+                given[parameter] = empty
+
+    def _empty(
+        self, callee: s.Routine, parameter: s.Parameter, at: Position
+    ) -> s.Expression | None:
+        """Null does for a list or a map, unless the callee's code is not twfgen's."""
+        name = spelled_out(self._design, parameter.type).name
+        if isinstance(self._design.types.get(name), s.RecordDeclaration):
+            return s.Construct(at, name, {}, ())
+        if not any(each.kind == "external" for each in callee.directives):
+            return None
+        if name == "list":
+            return s.ListOf(at, ())
+        return s.MapOf(at, ()) if name == "map" else None
 
     def finish(self) -> None:
         """Only now is each callee's list of parameters complete."""

@@ -123,7 +123,7 @@ def protect_sagas(resolution: Resolution) -> None:
     for call, site in calls.items():
         if call.kind == "workflow":
             starts.setdefault(site.callee, []).append(call)
-    sagas = {origins[call] for call, site in calls.items() if site.compensation}
+    sagas = {origins[call] for call, site in calls.items() if site.compensations}
     for saga in sagas:
         for owner in (saga, *starts.get(saga, ())):
             _refuse_timeouts(resolution, saga.name, owner)

@@ -206,16 +206,17 @@ class _Resolver:
                 "a retry profile has no effect on a Nexus call",
                 "remove the directive",
             )
-        compensation = None
-        for directive in directives:
-            if isinstance(directive.value, s.Call):
-                compensation = self.compensation(directive.value, directive.kind)
+        undos = [
+            self.compensation(each.value, each.kind)
+            for each in sorted(directives, key=lambda each: each.kind != "finally")
+            if isinstance(each.value, s.Call)
+        ]
         callee = self.callee(call)
         if callee is None:
             return None
         if queue := resolution.callers_queues.get(callee):
             options = {"task_queue": deepcopy(queue), **options}
-        self.design.calls[call] = CallSite(callee, (), options, compensation)
+        self.design.calls[call] = CallSite(callee, (), options, (*filter(None, undos),))
         self.binder.bind(call, callee)
         if call.kind == "activity":
             policies.check_close_timeouts(resolution, call)

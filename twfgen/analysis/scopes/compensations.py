@@ -47,10 +47,11 @@ def pending_at_continuations(
 
 
 def _registered_by(design: Design, lines: Sequence[s.Statement]) -> Kinds:
-    undos = (design.calls[e].compensation for e in filter(None, map(call_in, lines)))
+    calls = filter(None, map(call_in, lines))
     return frozenset(
         "finally" if design.calls[undo].is_finally else "compensate"
-        for undo in filter(None, undos)
+        for call in calls
+        for undo in design.calls[call].compensations
     )
 
 

@@ -96,6 +96,9 @@ class Holes:
         elif isinstance(use.node, s.Name):
             message = f"nothing assigns `{use.name}`"
             close = did_you_mean(use.name, self._values(flow))
+            for enum in self._program.design.types.values():
+                if isinstance(enum, s.EnumDeclaration) and enum.value_of(use.name):
+                    close = f"did you mean `{enum.name}.{use.name}`?"
         elif row := function_spelled(use.name):
             message, close = f"this call does not fit the built-in `{row.usage}`", ""
         else:

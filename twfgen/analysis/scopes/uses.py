@@ -63,7 +63,7 @@ def evaluated_by(design: Design, statement: s.Statement) -> list[s.Expression]:
 
 def _given_to(design: Design, call: s.Call) -> tuple[object, ...]:
     site = design.calls[call]
-    undo = _given_to(design, site.compensation) if site.compensation else ()
+    undo = (given for each in site.compensations for given in _given_to(design, each))
     return *undo, *site.arguments, call.endpoint, site.options.get("task_queue")
 
 
@@ -81,7 +81,7 @@ def wait_targets(statement: s.Statement) -> tuple[s.Target | s.AwaitAll, ...]:
 
 def is_compensated(design: Design, statement: s.Statement) -> bool:
     call = call_in(statement)
-    return bool(call and design.calls[call].compensation)
+    return bool(call and design.calls[call].compensations)
 
 
 def continues_as_new(statement: s.Statement) -> bool:

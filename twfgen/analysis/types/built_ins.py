@@ -83,6 +83,8 @@ def _call(solver: Solver, function: BuiltIn, given: list[TypeVariable]) -> TypeV
             return TypeVariable(pattern)
         if pattern.null:
             return rules.or_null(solver, made(pattern.present()), pattern.null)
+        if pattern == rows.KEY:
+            return rules.derived(solver, rules.key_of, given[0])
         if pattern.kind == "tuple":
             return rules.together(solver, [*map(made, pattern.items)])
         if pattern.items:

@@ -177,10 +177,10 @@ class Solver:
     def declared(
         self, written: s.TypeName, package: Package | None, inbound: bool
     ) -> Type:
-        name, arguments, optional = written
+        name, arguments, optional, key = written
         if name in ("list", "map"):
             item = self.declared(arguments[0], package, inbound) if arguments else ANY
-            type_ = Type(name, (item,))
+            type_ = Type(name, (item,), key=self._key(key))
         elif name in t.SCALARS:
             type_ = t.SCALARS[name]
         else:
@@ -188,6 +188,15 @@ class Solver:
                 self.inbound.add(name)
             type_ = self.named(name, package)
         return type_.or_null(Null.OPTIONAL) if optional else type_
+
+    def _key(self, name: str) -> Type | None:
+        """A design without declarations keeps the text keys that it may have released."""
+        match self.declarations.get(name):
+            case s.AliasDeclaration(type=written):
+                return self._key(written.name)
+            case s.EnumDeclaration():
+                return Type("enum", name=name)
+        return t.INT if self.declarations and t.SCALARS.get(name) == t.INT else None
 
     def is_declared(self, type_: Type) -> bool:
         """Whether a value of this type is checked as it arrives, null included."""
@@ -239,7 +248,7 @@ class Solver:
         """The narrowest type that holds both. A date becomes a time only on its own."""
         null = max(first.null, second.null)
         if first[:3] == second[:3] or not is_known(second):
-            return first.or_null(null)
+            return (second if second.key and not first.key else first).or_null(null)
         if not is_known(first):
             return (second if _depth(second) < _DEEPEST else ANY).or_null(null)
         kinds = {first.kind, second.kind}
@@ -255,7 +264,7 @@ class Solver:
             pairs = zip(first.items, second.items, strict=True)
             items = tuple(self.join(*pair, are_items=True) for pair in pairs)
             name = first.name if first.name == second.name else ""
-            joined = Type(first.kind, items, name, null)
+            joined = Type(first.kind, items, name, null, first.key or second.key)
             return joined if _depth(joined) < _DEEPEST else ANY.or_null(null)
         for named, other in ((first, second), (second, first)):
             shape = self.shape(named)

@@ -181,7 +181,7 @@ def _store_solution(walker: StatementTypes) -> None:
         if kind == "record" and type_.name in aliases:
             kind = "alias"
         null = min(type_.null, Null.BY_DESIGN)
-        return Type(kind, tuple(map(finish, type_.items)), type_.name, null)
+        return Type(kind, tuple(map(finish, type_.items)), type_.name, null, type_.key)
 
     def of_part(typevar: TypeVariable) -> Type:
         return finish(typevar.type if typevar.is_exact else typevar.type.present())

@@ -91,6 +91,10 @@ def link_items(solver: Solver, item: TypeVariable, container: TypeVariable) -> N
     solver.on_demand(item, react)
 
 
+def key_of(shape: Type) -> Type:
+    return (shape.key or t.STRING) if is_known(shape) else shape
+
+
 def item_of(
     solver: Solver, container: TypeVariable, *, is_a_list: bool = True
 ) -> TypeVariable:
@@ -98,7 +102,7 @@ def item_of(
 
     def item_type(shape: Type) -> Type:
         if shape.kind == "map":
-            return t.STRING if is_a_list else shape.item
+            return key_of(shape) if is_a_list else shape.item
         if shape.kind == "list":
             return shape.item
         return t.ANY if is_known(shape) else t.UNKNOWN
@@ -137,7 +141,7 @@ def loop_values(solver: Solver, items: TypeVariable, count: int) -> list[TypeVar
     def key_type(shape: Type) -> Type:
         if not is_known(shape):
             return shape
-        return {"list": t.INT, "map": t.STRING}.get(shape.kind, t.ANY)
+        return {"list": t.INT, "map": key_of(shape)}.get(shape.kind, t.ANY)
 
     def bind(shape: Type) -> None:
         parts: Sequence[Type] = key_type(shape), item.type

@@ -16,6 +16,14 @@ _KEPT_AS = {
     **dict.fromkeys(("time", "date"), t.TIME),
     "int": t.INT,
 }
+_THE_SERVERS_OWN = (
+    *("WorkflowId", "RunId", "WorkflowType", "TaskQueue", "NamespaceId"),
+    *("StartTime", "ExecutionTime", "CloseTime", "ExecutionDuration"),
+    *("ExecutionStatus", "HistoryLength", "HistorySizeBytes", "StateTransitionCount"),
+    *("ParentWorkflowId", "ParentRunId", "RootWorkflowId", "RootRunId"),
+    *("BinaryChecksums", "BuildIds", "BatcherNamespace", "BatcherUser"),
+)
+"""These cannot be created, and nor can a name that begins with `Temporal`."""
 
 
 def type_search_attributes(program: Program, diagnostics: Diagnostics) -> None:
@@ -23,6 +31,9 @@ def type_search_attributes(program: Program, diagnostics: Diagnostics) -> None:
     types, first_at = program.search_attributes, dict[str, Position]()
     for name, value in sorted(_entries(program), key=lambda entry: entry[1].at):
         types.setdefault(name, t.STRING)
+        if name in _THE_SERVERS_OWN or name.startswith("Temporal"):
+            message = f"the server keeps the search attribute `{name}` for itself"
+            diagnostics.error(value.at, "INVALID_NAME", message, "choose another name")
         given = program.shape(program.types[value])
         if given.kind in ("any", "null"):
             continue

@@ -126,9 +126,14 @@ class StatementTypes:
                 # What is assigned to a typed parameter goes by shape; a number widens.
                 is_fixed = given.declared and given.type.kind not in t.NUMERIC
                 is_fixed &= not self.program.variables[parameter].fan_out_depth
-                kept = TypeVariable(given.type, is_fixed)
+                is_filled = parameter.default_is_empty and (
+                    solver.is_declared(given.type)
+                    and solver.shape(given.type).kind == "record"
+                )
+                own = given.type.present() if is_filled else given.type
+                kept = TypeVariable(own, is_fixed)
                 self.typevars[self.program.variables[parameter]] = kept
-                solver.flow(given, kept, is_local=True)
+                solver.flow(given, kept, is_local=True, refuses_null=is_filled)
         for template in callee_templates(self.program, routine):
             self.expressions.of(template)
 
@@ -322,8 +327,8 @@ class StatementTypes:
                 for template in (target.endpoint, site.options.get("task_queue")):
                     if isinstance(template, s.Template):
                         self.expressions.of(template)
-                if site.compensation:
-                    self._start(site.compensation)
+                for undo in site.compensations:
+                    self._start(undo)
             case s.Arrival() | s.AwaitAll():
                 pass
             case _:

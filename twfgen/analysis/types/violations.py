@@ -104,9 +104,15 @@ class _Checker:
             case s.Binary(operator="+" | "-") if self._shape(expression).kind == "date":
                 self._days(expression.left)
                 self._days(expression.right)
+            case s.Index():
+                self._key(expression.index, self._shape(expression.base))
             case s.Comprehension():
                 for clause in expression.clauses:
                     self.names(clause.names, clause.items)
+
+    def _key(self, key: s.Expression, holder: Type) -> None:
+        if holder.key and holder.key.kind == "enum":
+            self.text(key, holder.key)
 
     def names(self, names: Sequence[s.Expression], items: s.Expression) -> None:
         """Those of a `for` must be as many as the parts of each item."""
@@ -186,11 +192,16 @@ class _Checker:
 
     def default(self, parameter: s.Parameter) -> None:
         default, wanted = parameter.default, self._program.types[parameter]
-        if default and parameter.default_is_empty and self._declared(wanted):
-            name = parameter.name
-            message = f"`{name}` is `{wanted}`, and a record cannot be its default"
-            remedy = f"write `{name}: {wanted}?`, and `{name} = {name} ?? {wanted}{{}}` below"
-            self._refuse(default, "BAD_DEFAULT", message, remedy)
+        if default and parameter.default_is_empty and (own := self._declared(wanted)):
+            self._entries(default, {}, own)
+            awaited = self._program.design.arrivals.values()
+            if any(parameter in handler.parameters for handler in awaited):
+                name = parameter.name
+                message = (
+                    f"a record cannot be the default of `{name}`, which is awaited"
+                )
+                remedy = f"write `{name}: {wanted}?`, and `{name} ?? {wanted}{{}}` where it is used"
+                self._refuse(default, "BAD_DEFAULT", message, remedy)
         elif default and default.value is not None and default in self._program.types:
             self.require(default, wanted, f"`{parameter.name}`", "BAD_DEFAULT")
 
@@ -203,6 +214,8 @@ class _Checker:
     ) -> None:
         program, shape = self._program, self._program.shape(wanted)
         entries, record = entries_of(value), self._declared(shape)
+        for key, _ in value.entries if isinstance(value, s.MapOf) else ():
+            self._key(key, shape)
         match value:
             case s.Ternary():
                 parts = [(value.then, wanted), (value.otherwise, wanted)]

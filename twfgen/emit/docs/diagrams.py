@@ -189,9 +189,9 @@ class _Flow:
             text.append(f"on failure: {caught(wait.catch)}")
         text += ["local"] * target.is_local
         node = self._step(exits, kind_of(target), *text)
-        if target.compensation:
-            undo = self._chart.node("undo", target.compensation.callee.name)
-            when = "finally" if target.compensation.is_finally else "undo"
+        for each in target.compensations:
+            undo = self._chart.node("undo", each.callee.name)
+            when = "finally" if each.is_finally else "undo"
             self._chart.arrow(node, undo, when, line="-.->")
         return [(node, "")]
 

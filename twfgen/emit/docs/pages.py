@@ -201,7 +201,7 @@ class _Pages:
                 *self._call(call, caller),
                 code(diagrams.caught(catch)) if catch else "",
             ]
-            if undo := call.compensation:
+            for undo in call.compensations:
                 kind = "finally" if undo.is_finally else "compensation"
                 yield [kind, *self._call(undo, caller), ""]
 
@@ -218,7 +218,7 @@ class _Pages:
             code(_value(options.get("task_queue", ""))),
             _timeouts(options),
             _retries(callee.kind, options),
-            code(call.compensation.callee.name) if call.compensation else "",
+            ", ".join(code(each.callee.name) for each in call.compensations),
         ]
 
     def topology(self) -> str:

@@ -170,6 +170,10 @@ class Speller:
             case ir.Arithmetic(is_dynamic=True):
                 sides = self(value.left), self(value.right)
                 return call("plus", *sides, string(value.label))
+            case ir.Arithmetic() if self._names.system.shape(value.type).kind == "date":
+                moved = "date_plus" if value.operator == "+" else "date_minus"
+                sides = self(value.left), self(value.right)
+                return call(self._function(moved), *sides, string(value.label))
             case ir.Logical() | ir.Compare() | ir.Arithmetic():
                 usual = COMPARISON if isinstance(value, ir.Compare) else PRODUCT
                 binds = _BINDINGS.get(value.operator, usual)

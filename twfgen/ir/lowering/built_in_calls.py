@@ -19,6 +19,7 @@ from twfgen.ir.lowering.values import Values
 from twfgen.language import built_ins as table
 from twfgen.language import types as t
 from twfgen.language.built_ins import BuiltIn
+from twfgen.language.built_ins.rows import KEY
 from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 from twfgen.runtime.workflow.data.exact_numbers import FAULTS
@@ -52,7 +53,11 @@ def built_in_call(values: Values, call: BuiltInCall, type_: Type) -> ir.Expressi
     label = values.label(call.arguments[0]) if call.arguments else function.name
     result = ir.CallBuiltIn(own, function, tuple(arguments), label * function.can_fail)
     if function.is_lazy:
-        return intrinsic("list", own, result)
+        listed = intrinsic("list", own, result)
+        has_typed_keys = bool(shapes and shapes[0].key)
+        return (
+            coerced(values.program, listed, type_, label) if has_typed_keys else listed
+        )
     if function.is_statement:
         return result
     return coerced(values.program, _literal(result), type_, label)
@@ -65,7 +70,7 @@ class _Generics:
         self, values: Values, function: BuiltIn, shapes: Sequence[Type], result: Type
     ) -> None:
         self.values, self.function = values, function
-        self._found: dict[Type, Type] = {}
+        self._found: dict[Type, Type] = {KEY: t.STRING}
         patterns = function.parameters_for(len(shapes))
         # A result that is computed, or is one of several values, holds them all.
         own = function.result.present()

@@ -18,6 +18,10 @@ def sequence(
         return intrinsic("keys", t.list_of(t.STRING), values.present(items))
     if shape.kind == "list":
         value = values.present(items)
+        call = values.program.built_ins.get(items)
+        if call and call.function.is_lazy and isinstance(value, ir.Convert):
+            # Each key is converted as it is bound, so that the items stay the map's own.
+            value = value.value
     else:
         listed, label = t.list_of(t.ANY), values.label(items)
         # Of anything but a list, the items would be a copy, and adding to it be lost.

@@ -80,6 +80,9 @@ def _arithmetic_or_ordering(
         if not (is_exact and exponent in _SAFE_EXPONENTS):
             name = "whole_power" if own == "int" else "power"
             return intrinsic(name, type_, one, other, label=label)
+    if result.kind == "date":
+        day = left if first.kind == "date" else right
+        return node(type_, operator, one, other, label=values.label(day))
     return node(type_, operator, one, other)
 
 

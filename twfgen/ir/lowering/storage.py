@@ -77,11 +77,20 @@ class Storage:
     def first_value(self, variable: Variable) -> ir.Expression:
         type_ = self.program.types[variable]
         if variable.parameter:
-            given = ir.load(self._arguments[variable.name])
+            given: ir.Expression = ir.load(self._arguments[variable.name])
+            record = self.program.shape(given.type).present()
+            if variable.parameter.default_is_empty and self._is_declared(record):
+                var, empty = ir.Var("value", record, "temporary"), ir.MakeRecord(
+                    record, ()
+                )
+                given = ir.IfPresent(record, given, var, ir.load(var), empty)
             return coerced(self.program, given, type_, variable.name)
         if variable.starts_as:
             return self._copy_of(variable.starts_as, type_)
         return NULL if variable.starts_null else empty_value(self.program, type_)
+
+    def _is_declared(self, shape: Type) -> bool:
+        return shape.kind == "record" and self.program.named[shape.name].is_declared
 
     def _copy_of(self, variable: Variable, wanted: Type) -> ir.Expression:
         value: ir.Expression = ir.load(self.var(variable))

@@ -20,16 +20,16 @@ def _invocation(
 ) -> ir.Invocation:
     """`line` is None for a compensation."""
     site, values = context.program.design.calls[call], context.values
-    callee, undo = context.signatures[site.callee], site.compensation
+    callee = context.signatures[site.callee]
     above = *(line.directives if line else ()), *site.callee.directives
-    compensation = _invocation(context, undo, None, keep=True) if undo else None
+    undos = tuple(_invocation(context, e, None, keep=True) for e in site.compensations)
     return ir.Invocation(
         callee,
         values.arguments(site.arguments, callee, keep),
         lowered_options(site.options, values),
         values.template(call.endpoint) if call.endpoint else None,
         call.detached,
-        compensation,
+        undos,
         persists=line is None and "retry_policy" in site.options,
         has_retry_profile=any(each.kind == "retry" for each in above),
         is_finally=site.is_finally,

@@ -4,6 +4,7 @@ from twfgen.language import types as t
 from twfgen.language.built_ins import evaluation
 from twfgen.language.built_ins.rows import (
     COMPARED,
+    KEY,
     MANY,
     SIZED,
     SORTABLE,
@@ -263,7 +264,7 @@ MAP_ROWS = (
         "keys(m)",
         "Object.keys maps.Keys",
         "The keys, in the order in which they were added.",
-        overload("{0}.keys()", (_MAP,), _TEXTS, list),
+        overload("{0}.keys()", (_MAP,), list_of(KEY), list),
         is_lazy=True,
     ),
     named(
@@ -280,7 +281,7 @@ MAP_ROWS = (
         overload(
             "{0}.items()",
             (_MAP,),
-            list_of(t.together([STRING, T])),
+            list_of(t.together([KEY, T])),
             evaluation.entries,
         ),
         is_lazy=True,

@@ -22,6 +22,8 @@ NUMERICAL = Type("generic", name="a number")
 SIGNED = Type("generic", name="a number or a duration")
 ORDERED = Type("generic", name="what `<` applies to")
 SIZED = Type("generic", name="what has a length")
+KEY = Type("generic", name="a key of the map")
+"""Python gives it as text."""
 
 # These stand for any type that suits, which may differ from argument to argument.
 TESTED = Type("generic", name="anything, for its truth")

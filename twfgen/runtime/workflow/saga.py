@@ -76,13 +76,22 @@ class Compensations:
         """The names of those that failed for good."""
 
     def step(
-        self, *, undo: Compensation, call: Coroutine[Any, Any, T], always: bool = False
+        self,
+        *,
+        undo: Compensation,
+        call: Coroutine[Any, Any, T],
+        always: bool = False,
+        at_last: Compensation | None = None,
     ) -> Coroutine[Any, Any, T]:
-        """Register a compensation now. Awaiting the result makes the call."""
+        """Register a compensation now. Awaiting the result makes the call.
+
+        `at_last` runs however the run ends, and after `undo` if that does.
+        """
         undo.always = always
-        if not room().is_undoing:
-            self._push(undo)
-        return self._made(call, undo)
+        undos = [replace(at_last, always=True), undo] if at_last else [undo]
+        for each in () if room().is_undoing else undos:
+            self._push(each)
+        return self._made(call, undos)
 
     def commit(self) -> None:
         """The steps so far are final. Their `finally` calls stay."""
@@ -116,13 +125,18 @@ class Compensations:
         self._stack.append(undo)
         undo.reserve(1)
 
-    async def _made(self, call: Coroutine[Any, Any, T], undo: Compensation) -> T:
-        undo.caller, token = asyncio.current_task(), step_being_made.set(True)
+    async def _made(self, call: Coroutine[Any, Any, T], undos: list[Compensation]) -> T:
+        def made_by(caller: asyncio.Task[Any] | None) -> None:
+            for each in undos:
+                each.caller = caller
+
+        made_by(asyncio.current_task())
+        token = step_being_made.set(True)
 
         async def ended() -> None:
             step_being_made.reset(token)
-            undo.caller = None
-            if room().is_undoing or undo.is_due:
+            made_by(None)
+            if room().is_undoing or any(each.is_due for each in undos):
                 await park()
 
         # A `finally` would also run when a forgotten run is collected as garbage.
@@ -133,7 +147,7 @@ class Compensations:
             raise
         await ended()
         if isinstance(result, ChildRun):
-            undo.caller = result.task
+            made_by(result.task)
         return result
 
     async def __aenter__(self) -> None:

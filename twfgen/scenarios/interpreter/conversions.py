@@ -51,6 +51,8 @@ def by_shape(system: ir.System, value: Value, type_: Type) -> Value:
         return computed(ops.CONVERSIONS[_CONVERSIONS[wanted]], value)
     if kind in ("string", "any") and wanted == "enum":
         return _one_of(system.types[type_.name].values, value)
+    if wanted == "int" and type(value) is str and value.isascii() and value.isdigit():
+        return int(value)
     is_text = kind in ("string", "any") or (kind, wanted) == ("date", "time")
     if is_text and wanted in ops.READERS:
         require(Term(ops.works(ops.READERS[wanted]), value))

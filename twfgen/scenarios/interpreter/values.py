@@ -147,14 +147,22 @@ class Unknown:
             self.length.is_size = True
         return self.length
 
+    def _keys(self) -> list[str]:
+        key, size = self.type.key, self.size()
+        if key and key.kind == "enum":
+            choices = self.source.system.types[key.name].values
+            if size.value > len(choices):
+                raise Abandoned(OUT_OF_RANGE)
+            return list(choices[: size.value])
+        return [f"{'' if key else 'key-'}{n + 1}" for n in range(size.value)]
+
     def entries(self) -> Iterator[tuple[Any, Unknown]]:
         if self.kind == "tuple":
             return ((n, self.part(n)) for n in range(len(self.type.items)))
         if self.kind == "list":
             return ((n, self.part(n)) for n in range(self.size().value))
         if self.kind == "map" and (self.length or not self.parts):
-            keys = (f"key-{n + 1}" for n in range(self.size().value))
-            return ((key, self.part(key)) for key in keys)
+            return ((key, self.part(key)) for key in self._keys())
         if self.is_declared:
             defaults = defaults_of(self.source.system.types, self.type.name)
             for name in self.source.fields(self.type):

@@ -35,15 +35,14 @@ def start(
     is_case = isinstance(line, ir.Contender)
     match target:
         case ir.Invocation():
-            undo = target.compensation and prepared(target.compensation, frame)
+            undos = [prepared(each, frame) for each in target.compensations]
             call = prepared(target, frame)
             if run.is_undoing:
                 return Source("other")
             source = run.requests.start_call(call)
             source.label = _result_label(line.bindings)
             run.driver.arrive(target)
-            if undo:
-                run.compensations.append((undo, source))
+            run.compensations += [(each, source) for each in undos]
         case ir.Sleep():
             timer = run.requests.start_timer(frame.value(target.duration), line.origin)
             source = timer or run.scheduler.instant()

@@ -281,7 +281,7 @@ class FlowGraph:
         compensation, and then one compensation does, and one saga is cancelled."""
         calls = [(c, p) for c, p in self.at.items() if isinstance(c, ir.Invocation)]
         calls.sort(key=lambda each: each[1].line_number)
-        undone = [(c.compensation, point) for c, point in calls if c.compensation]
+        undone = [(undo, point) for c, point in calls for undo in c.compensations]
         plain = {c: p for c, p in calls if not c.is_detached and c not in self.catches}
         awaited = [p for p in plain.values() if isinstance(p.line, ir.Wait)]
         saga = [

@@ -79,7 +79,7 @@ def _only_calls(handler: ir.HandlerDef) -> bool:
         or any(var.is_state for var in effects.stores)
         or any(var is None or var.is_state for var in map(ir.root_of, effects.changes))
         or any(isinstance(e, others | ir.Hold | ir.Commit | ir.Iterate) for e in nodes)
-        or any(each.compensation or each.callee.kind == "workflow" for each in calls)
+        or any(each.compensations or each.callee.kind == "workflow" for each in calls)
         or (any(map(ir.can_fail, nodes)) and any(var.is_state for var in effects.reads))
     )
 

@@ -192,8 +192,8 @@ class Member:
             self.readings.before(line, self._frame)
 
     def _note_call(self, call: ir.Invocation) -> None:
-        if call.compensation and call.compensation.is_finally:
-            self.final_calls.append(call.compensation)
+        if final := [each for each in call.compensations if each.is_finally]:
+            self.final_calls += final
         elif self.is_winding_up and self._task is self.run.body:
             self.undone += 1
             self.origins[len(self.run.script.steps) - 1] = ir.Origin(call.callee.at, "")

@@ -320,9 +320,9 @@ class StepReader:
         action += " local" * call.is_local + " finally" * call.is_finally
         if callee.id_scheme:
             action += f" id {self._template(callee, callee.id_scheme, call.arguments)}"
-        if call.compensation:
+        for undo in call.compensations:
             step.data += "; "
-            action += f" undone by {self._call(step, call.compensation)}"
+            action += f" undone by {self._call(step, undo)}"
         return action
 
     def _template(

@@ -39,13 +39,16 @@ def invocation(writer: FunctionWriter, made: ir.Invocation, way: Way = "run") ->
         way = "request_detached" if made.is_detached else "request"
     elif made.is_detached:
         way = "detach"
-    if made.compensation is None:
+    if not made.compensations:
         return _wrapper_call(writer, made, way)
-    undo = _wrapper_call(writer, made.compensation, "undo")
+    *last, undo = (_wrapper_call(writer, each, "undo") for each in made.compensations)
     step = f"{writer.members.support('compensations')}.step"
-    always = ["always=True"] * made.compensation.is_finally
     return call(
-        step, f"undo={undo}", f"call={_wrapper_call(writer, made, way)}", *always
+        step,
+        *(f"at_last={each}" for each in last),
+        f"undo={undo}",
+        f"call={_wrapper_call(writer, made, way)}",
+        *["always=True"] * made.compensations[-1].is_finally,
     )
 
 

@@ -100,6 +100,17 @@ def scaled_duration_of(
     return scaled
 
 
+def date_plus(one: date | timedelta, other: date | timedelta, name: str) -> date:
+    """Data often says "never" by the last date that there is."""
+    day: date = _or_fail(f"{name} cannot move that far", operator.add, one, other)
+    return day
+
+
+def date_minus(start: date, span: timedelta, name: str) -> date:
+    day: date = _or_fail(f"{name} cannot move that far", operator.sub, start, span)
+    return day
+
+
 def quotient_of(dividend: Decimal | int, divisor: Decimal | int, name: str) -> Decimal:
     """Python refuses a quotient with more digits than a decimal keeps."""
     why = f"{name} is out of range"

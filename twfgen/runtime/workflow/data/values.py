@@ -126,6 +126,8 @@ def misfit(name: str, error: ValidationError, kind: Any = None) -> str:
     path = "".join(f".{step}" for step in first["loc"] if step in keys)
     if first["type"] == "missing":
         return f"{name}{path} is required, but absent"
+    if first["type"] == "model_type":
+        return f"{name}{path} has the wrong type: Input should be an object"
     # A message with a context may quote a part of the value. An enum's lists its own.
     is_safe = "ctx" not in first or first["type"] == "enum"
     why = first["msg"] if is_safe else first["type"].replace("_", " ")
