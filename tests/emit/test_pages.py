@@ -177,6 +177,9 @@ def test_a_page_shows_the_declarations_and_directives(tmp_path):
         tier: Tier = "paid"
         id: uuid
         note: string?
+        addons: Addons
+
+    type Addons = []string
 
     config region: string
 
@@ -221,6 +224,7 @@ def test_a_page_shows_the_declarations_and_directives(tmp_path):
         "| serial update | `Resize` | `n: int` | `Negative{n}` |",
         r"| `Plan.tier` | `Tier` | `paid` | What \| they pay for. |",
         "| `Plan.id` | `uuid` | refused |",
+        "| `Plan.addons` | `Addons` | empty |",
         "| local activity | `Note` |",
         '"tier": "free", "id": "00000000-0000-4000-8000-000000000001"',
         "`Seats` IS NOT NULL",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from twfgen import ir
 from twfgen.emit.docs.markup import code, prose_in_a_cell
+from twfgen.language.types import REQUIRED, TypeTable
 
 
 def declared_types(system: ir.System, workflow: ir.WorkflowDef) -> list[list[str]]:
@@ -14,10 +15,12 @@ def declared_types(system: ir.System, workflow: ir.WorkflowDef) -> list[list[str
         for type_ in (each.result, *(parameter.type for parameter in each.parameters))
     )
     named = (each for name, each in system.types.items() if name in met)
-    return [row for each in named if each.is_declared for row in _rows(each)]
+    return [
+        row for each in named if each.is_declared for row in _rows(system.types, each)
+    ]
 
 
-def _rows(named: ir.TypeDef) -> Iterator[list[str]]:
+def _rows(types: TypeTable, named: ir.TypeDef) -> Iterator[list[str]]:
     def about(field: str) -> str:
         above, beside, *_ = named.comments.get(field, ir.Comments())
         return prose_in_a_cell(" ".join([*above, beside or ""]))
@@ -27,9 +30,10 @@ def _rows(named: ir.TypeDef) -> Iterator[list[str]]:
     elif named.aliased:
         yield [code(named.name), code(str(named.aliased)), "", about("")]
     for field, type_ in named.fields.items():
-        if_absent = "null" if type_.null else "refused"
+        default = types.if_absent(named, field)
+        if_absent = "null" if default is None else "empty"
         if field in named.defaults:
-            if_absent = code(str(named.defaults[field]))
-        elif type_.kind in ("list", "map") and not type_.null:
-            if_absent = "empty"
+            if_absent = code(str(default))
+        elif default is REQUIRED:
+            if_absent = "refused"
         yield [code(f"{named.name}.{field}"), code(str(type_)), if_absent, about(field)]
