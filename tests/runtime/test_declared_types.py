@@ -97,6 +97,14 @@ async def test_keys_are_read_as_their_declared_type(combined):
     assert no_record.message.endswith("Input should be an object")
 
 
+async def test_a_loop_unpacks_three_lists(combined):
+    guests = [{"name": "a"}, {"name": "b", "visits": 1}]
+    async with combined.serving({"Announce": "{} {}".format}) as live:
+        after, said = await live.run("Zipped", guests, [2, 3, 4], ["x", "yy"])
+    assert [guest["visits"] for guest in after] == [3, 6]
+    assert said == ["pro 6", "pro 18"]
+
+
 async def test_a_date_that_leaves_the_calendar_fails_the_run(combined):
     async with combined.serving() as live:
         assert await live.run("Due", "2030-01-31") == ["2030-03-02", "2030-01-30"]
@@ -143,3 +151,23 @@ async def test_one_call_has_both_a_compensation_and_a_finally(
         else:
             await live.run("Transfer", is_final)
     assert [call[1] for call in live.calls if call[0] == "Undo"] == undone
+
+
+def test_a_test_of_an_unpacked_item_does_not_outlast_a_wait(tmp_path):
+    design = """
+    record Guest:
+        visits: int?
+
+    workflow Greet(guests: []Guest, ns: []int) -> (int):
+        signal Forget():
+            for (each in guests):
+                each.visits = null
+        for (guest, n in zip(guests, ns)):
+            if (guest.visits != null):
+                await timer(1s)
+                close complete(guest.visits + n)
+        close complete(0)
+    """
+    with Project(tmp_path) as made:
+        made.scaffold(design)
+        assert "need(guest.visits" in (made.source / "workflows/greet.py").read_text()

@@ -176,6 +176,12 @@ def for_each(
     return s.ForEach(at, item, items, key=key)
 
 
+def for_triples(
+    at: Position, key: s.Name, middle: s.Name, item: s.Name, items: s.Expression
+) -> s.ForEach:
+    return s.ForEach(at, item, items, key=key, middle=middle)
+
+
 def assign(at: Position, targets: Expressions, values: Expressions) -> s.Assign:
     if len(targets) == 1 and isinstance(targets[0], s.ListOf):
         targets = targets[0].items

@@ -330,6 +330,8 @@ class ForEach(_Statement):
     items: Expression
     body: Block = _block()
     key: Name | None = None
+    middle: Name | None = None
+    """The second of three names."""
 
 
 class Close(_Statement):

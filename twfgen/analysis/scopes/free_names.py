@@ -70,7 +70,7 @@ def targets_of(statement: s.Statement) -> tuple[s.Expression, ...]:
         above = (each.value for each in statement.directives)
         return *statement.bindings, *(e.name for e in above if isinstance(e, s.Caught))
     if isinstance(statement, s.ForEach):
-        return (statement.key, statement.item) if statement.key else (statement.item,)
+        return (*filter(None, (statement.key, statement.middle)), statement.item)
     if isinstance(statement, (s.Promise, s.SetCondition, s.DeclareCondition)):
         return (statement.name,)
     return ()

@@ -77,7 +77,8 @@ def _shared(
     shared = {v for v in written if v.is_state} | variables_written(program, (*blocks,))
     # A loop's variable is the item itself.
     loops = find(s.ForEach, *routine.body) if shared else ()
-    return shared.union(filter(None, (program.variable(each.item) for each in loops)))
+    items = (name for each in loops for name in targets_of(each))
+    return shared.union(filter(None, map(program.variable, items)))
 
 
 class _Presence(Paths[Known]):

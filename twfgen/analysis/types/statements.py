@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple, assert_never
 
 from twfgen.analysis.program import Program
+from twfgen.analysis.scopes.free_names import targets_of
 from twfgen.analysis.scopes.uses import mentions_in
 from twfgen.analysis.scopes.variables import callee_templates
 from twfgen.analysis.types import rules
@@ -280,10 +281,10 @@ class StatementTypes:
         solver, variable = self.solver, self.expressions.variable
         items = self.expressions.computed(loop.items)
         self.loops.append(loop)
-        values = rules.loop_values(solver, items, 2 if loop.key else 1)
-        self._store(loop.item, values[-1])
-        if loop.key:
-            self._store(loop.key, values[0])
+        names = targets_of(loop)
+        values = rules.loop_values(solver, items, len(names))
+        for target, value in reversed([*zip(names, values, strict=True)]):
+            self._store(target, value)
         if loop not in self.program.fan_outs:
             return
         for name in mentions_in(self.program, loop.body):
