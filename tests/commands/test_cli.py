@@ -176,7 +176,7 @@ def test_the_pre_commit_hooks_run(monkeypatch):
     twfgen("new shop --no-input")
     monkeypatch.chdir("shop")
     entries = re.findall("entry: twfgen (.*)", hooks)
-    assert len(entries) == 2
+    assert entries == ["check", "scaffold --check", "verify"]
     for entry in entries:
         twfgen(entry)
     Path("design/greeting.twf").write_text("workflow Greet():\n    activity Gone()\n")

@@ -33,6 +33,18 @@ namespace town:
             versioning: deployment
 """
 
+BROKEN_PROMISE = """
+# twfgen: invariant cups < 1
+workflow Pour():
+    signal More():
+        cups = cups + 1
+    cups = 0
+    await timer(1m)
+
+worker tap:
+    workflow Pour
+"""
+
 
 def overriding(tmp_path, template, text):
     project = ScratchProject(tmp_path)
@@ -44,7 +56,7 @@ def overriding(tmp_path, template, text):
 
 
 @pytest.mark.parametrize("template", EVERY)
-def test_mine_is_the_one_that_is_rendered(tmp_path, template):
+def test_mine_is_the_one_that_is_rendered(tmp_path, monkeypatch, template):
     project, design = overriding(tmp_path, template, "\n{{ not_given }}\n"), DESIGN
     if template.startswith("versions/"):
         # Only a workflow with a second version needs both of these.
@@ -54,7 +66,12 @@ def test_mine_is_the_one_that_is_rendered(tmp_path, template):
         assert project.scaffold(DESIGN).ok and api.release(project.root).ok
         mine.write_text(broken)
         design = DESIGN.replace("    close", "    await timer(1s)\n    close")
-    result = project.scaffold(design)
+    if template == "tests/finding.py.j2":
+        assert project.scaffold(DESIGN + BROKEN_PROMISE).ok
+        monkeypatch.chdir(project.root)
+        result = api.verify(project.design, write_tests=True)
+    else:
+        result = project.scaffold(design)
     [error] = [each for each in result.diagnostics if each.severity == "error"]
     assert error.code == "BAD_TEMPLATE" and error.at.line == 2
     assert Path(error.at.file).as_posix().endswith(f"mine/{template}")

@@ -17,6 +17,16 @@ def paid(live):
 STEPS = "Rest()", "Pay(n: int)", "Quote(n: int) -> (int)"
 
 TEMPORARIES = {
+    "a name that a branch above has set": (
+        """
+        workflow Run(fee: int):
+            total = 1
+            await all:
+                total += 6
+                activity Pay(total)
+        """,
+        [7],
+    ),
     "a parameter": (
         """
         workflow Run(fee: int):

@@ -122,7 +122,16 @@ async def test_a_cancellation_does_not_cut_a_compensation_short(constructs):
     ("kilos", "expected"),
     [
         (2, {"price": "3.0"}),
-        (-1, {"why": {"type": "BadWeight", "message": "BadWeight"}}),
+        (
+            -1,
+            {
+                "why": {
+                    "type": "BadWeight",
+                    "message": "BadWeight",
+                    "details": {"kilos": -1},
+                }
+            },
+        ),
     ],
 )
 async def test_nexus_operations_of_each_kind(constructs, kilos, expected):

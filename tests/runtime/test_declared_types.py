@@ -119,6 +119,24 @@ async def test_an_optional_config_is_null_by_default(combined):
         assert await live.run("Owner") == "nobody"
 
 
+async def test_state_that_opens_with_a_config_has_its_whole_type(project):
+    project.scaffold("""
+        config width: int = 3
+
+        workflow Run() -> (int?):
+            signal Drop():
+                best = null
+            best = width
+            await signal Drop
+            close complete(best)
+        """)
+    project.assert_tidy()
+    async with project.serving() as live:
+        handle = await live.start("Run")
+        await handle.signal("Drop")
+        assert await handle.result() is None
+
+
 async def test_empty_defaults_are_records_and_lists_for_existing_code_too(combined):
     async with combined.serving({"Existing": 1}) as live:
         for _ in range(2):

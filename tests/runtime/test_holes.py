@@ -36,12 +36,11 @@ async def test_free_names_and_results_with_fields(constructs, monkeypatch):
     lease = models.Issue(holder="me", expiry=expiry)
     monkeypatch.setattr(helpers, "issue", lambda resource, ttl: lease)
     monkeypatch.setattr(helpers, "owner", lambda *_: "me")
-    monkeypatch.setattr(helpers, "err_not_owned", lambda *_: "not yours")
     async with constructs.serving() as live:
         assert await live.run("Lease", "door", None) == {"holder": "me"}
         assert await live.run("Lease", "door", {"holder": "me"}) == {"holder": "me"}
         failure = await live.failure("Lease", "door", {"holder": "you"})
-    assert failure.message == "not yours"
+    assert failure.type == "ErrNotOwned"
 
 
 async def test_opaque_values_add_as_what_they_turn_out_to_be(constructs):

@@ -1,7 +1,11 @@
 """A run keeps within the server's limits, or fails in its own way and is undone."""
 
+import asyncio
+from contextlib import suppress
+
 import pytest
 from harness import Latch, causes, with_activities
+from temporalio.service import RPCError
 
 STEPS = "Lock()", "Unlock()", "Write(text: string)"
 
@@ -57,6 +61,11 @@ async def test_a_saga_that_signals_fill_is_undone(project, address):
         await live.wait_for_event(handle, "timer_started")
         for _ in range(13):
             await handle.signal("Add", "x" * 1_500_000)
+        # A workflow task may be told the size from before the signals that it brings.
+        with suppress(RPCError):
+            while ("Unlock",) not in live.calls:
+                await handle.signal("Add", "")
+                await asyncio.sleep(0.5)
         await assert_undone(live, handle, "HistoryLimit")
 
 

@@ -184,6 +184,10 @@ class _Class:
         writer = self._writer(workflow.signature, workflow.opening)
         writer.frame.variables.update(workflow.state)
         writer.written()
+        # Configs, and the state that is made from them, get their values in the body.
+        for var in workflow.state:
+            if var not in writer.frame.stored:
+                writer.target(var)
         for condition in workflow.may_start_set:
             with writer.under(f"if was_left_set({string(condition.name)}):"):
                 writer.line(f"{writer.name_of(condition)} = True")

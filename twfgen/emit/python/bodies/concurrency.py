@@ -132,6 +132,18 @@ def _limited(
         writer.line(awaited(call("asyncio.gather", *gathered)))
 
 
+def _changed_at_once(branch: ir.Branch) -> set[ir.Var | None]:
+    """What the branch can set or change before any other has started."""
+    changed: set[ir.Var | None] = set()
+    for statement in branch.scope.body:
+        effects = ir.effects_of(statement)
+        if not isinstance(statement, ir.Wait):
+            changed.update(effects.stores, map(ir.root_of, effects.changes))
+        if effects.waits:
+            break
+    return changed
+
+
 def _gather(writer: FunctionWriter, branches: list[ir.Branch]) -> None:
     used = ({v.name for v in e.reads | e.stores} for e in map(ir.effects_of, branches))
     users = Counter(name for names in used for name in names)
@@ -146,10 +158,14 @@ def _gather(writer: FunctionWriter, branches: list[ir.Branch]) -> None:
 
     gathered, results = [], []
     bound: dict[int | None, ir.Var | None] = {}
+    changed: set[ir.Var | None] = set()
     for position, branch in enumerate(branches):
         match branch.scope.body:
-            case [ir.Wait(catch=None) as wait] if not branch.scope.variables and all(
-                map(can_wait_for_the_rest, filter(is_kept, wait.bindings))
+            case [ir.Wait(catch=None) as wait] if (
+                not branch.scope.variables
+                and all(map(can_wait_for_the_rest, filter(is_kept, wait.bindings)))
+                # An argument of `gather` is evaluated before the branches above it start.
+                and changed.isdisjoint(ir.effects_of(wait.target).reads)
             ):
                 for binding in filter(is_kept, wait.bindings):
                     bound[position] = bare_target(binding)
@@ -159,6 +175,7 @@ def _gather(writer: FunctionWriter, branches: list[ir.Branch]) -> None:
             case _:
                 gathered.append(f"{_branch_function(writer, branch)}()")
                 results.append(ir.result_of(branch))
+                changed |= _changed_at_once(branch)
     code = awaited(call("asyncio.gather", *gathered))
     if bound:
         writer.unpack(bound, results, code)
