@@ -1,8 +1,8 @@
-"""Gives all tests the `temporal` fixture, and pytest `--server` and `--record`."""
+"""Gives all tests the `temporal` and `live` fixtures, `--server` and `--record`."""
 
 if __package__:
-    from .generated.conftest import pytest_addoption, temporal
+    from .generated.conftest import live, pytest_addoption, temporal
 else:
-    from generated.conftest import pytest_addoption, temporal
+    from generated.conftest import live, pytest_addoption, temporal
 
-__all__ = ["pytest_addoption", "temporal"]
+__all__ = ["live", "pytest_addoption", "temporal"]

@@ -159,5 +159,5 @@ class Activities:
         """Nothing in this body is vague, so it is translated."""
         dots: int = 0
         for row in range(1, rows + 1):
-            dots = dots + row
+            dots += row
         return dots

@@ -22,13 +22,6 @@ def owner(resource: str, previous: Grant | None, lease: Issue, renewer: str) -> 
     raise unfilled("owner")
 
 
-def err_not_owned(
-    resource: str, previous: Grant | None, lease: Issue, renewer: str
-) -> Any:
-    """The value of `ErrNotOwned`."""
-    raise unfilled("err_not_owned")
-
-
 def severity(incident: Incident) -> Any:
     """The design's `severity(...)`."""
     raise unfilled("severity")

@@ -112,7 +112,6 @@ everything_worker = Deployment(
     helpers={
         helpers: {
             "bounds": 1,
-            "err_not_owned": 4,
             "issue": 2,
             "owner": 4,
             "severity": 1,

@@ -50,3 +50,5 @@ INPUTS = {
 }
 
 RESULTS = {"Label": [Sticker], "Ship": [Slip], "Think": [Reply], "Weigh": [Weight]}
+
+INVARIANTS = {}

@@ -12,7 +12,7 @@ def test_completes(temporal):
     run = temporal.start(Customer, 3)
     depot_forecast = run.expect_operation("Depot.Forecast", endpoint="depot")
     run.expect_operation(
-        "Depot.Price", {"kilos": -1, "rate": Decimal("1")}, endpoint="depot"
+        "Depot.Price", {"kilos": -1, "rate": Decimal(1)}, endpoint="depot"
     )
     run.expect_operation("Depot.Race", {"team": "red", "leg": 2}, endpoint="depot")
     run.expect_operation(
@@ -34,7 +34,7 @@ def test_completes_when_price_fails(temporal):
     run = temporal.start(Customer, 3)
     depot_forecast = run.expect_operation("Depot.Forecast", endpoint="depot")
     run.expect_operation(
-        "Depot.Price", {"kilos": -1, "rate": Decimal("1")}, endpoint="depot"
+        "Depot.Price", {"kilos": -1, "rate": Decimal(1)}, endpoint="depot"
     )
     run.expect_operation("Depot.Race", {"team": "red", "leg": 2}, endpoint="depot")
     run.expect_operation(
@@ -56,7 +56,7 @@ def test_fails_when_cheer_fails(temporal):
     run = temporal.start(Customer, 3)
     run.expect_operation("Depot.Forecast", endpoint="depot")
     run.expect_operation(
-        "Depot.Price", {"kilos": -1, "rate": Decimal("1")}, endpoint="depot"
+        "Depot.Price", {"kilos": -1, "rate": Decimal(1)}, endpoint="depot"
     )
     run.expect_operation("Depot.Race", {"team": "red", "leg": 2}, endpoint="depot")
     run.expect_operation(

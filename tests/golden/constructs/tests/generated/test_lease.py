@@ -59,14 +59,6 @@ def test_fails_when_previous_holder_is_not_owner(temporal):
         "",
         returns="owner",
     )
-    temporal.expect_helper(
-        helpers.err_not_owned,
-        "resource",
-        {"holder": "previous-holder"},
-        {"sample": "issue"},
-        "",
-        returns="ErrNotOwned",
-    )
     run = temporal.start(Lease, "resource", {"holder": "previous-holder"})
-    assert run.failure().message == "ErrNotOwned"
+    assert run.failure().type == "ErrNotOwned"
     assert run.query("Renewer") == ""

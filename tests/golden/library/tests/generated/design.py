@@ -15,3 +15,5 @@ UNHOSTED = []
 INPUTS = {(Retrieval, ""): [Request]}
 
 RESULTS = {"Stacks.Fetch": [Delivery]}
+
+INVARIANTS = {}

@@ -11,7 +11,7 @@ from temporalio.contrib.pydantic import pydantic_data_converter
 
 from payment._twf.connecting import connect_client
 from payment._twf.starting import Run, Start
-from payment.models import Order, Receipt
+from payment.models import Order, Receipt, Step
 
 
 async def connect(namespace: str | None = None) -> Client:
@@ -25,8 +25,8 @@ async def connect(namespace: str | None = None) -> Client:
 class PaymentRun(Run[Receipt]):
     _result_type = Receipt
 
-    async def stage(self) -> str:
-        return await self._query("Stage", str)
+    async def stage(self) -> Step | None:
+        return await self._query("Stage", Step | None)
 
 
 def payment(order: Order) -> Start[PaymentRun]:

@@ -7,8 +7,11 @@ A field may be absent, and one that is not declared here is still passed on.
 from __future__ import annotations
 
 from decimal import Decimal
+from typing import Any, TypeAlias
 
 from payment._twf.records import Record, wire
+
+Step: TypeAlias = Any
 
 
 class Order(Record):
@@ -21,3 +24,10 @@ class Order(Record):
 class Receipt(Record):
     charge_id: str | None = wire("chargeId")
     amount: Decimal | None = None
+
+
+class Step2(Record):
+    holding: Step | None = None
+    authorising: Step | None = None
+    capturing: Step | None = None
+    dispatching: Step | None = None

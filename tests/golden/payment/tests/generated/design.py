@@ -14,3 +14,5 @@ UNHOSTED = []
 INPUTS = {(Payment, ""): [Order]}
 
 RESULTS = {}
+
+INVARIANTS = {}

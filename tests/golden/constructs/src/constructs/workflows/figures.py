@@ -19,9 +19,9 @@ class Figures:
     @checked
     async def run(self, count: int, price: Decimal, ratio: float) -> Sheet:
         total = price * count + Decimal("0.25")
-        total = total - as_decimal(ratio)
+        total -= as_decimal(ratio)
         steps = 0
-        steps = steps + 1
+        steps += 1
         sizes: list[int] = [3, count, 8]
         return Sheet(
             total=total,

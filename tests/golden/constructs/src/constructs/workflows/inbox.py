@@ -53,7 +53,7 @@ class Inbox:
             else:
                 await handlers_finished()
                 return
-            self.handled = self.handled + 1
+            self.handled += 1
             if self.handled % 2 == 0:
                 await handlers_finished(continuing=True)
                 if self.backlog.puts_off(self.post_arrivals):

@@ -38,9 +38,7 @@ class Lease:
         if previous is not None and not equal(
             previous.holder, helpers.owner(resource, previous, lease, self.renewer)
         ):
-            raise as_failure(
-                helpers.err_not_owned(resource, previous, lease, self.renewer)
-            )
+            raise as_failure(kind="ErrNotOwned")
         await workflow.sleep(timedelta(minutes=1))
         if workflow.now() >= need(lease.expiry, "lease.expiry"):
             raise as_failure(Timeout(message="the lease ran out"))

@@ -10,7 +10,7 @@ from temporalio import workflow
 with workflow.unsafe.imports_passed_through():
     import constructs._twf.calls as calls
     from constructs._twf.arrivals import Arrivals
-    from constructs._twf.messages import BadPayload, checked
+    from constructs._twf.messages import BadPayload, checked, checked_validator
     from constructs._twf.waiting import first_of, timer_case
     from constructs._twf.work import handlers_finished, waited_for
 
@@ -29,6 +29,11 @@ class Review:
                 return False
             await calls.spell(draft)
             return True
+
+    @submit.validator
+    @checked_validator
+    def _validate_submit(self, draft: str) -> None:
+        """Keeps arguments that do not fit out of the history."""
 
     @workflow.run
     @checked

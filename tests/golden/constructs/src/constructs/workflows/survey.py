@@ -47,7 +47,7 @@ class Survey:
                     problem = caught(error)
                     reading = None
                 plot.photo = await calls.photo(plot.name)
-                sampled = sampled + 1
+                sampled += 1
                 return (reading, problem)
 
             passes = await fan_out(for_plot, plots)

@@ -7,10 +7,11 @@ from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
     import payment._twf.calls as calls
+    import payment.helpers as helpers
     from payment._twf.messages import BadPayload, checked
     from payment._twf.saga import Compensations
     from payment._twf.values import need
-    from payment.models import Order, Receipt
+    from payment.models import Order, Receipt, Step
 
 
 @workflow.defn(name="Payment", failure_exception_types=[BadPayload])
@@ -20,18 +21,19 @@ class Payment:
     """
 
     def __init__(self) -> None:
-        self.stage = "holding"
+        self.stage: Step | None = None
         self.compensations = Compensations()
 
     @workflow.query(name="Stage")
     @checked
-    def get_stage(self) -> str:
+    def get_stage(self) -> Step | None:
         return self.stage
 
     @workflow.run
     @checked
     async def run(self, order: Order) -> Receipt:
         async with self.compensations:
+            self.stage = helpers.step(order, self.stage).holding
             order_id: str = need(order.id, "order.id")
             await self.compensations.step(
                 undo=calls.undo_release_hold(order_id),
@@ -42,17 +44,18 @@ class Payment:
                 ),
             )
 
-            self.stage = "authorising"
+            self.stage = helpers.step(order, self.stage).authorising
             code = await self.compensations.step(
                 undo=calls.undo_void_authorisation(order_id),
                 call=calls.authorise(order_id),
             )
 
-            self.stage = "capturing"
+            self.stage = helpers.step(order, self.stage).capturing
             charge_id = await self.compensations.step(
                 undo=calls.undo_refund(order_id), call=calls.capture(order_id, code)
             )
 
-            self.stage = "dispatching"
-            await calls.dispatch(order_id, need(order.item, "order.item"))
+            if order.item is not None:
+                self.stage = helpers.step(order, self.stage).dispatching
+                await calls.dispatch(order_id, order.item)
             return Receipt(charge_id=charge_id, amount=order.amount)
