@@ -13,7 +13,10 @@ _OWN_TEMPLATES = os.path.join(os.path.dirname(os.path.dirname(__file__)), "templ
 
 
 @contextmanager
-def using_overrides(folder: str, diagnostics: Diagnostics) -> Iterator[None]:
+def using_overrides(folder: str | None, diagnostics: Diagnostics) -> Iterator[None]:
+    if not folder:
+        yield
+        return
     known = _files_in(_OWN_TEMPLATES)
     for name in sorted(set(_files_in(folder)) - set(known)):
         if remedy := did_you_mean(name, known):

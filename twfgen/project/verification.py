@@ -11,6 +11,7 @@ from twfgen.project.disk import transaction
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.transaction import Change
 from twfgen.project.formatter import formatted
+from twfgen.project.overrides import using_overrides
 from twfgen.project.releases.generation import python_names
 from twfgen.project.releases.reading import texts_under
 from twfgen.project.releases.snapshot import SNAPSHOT, copy_of
@@ -111,10 +112,11 @@ def write_tests(
         store = ReleaseStore(folder, settings)
         names = python_names(store, system, store.releases)
         conftest = folder.text(f"{settings.tests_dir}/conftest.py")
-        files = dict(
-            finding_file(names, each, "generated.conftest" not in conftest)
-            for each in verification.findings
-        )
+        with using_overrides(settings.templates, Diagnostics()):
+            files = dict(
+                finding_file(names, each, "generated.conftest" not in conftest)
+                for each in verification.findings
+            )
         new = {path: files[path].text for path in files if not folder.exists(path)}
         texts = formatted(new, settings.formatter)
         changes = [Change(path, None, text.encode()) for path, text in texts.items()]

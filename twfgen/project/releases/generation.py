@@ -1,7 +1,6 @@
 """The files of a design, with what the project's releases still need."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 
 from twfgen import ir
@@ -109,7 +108,7 @@ def compare_with(
         old_names = python_names(store, old, releases, functions)
         return CompiledCode(old_names, release.description.late_fields, read)
 
-    with _templates(store.settings, Diagnostics()):
+    with using_overrides(store.settings.templates, Diagnostics()):
         versioning = Versioning(releases, description, code, recompiled)
     report_incompatibilities(versioning, found)
     return versioning
@@ -136,13 +135,6 @@ def with_releases(
     return Generated(files, list(versioning.comparisons), needed_helpers=needed)
 
 
-def _templates(
-    settings: Settings, diagnostics: Diagnostics
-) -> AbstractContextManager[None]:
-    overrides = settings.templates
-    return using_overrides(overrides, diagnostics) if overrides else nullcontext()
-
-
 def _emit(
     names: Names,
     facts: ReleaseFacts,
@@ -152,7 +144,7 @@ def _emit(
 ) -> Files:
     """`notes` gains a line for each branch that no generated test reaches, and
     `diagnostics` a warning for each line that fails on the way to one."""
-    with _templates(names.settings, diagnostics):
+    with using_overrides(names.settings.templates, diagnostics):
         files, remarks = emit_project(names, facts, tests)
     for each in remarks:
         if isinstance(each, Diagnostic):
