@@ -72,8 +72,8 @@ def test_mine_is_the_one_that_is_rendered(tmp_path, monkeypatch, template):
         result = api.verify(project.design, write_tests=True)
     else:
         result = project.scaffold(design)
-    [error] = [each for each in result.diagnostics if each.severity == "error"]
-    assert error.code == "BAD_TEMPLATE" and error.at.line == 2
+    [error] = [each for each in result.diagnostics if each.code == "BAD_TEMPLATE"]
+    assert error.severity == "error" and error.at.line == 2
     assert Path(error.at.file).as_posix().endswith(f"mine/{template}")
 
 
