@@ -4,7 +4,7 @@ from pathlib import Path
 from uuid import UUID
 
 import pytest
-from harness import Project, failing
+from harness import Project, causes, failing, with_activities
 
 ID = "6f1c1c1e-5d0a-4b0e-9c59-0d6a2f1b7a11"
 HIRE = {"id": ID, "starts": "2030-01-31", "bike": {"frame": "f1"}}
@@ -112,6 +112,41 @@ async def test_a_date_that_leaves_the_calendar_fails_the_run(combined):
         early = await live.failure("Due", "0001-01-01")
     assert {late.type, early.type} == {"InvalidValue"}
     assert late.message == early.message == "day cannot move that far"
+
+
+@pytest.mark.parametrize(
+    ("kind", "line", "edge"),
+    [
+        ("date", "due = due + 30d", "9999-12-31"),
+        ("time", "due += 30d", "9999-12-31T23:59:59Z"),
+        ("time", "due = 30d + due", "9999-12-31T23:59:59Z"),
+        ("time", "due = due - 30d", "0001-01-01T00:00:00Z"),
+    ],
+)
+async def test_moving_off_the_calendar_in_a_handler_is_undone(
+    project, kind, line, edge
+):
+    project.scaffold(
+        with_activities(
+            f"""
+        workflow Run(due: {kind}) -> ({kind}):
+            signal Move():
+                {line}
+            # twfgen: compensate Unlock()
+            activity Lock()
+            await timer(1h)
+            close complete(due)
+        """,
+            "Lock()",
+            "Unlock()",
+        )
+    )
+    async with project.serving() as live:
+        handle = await live.start("Run", edge)
+        await live.wait_for_event(handle, "timer_started")
+        await handle.signal("Move")
+        assert (await causes(handle))[0].message == "due cannot move that far"
+    assert live.calls == [("Lock",), ("Unlock",)]
 
 
 async def test_an_optional_config_is_null_by_default(combined):

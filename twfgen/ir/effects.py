@@ -58,7 +58,7 @@ def can_fail(value: Node) -> bool:
         case e.Compare():
             return value.is_dynamic and value.operator not in ("==", "!=")
         case e.Arithmetic():
-            return value.is_dynamic
+            return bool(value.label)
         case e.CallBuiltIn():
             return value.function.can_fail
     return False

@@ -218,6 +218,7 @@ class Arithmetic(_Typed):
     right: Expression
     is_dynamic: bool = False
     label: str = ""
+    """What a failure names. It is empty if Python's own operator cannot fail."""
 
 
 class CallBuiltIn(_Typed):

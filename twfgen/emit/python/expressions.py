@@ -170,7 +170,7 @@ class Speller:
             case ir.Arithmetic(is_dynamic=True):
                 sides = self(value.left), self(value.right)
                 return call("plus", *sides, string(value.label))
-            case ir.Arithmetic() if self._names.system.shape(value.type).kind == "date":
+            case ir.Arithmetic() if ir.can_fail(value):
                 moved = "date_plus" if value.operator == "+" else "date_minus"
                 sides = self(value.left), self(value.right)
                 return call(self._function(moved), *sides, string(value.label))

@@ -10,7 +10,7 @@ from twfgen.ir.lowering.values import Values
 from twfgen.language import operators
 from twfgen.language import types as t
 from twfgen.language.types import Type, family
-from twfgen.node import find
+from twfgen.node import find, walk
 from twfgen.parser import syntax as s
 
 _SCALARS = ("string", "number", "duration", "time", "date", "uuid", "bytes")
@@ -80,8 +80,9 @@ def _arithmetic_or_ordering(
         if not (is_exact and exponent in _SAFE_EXPONENTS):
             name = "whole_power" if own == "int" else "power"
             return intrinsic(name, type_, one, other, label=label)
-    if result.kind == "date":
-        day = left if first.kind == "date" else right
+    is_from_data = any(isinstance(e, ir.Load | ir.CallHelper) for e in walk(one, other))
+    if result.kind == "date" or (result.kind == "time" and is_from_data):
+        day = left if first.kind == result.kind else right
         return node(type_, operator, one, other, label=values.label(day))
     return node(type_, operator, one, other)
 

@@ -259,7 +259,7 @@ class FunctionWriter:
     def _is_an_update(self, place: ir.Place, value: ir.Arithmetic) -> bool:
         """Whether it is `a = a + n` or `a.b = a.b + n`, with nothing to check there."""
         is_a_path = self.spell.is_a_path(place)
-        return is_a_path and not value.is_dynamic and _is_same_path(place, value.left)
+        return is_a_path and not ir.can_fail(value) and _is_same_path(place, value.left)
 
     def store_all(self, bindings: Iterable[ir.Binding]) -> None:
         for each in bindings:

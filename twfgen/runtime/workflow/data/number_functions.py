@@ -24,6 +24,7 @@ from .exact_numbers import (
 from .failures import reject
 
 T = TypeVar("T")
+D = TypeVar("D", bound=date)
 
 
 def _or_fail(why: str, function: Callable[..., T], *arguments: object) -> T:
@@ -100,14 +101,14 @@ def scaled_duration_of(
     return scaled
 
 
-def date_plus(one: date | timedelta, other: date | timedelta, name: str) -> date:
-    """Data often says "never" by the last date that there is."""
-    day: date = _or_fail(f"{name} cannot move that far", operator.add, one, other)
+def date_plus(one: D | timedelta, other: D | timedelta, name: str) -> D:
+    """Data often says "never" by the last date or time that there is."""
+    day: D = _or_fail(f"{name} cannot move that far", operator.add, one, other)
     return day
 
 
-def date_minus(start: date, span: timedelta, name: str) -> date:
-    day: date = _or_fail(f"{name} cannot move that far", operator.sub, start, span)
+def date_minus(start: D, span: timedelta, name: str) -> D:
+    day: D = _or_fail(f"{name} cannot move that far", operator.sub, start, span)
     return day
 
 
