@@ -22,6 +22,7 @@ _THE_SERVERS_OWN = (
     *("ExecutionStatus", "HistoryLength", "HistorySizeBytes", "StateTransitionCount"),
     *("ParentWorkflowId", "ParentRunId", "RootWorkflowId", "RootRunId"),
     *("BinaryChecksums", "BuildIds", "BatcherNamespace", "BatcherUser"),
+    *("Memo", "MemoEncoding", "VisibilityTaskKey"),
 )
 """These cannot be created, and nor can a name that begins with `Temporal`."""
 
