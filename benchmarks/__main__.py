@@ -19,11 +19,18 @@ def _workers(bench: commands.Bench) -> Iterator[Row]:
     return workers(bench)
 
 
+def _hot_paths(bench: commands.Bench) -> Iterator[Row]:
+    from benchmarks.hot_paths import hot_paths
+
+    return hot_paths(bench)
+
+
 GROUPS = {
     "peers": commands.peers,
     "growth": commands.growth,
     "workers": _workers,
     "others": commands.others,
+    "hot": _hot_paths,
 }
 
 
