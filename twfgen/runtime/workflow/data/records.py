@@ -15,7 +15,6 @@ from pydantic import (
     Field,
     PlainSerializer,
     PlainValidator,
-    PrivateAttr,
     SerializerFunctionWrapHandler,
     ValidationError,
     ValidationInfo,
@@ -43,6 +42,7 @@ T = TypeVar("T")
 
 # Under this key, validation carries what it was given to the finished record.
 _GIVEN = "\0given"
+_ORIGIN = "_origin"
 
 
 def wire(name: str) -> Any:
@@ -82,8 +82,6 @@ class Record(BaseModel):
         hide_input_in_errors=True,
     )
 
-    _origin: _Origin = PrivateAttr(default_factory=lambda: _BUILT)
-
     @classmethod
     def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
         _unchecked.append(cls)
@@ -111,9 +109,14 @@ class Record(BaseModel):
         return others | prepared
 
     def model_post_init(self, context: Any, /) -> None:
+        # A declared private attribute would double what each record costs to make.
+        private = {**(self.__pydantic_private__ or {}), _ORIGIN: self._take_given()}
+        object.__setattr__(self, "__pydantic_private__", private)
+
+    def _take_given(self) -> _Origin:
         extra = self.model_extra
         if not extra or _GIVEN not in extra:
-            return
+            return _BUILT
         has_arrived, given, others = extra.pop(_GIVEN)
         self.model_fields_set.discard(_GIVEN)
         extra.update(others)
@@ -125,17 +128,19 @@ class Record(BaseModel):
                 values[name] = keeping_digits(came, values[name])
             if has_arrived and _is_reworded(came, values[name]):
                 reworded[name] = deepcopy((came, values[name]))
-        if has_arrived:
-            self._origin = _Origin(True, reworded) if reworded else _ARRIVED
+        if not has_arrived:
+            return _BUILT
+        return _Origin(True, reworded) if reworded else _ARRIVED
 
     # With a return type, pydantic would leave the fields out of the JSON schema.
     @model_serializer(mode="wrap", when_used="json")
     def _as_it_came(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
-        origin, layout, values = self._origin, _layout_of(type(self)), vars(self)
-        encoded = {name: for_json(values.get(name)) for name in layout.untyped}
-        has_bytes = any(values.get(name) != each for name, each in encoded.items())
-        dumped = dump(self.model_copy(update=encoded) if has_bytes else self)
+        origin = (self.__pydantic_private__ or {}).get(_ORIGIN, _BUILT)
+        layout, values = _layout_of(type(self)), vars(self)
+        dumped = dump(self._with_base64(layout.untyped) if layout.untyped else self)
         dumped.pop(_GIVEN, None)
+        if not (layout.numbers or origin.reworded or None in dumped.values()):
+            return dumped
         for name, alias in layout.keys.items():
             key, value = alias if alias in dumped else name, values.get(name)
             if key not in dumped:
@@ -148,6 +153,12 @@ class Record(BaseModel):
             elif name in layout.numbers:
                 dumped[key] = to_jsonable_python(value)
         return dumped
+
+    def _with_base64(self, untyped: set[str]) -> "Record":
+        values = vars(self)
+        encoded = {name: for_json(values.get(name)) for name in untyped}
+        has_bytes = any(values.get(name) != each for name, each in encoded.items())
+        return self.model_copy(update=encoded) if has_bytes else self
 
 
 _unchecked: list[type[Record]] = []
@@ -215,11 +226,13 @@ def _respelled(
 
 
 def _is_reworded(came: Any, read: Any) -> bool:
+    if came is read or isinstance(read, BaseModel):
+        return False
     if isinstance(came, list) and isinstance(read, list):
         return any(map(_is_reworded, came, read))
     if isinstance(came, dict) and isinstance(read, dict):
         return any(map(_is_reworded, came.values(), read.values()))
-    return type(came) is not type(read) and not isinstance(read, BaseModel)
+    return type(came) is not type(read)
 
 
 def _unchanged(value: Any) -> Any:
