@@ -13,7 +13,7 @@ def test_the_tutorial(tmp_path, address):
     assert project.scaffolded.diagnostics == []
     lend_environment(tmp_path)
     assert " passed" in project.shell(generate)
-    assert project.shell(develop, MAKEFLAGS="n").strip().endswith("-m hire dev")
+    assert "-m hire dev\n" in project.shell(develop, MAKEFLAGS="n")
 
     port = free_port()
     ports = ["--port", str(port), "--ui-port", str(free_port())]

@@ -10,6 +10,7 @@ from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
     from constructs._twf.messages import BadPayload, checked
+    from constructs._twf.number_functions import date_plus
     from constructs._twf.values import nonzero
     from constructs.models import Plan
 
@@ -19,7 +20,11 @@ class Schedule:
     @workflow.run
     @checked
     async def run(self, opens: AwareDatetime, slot: timedelta) -> Plan:
-        closes = opens + timedelta(minutes=90) + slot * 2
+        closes = date_plus(
+            date_plus(opens, timedelta(minutes=90), "opens"),
+            slot * 2,
+            "opens + 1:30:00",
+        )
         return Plan(
             closes=closes,
             length=closes - opens,
