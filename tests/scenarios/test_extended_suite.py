@@ -60,3 +60,23 @@ def test_a_wrong_translation_fails(scaffolded, tmp_path, module, right, wrong, r
     path.write_text(path.read_text().replace(right, wrong))
     done = run_tests(root, "-x", f"tests/generated/test_{module}.py")
     assert done.returncode == 1 and report in done.stdout, done.stdout
+
+
+def test_a_workflow_that_no_worker_lists_has_its_search_attributes(project):
+    project.scaffold("""
+        workflow Listed():
+            await timer(1s)
+
+        workflow Unlisted():
+            upsert_search_attributes({Shade: "blue"})
+            await timer(1s)
+
+        worker only:
+            workflow Listed
+
+        namespace town:
+            worker only
+                options:
+                    task_queue: "only"
+        """)
+    project.assert_its_tests_pass()

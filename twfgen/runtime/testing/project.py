@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from inspect import Parameter
+from inspect import Parameter, getmodule
 from types import MethodType
 from typing import Any
 
 from temporalio.client import Client
+from temporalio.common import SearchAttributeKey
 from temporalio.converter import DataConverter
 from temporalio.worker import Worker
 
@@ -77,6 +78,12 @@ def _unhosted(workflow: type) -> Host:
     return Host(UNHOSTED, queue, build, [workflow])
 
 
+def _attribute_keys(workflow: type) -> list[SearchAttributeKey[Any]]:
+    """Its module names those that it sets."""
+    named = vars(getmodule(workflow)).values()
+    return [each for each in named if isinstance(each, SearchAttributeKey)]
+
+
 class Project:
     """`inputs` and `results` list the types that a user may add required fields to:
     the first by workflow and handler, which is "" for the start, and the second by
@@ -93,6 +100,7 @@ class Project:
     ) -> None:
         self.invariants, deployments = invariants, list(deployments)
         self.search_attributes = [k for e in deployments for k in e.search_attributes]
+        self.search_attributes += [k for e in unhosted for k in _attribute_keys(e)]
         self.default_config = {
             name: as_json(config.default)
             for each in deployments
