@@ -189,7 +189,9 @@ def _test_fixtures() -> Iterator[str]:
 
 
 def _python_api() -> Iterator[str]:
-    calls = _calls("api", _definitions("api.py"))
+    modules = sorted((_PACKAGE / "commands").glob("*.py"))
+    found = (each for path in modules for each in _definitions(f"commands/{path.name}"))
+    calls = _calls("api", found)
     yield _table("Call, Job", (calls[name] for name in calls if name in api.__all__))
 
 

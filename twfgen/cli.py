@@ -1,28 +1,20 @@
-"""The `twfgen` command. Subcommands import the compiler, so that `--help` is quick."""
+"""The `twfgen` command. Each subcommand imports what it runs, so that it starts quickly."""
 
 from __future__ import annotations
 
-import os
 import sys
-import threading
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
-from click.shell_completion import shell_complete
 
 from twfgen import report
-from twfgen.codes.explaining import explanation
-from twfgen.codes.table import codes
-from twfgen.diagnostics import Diagnostic, did_you_mean
+from twfgen.diagnostics import did_you_mean
 from twfgen.scenarios.verify.bounds import Bounds
+from twfgen.terminal import has_colour, printable, progress_line, show_diagnostics
 
 if TYPE_CHECKING:
     from twfgen.project.result import Result
-
-_SECONDS_BEFORE_PROGRESS, _SECONDS_BETWEEN_UPDATES = 0.5, 0.05
 
 # twfgen says itself what is wrong with a path.
 _PATH = click.Path(readable=False)
@@ -85,7 +77,7 @@ def run() -> None:
     help="Overwrite hand edits in generated files, keeping backups.",
 )
 @_strict
-def scaffold(
+def scaffold_command(
     paths: tuple[str, ...], package: str | None, check: bool, force: bool, strict: bool
 ) -> None:
     """Write or update a project.
@@ -99,14 +91,14 @@ def scaffold(
       twfgen scaffold                            inside a project, by [tool.twfgen]
       twfgen scaffold --check                    in CI
     """
-    from twfgen import api
+    from twfgen.commands.scaffold import scaffold
     from twfgen.project.config import is_project
 
     *designs, out = paths or (_project("a DESIGN and OUT"),)
     if out.lower().endswith(".twf") or not (designs or is_project(out)):
         raise click.UsageError("name the DESIGN, and then OUT, the project's folder.")
-    with _progress() as progress:
-        result = api.scaffold(
+    with progress_line() as progress:
+        result = scaffold(
             designs,
             out,
             package=package,
@@ -122,7 +114,7 @@ def scaffold(
 @click.argument("designs", nargs=-1, type=_PATH, metavar="[DESIGN]...")
 @_json
 @_strict
-def check(designs: tuple[str, ...], as_json: bool, strict: bool) -> None:
+def check_command(designs: tuple[str, ...], as_json: bool, strict: bool) -> None:
     """Report what is wrong with a design, and write nothing.
 
     \b
@@ -131,11 +123,11 @@ def check(designs: tuple[str, ...], as_json: bool, strict: bool) -> None:
       twfgen check --json design/
       twfgen check --strict          inside a project
     """
-    from twfgen import api
+    from twfgen.commands.check import check
 
     if not designs:
         _project("a DESIGN")
-    result = api.check(designs, strict=strict)
+    result = check(designs, strict=strict)
     if as_json:
         click.echo(report.as_json(result.diagnostics))
         sys.exit(0 if result.ok else 1)
@@ -144,7 +136,7 @@ def check(designs: tuple[str, ...], as_json: bool, strict: bool) -> None:
 
 @main.command()
 @click.argument("designs", nargs=-1, type=_PATH, metavar="[DESIGN]...")
-def types(designs: tuple[str, ...]) -> None:
+def types_command(designs: tuple[str, ...]) -> None:
     """Print the types that a design leaves to inference, as declarations.
 
     What is declared already is not printed again, so add the output to the file.
@@ -154,11 +146,11 @@ def types(designs: tuple[str, ...]) -> None:
       twfgen types orders.twf >> orders.types
       twfgen types                   inside a project
     """
-    from twfgen import api
+    from twfgen.commands.types import types
 
     if not designs:
         _project("a DESIGN")
-    result = api.types(designs)
+    result = types(designs)
     # A design is UTF-8, whatever the terminal is.
     click.echo(result.text.encode(), nl=False)
     _finish(result)
@@ -175,7 +167,7 @@ def types(designs: tuple[str, ...]) -> None:
 @_bound("states", "The most states for each workflow.")
 @_bound("seconds", "The most processor time for the whole search.")
 @_json
-def verify(
+def verify_command(
     designs: tuple[str, ...], write_tests: bool, as_json: bool, **bounds: Any
 ) -> None:
     """Try every order of events, and report the races that show.
@@ -190,20 +182,20 @@ def verify(
       twfgen verify --write-tests            inside a project
       twfgen verify --messages 5 --seconds 60 design/
     """
-    from twfgen import api
+    from twfgen.commands.verify import verify
 
     if not designs:
         _project("a DESIGN")
-    with _progress() as progress:
-        result = api.verify(
+    with progress_line() as progress:
+        result = verify(
             designs, bounds=Bounds(**bounds), write_tests=write_tests, progress=progress
         )
     if as_json:
         click.echo(result.json())
     else:
-        click.echo(_printable(result.errors(_has_colour())), nl=False, err=True)
+        click.echo(printable(result.errors(has_colour())), nl=False, err=True)
         if result.searches or result.ok:
-            click.echo(_printable("\n".join(result.summary())))
+            click.echo(printable("\n".join(result.summary())))
     sys.exit(0 if result.ok else 1)
 
 
@@ -212,7 +204,7 @@ def verify(
 @click.option("--from", "sample", metavar="SAMPLE", help="The sample to start from.")
 @_package
 @click.option("--no-input", is_flag=True, help="Ask nothing, and use the defaults.")
-def new(
+def new_command(
     directory: str, sample: str | None, package: str | None, no_input: bool
 ) -> None:
     """Start a project from a sample design.
@@ -222,35 +214,36 @@ def new(
       twfgen new shop                             asks which sample
       twfgen new shop --from payment --no-input
     """
-    from twfgen import api
+    from twfgen.commands.new import new
+    from twfgen.commands.running import command
     from twfgen.project.config import default_package, package_name
     from twfgen.project.disk.folder import Folder
-    from twfgen.project.new_project import STARTER, require_empty
+    from twfgen.project.new_project import STARTER, require_empty, samples
 
-    with api.command() as (refusal, _):
+    with command() as (refusal, _):
         require_empty(Folder(directory))
     if not refusal.ok:
         _finish(refusal)
-    samples = api.samples()
-    if sample is not None and sample not in samples:
-        message = f"the samples are {', '.join(samples)}"
+    known = samples()
+    if sample is not None and sample not in known:
+        message = f"the samples are {', '.join(known)}"
         raise click.BadParameter(message, param_hint="--from")
     if sample is None and not no_input:
-        for name, about in samples.items():
+        for name, about in known.items():
             click.echo(f"  {name:12}{about}")
-        choice = click.Choice(list(samples))
+        choice = click.Choice(list(known))
         sample = click.prompt("Sample", STARTER, type=choice, show_choices=False)
     if package is None and not no_input:
         checked = click.types.convert_type(package_name)
         package = click.prompt("Package", default_package(directory), type=checked)
-    _finish(api.new(directory, sample, package=package))
+    _finish(new(directory, sample, package=package))
 
 
 @main.command()
 @click.argument("old", required=False, type=_PATH)
 @click.argument("new", required=False, type=_PATH)
 @_json
-def diff(old: str | None, new: str | None, as_json: bool) -> None:
+def diff_command(old: str | None, new: str | None, as_json: bool) -> None:
     """Say what a design change does to running workflows.
 
     OLD and NEW are each a file, a folder or a git revision. The exit status is 1 if old
@@ -263,21 +256,21 @@ def diff(old: str | None, new: str | None, as_json: bool) -> None:
       twfgen diff main:a.twf b.twf
       twfgen diff                     inside a project: since its last release
     """
-    from twfgen import api
+    from twfgen.commands.diff import diff
 
     if new is None:
         _project("OLD and NEW")
-    difference = api.diff(old, new)
-    _report(difference.diagnostics, difference.sources)
+    difference = diff(old, new)
+    show_diagnostics(difference.diagnostics, difference.sources)
     if not difference.diagnostics:
         text = difference.json() + "\n" if as_json else difference.text()
-        click.echo(_printable(text), nl=False)
+        click.echo(printable(text), nl=False)
     sys.exit(0 if difference.ok else 1)
 
 
 @main.command()
 @_out
-def release(out: str | None) -> None:
+def release_command(out: str | None) -> None:
     """Mark what was last scaffolded as deployed.
 
     From then on, scaffold gives each changed workflow a new version, and open runs
@@ -288,9 +281,9 @@ def release(out: str | None) -> None:
       twfgen release shop
       twfgen release          inside a project
     """
-    from twfgen import api
+    from twfgen.commands.releases import release
 
-    _finish(api.release(out or _project()))
+    _finish(release(out or _project()))
 
 
 @main.command()
@@ -300,7 +293,7 @@ def release(out: str | None) -> None:
 @click.option(
     "--copy", is_flag=True, help="Only write the release's design to DESIGN, to edit."
 )
-def amend(number: int, design: str, out: str | None, copy: bool) -> None:
+def amend_command(number: int, design: str, out: str | None, copy: bool) -> None:
     """Let a fix reach the runs of release N.
 
     DESIGN is an edited copy of that release's design. The edit may change only options,
@@ -311,9 +304,9 @@ def amend(number: int, design: str, out: str | None, copy: bool) -> None:
       twfgen amend 1 fix.twf shop --copy   write the design of release 1
       twfgen amend 1 fix.twf shop          after editing it
     """
-    from twfgen import api
+    from twfgen.commands.releases import amend
 
-    _finish(api.amend(number, design, out or _project(), copy=copy), with_notes=True)
+    _finish(amend(number, design, out or _project(), copy=copy), with_notes=True)
 
 
 @main.command()
@@ -327,7 +320,7 @@ def amend(number: int, design: str, out: str | None, copy: bool) -> None:
     help="Look for runs there, not in the design's namespaces. May be repeated.",
 )
 @click.option("--force", is_flag=True, help="Do not ask the server about open runs.")
-def retire(
+def retire_command(
     number: int, out: str | None, namespaces: tuple[str, ...], force: bool
 ) -> None:
     """Drop support for release N.
@@ -341,15 +334,15 @@ def retire(
       twfgen retire 1 shop
       twfgen retire 1 --namespace shop-eu --namespace shop-us
     """
-    from twfgen import api
+    from twfgen.commands.releases import retire
 
-    result = api.retire(number, out or _project(), namespaces=namespaces, force=force)
+    result = retire(number, out or _project(), namespaces=namespaces, force=force)
     _finish(result, with_notes=True)
 
 
 @main.command()
 @click.argument("code")
-def explain(code: str) -> None:
+def explain_command(code: str) -> None:
     """Say what a diagnostic's code means, and what to do about it.
 
     \b
@@ -357,6 +350,9 @@ def explain(code: str) -> None:
       twfgen explain HOLE
       twfgen explain lost-update
     """
+    from twfgen.codes.explaining import explanation
+    from twfgen.codes.table import codes
+
     name = code.upper().replace("-", "_")
     if name not in codes():
         remedy = did_you_mean(name, codes()) or "a diagnostic has it after its severity"
@@ -366,7 +362,7 @@ def explain(code: str) -> None:
 
 @main.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-def completion(shell: str) -> None:
+def completion_command(shell: str) -> None:
     """Print a script that completes twfgen's commands and options.
 
     \b
@@ -374,6 +370,8 @@ def completion(shell: str) -> None:
       eval "$(twfgen completion bash)"    in ~/.bashrc; likewise for zsh
       twfgen completion fish | source     in config.fish
     """
+    from click.shell_completion import shell_complete
+
     shell_complete(main, {}, "twfgen", "_TWFGEN_COMPLETE", f"{shell}_source")
 
 
@@ -393,53 +391,11 @@ def _finish(result: Result, *, with_notes: bool = False) -> NoReturn:
     """
     from twfgen.project.summary import summary
 
-    _report(result.diagnostics, result.sources)
+    show_diagnostics(result.diagnostics, result.sources)
     if result.root is not None:
         diff = "" if result.written else result.diff()
         lines = "".join(f"{line}\n" for line in summary(result))
-        click.echo(_printable(diff + lines), nl=False)
+        click.echo(printable(diff + lines), nl=False)
     elif with_notes and result.notes:
-        click.echo(_printable("\n".join(result.notes)))
+        click.echo(printable("\n".join(result.notes)))
     sys.exit(0 if result.ok else 1)
-
-
-def _report(
-    diagnostics: Sequence[Diagnostic], sources: Mapping[str, list[str]]
-) -> None:
-    if diagnostics:
-        text = report.render(diagnostics, sources, _has_colour())
-        click.echo(_printable(text).rstrip("\n"), err=True)
-
-
-def _has_colour() -> bool:
-    return sys.stderr.isatty() and not os.environ.get("NO_COLOR")
-
-
-def _printable(text: str) -> str:
-    encoding = sys.stdout.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[str], None]]:
-    """One line on a terminal, from when a run has taken a while until it ends."""
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    steps, done, started = [""], threading.Event(), time.monotonic()
-
-    def show() -> None:
-        if done.wait(_SECONDS_BEFORE_PROGRESS):
-            return
-        while not done.wait(_SECONDS_BETWEEN_UPDATES):
-            seconds = time.monotonic() - started
-            click.echo(f"\r{steps[-1]} ({seconds:.0f} s)\x1b[K", nl=False, err=True)
-        click.echo("\r\x1b[K", nl=False, err=True)
-
-    thread = threading.Thread(target=show)
-    thread.start()
-    try:
-        yield steps.append
-    finally:
-        done.set()
-        thread.join()

@@ -13,7 +13,8 @@ import pytest
 from click.testing import CliRunner
 from scratch_project import FIRST, SECOND, tree
 
-from twfgen import api, cli
+from twfgen import api, cli, terminal
+from twfgen.commands import running
 
 VAGUE = "workflow Tip(bill: int) -> (int):\n    close complete(tipFor(bill))\n"
 
@@ -156,14 +157,14 @@ def test_version_help_and_completion():
 
 
 def test_a_long_run_shows_progress_on_a_terminal_only(capsys, monkeypatch):
-    monkeypatch.setattr(cli, "_SECONDS_BEFORE_PROGRESS", 0)
-    with cli._progress() as progress:
+    monkeypatch.setattr(terminal, "_SECONDS_BEFORE_PROGRESS", 0)
+    with terminal.progress_line() as progress:
         progress("thinking")
         time.sleep(0.2)
     assert capsys.readouterr().err == ""
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     shown, deadline = "", time.monotonic() + 30
-    with cli._progress() as progress:
+    with terminal.progress_line() as progress:
         progress("thinking")
         while "thinking" not in shown and time.monotonic() < deadline:
             time.sleep(0.05)
@@ -198,7 +199,7 @@ def test_a_design_too_deep_for_the_interpreter_is_an_error(monkeypatch):
     design = "workflow Sort(n: int):\n    if (n < 0):\n        n = 0\n" + branches
     Path("deep.twf").write_text(design)
     assert api.check("deep.twf").ok
-    monkeypatch.setattr(api, "_RECURSION_LIMIT", 0)
+    monkeypatch.setattr(running, "_RECURSION_LIMIT", 0)
     assert [each.code for each in api.check("deep.twf").diagnostics] == [
         "LIMIT_EXCEEDED"
     ]

@@ -1,0 +1,1 @@
+"""A module for each command, so that the command line imports only what it runs."""
