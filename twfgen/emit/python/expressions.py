@@ -67,8 +67,9 @@ def awaited(code: str) -> str:
 
 
 def is_late(part: ir.Part, names: Names, late: LateFields) -> bool:
-    record = names.system.shape(part.holder.type).name
-    return part.kind == "field" and (record, ir.field_name(part)) in late
+    if not late or part.kind != "field":
+        return False
+    return (names.system.shape(part.holder.type).name, ir.field_name(part)) in late
 
 
 def is_optional_only_if_late(system: ir.System, field: t.Type) -> bool:

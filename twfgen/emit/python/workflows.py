@@ -93,8 +93,9 @@ class _Class:
         return method_body(body), inner
 
     def handler(self, handler: ir.HandlerDef) -> dict[str, Any]:
-        signature, effects = handler.signature, ir.effects_of(handler.scope)
-        lines = self._queued(handler, effects)
+        signature = handler.signature
+        writer = self._writer(signature, self._with_null_tests(handler))
+        lines = self._queued(handler, writer)
         if ir.fails_through_the_body(self._workflow, handler):
             guard = f"with {self.members.support('ending')}.failing_through_the_body():"
             lines = [guard, *suite(lines)]
@@ -102,7 +103,7 @@ class _Class:
         options |= option_keywords(signature.options, "handler")
         return header_of(self._names, signature) | {
             "decorator": call(f"@workflow.{signature.kind}", *keywords(options)),
-            "is_async": effects.waits or handler.is_serial,
+            "is_async": writer.effects.waits or handler.is_serial,
             "is_waited_for": handler.is_waited_for,
             "body": method_body(lines, documentation(signature.comments)),
             "validator": self._validator(handler),
@@ -158,21 +159,19 @@ class _Class:
             writer.body(replace(writer.scope, body=body[holds:]))
         return writer.lines
 
-    def _queued(self, handler: ir.HandlerDef, effects: ir.Effects) -> list[str]:
+    def _queued(self, handler: ir.HandlerDef, writer: FunctionWriter) -> list[str]:
         """A handler's lines, with those that queue its arrival."""
-        writer = self._writer(handler.signature, self._with_null_tests(handler))
         lines = self._in_its_turn(writer) if handler.is_serial else writer.written()
         if handler.arrival is None:
             return lines
-        queue, arrival = self.members.queues[handler.signature], writer.spell(
-            handler.arrival
-        )
+        queue = self.members.queues[handler.signature]
+        arrival = writer.spell(handler.arrival)
         is_plain = (
             handler.signature.result.kind == "null"
             and isinstance(handler.scope.body[-1], ir.Leave)
             and not any(each.origin.text for each in ir.find(ir.Leave, handler.scope))
             and not isinstance(handler.arrival, ir.Copy)
-            and effects.stores.isdisjoint(writer.locals.parameters)
+            and writer.effects.stores.isdisjoint(writer.locals.parameters)
         )
         if is_plain:
             return [*lines, f"{queue}.add({arrival})"]

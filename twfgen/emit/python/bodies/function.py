@@ -84,17 +84,22 @@ class FunctionWriter:
     ) -> None:
         self.calls, self.names, self.signature = calls, calls.names, signature
         self._statement, self._members = statement, members
-        if self.names.system.helpers:
+        if any(
+            self.names.taken_by(each.helper, each.arguments) != [*each.arguments]
+            for each in ir.find(ir.CallHelper, scope)
+        ):
             scope = _without_unused_arguments(scope, self.names)
+        self.effects = ir.effects_of(scope)
         self.scope = checked_once(
             self.names.system,
             scope,
             signature,
+            self.effects.stores,
             lambda part: not is_late(part, self.names, calls.late),
         )
         state = members.state if members else {}
-        modules = calls.origins(signature.package)
-        self.locals = Locals(self.names, signature, self.scope, state, modules)
+        modules, read = calls.origins(signature.package), self.effects.reads
+        self.locals = Locals(self.names, signature, scope, read, state, modules)
         self.frame = Frame({*scope.variables, *self.locals.parameters})
         self.frame.declared.update(self.locals.parameters.values())
         self.lines: list[str] = []
@@ -175,7 +180,7 @@ class FunctionWriter:
             for statement in statements:
                 self._statement(self, statement)
             own, self.lines, notes = self.lines, lines, origin.comments
-            above = [literals.comment(line) for line in notes.above]
+            above = list(map(literals.comment, notes.above))
             if notes.beside and len(own) == 1 and self._has_room(own[0], notes.beside):
                 own[0] += f"  {literals.comment(notes.beside)}"
             elif notes.beside:
@@ -184,7 +189,7 @@ class FunctionWriter:
             if (opens_with_blank or (notes.gap and lines)) and lines[-1:] != [""]:
                 lines.append("")
             lines += above + own[opens_with_blank:]
-            self.comments(notes.below)
+            lines += map(literals.comment, notes.below)
 
     def _has_room(self, line: str, comment: str) -> bool:
         """A formatter would break up a statement to make a comment fit beside it."""

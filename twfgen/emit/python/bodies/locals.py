@@ -1,7 +1,9 @@
 """The Python names of one function's variables."""
 
 import builtins
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from twfgen import ir
 from twfgen.emit.python.names import Names, NameSupply, snake
@@ -18,10 +20,11 @@ class Locals:
         names: Names,
         signature: ir.Signature,
         scope: ir.Scope,
+        read: set[ir.Var],
         state: Mapping[ir.Var, str],
         reserved: Iterable[str],
     ) -> None:
-        self._names, self._state = names, state
+        self._names, self._scope, self.read, self._state = names, scope, read, state
         self.parameters = names.parameter_variables(signature)
         self._space = NameSupply([*self.parameters.values(), *reserved])
         self._of = dict(self.parameters)
@@ -29,24 +32,20 @@ class Locals:
             (var.name, names.annotation(var.type), 0): name
             for var, name in self.parameters.items()
         }
-        self._depths: dict[ir.Var, int] = {}
-        self.preset: set[ir.Var] = set()
+        scopes = list(ir.find(ir.Scope, scope))
+        first_values = (each for inner in scopes for each in inner.first_values)
+        self.preset = ir.effects_of(*first_values).stores
         """Those that get a value at the top of their function."""
-        self.read = ir.effects_of(scope).reads
-        self._survey(scope)
-        inner = (var for each in ir.find(ir.Clause, scope) for var in each.variables)
-        self._of_the_design = {snake(var.name) for var in (*self._depths, *inner)}
+        parallels = ir.find(ir.Parallel, scope) if scopes[1:] else ()
+        depths = Counter(ir.find(ir.Scope, *parallels))
+        self._depths = {var: depths[e] for e in scopes for var in e.variables}
+        """How many `await all` blocks each variable is in."""
 
-    def _survey(self, scope: ir.Scope) -> None:
-        pending: list[tuple[ir.Node, int]] = [(scope, 0)]
-        while pending:
-            node, depth = pending.pop()
-            if isinstance(node, ir.Scope):
-                self._depths |= dict.fromkeys(node.variables, depth)
-                self.preset |= ir.effects_of(*node.first_values).stores
-            depth += isinstance(node, ir.Parallel)
-            if not isinstance(node, ir.Store | ir.Wait):
-                pending += ((child, depth) for child in ir.children(node))
+    @cached_property
+    def _of_the_design(self) -> set[str]:
+        clauses = ir.find(ir.Clause, self._scope)
+        inner = (var for each in clauses for var in each.variables)
+        return {snake(var.name) for var in (*self._depths, *inner)}
 
     def __getitem__(self, var: ir.Var) -> str:
         if var.is_state:

@@ -5,12 +5,13 @@ that too. One that would be checked again and again is put in a local first.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 from twfgen import ir
+from twfgen.emit.python.bodies.checked_paths import CheckedPaths, Path
 
 _HOLDS_FIELDS = ("record", "alias", "any", "list", "map")
 _PARTLY_EVALUATED = ir.Logical, ir.Conditional, ir.IfPresent, ir.Collect, ir.Clause
@@ -19,9 +20,6 @@ _NEVER_NULL = (
     *(ir.Format, ir.Check, ir.OrEmpty, ir.Arithmetic, ir.Negate, ir.CallBuiltIn),
 )
 """Unless their type says so."""
-
-Path = tuple[Any, ...]
-"""A variable, and then the names of fields."""
 
 
 class _Present(NamedTuple):
@@ -39,49 +37,42 @@ def checked_once(
     system: ir.System,
     scope: ir.Scope,
     signature: ir.Signature,
+    stored: set[ir.Var],
     is_plain: Callable[[ir.Part], bool],
 ) -> ir.Scope:
-    """`is_plain` says whether a field is read as a bare attribute."""
-    nodes = list(ir.walk(scope))
-    if not any(isinstance(each, ir.Check | ir.OrEmpty) for each in nodes):
+    """`stored` has all that the scope assigns, and `is_plain` says whether a field is
+    read as a bare attribute."""
+    checks = CheckedPaths(scope, is_plain)
+    if not checks.holders:
         return scope
-    own = scope.variables | {each.var for each in signature.parameters}
-    loops = (each for each in nodes if isinstance(each, ir.Iterate | ir.FanOut))
+    parameters = {each.var for each in signature.parameters}
+    loops = (e for e in ir.walk(scope) if isinstance(e, (ir.Iterate, ir.FanOut)))
     items = ir.effects_of(*(each for loop in loops for each in loop.bindings)).stores
-    # A trial that puts everything in a local shows which locals are worth having.
-    fixed = {each.var for each in signature.parameters} - ir.effects_of(scope).stores
-    rewriter = partial(_Rewriter, system, own, fixed, items, is_plain)
-    trial = rewriter(lambda _: True)
-    trial.block(scope.body, {})
-    final = rewriter(lambda check: trial.uses[check] > 1)
-    return replace(scope, body=final.block(scope.body, {})[0])
-
-
-def _always_checked(node: ir.Node) -> Iterator[ir.Check]:
-    """The null checks that evaluating something is sure to make, in their order."""
-    if isinstance(node, _PARTLY_EVALUATED):
-        yield from _always_checked(ir.children(node)[0])
-    elif not isinstance(node, ir.Until | ir.Named):
-        for child in ir.children(node):
-            yield from _always_checked(child)
-    if isinstance(node, ir.Check) and node.that == "present":
-        yield node
+    own, fixed = scope.variables | parameters, parameters - stored
+    rewriter = partial(_Rewriter, system, checks, own, fixed, items)
+    # A trial with a local for all that is checked twice shows which are worth having.
+    trial = rewriter(checks.repeated())
+    body, _ = trial.block(scope.body, {})
+    worthwhile = {check for check in trial.kept if trial.uses[check] > 1}
+    if worthwhile != trial.kept:
+        body, _ = rewriter(worthwhile).block(scope.body, {})
+    return ir.Scope(scope.variables, scope.first_values, body)
 
 
 def _evaluated_first(statement: ir.Statement) -> list[ir.Node]:
     match statement:
-        case ir.Store() | ir.Extend() | ir.Discard() | ir.Leave() | ir.SendSignal():
-            return ir.children(statement)
-        case ir.Raise() | ir.Upsert():
-            return ir.children(statement)
-        case ir.End(interrupts=False):
-            return [statement.outcome]
-        case ir.IfElse():
-            return [*statement.arms[0].tests]
-        case ir.Unpack(value=head) | ir.Match(subject=head) | ir.Iterate(items=head):
-            return [head]
         case ir.Wait() | ir.Launch():
             return [statement.target]
+        case ir.IfElse():
+            return [*statement.arms[0].tests]
+        case ir.Store() | ir.Extend() | ir.Discard() | ir.Leave() | ir.SendSignal():
+            return [*ir.children(statement)]
+        case ir.Raise() | ir.Upsert():
+            return [*ir.children(statement)]
+        case ir.End(interrupts=False):
+            return [statement.outcome]
+        case ir.Unpack(value=head) | ir.Match(subject=head) | ir.Iterate(items=head):
+            return [head]
     return []
 
 
@@ -89,32 +80,38 @@ class _Rewriter:
     def __init__(
         self,
         system: ir.System,
+        checks: CheckedPaths,
         own: frozenset[ir.Var],
         fixed: set[ir.Var],
         items: set[ir.Var],
-        is_plain: Callable[[ir.Part], bool],
-        deserves_a_local: Callable[[ir.Check], bool],
+        deserving: Container[ir.Node],
     ) -> None:
-        """`fixed` are the parameters that nothing assigns, and `items` are loops'."""
+        """`fixed` are the parameters that nothing assigns, and `items` are loops'.
+        `deserving` are the checks whose values may be put in a local."""
         self._system, self._own, self._fixed, self._items = system, own, fixed, items
-        self._is_plain, self._deserves_a_local = is_plain, deserves_a_local
+        self._checks, self._path, self._deserving = checks, checks.path, deserving
         self._locals: dict[Path, ir.Var] = {}
+        self.kept: set[ir.Check] = set()
+        """The checks whose values were put in one."""
         self.uses: Counter[ir.Check | None] = Counter()
 
-    def _path(self, value: ir.Expression, *, past_checks: bool) -> Path | None:
-        match value:
-            case ir.Check(that="present") if past_checks:
-                return self._path(value.value, past_checks=True)
-            case ir.Load():
-                return (value.var,)
-            case ir.Part(kind="field", creates=False) if self._is_plain(value):
-                holder = self._path(value.holder, past_checks=past_checks)
-                return holder and (*holder, ir.field_name(value))
-        return None
+    def _always_checked(self, *nodes: ir.Node) -> Iterator[ir.Check]:
+        """The null checks that evaluating these is sure to make, in their order."""
+        for node in filter(self._checks.holders.__contains__, nodes):
+            if isinstance(node, _PARTLY_EVALUATED):
+                yield from self._always_checked(ir.children(node)[0])
+            elif not isinstance(node, (ir.Until, ir.Named)):
+                yield from self._always_checked(*ir.children(node))
+            if isinstance(node, ir.Check) and node.that == "present":
+                yield node
 
     def _rewritten(self, node: Any, known: Known) -> Any:
+        if node not in self._checks.holders:
+            return node
         match node:
-            case ir.Const() | ir.Load() | ir.Named() | ir.Until():
+            case ir.Check(that="present") | ir.OrEmpty():
+                return self._check(node, known)
+            case ir.Named() | ir.Until():
                 return node
             case ir.Conditional():
                 test = self._rewritten(node.test, known)
@@ -130,17 +127,18 @@ class _Rewriter:
                 known = self._learnt(node.left, left, node.operator == "and", known)
                 right = self._rewritten(node.right, known)
                 return replace(node, left=left, right=right)
-            case ir.Check(that="present") | ir.OrEmpty():
-                found = known.get(self._path(node.value, past_checks=True) or ())
-                if found and found.local:
-                    self.uses[found.first_check] += 1
-                    return ir.load(found.local)
-                value = self._rewritten(node.value, known)
-                if found and found.spelling == self._path(value, past_checks=False):
-                    self.uses[found.first_check] += 1
-                    return replace(value, type=node.type)
-                return replace(node, value=value)
         return ir.rebuilt(node, lambda child: self._rewritten(child, known))
+
+    def _check(self, check: ir.Check | ir.OrEmpty, known: Known) -> ir.Expression:
+        found = known.get(self._path(check.value, past_checks=True) or ())
+        if found and found.local:
+            self.uses[found.first_check] += 1
+            return ir.load(found.local)
+        value: ir.Expression = self._rewritten(check.value, known)
+        if found and found.spelling == self._path(value, past_checks=False):
+            self.uses[found.first_check] += 1
+            return replace(value, type=check.type)
+        return check if value is check.value else replace(check, value=value)
 
     def _comprehension(self, node: ir.Collect, known: Known) -> ir.Collect:
         clauses = []
@@ -223,22 +221,27 @@ class _Rewriter:
     def block(self, block: ir.Block, known: Known) -> tuple[ir.Block, Known]:
         written: list[ir.Statement] = []
         for statement in block:
-            for check in (
-                c for e in _evaluated_first(statement) for c in _always_checked(e)
-            ):
-                path = self._path(check, past_checks=True)
-                if path and path not in known and self._deserves_a_local(check):
+            known = {
+                path: present
+                for path, present in known.items()
+                if self._checks.matters_at(statement, path)
+            }
+            first = _evaluated_first(statement)
+            for check in self._always_checked(*first):
+                path = check in self._deserving and self._path(check, past_checks=True)
+                if path and path not in known:
                     store, present = self._kept(statement.origin, check, path, known)
                     written.append(store)
                     known = {**known, path: present}
-            statement, known = self._statement(statement, known)
+            statement, known = self._statement(statement, first, known)
             written.append(statement)
         return tuple(written), known
 
     def _kept(
         self, origin: ir.Origin, check: ir.Check, path: Path, known: Known
     ) -> tuple[ir.Store, _Present]:
-        var, value = path[0], self._rewritten(check, known)
+        self.kept.add(check)
+        var, value = path[0], self._check(check, known)
         if len(path) == 1 and var in self._own:
             return ir.Store(origin, ir.load(var), value), _Present(path, None, check)
         if path not in self._locals:
@@ -248,7 +251,7 @@ class _Rewriter:
         return ir.Store(origin, ir.load(local), value), _Present(None, local, check)
 
     def _statement(
-        self, node: ir.Statement, known: Known
+        self, node: ir.Statement, first: list[ir.Node], known: Known
     ) -> tuple[ir.Statement, Known]:
         if isinstance(node, ir.IfElse):
             return self._if(node, known)
@@ -257,7 +260,7 @@ class _Rewriter:
             return node, after
         if isinstance(node, ir.Match):
             return self._match(node, known, after), after
-        written = self._parts(node, set(_evaluated_first(node)), known, after)
+        written = self._parts(node, first, known, after)
         if isinstance(node, ir.Store) and self._is_present(written.value):
             after = self._learnt(node.place, written.place, True, after)
         return written, after
@@ -265,23 +268,27 @@ class _Rewriter:
     def _match(self, node: ir.Match, known: Known, after: Known) -> ir.Match:
         subject, arms = self._rewritten(node.subject, known), []
         for arm in node.arms:
-            written = self._parts(replace(arm, body=()), set(), after, after)
+            tests = tuple(self._rewritten(each, after) for each in arm.tests)
             inside = after
             if arm.tests and all(self._equals_something(e, True) for e in arm.tests):
                 inside = self._learnt(node.subject, subject, True, after)
-            arms.append(replace(written, body=self.block(arm.body, inside)[0]))
+            arms.append(ir.Arm(arm.origin, tests, self.block(arm.body, inside)[0]))
         return ir.Match(node.origin, subject, tuple(arms))
 
-    def _parts(self, node: Any, first: set[ir.Node], known: Known, after: Known) -> Any:
+    def _parts(
+        self, node: Any, first: list[ir.Node], known: Known, after: Known
+    ) -> Any:
         """Only the parts that come `first` can rely on what the statement may change."""
+        if node not in self._checks.holders:
+            return node
 
         def rewritten(part: Any) -> Any:
             if part in first:
                 return self._rewritten(part, known)
             if isinstance(part, ir.Scope):
                 return self._inner_function(part, after)
-            if isinstance(part, ir.Arm | ir.Contender | ir.Branch):
-                return self._parts(part, set(), after, after)
+            if isinstance(part, (ir.Contender, ir.Branch)):
+                return self._parts(part, [], after, after)
             return self._rewritten(part, after)
 
         if not hasattr(node, "body"):
