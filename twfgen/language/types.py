@@ -51,10 +51,14 @@ class Type(NamedTuple):
         return self.items[0]
 
     def or_null(self, null: Null = Null.BY_DESIGN) -> Type:
-        return self if self.null >= null else Type(*self[:3], null, self.key)
+        if self.null >= null:
+            return self
+        return Type(self.kind, self.items, self.name, null, self.key)
 
     def present(self) -> Type:
-        return Type(*self[:3], Null.NEVER, self.key) if self.null else self
+        if not self.null:
+            return self
+        return Type(self.kind, self.items, self.name, Null.NEVER, self.key)
 
     def __str__(self) -> str:
         if self.kind == "map":

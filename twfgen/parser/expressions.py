@@ -21,7 +21,6 @@ _OPERATORS = {"&&": "and", "||": "or", "===": "==", "!==": "!="}
 _OPERATORS |= {"is": "==", "is not": "!="}
 _DURATION_PART = re.compile(r"([0-9.]+)([a-z]+)")
 _MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
-_ANY = s.TypeName("any")
 _LISTS = ("list", "array", "slice", "set", "sequence")
 _MAPS = ("map", "dict", "record", "mapping")
 _GO_TYPES = {
@@ -192,7 +191,7 @@ def between(at: Position, *parts: Any) -> s.Binary:
 def named_type(at: Position, *names: str) -> s.TypeName:
     name = _GO_TYPES.get(".".join(names), names[-1])
     if name in ("list", "List"):
-        return list_type(at, _ANY)
+        return list_type(at, s.ANY_TYPE)
     return map_type(at) if name in ("dict", "Map") else s.TypeName(name)
 
 
@@ -201,7 +200,7 @@ def named_result(at: Position, _: str, type: s.TypeName) -> s.TypeName:
 
 
 def unknown_type(at: Position, _: str) -> s.TypeName:
-    return _ANY
+    return s.ANY_TYPE
 
 
 def optional_type(at: Position, type: s.TypeName) -> s.TypeName:
@@ -213,7 +212,7 @@ def list_type(at: Position, item: s.TypeName) -> s.TypeName:
 
 
 def map_type(
-    at: Position, key: s.TypeName = _ANY, value: s.TypeName = _ANY
+    at: Position, key: s.TypeName = s.ANY_TYPE, value: s.TypeName = s.ANY_TYPE
 ) -> s.TypeName:
     is_text = key.name in ("string", "str", "any")
     return _of(at, "map", value)._replace(key="" if is_text else key.name)
@@ -229,7 +228,7 @@ def generic_type(
         return map_type(at, *arguments)
     if family in ("optional", "option") and len(arguments) == 1:
         return optional_type(at, arguments[0])
-    return _ANY if family == "tuple" else named
+    return s.ANY_TYPE if family == "tuple" else named
 
 
 def _of(at: Position, container: str, item: s.TypeName) -> s.TypeName:

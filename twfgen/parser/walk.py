@@ -1,47 +1,55 @@
 """Ways through syntax trees. They read the dataclasses, so a new node needs no case."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from functools import cache
+from typing import Any, get_args
 
 from twfgen.node import children
 from twfgen.node import find as find
 from twfgen.node import walk as walk
 from twfgen.parser import syntax as s
 
+_EXPRESSIONS = frozenset(get_args(s.Expression))
+_BLOCK_FIELDS = {
+    kind: [each.name for each in fields(kind) if "block" in each.metadata]
+    for kind in get_args(s.Statement)
+}
 
-@cache
-def _block_fields(kind: type) -> list[str]:
-    return [each.name for each in fields(kind) if "block" in each.metadata]
+
+def _expressions_among(nodes: Iterable[Any]) -> list[s.Expression]:
+    return [each for each in nodes if type(each) in _EXPRESSIONS]
 
 
 def operands(node: s.Syntax) -> Sequence[s.Expression]:
     """The expressions directly under a node."""
-    return [each for each in children(node) if isinstance(each, s.Expression)]
+    below = children(node)
+    return _expressions_among(below) if below else ()
 
 
-def subexpressions(*nodes: s.Syntax) -> Iterator[s.Expression]:
+def subexpressions(*nodes: s.Syntax) -> list[s.Expression]:
     """The expressions among the nodes and under them."""
-    return (each for each in walk(*nodes) if isinstance(each, s.Expression))
+    return _expressions_among(walk(*nodes))
 
 
 def blocks(statement: s.Statement) -> Sequence[s.Block]:
     """The blocks directly under a statement, empty or not. Cases count as statements."""
-    kind: type = type(statement)
-    found = [getattr(statement, name) for name in _block_fields(kind)]
+    if not (names := _BLOCK_FIELDS[type(statement)]):
+        return ()
+    found = [getattr(statement, name) for name in names]
     if isinstance(statement, s.Case) and isinstance(statement.target, s.AwaitAll):
         found.insert(0, (statement.target,))
     return found
 
 
-def statements(block: Sequence[s.Statement]) -> Iterator[s.Statement]:
+def statements(block: Sequence[s.Statement]) -> list[s.Statement]:
     """Every statement in a block, at any depth, in source order."""
-    pending = list(reversed(block))
+    found, pending = [], list(block[::-1])
     while pending:
-        statement = pending.pop()
-        yield statement
-        for inner in reversed(blocks(statement)):
-            pending += reversed(inner)
+        found.append(statement := pending.pop())
+        if _BLOCK_FIELDS[type(statement)]:
+            for inner in blocks(statement)[::-1]:
+                pending += inner[::-1]
+    return found
 
 
 def is_string(expression: s.Expression) -> bool:
@@ -63,13 +71,12 @@ def root(place: s.Expression) -> s.Expression:
 
 def chain_of(expression: s.Expression) -> list[s.Expression]:
     """`a.b[0].c()`, then each shorter chain in it, and last `a`."""
-    chain = [expression]
-    while isinstance(link := chain[-1], s.Field | s.Index | s.Slice | s.Apply):
-        chain.append(link.function if isinstance(link, s.Apply) else link.base)
+    chain, link = [expression], expression
+    while isinstance(link, (s.Field, s.Index, s.Slice, s.Apply)):
+        chain.append(link := link.function if isinstance(link, s.Apply) else link.base)
     return chain
 
 
 def optional_links(expression: s.Expression) -> list[s.Field]:
     """Each `?.` of a chain, from right to left."""
-    fields = (each for each in chain_of(expression) if isinstance(each, s.Field))
-    return [each for each in fields if each.is_optional]
+    return [e for e in chain_of(expression) if isinstance(e, s.Field) and e.is_optional]

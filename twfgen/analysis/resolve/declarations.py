@@ -16,7 +16,6 @@ from twfgen.parser.walk import find, subexpressions, walk
 
 D = TypeVar("D", bound=s.Declaration)
 
-_ANY = s.TypeName("any")
 _BUILT_IN = {*SCALARS, *BUILT_IN_TYPES}
 _LITERALS = {"true", "True", "false", "False", "null", "nil", "None"}
 
@@ -93,7 +92,7 @@ def _break_cycles(design: Design, diagnostics: Diagnostics) -> None:
             diagnostics.error(cycle[0].at, "CIRCULAR_DECLARATION", message, remedy)
             for each in cycle:
                 if isinstance(each, s.AliasDeclaration | s.FieldDeclaration):
-                    each.type = _ANY
+                    each.type = s.ANY_TYPE
                 if isinstance(each, s.FieldDeclaration):
                     each.value = s.Constant(each.at, None)
         return ordered
@@ -136,7 +135,11 @@ def _break_cycles(design: Design, diagnostics: Diagnostics) -> None:
         # One large table may still be read.
         if sum(named) - max(named, default=0) > limits.WRITTEN_OUT.most:
             diagnostics.error(*limits.WRITTEN_OUT.error(const.at).args)
-            const.type, const.value, parts[const] = _ANY, s.Constant(const.at, None), 0
+            const.type, const.value, parts[const] = (
+                s.ANY_TYPE,
+                s.Constant(const.at, None),
+                0,
+            )
 
 
 def _ordered(
@@ -165,7 +168,7 @@ def _ordered(
 
 def spelled_out(design: Design, written: s.TypeName | None) -> s.TypeName:
     """What a type stands for, if it is a declared alias."""
-    written = written or _ANY
+    written = written or s.ANY_TYPE
     while isinstance(alias := design.types.get(written.name), s.AliasDeclaration):
         written = alias.type._replace(optional=written.optional or alias.type.optional)
     return written

@@ -27,7 +27,6 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "%": operator.mod,
     "**": operator.pow,
 }
-_ANY = s.TypeName("any")
 
 
 class NoLiteral(Exception):
@@ -99,7 +98,7 @@ class Literals:
             or design.value_named(package, written)
             or self._enum(written, package, parameter.type)
         ):
-            parameter.type = _ANY
+            parameter.type = s.ANY_TYPE
             self._diagnostics.warning(
                 written.at,
                 "UNREADABLE_TYPE",
