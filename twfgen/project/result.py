@@ -11,10 +11,11 @@ from twfgen.project.merging.stubs import Stub
 
 
 class Result:
-    """Paths are from the project's root."""
+    """What a command found and did. Paths are from the project's root."""
 
     def __init__(self) -> None:
         self.diagnostics: list[Diagnostic] = []
+        """Errors, warnings and hints, in the order of their places."""
         self.sources: dict[str, list[str]] = {}
         """The lines of the files that the diagnostics point into."""
         self.root: str | None = None
@@ -25,7 +26,9 @@ class Result:
         self.kept: list[str] = []
         """The files that hold the user's own code."""
         self.backups: list[str] = []
+        """The copies that `force` made."""
         self.stubs: list[Stub] = []
+        """What is left to fill in."""
         self.notes: list[str] = []
         """About the design, such as the branches that no generated test reaches."""
         self.advice: list[str] = []
