@@ -1,7 +1,7 @@
 """The kind of class that syntax, analysis results and the IR are made of, and the one
 traversal of trees. It reads the dataclasses, so a new node needs no case."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
 from typing import Any, TypeVar, dataclass_transform
@@ -14,7 +14,7 @@ LINK = {"link": True}
 
 # Fields of these types hold no nodes, and leaving them out makes a walk much faster.
 _PLAIN = {"str", "bool", "Scalar", "Position", "Comments", "Origin"}
-_PLAIN |= {"Type", "Var", "Signature", "BuiltIn"}
+_PLAIN |= {"Type", "Var", "Signature", "BuiltIn", "frozenset[Var]", "int | None"}
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(field,))
@@ -42,45 +42,58 @@ class FinishedTree(Node):
 
     @cached_property
     def descendants(self) -> list[Node]:
-        return list(walk(*children(self)))
+        return _with_descendants(children(self))
+
+
+def _is_plain(annotation: object) -> bool:
+    return annotation in _PLAIN or str(annotation).startswith("Literal[")
 
 
 @cache
 def _walked(kind: Any) -> list[str]:
     own = (each for each in fields(kind) if each.metadata != LINK)
-    return [each.name for each in own if each.type not in _PLAIN]
+    return [each.name for each in own if not _is_plain(each.type)]
 
 
 def _collect(value: object, found: list[Node]) -> None:
-    if isinstance(value, Node):
-        found.append(value)
-    elif isinstance(value, (tuple, dict)):
+    if isinstance(value, (tuple, dict)):
         for each in value.values() if isinstance(value, dict) else value:
-            _collect(each, found)
+            if isinstance(each, Node):
+                found.append(each)
+            else:
+                _collect(each, found)
 
 
 def children(parent: Node) -> list[Node]:
     kind: type = type(parent)
     found: list[Node] = []
     for name in _walked(kind):
-        _collect(getattr(parent, name), found)
+        if isinstance(value := getattr(parent, name), Node):
+            found.append(value)
+        elif value:
+            _collect(value, found)
+    return found
+
+
+def _with_descendants(nodes: Sequence[Node]) -> list[Node]:
+    found, pending = [], [*nodes[::-1]]
+    while pending:
+        each = pending.pop()
+        found.append(each)
+        if isinstance(each, FinishedTree):
+            found += each.descendants
+        else:
+            pending += children(each)[::-1]
     return found
 
 
 def walk(*nodes: Node) -> Iterator[Node]:
-    """The nodes and all that is under them, each before its children."""
-    pending = list(reversed(nodes))
-    while pending:
-        each = pending.pop()
-        yield each
-        if isinstance(each, FinishedTree):
-            yield from each.descendants
-        else:
-            pending += reversed(children(each))
+    """The nodes and all that is under them now, each before its children."""
+    return iter(_with_descendants(nodes))
 
 
 def find(kind: type[T], *nodes: Node) -> Iterator[T]:
-    return (each for each in walk(*nodes) if isinstance(each, kind))
+    return iter([each for each in _with_descendants(nodes) if isinstance(each, kind)])
 
 
 def rebuilt(parent: N, change: Callable[[Any], Node]) -> N:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 from twfgen.ir import expressions as e
 from twfgen.ir import statements as s
 from twfgen.ir.definitions import HandlerDef, WorkflowDef, scopes_of
-from twfgen.node import Node, children, find, walk
+from twfgen.node import Node, find, walk
 
-_WAITS = (
-    *(s.Wait, s.Launch, s.Race, s.Parallel, s.FanOut, s.SendSignal),
-    *(s.Configure, s.RunFinally, s.Hold, s.EndSetUp, s.FinishHandlers),
-)
+_WAITS = {s.Wait, s.Launch, s.Race, s.Parallel, s.FanOut, s.SendSignal}
+_WAITS |= {s.Configure, s.RunFinally, s.Hold, s.EndSetUp, s.FinishHandlers}
+_WITH_EFFECTS = {e.Load, e.CallBuiltIn, s.Store, s.Binding, s.Extend, s.Discard}
+_WITH_EFFECTS |= {s.ContinueAsNew}
 
 
 class Effects(NamedTuple):
@@ -24,18 +24,19 @@ class Effects(NamedTuple):
 
 
 def effects_of(*nodes: Node) -> Effects:
-    found, waits = Effects(set(), set(), [], False), False
-    pending = list(nodes)
-    while pending:
-        node = pending.pop()
-        waits |= isinstance(node, _WAITS)
+    every = list(walk(*nodes))
+    found = Effects(set(), set(), [], not _WAITS.isdisjoint(map(type, every)))
+    assigned = None
+    for node in [each for each in every if type(each) in _WITH_EFFECTS]:
         match node:
-            case e.Load():
+            case e.Load() if node is not assigned:
                 found.reads.add(node.var)
-            case s.Store(place=e.Load(var=var)) | s.Binding(place=e.Load(var=var)):
-                found.stores.add(var)
-                pending.append(node.value)
-                continue
+            case e.Load():
+                # It is the first child of what stores into it, so it comes right after.
+                found.stores.add(node.var)
+                assigned = None
+            case s.Store() | s.Binding() if isinstance(node.place, e.Load):
+                assigned = node.place
             case s.Store() | s.Binding() | s.Extend():
                 found.changes.append(node.place)
             case s.Discard(value=e.CallHelper(arguments=arguments)):
@@ -44,8 +45,7 @@ def effects_of(*nodes: Node) -> Effects:
                 found.changes.append(node.arguments[0])
             case s.ContinueAsNew():
                 found.reads.update(node.leaves_set)
-        pending += children(node)
-    return found._replace(waits=waits)
+    return found
 
 
 def can_fail(value: Node) -> bool:
