@@ -2,6 +2,7 @@
 
 import re
 import sys
+from string import punctuation
 from typing import NamedTuple
 
 
@@ -110,12 +111,13 @@ _STRINGS_AND_COMMENTS = re.compile(
     r"|'(?:[^'\\\n]+|\\.)*+'|#[^\n]*",
     re.DOTALL,
 )
-_PATH_OR_KEYWORD = re.compile(r"[\w.]+=?", re.ASCII)
+_AS_BLANKS = {ord(sign): " " for sign in punctuation if sign not in "_.="}
 
 
 def bare_names(code: str) -> set[str]:
     """Names other than attributes and keyword arguments. F-strings count as text."""
-    found = set(_PATH_OR_KEYWORD.findall(_STRINGS_AND_COMMENTS.sub("", code)))
+    words = _STRINGS_AND_COMMENTS.sub("", code).translate(_AS_BLANKS)
+    found = set(words.replace("=", "= ").split())
     return {each.partition(".")[0] for each in found if each[-1] != "="}
 
 
@@ -135,9 +137,9 @@ def import_groups(used: dict[str, ImportSource], package: str) -> list[list[str]
     for module, names in members.items():
         names.sort(key=lambda n: (not n.isupper(), not n[0].isupper(), n.lower(), n))
         lines.append((True, module, f"from {module} import {', '.join(names)}"))
+    own = package.partition(".")[0]
     for _, module, line in sorted(lines):
         top = module.partition(".")[0]
-        is_own = top == package.partition(".")[0]
-        group = 2 if is_own else 0 if top in sys.stdlib_module_names else 1
+        group = 2 if top == own else 0 if top in sys.stdlib_module_names else 1
         groups[group].append(line)
     return groups

@@ -28,9 +28,9 @@ def string(text: str) -> str:
 
 
 def in_largest_unit(value: timedelta) -> tuple[int, str]:
-    return next(
-        (value // size, unit) for unit, size in _SIZES.items() if not value % size
-    )
+    # Every value is a whole number of the last unit.
+    unit = next(unit for unit, size in _SIZES.items() if not value % size)
+    return value // _SIZES[unit], unit
 
 
 def duration(value: timedelta) -> str:
@@ -96,8 +96,9 @@ def docstring(lines: Iterable[str], indent: str = "") -> str:
         if text.endswith('"'):
             text += " "
         return f'{opening}{text}"""'
-    rest = textwrap.indent(rest, indent)
-    if all(line.startswith(" ") for line in text.split("\n")[1:] if line):
+    later = rest.split("\n")
+    if all(line.startswith(" ") for line in later if line):
         # Black would strip the indentation that every later line shares.
-        rest = textwrap.indent(textwrap.dedent(rest), indent)
+        later = textwrap.dedent(rest).split("\n")
+    rest = "\n".join([line and indent + line for line in later])
     return f'{opening}{first}\n{rest}\n{indent}"""'

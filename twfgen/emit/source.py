@@ -1,6 +1,6 @@
 """Renders twfgen's templates, or a project's own in their place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -48,12 +48,20 @@ class _CompiledTemplates(jinja2.BytecodeCache):
         return Prebuilt("template", bucket.key, _OPTIONS, jinja2.__version__)
 
 
+class _Environment(jinja2.Environment):
+    def make_globals(
+        self, d: MutableMapping[str, Any] | None
+    ) -> MutableMapping[str, Any]:
+        """Each rendering copies them, which is slow for Jinja's own ChainMap."""
+        return {**self.globals, **(d or {})}
+
+
 @cache
 def _environment(overrides: str | None) -> jinja2.Environment:
     if overrides:
         loader = _OverridingLoader([overrides, _TEMPLATES])
-        return jinja2.Environment(loader=loader, **_OPTIONS)
-    return jinja2.Environment(
+        return _Environment(loader=loader, **_OPTIONS)
+    return _Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         bytecode_cache=_CompiledTemplates(),
         auto_reload=False,

@@ -1,6 +1,5 @@
 """Copies into a project the run-time modules that its files import."""
 
-import posixpath
 import re
 from collections.abc import Collection, Iterable
 from functools import cache
@@ -13,9 +12,8 @@ from twfgen.emit.support_folder import SUPPORT, located
 from twfgen.settings import Settings
 
 _RUNTIME = Path(__file__).parents[2] / "runtime"
-_RELATIVE_IMPORT = re.compile(
-    r"^from \.[\w.]*?(\w+) import (\([^)]*\)|.*)\n", re.MULTILINE
-)
+# `^` in place of the line break would make the search many times slower.
+_RELATIVE_IMPORT = re.compile(r"\nfrom \.[\w.]*?(\w+) import (\([^)]*\)|.*)")
 _SETTINGS_IN_LIMITS = ("history_events", "history_bytes", "payload_bytes")
 
 
@@ -45,24 +43,25 @@ def with_support(settings: Settings, files: Files) -> Files:
     always = f"{settings.package}.{located('_idempotency')}"
     files = files | support_files(settings, [always, *imported])
     text = literals.docstring(["Support for the generated code.", "", DO_NOT_EDIT])
+    folders = {path.rpartition("/")[0] for path in files}
     return files | {
         f"{folder}/__init__.py": OutputFile(f"{text}\n")
-        for folder in map(posixpath.dirname, files)
-        if posixpath.basename(folder) == SUPPORT
+        for folder in sorted(folders)
+        if folder.endswith(f"/{SUPPORT}")
     }
 
 
 def support_files(settings: Settings, imported: Iterable[str]) -> Files:
     """The support modules among these dotted names, and those that they import."""
     by_name = {f"{settings.package}.{located(m)}": m for m in runtime_modules()}
-    pending = [by_name[name] for name in imported if name in by_name]
+    pending = {by_name[name] for name in by_name.keys() & imported}
     files = {}
     while pending:
         module = pending.pop()
         path = f"{settings.package_dir}/{located(module).replace('.', '/')}.py"
         if path not in files:
             files[path], imports = _copy(settings, module)
-            pending += imports
+            pending.update(imports)
     return dict(sorted(files.items()))
 
 
@@ -77,7 +76,7 @@ def _copy(settings: Settings, module: str) -> tuple[OutputFile, list[str]]:
     """The module as a project has it, and the modules that it imports."""
     text = runtime_text(module)
     found = [(f"_{name}", names) for name, names in _RELATIVE_IMPORT.findall(text)]
-    lines = sorted(f"from {_relative_name(m, module)} import {n}\n" for m, n in found)
+    lines = sorted(f"\nfrom {_relative_name(m, module)} import {n}" for m, n in found)
     text = _RELATIVE_IMPORT.sub(lambda _: lines.pop(0), text)
     for key in _SETTINGS_IN_LIMITS if module == "_limits" else ():
         if (value := getattr(settings, key)) != getattr(Settings(), key):

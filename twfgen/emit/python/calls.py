@@ -2,6 +2,7 @@
 `ids.py`, with a function for each ID scheme and each task queue that arguments fill."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from twfgen import ir
@@ -66,14 +67,14 @@ def default_keywords(
     names: Names, callee: ir.Signature, context: Context, ids: str = "ids"
 ) -> dict[str, str]:
     """A callee's ID and default options, where its parameters are in scope."""
-    arguments = names.parameters(callee)
-    queue = call(f"{ids}.{_queue_function(names, callee)}", *arguments)
-    own = (
-        {"id": call(f"{ids}.{names.of(callee)}", *arguments)}
-        if callee.id_scheme
-        else {}
+
+    def filled(function: str) -> str:
+        return call(f"{ids}.{function}", *names.parameters(callee))
+
+    own = {"id": filled(names.of(callee))} if callee.id_scheme else {}
+    return own | option_keywords(
+        callee.options, context, lambda _: filled(_queue_function(names, callee))
     )
-    return own | option_keywords(callee.options, context, lambda _: queue)
 
 
 def has_close_timeout(options: Mapping[str, object]) -> bool:
@@ -92,29 +93,36 @@ class Calls:
         self._policies: dict[str, dict[str, str]] = {each: {} for each in packages}
         self._spaces = {package: NameSupply() for package in packages}
         self._prefixes = {e: names.module(e).rpartition(".")[2] + "_" for e in packages}
+        self._origins: dict[str, dict[str, ImportSource]] = {}
+        self._default_timeout = literals.duration(names.settings.activity_timeout)
 
     def alias(self, module: str, package: str, within: str) -> str:
         return module if package == within else self._prefixes[package] + module
 
-    def origins(self, within: str) -> dict[str, ImportSource]:
+    @cached_property
+    def _modules(self) -> dict[tuple[str, str], ImportSource]:
+        return {
+            (module, package): ImportSource(self.names.module(package, f"_{module}"))
+            for package in self._spaces
+            for module in ("calls", "ids")
+        }
+
+    def origins(self, within: str) -> Mapping[str, ImportSource]:
         """The modules that a body in this package may name."""
-        origins = {"helpers": ImportSource(self.names.module(within, "helpers"))}
-        for package in self._spaces:
-            for module in ("calls", "ids"):
-                origin = ImportSource(self.names.module(package, f"_{module}"))
-                origins[self.alias(module, package, within)] = origin
-        return origins
+        if within not in self._origins:
+            helpers = ImportSource(self.names.module(within, "helpers"))
+            self._origins[within] = {"helpers": helpers} | {
+                self.alias(module, package, within): origin
+                for (module, package), origin in self._modules.items()
+            }
+        return self._origins[within]
 
     def wrapper(self, callee: ir.Signature, way: Way, within: str) -> str:
         package = callee.package
         if (callee, way) not in self._wrappers:
             is_child = callee.kind == "workflow" and way in ("run", "start", "detach")
-            words = [
-                way * (way != "run"),
-                "child" * is_child,
-                callee.owner,
-                callee.name,
-            ]
+            prefixes = way * (way != "run"), "child" * is_child
+            words = *prefixes, callee.owner, callee.name
             wanted = "_".join(map(snake, filter(None, words)))
             name = self._wrappers[callee, way] = self._spaces[package].claim(wanted)
             self._texts[package].append(self._write(name, callee, way))
@@ -170,15 +178,16 @@ class Calls:
 
     def _id_functions(self, callee: ir.Signature) -> Iterator[str]:
         names, queue = self.names, callee.options.get("task_queue")
+        if callee.id_scheme:
+            yield self._id_function(names.of(callee), callee, callee.id_scheme)
+        if isinstance(queue, ir.Format):
+            yield self._id_function(_queue_function(names, callee), callee, queue)
+
+    def _id_function(self, name: str, callee: ir.Signature, template: ir.Format) -> str:
+        names = self.names
         spell = Speller(names, names.parameter_variables(callee).__getitem__, self.late)
-        templates = {
-            names.of(callee): callee.id_scheme,
-            _queue_function(names, callee): queue,
-        }
-        for name, template in templates.items():
-            if isinstance(template, ir.Format):
-                header = call(f"def {name}", *names.signature(callee))
-                yield f"{header} -> str:\n    return {spell(template)}"
+        header = call(f"def {name}", *names.signature(callee))
+        return f"{header} -> str:\n    return {spell(template)}"
 
     def _defaults(self, callee: ir.Signature, way: Way) -> dict[str, str]:
         if callee.kind == "operation":
@@ -186,8 +195,7 @@ class Calls:
         defaults = default_keywords(self.names, callee, _context(callee, way))
         options = callee.options
         if callee.kind == "activity" and not has_close_timeout(defaults):
-            timeout = literals.duration(self.names.settings.activity_timeout)
-            defaults = {"start_to_close_timeout": timeout, **defaults}
+            defaults = {"start_to_close_timeout": self._default_timeout, **defaults}
         if way == "undo":
             options = {"retry_policy": self._profiles["standard"], **options}
         if "retry_policy" in options:

@@ -25,12 +25,12 @@ def code_files(
     for package in system.packages:
         for module, file in _package_files(calls, package, releases, left_out):
             files.setdefault(names.path(names.module(package.name, module)), file)
-    homes = [named.package for named in system.types.values()]
-    homes += (
-        e.name for e in system.packages if e.workflows or e.activities or e.services
-    )
-    for home in dict.fromkeys(homes):
-        types = [named for named in system.types.values() if named.package == home]
+    homes: dict[str | None, list[ir.TypeDef]] = {
+        e.name: [] for e in system.packages if e.workflows or e.activities or e.services
+    }
+    for named in system.types.values():
+        homes.setdefault(named.package, []).append(named)
+    for home, types in homes.items():
         file = models_module(names, types, releases.late_fields)
         files[names.path(names.module(home, "models"))] = file
     for package in system.packages:
@@ -53,11 +53,11 @@ def _package_files(
     names = calls.names
     yield "__init__", _package_file(f"The design's {package.name} package.")
     wanted = (each for each in package.workflows if each.signature.key not in left_out)
-    for workflow in (each for each in wanted if each.is_in_python):
+    if workflows := [each for each in wanted if each.is_in_python]:
         yield "workflows.__init__", _package_file("One module per workflow.")
-        file = workflow_module(
-            calls, workflow, releases.arms.get(workflow.signature.key, ())
-        )
+    for workflow in workflows:
+        arms = releases.arms.get(workflow.signature.key, ())
+        file = workflow_module(calls, workflow, arms)
         yield f"workflows.{names.of(workflow.signature)}", file
     if activities := [each for each in package.activities if each.is_in_python]:
         yield "activities", activities_module(calls, activities, releases.kept_methods)

@@ -34,7 +34,7 @@ def function(header: str, lines: Sequence[str], docs: Sequence[str] = ()) -> lis
 
 def documentation(notes: ir.Comments) -> list[str]:
     """A definition's comments, without the rules drawn around them."""
-    lines = (*notes.above, *filter(None, [notes.beside]))
+    lines = (*notes.above, notes.beside) if notes.beside else notes.above
     kept = [line for line in lines if not line.strip() or line.strip("=-#*~ ")]
     return kept if any(map(literals.printable, kept)) else []
 
@@ -57,7 +57,7 @@ def header_of(
         "kind": routine.kind,
         "name": literals.string(routine.name),
         "method" if is_method else "function": names.of(routine),
-        "parameters": ", ".join(["self"] * is_method + names.signature(routine)),
+        "parameters": ", ".join(("self",) * is_method + names.signature(routine)),
         "arguments": ", ".join(names.parameters(routine)),
         "result": names.annotation(routine.result),
     }

@@ -1,6 +1,7 @@
 """`models.py`: a pydantic model per record, a StrEnum per enum, and the aliases."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from twfgen import ir
 from twfgen.emit.literals import call, string
@@ -30,23 +31,20 @@ _IF_MIXED = (
 _IF_DECLARED = ("A field that is not declared here is still passed on.",)
 
 
+class _ModelField(NamedTuple):
+    name: str
+    type: str
+    default: str
+    docstring: str = ""
+
+
 def models_module(
     names: Names, types: Sequence[ir.TypeDef], late: LateFields
 ) -> OutputFile:
     own = [names.model(each.name) for each in types]
     own += (names.field(each.name, key) for each in types for key in each.fields)
     module = PythonModule(names, dict.fromkeys(own))
-    definitions = (
-        module.render(
-            "model.py.j2",
-            name=names.model(each.name),
-            aliased=each.aliased and names.annotation(each.aliased),
-            docstring=docstring_in(_comments(each, ""), 0 if each.aliased else 1),
-            members=_members(names, each),
-            fields=[_field(names, each, key, late) for key in each.fields],
-        )
-        for each in _in_dependency_order(types)
-    )
+    definitions = (_model(module, each, late) for each in _in_dependency_order(types))
     text = "".join(f"{each.rstrip()}\n" for each in definitions)
     declared = [each.is_declared for each in types]
     notes = _IF_DECLARED if all(declared) else _IF_MIXED
@@ -54,8 +52,23 @@ def models_module(
     return module.file(summary, text, Ownership.MERGED, lazy_annotations=True)
 
 
-def _comments(named: ir.TypeDef, key: str) -> list[str]:
-    return documentation(named.comments.get(key, ir.Comments()))
+def _model(module: PythonModule, named: ir.TypeDef, late: LateFields) -> str:
+    names = module.names
+    fields = [_field(names, named, key, late) for key in named.fields]
+    return module.render(
+        "model.py.j2",
+        name=names.model(named.name),
+        aliased=named.aliased and names.annotation(named.aliased),
+        docstring=_docstring(named, "", 0 if named.aliased else 1),
+        members=_members(names, named),
+        fields=fields,
+        is_described=any(each.docstring for each in fields),
+    )
+
+
+def _docstring(named: ir.TypeDef, key: str, depth: int) -> str:
+    comments = named.comments.get(key)
+    return docstring_in(documentation(comments), depth) if comments else ""
 
 
 def _members(names: Names, enum: ir.TypeDef) -> dict[str, str]:
@@ -63,9 +76,7 @@ def _members(names: Names, enum: ir.TypeDef) -> dict[str, str]:
     return {name: string(value) for value, name in members.items()}
 
 
-def _field(
-    names: Names, record: ir.TypeDef, key: str, late: LateFields
-) -> dict[str, object]:
+def _field(names: Names, record: ir.TypeDef, key: str, late: LateFields) -> _ModelField:
     name, type_ = names.field(record.name, key), record.held_in(key)
     is_late = (record.name, key) in late
     if is_late and is_optional_only_if_late(names.system, type_):
@@ -74,7 +85,7 @@ def _field(
     kind = f"LateField[{kind}]" if is_late else kind
     if not record.is_declared:
         default = call("wire", string(key)) if name != key else "None"
-        return {"name": name, "type": kind, "default": default, "docstring": ""}
+        return _ModelField(name, kind, default)
     if name != key:
         alias = call(names.use("Field"), f"alias={string(key)}")
         # As a default, `Field` would make mypy want the alias in the constructor.
@@ -85,31 +96,33 @@ def _field(
         default = "None"
     else:
         default = EMPTY_VALUES.get(names.system.shape(type_).kind, "None" * is_late)
-    docstring = docstring_in(_comments(record, key), 1)
-    return {"name": name, "type": kind, "default": default, "docstring": docstring}
+    return _ModelField(name, kind, default, _docstring(record, key, 1))
 
 
 def _in_dependency_order(types: Sequence[ir.TypeDef]) -> list[ir.TypeDef]:
     """An alias comes after what it names, which Python needs; a class where it can."""
     waiting = {named.name: named for named in types}
     placed: dict[str, ir.TypeDef] = {}
+    open_: set[str] = set()
 
     def held_by(named: ir.TypeDef) -> Iterator[str]:
         for type_ in filter(None, (*named.fields.values(), named.aliased)):
             yield from names_in(type_)
 
-    def place(name: str, open_: tuple[str, ...]) -> bool:
+    def place(name: str) -> bool:
         """False if the type is an alias that has to wait for one of the open ones."""
         if name not in waiting or name in placed:
             return True
         if name in open_:
             return False
         named = waiting[name]
-        ready = [place(held, (*open_, name)) for held in held_by(named)]
+        open_.add(name)
+        ready = [place(held) for held in held_by(named)]
+        open_.remove(name)
         if named.aliased is None or all(ready):
             placed[name] = named
         return name in placed
 
     for named in sorted(types, key=lambda e: e.aliased is None or any(held_by(e))):
-        place(named.name, ())
+        place(named.name)
     return [*placed.values(), *(n for n in types if n.name not in placed)]

@@ -17,6 +17,8 @@ from twfgen.emit.python.names import Names
 from twfgen.emit.source import DO_NOT_EDIT, render
 from twfgen.emit.support_folder import SUPPORT
 
+_DATE = UNRESERVED["date"]
+
 
 class PythonModule:
     """A Python file being written, which imports whatever its body uses bare.
@@ -73,16 +75,19 @@ class PythonModule:
         return render(self.names.settings, template, use=self.use, **values)
 
     def _imports(self, body: str, sandboxed: bool) -> dict[str, ImportSource]:
-        names, imports = self.names, {}
+        own, shared, imports = self.origins, self.names.origins, {}
         for name in bare_names(body):
-            usual = names.origins.get(name) or RESERVED.get(name)
-            if origin := self.origins.get(name, usual):
-                if sandboxed and origin == UNRESERVED["date"]:
-                    origin = origin._replace(module=".dates")
-                if origin.module.startswith("."):
-                    support = names.module(None, f"_{origin.module[1:]}")
-                    origin = origin._replace(module=support)
-                imports[name] = origin
+            origin = (
+                own[name] if name in own else shared.get(name) or RESERVED.get(name)
+            )
+            if not origin:
+                continue
+            module = ".dates" if sandboxed and origin == _DATE else origin.module
+            if module.startswith("."):
+                origin = ImportSource(
+                    self.names.module(None, f"_{module[1:]}"), origin.name
+                )
+            imports[name] = origin
         return imports
 
     def file(

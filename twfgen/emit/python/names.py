@@ -4,7 +4,7 @@ import keyword
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 from twfgen import ir
@@ -55,9 +55,10 @@ _IN_RELEASED_WORKFLOWS = ("MINIMUM_VERSION", "CURRENT_VERSION")
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _NOT_A_WORD = re.compile(r"[^A-Za-z0-9]+")
 _LONGEST_PROSE_NAME = 6
+_MOST_NAMES_REMEMBERED = 20_000
 
 
-@cache
+@lru_cache(maxsize=_MOST_NAMES_REMEMBERED)
 def snake(name: str) -> str:
     """`GetURL` gives `get_url`. The result never starts with `_` or a digit."""
     words = _NOT_A_WORD.sub("_", _WORD_START.sub("_", name)).strip("_").lower()
@@ -122,7 +123,7 @@ class NameSupply:
     def claim(self, wanted: str, suffix: str = "_") -> str:
         """`wanted`; with `suffix` if that is reserved; numbered if that is taken."""
         stem = name = wanted + suffix if wanted in self._reserved else wanted
-        while name in self:
+        while name in self._taken or name in self._reserved:
             number = self._next_number[stem] = self._next_number.get(stem, 1) + 1
             name = f"{wanted}{'_' if wanted.islower() else ''}{number}"
         self._taken.add(name)
@@ -147,6 +148,7 @@ class Names:
         self._of: dict[ir.Signature, str] = {}
         self._classes: dict[ir.Signature | ir.ServiceDef, str] = {}
         self._parameters: dict[ir.Signature, tuple[str, ...]] = {}
+        self._signatures: dict[ir.Signature, tuple[str, ...]] = {}
         self._fields: dict[str, dict[str, str]] = {}
         self._types = {PROBLEM.name: "CaughtFailure"}
         self.origins: dict[str, ImportSource] = {}
@@ -286,20 +288,25 @@ class Names:
         pairs = zip(owner.parameters, self.parameters(owner), strict=True)
         return {each.var: name for each, name in pairs}
 
-    def signature(self, owner: ir.Signature) -> list[str]:
+    def signature(self, owner: ir.Signature) -> tuple[str, ...]:
         """`name: Type` for each parameter, with the defaults of the trailing ones."""
-        declared = []
-        for name, each in zip(self.parameters(owner), owner.parameters, strict=True):
-            given = each.default
-            default = self.literal(given.value, given.type) if given else "None"
-            default = self._constants.get((owner.package, each), default)
-            ending = f" = {default}" if each.may_be_omitted else ""
-            declared.append(f"{name}: {self.annotation(each.type)}{ending}")
-        return self.taken_by(owner, declared)
+        if owner not in self._signatures:
+            pairs = zip(self.parameters(owner), owner.parameters, strict=True)
+            declared = [self._declared(owner, name, each) for name, each in pairs]
+            self._signatures[owner] = tuple(self.taken_by(owner, declared))
+        return self._signatures[owner]
+
+    def _declared(self, owner: ir.Signature, name: str, parameter: ir.Param) -> str:
+        typed, given = f"{name}: {self.annotation(parameter.type)}", parameter.default
+        if not parameter.may_be_omitted:
+            return typed
+        default = self.literal(given.value, given.type) if given else "None"
+        return f"{typed} = {self._constants.get((owner.package, parameter), default)}"
 
     def taken_by(self, callee: ir.Signature, offered: Sequence[T]) -> list[T]:
         """Of one item for each parameter, those that the Python function takes."""
-        return [offered[n] for n in self._taken.get(callee, range(len(offered)))]
+        taken = self._taken.get(callee)
+        return list(offered) if taken is None else [offered[n] for n in taken]
 
     def model(self, type_name: str) -> str:
         return self._types[type_name]

@@ -15,7 +15,6 @@ from twfgen.emit.python.names import NameSupply
 
 def services_module(calls: Calls, package: ir.PackageDef) -> OutputFile:
     names, module = calls.names, PythonModule(calls.names, calls.origins(package.name))
-    module.use("for_payload")
     services = [
         {
             "name": string(service.name),
@@ -76,7 +75,11 @@ def _start_backing(
     names, ids = calls.names, calls.alias("ids", workflow.package, operation.package)
     given = zip(names.parameters(operation), operation.parameters, strict=True)
     arguments = list_of(
-        f"for_payload({name})" if has_bytes_inside(names.system, each.type) else name
+        (
+            call(names.use("for_payload"), name)
+            if has_bytes_inside(names.system, each.type)
+            else name
+        )
         for name, each in given
     )
     options = {

@@ -19,7 +19,8 @@ def leave(writer: FunctionWriter, value: ir.Expression) -> None:
     result = value.type if writer.nesting else signature.result
     if signature.kind == "operation" and has_bytes_inside(writer.names.system, result):
         name = writer.locals.fresh("result")
-        writer.line(f"{name}: {writer.names.annotation(result)} = for_payload({text})")
+        encoded = call(writer.names.use("for_payload"), text)
+        writer.line(f"{name}: {writer.names.annotation(result)} = {encoded}")
         text = name
     is_bare = result.kind == "null" and ir.is_null(value)
     writer.line("return" if is_bare else f"return {text}")

@@ -22,20 +22,28 @@ def _last_field(value: ir.Expression) -> str:
     return ""
 
 
+def _tested_enum(test: ir.Node) -> tuple[ir.Var, str] | None:
+    match test:
+        case ir.Compare(operator="is" | "is not"):
+            return None
+        case ir.Compare(left=tested) | ir.Match(subject=tested):
+            if tested.type.kind == "enum" and (var := ir.root_of(tested)):
+                return var, _last_field(tested)
+    return None
+
+
 def _enum_tests(*nodes: ir.Node) -> Iterator[_EnumTest]:
-    negated = set(ir.walk(*ir.find(ir.Not, *nodes)))
-    for node in ir.walk(*nodes):
-        match node:
-            case ir.Compare(operator="is" | "is not"):
-                continue
-            case ir.Compare(operator="==", left=tested, right=ir.Const() as other):
-                value = None if node in negated else other.value
-            case ir.Compare(left=tested) | ir.Match(subject=tested):
-                value = None
+    tests = [e for e in ir.walk(*nodes) if type(e) in (ir.Compare, ir.Match)]
+    found = [(each, place) for each in tests if (place := _tested_enum(each))]
+    negated = set(ir.walk(*ir.find(ir.Not, *nodes))) if found else set()
+    for test, place in found:
+        match test:
+            case ir.Compare(operator="==", right=ir.Const() as e) if (
+                test not in negated
+            ):
+                yield _EnumTest(place, e.value)
             case _:
-                continue
-        if tested.type.kind == "enum" and (var := ir.root_of(tested)):
-            yield _EnumTest((var, _last_field(tested)), value)
+                yield _EnumTest(place, None)
 
 
 def retests_an_enum(scope: ir.Scope) -> bool:

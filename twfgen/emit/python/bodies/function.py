@@ -216,7 +216,8 @@ class FunctionWriter:
         if var.role == "temporary":
             frame.variables.add(var)
         is_first = var in frame.variables and name not in frame.declared
-        frame.declared.update([name] * is_first)
+        if is_first:
+            frame.declared.add(name)
         return name, is_first
 
     def target(self, var: ir.Var, given: Type | None = None) -> str:

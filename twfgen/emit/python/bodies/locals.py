@@ -1,7 +1,6 @@
 """The Python names of one function's variables."""
 
 import builtins
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -34,12 +33,14 @@ class Locals:
         }
         scopes = list(ir.find(ir.Scope, scope))
         first_values = (each for inner in scopes for each in inner.first_values)
-        self.preset = ir.effects_of(*first_values).stores
+        self.preset = {ir.root_of(each.place) for each in first_values}
         """Those that get a value at the top of their function."""
         parallels = ir.find(ir.Parallel, scope) if scopes[1:] else ()
-        depths = Counter(ir.find(ir.Scope, *parallels))
-        self._depths = {var: depths[e] for e in scopes for var in e.variables}
+        self._depths = {var: 0 for each in scopes for var in each.variables}
         """How many `await all` blocks each variable is in."""
+        for inner in ir.find(ir.Scope, *parallels):
+            for var in inner.variables:
+                self._depths[var] += 1
 
     @cached_property
     def _of_the_design(self) -> set[str]:
