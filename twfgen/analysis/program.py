@@ -62,6 +62,8 @@ class Hole:
     owner: s.Routine
     at_first: s.Expression
     parameters: tuple[s.Parameter, ...] = ()
+    is_conversion: bool = False
+    """A function that the design never calls, for a value that could not fit its place."""
 
 
 class HoleCall(NamedTuple):
@@ -154,6 +156,8 @@ class Lifecycle:
     the endings that may come before any."""
     set_up_may_last: bool = False
     """Whether the body can reach its last line without such a wait."""
+    waited_for: set[s.Handler] = field(default_factory=set)
+    """Handlers that can be at work when the run ends, and do not ask to be dropped."""
     queued: list[s.Handler] = field(default_factory=list)
     """Handlers whose arrivals something waits for."""
     put_off: dict[s.Close, tuple[s.Handler, ...]] = field(default_factory=dict)
@@ -241,7 +245,8 @@ class Program:
     def behind(self, variables: Iterable[Variable]) -> set[Variable]:
         """What reading these reads: a `when` reads all that is in its expression."""
         found = {each for each in variables if not each.is_in_a_comprehension}
-        return found.union(*(self.mentioned(each.when) for each in found if each.when))
+        whens = [each.when for each in found if each.when]
+        return found | self.mentioned(*whens) if whens else found
 
     def spelled_out(self, expression: s.Expression) -> s.Expression:
         """What a const or a `when` stands for. Anything else stands for itself."""

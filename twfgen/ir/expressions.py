@@ -324,7 +324,7 @@ def load(var: Var) -> Load:
 
 def unwrapped(value: Expression) -> Expression:
     """What the design wrote, without the checks, conversions and copies around it."""
-    while isinstance(value, Check | OrEmpty | Convert | Copy):
+    while isinstance(value, (Check, OrEmpty, Convert, Copy)):
         value = value.value
     return value
 

@@ -107,7 +107,7 @@ def _parked_on(survey: Survey, wait: s.Statement) -> list[s.Target]:
 
 def _is_open_ended(survey: Survey, target: s.Target | s.AwaitAll) -> bool:
     source = survey.program.design.source(target)
-    return isinstance(source, s.Arrival | s.Name | s.AwaitAll)
+    return isinstance(source, (s.Arrival, s.Name, s.AwaitAll))
 
 
 def _has_a_deadline(survey: Survey, outer: s.Statement) -> bool:
@@ -131,7 +131,9 @@ def _is_released(
     awaited = program.mentioned(*names)
     return any(
         variables_set(program, each) & awaited
-        for each in takewhile(lambda e: isinstance(e, s.SetCondition | s.Assign), above)
+        for each in takewhile(
+            lambda e: isinstance(e, (s.SetCondition, s.Assign)), above
+        )
         if isinstance(each, s.Assign)
         or (isinstance(each, s.SetCondition) and each.value)
     )

@@ -1,6 +1,7 @@
 """Declared optionals that are computed with before anything has tested them."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from twfgen.analysis.program import Program, Variable
 from twfgen.analysis.scopes.free_names import path_of, targets_of
@@ -35,9 +36,8 @@ def untested_optionals(program: Program, diagnostics: Diagnostics) -> None:
             needed += _needed_in(program, program.lifecycles[workflow].standing_tests)
         # One warning will do for each value: the run would not get past the first use.
         untested: dict[object, s.Expression] = {}
-        for value in sorted(needed, key=lambda each: each.at):
-            is_held = isinstance(value, s.Name) and program.variable(value) in held
-            if not is_held and optionals.may_be_null(value):
+        for value in sorted(filter(optionals.may_be_null, needed), key=lambda e: e.at):
+            if not (isinstance(value, s.Name) and program.variable(value) in held):
                 untested.setdefault(path_of(value) or value, value)
         for value in untested.values():
             _report(value, diagnostics)
@@ -59,13 +59,10 @@ class _Optionals:
     """Which values can be null because a declaration says so."""
 
     def __init__(self, program: Program, lines: Sequence[s.Statement]) -> None:
-        self._program = program
+        self._program, self._lines = program, lines
         self._sources: dict[Variable, list[s.Expression]] = {}
         self._bound: dict[s.Expression, bool] = {}
         """Each place that takes one of a line's results, and whether that is optional."""
-        self._links = {
-            link for each in subexpressions(*lines) for link in chain_of(each)[1:2]
-        }
         for line in lines:
             targets, optional = targets_of(line), self._optional_results(line)
             for position, place in enumerate(targets):
@@ -77,9 +74,17 @@ class _Optionals:
                 if isinstance(place, s.Name):
                     self._sources.setdefault(program.variables[place], []).append(value)
 
+    @cached_property
+    def _links(self) -> set[s.Expression]:
+        """The expressions that a longer chain goes on from."""
+        parts = subexpressions(*self._lines)
+        return {link for each in parts for link in chain_of(each)[1:2]}
+
     def _optional_results(self, line: s.Statement) -> set[int]:
         design = self._program.design
-        source = design.source(line.target) if isinstance(line, s.Await | s.Case) else 0
+        if not isinstance(line, (s.Await, s.Case)):
+            return set()
+        source = design.source(line.target)
         if isinstance(source, s.Call):
             results = design.implementation(design.calls[source].callee).results
             return {n for n, each in enumerate(results) if each.optional}
@@ -114,8 +119,8 @@ class _Optionals:
             parameter = variable.parameter
             return is_optional or bool(parameter and _is_optional(parameter))
         # Only the end of a chain is null when a `?.` in it is taken.
-        if value not in self._links:
-            pending += (each.base for each in optional_links(value))
+        if (links := optional_links(value)) and value not in self._links:
+            pending += (each.base for each in links)
         field = _declared_field(program, value)
         return bool(field and field.null)
 

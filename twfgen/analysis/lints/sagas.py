@@ -1,5 +1,7 @@
 """Compensations that a continue-as-new would drop, or that would undo nothing."""
 
+from collections import defaultdict
+
 from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.scopes.compensations import pending_at_continuations
 from twfgen.analysis.scopes.uses import call_in
@@ -11,20 +13,22 @@ from twfgen.parser.walk import find
 def results_read_too_early(survey: Survey, diagnostics: Diagnostics) -> None:
     """The arguments of a compensation are evaluated before its call starts."""
     design = survey.program.design
+    if not survey.program.lifecycles[survey.workflow].compensates:
+        return
+    writers: dict[str, set[s.Statement]] = defaultdict(set)
+    for variable, writes in survey.writes.items():
+        for statement, place in writes:
+            if isinstance(place, s.Name):
+                writers[variable.name].add(statement)
     for line, site in survey.sites.items():
         call = call_in(line)
         for undo in design.calls[call].compensations if call else ():
             given = filter(None, design.calls[undo].arguments)
             for name in find(s.Name, *given):
-                writers = {
-                    write.statement
-                    for variable, writes in survey.writes.items()
-                    if variable.name == name.name
-                    for write in writes
-                    if isinstance(write.place, s.Name)
-                }
                 own = (*site.routine.parameters, *survey.workflow.parameters)
-                if writers == {line} and all(e.name != name.name for e in own):
+                if writers[name.name] == {line} and all(
+                    e.name != name.name for e in own
+                ):
                     diagnostics.error(
                         name.at,
                         "DIRECTIVE_MISPLACED",

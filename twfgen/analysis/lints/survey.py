@@ -70,7 +70,7 @@ class Survey:
         """Whether a statement in a loop ends the loop."""
         if isinstance(statement, s.Break):
             return self.loop_around(statement) is loop
-        return isinstance(statement, s.Close | s.Return | s.RaiseError)
+        return isinstance(statement, (s.Close, s.Return, s.RaiseError))
 
     def around(self, statement: s.Statement) -> Iterator[s.Statement]:
         """The statements that enclose one, from the inside out."""

@@ -216,7 +216,7 @@ class TripCount:
         """Whether each pass takes from this list or map, which counts as small."""
         program, steps = self._survey.program, []
         for write in self._writes(variable):
-            value = write.value if isinstance(write, s.Assign | s.Evaluate) else None
+            value = write.value if isinstance(write, (s.Assign, s.Evaluate)) else None
             call = program.built_ins.get(value) if value else None
             is_cut = (
                 isinstance(value, s.Slice) and program.variable(value.base) is variable

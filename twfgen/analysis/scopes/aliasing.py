@@ -23,28 +23,31 @@ class Addition(NamedTuple):
 
 def additions(program: Program, value: s.Expression) -> list[Addition] | None:
     """What a list literal, `list + x` or `append(list, x)` puts together."""
-
-    def is_list(each: s.Expression) -> bool:
-        return program.shape(program.types[each]).kind == "list"
-
-    def spread(items: s.Expression) -> list[Addition]:
-        inner = additions(program, items)
-        return [Addition(items, True)] if inner is None else inner
-
     if value in program.hole_calls:
         return None
     if isinstance(value, s.ListOf):
         return [Addition(item, False) for item in value.items]
-    if isinstance(value, s.Binary) and value.operator == "+" and is_list(value.left):
+    if isinstance(value, s.Binary) and value.operator == "+":
         right = value.right
-        if program.shape(program.types[right]).kind == "any":
-            return None  # Only the run can tell whether this is a list or an item.
-        more = spread(right) if is_list(right) else [Addition(right, False)]
-        return spread(value.left) + more
+        # Of a value of any type, only the run can tell whether it is a list or an item.
+        if _kind(program, value.left) != "list" or _kind(program, right) == "any":
+            return None
+        is_list = _kind(program, right) == "list"
+        more = _spread(program, right) if is_list else [Addition(right, False)]
+        return _spread(program, value.left) + more
     if (known := program.built_ins.get(value)) and known.name == "append":
         items, *added = known.arguments
-        return spread(items) + [Addition(each, False) for each in added]
+        return _spread(program, items) + [Addition(each, False) for each in added]
     return None
+
+
+def _spread(program: Program, items: s.Expression) -> list[Addition]:
+    inner = additions(program, items)
+    return [Addition(items, True)] if inner is None else inner
+
+
+def _kind(program: Program, value: s.Expression) -> str:
+    return program.shape(program.types[value]).kind
 
 
 class Aliasing:
@@ -61,26 +64,21 @@ class Aliasing:
         """Records, lists and maps, where a statement reads them to change them."""
         self.extensions: dict[s.Assign, list[Addition]] = {}
         """Each `xs = xs + [x]` that may repeat, and what it adds in place."""
-        self._altered: list[s.Expression] = []
-        """The lists and maps that a loop must not see change."""
-        every = [each for body in bodies for each in statements(body)]
+        self._altered: set[str | None] = set()
+        """The names of the lists and maps that a loop must not see change."""
+        every = list(statements([line for body in bodies for line in body]))
+        loops = [each for each in every if isinstance(each, (s.Loop, s.ForEach))]
+        self._looped = [each.items for each in loops if isinstance(each, s.ForEach)]
         self._borrowed = {
             program.variables.get(name)
-            for statement in every
-            if _binds_what_is_kept_elsewhere(statement)
+            for statement in filter(_binds_what_is_kept_elsewhere, every)
             for name in names_set(statement)
         }
-        repeated = {
-            inner
-            for loop in every
-            if isinstance(loop, (s.Loop, s.ForEach))
-            for inner in statements(loop.body)
-        }
+        repeated = {inner for loop in loops for inner in statements(loop.body)}
         for statement in every:
             if isinstance(statement, s.Assign) and statement.value in program.types:
                 self._note_assignment(statement, statement in repeated)
             self._note_changes(statement)
-        self._looped = [each.items for each in every if isinstance(each, s.ForEach)]
         self.lent = set(self._lent(every)) if self._changed else set()
         """Reads of a const or a config to copy, even where the value is not kept."""
 
@@ -89,9 +87,9 @@ class Aliasing:
         program = self._program
         given = [each for line in every for each in _given_for_effect(program, line)]
         changed = [e for line in every for e in changed_in_place(program, line)]
-        for value in (*self._looped, *given, *changed):
-            is_looped = value in self._looped
-            is_at_risk = self._items_need_copy if is_looped else self.needs_copy
+        at_risk = dict.fromkeys((*given, *changed), self.needs_copy)
+        at_risk |= dict.fromkeys(self._looped, self._items_need_copy)
+        for value, is_at_risk in at_risk.items():
             for source in sources_of(program, value):
                 variable = program.variable(source)
                 is_fixed = source in program.constants or (variable and variable.config)
@@ -106,6 +104,9 @@ class Aliasing:
         path = path_of(value) if isinstance(value, s.Field) else None
         if path and is_name:
             self.origins.setdefault(variable, path)
+        kind = _kind(program, target)
+        if kind not in (*_CHANGEABLE, "tuple"):
+            return
         # The old value must be nobody else's, for the new one to be made of it.
         if variable.starts_as or variable.shows_in:
             return
@@ -126,8 +127,7 @@ class Aliasing:
             and _is_same(first.value, target)
             and added
         )
-        is_list = program.shape(program.types[target]).kind == "list"
-        if is_extension and is_list and (is_in_a_loop or variable.is_state):
+        if is_extension and kind == "list" and (is_in_a_loop or variable.is_state):
             self.extensions[statement] = added
 
     def _kept_parts(self, value: s.Expression) -> Iterator[s.Expression]:
@@ -146,17 +146,18 @@ class Aliasing:
     def _note_changes(self, statement: s.Statement) -> None:
         program = self._program
         targets = targets_of(statement)
-        changed = [
-            each.base for each in targets if isinstance(each, (s.Field, s.Index))
-        ]
+        changed: list[s.Expression] = []
+        for target in targets:
+            if isinstance(target, (s.Field, s.Index)):
+                changed.append(target.base)
         if statement in self.extensions:
             changed = [*targets]
-            self._altered += targets
-        in_place = changed_in_place(program, statement)
-        changed += in_place
-        # A loop sees what is appended to its list, as in Python.
-        if not _only_appends(program, statement):
-            self._altered += in_place
+            self._altered.update(map(last_name, targets))
+        if in_place := changed_in_place(program, statement):
+            changed += in_place
+            # A loop sees what is appended to its list, as in Python.
+            if not _only_appends(program, statement):
+                self._altered.update(map(last_name, in_place))
         for place in changed:
             while isinstance(place, (s.Field, s.Index)):
                 self.holders.add(place)
@@ -170,16 +171,16 @@ class Aliasing:
 
     def may_grow(self, items: s.Expression) -> bool:
         """Whether this list might be changed under a loop over it."""
-        return isinstance(items, (s.Name, s.Field, s.Index)) and any(
-            last_name(each) == last_name(items) for each in self._altered
-        )
+        is_a_place = isinstance(items, (s.Name, s.Field, s.Index))
+        return is_a_place and last_name(items) in self._altered
 
     def must_copy(self, value: s.Expression, type_: Type) -> bool:
         """Whether something of this type, taken from `value`, is kept as a copy."""
+        if not self._changed:
+            return False
         if value in self._program.hole_calls:
             # A helper may give back anything that it was given.
-            is_opaque = self._program.shape(type_).kind == "any"
-            return self.needs_copy(type_) or (is_opaque and bool(self._changed))
+            return self.needs_copy(type_) or self._program.shape(type_).kind == "any"
         if value in self._moved:
             return False
         call = self._program.built_ins.get(value)
@@ -248,7 +249,7 @@ def _is_new(program: Program, value: s.Expression) -> bool:
         rows = call.function.overloads(len(call.arguments))
         makes_one = all(row.result.kind in ("list", "map") for row in rows)
         return makes_one and call.name not in NEVER_HOLES
-    return isinstance(value, s.Slice | s.Comprehension)
+    return isinstance(value, (s.Slice, s.Comprehension))
 
 
 def _sliced(value: s.Expression) -> s.Expression:

@@ -72,7 +72,7 @@ class _Registered(Paths[Kinds]):
         return super().step(statement, _after_commit(statement, kinds))
 
     def evaluate(self, statement: s.Statement, kinds: Kinds) -> Kinds:
-        if isinstance(statement, s.Close | s.Return | s.RaiseError):
+        if isinstance(statement, (s.Close, s.Return, s.RaiseError)):
             self.at_exits[statement] = kinds
         return kinds | _registered_by(self._program.design, [statement])
 

@@ -80,7 +80,7 @@ class _Body(Paths[_MayBeTrue]):
         if continues_as_new(statement):
             # A loop's last visit knows all that the earlier ones did.
             self.at_continuations[statement] = now
-        elif isinstance(statement, s.Close | s.Return) or _awaits_a_name(statement):
+        elif isinstance(statement, (s.Close, s.Return)) or _awaits_a_name(statement):
             return now
         return now.after_reading(self.read_by(statement))
 

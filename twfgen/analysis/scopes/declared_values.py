@@ -54,7 +54,7 @@ def check_declared_uses(program: Program, diagnostics: Diagnostics) -> None:
 
 
 def _holder(program: Program, place: s.Expression) -> s.FieldDeclaration | None:
-    while place not in program.constants and isinstance(place, s.Field | s.Index):
+    while place not in program.constants and isinstance(place, (s.Field, s.Index)):
         place = place.base
     variable = program.variable(place)
     return variable.config if variable else program.constants.get(place)
@@ -69,6 +69,8 @@ def check_hidden_values(
     """
     design, body = program.design, flows[0]
     package = design.package_of[body.routine]
+    if not (package.constants or design.configs):
+        return
     assigned = {each.name for each in body.assignments}
 
     def unset(flow: RoutineFlow) -> Iterable[s.Name]:

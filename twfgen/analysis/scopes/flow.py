@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from twfgen.analysis.program import Program
@@ -18,7 +19,7 @@ from twfgen.analysis.scopes.reaching_definitions import (
 from twfgen.analysis.scopes.uses import WAITS, body_of, evaluated_by, is_endless
 from twfgen.analysis.scopes.vocabulary import Vocabulary
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find, statements
+from twfgen.parser.walk import statements
 
 
 class Read(NamedTuple):
@@ -69,7 +70,7 @@ class RoutineFlow(Paths[Reaching]):
         self.names = written | elsewhere | {parameter.name for parameter in parameters}
         self._program, self._elsewhere = program, elsewhere
         self._vocabulary = Vocabulary(program, routine, self.names)
-        self._pauses, self._close_waits = 0, _close_may_wait(routine)
+        self._pauses = 0
         self._own: dict[str, s.ForEach] = {}
         self._hidden: Reaching = {}
         """What a pass reads under a name of its own, until it has bound it."""
@@ -78,6 +79,18 @@ class RoutineFlow(Paths[Reaching]):
         if self.after(body_of(routine), start) is not None:
             program.falls_through.add(routine)
         program.unreachable.update(statements([*self.cut_off]))
+
+    @cached_property
+    def _close_may_wait(self) -> bool:
+        routine = self.routine
+        if not isinstance(routine, s.Workflow):
+            return isinstance(routine, s.Handler)
+        if any(
+            isinstance(e, WAITS) for h in routine.handlers for e in statements(h.body)
+        ):
+            return True
+        lines = statements(routine.body) if routine.handlers else ()
+        return any(e.kind == "finally" for line in lines for e in line.directives)
 
     def join(self, facts: Sequence[Reaching]) -> Reaching:
         return merged(facts)
@@ -89,7 +102,7 @@ class RoutineFlow(Paths[Reaching]):
     def evaluate(self, statement: s.Statement, now: Reaching) -> Reaching:
         if isinstance(statement, s.Close):
             # Its arguments are evaluated once running handlers have finished.
-            self._pauses += self._close_waits
+            self._pauses += self._close_may_wait
         if name := self._error_name(statement):
             self._program.error_names[statement] = name
         else:
@@ -139,31 +152,31 @@ class RoutineFlow(Paths[Reaching]):
         statement: s.Statement | None,
     ) -> None:
         program = self._program
+        for_effect = statement.value if isinstance(statement, s.Evaluate) else None
         for each in expressions:
-            is_a_statement = (
-                isinstance(statement, s.Evaluate) and statement.value is each
-            )
-            inner = self._vocabulary.note(each, is_a_statement)
+            inner = self._vocabulary.note(each, each is for_effect)
             call = program.built_ins.get(each)
             if statement and call and call.changes_first:
                 changed = program.changed_in_place.setdefault(statement, [])
                 changed.append(call.arguments[0])
             if inner is None:
                 inner = self._read_variable_or_hole(each, now)
-            self._read(inner, now, statement)
+            if inner:
+                self._read(inner, now, statement)
 
     def _read_variable_or_hole(
         self, value: s.Expression, now: Reaching
     ) -> Sequence[s.Expression]:
         """Gives the arguments, if it is a call."""
+        if isinstance(value, s.Name) and value.name in self.names:
+            self._read_name(value, now)
+            return ()
         if isinstance(value, s.Apply):
             self.holes.append(use := _hole_called(value, self._vocabulary))
             return [argument for _, argument in use.arguments]
         config = self._vocabulary.declared_value(value)
-        in_workflow = isinstance(self.routine, s.Workflow | s.Handler)
-        if isinstance(value, s.Name) and value.name in self.names:
-            self._read_name(value, now)
-        elif isinstance(value, s.Name) and config and in_workflow:
+        in_workflow = isinstance(self.routine, (s.Workflow, s.Handler))
+        if isinstance(value, s.Name) and config and in_workflow:
             self.configs[value] = config
         else:
             name = value.text if isinstance(value, s.Prose) else str(path_of(value))
@@ -203,10 +216,11 @@ class RoutineFlow(Paths[Reaching]):
         if is_alone and len(ends) < len(block.body):
             return None
         changed: Reaching = {}
-        for name, last in (pair for end in ends for pair in end.items()):
-            if last is not start.get(name):
-                other = changed.get(name)
-                changed[name] = merge_of(name, [other, last]) if other else last
+        for end in ends:
+            for name, last in end.items():
+                if last is not start.get(name):
+                    other = changed.get(name)
+                    changed[name] = merge_of(name, [other, last]) if other else last
         return start | changed
 
     def contend(self, block: s.AwaitAll, now: Reaching) -> Reaching:
@@ -293,16 +307,6 @@ def _origin(statement: s.Statement) -> Origin:
         case s.Promise():
             return "promise"
     return "loop" if isinstance(statement, s.ForEach) else "plain"
-
-
-def _close_may_wait(routine: s.Routine) -> bool:
-    if not isinstance(routine, s.Workflow):
-        return isinstance(routine, s.Handler)
-    lines = (line for each in routine.handlers for line in statements(each.body))
-    if any(isinstance(each, WAITS) for each in lines):
-        return True
-    above = find(s.Directive, *routine.body) if routine.handlers else ()
-    return any(each.kind == "finally" for each in above)
 
 
 def _hole_called(call: s.Apply, vocabulary: Vocabulary) -> HoleUse:

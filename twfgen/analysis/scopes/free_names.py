@@ -50,16 +50,14 @@ def tests_results(variable: Variable, other: s.Expression) -> bool:
     return isinstance(other.value, bool) or (is_null and variable.holds_problems)
 
 
-def _appended_to(statement: s.Statement) -> s.Expression | None:
-    """`xs` of the statements `xs.append(x)` and `append(xs, x)`."""
-    if not (isinstance(statement, s.Evaluate) and isinstance(statement.value, s.Apply)):
-        return None
-    function, arguments = statement.value.function, statement.value.arguments
-    if isinstance(function, s.Field) and function.name == "append":
-        return function.base
-    if path_of(function) == "append" and arguments:
-        return arguments[0].value
-    return None
+def _appended_to(call: s.Expression) -> list[s.Expression]:
+    """`xs` of `xs.append(x)` and of `append(xs, x)`."""
+    match call:
+        case s.Apply(function=s.Field(base=items, name="append")):
+            return [items]
+        case s.Apply(function=s.Name(name="append"), arguments=[first, *_]):
+            return [first.value]
+    return []
 
 
 def targets_of(statement: s.Statement) -> tuple[s.Expression, ...]:
@@ -67,8 +65,11 @@ def targets_of(statement: s.Statement) -> tuple[s.Expression, ...]:
     if isinstance(statement, s.Assign):
         return statement.targets
     if isinstance(statement, (s.Await, s.Case)):
-        above = (each.value for each in statement.directives)
-        return *statement.bindings, *(e.name for e in above if isinstance(e, s.Caught))
+        targets = statement.bindings
+        for directive in statement.directives:
+            if isinstance(directive.value, s.Caught):
+                targets += (directive.value.name,)
+        return targets
     if isinstance(statement, s.ForEach):
         return (*filter(None, (statement.key, statement.middle)), statement.item)
     if isinstance(statement, (s.Promise, s.SetCondition, s.DeclareCondition)):
@@ -88,10 +89,9 @@ def names_bound(block: s.Block) -> dict[str, None]:
 
 def names_written(block: s.Block) -> set[str]:
     """Those, and the names of values that it writes into or appends to."""
-    places = (
-        place
-        for each in statements(block)
-        for place in (_appended_to(each), *targets_of(each))
-    )
-    owners = map(root, filter(None, places))
-    return {each.name for each in owners if isinstance(each, s.Name)}
+    places: list[s.Expression] = []
+    for statement in statements(block):
+        places += targets_of(statement)
+        if isinstance(statement, s.Evaluate):
+            places += _appended_to(statement.value)
+    return {each.name for each in map(root, places) if isinstance(each, s.Name)}

@@ -34,6 +34,11 @@ class Holes:
     def __init__(self, program: Program, diagnostics: Diagnostics) -> None:
         self._program, self._diagnostics = program, diagnostics
         self._functions: dict[tuple[Package, str], Hole] = {}
+        self._activities = {
+            (package, each.name.lower()): each
+            for package in program.design.packages
+            for each in package.activities
+        }
         self._calls: dict[s.Expression, tuple[Hole, dict[int, s.Expression]]] = {}
 
     def gather(
@@ -103,11 +108,11 @@ class Holes:
             message, close = f"this call does not fit the built-in `{row.usage}`", ""
         else:
             message = f"`{use.name}` is not a built-in function"
-            activities = self._program.design.package_of[flow.routine].activities
-            close = did_you_mean(use.name, BUILT_INS)
-            for activity in activities:
-                if activity.name.lower() == use.name.lower():
-                    close = f"did you mean `activity {activity.name}(...)`?"
+            package = self._program.design.package_of[flow.routine]
+            if activity := self._activities.get((package, use.name.lower())):
+                close = f"did you mean `activity {activity.name}(...)`?"
+            else:
+                close = did_you_mean(use.name, BUILT_INS)
         remedy = close or "write it in helpers.py, or spell it out in the design"
         self._diagnostics.warning(use.node.at, "HOLE", message, remedy)
 

@@ -1,11 +1,13 @@
 """When a workflow's state is set, its handlers are held, and its loop may continue."""
 
+from collections.abc import Iterable
 from itertools import takewhile
 
 from twfgen.analysis.program import Program, Validator, Variable
 from twfgen.analysis.scopes.compensations import pending_at_continuations
 from twfgen.analysis.scopes.paths import PathsUntil
 from twfgen.analysis.scopes.uses import (
+    WAITS,
     continues_as_new,
     is_compensated,
     reachable,
@@ -16,7 +18,7 @@ from twfgen.analysis.scopes.uses import (
     wait_targets,
 )
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import statements, subexpressions
+from twfgen.parser.walk import statements, subexpressions, walk
 
 
 def find_opening(program: Program, workflow: s.Workflow) -> None:
@@ -29,7 +31,7 @@ def find_opening(program: Program, workflow: s.Workflow) -> None:
             continue
         if not isinstance(statement, (s.Assign, s.SetCondition)):
             break
-        if any(e in program.hole_calls for e in subexpressions(*read_by(statement))):
+        if not program.hole_calls.keys().isdisjoint(walk(*read_by(statement))):
             break
         read = variables_read(program, statement).difference(lifecycle.configs)
         written = variables_set(program, statement)
@@ -54,9 +56,8 @@ def _wait_for_configs(program: Program, workflow: s.Workflow) -> None:
     lifecycle = program.lifecycles[workflow]
     written, used = set(lifecycle.configs), set(lifecycle.configs)
     for line in lifecycle.opening:
-        reads, writes = variables_read(program, line), variables_written(
-            program, (line,)
-        )
+        reads = variables_read(program, line)
+        writes = variables_written(program, (line,))
         if reads & written or writes & used:
             lifecycle.after_configs.append(line)
             written |= writes
@@ -73,16 +74,16 @@ def _wait_for_configs(program: Program, workflow: s.Workflow) -> None:
 
 def find_lifecycle(program: Program, workflow: s.Workflow) -> None:
     lifecycle = program.lifecycles[workflow]
-    bodies = tuple(line for each in workflow.routines for line in each.body)
-    lines = list(statements(bodies))
+    lines = list(statements([e for each in workflow.routines for e in each.body]))
     lifecycle.compensates = any(is_compensated(program.design, e) for e in lines)
     lifecycle.continues_as_new = any(map(continues_as_new, lines))
     if workflow.handlers:
         _find_held(program, workflow)
-        lifecycle.queued = _queues_taken(program, workflow, bodies)
-    if lifecycle.queued:
+        lifecycle.queued = _queues_taken(program, workflow, lines)
+        lifecycle.serial = [e for e in workflow.handlers if s.directive(e, "serial")]
+        _find_waited_for(program, workflow)
+    if lifecycle.queued and lifecycle.continues_as_new:
         _find_put_off(program, workflow)
-    lifecycle.serial = [e for e in workflow.handlers if s.directive(e, "serial")]
     for handler in workflow.handlers:
         if handler.kind == "update":
             _find_validator(program, workflow, handler)
@@ -90,6 +91,17 @@ def find_lifecycle(program: Program, workflow: s.Workflow) -> None:
         for close, pending in pending_at_continuations(program, workflow).items():
             if "finally" in pending.kinds and pending.is_orderly and not close.carries:
                 lifecycle.runs_finally.add(close)
+
+
+def _find_waited_for(program: Program, workflow: s.Workflow) -> None:
+    lifecycle = program.lifecycles[workflow]
+    delayed = {*lifecycle.held, *lifecycle.held_for_configs, *lifecycle.serial}
+    for handler in workflow.handlers:
+        if "unfinished_policy" not in program.design.options[handler] and (
+            handler in delayed
+            or any(isinstance(e, (*WAITS, s.Promise)) for e in statements(handler.body))
+        ):
+            lifecycle.waited_for.add(handler)
 
 
 def _find_validator(program: Program, workflow: s.Workflow, update: s.Handler) -> None:
@@ -116,7 +128,7 @@ def _only_checks(program: Program, statement: s.Statement) -> bool:
     if not isinstance(statement, s.If) or statement in program.unreachable:
         return False
     lines = list(statements((statement,)))
-    if not all(isinstance(e, s.If | s.RaiseError) and not e.commits for e in lines):
+    if not all(isinstance(e, (s.If, s.RaiseError)) and not e.commits for e in lines):
         return False
     calls = map(program.built_ins.get, subexpressions(statement))
     return not any(call.changes_anything for call in filter(None, calls))
@@ -124,9 +136,10 @@ def _only_checks(program: Program, statement: s.Statement) -> bool:
 
 def _find_held(program: Program, workflow: s.Workflow) -> None:
     def ends_set_up(statement: s.Statement) -> bool:
-        waits = map(program.design.source, wait_targets(statement))
-        only_calls = all(isinstance(each, (s.Call, s.AwaitAll)) for each in waits)
-        return isinstance(statement, (s.Close, s.Return)) or not only_calls
+        for target in wait_targets(statement):
+            if not isinstance(program.design.source(target), (s.Call, s.AwaitAll)):
+                return True
+        return isinstance(statement, (s.Close, s.Return))
 
     lifecycle, set_up = program.lifecycles[workflow], PathsUntil(ends_set_up)
     lifecycle.set_up_may_last = bool(set_up.after(workflow.body, True))
@@ -150,9 +163,9 @@ def may_be_null(program: Program, variable: Variable) -> bool:
 
 
 def _queues_taken(
-    program: Program, workflow: s.Workflow, block: s.Block
+    program: Program, workflow: s.Workflow, lines: Iterable[s.Statement]
 ) -> list[s.Handler]:
-    targets = (each.target for each in statements(block) if isinstance(each, s.Wait))
+    targets = (each.target for each in lines if isinstance(each, s.Wait))
     taken = {program.design.arrivals[e] for e in targets if isinstance(e, s.Arrival)}
     return [handler for handler in workflow.handlers if handler in taken]
 
@@ -162,14 +175,13 @@ def _find_put_off(program: Program, workflow: s.Workflow) -> None:
     for loop in statements(workflow.body):
         match loop:
             case s.Loop(body=[*_, s.If() as last]):
-                taken = tuple(_queues_taken(program, workflow, loop.body))
+                taken = tuple(_queues_taken(program, workflow, statements(loop.body)))
                 for close in _closes_under(last) if taken else ():
                     given = program.design.continuations.get(close)
                     if given is None or close.drops_arrivals:
                         continue
-                    if own == [
-                        e.name if isinstance(e, s.Name) else None for e in given
-                    ]:
+                    names = [e.name if isinstance(e, s.Name) else None for e in given]
+                    if names == own:
                         program.lifecycles[workflow].put_off[close] = taken
 
 

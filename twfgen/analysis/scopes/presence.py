@@ -1,5 +1,6 @@
 """Which reads a test or an assignment has shown not to be null. It needs no types."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from twfgen.analysis.program import Program, Variable
@@ -26,7 +27,15 @@ _SURE: Doubts = frozenset()
 _UNSURE: Doubts = frozenset([None])
 _KEYS = object()
 """The step from a map to its keys. An entry that is there may still hold null."""
-_NEVER_NULL = s.Construct | s.ListOf | s.MapOf | s.Template | s.Comprehension | s.Unary
+_NEVER_NULL = (
+    s.Construct,
+    s.ListOf,
+    s.MapOf,
+    s.Template,
+    s.Comprehension,
+    s.Unary,
+    s.Binary,
+)
 
 
 def declares_optionals(program: Program) -> bool:
@@ -41,8 +50,19 @@ def find_tested(program: Program) -> None:
     filters = any(each.is_in_a_comprehension for each in program.variables.values())
     if not (filters or declares_optionals(program)):
         return
-    for routine, workflow in translated_routines(program).items():
-        _Presence(program, _shared(program, routine, workflow)).follow(routine)
+    routines = translated_routines(program)
+    state = {each: _state_written(program, each) for each in routines}
+    by_handlers = {
+        workflow: set().union(*(state[each] for each in workflow.handlers))
+        for workflow in program.design.workflows
+    }
+    for routine, workflow in routines.items():
+        # Several calls of one handler can be running, but there is only one body.
+        by_others = by_handlers[workflow] if workflow else set()
+        if workflow and routine is not workflow:
+            by_others = by_others | state[workflow]
+        shared = _shared(program, routine, by_others)
+        _Presence(program, shared).after(body_of(routine), {})
     for lifecycle in program.lifecycles.values():
         for test in lifecycle.standing_tests:
             _Presence(program, set()).read(test, {})
@@ -62,21 +82,23 @@ def doubts_about(program: Program, value: s.Expression) -> Doubts:
             return frozenset([value])
         case s.Ternary(then=then, otherwise=otherwise):
             return doubts_about(program, then) | doubts_about(program, otherwise)
-    is_sure = isinstance(value, _NEVER_NULL | s.Binary) or value in program.enum_values
+    is_sure = isinstance(value, _NEVER_NULL) or value in program.enum_values
     return _SURE if is_sure else frozenset([value])
 
 
+def _state_written(program: Program, routine: s.Routine) -> set[Variable]:
+    return {each for each in variables_written(program, routine.body) if each.is_state}
+
+
 def _shared(
-    program: Program, routine: s.Routine, workflow: s.Workflow | None
+    program: Program, routine: s.Routine, by_others: set[Variable]
 ) -> set[Variable]:
     """What may change while the routine waits."""
-    routines = workflow.routines if workflow else ()
-    others = routines[1:] if routine is workflow else routines
-    written = (v for each in others for v in variables_written(program, each.body))
-    blocks = [e for e in statements(routine.body) if isinstance(e, s.AwaitAll)]
-    shared = {v for v in written if v.is_state} | variables_written(program, (*blocks,))
+    lines = list(statements(routine.body))
+    blocks = tuple(each for each in lines if isinstance(each, s.AwaitAll))
+    shared = by_others | variables_written(program, blocks)
     # A loop's variable is the item itself.
-    loops = find(s.ForEach, *routine.body) if shared else ()
+    loops = [each for each in lines if isinstance(each, s.ForEach)] if shared else ()
     items = (name for each in loops for name in targets_of(each))
     return shared.union(filter(None, map(program.variable, items)))
 
@@ -85,10 +107,30 @@ class _Presence(Paths[Known]):
     def __init__(self, program: Program, shared: set[Variable]) -> None:
         super().__init__()
         self._program, self._shared = program, shared
-        self._switches: dict[s.Statement, s.Switch] = {}
+        self._subjects: dict[s.Statement, s.Expression] = {}
+        """For each case that null cannot reach, the subject of its `switch`."""
+        self._mentioning: dict[object, set[Path]] = defaultdict(set)
+        """By variable, the paths ever known that begin with it, or have a key that does.
+        A line then looks only at those that it concerns."""
+        self._exposed: set[Path] = set()
+        """Those among them that mention what is shared."""
 
-    def follow(self, routine: s.Routine) -> None:
-        self.after(body_of(routine), {})
+    def _with(self, known: Known, learnt: Known) -> dict[Path, Doubts]:
+        for path in learnt:
+            for start, *_ in _with_keys(path):
+                self._mentioning[start].add(path)
+                if start in self._shared:
+                    self._exposed.add(path)
+        return {**known, **learnt}
+
+    def _under(self, path: Path, known: Known) -> list[Path]:
+        """What is known of a place and its parts, and of entries that it is a key of."""
+        return [
+            other
+            for other in self._mentioning[path[0]]
+            if other in known
+            if any(each[: len(path)] == path for each in _with_keys(other))
+        ]
 
     def _path(self, place: s.Expression) -> Path | None:
         match place:
@@ -143,13 +185,19 @@ class _Presence(Paths[Known]):
                     self.read(part, known)
 
     def join(self, facts: Sequence[Known]) -> Known:
-        common = (path for path in facts[0] if all(path in each for each in facts))
-        return {path: _SURE.union(*(each[path] for each in facts)) for path in common}
+        joined = dict(facts[0])
+        for other in facts[1:]:
+            for path, _ in joined.items() - other.items():
+                if path in other:
+                    joined[path] |= other[path]
+                else:
+                    del joined[path]
+        return joined
 
     def evaluate(self, statement: s.Statement, known: Known) -> Known:
         program = self._program
         if isinstance(statement, s.Switch):
-            self._switches.update(dict.fromkeys(statement.cases, statement))
+            self._note_cases(statement)
         elif isinstance(statement, s.Close):
             known = self.wait(known)
         for value in evaluated_by(program.design, statement):
@@ -158,21 +206,22 @@ class _Presence(Paths[Known]):
         if isinstance(statement, s.Evaluate) and statement.value in program.hole_calls:
             given = filter(None, program.hole_calls[statement.value].arguments)
             changed = [*changed, *given]
+        if not changed:
+            return known
         holders = set(map(program.variable, changed))
         # A map may be changed by another path than the one that was tested.
-        keys = [path for path in known if holders and _KEYS in path]
+        keys = [path for path in known if _KEYS in path]
         inner = (path for path in known if path[1:] and path[0] in holders)
         return _unsure(known, (*inner, *keys))
 
     def wait(self, known: Known) -> Known:
-        shared = self._shared
-        outdated = (p for p in known if any(e[0] in shared for e in _with_keys(p)))
-        return _unsure(known, outdated)
+        return _unsure(known, known.keys() & self._exposed)
 
     def bind(self, statement: s.Statement, known: Known) -> Known:
         if isinstance(statement, s.SwitchCase):
-            return self._in_case(statement, known)
-        if isinstance(statement, s.Await | s.Case):
+            subject = self._subjects.get(statement)
+            return self._present(subject, known) if subject else known
+        if isinstance(statement, (s.Await, s.Case)):
             condition = statement.target
             if isinstance(condition, s.Name):
                 known = self.assume(condition, True, known)
@@ -193,28 +242,37 @@ class _Presence(Paths[Known]):
             known = _unsure(known, (e for e in known if _may_overlap(e, place)))
         if path is None:
             return known
-        kept = {
-            other: doubts
-            for other, doubts in known.items()
-            if all(each[: len(path)] != path for each in _with_keys(other))
-        }
-        if value is place:
-            return kept | {path: frozenset([place])}
+        learnt = (
+            {path: frozenset([place])}
+            if value is place
+            else self._copied(path, value, known)
+        )
+        kept = self._with(known, learnt)
+        for outdated in self._under(path, known):
+            if outdated not in learnt:
+                del kept[outdated]
+        return kept
+
+    def _copied(self, path: Path, value: s.Expression, known: Known) -> Known:
+        """What is known of a place and its parts once it holds a value."""
+        learnt = {}
         if source := self._path(value):
-            inner = (each for each in known if each[: len(source)] == source)
-            kept |= {(*path, *each[len(source) :]): known[each] for each in inner}
+            for each in self._under(source, known):
+                if each[: len(source)] == source:
+                    learnt[*path, *each[len(source) :]] = known[each]
         if isinstance(value, s.Construct):
             for name, field in value.fields.items():
-                kept[*path, name] = doubts_about(self._program, field)
-        return kept | {path: doubts_about(self._program, value)}
+                learnt[*path, name] = doubts_about(self._program, field)
+        return learnt | {path: doubts_about(self._program, value)}
 
-    def _in_case(self, case: s.SwitchCase, known: Known) -> Known:
-        switch = self._switches[case]
-        above = switch.cases[: switch.cases.index(case)]
-        null_is_taken = any(is_null(e) for each in above for e in each.values)
-        if null_is_taken or (case.values and all(map(self._is_a_value, case.values))):
-            return self._present(switch.subject, known)
-        return known
+    def _note_cases(self, switch: s.Switch) -> None:
+        null_is_taken = False
+        for case in switch.cases:
+            if null_is_taken or (
+                case.values and all(map(self._is_a_value, case.values))
+            ):
+                self._subjects[case] = switch.subject
+            null_is_taken |= any(map(is_null, case.values))
 
     def assume(self, test: s.Expression | None, holds: bool, known: Known) -> Known:
         match test:
@@ -241,15 +299,16 @@ class _Presence(Paths[Known]):
             case s.Binary(operator="in" | "not in"):
                 key = self._keyed(test.right, test.left, _KEYS)
                 if key and holds == (test.operator == "in"):
-                    known = {**known, key: _SURE}
+                    known = self._with(known, {key: _SURE})
             case s.Name() if (own := self._program.variable(test)) and own.when:
                 return self.assume(own.when, holds, known)
             case _ if holds:
                 known = self._present(test, known)
         # `(x ?? 0) > 5` is a test of `x`, though only the values can say what it shows.
         for each in find(s.Binary, test):
-            if each.operator == "??" and (path := self._path(each.left)):
-                known = {path: _UNSURE, **known}
+            path = self._path(each.left) if each.operator == "??" else None
+            if path and path not in known:
+                known = self._with(known, {path: _UNSURE})
         return known
 
     def _is_a_value(self, value: s.Expression) -> bool:
@@ -260,12 +319,12 @@ class _Presence(Paths[Known]):
 
     def _present(self, value: s.Expression, known: Known) -> Known:
         """If `a?.b` or `a?.f()` is there, so is `a`."""
-        found = dict(known)
+        learnt = {}
         while True:
             if path := self._path(value):
-                found[path] = _SURE
-            if not isinstance(value, s.Field | s.Index | s.Apply):
-                return found
+                learnt[path] = _SURE
+            if not isinstance(value, (s.Field, s.Index, s.Apply)):
+                return self._with(known, learnt)
             value = value.function if isinstance(value, s.Apply) else value.base
 
     def together(self, block: s.AwaitAll, known: Known) -> Known | None:
@@ -297,4 +356,5 @@ def _may_overlap(path: Path, place: s.Expression) -> bool:
 
 
 def _unsure(known: Known, paths: Iterable[Path]) -> Known:
-    return {**known, **{path: known[path] | _UNSURE for path in paths}}
+    doubted = {path: known[path] | _UNSURE for path in paths if None not in known[path]}
+    return {**known, **doubted} if doubted else known

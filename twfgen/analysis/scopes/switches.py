@@ -31,8 +31,9 @@ def presume_exhaustive(program: Program) -> list[s.Switch]:
     design = program.design
     enums = (e for e in design.types.values() if isinstance(e, s.EnumDeclaration))
     sizes = {len(each.values) for each in enums}
-    lines = (line for routine in design.parameters for line in statements(routine.body))
-    switches = [each for each in lines if isinstance(each, s.Switch)] if sizes else []
+    routines = design.parameters if sizes else ()
+    lines = (line for routine in routines for line in statements(routine.body))
+    switches = [each for each in lines if isinstance(each, s.Switch)]
     for switch in switches:
         switch.is_exhaustive = (
             switch not in program.misfits
@@ -59,4 +60,4 @@ def _ends(block: s.Block) -> bool:
         return _ends(last.then) and _ends(last.otherwise)
     if isinstance(last, s.Switch):
         return all(_ends(case.body) for case in last.cases)
-    return isinstance(last, s.Close | s.Return | s.RaiseError)
+    return isinstance(last, (s.Close, s.Return, s.RaiseError))

@@ -55,7 +55,9 @@ def _branches(
     """The branches of the outermost `await all`s in a block."""
     inner: set[s.Statement] = set()
     for statement in reachable(program, block):
-        started = () if statement in inner else (statement, *wait_targets(statement))
+        if statement in inner or not isinstance(statement, (s.AwaitAll, s.AwaitOne)):
+            continue
+        started = statement, *wait_targets(statement)
         together = [each for each in started if isinstance(each, s.AwaitAll)]
         inner.update(statements(together))
         every = [branch for each in together for branch in each.body]
@@ -131,8 +133,9 @@ def _separate(
     private = {name for _, _, names, _ in found for name in names}
     elsewhere = mentions_in(program, body_of(routine))
     outside = {program.variables[name] for name in elsewhere if name not in private}
-    for collected in program.fan_outs.values():
-        outside.update(variable for pair in collected for variable in pair)
+    for loop in (line for each in workflow.routines for line in statements(each.body)):
+        if isinstance(loop, s.ForEach):
+            outside.update(*program.fan_outs.get(loop, ()))
 
     for branch, shared, names, is_read_unset in found:
         own = _like(program, shared, branch.statement)

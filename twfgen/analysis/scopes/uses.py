@@ -1,6 +1,6 @@
 """What one statement evaluates and writes, apart from the blocks under it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from twfgen.analysis.design import Design
 from twfgen.analysis.program import Program, Variable
@@ -31,12 +31,14 @@ def read_by(statement: s.Statement) -> list[s.Expression]:
     """The expressions that stand in a statement's own line, other than its targets."""
     if isinstance(statement, s.Assign):
         return [statement.value]
+    if isinstance(statement, s.Return):
+        return [*statement.values]
     if isinstance(statement, s.Wait):
         target = statement.target
         if isinstance(target, s.Call):
             return [value for _, value in target.arguments]
         return [target] if isinstance(target, s.Name) else [*operands(target)]
-    if isinstance(statement, s.Close | s.RaiseError | s.Send):
+    if isinstance(statement, (s.Close, s.RaiseError, s.Send)):
         return [value for _, value in statement.arguments]
     if isinstance(statement, s.AwaitAll):
         limit = s.directive(statement, "limit")
@@ -47,24 +49,33 @@ def read_by(statement: s.Statement) -> list[s.Expression]:
 
 def evaluated_by(design: Design, statement: s.Statement) -> list[s.Expression]:
     """What `read_by` gives as it was resolved, with compensations and addresses."""
-    found: Iterable[object]
     if call := call_in(statement):
-        found = _given_to(design, call)
-    elif isinstance(statement, s.Send):
+        return _given_to(design, call)
+    if isinstance(statement, s.Send):
         site = design.sends[statement]
         handle = statement.head if site.by_handle else None
         found = handle, statement.address, statement.run_id, *site.arguments
-    elif isinstance(statement, s.Close) and statement in design.continuations:
-        found = design.continuations[statement]
-    else:
-        return read_by(statement)
-    return [each for each in found if isinstance(each, s.Expression)]
+        return [each for each in found if isinstance(each, s.Expression)]
+    if isinstance(statement, s.Close) and statement in design.continuations:
+        return [*filter(None, design.continuations[statement])]
+    return read_by(statement)
 
 
-def _given_to(design: Design, call: s.Call) -> tuple[object, ...]:
-    site = design.calls[call]
-    undo = (given for each in site.compensations for given in _given_to(design, each))
-    return *undo, *site.arguments, call.endpoint, site.options.get("task_queue")
+def _given_to(design: Design, call: s.Call) -> list[s.Expression]:
+    site, given = design.calls[call], []
+    for undo in site.compensations:
+        given += _given_to(design, undo)
+    given += filter(None, (*site.arguments, call.endpoint))
+    if isinstance(queue := site.options.get("task_queue"), s.Template):
+        given.append(queue)
+    return given
+
+
+def callee_templates(design: Design, callee: s.Routine) -> list[s.Template]:
+    """Its ID scheme and its default task queue, if they have holes."""
+    scheme = callee.id_scheme if isinstance(callee, s.Workflow) else None
+    queue = design.options[callee].get("task_queue")
+    return [each for each in (scheme, queue) if isinstance(each, s.Template)]
 
 
 def call_in(statement: s.Statement) -> s.Call | None:
@@ -82,6 +93,15 @@ def wait_targets(statement: s.Statement) -> tuple[s.Target | s.AwaitAll, ...]:
 def is_compensated(design: Design, statement: s.Statement) -> bool:
     call = call_in(statement)
     return bool(call and design.calls[call].compensations)
+
+
+def ending_values(statement: s.Statement) -> Sequence[s.Expression] | None:
+    """The result that a statement ends its routine with, if it does."""
+    if isinstance(statement, s.Return):
+        return statement.values
+    if isinstance(statement, s.Close) and statement.kind == "complete":
+        return [argument.value for argument in statement.arguments]
+    return None
 
 
 def continues_as_new(statement: s.Statement) -> bool:
@@ -145,7 +165,7 @@ def sources_of(program: Program, value: s.Expression) -> Iterator[s.Expression]:
         yield value
     elif call := program.built_ins.get(value):
         parts = call.arguments
-    elif isinstance(value, s.Field | s.Index | s.Slice):
+    elif isinstance(value, (s.Field, s.Index, s.Slice)):
         parts = [value.base]
     elif isinstance(value, s.Ternary):
         parts = value.then, value.otherwise
@@ -154,7 +174,7 @@ def sources_of(program: Program, value: s.Expression) -> Iterator[s.Expression]:
         passed_on = map(program.variable, sources_of(program, value.value))
         if any(each and each.is_in_a_comprehension for each in passed_on):
             parts = value.value, *(clause.items for clause in value.clauses)
-    elif isinstance(value, s.Binary | s.ListOf):
+    elif isinstance(value, (s.Binary, s.ListOf)):
         parts = operands(value)
     for part in filter(None, parts):
         yield from sources_of(program, part)

@@ -1,7 +1,6 @@
 """Decides which variable each name means, and which variables are workflow state."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from twfgen.analysis.program import Collected, Lifecycle, Program, Variable
@@ -15,7 +14,7 @@ from twfgen.analysis.scopes.flow import RoutineFlow
 from twfgen.analysis.scopes.free_names import names_bound, names_written
 from twfgen.analysis.scopes.holes import Holes
 from twfgen.analysis.scopes.reaching_definitions import Assignment
-from twfgen.analysis.scopes.uses import body_of
+from twfgen.analysis.scopes.uses import body_of, callee_templates
 from twfgen.diagnostics import Diagnostics
 from twfgen.parser import limits
 from twfgen.parser import syntax as s
@@ -66,15 +65,15 @@ def _lone_flow(program: Program, routine: s.Routine) -> RoutineFlow:
 def _activity(program: Program, activity: s.Activity) -> None:
     """Only a body with nothing vague in it is translated."""
     body = list(statements(activity.body))
+    texts = {each.text for each in body}
     returns = any(isinstance(each, s.Return) and each.values for each in body)
-    raises = any(isinstance(each, s.RaiseError) for each in body)
-    only_passes = all(each.text == "pass" for each in body)
-    is_whole = bool(body) and (returns or raises or only_passes)
-    if is_whole and not any(each.text == "..." for each in body):
+    is_whole = (
+        returns or texts == {"pass"} or any(isinstance(e, s.RaiseError) for e in body)
+    )
+    if is_whole and "..." not in texts:
         flow = _lone_flow(program, activity)
         runs_off = activity in program.falls_through and (returns or activity.results)
-        unset = any(read.reaching is None for read in flow.reads)
-        if not (flow.holes or runs_off or unset):
+        if not (flow.holes or runs_off) and all(read.reaching for read in flow.reads):
             program.computable.add(activity)
             _bind(program, flow, {})
     _bind_templates(program, activity)
@@ -82,37 +81,18 @@ def _activity(program: Program, activity: s.Activity) -> None:
 
 def _bind_templates(program: Program, callee: s.Activity | s.Workflow) -> None:
     """An ID scheme and a default task queue are filled from the callee's parameters."""
-    parameters = {each.name: each for each in program.design.parameters[callee]}
-    for name in find(s.Name, *callee_templates(program, callee)):
-        parameter = parameters[name.name]
-        variable = Variable(name.name, callee, parameter=parameter)
-        program.variables[name] = program.variables.setdefault(parameter, variable)
-
-
-def callee_templates(program: Program, callee: s.Routine) -> list[s.Template]:
-    scheme = callee.id_scheme if isinstance(callee, s.Workflow) else None
-    queue = program.design.options[callee].get("task_queue")
-    return [each for each in (scheme, queue) if isinstance(each, s.Template)]
+    for template in callee_templates(program.design, callee):
+        parameters = {each.name: each for each in program.design.parameters[callee]}
+        for name in find(s.Name, template):
+            parameter = parameters[name.name]
+            variable = Variable(name.name, callee, parameter=parameter)
+            program.variables[name] = program.variables.setdefault(parameter, variable)
 
 
 def _workflow(
     program: Program, workflow: s.Workflow, holes: Holes, diagnostics: Diagnostics
 ) -> bool:
-    parameters = program.design.parameters
-    own_parameters = [parameter.name for parameter in parameters[workflow]]
-    written: dict[s.Routine, set[str]] = {workflow: names_written(body_of(workflow))}
-    written[workflow].update(own_parameters)
-    for handler in workflow.handlers:
-        hidden = {parameter.name for parameter in parameters[handler]}
-        written[handler] = names_written(handler.body) - hidden
-    writers = Counter(name for names in written.values() for name in names)
-    flows = [
-        RoutineFlow(
-            program, routine, own, {n for n in writers if writers[n] > (n in own)}
-        )
-        for routine, own in written.items()
-    ]
-
+    flows = _flows(program, workflow)
     declarations = find(s.DeclareCondition, *workflow.state)
     whens = {e.name.name: test for e in declarations for test in _tests(e, "when")}
     invariants = _tests(workflow, "invariant")
@@ -123,15 +103,17 @@ def _workflow(
     state = _state_names(flows)
     if any(flow.holes for flow in flows):
         if any(use.in_scope is not None for f in flows[1:] for use in f.holes):
-            state = {**dict.fromkeys(own_parameters, False), **state}
+            given = program.design.parameters[workflow]
+            state = {each.name: False for each in given} | state
         promises = {
             a.name for f in flows for a in f.assignments if a.origin == "promise"
         }
         holes.gather(flows, list(state), promises)
 
     variables = {name: Variable(name, workflow, is_state=True) for name in state}
+    with_loops = {name for name in state if state[name]}
     for flow in flows:
-        _bind(program, flow, variables, {name for name in state if state[name]})
+        _bind(program, flow, variables, with_loops)
     _bind_templates(program, workflow)
     if fan_outs := [loop for flow in flows for loop in flow.collected]:
         lines = tuple(line for each in workflow.routines for line in each.body)
@@ -147,12 +129,29 @@ def _workflow(
     lifecycle.conditions = in_order or []
     for handler, flow in zip(workflow.handlers, flows[1:], strict=True):
         read = [program.variables[r.node] for r in flow.reads if r.may_be_unset]
-        behind = program.behind(read)
-        read += (each for each in stored if each in behind)
+        read += filter(program.behind(read).__contains__, stored)
         lifecycle.reads[handler] = tuple(
             v for v in dict.fromkeys(read) if v.is_state and not v.when
         )
     return in_order is not None
+
+
+def _flows(program: Program, workflow: s.Workflow) -> list[RoutineFlow]:
+    """The body's, and then each handler's."""
+    written: dict[s.Routine, set[str]] = {}
+    for routine in workflow.routines:
+        given = {each.name for each in program.design.parameters[routine]}
+        own = names_written(body_of(routine))
+        written[routine] = own | given if routine is workflow else own - given
+    by_any: set[str] = set()
+    by_several: set[str] = set()
+    for own in written.values():
+        by_several |= by_any & own
+        by_any |= own
+    return [
+        RoutineFlow(program, routine, own, (by_any - own) | by_several)
+        for routine, own in written.items()
+    ]
 
 
 def _tests(
@@ -179,10 +178,10 @@ def _bind_conditions(
     program: Program, tests: dict[Variable, s.Expression], diagnostics: Diagnostics
 ) -> list[Variable] | None:
     """Gives each condition its `when`, and lists each after those that it reads."""
-    reads = {
-        condition: [each for each in tests if each in program.mentioned(test)]
-        for condition, test in tests.items()
-    }
+    if not tests:
+        return []
+    mentioned = {each: program.mentioned(test) for each, test in tests.items()}
+    reads = {each: [*filter(mentioned[each].__contains__, tests)] for each in tests}
     try:
         conditions = list(TopologicalSorter(reads).static_order())
     except CycleError as error:
@@ -280,7 +279,7 @@ def _bind(
     program: Program,
     flow: RoutineFlow,
     state: dict[str, Variable],
-    with_loops: set[str] | None = None,
+    with_loops: Container[str] = (),
 ) -> None:
     """Make a Variable of each set of assignments that reach the same reads."""
     for read in flow.reads:
@@ -298,7 +297,7 @@ def _bind(
         assignment.leader
         for assignment in flow.assignments
         if assignment.origin == "pass"
-        or (assignment.origin == "loop" and assignment.name not in (with_loops or ()))
+        or (assignment.origin == "loop" and assignment.name not in with_loops)
     }
     made: dict[Assignment | str, Variable] = {}
 

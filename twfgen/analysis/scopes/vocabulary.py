@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from twfgen.analysis.design import Package
 from twfgen.analysis.program import BuiltInCall, EnumValue, Program, Variable
 from twfgen.analysis.scopes.free_names import clause_uses, last_name, path_of
 from twfgen.language import types as t
@@ -26,32 +25,47 @@ class Vocabulary:
     ) -> None:
         self._program, self._design = program, program.design
         self._owner, self._names = owner, names
-        self._package: Package = self._design.package_of[owner]
-        self._in_workflow = isinstance(owner, s.Workflow | s.Handler)
+        self._package = self._design.package_of[owner]
+        self._in_workflow = isinstance(owner, (s.Workflow, s.Handler))
 
     def note(
         self, expression: s.Expression, is_a_statement: bool = False
     ) -> Sequence[s.Expression] | None:
         """What is left to read in an expression. None if it is a variable or a hole."""
-        program = self._program
-        if isinstance(expression, s.Comprehension):
-            return self._note_clauses(expression)
-        if isinstance(expression, s.Name) and expression in program.variables:
-            return ()
-        if declared := self.declared_value(expression):
+        match expression:
+            case s.Name() if expression in self._program.variables:
+                return ()
+            case s.Name() | s.Field():
+                return self._note_path(expression)
+            case s.Apply():
+                return self._note_built_in(expression, is_a_statement)
+            case s.Comprehension():
+                return self._note_clauses(expression)
+            case s.Prose():
+                return None
+        return operands(expression)
+
+    def _note_path(self, path: s.Name | s.Field) -> Sequence[s.Expression] | None:
+        if declared := self.declared_value(path):
             if declared.kind == "config":
                 return None
-            program.constants[expression] = declared
+            self._program.constants[path] = declared
             return ()
-        if value := self._enum_value(expression):
-            program.enum_values[expression] = value
-            return ()
-        if call := self._built_in(expression, is_a_statement):
-            program.built_ins[expression] = call
-            return call.arguments
-        if isinstance(expression, s.Name | s.Apply | s.Prose):
+        if isinstance(path, s.Name):
             return None
-        return operands(expression)
+        if value := self._enum_value(path):
+            self._program.enum_values[path] = value
+            return ()
+        arguments = self._note_built_in(path, False)
+        return (path.base,) if arguments is None else arguments
+
+    def _note_built_in(
+        self, expression: s.Apply | s.Field, is_a_statement: bool
+    ) -> Sequence[s.Expression] | None:
+        if call := self._built_in(expression, is_a_statement):
+            self._program.built_ins[expression] = call
+            return call.arguments
+        return None
 
     def declared_value(self, expression: s.Expression) -> s.FieldDeclaration | None:
         if self._is_a_variable(root(expression)):
@@ -61,7 +75,7 @@ class Vocabulary:
     def is_free(self, expression: s.Expression) -> bool:
         """Whether it is a name that nothing defines, or a field or item of one."""
         while not (self.declared_value(expression) or self._enum_value(expression)):
-            if not isinstance(expression, s.Field | s.Index):
+            if not isinstance(expression, (s.Field, s.Index)):
                 is_a_name = isinstance(expression, s.Name)
                 return is_a_name and not self._is_a_variable(expression)
             expression = expression.base
@@ -148,6 +162,8 @@ class Vocabulary:
 
 def misfits(program: Program) -> Iterator[s.Expression]:
     """The calls that were taken for built-ins, and that the types show to be none."""
+    if not program.built_ins:
+        return
     mistyped = set(_mistyped_records(program))
     # A conversion's argument is a copy of the call, which the next analysis will not meet.
     originals = {
@@ -163,7 +179,7 @@ def misfits(program: Program) -> Iterator[s.Expression]:
             continue
         function, first, row = expression.function, call.arguments[0], call.function
         is_a_method = isinstance(function, s.Field) and function.base is first
-        spelling = function.name if isinstance(function, s.Name | s.Field) else ""
+        spelling = function.name if isinstance(function, (s.Name, s.Field)) else ""
         is_certain = spelling == "append" if is_a_method else spelling in NEVER_HOLES
         if is_certain or row.effect != "none" or first not in program.types:
             continue

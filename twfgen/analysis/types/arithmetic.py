@@ -78,9 +78,7 @@ def arithmetic(
                 solver.demand((left, right)[side], passed_on)
 
     solver.calculations.add(typevar)
-    solver.follow(
-        typevar, rules.derived(solver, result, left, right), lambda same: same
-    )
+    solver.follow(typevar, rules.derived(solver, result, left, right))
     solver.on_demand(typevar, pass_back)
     return typevar
 

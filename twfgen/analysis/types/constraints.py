@@ -25,10 +25,14 @@ from twfgen.parser import syntax as s
 RECORD = Type("record")
 """What a name stands for once something looks into it."""
 
+ONLY_NULL = UNKNOWN.or_null()
+"""The type of a null, which says nothing of what else its place holds."""
+
 CHECKED_TEXT = ("enum", "uuid", "date")
 """The kinds that a design writes as strings, of which only some are valid."""
 
 _DEEPEST = 6
+_WORD = re.compile(r"[^\W_]+")
 
 
 class Evidence(IntEnum):
@@ -113,8 +117,8 @@ class Unsolved(NamedTuple):
 
 
 def capitalised(name: str) -> str:
-    words = re.split(r"[\W_]+", name)
-    return "".join(word[:1].upper() + word[1:] for word in words) or "Value"
+    words = _WORD.findall(name)
+    return "".join([word[0].upper() + word[1:] for word in words]) or "Value"
 
 
 def is_known(type_: Type) -> bool:
@@ -247,9 +251,9 @@ class Solver:
     def join(self, first: Type, second: Type, are_items: bool = False) -> Type:
         """The narrowest type that holds both. A date becomes a time only on its own."""
         null = max(first.null, second.null)
-        if first[:3] == second[:3] or not is_known(second):
+        if second.kind == "unknown" or first[:3] == second[:3]:
             return (second if second.key and not first.key else first).or_null(null)
-        if not is_known(first):
+        if first.kind == "unknown":
             return (second if _depth(second) < _DEEPEST else ANY).or_null(null)
         kinds = {first.kind, second.kind}
         if kinds <= {*NUMERIC}:
@@ -278,10 +282,13 @@ class Solver:
         old = typevar.type
         if type_ == old or typevar.is_exact:
             return
-        if not typevar.declared and self.innermost(type_).kind in CHECKED_TEXT:
-            # A string literal that is kept in the same place may be one too.
-            self.demand(typevar, likely(type_.present()))
-        new = _with_nulls_of(old, type_) if typevar.declared else self.join(old, type_)
+        if typevar.declared:
+            new = _with_nulls_of(old, type_)
+        else:
+            if self.innermost(type_).kind in CHECKED_TEXT:
+                # A string literal that is kept in the same place may be one too.
+                self.demand(typevar, likely(type_.present()))
+            new = self.join(old, type_)
         if new != old:
             self.set(typevar, new)
 
@@ -300,16 +307,27 @@ class Solver:
         rule()
 
     def follow(
-        self, target: TypeVariable, source: TypeVariable, change: Callable[[Type], Type]
+        self,
+        target: TypeVariable,
+        source: TypeVariable,
+        change: Callable[[Type], Type] | None = None,
     ) -> None:
-        """Give `target` what `change` makes of the type of `source`, now and later."""
-        self.watch(lambda: self.give(target, change(source.type)), source)
+        """Give `target` the type of `source`, or what `change` makes of it, now and later."""
+        self.watch(partial(self._carry, source, target, change), source)
+
+    def _carry(
+        self,
+        source: TypeVariable,
+        target: TypeVariable,
+        change: Callable[[Type], Type] | None,
+    ) -> None:
+        self.give(target, change(source.type) if change else source.type)
 
     def on_shapes(self, react: Callable[..., None], *typevars: TypeVariable) -> None:
         """Call `react` with their shapes now, and whenever one changes."""
 
         def rule() -> None:
-            react(*(self.shape(each.type, rule) for each in typevars))
+            react(*[self.shape(each.type, rule) for each in typevars])
 
         self.watch(rule, *typevars)
 
@@ -343,7 +361,7 @@ class Solver:
         refuses_null: bool = False,
     ) -> None:
         """A value is kept in a place. `is_local` is for variables of one workflow."""
-        self.follow(target, source, Type.present if refuses_null else lambda same: same)
+        self.follow(target, source, Type.present if refuses_null else None)
         target.sources.append(source)
         if target.declared and target.type.kind != "any":
             self.demand(source, passed(target.type.present()))

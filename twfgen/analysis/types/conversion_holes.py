@@ -66,7 +66,9 @@ def convert_by_hole(
     key = program.design.package_of[owner], name
     if key not in holes:
         parameters = (s.Parameter(value.at, "value", None),)
-        holes[key] = Hole(name, "function", owner, value, parameters)
+        holes[key] = Hole(
+            name, "function", owner, value, parameters, is_conversion=True
+        )
         program.holes.append(holes[key])
         program.types[holes[key]] = wanted.present()
         program.types[parameters[0]] = given.present()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cache
 
 from twfgen.analysis.program import Variable
 from twfgen.analysis.types.constraints import TypeVariable
@@ -18,8 +19,8 @@ def make_exact(walker: StatementTypes) -> None:
     boundary = {
         *(typevar for fields in solver.fields.values() for typevar in fields.values()),
         *(typevar for results in walker.results.values() for typevar in results),
-        *(c for key, c in walker.typevars.items() if isinstance(key, s.Parameter)),
-        *(c for c in walker.typevars.values() if c.from_outside or c.is_exact),
+        *(walker.typevars[each] for each in walker.every(s.Parameter)),
+        *(e for e in walker.typevars.values() if e.from_outside or e.is_exact),
     }
     while inexact := list(_feeding_decimals(walker, boundary)):
         for typevar in boundary:
@@ -32,18 +33,19 @@ def make_exact(walker: StatementTypes) -> None:
 def _feeding_decimals(
     walker: StatementTypes, boundary: set[TypeVariable]
 ) -> Iterator[TypeVariable]:
-    def kind(typevar: TypeVariable) -> str:
-        return walker.solver.innermost(typevar.type).kind
+    innermost = cache(walker.solver.innermost)
 
-    decimals = [
-        c for c in (*boundary, *walker.typevars.values()) if kind(c) == "decimal"
-    ]
+    def kind(typevar: TypeVariable) -> str:
+        return innermost(typevar.type).kind
+
+    every = *boundary, *walker.typevars.values()
+    decimals = [each for each in every if kind(each) == "decimal"]
     if not decimals:
         return
     pending = [(source, True) for typevar in decimals for source in typevar.sources]
     pending += ((a, True) for a, b in walker.solver.compared if kind(b) == "decimal")
     made_by = {typevar: key for key, typevar in reversed(walker.typevars.items())}
-    variables = {c for key, c in walker.typevars.items() if isinstance(key, Variable)}
+    variables = {walker.typevars[each] for each in walker.every(Variable)}
     seen = set()
     while pending:
         typevar, is_direct = entry = pending.pop()

@@ -1,4 +1,4 @@
-"""Finds the string literals that must be an enum's value, a UUID or a date."""
+"""Finds the string literals that are, or must be, an enum's value, a UUID or a date."""
 
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -18,14 +18,38 @@ from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 
 _Texts = dict[TypeVariable, s.Constant]
+_WHAT_NARROWS = Evidence.PASSED, Evidence.USED, Evidence.LIKELY
+
+
+def narrower_literals(walker: StatementTypes) -> dict[s.Expression, Type]:
+    """The string literals and calls of `uuid()` that meet one such type, and suit it."""
+    program, found = walker.program, {}
+    uuids = [each for each, call in program.built_ins.items() if call.name == "uuid"]
+    for key in (*walker.every(s.Constant), *uuids):
+        typevar = walker.typevars.get(key)
+        if not (typevar and typevar.demands and typevar.type == t.STRING):
+            continue
+        wanted = {*literals.wanted_as(walker.solver, typevar, *_WHAT_NARROWS)}
+        if (text := literals.text_in(key)) is None:
+            wanted &= {t.UUID}
+        else:
+            # A date that is also passed as a string would have to be written out again.
+            is_text_too = passed(t.STRING) in typevar.demands
+            wanted = {
+                each
+                for each in wanted
+                if literals.is_valid(program, text, each)
+                if each.kind == "enum" or not is_text_too
+            }
+        if len(wanted) == 1:
+            found[key] = wanted.pop()
+    return found
 
 
 def texts_that_must_fit(walker: StatementTypes) -> Iterator[tuple[s.Constant, Type]]:
     """Each with the type that it meets, however many variables lie between them."""
-    solver, texts = walker.solver, _Texts()
-    for key, typevar in walker.typevars.items():
-        if isinstance(key, s.Constant) and isinstance(key.value, str):
-            texts[typevar] = key
+    solver, constants = walker.solver, walker.every(s.Constant)
+    texts = {walker.typevars[e]: e for e in constants if isinstance(e.value, str)}
     for typevar, literal in texts.items():
         for shape in literals.wanted_as(solver, typevar, Evidence.PASSED):
             # A variable may hold "" until it has a value.
@@ -59,9 +83,8 @@ def _kept_beside_an_enum(
     it is given `Status.paid`, nor if the text looks like a slip."""
     program = walker.program
     members = {walker.typevars.get(each) for each in program.enum_values}
-    for variable, typevar in walker.typevars.items():
-        if not isinstance(variable, Variable):
-            continue
+    for variable in walker.every(Variable) if program.design.types else ():
+        typevar = walker.typevars[variable]
         enums = {e.type.present() for e in typevar.sources if e.type.kind == "enum"}
         if len(enums) != 1:
             continue

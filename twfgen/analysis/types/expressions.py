@@ -12,6 +12,7 @@ from twfgen.analysis.types import built_ins, rules
 from twfgen.analysis.types.arithmetic import arithmetic
 from twfgen.analysis.types.constraints import (
     COMPUTED_WITH,
+    ONLY_NULL,
     TESTED,
     TypeVariable,
     capitalised,
@@ -21,7 +22,7 @@ from twfgen.analysis.types.constraints import (
     used,
 )
 from twfgen.analysis.types.declarations import solver_for
-from twfgen.analysis.types.literals import number_in
+from twfgen.analysis.types.literals import tuple_position
 from twfgen.language import operators
 from twfgen.language import types as t
 from twfgen.language.built_ins.rows import SIZED_KINDS
@@ -37,7 +38,7 @@ _CONSTANTS = {
     int: t.INT,
     Decimal: t.FLOAT,
     timedelta: t.DURATION,
-    type(None): t.UNKNOWN.or_null(),
+    type(None): ONLY_NULL,
 }
 
 
@@ -148,10 +149,10 @@ class ExpressionTypes:
                 solver, call.function, [*map(self.of, call.arguments)]
             )
         match expression:
-            case s.Constant():
-                return TypeVariable(constant_type(expression))
             case s.Name():
                 return self.variable(program.variables[expression])
+            case s.Constant():
+                return TypeVariable(constant_type(expression))
             case s.Field():
                 return self._field(expression)
             case s.Index():
@@ -200,7 +201,7 @@ class ExpressionTypes:
             for parameter in hole.parameters:
                 self.typevars[parameter] = TypeVariable()
         for parameter, argument in zip(hole.parameters, arguments, strict=True):
-            given = self.of(argument) if argument else TypeVariable(t.UNKNOWN.or_null())
+            given = self.of(argument) if argument else TypeVariable(ONLY_NULL)
             solver.flow(given, self.typevars[parameter])
         return self.typevars[hole]
 
@@ -245,14 +246,8 @@ class ExpressionTypes:
     def _field(self, field: s.Field) -> TypeVariable:
         solver, base = self.solver, self.computed(field.base)
 
-        def other_than_a_record(shape: Type) -> Type:
-            if shape.kind in ("unknown", "record"):
-                return t.UNKNOWN
-            if field.name == "length" and shape.kind in (*SIZED_KINDS, "any"):
-                return t.INT
-            return _entry_type(shape)
-
-        typevar = rules.derived(solver, other_than_a_record, base)
+        rule = _length_type if field.name == "length" else _field_type
+        typevar = rules.derived(solver, rule, base)
         self.lookups.append((typevar, path_of(field) or field))
 
         def read(kept: TypeVariable) -> None:
@@ -261,8 +256,7 @@ class ExpressionTypes:
             if kept.is_exact:
                 solver.give(typevar, kept.type)
                 return
-            absent = Null.NEVER if kept.declared else Null.IF_ABSENT
-            solver.follow(typevar, kept, lambda own: own.present().or_null(absent))
+            solver.follow(typevar, kept, Type.present if kept.declared else _or_absent)
             solver.pass_back(typevar, kept, is_local=False)
 
         rules.on_record(solver, base, field.name, read)
@@ -379,16 +373,18 @@ class ExpressionTypes:
         return typevar
 
 
+def _or_absent(kept: Type) -> Type:
+    return kept.present().or_null(Null.IF_ABSENT)
+
+
 def _entry_type(holder: Type) -> Type:
     return (holder.item if holder.kind == "map" else t.ANY).or_null(Null.IF_ABSENT)
 
 
-def tuple_position(index: s.Index, shape: Type) -> int | None:
-    """Which part of a tuple it is, if the design says so outright."""
-    position = number_in(index.index)
-    count = len(shape.items)
-    return (
-        position % count
-        if isinstance(position, int) and -count <= position < count
-        else None
-    )
+def _field_type(holder: Type) -> Type:
+    """That of a record's field comes from the record."""
+    return t.UNKNOWN if holder.kind in ("unknown", "record") else _entry_type(holder)
+
+
+def _length_type(holder: Type) -> Type:
+    return t.INT if holder.kind in (*SIZED_KINDS, "any") else _field_type(holder)

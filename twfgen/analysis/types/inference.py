@@ -1,10 +1,10 @@
 """Infers every type in a design, and which records and aliases it needs."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from twfgen.analysis.design import Design, Package
+from twfgen.analysis.design import Package
 from twfgen.analysis.program import BuiltInCall, Program, Variable
 from twfgen.analysis.scopes.uses import translated_routines
 from twfgen.analysis.types.constraints import (
@@ -12,25 +12,29 @@ from twfgen.analysis.types.constraints import (
     COMPUTED_WITH,
     RECORD,
     TypeVariable,
-    capitalised,
     may_be_null,
 )
 from twfgen.analysis.types.decimals import make_exact
 from twfgen.analysis.types.declarations import add_what_is_declared
+from twfgen.analysis.types.enum_literals import narrower_literals
 from twfgen.analysis.types.evidence import solve
-from twfgen.analysis.types.fixed_values import declare_values, pass_scheduled
-from twfgen.analysis.types.literals import narrower_literals
 from twfgen.analysis.types.mismatches import report_mismatches
 from twfgen.analysis.types.optional_fields import find_optional_fields
 from twfgen.analysis.types.pseudocode import add_fields_shown
 from twfgen.analysis.types.search_attributes import type_search_attributes
-from twfgen.analysis.types.statements import StatementTypes, ending_values
+from twfgen.analysis.types.signatures import (
+    add_inputs,
+    declare_routines,
+    declare_values,
+    is_computed_with,
+    pass_scheduled,
+)
+from twfgen.analysis.types.statements import StatementTypes
 from twfgen.analysis.types.violations import report_violations
 from twfgen.diagnostics import Diagnostics
 from twfgen.language import types as t
 from twfgen.language.types import Null, Type, TypeDef, names_in, together
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import statements
 
 _HAVE_NO_EMPTY_VALUE = (
     "record",
@@ -47,7 +51,7 @@ def infer_types(program: Program, diagnostics: Diagnostics) -> None:
     retyped: dict[s.Expression, Type] = {}
     walker = _solved(program, retyped)
     # Types only widen, so a string that proves to be an enum's value means a new start.
-    while found := narrower_literals(program, walker.solver, walker.typevars):
+    while found := narrower_literals(walker):
         retyped |= found
         walker = _solved(program, retyped)
     _add_nulls(walker)
@@ -64,18 +68,10 @@ def _solved(program: Program, retyped: Mapping[s.Expression, Type]) -> Statement
     design = program.design
     walker = StatementTypes(program, retyped)
     declare_values(walker)
-    routines = [each for each in design.parameters if each not in design.backing]
     bodies = {
         each: owner or each for each, owner in translated_routines(program).items()
     }
-    counts = _result_counts(design, bodies)
-    for routine in routines:
-        walker.declare(routine, counts[routine])
-    for operation, workflow in design.backing.items():
-        walker.results[operation] = walker.results[workflow]
-    called = {*bodies, *design.activities}
-    for routine in filter(called.__contains__, routines):
-        walker.bind_parameters(routine)
+    declare_routines(walker, bodies)
     for routine, owner in bodies.items():
         walker.define(routine, owner)
     for site in design.schedules:
@@ -83,42 +79,9 @@ def _solved(program: Program, retyped: Mapping[s.Expression, Type]) -> Statement
     for activity in design.activities:
         if activity not in program.computable:
             add_fields_shown(walker.expressions, activity)
-    _add_inputs(walker)
+    add_inputs(walker)
     solve(walker.solver)
     return walker
-
-
-def _result_counts(
-    design: Design, bodies: dict[s.Routine, s.Routine]
-) -> Counter[s.Routine]:
-    """How many results a routine has, for those that declare none."""
-    counts: Counter[s.Routine] = Counter()
-    for routine, owner in bodies.items():
-        for statement in statements(routine.body):
-            if values := ending_values(statement):
-                ended = owner if isinstance(statement, s.Close) else routine
-                if not (isinstance(ended, s.Handler) and ended.kind == "signal"):
-                    counts[ended] = max(counts[ended], len(values))
-            elif isinstance(statement, (s.Await, s.Case)) and statement.bindings:
-                target = design.source(statement.target)
-                if isinstance(target, s.Call):
-                    called = design.implementation(design.calls[target].callee)
-                    if called not in bodies:
-                        counts[called] = max(counts[called], len(statement.bindings))
-    return counts
-
-
-def _add_inputs(walker: StatementTypes) -> None:
-    """A Nexus operation with several parameters takes one record."""
-    design, solver = walker.design, walker.solver
-    for operation, service in design.service_of.items():
-        fields = {p.name: walker.typevars[p] for p in design.parameters[operation]}
-        if len(fields) > 1:
-            name = f"{capitalised(service.name)}{capitalised(operation.name)}Input"
-            solver.unclaimed.discard(name)
-            record = solver.new_record(name, design.package_of[service])
-            walker.program.inputs[operation] = record
-            solver.fields[record.name] = fields
 
 
 def _add_nulls(walker: StatementTypes) -> None:
@@ -130,8 +93,9 @@ def _add_nulls(walker: StatementTypes) -> None:
             null = Null.BY_DESIGN if kind == "record" else Null.IF_ABSENT
             solver.demand(typevar, may_be_null(null))
     solver.settle()
-    for variable, typevar in walker.typevars.items():
-        if isinstance(variable, Variable) and variable.read_unassigned:
+    for variable in walker.every(Variable):
+        if variable.read_unassigned:
+            typevar = walker.typevars[variable]
             is_compared = may_be_null(Null.BY_DESIGN) in typevar.demands
             has_none = solver.shape(typevar.type).kind in _HAVE_NO_EMPTY_VALUE
             variable.starts_null |= is_compared or has_none
@@ -157,14 +121,15 @@ def _read_null_as_empty(walker: StatementTypes) -> None:
     places = {place for typevar, place in lookups if compared in typevar.demands}
     typevars = {typevar for typevar, _ in lookups}
     typevars -= {typevar for typevar, place in lookups if place in places}
-    typevars |= {
-        typevar
-        for variable, typevar in walker.typevars.items()
-        if isinstance(variable, Variable)
-        and not (variable.starts_null or variable.config)
-        if typevar.type.null >= Null.BY_DESIGN
-        if COMPUTED_WITH in typevar.demands and compared not in typevar.demands
-    }
+    for variable in walker.every(Variable):
+        typevar = walker.typevars[variable]
+        if (
+            typevar.type.null >= Null.BY_DESIGN
+            and not (variable.starts_null or variable.config)
+            and COMPUTED_WITH in typevar.demands
+            and compared not in typevar.demands
+        ):
+            typevars.add(typevar)
     for typevar in typevars:
         if walker.solver.shape(typevar.type).kind in ("list", "map"):
             typevar.type = typevar.type.present()
@@ -191,18 +156,15 @@ def _store_solution(walker: StatementTypes) -> None:
         aliased = of_part(body) if name in aliases else None
         program.named[name] = TypeDef(name, None, fields, aliased)
     add_what_is_declared(program)
-    for key, typevar in walker.typevars.items():
-        is_null = isinstance(key, s.Constant) and key.value is None
-        program.types[key] = t.NULL if is_null else finish(typevar.type)
+    types = program.types
+    types |= {key: finish(typevar.type) for key, typevar in walker.typevars.items()}
+    types |= {each: t.NULL for each in walker.every(s.Constant) if each.value is None}
+    for field in walker.every(s.Field):
         # `x.length` is `len(x)`, unless `x` has turned out to be a record.
-        if isinstance(key, s.Field) and key.name == "length":
-            base = program.types.get(key.base)
-            if (
-                base
-                and key not in program.hole_calls
-                and program.shape(base).kind != "record"
-            ):
-                program.built_ins[key] = BuiltInCall("len", (key.base,))
+        if field.name == "length" and field not in program.hole_calls:
+            base = types.get(field.base)
+            if base and program.shape(base).kind != "record":
+                program.built_ins[field] = BuiltInCall("len", (field.base,))
     results = (value for _, value in walker.stores if isinstance(value, TypeVariable))
     places = [each.place for each in walker.coercions]
     places += (each.place for each in walker.requirements)
@@ -212,7 +174,7 @@ def _store_solution(walker: StatementTypes) -> None:
     program.types.update((hole, t.NULL) for hole in program.holes if hole not in read)
     for routine, typevars in walker.results.items():
         program.results[routine] = together([finish(each.type) for each in typevars])
-        if walker.is_computed_with(routine):
+        if is_computed_with(walker, routine):
             program.computed_with.add(routine)
     for operation in program.design.service_of:
         whole = together(
@@ -228,6 +190,11 @@ def _store_solution(walker: StatementTypes) -> None:
 def _assign_packages(program: Program, users: dict[str, set[Package]]) -> None:
     """A type that several packages hold lives at the top, so models never form a cycle."""
     design, named = program.design, program.named
+    packages = [each.name for each in design.packages]
+    if len(packages) == 1:
+        for each in named.values():
+            each.package = packages[0]
+        return
     for routine, parameters in design.parameters.items():
         types = program.results[routine], *(program.types[p] for p in parameters)
         for name in names_in(together(types)):
@@ -238,11 +205,14 @@ def _assign_packages(program: Program, users: dict[str, set[Package]]) -> None:
         for name in named.reached(Type("record", name=each) for each in names):
             homes[name].add(package)
 
-    for package in design.packages:
-        settle_in(package.name, (name for name in named if package in users[name]))
+    used: dict[str, list[str]] = defaultdict(list)
+    for name in named:
+        for package in users[name]:
+            used[package.name].append(name)
+    for package_name, names in used.items():
+        settle_in(package_name, names)
     # What no package uses is at the top, and takes what it holds there.
-    packages = [each.name for each in design.packages]
-    top = packages[0] if len(packages) == 1 else "" if "" in packages else None
+    top = "" if "" in packages else None
     settle_in(top, [name for name in named if not homes[name]])
     for name, each in named.items():
         each.package = homes[name].pop() if len(homes[name]) == 1 else top

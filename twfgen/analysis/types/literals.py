@@ -1,11 +1,10 @@
-"""Literals, and the strings among them that stand for an enum's value, a UUID or a date."""
+"""What a literal spells: a number, a text, or a valid enum's value, UUID or date."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any
 
 from twfgen.analysis.program import Program
 from twfgen.analysis.types.constraints import (
@@ -13,9 +12,7 @@ from twfgen.analysis.types.constraints import (
     Evidence,
     Solver,
     TypeVariable,
-    passed,
 )
-from twfgen.language import types as t
 from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 
@@ -57,7 +54,15 @@ def number_in(expression: s.Expression) -> int | Decimal | None:
     return None
 
 
-def text_in(expression: object) -> str | None:
+def tuple_position(index: s.Index, shape: Type) -> int | None:
+    """Which part of a tuple it is, if the design says so outright."""
+    position, count = number_in(index.index), len(shape.items)
+    if isinstance(position, int) and -count <= position < count:
+        return position % count
+    return None
+
+
+def text_in(expression: s.Expression) -> str | None:
     match expression:
         case s.Constant(value=str(text)):
             return text
@@ -89,33 +94,3 @@ def wanted_as(
         shape = solver.shape(demand.type)
         if demand.evidence in evidence and shape.kind in (*CHECKED_TEXT, "time"):
             yield shape
-
-
-def narrower_literals(
-    program: Program, solver: Solver, typevars: Mapping[Any, TypeVariable]
-) -> dict[s.Expression, Type]:
-    """The string literals and calls of `uuid()` that meet one such type, and suit it."""
-    found = {}
-    for key, typevar in typevars.items():
-        if typevar.type != t.STRING or not typevar.demands:
-            continue
-        call, text = program.built_ins.get(key), text_in(key)
-        if text is None and not (call and call.name == "uuid"):
-            continue
-        wanted = {
-            *wanted_as(solver, typevar, Evidence.PASSED, Evidence.USED, Evidence.LIKELY)
-        }
-        if text is None:
-            wanted &= {t.UUID}
-        else:
-            # A date that is also passed as a string would have to be written out again.
-            is_text_too = passed(t.STRING) in typevar.demands
-            wanted = {
-                each
-                for each in wanted
-                if is_valid(program, text, each)
-                if each.kind == "enum" or not is_text_too
-            }
-        if len(wanted) == 1:
-            found[key] = wanted.pop()
-    return found

@@ -29,6 +29,8 @@ def needs_opaque_value(program: Program, parameter: Type) -> bool:
 
 def agree(program: Program, given: Type, wanted: Type) -> bool:
     """Whether one is the same sort of thing as the other, or is sure to become it."""
+    if given == wanted:
+        return True
     if given.kind in ("record", "alias") and wanted.kind in ("record", "alias"):
         names = (each.name for each in (given, wanted) if each.kind == "alias")
         if not any(program.named[name].is_declared for name in names):
@@ -55,6 +57,7 @@ def report_mismatches(
 ) -> None:
     """The `refused` values have an error already."""
     program = walker.program
+    _report_expressions(walker, refused, diagnostics)
     holes: dict[tuple[Package, str], Hole] = {}
     for value, place, description, routine in walker.coercions:
         if value in refused:
@@ -82,22 +85,25 @@ def report_mismatches(
         message = f"`{routine.name}` has no result for this value, so it is left out"
         remedy = "remove it, or declare a result for it"
         diagnostics.warning(value.at, "ARGUMENT_COUNT", message, remedy)
-    for expression in program.types:
-        match expression:
-            case s.Construct():
-                for name in expression.numbered:
-                    message = (
-                        f"another entry has this one's name, so its field is `{name}`"
-                    )
-                    at, remedy = expression.fields[name].at, "write `name: value`"
-                    diagnostics.warning(at, "FIELD_NUMBERED", message, remedy)
-            case s.Binary() if (
-                expression.left in refused or expression.right in refused
-            ):
-                pass
-            case s.Binary() | s.Field() if misuse := _misuse(program, expression):
-                remedy = "change the declared type, or the expression"
-                diagnostics.warning(expression.at, "TYPE_MISMATCH", misuse, remedy)
+
+
+def _report_expressions(
+    walker: StatementTypes, refused: Container[object], diagnostics: Diagnostics
+) -> None:
+    for construct in walker.every(s.Construct):
+        for name in construct.numbered:
+            message = f"another entry has this one's name, so its field is `{name}`"
+            at, remedy = construct.fields[name].at, "write `name: value`"
+            diagnostics.warning(at, "FIELD_NUMBERED", message, remedy)
+    parts: list[s.Binary | s.Field] = [
+        each
+        for each in walker.every(s.Binary)
+        if each.left not in refused and each.right not in refused
+    ]
+    for part in parts + walker.every(s.Field):
+        if misuse := _misuse(walker.program, part):
+            remedy = "change the declared type, or the expression"
+            diagnostics.warning(part.at, "TYPE_MISMATCH", misuse, remedy)
 
 
 def _misuse(program: Program, expression: s.Binary | s.Field) -> str | None:

@@ -87,7 +87,8 @@ def _circular(solver: Solver) -> Iterator[TypeVariable]:
 
     for name, fields in solver.fields.items():
         for kept in fields.values():
-            if kept.type.kind == "record" and name in reached_from(kept.type.name):
+            is_inferred_record = kept.type.kind == "record" and not kept.is_exact
+            if is_inferred_record and name in reached_from(kept.type.name):
                 yield kept
 
 
@@ -110,17 +111,16 @@ def _left_out(walker: StatementTypes) -> Iterator[TypeVariable]:
 
 def _built(walker: StatementTypes) -> Iterator[tuple[str, Collection[str]]]:
     """Each record that is made, outright or by shape, and the fields that it is given."""
-    program = walker.program
-    for each, type_ in program.types.items():
-        if isinstance(each, s.Construct):
-            yield type_.name, each.fields
+    program, innermost = walker.program, cache(walker.solver.innermost)
+    for each in walker.every(s.Construct):
+        yield walker.typevars[each].type.name, each.fields
     for activity in program.design.activities:
         if activity not in program.computable:
             for each in find(s.Construct, *values_in(activity.body)):
                 yield each.type_name, each.fields
     for value, place, _, _ in walker.coercions:
         given, wanted = program.types[value], walker.finished[place]
-        given, wanted = map(walker.solver.innermost, (given, wanted))
+        given, wanted = innermost(given), innermost(wanted)
         if given.kind == "record" and given.name != wanted.name:
             yield wanted.name, walker.solver.fields.get(given.name, ())
         elif (entries := entries_of(value)) is not None:

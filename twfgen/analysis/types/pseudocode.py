@@ -33,7 +33,7 @@ def values_in(body: s.Block) -> Iterator[s.Expression]:
     for statement in statements(body):
         if isinstance(statement, s.Assign):
             yield statement.value
-        elif isinstance(statement, s.Evaluate | s.If | s.ForEach | s.Return):
+        elif isinstance(statement, (s.Evaluate, s.If, s.ForEach, s.Return)):
             yield from operands(statement)
 
 

@@ -1,31 +1,30 @@
-"""What signatures and statements say about types."""
+"""What statements say about types."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from typing import NamedTuple, assert_never
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeVar, assert_never
 
 from twfgen.analysis.program import Program
 from twfgen.analysis.scopes.free_names import targets_of
-from twfgen.analysis.scopes.uses import mentions_in
-from twfgen.analysis.scopes.variables import callee_templates
+from twfgen.analysis.scopes.uses import body_of, mentions_in
 from twfgen.analysis.types import rules
 from twfgen.analysis.types.constraints import (
-    COMPUTED_WITH,
+    ONLY_NULL,
     TypeVariable,
-    capitalised,
     exactly,
     hinted,
     is_known,
     likely,
     used,
 )
-from twfgen.analysis.types.expressions import ExpressionTypes
+from twfgen.analysis.types.expressions import ExpressionTypes, Typed
 from twfgen.language import types as t
 from twfgen.language.types import Null, Type
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import blocks, is_null
 
-_NULL = t.UNKNOWN.or_null()
+Key = TypeVar("Key", bound=Typed)
 
 
 class Coercion(NamedTuple):
@@ -44,15 +43,6 @@ class Requirement(NamedTuple):
     place: TypeVariable
     description: str
     code: str = "WRONG_TYPE"
-
-
-def ending_values(statement: s.Statement) -> Sequence[s.Expression] | None:
-    """The result that a statement ends its routine with, if it does."""
-    if isinstance(statement, s.Return):
-        return statement.values
-    if isinstance(statement, s.Close) and statement.kind == "complete":
-        return [argument.value for argument in statement.arguments]
-    return None
 
 
 class StatementTypes:
@@ -76,67 +66,32 @@ class StatementTypes:
         self._routine: s.Routine
         self._owner: s.Routine
 
-    def declare(self, routine: s.Routine, result_count: int) -> None:
-        solver, package = self.solver, self.design.package_of[routine]
-        is_activity = isinstance(routine, s.Activity)
-        for parameter in self.design.parameters[routine]:
-            if parameter.type:
-                type_ = solver.declared(parameter.type, package, inbound=True)
-                typevar = TypeVariable(type_, declared=True)
-            else:
-                typevar = solver.open(routine.name + capitalised(parameter.name))
-            if parameter in self.design.extra_parameters:
-                solver.give(typevar, _NULL)
-            if parameter.default:
-                # `retries = 3` does not say that every value is whole.
-                default = self.expressions.of(parameter.default)
-                solver.demand(default, likely(typevar.type.present()))
-                type_ = default.type
-                solver.give(typevar, t.NUMBER if type_.kind in t.NUMERIC else type_)
-            typevar.from_outside = True
-            self.typevars[parameter] = typevar
-        results = [
-            TypeVariable(solver.declared(each, package, is_activity), declared=True)
-            for each in routine.results
-        ] or [solver.open(f"{routine.name}Result") for _ in range(result_count)]
-        for typevar in results:
-            typevar.from_outside = True
-        self.results[routine] = results
+    def every(self, kind: type[Key]) -> list[Key]:
+        """All of one kind that has a type variable. Ask only once every body is typed."""
+        return self._by_kind[kind]
+
+    @cached_property
+    def _by_kind(self) -> dict[type, list[Any]]:
+        found = defaultdict(list)
+        for key in self.typevars:
+            found[type(key)].append(key)
+        return found
 
     def define(self, routine: s.Routine, owner: s.Routine) -> None:
         """`owner` is what a `close` ends: a handler's workflow, else the routine."""
         self.expressions.package = self.design.package_of[routine]
         self._routine, self._owner = routine, owner
         if isinstance(routine, s.Workflow):
-            for variable in self.program.lifecycles[routine].state:
+            lifecycle = self.program.lifecycles[routine]
+            for variable in lifecycle.state:
                 self.expressions.variable(variable)
-            self._block(routine.state)
-        self._block(routine.body)
-        if isinstance(routine, s.Workflow):
-            for test in self.program.lifecycles[routine].standing_tests:
+            self._block(body_of(routine))
+            for test in lifecycle.standing_tests:
                 self.expressions.test(test)
+        else:
+            self._block(routine.body)
         if routine in self.program.falls_through:
             self._end_with(routine, ())
-
-    def bind_parameters(self, routine: s.Routine) -> None:
-        solver = self.solver
-        self.expressions.package = self.design.package_of[routine]
-        for parameter in self.design.parameters[routine]:
-            if parameter in self.program.variables:
-                given = self.typevars[parameter]
-                # What is assigned to a typed parameter goes by shape; a number widens.
-                is_fixed = given.declared and given.type.kind not in t.NUMERIC
-                is_fixed &= not self.program.variables[parameter].fan_out_depth
-                is_filled = parameter.default_is_empty and (
-                    solver.is_declared(given.type)
-                    and solver.shape(given.type).kind == "record"
-                )
-                own = given.type.present() if is_filled else given.type
-                kept = TypeVariable(own, is_fixed)
-                self.typevars[self.program.variables[parameter]] = kept
-                solver.flow(given, kept, is_local=True, refuses_null=is_filled)
-        for template in callee_templates(self.program, routine):
-            self.expressions.of(template)
 
     def _block(self, block: s.Block) -> None:
         for statement in block:
@@ -147,14 +102,18 @@ class StatementTypes:
 
     def _statement(self, statement: s.Statement) -> None:
         match statement:
+            case s.Assign():
+                self._assign(statement)
             case s.Await() | s.Case():
                 self._await(statement)
+            case s.Close():
+                self._close(statement)
+            case s.Return():
+                self._end_with(self._routine, statement.values)
             case s.Promise():
                 self._promise(statement)
             case s.Send():
                 self._send(statement)
-            case s.Assign():
-                self._assign(statement)
             case s.Evaluate():
                 self._evaluate(statement.value)
             case s.SetCondition() | s.DeclareCondition():
@@ -166,10 +125,6 @@ class StatementTypes:
                 self._for_each(statement)
             case s.Switch():
                 self._switch(statement)
-            case s.Close():
-                self._close(statement)
-            case s.Return():
-                self._end_with(self._routine, statement.values)
             case s.RaiseError():
                 self._fail(statement)
             case s.AwaitAll():
@@ -260,22 +215,23 @@ class StatementTypes:
         self.solver.watch(rule, kept)
 
     def _keep(self, place: s.Expression, value: TypeVariable) -> None:
-        solver = self.solver
         if isinstance(place, s.Name):
-            solver.flow(value, self.typevars[place], is_local=True)
+            self.solver.flow(value, self.typevars[place], is_local=True)
         elif isinstance(place, (s.Field, s.Index)):
-            base = self.typevars[place.base]
-            if isinstance(place, s.Field):
-                rules.on_record(solver, base, place.name, partial(solver.flow, value))
-            kinds = set()
+            self._keep_in(place, value)
 
-            def widen_container() -> None:
-                kind = base.type.kind
-                if kind in ("list", "map") and kind not in kinds:
-                    kinds.add(kind)
-                    self._keep(place.base, rules.container(solver, kind, [value]))
+    def _keep_in(self, place: s.Field | s.Index, value: TypeVariable) -> None:
+        solver, base, kinds = self.solver, self.typevars[place.base], set()
+        if isinstance(place, s.Field):
+            rules.on_record(solver, base, place.name, partial(solver.flow, value))
 
-            solver.watch(widen_container, base)
+        def widen_container() -> None:
+            kind = base.type.kind
+            if kind in ("list", "map") and kind not in kinds:
+                kinds.add(kind)
+                self._keep(place.base, rules.container(solver, kind, [value]))
+
+        solver.watch(widen_container, base)
 
     def _for_each(self, loop: s.ForEach) -> None:
         solver, variable = self.solver, self.expressions.variable
@@ -308,7 +264,9 @@ class StatementTypes:
             given, self.design.parameters[callee], strict=True
         ):
             place = self.typevars[parameter]
-            value = self.expressions.of(argument) if argument else TypeVariable(_NULL)
+            value = (
+                self.expressions.of(argument) if argument else TypeVariable(ONLY_NULL)
+            )
             is_written_null = argument is None or is_null(argument)
             self.solver.flow(
                 value, place, refuses_null=place.declared and not is_written_null
@@ -396,18 +354,9 @@ class StatementTypes:
         for result, value in zip(results, values, strict=False):
             self._coerce(value, result, f"the result of `{routine.name}`")
 
-    def is_computed_with(self, routine: s.Routine) -> bool:
-        results = self.results[routine]
-        return len(results) > 1 or any(
-            (COMPUTED_WITH in typevar.demands or self.solver.is_declared(typevar.type))
-            and not typevar.type.null
-            and self.solver.shape(typevar.type).kind != "any"
-            for typevar in results
-        )
-
 
 def _padded(typevars: Sequence[TypeVariable]) -> Iterator[TypeVariable]:
     """A place too many gets null."""
     yield from typevars
     while True:
-        yield TypeVariable(_NULL)
+        yield TypeVariable(ONLY_NULL)

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from datetime import timedelta
 from decimal import Decimal
+from typing import TypeVar
 
-from twfgen.analysis.program import Program
+from twfgen.analysis.program import BuiltInCall, Program
 from twfgen.analysis.scopes.free_names import targets_of
 from twfgen.analysis.types import literals
 from twfgen.analysis.types.constraints import (
@@ -24,6 +25,8 @@ from twfgen.parser import syntax as s
 _PARSED = (*CHECKED_TEXT, "time")
 _MOST_LISTED = 8
 
+Part = TypeVar("Part", bound=s.Expression)
+
 
 def report_violations(
     walker: StatementTypes, diagnostics: Diagnostics
@@ -38,11 +41,22 @@ def report_violations(
         )
     for value, place, _, _ in walker.coercions:
         checker.passed(value, walker.finished[place])
-    for each in program.types:
-        if isinstance(each, s.Parameter):
-            checker.default(each)
-        elif isinstance(each, s.Expression):
-            checker.expression(each)
+    for parameter in walker.every(s.Parameter):
+        checker.default(parameter)
+    # Parts come before what holds them, since a value is refused only once.
+    for field in _as_written(walker, s.Field):
+        checker.field(field)
+    for index in _as_written(walker, s.Index):
+        checker.index(index)
+    for binary in _as_written(walker, s.Binary):
+        checker.binary(binary)
+    for construct in _as_written(walker, s.Construct):
+        checker.construct(construct)
+    for call in filter(None, map(program.built_ins.get, walker.every(s.Apply))):
+        checker.built_in(call)
+    for whole in walker.every(s.Comprehension):
+        for clause in whole.clauses:
+            checker.names(clause.names, clause.items)
     for loop in walker.loops:
         checker.names(targets_of(loop), loop.items)
     for literal, shape in texts_that_must_fit(walker):
@@ -51,6 +65,11 @@ def report_violations(
     values = [each.value for each in walker.coercions] if faulty else []
     spoilt = (e for e in values if not faulty.isdisjoint(origins(walker.typevars[e])))
     return checker.refused.union(spoilt)
+
+
+def _as_written(walker: StatementTypes, kind: type[Part]) -> list[Part]:
+    every = walker.every(kind)
+    return [e for e in every if not literals.stands_for_something(walker.program, e)]
 
 
 class _Checker:
@@ -73,42 +92,38 @@ class _Checker:
     def _shape(self, expression: s.Expression) -> Type:
         return self._program.shape(self._program.types[expression])
 
-    def expression(self, expression: s.Expression) -> None:
-        program = self._program
-        call = program.built_ins.get(expression)
-        if call and call.name in ("push", "extend"):
-            items, *added = call.arguments
-            if listed := self._type_of_place(items):
-                item = part_type(program, program.shape(listed), "")
-                for each in added:
-                    if call.name == "push":
-                        self.require(each, item, f"an item of {_named(items)}")
-                    else:
-                        self.require(each, t.list_of(item), _named(items))
-        if literals.stands_for_something(program, expression):
+    def built_in(self, call: BuiltInCall) -> None:
+        if call.name not in ("push", "extend"):
             return
-        match expression:
-            case s.Field() if record := self._declared(self._shape(expression.base)):
-                if expression.name not in record.fields:
-                    self._unknown_field(
-                        expression, record, expression.name, [*record.fields]
-                    )
-            case s.Construct() if self._shape(expression).kind != "record":
-                if expression.type_name in program.design.types:
-                    message = f"`{expression.type_name}` is not a record"
-                    self._refuse(
-                        expression, "WRONG_TYPE", message, "write the value itself"
-                    )
-            case s.Construct() if record := self._declared(self._shape(expression)):
-                self._entries(expression, expression.fields, record)
-            case s.Binary(operator="+" | "-") if self._shape(expression).kind == "date":
-                self._days(expression.left)
-                self._days(expression.right)
-            case s.Index():
-                self._key(expression.index, self._shape(expression.base))
-            case s.Comprehension():
-                for clause in expression.clauses:
-                    self.names(clause.names, clause.items)
+        items, *added = call.arguments
+        if held := self._type_of_place(items):
+            item = part_type(self._program, self._program.shape(held), "")
+            for each in added:
+                if call.name == "push":
+                    self.require(each, item, f"an item of {_named(items)}")
+                else:
+                    self.require(each, t.list_of(item), _named(items))
+
+    def field(self, field: s.Field) -> None:
+        record = self._declared(self._shape(field.base))
+        if record and field.name not in record.fields:
+            self._unknown_field(field, record, field.name, [*record.fields])
+
+    def index(self, index: s.Index) -> None:
+        self._key(index.index, self._shape(index.base))
+
+    def binary(self, binary: s.Binary) -> None:
+        if binary.operator in ("+", "-") and self._shape(binary).kind == "date":
+            self._days(binary.left)
+            self._days(binary.right)
+
+    def construct(self, construct: s.Construct) -> None:
+        name, shape = construct.type_name, self._shape(construct)
+        if record := self._declared(shape):
+            self._entries(construct, construct.fields, record)
+        elif shape.kind != "record" and name in self._program.design.types:
+            message = f"`{name}` is not a record"
+            self._refuse(construct, "WRONG_TYPE", message, "write the value itself")
 
     def _key(self, key: s.Expression, holder: Type) -> None:
         if holder.key and holder.key.kind == "enum":
@@ -148,23 +163,18 @@ class _Checker:
                 self.require(value, record.fields[name], f"`{name}` of `{record.name}`")
             else:
                 self._unknown_field(value, record, name, omitted)
-        missing = [name for name in omitted if self._is_required(record, name)]
+        if_absent = self._program.named.if_absent
+        missing = [name for name in omitted if if_absent(record, name) is t.REQUIRED]
         # A misspelt field is one fault, not two.
         if missing and entries.keys() <= record.fields.keys():
             message = f"`{record.name}` needs {listed(missing, 'and', _MOST_LISTED)}"
             remedy = "give a value, or declare the field with `?` or a default"
             self._refuse(whole, "MISSING_FIELD", message, remedy)
 
-    def _is_required(self, record: TypeDef, name: str) -> bool:
-        shape = self._program.shape(record.fields[name])
-        return not (
-            shape.null or shape.kind in ("list", "map") or name in record.defaults
-        )
-
     def _type_of_place(self, place: s.Expression) -> Type | None:
         """That of a declared field, or of something in one."""
         program = self._program
-        if not isinstance(place, s.Field | s.Index) or place.base not in program.types:
+        if not isinstance(place, (s.Field, s.Index)) or place.base not in program.types:
             return None
         if isinstance(place, s.Field) and (
             record := self._declared(self._shape(place.base))
@@ -183,10 +193,10 @@ class _Checker:
 
     def passed(self, value: s.Expression, wanted: Type) -> None:
         """An argument or a result may go by shape, but a literal shows whether it can."""
-        shape, entries = self._program.shape(wanted), entries_of(value)
-        record = self._declared(shape)
-        if record and entries is not None and isinstance(value, s.MapOf):
-            self._entries(value, entries, record)
+        shape = self._program.shape(wanted)
+        if isinstance(value, s.MapOf) and (record := self._declared(shape)):
+            if (entries := entries_of(value)) is not None:
+                self._entries(value, entries, record)
         elif shape.kind in CHECKED_TEXT:
             self.text(value, shape)
 
@@ -233,7 +243,7 @@ class _Checker:
                 return self._compare(
                     value, program.types[value], wanted, description, code
                 )
-        is_item = isinstance(value, s.ListOf | s.MapOf)
+        is_item = isinstance(value, (s.ListOf, s.MapOf))
         for part, type_ in parts:
             self.require(part, type_, "an item of " * is_item + description, code)
         return None
@@ -310,7 +320,7 @@ def _loses_digits(program: Program, given: Type, wanted: Type) -> bool:
 def _named(place: s.Expression) -> str:
     if isinstance(place, s.Index):
         return f"an item of {_named(place.base)}"
-    return f"`{place.name}`" if isinstance(place, s.Field | s.Name) else "it"
+    return f"`{place.name}`" if isinstance(place, (s.Field, s.Name)) else "it"
 
 
 def _one_of(names: Sequence[str]) -> str:

@@ -114,7 +114,7 @@ def empty_value(program: Program, type_: Type) -> ir.Expression:
 
 def constant(value: ir.Scalar, type_: Type, kind: str) -> ir.Const:
     """A design's literal, where a value of that kind is wanted."""
-    if isinstance(value, int | Decimal) and not isinstance(value, bool):
+    if isinstance(value, (int, Decimal)) and not isinstance(value, bool):
         if kind == "decimal":
             return ir.Const(t.DECIMAL, Decimal(value))
         if kind == "duration":
@@ -124,7 +124,7 @@ def constant(value: ir.Scalar, type_: Type, kind: str) -> ir.Const:
 
 def literal_in(value: ir.Expression) -> ir.Const | None:
     """The literal that a value is, perhaps by the name of a const."""
-    while isinstance(value, ir.Named | ir.Convert):
+    while isinstance(value, (ir.Named, ir.Convert)):
         value = value.value
     return value if isinstance(value, ir.Const) else None
 

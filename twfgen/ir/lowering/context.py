@@ -13,6 +13,8 @@ Lowered = Iterator[ir.Statement]
 
 
 class Context(NamedTuple):
+    origin: ir.Origin
+    """The line that is being lowered, or else the routine itself."""
     program: Program
     signatures: Signatures
     storage: Storage
@@ -22,8 +24,6 @@ class Context(NamedTuple):
     workflow: s.Workflow | None
     """What a `close` ends."""
     lifecycle: Lifecycle
-    origin: ir.Origin
-    """The line that is being lowered, or else the routine itself."""
     in_branch: bool = False
     may_lose: bool = False
     """Whether it is in an `await all` that is a case of a race."""
@@ -33,4 +33,4 @@ class Context(NamedTuple):
     """A branch that starts only after its siblings have had a turn."""
 
     def at(self, line: s.Statement) -> "Context":
-        return self._replace(origin=ir.Origin(line.at, line.text, line.notes))
+        return Context(ir.Origin(line.at, line.text, line.notes), *self[1:])

@@ -10,7 +10,6 @@ from twfgen.analysis.scopes.uses import variables_written
 from twfgen.ir.lowering.coercion import NULL, together
 from twfgen.ir.lowering.context import Context
 from twfgen.ir.lowering.statements import block, body
-from twfgen.ir.lowering.waits import is_waited_for
 from twfgen.language import types as t
 from twfgen.parser import syntax as s
 
@@ -35,7 +34,7 @@ def lower_handler(
         context.signatures[handler],
         context.storage.scope(None, (*hold, *lines)),
         _arrival(context) if handler in lifecycle.queued else None,
-        is_waited_for(context, handler),
+        handler in lifecycle.waited_for,
         _validator(new_context(), validator, ready) if validator else None,
         is_serial,
     )
@@ -74,7 +73,8 @@ def _arrival(context: Context) -> ir.Expression:
     """A handler's arguments as they came, whatever it does to them."""
     parameters = context.signatures[context.routine].parameters
     value = together([ir.load(each.var) for each in parameters])
+    if not any(context.storage.aliasing.needs_copy(each.type) for each in parameters):
+        return value
     written = {e.name for e in variables_written(context.program, context.routine.body)}
     is_changed = any(each.name in written for each in parameters)
-    needs_copy = any(context.storage.aliasing.needs_copy(p.type) for p in parameters)
-    return ir.Copy(value.type, value) if is_changed and needs_copy else value
+    return ir.Copy(value.type, value) if is_changed else value

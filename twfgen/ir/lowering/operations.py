@@ -80,7 +80,9 @@ def _arithmetic_or_ordering(
         if not (is_exact and exponent in _SAFE_EXPONENTS):
             name = "whole_power" if own == "int" else "power"
             return intrinsic(name, type_, one, other, label=label)
-    is_from_data = any(isinstance(e, ir.Load | ir.CallHelper) for e in walk(one, other))
+    is_from_data = any(
+        isinstance(e, (ir.Load, ir.CallHelper)) for e in walk(one, other)
+    )
     if result.kind == "date" or (result.kind == "time" and is_from_data):
         day = left if first.kind == result.kind else right
         return node(type_, operator, one, other, label=values.label(day))
@@ -154,4 +156,4 @@ def equality(
 def _is_literal(expression: s.Expression) -> bool:
     if isinstance(expression, s.Unary):
         return _is_literal(expression.operand)
-    return isinstance(expression, s.Constant | s.ListOf | s.MapOf)
+    return isinstance(expression, (s.Constant, s.ListOf, s.MapOf))

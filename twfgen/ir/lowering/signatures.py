@@ -25,13 +25,19 @@ def lower_signatures(program: Program) -> Signatures:
     design = program.design
     owners: dict[s.Routine, str] = {}
     for each in design.package_of:
-        if isinstance(each, s.Workflow | s.Service):
+        if isinstance(each, (s.Workflow, s.Service)):
             parts = each.handlers if isinstance(each, s.Workflow) else each.operations
             owners |= dict.fromkeys(parts, each.name)
-    signatures: dict[s.Routine | Hole, ir.Signature] = {
-        each: _routine(program, each, owners.get(each, ""))
-        for each in design.parameters
-    }
+    # A callee's own templates read nothing but its arguments.
+    arguments: dict[str, ir.Var] = {}
+    values = values_outside_routines(program, arguments)
+    signatures: dict[s.Routine | Hole, ir.Signature] = {}
+    for routine in design.parameters:
+        parameters = _parameters(program, routine)
+        arguments |= {each.name: each.var for each in parameters}
+        signatures[routine] = _routine(
+            values, routine, parameters, owners.get(routine, "")
+        )
     for hole in program.holes:
         parameters = tuple(_parameter(program, each, False) for each in hole.parameters)
         package, result = design.package_of[hole.owner].name, program.types[hole]
@@ -71,15 +77,16 @@ def _parameter(program: Program, parameter: s.Parameter, is_optional: bool) -> i
     return ir.Param(parameter.name, type_, var, declared, is_optional, default)
 
 
-def _routine(program: Program, routine: s.Routine, owner: str) -> ir.Signature:
-    design, required = program.design, required_count(program.design, routine)
-    parameters = tuple(
-        _parameter(program, each, position >= required)
-        for position, each in enumerate(design.parameters[routine])
-    )
-    # A callee's own templates read nothing but its arguments.
-    arguments = {each.name: each.var for each in parameters}
-    values = values_outside_routines(program, arguments)
+def _parameters(program: Program, routine: s.Routine) -> tuple[ir.Param, ...]:
+    required = required_count(program.design, routine)
+    given = enumerate(program.design.parameters[routine])
+    return tuple([_parameter(program, each, n >= required) for n, each in given])
+
+
+def _routine(
+    values: Values, routine: s.Routine, parameters: tuple[ir.Param, ...], owner: str
+) -> ir.Signature:
+    program, design = values.program, values.program.design
     scheme = routine.id_scheme if isinstance(routine, s.Workflow) else None
     return ir.Signature(
         routine.kind if isinstance(routine, s.Handler) else _KINDS[type(routine)],

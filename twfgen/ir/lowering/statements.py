@@ -29,7 +29,10 @@ def body(context: Context, lines: Sequence[s.Statement]) -> ir.Block:
 
 
 def block(context: Context, lines: Sequence[s.Statement]) -> ir.Block:
-    return tuple(each for line in lines for each in _line(context.at(line), line))
+    lowered: list[ir.Statement] = []
+    for line in lines:
+        lowered += _line(context.at(line), line)
+    return tuple(lowered)
 
 
 def _block_after_bindings(context: Context, line: s.Case | s.ForEach) -> ir.Block:
@@ -44,12 +47,20 @@ def _line(context: Context, line: s.Statement) -> Lowered:
         return
     if line.commits and lifecycle.compensates:
         yield ir.Commit(origin)
-    interrupts = context.in_branch and isinstance(line, s.Close | s.Return)
+    interrupts = context.in_branch and isinstance(line, (s.Close, s.Return))
     if lifecycle.held and line in lifecycle.ends_set_up and not interrupts:
         yield ir.EndSetUp(origin)
     match line:
         case s.Assign():
             yield _assign(context, line)
+        case s.Await():
+            yield from waits.wait(context, line)
+        case s.Close() | s.Return():
+            yield from waits.ending(context, line)
+            return
+        case s.RaiseError():
+            yield ir.Raise(origin, waits.failure(context, line))
+            return
         case s.DeclareCondition() if context.program.variables[line.name].when:
             return
         case s.SetCondition() | s.DeclareCondition():
@@ -79,14 +90,6 @@ def _line(context: Context, line: s.Statement) -> Lowered:
             yield ir.Leave(origin, _pass_result(context, context.fan_out))
         case s.Break() | s.Continue():
             yield ir.Jump(origin, "break" if isinstance(line, s.Break) else "continue")
-        case s.Close() | s.Return():
-            yield from waits.ending(context, line)
-            return
-        case s.RaiseError():
-            yield ir.Raise(origin, waits.failure(context, line))
-            return
-        case s.Await():
-            yield from waits.wait(context, line)
         case s.Promise():
             yield waits.launch(context, line)
         case s.Send():
@@ -99,8 +102,8 @@ def _line(context: Context, line: s.Statement) -> Lowered:
             raise AssertionError(f"{line.at}: a case is not a statement")
         case _:
             assert_never(line)
-    changed = changed_in_place(context.program, line)
-    yield from storage.consequences(origin, changed, in_place=True)
+    if changed := changed_in_place(context.program, line):
+        yield from storage.consequences(origin, changed, in_place=True)
     if not isinstance(line, s.ForEach):
         yield from storage.consequences(origin, targets_of(line))
 

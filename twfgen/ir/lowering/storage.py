@@ -15,7 +15,7 @@ from twfgen.parser.walk import root
 
 
 def _is_spelled_alike(one: Type, other: Type) -> bool:
-    return (
+    return one == other or (
         (one.kind, one.name, len(one.items))
         == (other.kind, other.name, len(other.items))
         and (bool(one.null) == bool(other.null) or one.kind == "any")
@@ -80,9 +80,8 @@ class Storage:
             given: ir.Expression = ir.load(self._arguments[variable.name])
             record = self.program.shape(given.type).present()
             if variable.parameter.default_is_empty and self._is_declared(record):
-                var, empty = ir.Var("value", record, "temporary"), ir.MakeRecord(
-                    record, ()
-                )
+                var = ir.Var("value", record, "temporary")
+                empty = ir.MakeRecord(record, ())
                 given = ir.IfPresent(record, given, var, ir.load(var), empty)
             return coerced(self.program, given, type_, variable.name)
         if variable.starts_as:
@@ -102,7 +101,7 @@ class Storage:
         """Its type is what it takes."""
         if isinstance(place, s.Name):
             return ir.load(self.var(self.program.variables[place]))
-        assert isinstance(place, s.Field | s.Index)
+        assert isinstance(place, (s.Field, s.Index))
         return self.values.part(place, as_place=True)
 
     def binding(self, place: s.Expression, value: ir.Expression) -> ir.Binding:

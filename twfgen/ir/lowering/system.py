@@ -45,11 +45,7 @@ class _Definitions:
         self._promises: dict[s.Promise, ir.Invocation | ir.Sleep | ir.Message] = {}
         hosted: dict[bool, set[s.Definition]] = {True: set(), False: set()}
         for each in self._design.deployments:
-            hosted[each.in_python] |= {
-                *each.workflows,
-                *each.activities,
-                *each.services,
-            }
+            hosted[each.in_python].update(each.hosted)
         self._foreign = hosted[False] - hosted[True]
         self._internal = self._design.generated_workflows
         self._services = {each: self._service(each) for each in self._design.services}
@@ -103,8 +99,7 @@ class _Definitions:
         )
 
     def _helper(self, hole: Hole) -> ir.HelperDef:
-        is_conversion = hole.kind == "function" and " " in hole.name
-        kind = "conversion" if is_conversion else hole.kind
+        kind = "conversion" if hole.is_conversion else hole.kind
         needed = parameters_needed(self._program, hole)
         return ir.HelperDef(
             self._signatures[hole], kind, needed, self._places.get(hole)
@@ -122,7 +117,7 @@ class _Definitions:
         storage = Storage(program, signatures, routine, aliasing, state, flags)
         lifecycle = program.lifecycles[workflow] if workflow else Lifecycle()
         tools = program, signatures, storage, storage.values, self._promises
-        return Context(*tools, routine, workflow, lifecycle, ir.Origin(routine.at, ""))
+        return Context(ir.Origin(routine.at, ""), *tools, routine, workflow, lifecycle)
 
     def _lone_scope(self, routine: s.Activity | s.Operation) -> ir.Scope:
         aliasing = Aliasing(self._program, [routine.body])
@@ -130,14 +125,11 @@ class _Definitions:
         return context.storage.scope(None, body(context, routine.body))
 
     def _activity(self, activity: s.Activity) -> ir.ActivityDef:
+        is_computable = activity in self._program.computable
         return ir.ActivityDef(
             self._signatures[activity],
             activity.pseudocode,
-            (
-                self._lone_scope(activity)
-                if activity in self._program.computable
-                else None
-            ),
+            self._lone_scope(activity) if is_computable else None,
             activity not in self._foreign,
         )
 

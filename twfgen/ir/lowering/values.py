@@ -28,6 +28,10 @@ from twfgen.parser.walk import optional_links
 
 Signatures = Mapping[s.Routine | Hole, ir.Signature]
 
+_CONTAINERS = s.ListOf, s.MapOf, s.Comprehension, s.Binary, s.Apply
+"""The expressions that may put a list or a map together."""
+_MADE_TO_FIT = s.Constant, s.Ternary, *_CONTAINERS
+
 
 def describe(expression: s.Expression) -> str:
     """A value as the design spells it, near enough to find it by."""
@@ -102,9 +106,11 @@ class Values:
 
     def optional_link(self, chain: s.Expression) -> s.Field | None:
         """The first `?.` in a chain whose base has yet to be tested."""
-        # What only qualifies a name, as in `db?.get(x)`, has no value and so no type.
-        links = [e for e in optional_links(chain) if e.base in self.program.types]
-        return next((each for each in links[::-1] if each not in self._passed), None)
+        for link in reversed(optional_links(chain)):
+            # What only qualifies a name, as in `db?.get(x)`, has no value and so no type.
+            if link.base in self.program.types and link not in self._passed:
+                return link
+        return None
 
     @contextmanager
     def past(self, link: s.Field) -> Iterator[None]:
@@ -116,9 +122,13 @@ class Values:
     def _is_as_written(self, expression: s.Expression) -> bool:
         """Whether it means what its kind of node says, and not something of its own."""
         program = self.program
-        tables = self.given, program.hole_calls, program.constants, program.enum_values
-        is_listed = any(expression in each for each in tables)
-        return not (is_listed or self.optional_link(expression))
+        return not (
+            expression in self.given
+            or expression in program.hole_calls
+            or expression in program.constants
+            or expression in program.enum_values
+            or self.optional_link(expression)
+        )
 
     def nullable(self, expression: s.Expression) -> ir.Expression:
         """Its value, in which a list or map that is absent is null and not empty."""
@@ -139,21 +149,32 @@ class Values:
     def to(
         self, expression: s.Expression, wanted: Type, keep: bool = False
     ) -> ir.Expression:
-        shape, own = self.program.shape(wanted), self.shape(expression)
-        if self._is_as_written(expression):
-            if _is_a_choice(expression) and shape.kind != "any":
-                may_be_null = self.program.types[expression].null
-                type_ = wanted if may_be_null else wanted.present()
-                return self.operation(self, expression, type_, keep)
-            if isinstance(expression, s.Constant) and shape.kind == "decimal":
-                if own.kind in t.NUMERIC:
-                    return constant(expression.value, own, "decimal")
-            elif shape.kind == own.kind and (
-                built := self._container(expression, wanted.present(), keep, True)
-            ):
-                return built
+        """Its value, of the type that its place wants."""
+        if isinstance(expression, _MADE_TO_FIT) and (
+            made := self._made_to_fit(expression, wanted, keep)
+        ):
+            return made
         value = self.value(expression, keep)
+        if fits(self.program, value.type, wanted):
+            return value
         return coerced(self.program, value, wanted, self.label(expression))
+
+    def _made_to_fit(
+        self, expression: s.Expression, wanted: Type, keep: bool
+    ) -> ir.Expression | None:
+        """A choice, a number or a container that is built as that type, not converted."""
+        if not self._is_as_written(expression):
+            return None
+        shape, own = self.program.shape(wanted), self.shape(expression)
+        if _is_a_choice(expression) and shape.kind != "any":
+            type_ = wanted if self.program.types[expression].null else wanted.present()
+            return self.operation(self, expression, type_, keep)
+        if isinstance(expression, s.Constant):
+            is_exact = shape.kind == "decimal" and own.kind in t.NUMERIC
+            return constant(expression.value, own, "decimal") if is_exact else None
+        if shape.kind != own.kind:
+            return None
+        return self._container(expression, wanted.present(), keep, True)
 
     def arguments(
         self, values: Sequence[s.Expression | None], callee: ir.Signature, keep: bool
@@ -211,24 +232,26 @@ class Values:
             helper = self.signatures[call.hole]
             arguments = self.arguments(call.arguments, helper, keep=False)
             value = ir.CallHelper(type_, helper, arguments)
-        elif built := self._container(expression, type_, keep, False):
+        elif isinstance(expression, _CONTAINERS) and (
+            built := self._container(expression, type_, keep, False)
+        ):
             return built
         elif expression in program.built_ins or isinstance(expression, s.Slice):
             value = self.operation(self, expression, type_, keep)
         else:
             match expression:
-                case s.Constant():
-                    return constant(expression.value, type_, program.shape(type_).kind)
-                case s.Construct():
-                    return self._construct(expression, keep)
-                case s.Binary(operator="and" | "or"):
-                    return self._either(expression, keep)
                 case s.Name():
                     value = self._read(program.variables[expression], type_)
+                case s.Constant():
+                    return constant(expression.value, type_, program.shape(type_).kind)
                 case s.Field() | s.Index():
                     value = part = self.part(expression)
                     if self._may_be_absent(expression) and not part.creates:
                         value = ir.OrEmpty(type_, part)
+                case s.Construct():
+                    return self._construct(expression, keep)
+                case s.Binary(operator="and" | "or"):
+                    return self._either(expression, keep)
                 case s.Binary() | s.Unary() | s.Ternary():
                     return self.operation(self, expression, type_, keep)
                 case s.Template():
@@ -271,16 +294,14 @@ class Values:
 
     def _may_be_absent(self, part: s.Field | s.Index) -> bool:
         """Whether it looks up a list or map that reads as empty if it is missing."""
+        type_ = self.program.types[part]
+        if type_.null or self.program.shape(type_).kind not in ("list", "map"):
+            return False
         if part in self.program.built_ins:
             return False
         holder = self.shape(part.base)
         held = self.held_in(holder, part.name) if isinstance(part, s.Field) else None
-        return (
-            self.shape(part).kind in ("list", "map")
-            and holder.kind in ("record", "map")
-            and (held is None or bool(held.null))
-            and not self.program.types[part].null
-        )
+        return holder.kind in ("record", "map") and (held is None or bool(held.null))
 
     def _construct(self, construct: s.Construct, keep: bool) -> ir.Expression:
         type_ = self.program.types[construct]

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from twfgen import ir
-from twfgen.analysis.scopes.uses import WAITS
-from twfgen.analysis.types.statements import ending_values
+from twfgen.analysis.scopes.uses import ending_values
 from twfgen.ir.lowering.coercion import NULL
 from twfgen.ir.lowering.context import Context, Lowered
 from twfgen.ir.lowering.signatures import lowered_options
@@ -12,7 +11,6 @@ from twfgen.language import types as t
 from twfgen.language.built_ins import BUILT_INS
 from twfgen.language.types import Type
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import statements
 
 
 def _invocation(
@@ -127,15 +125,6 @@ def send(context: Context, line: s.Send) -> Lowered:
 # Endings
 
 
-def is_waited_for(context: Context, handler: s.Handler) -> bool:
-    """Whether it can be at work when the run ends, and does not ask to be dropped."""
-    lifecycle = context.lifecycle
-    return "unfinished_policy" not in context.program.design.options[handler] and (
-        handler in (*lifecycle.held, *lifecycle.held_for_configs, *lifecycle.serial)
-        or any(isinstance(e, (*WAITS, s.Promise)) for e in statements(handler.body))
-    )
-
-
 def _result(
     context: Context, routine: s.Routine, given: Sequence[s.Expression]
 ) -> ir.Expression:
@@ -159,9 +148,7 @@ def ending(context: Context, line: s.Close | s.Return) -> Lowered:
     interrupts = bool(workflow) and (context.in_branch or routine is not workflow)
     is_continuing = isinstance(line, s.Close) and line.kind == "continue_as_new"
     # A cancellation is raised only at a wait, and the next run would never hear of it.
-    if (workflow and not interrupts) and (
-        is_continuing or any(is_waited_for(context, h) for h in workflow.handlers)
-    ):
+    if workflow and not interrupts and (is_continuing or context.lifecycle.waited_for):
         yield ir.FinishHandlers(origin, is_continuing)
     outcome: ir.Complete | ir.Fail | ir.ContinueAsNew
     if isinstance(line, s.Return) or given is not None:
@@ -184,11 +171,8 @@ def failure(context: Context, line: s.Close | s.RaiseError) -> ir.Fail:
     if name := context.program.error_names.get(line):
         return ir.Fail((), name)
     values = [context.values.value(value) for _, value in line.arguments]
-    is_text = values and context.program.shape(values[0].type).kind in (
-        "string",
-        "enum",
-    )
-    name = values[0].type.name if values and not is_text else ""
+    first = context.program.shape(values[0].type) if values else t.STRING
+    name = values[0].type.name if first.kind not in ("string", "enum") else ""
     return ir.Fail(tuple(values), name if name in context.program.named else "")
 
 
