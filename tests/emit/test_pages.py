@@ -1,6 +1,8 @@
 """The generated docs pages and diagrams."""
 
+import json
 import re
+import shlex
 
 import pytest
 from deployed import Deployed
@@ -85,7 +87,7 @@ def test_the_sagas_page_gives_timeouts_retries_and_compensations(tmp_path):
         "| activity | `Capture` | start to close 10s "
         "| 20 attempts, after 250ms, ×2, up to 10s | `Refund` |",
         "| compensation | `Refund` | start to close 10s "
-        "| 5 attempts, after 1s, ×2, up to 1m |  |",
+        "| 5 attempts, after 1s, ×2, up to 1m, then unlimited |  |",
         "| query | `Stage` | `Step` |",
     ]:
         assert row in text.splitlines()
@@ -231,3 +233,67 @@ def test_a_page_shows_the_declarations_and_directives(tmp_path):
         "python -m p schedules apply",
     ]:
         assert expected in text
+
+
+def test_a_page_spells_defaults_as_the_design_does(tmp_path):
+    design = """
+    record Plan:
+        renews: bool = true
+        grace: duration = 90m
+        note: string = ""
+        tags: []string = ["new"]
+
+    workflow Account(plan: Plan):
+        await timer(plan.grace)
+    """
+    rows = page(Deployed(tmp_path, "p", design), "account.md").splitlines()
+    assert [row.split(" | ")[2] for row in rows if row.startswith("| `Plan.")] == [
+        "`true` |",
+        "`1h30m` |",
+        '`""` |',
+        '`["new"]` |',
+    ]
+
+
+def test_a_page_opens_with_what_the_classs_docstring_says(tmp_path):
+    design = """
+    # =======
+    # Made with twfgen: do read on.
+    # =======
+    workflow Nap():  # Briefly.
+        await timer(1s)
+    """
+    text = page(Deployed(tmp_path, "p", design), "nap.md")
+    assert "# Nap\n\nMade with twfgen: do read on.\nBriefly.\n\n" in text
+
+
+def started_with(project, name):
+    (line,) = re.findall(r"ID=\$\((.*)\)", page(project, name))
+    return json.loads(shlex.split(line)[-1])
+
+
+def test_a_sample_leaves_deep_lists_empty(tmp_path):
+    design = "".join(
+        f"record Level{n}:\n    left: []Level{n + 1}\n    right: []Level{n + 1}\n"
+        for n in range(9)
+    )
+    design += "record Level9:\n    id: int\nworkflow Climb(top: Level0):\n    pass\n"
+    sample = {"left": [], "right": []}
+    for _ in range(3):
+        sample = {"left": [sample], "right": [sample]}
+    assert started_with(Deployed(tmp_path, "p", design), "climb.md") == sample
+
+
+def test_a_sample_map_has_a_key_of_its_type(tmp_path):
+    design = """
+    enum Tier: free, paid
+
+    record Prices:
+        byTier: map[Tier]int
+        bySeats: map[int]int
+
+    workflow Quote(prices: Prices):
+        pass
+    """
+    sample = started_with(Deployed(tmp_path, "p", design), "quote.md")
+    assert sample == {"byTier": {"free": 1}, "bySeats": {"1": 1}}

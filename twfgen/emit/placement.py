@@ -34,6 +34,9 @@ class Hosts:
         every = (each.namespace for each in system.workers + system.endpoints)
         self.namespaces = [name for name in dict.fromkeys(every) if name]
         self.schedules = [each for p in system.packages for each in p.schedules]
+        self._schedules: dict[ir.Signature, list[ir.ScheduleDef]] = {}
+        for schedule in self.schedules:
+            self._schedules.setdefault(schedule.workflow, []).append(schedule)
         uses = Counter(each.signature.name for each in system.workflows)
         startable = (
             each.signature for each in system.workflows if not each.is_internal
@@ -54,6 +57,9 @@ class Hosts:
 
     def of(self, definition: ir.Signature) -> list[ir.WorkerDef]:
         return self._workers.get(definition, [])
+
+    def schedules_of(self, workflow: ir.Signature) -> list[ir.ScheduleDef]:
+        return self._schedules.get(workflow, [])
 
     def destination(self, workflow: ir.Signature) -> Destination:
         hosts, default = self.of(workflow), workflow.options.get("task_queue")

@@ -1,8 +1,10 @@
 """A workflow's flow as a Mermaid flowchart, with a node for each line of the design."""
 
 import re
+from bisect import bisect, insort
 from collections.abc import Iterator
 from itertools import groupby
+from operator import attrgetter
 from typing import assert_never
 
 from twfgen import ir
@@ -28,12 +30,12 @@ _CONDITION = re.compile(r"(?:else\s+if|elif|if|switch|case)\b\s*(.*?)\s*:?$", re
 def workflow_flow(workflow: ir.WorkflowDef) -> str:
     """The assignments that the lowering moved to the opening go back in their place."""
     body, start = list(workflow.scope.body), workflow.body_at
-    for statement in (
-        e for e in workflow.opening.body if start and e.origin.at >= start
-    ):
-        at = statement.origin.at
-        earlier = [each for each in body if each.origin.text and each.origin.at <= at]
-        body.insert(len(earlier), statement)
+    places = sorted(each.origin.at for each in body if each.origin.text)
+    for statement in workflow.opening.body:
+        if start and statement.origin.at >= start:
+            body.insert(bisect(places, statement.origin.at), statement)
+            if statement.origin.text:
+                insort(places, statement.origin.at)
     return _Flow("complete").drawn(workflow.signature.name, tuple(body))
 
 
@@ -88,12 +90,12 @@ def _width(limit: ir.Expression | None) -> str:
 def _as_designed(block: ir.Block) -> Iterator[ir.Statement]:
     """Of the statements that each line was lowered to, its commit and the main one."""
     shown = (each for each in block if not isinstance(each, _Undrawn))
-    for origin, group in groupby(shown, lambda each: each.origin):
+    for origin, group in groupby(shown, attrgetter("origin")):
         line = list(group)
         if isinstance(line[0], ir.Commit):
             yield line.pop(0)
-        endings = [each for each in line if isinstance(each, ir.End)]
         actions = [each for each in line if isinstance(each, _Drawn)]
+        endings = [each for each in actions if isinstance(each, ir.End)]
         yield from endings or actions[-1:] or (line[:1] if origin.text else [])
 
 
@@ -135,8 +137,9 @@ class _Flow:
         return self._note(notes, exits)
 
     def _note(self, lines: list[str], exits: Exits) -> Exits:
-        lines = abridged(lines, _MOST_LINES_IN_A_NOTE)
-        return self._then(exits, "note", *lines) if lines else exits
+        if not lines:
+            return exits
+        return self._then(exits, "note", *abridged(lines, _MOST_LINES_IN_A_NOTE))
 
     def _statement(self, statement: _Drawn, exits: Exits) -> Exits:
         match statement:

@@ -39,16 +39,15 @@ def code(text: str) -> str:
 def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """Cells are Markdown already. A column that is empty throughout is left out."""
     listed = list(dict.fromkeys(map(tuple, rows)))
-    used = [i for i in range(len(heading)) if any(row[i] for row in listed)]
-    lines = [heading, ["---"] * len(heading), *listed]
-    return "\n".join(
-        f"| {' | '.join(_cell(line[i]) for i in used)} |" for line in lines
-    )
+    whole = zip(heading, ["---"] * len(heading), *listed, strict=False)
+    columns = [column for column in whole if any(column[2:])]
+    return "\n".join([_row(cells) for cells in zip(*columns, strict=True)])
 
 
-def _cell(markdown: str) -> str:
+def _row(cells: Sequence[str]) -> str:
     """A bar ends a cell even inside code."""
-    return markdown.replace("|", r"\|")
+    escaped = [each.replace("|", r"\|") for each in cells]
+    return f"| {' | '.join(escaped)} |"
 
 
 def label(*lines: str) -> str:

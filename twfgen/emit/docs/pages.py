@@ -6,12 +6,14 @@ from datetime import timedelta
 from twfgen import ir
 from twfgen.emit import source
 from twfgen.emit.docs import diagrams, runbooks
-from twfgen.emit.docs.declarations import declared_types
+from twfgen.emit.docs.declarations import DeclaredTypes
 from twfgen.emit.docs.markup import code, prose, prose_in_a_cell, table
 from twfgen.emit.docs.topology import topology_chart
+from twfgen.emit.docs.values import option_text
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.placement import Hosts, attributes_set_in
 from twfgen.emit.python.calls import has_close_timeout
+from twfgen.emit.python.lines import documentation
 from twfgen.emit.python.names import Names
 from twfgen.emit.release_facts import LiveVersion, ReleaseFacts
 
@@ -19,7 +21,6 @@ Row = list[str]
 """The cells of a table's row, as Markdown."""
 
 _TOPOLOGY = "topology.md"
-_UNITS = (("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1))
 
 
 def page_files(names: Names, hosts: Hosts, releases: ReleaseFacts) -> Files:
@@ -35,32 +36,15 @@ def page_files(names: Names, hosts: Hosts, releases: ReleaseFacts) -> Files:
     }
 
 
-def _value(value: object) -> str:
-    """An option's value as a design would write it."""
-    if isinstance(value, timedelta):
-        left, text = value // timedelta(milliseconds=1), ""
-        for unit, size in _UNITS:
-            count, left = divmod(left, size)
-            text += f"{count}{unit}" if count else ""
-        return text or "0s"
-    if isinstance(value, Mapping):
-        return ", ".join(f"{key}: {_value(each)}" for key, each in value.items())
-    if isinstance(value, tuple):
-        return ", ".join(value)
-    if isinstance(value, ir.Format):
-        return value.text
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
 def _timeouts(options: ir.Options) -> str:
     return ", ".join(
-        f"{key.removesuffix('_timeout').replace('_', ' ')} {_value(value)}"
+        f"{key.removesuffix('_timeout').replace('_', ' ')} {option_text(value)}"
         for key, value in options.items()
         if key.endswith("_timeout")
     )
 
 
-def _retries(kind: str, options: ir.Options) -> str:
+def _retries(kind: str, options: ir.Options, persists: bool) -> str:
     policy = options.get("retry_policy")
     if kind == "operation":
         return "by the server"
@@ -68,16 +52,18 @@ def _retries(kind: str, options: ir.Options) -> str:
         return "unlimited" if kind == "activity" else "none"
     attempts = policy.get("maximum_attempts")
     if attempts == 1:
-        return "none"
+        return "unlimited" if persists else "none"
     parts = [
         f"{attempts} attempts" if attempts else "unlimited",
-        f"after {_value(policy.get('initial_interval', timedelta(seconds=1)))}",
-        f"×{float(_value(policy.get('backoff_coefficient', 2))):g}",
+        f"after {option_text(policy.get('initial_interval', timedelta(seconds=1)))}",
+        f"×{float(option_text(policy.get('backoff_coefficient', 2))):g}",
     ]
     if "maximum_interval" in policy:
-        parts.append(f"up to {_value(policy['maximum_interval'])}")
+        parts.append(f"up to {option_text(policy['maximum_interval'])}")
     if final := policy.get("non_retryable_error_types"):
-        parts.append(f"never for {code(_value(final))}")
+        parts.append(f"never for {code(option_text(final))}")
+    if persists and attempts:
+        parts.append("then unlimited")
     return ", ".join(parts)
 
 
@@ -99,7 +85,7 @@ def _message_row(handler: ir.HandlerDef) -> Row:
         _parameters(message),
         _result(message),
         ", ".join(code(each.origin.text.removeprefix("raise ")) for each in checks),
-        prose_in_a_cell(_value(description)),
+        prose_in_a_cell(option_text(description)),
     ]
 
 
@@ -111,6 +97,7 @@ def _schedule_row(schedule: ir.ScheduleDef) -> Row:
 class _Pages:
     def __init__(self, names: Names, hosts: Hosts) -> None:
         self._names, self._hosts, self._settings = names, hosts, names.settings
+        self._types = DeclaredTypes(names.system.types)
         workflows = (each.signature for each in names.system.workflows)
         self.paths = {each: self._path(each) for each in workflows}
 
@@ -129,17 +116,17 @@ class _Pages:
         self, workflow: ir.WorkflowDef, versions: Sequence[LiveVersion]
     ) -> str:
         signature, hosts = workflow.signature, self._hosts
-        comments = (line for line in signature.comments.above if "twfgen:" not in line)
-        nodes = ir.walk(*ir.scopes_of(workflow))
-        waits = [each for each in nodes if isinstance(each, diagrams.Waiting)]
+        scopes = list(ir.scopes_of(workflow))
+        waits = [e for e in ir.walk(*scopes) if isinstance(e, diagrams.Waiting)]
+        attributes = sorted(attributes_set_in(scopes))
         return source.render(
             self._settings,
             "docs/workflow.md.j2",
             table=table,
             name=prose(signature.name),
-            comments="\n".join(map(prose, comments)).strip(),
-            facts=[*self._facts(signature), *self._uses(workflow)],
-            types=declared_types(self._names.system, workflow),
+            comments="\n".join(map(prose, documentation(signature.comments))).strip(),
+            facts=[*self._facts(signature), *self._uses(workflow, attributes)],
+            types=self._types.met_by(workflow),
             flow=diagrams.workflow_flow(workflow),
             handlers=[
                 {
@@ -160,7 +147,7 @@ class _Pages:
                 [str(number), ", ".join(map(str, releases)) or "none yet", code(query)]
                 for number, releases, query in versions
             ],
-            runbook=runbooks.runbook(self._names, hosts, workflow),
+            runbook=runbooks.runbook(self._names, hosts, workflow, attributes),
             rollouts=runbooks.rollouts(self._names, hosts.of(signature)),
         )
 
@@ -174,22 +161,17 @@ class _Pages:
             place = f"queue {code(host.task_queue)} in namespace {namespace}"
             yield ["Worker", f"{code(host.name)}, on {place}"]
         for key, value in workflow.options.items():
-            yield [code(key), code(_value(value))]
+            yield [code(key), code(option_text(value))]
 
-    def _uses(self, workflow: ir.WorkflowDef) -> Iterator[Row]:
+    def _uses(self, workflow: ir.WorkflowDef, attributes: list[str]) -> Iterator[Row]:
         """What its directives say, and what it needs of the worker and the server."""
-        own = (e for e in self._hosts.schedules if e.workflow is workflow.signature)
-        yield from map(_schedule_row, own)
+        yield from map(_schedule_row, self._hosts.schedules_of(workflow.signature))
         yield from (["Invariant", code(e.origin.text)] for e in workflow.invariants)
-        scopes = list(ir.scopes_of(workflow))
-        for title, names in {
-            "Config": {
-                n for each in ir.find(ir.Configure, *scopes) for n in each.names
-            },
-            "Search attributes": attributes_set_in(scopes),
-        }.items():
+        configured = ir.find(ir.Configure, *ir.scopes_of(workflow))
+        configs = sorted({name for each in configured for name in each.names})
+        for title, names in (("Config", configs), ("Search attributes", attributes)):
             if names:
-                yield [title, ", ".join(map(code, sorted(names)))]
+                yield [title, ", ".join(map(code, names))]
 
     def _call_rows(self, wait: diagrams.Waiting, caller: ir.Signature) -> Iterator[Row]:
         if isinstance(call := wait.target, ir.Invocation):
@@ -212,12 +194,12 @@ class _Pages:
         name = self._link(callee, self.paths[caller])
         if call.endpoint:
             operation = code(f"{callee.owner}.{callee.name}")
-            name = f"{operation} at {code(_value(call.endpoint))}"
+            name = f"{operation} at {code(option_text(call.endpoint))}"
         return [
             name,
-            code(_value(options.get("task_queue", ""))),
+            code(option_text(options.get("task_queue", ""))),
             _timeouts(options),
-            _retries(callee.kind, options),
+            _retries(callee.kind, options, call.persists),
             ", ".join(code(each.callee.name) for each in call.compensations),
         ]
 
@@ -252,6 +234,6 @@ class _Pages:
             code(worker.name),
             code(worker.namespace or "default"),
             code(worker.task_queue),
-            code(_value(worker.options)),
+            code(option_text(worker.options)),
             code(command) if worker.is_in_python else "another SDK's",
         ]

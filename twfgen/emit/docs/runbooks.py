@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from twfgen import ir
 from twfgen.emit import source
 from twfgen.emit.docs.markup import code, one_line
-from twfgen.emit.placement import Hosts, attributes_set_in, worker_deployment
+from twfgen.emit.placement import Hosts, worker_deployment
 from twfgen.emit.python.names import Names
 from twfgen.language.name_patterns import PARAMETER
 from twfgen.language.types import Type
@@ -26,9 +26,13 @@ _SAMPLES: dict[str, object] = {
 _DEEPEST_RECORD = 3
 
 
-def runbook(names: Names, hosts: Hosts, workflow: ir.WorkflowDef) -> str:
+def runbook(
+    names: Names, hosts: Hosts, workflow: ir.WorkflowDef, attributes: list[str]
+) -> str:
+    """`attributes` are the search attributes that the workflow sets."""
     system, settings, signature = names.system, names.settings, workflow.signature
     namespace, queue, _ = hosts.destination(signature)
+    flags = _param_flags(namespace, queue)
     of_its_type = f'WorkflowType="{signature.name}"'
     running = f'{of_its_type} AND ExecutionStatus="Running"'
     return source.render(
@@ -36,7 +40,7 @@ def runbook(names: Names, hosts: Hosts, workflow: ir.WorkflowDef) -> str:
         "docs/runbook.md.j2",
         environment=_environment(namespace, queue),
         command=hosts.commands.get(signature),
-        arguments=_inputs(system, signature) + _param_flags(namespace, queue),
+        arguments=_inputs(system, signature) + flags,
         queue=_word(queue or ""),
         messages=[
             {"kind": e.kind, "name": e.name, "inputs": _inputs(system, e, "--input ")}
@@ -47,10 +51,10 @@ def runbook(names: Names, hosts: Hosts, workflow: ir.WorkflowDef) -> str:
         compensates=workflow.compensates,
         search_attributes=[
             shlex.quote(one_line(f"{of_its_type} AND `{name}` IS NOT NULL"))
-            for name in sorted(attributes_set_in(ir.scopes_of(workflow)))
+            for name in attributes
         ],
-        schedules=[_word(e.name) for e in hosts.schedules if e.workflow is signature],
-        flags=_param_flags(namespace, queue),
+        schedules=[_word(e.name) for e in hosts.schedules_of(signature)],
+        flags=flags,
     ).rstrip()
 
 
@@ -72,9 +76,8 @@ def rollouts(names: Names, workers: Iterable[ir.WorkerDef]) -> list[tuple[str, s
 
 
 def worker_command(names: Names, worker: ir.WorkerDef) -> str:
-    package, flags = names.settings.package, _param_flags(
-        worker.namespace, worker.task_queue
-    )
+    package = names.settings.package
+    flags = _param_flags(worker.namespace, worker.task_queue)
     for config in names.system.configs if worker.workflows else ():
         flags += "" if config.value else f" --param {shlex.quote(config.name)}=VALUE"
     if worker_deployment(package, worker):
@@ -87,28 +90,38 @@ def _inputs(system: ir.System, routine: ir.Signature, flag: str = "") -> str:
     return "".join(f" {flag}{shlex.quote(json.dumps(each))}" for each in samples)
 
 
-def _sample(system: ir.System, type_: Type, within: tuple[str, ...] = ()) -> object:
+def _sample(
+    system: ir.System,
+    type_: Type,
+    within: tuple[str, ...] = (),
+    is_item: bool = False,
+) -> object:
+    """None for what is deep inside and can be left out, as any item of a list can."""
     if type_.name:
         named = system.types.get(type_.name)
         if named and named.values:
             return named.values[0]
-        is_required = named and named.is_declared and not type_.null
+        is_required = named and named.is_declared and not (type_.null or is_item)
         is_deep = len(within) > _DEEPEST_RECORD and not is_required
         if is_deep or type_.name in within:
             return None
         within = (*within, type_.name)
     type_ = system.shape(type_)
-    if type_.kind == "record":
-        named = system.types.get(type_.name)
-        fields = named.fields if named else {}
-        return {name: _sample(system, each, within) for name, each in fields.items()}
-    if type_.kind not in ("list", "map", "tuple"):
-        return _SAMPLES.get(type_.kind, "sample")
-    items = [_sample(system, item, within) for item in type_.items]
-    if type_.kind == "tuple":
-        return items
-    items = [item for item in items if item is not None]
-    return items if type_.kind == "list" else dict(zip(["key"], items, strict=False))
+    match type_.kind:
+        case "record":
+            named = system.types.get(type_.name)
+            fields = named.fields if named else {}
+            return {key: _sample(system, each, within) for key, each in fields.items()}
+        case "tuple":
+            return [_sample(system, each, within) for each in type_.items]
+        case "list":
+            item = _sample(system, type_.item, within, is_item=True)
+            return [] if item is None else [item]
+        case "map":
+            item = _sample(system, type_.item, within, is_item=True)
+            key = _sample(system, type_.key) if type_.key else "key"
+            return {} if item is None else {key: item}
+    return _SAMPLES.get(type_.kind, "sample")
 
 
 def _word(text: str) -> str:

@@ -8,6 +8,7 @@ from twfgen.emit.placement import Hosts
 from twfgen.language.name_patterns import family_shape, template_shape
 
 _MOST_NAMES = 6
+_SENDING = {ir.Invocation, ir.SendSignal}
 
 _Member = ir.WorkerDef | ir.EndpointDef
 """What a namespace holds."""
@@ -66,14 +67,13 @@ def _sent_by(
 
     def pollers(callee: ir.Signature, options: ir.Options) -> list[_Member]:
         queue = options.get("task_queue", callee.options.get("task_queue"))
-        return [each for each in neighbours(callee) if _may_poll(each, queue)]
+        return [e for e in neighbours(callee) if _may_poll(e, queue)] if queue else []
 
     for operation in (each for s in worker.services for each in s.operations):
         if operation.backing:
             yield operation.backing.name, pollers(operation.backing, {})
-    for node in ir.walk(
-        *hosts.workflow_scopes(worker), *hosts.operation_scopes(worker)
-    ):
+    nodes = ir.walk(*hosts.workflow_scopes(worker), *hosts.operation_scopes(worker))
+    for node in [each for each in nodes if type(each) in _SENDING]:
         match node:
             case ir.Invocation(endpoint=ir.Format(text=name)) if name in endpoints:
                 yield node.callee.name, [endpoints[name]]
@@ -85,7 +85,7 @@ def _sent_by(
 
 
 def _may_poll(worker: ir.WorkerDef, queue: object) -> bool:
-    """Whether a call names a queue, and that could be the worker's."""
+    """Whether the queue that a call names could be the worker's."""
     if not isinstance(queue, ir.Format):
         return family_shape(worker.task_queue) == (queue,)
     shape = template_shape(
