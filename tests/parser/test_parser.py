@@ -13,6 +13,7 @@ from twfgen.diagnostics import Diagnostics
 from twfgen.language.comments import Comments
 from twfgen.parser import grammar, limits, walk
 from twfgen.parser import syntax as s
+from twfgen.parser.machines import machines
 from twfgen.parser.parse import parse_file, parse_text
 
 
@@ -85,16 +86,24 @@ def show(value):
 
 
 def test_every_rule_of_the_grammar_has_a_builder():
-    for rule in grammar.parser().rules:
+    for rule in machines().parser.rules:
         is_inlined = rule.options.expand1 or rule.origin.name.startswith("_")
         if rule.alias or not is_inlined:
             assert callable(grammar.builder(rule.alias or rule.origin.name))
 
 
+def test_every_keyword_and_symbol_of_the_grammar_is_one_token():
+    for text in machines().terminals:
+        (token,) = grammar.tokenize(f" {text} ", "d.twf", 1)
+        kind = "NAME" if text.isidentifier() else text
+        assert (token.kind, token.text, token.at.column) == (kind, text, 2)
+
+
 def test_the_parser_is_cached_with_the_bytecode_and_survives_damage(tmp_path):
     def parse(**environment):
         script = (
-            "from twfgen.parser.grammar import *; print(len(tokenize('a+1', '', 1)))"
+            "from twfgen.parser.grammar import *;"
+            "print(parse('lone_expression', tokenize('a+3', '', 1)).right.value)"
         )
         folders = {
             "PYTHONPYCACHEPREFIX": str(tmp_path / "code"),
@@ -110,6 +119,9 @@ def test_the_parser_is_cached_with_the_bytecode_and_survives_damage(tmp_path):
     assert parse(PYTHONDONTWRITEBYTECODE="1") == []
     (cached,) = parse(PYTHONDONTWRITEBYTECODE="")
     assert cached.is_relative_to(tmp_path / "code")
+    written = cached.stat().st_mtime_ns
+    assert parse(PYTHONDONTWRITEBYTECODE="") == [cached]
+    assert cached.stat().st_mtime_ns == written
     cached.write_bytes(cached.read_bytes()[:1000])
     assert parse(PYTHONDONTWRITEBYTECODE="") == [cached]
     assert cached.stat().st_size > 1000

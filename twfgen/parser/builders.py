@@ -226,7 +226,7 @@ def raise_line(at: Position, error: s.Expression) -> s.RaiseError:
 
 
 def _is_place(place: s.Expression) -> bool:
-    while isinstance(place, s.Field | s.Index):
+    while isinstance(place, (s.Field, s.Index)):
         if isinstance(place, s.Field) and place.is_optional:
             return False
         place = place.base

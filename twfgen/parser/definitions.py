@@ -17,7 +17,7 @@ _SDKS = [
     *["go", "typescript", "python", "java", "dotnet", "ruby", "php", "rust", "swift"],
     *["haskell", "clojure", "perl", "erlang", "elixir"],
 ]
-_NOT_RELATIVE = re.compile(r"$|/|[A-Za-z][A-Za-z0-9+.-]*:|.*\\")
+_NOT_RELATIVE = r"$|/|[A-Za-z][A-Za-z0-9+.-]*:|.*\\"
 
 
 def read_definition(start: str, line: LogicalLine) -> Any:
@@ -87,9 +87,10 @@ def _fill_enum(header: LogicalLine, enum: s.EnumDeclaration) -> None:
 
 def _fill_workflow(line: LogicalLine, workflow: s.Workflow) -> None:
     seen: list[str] = []
+    handlers = []
     for child in line.children:
         if is_handler(child):
-            workflow.handlers += (read_definition("handler", child),)
+            handlers.append(read_definition("handler", child))
         elif child.is_header("id_scheme"):
             if seen:
                 message = "a workflow has one ID scheme, on its first line"
@@ -109,6 +110,7 @@ def _fill_workflow(line: LogicalLine, workflow: s.Workflow) -> None:
             break
         seen.append(child.word(0))
     del line.children[: len(seen)]
+    workflow.handlers = tuple(handlers)
     workflow.body = read_body(line, Nesting("workflow"))
 
 
@@ -178,7 +180,9 @@ def _sdk(line: LogicalLine) -> s.Sdk | None:
         line.error("UNKNOWN_SDK", message, remedy)
         return None
     path = getattr(entry, "value", None)
-    if entry is not None and (not isinstance(path, str) or _NOT_RELATIVE.match(path)):
+    if entry is not None and (
+        not isinstance(path, str) or re.match(_NOT_RELATIVE, path)
+    ):
         message = "the entry file is not a relative path"
         remedy = 'quote a path with `/` between its parts: "cmd/worker/main.go"'
         line.diagnostics.error(entry.at, "INVALID_IMPL_PATH", message, remedy)

@@ -1,12 +1,13 @@
 """Builds the nodes of expressions and types. Each function is an alias in grammar.lark."""
 
-import re
 from copy import deepcopy
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any, TypeVar
 
 from twfgen.diagnostics import Position
+from twfgen.language.durations import MILLISECONDS, milliseconds_in
+from twfgen.node import find
 from twfgen.parser import limits, walk
 from twfgen.parser import syntax as s
 from twfgen.parser.errors import BadSyntax
@@ -19,8 +20,6 @@ Entries = tuple[tuple[s.Expression, s.Expression | None], ...]
 
 _OPERATORS = {"&&": "and", "||": "or", "===": "==", "!==": "!="}
 _OPERATORS |= {"is": "==", "is not": "!="}
-_DURATION_PART = re.compile(r"([0-9.]+)([a-z]+)")
-_MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
 _LISTS = ("list", "array", "slice", "set", "sequence")
 _MAPS = ("map", "dict", "record", "mapping")
 _GO_TYPES = {
@@ -52,9 +51,8 @@ def number(at: Position, *sign_and_digits: str) -> s.Constant:
 
 
 def duration(at: Position, text: str) -> s.Constant:
-    parts = _DURATION_PART.findall(text)
-    milliseconds = sum(Decimal(count) * _MILLISECONDS[unit] for count, unit in parts)
-    limits.DURATION_DAYS.check(milliseconds / _MILLISECONDS["d"], at)
+    milliseconds = milliseconds_in(text)
+    limits.DURATION_DAYS.check(milliseconds / MILLISECONDS["d"], at)
     return s.Constant(at, timedelta(microseconds=round(milliseconds * 1000)))
 
 
@@ -106,7 +104,7 @@ def typed_map(
 
 def construct(at: Position, base: s.Expression, entries: Entries) -> s.Construct:
     package = base.base if isinstance(base, s.Field) else base
-    if not (isinstance(base, s.Name | s.Field) and isinstance(package, s.Name)):
+    if not (isinstance(base, (s.Name, s.Field)) and isinstance(package, s.Name)):
         raise BadSyntax(at, "only the name of a type can stand before `{`")
     written = {_field_name(key) for key, value in entries if value is not None}
     fields: dict[str, s.Expression] = {}
@@ -178,8 +176,8 @@ def binary(
 def between(at: Position, *parts: Any) -> s.Binary:
     """`a < b < c` is `a < b and b < c`, if reading `b` twice does no harm."""
     low, below, middle, above, high = parts
-    called = {getattr(call.function, "name", "") for call in walk.find(s.Apply, middle)}
-    if len(list(walk.walk(middle))) > 12 or called - {"len"}:
+    called = {getattr(call.function, "name", "") for call in find(s.Apply, middle)}
+    if len([*find(s.Syntax, middle)]) > 12 or called - {"len"}:
         raise BadSyntax(at, "this chain of comparisons needs `and`")
     upper = binary(middle.at, deepcopy(middle), above, high)
     return s.Binary(at, "and", binary(at, low, below, middle), upper)

@@ -1,11 +1,8 @@
 """Has lark split a line into tokens and parse them, by grammar.lark, to a node."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, lru_cache
-from io import BytesIO
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import is_normalized
 
 import lark
@@ -14,22 +11,9 @@ from twfgen.diagnostics import Position
 from twfgen.parser import builders, declarations, expressions, limits, strings, walk
 from twfgen.parser import syntax as s
 from twfgen.parser.errors import BadSyntax
+from twfgen.parser.machines import WITH_VARIABLES, machines
 from twfgen.parser.tokens import Token, with_deployment_name
-from twfgen.prebuilt import Prebuilt
 
-KEYWORD_LED = ["statement", "alternative", "race_case", "switch_case", "raise_line"]
-WITH_VARIABLES = [
-    *["control", "plain_line", "compensation", "lone_name", "lone_expression"],
-    *["declaration", "record_field", "schedule", *KEYWORD_LED],
-]
-"""The start symbols of lines whose strings can name variables or constants."""
-_STARTS = [
-    *["definition", "annotation", "handler", "operation", "setting", "worker_entry"],
-    *["namespace_entry", "lone_type", "lone_parameter", "prose_token"],
-    *["labels", "caught"],
-    *WITH_VARIABLES,
-]
-_OPTIONS = {"parser": "lalr", "lexer": "basic", "propagate_positions": True}
 _END = "$END"
 _DESCRIBED = {
     _END: "the end of the line",
@@ -40,35 +24,29 @@ _DESCRIBED = {
 }
 
 
-@cache
-def parser() -> lark.Lark:
-    """Building takes ten times as long as loading, so the built parser is kept.
+class _Step(NamedTuple):
+    """Builds one node of a parse tree, at the position of the token `first`."""
 
-    It is a pickle, and lark's `cache=True` would read one that any user can write.
-    """
-    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    kept = Prebuilt("pickle", grammar, _STARTS, _OPTIONS, lark.__version__)
-    # A file that is missing, or damaged in whatever way, is made again.
-    with suppress(Exception):
-        return lark.Lark.load(BytesIO(kept.read()))
-    built, pickled = lark.Lark(grammar, start=_STARTS, **_OPTIONS), BytesIO()
-    built.save(pickled)
-    kept.keep(pickled.getvalue())
-    return built
+    build: Callable[..., Any]
+    first: int
+    parts: list[int]
+    """Indices into the tokens' texts, then a None, then what earlier steps built."""
 
 
-@cache
-def _terminals() -> dict[str, str]:
-    """lark's name for each keyword and symbol."""
-    fixed = (each for each in parser().terminals if each.pattern.type == "str")
-    return {terminal.pattern.value: terminal.name for terminal in fixed}
+class _Refusal(NamedTuple):
+    """Which token the grammar cannot take, and the terminals that it could."""
+
+    token: int
+    expected: set[str]
 
 
 @cache
 def first_words(start: str) -> frozenset[str]:
     """The keywords that a start symbol can begin with."""
-    state: Any = parser().parse_interactive(start=start)
-    return frozenset(t for t, name in _terminals().items() if name in state.choices())
+    _, parser, terminals = machines()
+    state: Any = parser.parse_interactive(start=start)
+    choices = state.choices()
+    return frozenset(text for text, name in terminals.items() if name in choices)
 
 
 @cache
@@ -81,85 +59,95 @@ def builder(alias: str) -> Callable[..., Any]:
 
 
 def tokenize(text: str, file: str, line: int) -> list[Token]:
-    return [
-        Token(kind, word, Position(file, line, at)) for kind, word, at in _lex(text)
-    ]
-
-
-@lru_cache(maxsize=4096)
-def _lex(text: str) -> list[tuple[str, str, int]]:
-    """The kind, text and column of each token."""
-    tokens = []
-    # `Lark.lex` would build its lexer anew for every line.
-    lexer: Any = parser().parse_interactive(text, "prose_token").lexer_thread
-    for found in lexer.lex(None):
-        word = found.value
-        kind = word if _terminals().get(word) == found.type else found.type
-        if kind == "WORD" and word.isidentifier() and is_normalized("NFKC", word):
+    # `Lark.lex` takes three times as long, to make tokens that would be thrown away.
+    lexer: Any = machines().lexer
+    match, whole = lexer.scanner.match, lark.TextSlice(text, 0, len(text))
+    tokens, start, end = [], len(text) - len(text.lstrip()), len(text)
+    while start < end:
+        if text[start].isspace():
+            start += 1
+            continue
+        word, kind = match(whole, start)
+        if kind == "SYMBOL":
+            kind = word
+        elif kind == "WORD" and word.isidentifier() and is_normalized("NFKC", word):
             kind = "NAME"
-        tokens.append((kind, word, found.column))
+        tokens.append(Token(kind, word, Position(file, line, start + 1)))
+        start += len(word)
     return tokens
 
 
 def parse(start: str, tokens: list[Token]) -> Any:
     """The node that the tokens make. Raises BadSyntax."""
-    known = _terminals()
-    shape = tuple(
-        text if kind == "NAME" and text in known else kind for kind, text, _ in tokens
-    )
-    try:
-        trees = _subtrees(start, shape)
-    except lark.UnexpectedToken as error:
-        index = error.token.start_pos or 0
-        if "DEPLOYMENT_NAME" in error.expected and index < len(tokens):
-            tokens = with_deployment_name(tokens, index)
-            if tokens[index].kind == "DEPLOYMENT_NAME":
-                return parse(start, tokens)
-        found = [*tokens, Token(_END, "", tokens[-1].end)][index]
-        raise BadSyntax(found.at, _complaint(found, error.expected)) from None
-    return _build(trees, tokens, start in WITH_VARIABLES)
+    known = machines().terminals
+    shape = [t.text if t.kind == "NAME" and t.text in known else t.kind for t in tokens]
+    plan = _plan(start, *shape)
+    if not isinstance(plan, _Refusal):
+        return _build(plan, tokens)
+    index, expected = plan
+    if "DEPLOYMENT_NAME" in expected and index < len(tokens):
+        tokens = with_deployment_name(tokens, index)
+        if tokens[index].kind == "DEPLOYMENT_NAME":
+            return parse(start, tokens)
+    found = [*tokens, Token(_END, "", tokens[-1].end)][index]
+    raise BadSyntax(found.at, _complaint(found, expected))
 
 
-def _build(trees: list[lark.Tree[Any]], tokens: list[Token], has_holes: bool) -> Any:
-    built: dict[int, Any] = {}
+def _build(steps: list[_Step], tokens: list[Token]) -> Any:
+    values: list[Any] = [token.text for token in tokens]
+    values.append(None)
+    value_at = values.__getitem__
     may_be_deep = len(tokens) > limits.EXPRESSION_DEPTH.most
     depths: dict[s.Expression, int] = {}
-
-    def value(child: Any) -> Any:
-        is_token = isinstance(child, lark.Token)
-        return tokens[child.start_pos].text if is_token else built.get(id(child))
-
-    for tree in trees:
-        is_template = has_holes and tree.data == "string"
-        build = strings.interpolated if is_template else builder(tree.data)
-        at = tokens[tree.meta.start_pos].at
-        node = built[id(tree)] = build(at, *map(value, tree.children))
+    for build, first, parts in steps:
+        values.append(node := build(tokens[first].at, *map(value_at, parts)))
         if may_be_deep and isinstance(node, s.Expression):
             _check_depth(node, depths)
     return node
 
 
 @lru_cache(maxsize=4096)
-def _subtrees(start: str, shape: tuple[str, ...]) -> list[lark.Tree[Any]]:
-    """The parse tree's nodes, children first. A token's `start_pos` is its index.
+def _plan(start: str, *shape: str) -> list[_Step] | _Refusal:
+    """How to build any line of this shape, children first.
 
     A shape is a line's keywords, symbols and kinds of token, so many lines share one.
     """
-    state = parser().parse_interactive(start=start)
+    try:
+        root = _tree(start, shape)
+    except lark.UnexpectedToken as error:
+        return _Refusal(error.token.start_pos or 0, error.expected)
+    steps: list[_Step] = []
+    indices = {id(None): len(shape)}
+    for tree in root.iter_subtrees():
+        is_template = tree.data == "string" and start in WITH_VARIABLES
+        build = strings.interpolated if is_template else builder(tree.data)
+        parts: list[Any] = [
+            each.start_pos if isinstance(each, lark.Token) else indices[id(each)]
+            for each in tree.children
+        ]
+        steps.append(_Step(build, tree.meta.start_pos, parts))
+        indices[id(tree)] = len(shape) + len(steps)
+    return steps
+
+
+def _tree(start: str, shape: tuple[str, ...]) -> lark.Tree[Any]:
+    """lark's parse tree, in which a token's `start_pos` is its index."""
+    _, parser, terminals = machines()
+    state = parser.parse_interactive(start=start)
     for index, word in enumerate([*shape, _END]):
-        terminal = _terminals().get(word, word)
         try:
-            tree = state.feed_token(lark.Token(terminal, word, index))
+            tree = state.feed_token(lark.Token(terminals.get(word, word), word, index))
         except lark.UnexpectedToken:
-            if not (word in _terminals() and word.isidentifier()):
+            if not (word in terminals and word.isidentifier()):
                 raise
             # Where a keyword cannot stand, it is a name.
             state.feed_token(lark.Token("NAME", word, index))
-    return list(tree.iter_subtrees())
+    root: lark.Tree[Any] = tree
+    return root
 
 
 def _complaint(token: Token, terminals: set[str]) -> str:
-    spellings = {name: text for text, name in _terminals().items()}
+    spellings = {name: text for text, name in machines().terminals.items()}
     expected = sorted(spellings.get(name, name) for name in terminals)
     at_end = token.kind == _END
     found = _DESCRIBED[_END] if at_end else f"`{token.text[:40]}`"

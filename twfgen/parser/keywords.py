@@ -67,7 +67,7 @@ def mark_raises(lines: list[LogicalLine]) -> None:
     others += [directive for line in lines for directive in line.directives]
     known = {token.text for line in others for token in line.tokens}
     for line in raising:
-        kind, word, _ = line.tokens[1]
+        kind, word = line.tokens[1].kind, line.word(1)
         is_named = word[0].isupper() or word in known or line.word(2) in ("{", ".")
         line.may_raise = kind == "STRING" or (kind == "NAME" and is_named)
 
@@ -95,7 +95,7 @@ def refuse_misplaced(line: LogicalLine) -> None:
 
 def check_place(line: LogicalLine, statement: s.Statement, body: Body) -> None:
     plain = isinstance(statement, (s.Assign, s.Evaluate))
-    keyword = line.word(0) if is_keyword_led(line) else "await"
+    keyword = line.word(0) if not plain and is_keyword_led(line) else "await"
     is_control = plain or isinstance(statement, s.RaiseError)
     temporal = not is_control and keyword not in first_words("control")
     declares = isinstance(statement, s.DeclareCondition)

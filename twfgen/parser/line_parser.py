@@ -63,13 +63,13 @@ def read(start: str, line: LogicalLine, tokens: list[Token] | None = None) -> An
         word = tokens[0].text
         form = _FORMS.get(f"{start} {word}") or _FORMS.get(start) or _FORMS.get(word)
         raise BadSyntax(at, message, f"write {form}" if form else "") from None
-    for kind, text, at in tokens:
-        if kind == "PROSE" and start in prose.SIGNATURES:
-            message = f"`{text}` is not a type, so any value is accepted here"
+    for token in tokens:
+        if token.kind == "PROSE" and start in prose.SIGNATURES:
+            message = f"`{token.text}` is not a type, so any value is accepted here"
             remedy = (
                 "write a name, `list[T]` or `map[string, T]`; a default is a literal"
             )
-            line.diagnostics.warning(at, "UNREADABLE_TYPE", message, remedy)
+            line.diagnostics.warning(token.at, "UNREADABLE_TYPE", message, remedy)
     return node
 
 

@@ -11,12 +11,12 @@ from twfgen.parser.errors import BadSyntax, ParseError
 from twfgen.parser.grammar import tokenize
 from twfgen.parser.tokens import CLOSERS, OPENERS, Token, spell
 
-_DEFINITION = re.compile(
+_DEFINITION = (
     r"(?:workflow|activity|worker|namespace|nexus\s+service|package)\s+[\w{]|import\s|@\w"
     r"|(?:record|enum|type|const|config)\s+\w+\s*(?:[:=]|$)"
 )
 _DIRECTIVE = re.compile(r"\s*twfgen\s*:\s*", re.IGNORECASE)
-_RULER = re.compile(r"[-=#*─═━]{3}")
+_RULER = r"[-=#*─═━]{3}"
 _PAIRS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -82,10 +82,11 @@ class LogicalLine:
                 or "line it up with the line above, or put brackets around a long expression",
             )
 
-    def walk(self) -> Iterator["LogicalLine"]:
-        yield self
+    def walk(self) -> list["LogicalLine"]:
+        lines = [self]
         for child in self.children:
-            yield from child.walk()
+            lines += child.walk() if child.children else (child,)
+        return lines
 
     def absorb(self, other: "LogicalLine") -> None:
         """Take the comments of lines that become no statement of their own."""
@@ -102,7 +103,7 @@ class LogicalLine:
 
 
 def begins_definition(text: str) -> bool:
-    return _DEFINITION.match(text) is not None
+    return re.match(_DEFINITION, text) is not None
 
 
 class Layout:
@@ -174,7 +175,7 @@ class Layout:
             if not brackets:
                 break
             if self._ends_definition():
-                bracket, _, at = brackets[0]
+                bracket, at = brackets[0].text, brackets[0].at
                 message = f"this `{bracket}` is never closed"
                 raise ParseError(at, "LEX", message, f"add the `{_PAIRS[bracket]}`")
             text = self._take()
@@ -263,7 +264,7 @@ class Layout:
         for index, paragraph in enumerate(paragraphs):
             attached = index == len(paragraphs) - 1 and not line.gap
             banner = (index == 0 and not self._open) or any(
-                _RULER.match(comment.text) for comment in paragraph
+                re.match(_RULER, comment.text) for comment in paragraph
             )
             if banner and not attached:
                 paragraph = [

@@ -4,6 +4,7 @@ from datetime import timedelta
 from decimal import Decimal
 from functools import partial
 
+from twfgen.node import find
 from twfgen.parser import strings, walk
 from twfgen.parser import syntax as s
 from twfgen.parser.errors import BadSyntax
@@ -61,7 +62,7 @@ def read_id_scheme(line: LogicalLine, workflow: s.Workflow) -> s.Template | None
     scheme = _id_template(_value(line))
     if isinstance(scheme, s.Template):
         parameters = [parameter.name for parameter in workflow.parameters]
-        names = [name.name for name in walk.find(s.Name, scheme)]
+        names = [name.name for name in find(s.Name, scheme)]
         unknown = [name for name in names if name not in parameters]
         if not unknown:
             return scheme

@@ -14,7 +14,7 @@ from twfgen.parser.lines import Layout, LogicalLine, begins_definition
 
 TYPES_SUFFIX = ".types"
 
-_DEFINED_NAME = re.compile(r"\s*(?:nexus\s+service|\w+)\s+([\w{}-]+)")
+_DEFINED_NAME = r"\s*(?:nexus\s+service|\w+)\s+([\w{}-]+)"
 _SAVE_AS_UTF8 = "save the design as UTF-8 text"
 
 
@@ -62,7 +62,8 @@ def _split(text: str, start: Position) -> list[str]:
             "this file is not UTF-8: its NUL bytes suggest UTF-16 or a binary file"
         )
         raise ParseError(start, "FILE_UNREADABLE", message, _SAVE_AS_UTF8)
-    lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    lines = text.split("\n")
     limits.FILE_LINES.check(len(lines) - 1, start)
     return lines
 
@@ -103,7 +104,7 @@ def _read_file(shown: str, diagnostics: Diagnostics) -> s.File:
 
 
 def _note_broken(file: s.File, heading: str) -> None:
-    if name := _DEFINED_NAME.match(heading):
+    if name := re.match(_DEFINED_NAME, heading):
         file.broken.add(name[1])
 
 
@@ -125,9 +126,10 @@ def _read_root(root: LogicalLine, annotations: list[LogicalLine]) -> Any:
         directives.apply_allows(annotation)
         root.above[:0] = annotation.comments
         root.directives[:0] = annotation.directives
-    lines = list(root.walk())
+    lines = root.walk()
     for line in lines:
-        directives.apply_allows(line)
+        if line.directives:
+            directives.apply_allows(line)
         if word != "activity":
             _check_text(line)
     keywords.mark_raises(lines)
@@ -142,14 +144,10 @@ def _read_root(root: LogicalLine, annotations: list[LogicalLine]) -> Any:
 
 def _check_text(line: LogicalLine) -> None:
     """Looks for what only an activity's pseudocode may hold."""
-    for kind, text, at in line.tokens:
-        if (
-            kind == "STRING"
-            and "\\" in text
-            and (escape := strings.unknown_escape(text))
-        ):
+    for token in line.tokens if "\\" in line.text else ():
+        if token.kind == "STRING" and (escape := strings.unknown_escape(token.text)):
             line.diagnostics.warning(
-                at._replace(column=at.column + escape.start()),
+                token.at._replace(column=token.at.column + escape.start()),
                 "LEX",
                 f"`{escape[0]}` is no escape in TWF, so it stays two characters",
                 'the only escapes are `\\"`, `\\\\` and `\\{name}`',

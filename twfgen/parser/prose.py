@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from twfgen.parser import grammar
 from twfgen.parser.errors import BadSyntax
+from twfgen.parser.machines import KEYWORD_LED
 from twfgen.parser.tokens import ASSIGNMENTS, Token, closer, outermost, spell
 
 Tokens = list[Token]
@@ -17,7 +18,7 @@ Tokens = list[Token]
 SIGNATURES = ("definition", "handler", "operation")
 """The start symbols of lines in which prose stands for a type."""
 _HEADERS = ("if", "elif", "else", "while", "for", "switch", "case")
-_LOOP_NAMES = re.compile(r"for (\( )?(\w+ , )?(?!not )[^\W\d]\w* (\) )?in ")
+_LOOP_NAMES = r"for (\( )?(\w+ , )?(?!not )[^\W\d]\w* (\) )?in "
 
 
 def mark(start: str, tokens: Tokens) -> Tokens:
@@ -32,7 +33,7 @@ def mark(start: str, tokens: Tokens) -> Tokens:
                 return _expression_at(tokens, index + 1, len(tokens))
     elif start == "compensation":
         return _call(tokens)
-    elif start in grammar.KEYWORD_LED:
+    elif start in KEYWORD_LED:
         return _statement(tokens)
     return tokens
 
@@ -72,7 +73,7 @@ def _header(tokens: Tokens) -> Tokens:
     start, end = 2 if words[0] == "else" else 1, len(tokens) - 1
     if start < end and words[start] == "(" and closer(tokens, start) == end - 1:
         start, end = start + 1, end - 1
-    if _LOOP_NAMES.match(" ".join(words)):
+    if re.match(_LOOP_NAMES, " ".join(words)):
         start = words.index("in") + 1
     return _expression_at(tokens, start, end)
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from twfgen.diagnostics import did_you_mean
 from twfgen.language.comments import Comments
-from twfgen.parser import directives, keywords, limits, options
+from twfgen.parser import directives, keywords, limits, options, walk
 from twfgen.parser import syntax as s
 from twfgen.parser.errors import BadSyntax, ParseError
 from twfgen.parser.line_parser import attempt, read
@@ -14,7 +14,7 @@ from twfgen.parser.tokens import Token, outermost
 
 S = TypeVar("S", bound=s.Statement)
 
-_FOR_EACH = re.compile(r"for[\s(]+each[\s(]+(?!not\b)\w+(\s*,\s*\w+)?[\s)]+in\b")
+_FOR_EACH = r"for[\s(]+each[\s(]+(?!not\b)\w+(\s*,\s*\w+)?[\s)]+in\b"
 
 
 class Nesting(NamedTuple):
@@ -67,7 +67,7 @@ def _block(header: LogicalLine, nesting: Nesting) -> s.Block:
 def _statement(line: LogicalLine, nesting: Nesting) -> s.Statement:
     if line.text in ("pass", "pass()", "...") and not line.children:
         return _completed(line, s.Pass(line.at), nesting)
-    if _FOR_EACH.match(line.text):
+    if "each" in line.text and re.match(_FOR_EACH, line.text):
         # `each` is no keyword, since it may also name the item.
         line.tokens.remove(next(each for each in line.tokens if each.text == "each"))
     if line.may_raise and not line.children and (raised := attempt("raise_line", line)):
@@ -96,11 +96,11 @@ def _keyword_line(line: LogicalLine) -> s.Statement:
     if line.word(0) == "signal":
         keywords.refuse_misplaced(line)
         for index, kind in outermost(line.tokens):
-            _, key, at = line.tokens[index - 1]
-            if kind == ":" and key in ("id", "run_id"):
+            key = line.tokens[index - 1]
+            if kind == ":" and key.text in ("id", "run_id"):
                 message = "an address cannot share the line of its send"
                 remedy = "put it on the next line, indented"
-                raise ParseError(at, "ADDRESS_MISPLACED", message, remedy)
+                raise ParseError(key.at, "ADDRESS_MISPLACED", message, remedy)
     statement: s.Statement = read("statement", line)
     return statement
 
@@ -142,7 +142,7 @@ def _pseudocode(line: LogicalLine, nesting: Nesting) -> s.Statement | None:
         keywords.check_place(line, statement, "activity")
     if line.is_header("default_options") or line.is_header("id_scheme"):
         keywords.refuse_misplaced(line)
-    if isinstance(statement, s.Break | s.Continue) and nesting.exit != "loop":
+    if isinstance(statement, (s.Break, s.Continue)) and nesting.exit != "loop":
         return None
     if statement is None or (line.children and not line.text.endswith(":")):
         return None
@@ -165,11 +165,27 @@ def _described(line: LogicalLine, node: S) -> S:
 
 def _completed(line: LogicalLine, node: s.Statement, nesting: Nesting) -> s.Statement:
     """Fills in what the lines under a statement, and the directives above it, say."""
-    directives.attach(line, node, nesting.body)
-    if isinstance(node, s.Case) and isinstance(node.target, s.AwaitAll):
-        directives.attach(line, node.target)
+    if line.directives:
+        directives.attach(line, node, nesting.body)
+        if isinstance(node, s.Case) and isinstance(node.target, s.AwaitAll):
+            directives.attach(line, node.target)
     if isinstance(node, s.Wait) and not isinstance(node.target, s.AwaitAll):
         _read_call_options(line, node)
+    if isinstance(node, s.Send):
+        options.read_address(line, node, has_parent=nesting.body != "operation")
+    elif walk.blocks(node):
+        _read_blocks(line, node, nesting)
+    elif line.children:
+        options.drop_addresses(line)
+        line.expect_no_block()
+    if isinstance(node, s.Close) and node.kind == "continue_as_new":
+        node.drops_arrivals = line.diagnostics.is_allowed(line.at, "ARRIVALS_LOST")
+    if isinstance(node, (s.Break, s.Continue)) and nesting.exit != "loop":
+        _report_loop_control(line, nesting)
+    return _described(line, node)
+
+
+def _read_blocks(line: LogicalLine, node: s.Statement, nesting: Nesting) -> None:
     match node:
         case (s.AwaitAll() as join) | s.Case(target=s.AwaitAll() as join):
             join.text = line.text
@@ -189,16 +205,6 @@ def _completed(line: LogicalLine, node: s.Statement, nesting: Nesting) -> s.Stat
             node.body = _block(
                 line, nesting._replace(loops=nesting.loops + 1, exit="loop")
             )
-        case s.Send():
-            options.read_address(line, node, has_parent=nesting.body != "operation")
-        case _:
-            options.drop_addresses(line)
-            line.expect_no_block()
-    if isinstance(node, s.Close) and node.kind == "continue_as_new":
-        node.drops_arrivals = line.diagnostics.is_allowed(line.at, "ARRIVALS_LOST")
-    if isinstance(node, s.Break | s.Continue) and nesting.exit != "loop":
-        _report_loop_control(line, nesting)
-    return _described(line, node)
 
 
 def _report_loop_control(line: LogicalLine, nesting: Nesting) -> None:

@@ -6,14 +6,12 @@ from twfgen.diagnostics import Position
 from twfgen.parser import limits
 from twfgen.parser import syntax as s
 
-_HOLE = re.compile(r"{([^{}]*)}")
-_ESCAPE = re.compile(r"\\(.)")
+_HOLE = r"{([^{}]*)}"
+_ESCAPE = r"\\(.)"
 _PATH = rf"[^\W\d]\w*(?:\.[^\W\d]\w*){{0,{limits.EXPRESSION_DEPTH.most - 1}}}"
-_ESCAPED_PLACEHOLDER = re.compile(rf"\\{{({_PATH})\\?}}")
+_ESCAPED_PLACEHOLDER = rf"\\{{({_PATH})\\?}}"
 # Escapes and doubled braces are matched only so that no placeholder starts in them.
-_PLACEHOLDER = re.compile(
-    rf"{_ESCAPED_PLACEHOLDER.pattern}|\\.|{{{{{_PATH}}}}}|{{({_PATH})}}"
-)
+_PLACEHOLDER = rf"{_ESCAPED_PLACEHOLDER}|\\.|{{{{{_PATH}}}}}|{{({_PATH})}}"
 
 
 def unquote(literal: str) -> str:
@@ -25,14 +23,16 @@ def _unescaped(text: str, quote: str) -> str:
     if "\\" not in text:
         return text
     escapable = quote + '"\\'
-    return _ESCAPE.sub(lambda m: m[1] if m[1] in escapable else m[0], text)
+    return re.sub(_ESCAPE, lambda m: m[1] if m[1] in escapable else m[0], text)
 
 
 def interpolated(at: Position, literal: str) -> s.Constant | s.Template:
     """A string in an expression, with a hole for each `{name}` and `{name.field}`."""
+    if "{" not in literal:
+        return s.Constant(at, unquote(literal))
     parts: list[str | s.Expression] = []
     text, start = "", 1
-    for match in _PLACEHOLDER.finditer(literal, 1, len(literal) - 1):
+    for match in re.compile(_PLACEHOLDER).finditer(literal, 1, len(literal) - 1):
         escaped, path = match.groups()
         if escaped or path:
             text += _unescaped(literal[start : match.start()], literal[0])
@@ -57,8 +57,8 @@ def _hole(at: Position, names: list[str]) -> s.Expression:
 
 
 def unknown_escape(literal: str) -> re.Match[str] | None:
-    blanked = _PLACEHOLDER.sub(lambda m: " " * len(m[0]) if m[1] else m[0], literal)
-    escapes = _ESCAPE.finditer(blanked)
+    blanked = re.sub(_PLACEHOLDER, lambda m: " " * len(m[0]) if m[1] else m[0], literal)
+    escapes = re.finditer(_ESCAPE, blanked)
     return next((m for m in escapes if m[1] not in literal[0] + '"\\'), None)
 
 
@@ -66,7 +66,7 @@ def template(at: Position, text: str, quoted: bool = True) -> s.Template | str:
     """The template that a string spells, or else what is wrong with it."""
     parts: list[str | s.Expression] = []
     column = at.column + quoted
-    for index, piece in enumerate(_HOLE.split(text)):
+    for index, piece in enumerate(re.split(_HOLE, text)):
         if index % 2 == 0:
             if "{" in piece or "}" in piece:
                 return "it has a stray brace"

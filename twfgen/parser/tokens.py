@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
 from twfgen.diagnostics import Position
 
 OPENERS = frozenset("([{")
 CLOSERS = frozenset(")]}")
 ASSIGNMENTS = ("=", ":=", "+=", "-=", "*=", "/=", "%=", "//=", "**=", "??=")
-_DEPLOYMENT_NAME = re.compile(
-    r"(?:[A-Za-z_]|(?={))(?:[\w-]|{[A-Za-z_]\w*})+|[A-Za-z_]", re.ASCII
-)
+_DEPLOYMENT_NAME = r"(?a)(?:[A-Za-z_]|(?={))(?:[\w-]|{[A-Za-z_]\w*})+|[A-Za-z_]"
 
 
-class Token(NamedTuple):
-    """`kind` is a terminal of grammar.lark. A symbol's is its text; a keyword's, NAME."""
+@dataclass(slots=True, eq=False, repr=False)
+class Token:
+    """`kind` is a terminal of tokens.lark. A symbol's is its text; a keyword's, NAME."""
 
     kind: str
     text: str
@@ -40,7 +39,7 @@ def spell(tokens: Sequence[Token]) -> str:
 def outermost(tokens: Sequence[Token]) -> Iterator[tuple[int, str]]:
     """The index and kind of each token that is inside no brackets."""
     depth = 0
-    for index, (kind, _, _) in enumerate(tokens):
+    for index, kind in enumerate([token.kind for token in tokens]):
         if kind in CLOSERS and depth:
             depth -= 1
         if not depth:
@@ -63,5 +62,5 @@ def with_deployment_name(tokens: list[Token], start: int) -> list[Token]:
             break
         end += 1
     text = spell(tokens[start:end])
-    kind = "DEPLOYMENT_NAME" if _DEPLOYMENT_NAME.fullmatch(text) else "OTHER"
+    kind = "DEPLOYMENT_NAME" if re.fullmatch(_DEPLOYMENT_NAME, text) else "OTHER"
     return [*tokens[:start], Token(kind, text, tokens[start].at), *tokens[end:]]

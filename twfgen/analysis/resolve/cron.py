@@ -3,7 +3,8 @@
 import re
 from functools import cache
 from typing import NamedTuple
-from zoneinfo import available_timezones
+
+from twfgen.language.durations import MILLISECONDS, milliseconds_in
 
 _NAMED = (
     "@yearly",
@@ -14,10 +15,9 @@ _NAMED = (
     "@midnight",
     "@hourly",
 )
-_ZONE = re.compile(r"\s*(?:CRON_)?TZ=(\S*)")
+_ZONE = r"\s*(?:CRON_)?TZ=(\S*)"
 _LENGTH = r"(?:[0-9]{1,12}(?:\.[0-9]{1,9})?(?:ms|[smhd]))+"
-_EVERY = re.compile(rf"@every +({_LENGTH})(?:/({_LENGTH}))?")
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+_EVERY = rf"@every +({_LENGTH})(?:/({_LENGTH}))?"
 _MONTHS = "january february march april may june july august september october november december"
 _DAYS = "sunday monday tuesday wednesday thursday friday saturday"
 
@@ -59,12 +59,12 @@ _FIELDS = (
 
 def zone_in(cron: str) -> str | None:
     """What a leading `CRON_TZ=` names."""
-    prefix = _ZONE.match(cron)
+    prefix = re.match(_ZONE, cron)
     return prefix[1] if prefix else None
 
 
 def cron_fault(cron: str) -> str:
-    prefix = _ZONE.match(cron)
+    prefix = re.match(_ZONE, cron)
     text = cron[prefix.end() if prefix else 0 :].partition("#")[0].strip()
     if text.startswith("@every"):
         return _interval_fault(text)
@@ -84,17 +84,11 @@ def cron_fault(cron: str) -> str:
 
 
 def _interval_fault(text: str) -> str:
-    match = _EVERY.fullmatch(text)
+    match = re.fullmatch(_EVERY, text)
     if match is None:
         return "an interval is written `@every 90m`, or with an offset `@every 1h/5m`"
-    interval, offset = (
-        sum(
-            float(n) * _SECONDS[unit]
-            for n, unit in re.findall("([0-9.]+)([a-z]+)", each)
-        )
-        for each in match.groups("")
-    )
-    if interval < 1:
+    interval, offset = map(milliseconds_in, match.groups(""))
+    if interval < MILLISECONDS["s"]:
         return "the interval is under a second"
     return "the offset is no less than the interval" if offset >= interval else ""
 
@@ -102,4 +96,7 @@ def _interval_fault(text: str) -> str:
 @cache
 def known_zones() -> frozenset[str]:
     """Empty on a machine without a time zone database."""
+    # Few designs name a zone, so this import is no part of starting up.
+    from zoneinfo import available_timezones
+
     return frozenset(available_timezones() - {"localtime"})
