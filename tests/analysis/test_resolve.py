@@ -377,6 +377,7 @@ def test_defaults_become_literals(read, written, value):
         ("config a: int\nconfig b: int = a", "BAD_DEFAULT", 2),
         ("record A:\n    at: time = now()", "BAD_DEFAULT", 2),
         ("config a: int = 9 ** 9 ** 9", "BAD_DEFAULT", 1),
+        ('config a: decimal = decimal("1e999999999")', "BAD_DEFAULT", 1),
         ("const A = [1]\nactivity B(c: []int = A):\n    go()", "BAD_DEFAULT", 2),
         ("activity B(c: int = SOME):\n    go()", "UNREADABLE_TYPE", 1),
         ("enum A: a\nactivity B(c: A = A.b):\n    go()", "UNKNOWN_ENUM_VALUE", 2),
@@ -387,6 +388,22 @@ def test_defaults_become_literals(read, written, value):
 )
 def test_faults_in_declarations(read, text, code, line):
     assert read(text)[1] == [(code, line)]
+
+
+def test_an_empty_const_is_the_same_default_as_an_empty_list(read):
+    design, found = read("""
+        const NONE = []
+
+        # twfgen: external
+        activity Tag(named: []int = NONE, written: []int = []):
+            pass
+
+        workflow Sweep():
+            activity Tag()
+        """)
+    (site,) = design.calls.values()
+    assert found == []
+    assert [type(each) for each in site.arguments] == [s.ListOf, s.ListOf]
 
 
 def test_declared_and_inferred_types_mix(read):
@@ -581,6 +598,16 @@ def test_a_schedule(read):
 )
 def test_faults_in_a_schedule(read, directive):
     assert read(scheduled(directive))[1] == [("INVALID_SCHEDULE", 1)]
+
+
+def test_an_external_workflow_takes_no_schedule(read):
+    _, found = read("""
+        # twfgen: external
+        # twfgen: schedule nightly "@daily" Sweep()
+        workflow Sweep():
+            pass
+        """)
+    assert found == [("DIRECTIVE_MISPLACED", 2)]
 
 
 SOUND_CRON = [

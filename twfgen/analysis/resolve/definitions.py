@@ -11,10 +11,21 @@ from twfgen.analysis.resolve.symbols import KINDS, declared, first_of_each_name,
 from twfgen.analysis.scopes.free_names import names_bound
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.language.options import CONFLICT_POLICY, Context
+from twfgen.node import find
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find, root, statements, subexpressions
+from twfgen.parser.walk import root, statements, subexpressions
 
 _BUILT_IN_QUERIES = ("__stack_trace", "__enhanced_stack_trace")
+_NOT_FOR_EXTERNALS = {
+    "invariant": (
+        "nothing can check its invariant",
+        "remove one of the two directives",
+    ),
+    "schedule": (
+        "the project has no starter for a schedule to use",
+        "schedule a workflow of your own that calls it",
+    ),
+}
 _BRANCHES = s.If | s.Switch | s.SwitchCase | s.Loop | s.ForEach
 _STEPS = s.Return | s.Break | s.Continue | s.Pass | s.Send | s.Assign | s.Evaluate
 
@@ -54,13 +65,15 @@ def _set_externals_apart(resolution: Resolution, package: Package) -> None:
             each.state = ()
             for handler in each.handlers:
                 handler.body = ()
-        if invariant := s.directive(each, "invariant"):
-            resolution.diagnostics.error(
-                invariant.at,
-                "DIRECTIVE_MISPLACED",
-                f"`{each.name}` is external, so nothing can check its invariant",
-                "remove one of the two directives",
-            )
+        for directive in each.directives:
+            if directive.kind in _NOT_FOR_EXTERNALS:
+                reason, remedy = _NOT_FOR_EXTERNALS[directive.kind]
+                resolution.diagnostics.error(
+                    directive.at,
+                    "DIRECTIVE_MISPLACED",
+                    f"`{each.name}` is external, so {reason}",
+                    remedy,
+                )
     package.workflows = [
         w for w in package.workflows if w not in design.marked_external
     ]

@@ -12,10 +12,11 @@ from twfgen.analysis.design import Package
 from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.declarations import spelled_out
 from twfgen.diagnostics import did_you_mean
+from twfgen.node import find, walk
 from twfgen.parser import expressions, limits
 from twfgen.parser import syntax as s
 from twfgen.parser.errors import ParseError
-from twfgen.parser.walk import find, operands, root, subexpressions, walk
+from twfgen.parser.walk import operands, root, subexpressions
 
 _MOST_PARTS = limits.LINE_CHARACTERS.most // 10
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
@@ -111,7 +112,10 @@ class Literals:
         match self.of(written, package, parameter.type, "BAD_DEFAULT"):
             case s.Constant() as default:
                 parameter.default = default
-            case s.ListOf(items=()) | s.MapOf(entries=()) | None:
+            case s.ListOf(items=()) | s.MapOf(entries=()):
+                parameter.default = s.Constant(written.at, None)
+                parameter.default_is_empty = True
+            case None:
                 parameter.default = s.Constant(written.at, None)
             case _:
                 self._diagnostics.error(
@@ -128,8 +132,8 @@ class Literals:
         if isinstance(written, s.Field):
             return self._design.enum_named(package, written.base)
         named = self._design.types.get(spelled_out(self._design, wanted).name)
-        is_enum = isinstance(written, s.Name) and isinstance(named, s.EnumDeclaration)
-        return named if is_enum and isinstance(named, s.EnumDeclaration) else None
+        is_bare = isinstance(written, s.Name)
+        return named if is_bare and isinstance(named, s.EnumDeclaration) else None
 
     def _fold(
         self, written: s.Expression, package: Package, wanted: s.TypeName | None = None
@@ -232,7 +236,8 @@ class Literals:
 
 
 def _is_writable(number: int | Decimal) -> bool:
-    return Decimal(number).is_finite() and abs(number) < 10**limits.NUMBER_DIGITS.most
+    size = Decimal(number).copy_abs()  # `abs` would round, and so could overflow.
+    return size.is_finite() and size < 10**limits.NUMBER_DIGITS.most
 
 
 def _is_plain(compute: Callable[..., Any], values: list[Any]) -> bool:
