@@ -8,8 +8,8 @@ from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.declarations import spelled_out
 from twfgen.analysis.resolve.packages import unused_name
 from twfgen.diagnostics import Position, did_you_mean
+from twfgen.node import walk
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import walk
 
 Caller = s.Call | s.Send | s.Close
 

@@ -11,6 +11,8 @@ from twfgen.settings import Settings
 
 Origin = s.Workflow | s.Operation
 """Where a statement runs: in a workflow, handlers included, or in a Nexus handler."""
+Handlers = dict[tuple[str, str], s.Handler]
+"""By kind and name."""
 
 
 @node
@@ -30,6 +32,8 @@ class Resolution:
     """The stand-ins, by the package that uses them, import path, kind and name."""
     callers_queues: dict[s.Routine, s.Template] = field(default_factory=dict)
     """A default queue with a hole that is no parameter is filled in by each caller."""
+    _handlers: dict[Origin, Handlers] = field(default_factory=dict)
+    _operations: dict[s.Service, dict[str, s.Operation]] = field(default_factory=dict)
 
     def enter(self, definition: s.Definition, package: Package) -> None:
         self.design.package_of[definition] = package
@@ -40,6 +44,22 @@ class Resolution:
     def enter_stand_in(self, definition: s.Definition, package: Package) -> None:
         self.enter(definition, package)
         self.stand_ins.add(definition)
+
+    def handlers_of(self, owner: Origin) -> Handlers:
+        """The first of each kind and name. A stand-in's are added as they are met."""
+        if owner not in self._handlers:
+            named = self._handlers[owner] = {}
+            for each in owner.handlers if isinstance(owner, s.Workflow) else ():
+                named.setdefault((each.kind, each.name), each)
+        return self._handlers[owner]
+
+    def operations_of(self, service: s.Service) -> dict[str, s.Operation]:
+        """The first of each name. A stand-in's are added as they are met."""
+        if service not in self._operations:
+            named = self._operations[service] = {}
+            for each in service.operations:
+                named.setdefault(each.name, each)
+        return self._operations[service]
 
     def is_lost(self, name: str) -> bool:
         """Whether a syntax error took away something of this name."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import TypeVar
 
 from twfgen.analysis.design import Design, Package
@@ -9,10 +10,11 @@ from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.symbols import first_of_each_name
 from twfgen.diagnostics import Diagnostics, Position, did_you_mean
 from twfgen.language.types import SCALARS
+from twfgen.node import find, walk
 from twfgen.parser import limits
 from twfgen.parser import syntax as s
 from twfgen.parser.expressions import BUILT_IN_TYPES
-from twfgen.parser.walk import find, subexpressions, walk
+from twfgen.parser.walk import subexpressions
 
 D = TypeVar("D", bound=s.Declaration)
 
@@ -202,12 +204,16 @@ def _check_type_names(resolution: Resolution) -> None:
     named = [(each, *use) for each in written for use in _types_named(each)]
     uses = Counter(name for _, name, _ in named)
     in_routines = {name for by, name, _ in named if not isinstance(by, s.Declaration)}
-    for owner, name, at in named:
-        if name in design.types or name in _BUILT_IN or resolution.is_lost(name):
+    unknown = [e for e in named if e[1] not in design.types and e[1] not in _BUILT_IN]
+    if not unknown:
+        return
+    of_declared, of_any = _Slips(design.types), _Slips({*design.types, *SCALARS})
+    for owner, name, at in unknown:
+        if resolution.is_lost(name):
             continue
         message = f"there is no type `{name}`"
         if isinstance(owner, s.Declaration) and name not in in_routines:
-            guess = _slip(name, {*design.types, *SCALARS} - {owner.name})
+            guess = of_any.guess(name, but=owner.name)
             if guess or name[0].islower():
                 remedy = guess or did_you_mean(name, SCALARS) or f"declare `{name}`"
                 diagnostics.error(at, "UNKNOWN_TYPE", message, remedy)
@@ -215,22 +221,29 @@ def _check_type_names(resolution: Resolution) -> None:
                 message = f"`{name}` is not declared, so it is inferred from its uses"
                 remedy = did_you_mean(name, design.types.keys() - {owner.name})
                 diagnostics.hint(at, "UNKNOWN_TYPE", message, remedy or "declare it")
-        elif uses[name] == 1 and (guess := _slip(name, design.types)):
+        elif uses[name] == 1 and (guess := of_declared.guess(name)):
             message += ", so it is inferred from its uses"
             diagnostics.warning(at, "UNKNOWN_TYPE", message, guess)
 
 
-def _slip(name: str, known: Iterable[str]) -> str:
+class _Slips:
     """Suggests a name that is one keystroke away. `OrderId` is no slip for `Order`."""
-    letters = Counter(name.lower())
 
-    def is_near(other: str) -> bool:
-        others = Counter(other.lower())
-        return max((letters - others).total(), (others - letters).total()) <= 1
+    def __init__(self, known: Iterable[str]) -> None:
+        self._by_letters: dict[str, list[str]] = {}
+        for name in known:
+            for letters in self._letters_of(name):
+                self._by_letters.setdefault(letters, []).append(name)
 
-    return did_you_mean(
-        name, (k for k in known if abs(len(k) - len(name)) < 2 and is_near(k))
-    )
+    def guess(self, name: str, but: str = "") -> str:
+        alike = (self._by_letters.get(each, ()) for each in self._letters_of(name))
+        return did_you_mean(name, set(chain(*alike)) - {but})
+
+    @staticmethod
+    def _letters_of(name: str) -> set[str]:
+        """Sorted, and with one left out or none. Names that are near share one of these."""
+        every = "".join(sorted(name.lower()))
+        return {every, *(every.replace(letter, "", 1) for letter in set(every))}
 
 
 def _note_imports_used(resolution: Resolution) -> None:

@@ -11,9 +11,9 @@ from twfgen.diagnostics import Diagnostics, Position
 MODULE_FILE = "twf.mod"
 STORE = ".twfgen"
 
-_ELEMENT = re.compile(r"[A-Za-z0-9._~+-]+")
-_WINDOWS_NAME = re.compile(r"con|prn|aux|nul|com[1-9]|lpt[1-9]|.*~\d+", re.IGNORECASE)
-_VERSION = re.compile(r"v\d+")
+_ELEMENT = r"[A-Za-z0-9._~+-]+"
+_WINDOWS_NAME = r"(?i)con|prn|aux|nul|com[1-9]|lpt[1-9]|.*~\d+"
+_VERSION = r"v\d+"
 
 
 class ModuleFile(NamedTuple):
@@ -106,11 +106,11 @@ def path_fault(path: str) -> str:
     for element in path.split("/"):
         if not element:
             return "it has an empty element"
-        if not _ELEMENT.fullmatch(element):
+        if not re.fullmatch(_ELEMENT, element):
             return f"`{element}` may hold only ASCII letters, digits and `-._~+`"
         if element.endswith("."):
             return f"`{element}` ends in a dot"
-        if _WINDOWS_NAME.fullmatch(element.partition(".")[0]):
+        if re.fullmatch(_WINDOWS_NAME, element.partition(".")[0]):
             return f"`{element}` is a reserved name on Windows"
     return ""
 
@@ -118,7 +118,7 @@ def path_fault(path: str) -> str:
 def assumed_name(path: str) -> str:
     """The last element of an import path, passing over a final `v2`."""
     *before, last = path.split("/")
-    return before[-1] if before and _VERSION.fullmatch(last) else last
+    return before[-1] if before and re.fullmatch(_VERSION, last) else last
 
 
 def is_identifier(name: str) -> bool:

@@ -4,8 +4,9 @@ from bisect import bisect_left
 
 from twfgen.analysis.design import Design
 from twfgen.diagnostics import Diagnostics
+from twfgen.node import walk
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import statements, walk
+from twfgen.parser.walk import statements
 
 
 def sound_part(design: Design, diagnostics: Diagnostics) -> Design:

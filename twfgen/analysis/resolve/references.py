@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
+from itertools import chain
 
 from twfgen.analysis.design import CallSite, Design, SendSite
 from twfgen.analysis.resolve import policies
@@ -29,7 +30,7 @@ def resolve_references(resolution: Resolution) -> None:
             every += _Resolver(resolution, binder, origin).run()
     binder.finish()
     for statement in every:
-        if isinstance(statement, s.Await | s.Case) and statement.bindings:
+        if isinstance(statement, (s.Await, s.Case)) and statement.bindings:
             _check_bindings(design, statement, resolution.diagnostics)
 
 
@@ -46,9 +47,9 @@ class _Resolver:
         """Gives the statements that it has resolved."""
         state = self.origin.state if isinstance(self.origin, s.Workflow) else ()
         body, bodies = self.origin.body, [each.body for each in self.handlers]
-        every = [each for block in (state, body, *bodies) for each in statements(block)]
+        every = statements([*chain(state, body, *bodies)])
         for statement in every:
-            if isinstance(statement, s.DeclareCondition | s.Promise):
+            if isinstance(statement, (s.DeclareCondition, s.Promise)):
                 self.declare(statement)
         self.block(state, {})
         top_level = self.block(body, {})
@@ -69,15 +70,17 @@ class _Resolver:
                 "remove one of them",
             )
 
-    def block(self, block: s.Block, promises: Promises) -> Promises:
+    def block(self, block: s.Block, outer: Promises) -> Promises:
         """Gives the promises that are in scope at its end."""
+        promises = outer
         for statement in block:
             match statement:
                 case s.Await() | s.Case():
                     self.wait(statement, promises)
                 case s.Promise():
                     self.wait(statement, promises)
-                    promises = {**promises, statement.name.name: statement}
+                    promises = dict(outer) if promises is outer else promises
+                    promises[statement.name.name] = statement
                 case s.Send():
                     self.send(statement, promises)
                 case s.Evaluate(value=s.Apply() as applied):
@@ -173,18 +176,16 @@ class _Resolver:
     def handler(
         self, owner: Origin, kind: str, use: s.Arrival | s.Send, code: str
     ) -> s.Handler | None:
-        name, handlers = use.name, (
-            owner.handlers if isinstance(owner, s.Workflow) else ()
-        )
-        namesakes = [each for each in handlers if each.name == name]
-        if found := next((each for each in namesakes if each.kind == kind), None):
+        name, handlers = use.name, self.resolution.handlers_of(owner)
+        if found := handlers.get((kind, name)):
             return found
         if isinstance(owner, s.Workflow) and owner in self.resolution.stand_ins:
-            made = s.Handler(use.at, name, kind="signal")
+            made = handlers[kind, name] = s.Handler(use.at, name, kind="signal")
             owner.handlers += (made,)
             self.resolution.enter_stand_in(made, self.package)
             return made
-        remedy = did_you_mean(name, (e.name for e in handlers if e.kind == kind))
+        namesakes = [each for each in handlers.values() if each.name == name]
+        remedy = did_you_mean(name, (known for k, known in handlers if k == kind))
         if namesakes:
             remedy = f"`{name}` is declared as `{namesakes[0].kind} {name}`"
         remedy = remedy or f"declare `{kind} {name}(...):` at the top of the workflow"
@@ -270,11 +271,11 @@ class _Resolver:
         )
         if service is None:
             return None
-        names = [each.name for each in service.operations]
-        if call.name in names:
-            return service.operations[names.index(call.name)]
+        operations = resolution.operations_of(service)
+        if found := operations.get(call.name):
+            return found
         if service in resolution.stand_ins:
-            made = s.Operation(call.at, call.name)
+            made = operations[call.name] = s.Operation(call.at, call.name)
             service.operations += (made,)
             self.design.service_of[made] = service
             resolution.enter_stand_in(made, self.package)
@@ -283,7 +284,8 @@ class _Resolver:
             call.at,
             "NEXUS_NO_OPERATION",
             f"nexus service `{service.name}` has no operation `{call.name}`",
-            did_you_mean(call.name, names) or f"it has {', '.join(names) or 'none'}",
+            did_you_mean(call.name, operations)
+            or f"it has {', '.join(operations) or 'none'}",
         )
         return None
 

@@ -31,9 +31,8 @@ def read_schedules(resolution: Resolution, literals: Literals) -> None:
         workflow = workflows[each]
         _check_texts(each, diagnostics)
         options = _options(each, diagnostics)
-        zone, overlap = _zone(each, options, diagnostics), _overlap(
-            options, diagnostics
-        )
+        zone = _zone(each, options, diagnostics)
+        overlap = _overlap(options, diagnostics)
         arguments = _arguments(resolution, literals, each.call, workflow)
         if arguments is not None:
             design.schedules.append(

@@ -6,8 +6,8 @@ from twfgen.analysis.resolve.option_values import position_of
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.language.name_patterns import Shape, overlaps, template_shape
 from twfgen.language.options import CONFLICT_POLICY, REUSE_POLICY
+from twfgen.node import find
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find
 
 
 def check_workflow_ids(resolution: Resolution) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from twfgen.analysis.design import Deployment, Design, Hosted
+from twfgen.analysis.design import Deployment, Design, Hosted, Package
 from twfgen.analysis.resolve.context import Resolution
 from twfgen.analysis.resolve.packages import unused_name
 from twfgen.analysis.topology.local_activities import missing_hosts
@@ -28,8 +28,11 @@ def add_default_deployments(resolution: Resolution, workers: Workers) -> None:
     every += _externals_without_a_queue(resolution)
     rest = [each for each in every if each not in homes]
     if len({(type(each), each.name) for each in rest}) < len(rest):
-        for home in design.packages:
-            if hosted := [each for each in rest if design.package_of[each] is home]:
+        by_package: dict[Package, list[Hosted]] = {each: [] for each in design.packages}
+        for definition in rest:
+            by_package[design.package_of[definition]].append(definition)
+        for home, hosted in by_package.items():
+            if hosted:
                 _deploy(design, home.name or "main", package, hosted)
     elif rest:
         _deploy(design, "main", package, rest)
@@ -49,22 +52,24 @@ def add_default_deployments(resolution: Resolution, workers: Workers) -> None:
             else:
                 design.options[task.callee] = {**design.options[task.callee], **queue}
     _serve_named_queues(resolution, homes)
-    for _, activity, deployment in missing_hosts(resolution):
+    missing = dict.fromkeys(each[1:] for each in missing_hosts(resolution))
+    for activity, deployment in missing:
         deployment.hosted.append(activity)
 
 
 def _externals_without_a_queue(resolution: Resolution) -> list[Hosted]:
     """Any other has a worker already, which must have its queue to itself."""
     design = resolution.design
+    externals = [each for package in design.packages for each in package.externals]
+    if not externals:
+        return []
     unrouted = {task.callee for task in tasks(resolution) if task.queue is None}
     unrouted |= {
         each
         for each in design.marked_external - {e.callee for e in design.calls.values()}
         if "task_queue" not in design.options[each]
     }
-    return [
-        e for package in design.packages for e in package.externals if e in unrouted
-    ]
+    return [each for each in externals if each in unrouted]
 
 
 def _deploy(design: Design, name: str, queue: str, hosted: list[Hosted]) -> Deployment:

@@ -18,7 +18,7 @@ from twfgen.language.endpoints import EndpointDef
 from twfgen.language.name_patterns import PARAMETER, family_shape
 from twfgen.parser import syntax as s
 
-_ENDPOINT_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9-]{0,198}[a-zA-Z0-9]")
+_ENDPOINT_NAME = r"[a-zA-Z][a-zA-Z0-9-]{0,198}[a-zA-Z0-9]"
 
 
 def read_namespaces(resolution: Resolution, workers: Workers) -> None:
@@ -107,7 +107,7 @@ def _check_endpoint(
     instance: s.Instance, namespace: str, queue: str, diagnostics: Diagnostics
 ) -> None:
     name = instance.name
-    if not _ENDPOINT_NAME.fullmatch(PARAMETER.sub("a", name)):
+    if not re.fullmatch(_ENDPOINT_NAME, PARAMETER.sub("a", name)):
         better = re.sub(r"_(?![^{]*})", "-", name).strip("-")
         diagnostics.error(
             instance.at,

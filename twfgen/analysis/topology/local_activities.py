@@ -12,11 +12,14 @@ def missing_hosts(
     resolution: Resolution,
 ) -> Iterator[tuple[s.Call, s.Activity, Deployment]]:
     """Each local call, with each worker that runs its caller but not its activity."""
-    hosts = hosts_of(resolution.design)
-    for call, site in resolution.design.calls.items():
-        if site.is_local and isinstance(activity := site.callee, s.Activity):
+    local = {
+        c: site.callee for c, site in resolution.design.calls.items() if site.is_local
+    }
+    hosts = hosts_of(resolution.design) if local else {}
+    for call, activity in local.items():
+        if isinstance(activity, s.Activity) and activity not in resolution.stand_ins:
             for deployment in hosts.get(caller_of(resolution, call), ()):
-                if activity not in (*deployment.hosted, *resolution.stand_ins):
+                if deployment not in hosts.get(activity, ()):
                     yield call, activity, deployment
 
 

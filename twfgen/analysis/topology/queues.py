@@ -36,18 +36,8 @@ def check_queues(design: Design, every: Instances, diagnostics: Diagnostics) -> 
 def _check_pollers(
     design: Design, pollers: Instances, diagnostics: Diagnostics
 ) -> None:
-    takes_activities = not all(each.options.get(_LOCAL_ONLY) for each in pollers)
-    for each, instance in pollers.items():
-        if takes_activities:
-            break
-        if queued := [a for a in each.activities if not _is_only_local(design, a)]:
-            diagnostics.error(
-                position_of(_LOCAL_ONLY, instance),
-                "INVALID_OPTION_VALUE",
-                f"with `{_LOCAL_ONLY}` nothing takes activities from "
-                f'"{each.task_queue}", so `{queued[0].name}` would never run',
-                "remove it, or list the activities on a worker with another queue",
-            )
+    if all(each.options.get(_LOCAL_ONLY) for each in pollers):
+        _check_local_only(design, pollers, diagnostics)
     first, *others = pollers
     for second in others:
         both = f"workers `{pollers[first].name}` and `{pollers[second].name}`"
@@ -75,10 +65,28 @@ def _check_pollers(
             )
 
 
-def _is_only_local(design: Design, activity: s.Activity) -> bool:
-    sites = [each for each in design.calls.values() if each.callee is activity]
-    is_marked = s.directive(activity, "local") is not None
-    return all(each.is_local for each in sites) if sites else is_marked
+def _check_local_only(
+    design: Design, pollers: Instances, diagnostics: Diagnostics
+) -> None:
+    called = {site.callee for site in design.calls.values()}
+    sent = {site.callee for site in design.calls.values() if not site.is_local}
+
+    def is_queued(activity: s.Activity) -> bool:
+        return (
+            activity in sent
+            if activity in called
+            else not s.directive(activity, "local")
+        )
+
+    for each, instance in pollers.items():
+        if queued := next(filter(is_queued, each.activities), None):
+            diagnostics.error(
+                position_of(_LOCAL_ONLY, instance),
+                "INVALID_OPTION_VALUE",
+                f"with `{_LOCAL_ONLY}` nothing takes activities from "
+                f'"{each.task_queue}", so `{queued.name}` would never run',
+                "remove it, or list the activities on a worker with another queue",
+            )
 
 
 def _check_family(

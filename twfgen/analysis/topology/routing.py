@@ -107,6 +107,12 @@ class Routing:
         self.design, self.diagnostics = resolution.design, resolution.diagnostics
         self.hosts = defaultdict(list, hosts_of(self.design))
         self.shapes = {d: family_shape(d.task_queue) for d in self.design.deployments}
+        self.pollers: dict[tuple[Hosted, str | None, Shape], list[Deployment]] = {}
+        """The hosts of a definition on one queue of one namespace."""
+        for each, shape in self.shapes.items():
+            for hosted in each.hosted:
+                key = hosted, each.namespace, shape
+                self.pollers.setdefault(key, []).append(each)
 
     def check(self) -> None:
         for task in tasks(self.resolution):
@@ -128,13 +134,13 @@ class Routing:
         reached: list[Deployment] = []
         stranded: list[Deployment] = []
         for start in self.hosts[task.caller]:
-            # A queue whose whole name is a value may be any family's.
-            found = [
-                each
-                for each in self.hosts_in(start.namespace, task.callee)
-                if self.shapes[each] == (named or self.shapes[start])
-                or (named == ANY_NAME and len(self.shapes[each]) > 1)
-            ]
+            if named == ANY_NAME:
+                # A queue whose whole name is a value may be any family's.
+                nearby = self.hosts_in(start.namespace, task.callee)
+                found = [each for each in nearby if len(self.shapes[each]) > 1]
+            else:
+                shape = named or self.shapes[start]
+                found = self.pollers.get((task.callee, start.namespace, shape), [])
             reached += found
             if not found:
                 stranded.append(start)
@@ -196,8 +202,7 @@ class Routing:
         if service in self.resolution.stand_ins:
             return
         shape = family_shape(endpoint.task_queue)
-        hosts = self.hosts_in(endpoint.namespace, service)
-        reached = [each for each in hosts if self.shapes[each] == shape]
+        reached = self.pollers.get((service, endpoint.namespace, shape), [])
         self.cross_sdk(call.at, caller, reached)
         if not reached:
             self.diagnostics.error(
@@ -210,8 +215,8 @@ class Routing:
 
     def cross_sdk(self, at: Position, caller: Hosted, ends: list[Deployment]) -> None:
         here = {sdk for each in self.hosts[caller] for sdk in each.sdks}
-        there = {sdk for each in ends for sdk in each.sdks}
-        if here and there and not here & there:
+        there = {sdk for each in ends for sdk in each.sdks} if here else set()
+        if there and not here & there:
             self.diagnostics.hint(
                 at,
                 "CROSS_SDK_CALL",
