@@ -31,13 +31,15 @@ _BOUNDS: dict[BoundName, str] = {
 
 
 class Verification(Result):
-    """`diagnostics` has the design's own, and that of each finding."""
+    """A `Result`, whose `diagnostics` are the design's own and each finding's."""
 
     def __init__(self, bounds: Bounds) -> None:
         super().__init__()
         self.bounds = bounds
         self.findings: list[Finding] = []
+        """The faults found, each with a shortest trace."""
         self.searches: list[Coverage] = []
+        """How far each search went."""
         self.tests: list[str] = []
         """The files that hold the findings' tests, new or not, as the user would type them."""
 

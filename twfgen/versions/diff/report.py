@@ -10,10 +10,11 @@ _MOST_QUOTED = 8
 
 
 class Difference:
-    """`verdicts` has an entry for each definition that changed in more than comments."""
+    """What a change of design does to running workflows."""
 
     def __init__(self) -> None:
         self.verdicts: list[Verdict] = []
+        """One for each definition that changed in more than comments."""
         self.diagnostics: list[Diagnostic] = []
         """The errors that kept the designs from being compared."""
         self.sources: dict[str, list[str]] = {}
