@@ -1,6 +1,7 @@
 """Branches that run at once, races between waits, and stopping those that must end."""
 
 from collections.abc import Generator, Sequence
+from functools import partial
 
 from twfgen import ir
 from twfgen.scenarios.interpreter.expressions import CallFrame
@@ -10,6 +11,7 @@ from twfgen.scenarios.interpreter.tasks import (
     Running,
     Source,
     Suspension,
+    Task,
     with_branches,
 )
 from twfgen.scenarios.interpreter.values import Abandoned
@@ -50,14 +52,17 @@ def race(
     run: Run, statement: ir.Race, sources: list[Source]
 ) -> Generator[Suspension, None, int]:
     """Gives the number of the case that wins."""
-    tasks = tuple(task for source in sources for task in source.tasks)
-    for number, source in enumerate(sources):
-        source.blocks_above = tuple(each for each in sources[:number] if each.tasks)
-    idle = Source("tasks", lambda: all(e.is_idle() for e in with_branches(tasks)))
-    idle.tasks, suspension = tasks, Suspension(statement, *sources)
+    blocks: tuple[Source, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    for source in sources:
+        source.blocks_above = blocks
+        if source.tasks:
+            blocks, tasks = (*blocks, source), tasks + source.tasks
+    suspension = Suspension(statement, *sources)
     while True:
         # Every `await all` among the cases first goes as far as it can.
-        yield from wait_for(idle)
+        if tasks:
+            yield from wait_for(Source("tasks", partial(_are_idle, tasks), tasks=tasks))
         if (way := suspension.winner()) is not None:
             break
         yield suspension
@@ -66,6 +71,10 @@ def race(
     if failure := sources[way].failure:
         raise failure
     return way
+
+
+def _are_idle(tasks: Sequence[Task]) -> bool:
+    return all(each.is_idle() for each in with_branches(tasks))
 
 
 def _settle(run: Run, sources: list[Source], winner: Source) -> None:
@@ -86,7 +95,7 @@ def _settle(run: Run, sources: list[Source], winner: Source) -> None:
 
 def _lose(run: Run, block: Source) -> None:
     """Its calls run on. Its other waits end, and then its arrivals go back."""
-    tasks = list(with_branches(block.tasks))
+    tasks = with_branches(block.tasks)
     for task in tasks:
         for source in task.sources:
             if source.queue:

@@ -10,7 +10,7 @@ from twfgen import ir
 from twfgen.language.built_ins import BuiltIn
 from twfgen.scenarios.interpreter import built_ins, structures
 from twfgen.scenarios.interpreter import operators as ops
-from twfgen.scenarios.interpreter.constants import constant, defaults_of
+from twfgen.scenarios.interpreter.constants import constant
 from twfgen.scenarios.interpreter.conversions import by_shape
 from twfgen.scenarios.interpreter.script import Script
 from twfgen.scenarios.interpreter.solving import require, settled
@@ -27,18 +27,13 @@ from twfgen.scenarios.interpreter.values import (
 
 Decide = Callable[[ir.Node, Value], bool]
 """Settles for good which side an expression takes."""
+_ASKING = ir.CallHelper | ir.Conditional | ir.IfPresent | ir.Clause
+"""The nodes that ask a scenario for a result, or for a side."""
 
 
 class CallFrame:
     """The variables of a run's state, of a routine's call in that, or of a branch in
     that. No value is ever changed in place, so a `Copy` has nothing to do."""
-
-    result: Value = None
-    """What it was left with."""
-    received: Value = None
-    """What `ir.Received` stands for."""
-    own: frozenset[ir.Var] | None = None
-    """For a branch, the variables that it does not share."""
 
     def __init__(
         self,
@@ -50,14 +45,20 @@ class CallFrame:
         self._script, self._system = script, script.samples.system
         self._decide = decide
         self.routine, self.outer = routine, outer
+        self.own: frozenset[ir.Var] | None = None
+        """For a branch, the variables that it does not share."""
+        self.result: Value = None
+        """What it was left with."""
+        self.received: Value = None
+        """What `ir.Received` stands for."""
         self.variables: dict[ir.Var, Value] = {}
         self.aliases: dict[ir.Var, tuple[ir.Expression, Value]] = {}
         """The list or map, and the key, of the item that a loop's variable is."""
 
     def call(self, routine: ir.Signature, arguments: Iterable[Value]) -> CallFrame:
         frame = CallFrame(self._script, self._decide, routine, self)
-        parameters = (each.var for each in routine.parameters)
-        frame.variables.update(zip(parameters, arguments, strict=True))
+        for parameter, argument in zip(routine.parameters, arguments, strict=True):
+            frame.variables[parameter.var] = argument
         return frame
 
     def branch(self, own: frozenset[ir.Var]) -> CallFrame:
@@ -68,8 +69,12 @@ class CallFrame:
     # Variables
 
     def holder_of(self, var: ir.Var) -> CallFrame:
-        is_shared = var.is_state or (self.own is not None and var not in self.own)
-        return self.outer.holder_of(var) if is_shared and self.outer else self
+        frame, is_state = self, var.is_state
+        while frame.outer and (
+            is_state or (frame.own is not None and var not in frame.own)
+        ):
+            frame = frame.outer
+        return frame
 
     def bind(self, bindings: ir.Bindings, received: Value = None) -> None:
         self.received = received
@@ -78,8 +83,11 @@ class CallFrame:
 
     def store(self, place: ir.Place, value: Value) -> None:
         if isinstance(place, ir.Load):
-            self.holder_of(place.var).aliases.pop(place.var, None)
-        self.change(place, value)
+            holder = self.holder_of(place.var)
+            holder.variables[place.var] = value
+            holder.aliases.pop(place.var, None)
+        else:
+            self.change(place, value)
 
     def change(self, place: ir.Expression, value: Value) -> None:
         """Stores a changed copy, also wherever a loop took the original from."""
@@ -103,7 +111,7 @@ class CallFrame:
     # Expressions
 
     def values(self, nodes: Iterable[ir.Expression]) -> list[Value]:
-        return [self.value(each) for each in nodes]
+        return list(map(self.value, nodes))
 
     def truth(self, node: ir.Expression) -> Value:
         return structures.truth(self.value(node))
@@ -113,19 +121,14 @@ class CallFrame:
         return settled(self.truth(node))
 
     def value(self, node: ir.Expression) -> Value:
-        match node:
-            case ir.Load():
-                return self.holder_of(node.var).variables.get(node.var)
-            case ir.Const(value=str()):
+        """The commonest kinds come first, since each test of a kind takes time."""
+        if isinstance(node, ir.Load):
+            return self.holder_of(node.var).variables.get(node.var)
+        if isinstance(node, ir.Const):
+            if type(node.value) is str and node.type.kind != "string":
                 return constant(self._system.types, node.value, node.type)
-            case ir.Const():
-                return node.value
-            case ir.Named():
-                return self.value(node.value)
-            case ir.Received():
-                if node.position is None or self.received is None:
-                    return self.received
-                return structures.item(self.received, node.position)
+            return node.value
+        match node:
             case ir.Part():
                 holder, key = self.value(node.holder), self.value(node.key)
                 if isinstance(node.key, ir.Const) and isinstance(key, str):
@@ -133,30 +136,33 @@ class CallFrame:
                 else:
                     value = structures.item(holder, key)
                 return self._or_empty(value, node) if node.creates else value
-            case ir.Check(that="present"):
-                return structures.need(self.value(node.value), node.label)
             case ir.Check():
-                value, is_sign = self.value(node.value), node.that == "positive"
-                is_so = binary(value, ">", 0) if is_sign else structures.truth(value)
-                if not require(is_so):
-                    raise BadValue(value, node.label)
-                return value
-            case ir.OrEmpty():
-                return self._or_empty(self.value(node.value), node)
-            case ir.Convert(how="by_shape"):
-                return by_shape(self._system, self.value(node.value), node.type)
-            case ir.Convert():
-                return computed(ops.CONVERSIONS[node.how], self.value(node.value))
-            case ir.Copy():
+                return _checked(self.value(node.value), node)
+            case ir.Received():
+                if node.position is None or self.received is None:
+                    return self.received
+                return structures.item(self.received, node.position)
+            case ir.Named() | ir.Copy():
                 return self.value(node.value)
             case ir.Compare():
                 return compared(node, self.value(node.left), self.value(node.right))
-            case ir.Arithmetic(is_dynamic=True):
-                return structures.plus(self.value(node.left), self.value(node.right))
+            case ir.CallBuiltIn():
+                return self._built_in(node.function, node.arguments)
             case ir.Arithmetic():
-                return binary(
-                    self.value(node.left), node.operator, self.value(node.right)
-                )
+                left, right = self.value(node.left), self.value(node.right)
+                if node.is_dynamic:
+                    return structures.plus(left, right)
+                return binary(left, node.operator, right)
+            case ir.Convert():
+                if node.how == "by_shape":
+                    return by_shape(self._system, self.value(node.value), node.type)
+                return computed(ops.CONVERSIONS[node.how], self.value(node.value))
+            case ir.MakeRecord():
+                name = self._system.shape(node.type).name
+                given = self.entries(node.entries)
+                return Record(name, self._script.samples.defaults(name) | given)
+            case ir.OrEmpty():
+                return self._or_empty(self.value(node.value), node)
             case ir.Not():
                 return computed(operator.not_, self.truth(node.value))
             case ir.Negate():
@@ -168,30 +174,16 @@ class CallFrame:
                 return self.value(node.then if holds else node.otherwise)
             case ir.IfPresent():
                 return self._if_present(node)
-            case ir.MakeRecord() | ir.MakeMap():
-                parts = {
-                    pinned(self.value(e.key)): self.value(e.value) for e in node.entries
-                }
-                if isinstance(node, ir.MakeMap):
-                    return parts
-                name = self._system.shape(node.type).name
-                return Record(name, defaults_of(self._system.types, name) | parts)
+            case ir.MakeMap():
+                return self.entries(node.entries)
             case ir.MakeList():
                 return self.items(node.items)
-            case ir.Collect(key=None):
-                return [self.value(node.value) for _ in self._passes(node.clauses)]
             case ir.Collect():
-                assert node.key is not None
-                return {
-                    pinned(self.value(node.key)): self.value(node.value)
-                    for _ in self._passes(node.clauses)
-                }
+                return self._collected(node)
             case ir.MakeTuple():
                 return self.values(node.items)
             case ir.Format():
                 return computed(ops.joined, *self.values(node.parts))
-            case ir.CallBuiltIn():
-                return self._built_in(node.function, node.arguments)
             case ir.CallHelper():
                 return self._helper(node.helper, self.values(node.arguments))
         assert_never(node)
@@ -202,6 +194,15 @@ class CallFrame:
             value = self.value(item.value)
             found += structures.as_list(value) if item.is_spread else [value]
         return found
+
+    def entries(self, entries: Iterable[ir.Entry]) -> dict[Value, Value]:
+        return {pinned(self.value(e.key)): self.value(e.value) for e in entries}
+
+    def _collected(self, node: ir.Collect) -> Value:
+        passes = self._passes(node.clauses)
+        if (key := node.key) is None:
+            return [self.value(node.value) for _ in passes]
+        return {pinned(self.value(key)): self.value(node.value) for _ in passes}
 
     def _if_present(self, node: ir.IfPresent) -> Value:
         subject = self.value(node.subject)
@@ -256,12 +257,19 @@ class CallFrame:
         return self.value(node.right) if settled(truth) is is_and else left
 
     def _helper(self, helper: ir.Signature, arguments: list[Value]) -> Value:
-        defined = self._system.helpers
-        is_prose = any(e.signature is helper and e.kind == "prose" for e in defined)
-        label = "answer" if is_prose else helper.name
+        label = "answer" if helper in self._script.samples.prose else helper.name
         result = self._script.samples.new(label, helper.result)
         self._script.answer(helper, arguments, result)
         return result
+
+
+def _checked(value: Value, check: ir.Check) -> Value:
+    if check.that == "present":
+        return structures.need(value, check.label)
+    is_sign = check.that == "positive"
+    if not require(binary(value, ">", 0) if is_sign else structures.truth(value)):
+        raise BadValue(value, check.label)
+    return value
 
 
 def compared(node: ir.Compare, left: Value, right: Value) -> Value:
@@ -293,7 +301,7 @@ def same_object(node: ir.Expression) -> ir.Expression:
 def _has_no_effect(node: ir.Expression) -> bool:
     """Whether evaluating it when Python would not can do no harm."""
     return not any(
-        isinstance(each, ir.CallHelper | ir.Conditional | ir.IfPresent | ir.Clause)
+        isinstance(each, _ASKING)
         or (
             isinstance(each, ir.CallBuiltIn)
             and (each.function.name == "random" or each.function.changes_first)

@@ -28,8 +28,7 @@ def play(
         run, arguments, start_signal, inputs(run, start_signal) if start_signal else []
     )
     while True:
-        run.scheduler.settle(lambda: run.outcome)
-        run.handlers = [task for task in run.handlers if not task.done]
+        run.settle(lambda: run.outcome)
         if run.script.actions > _MOST_ACTIONS:
             raise Abandoned(f"it comes only after {_MOST_ACTIONS:,} steps")
         if run.outcome or not (event := next_event(run)):
@@ -118,7 +117,7 @@ def _handle(
     reply = (
         message if signature.kind == "query" else ScriptStep("reply", subject=message)
     )
-    holds = [each for each in body[:1] if isinstance(each, ir.Hold)]
+    holds = body[:1] if body and isinstance(body[0], ir.Hold) else ()
     has_the_turn = False
     try:
         if handler.validator:
@@ -128,7 +127,8 @@ def _handle(
             yield from scope(run, handler.validator, checking)
             reply.is_rejected = False
         frame.bind(handler.scope.first_values)
-        yield from block(run, holds, frame)
+        if holds:
+            yield from block(run, holds, frame)
         if handler.is_serial:
             if (yield from run.turns.take()):
                 run.driver.leave(signature, QUEUED)

@@ -42,7 +42,7 @@ def _spell_out(value: Value, depth: int) -> None:
     if value.kind == "record" and value.type.name:
         for name in value.source.fields(value.type):
             value.part(name)
-    for _, part in value.entries():
+    for part in value.entries().values():
         _spell_out(part, depth - 1)
 
 
@@ -68,9 +68,9 @@ def _assign(copy: Value, plain: Any, before: dict[Unknown, tuple[Any, str]]) -> 
             move(copy, plain)
     elif isinstance(plain, list) and copy.kind in ("list", "tuple"):
         move(copy.kind == "list" and copy.size(), len(plain))
-        _assign([part for _, part in copy.entries()], plain, before)
+        _assign(list(copy.entries().values()), plain, before)
     elif isinstance(plain, dict) and copy.kind in ("record", "map"):
         move(copy, None)
         copy.opaque = plain.get(OPAQUE, copy.opaque)
-        for name in (*dict(copy.entries()), *(n for n in plain if n != OPAQUE)):
+        for name in (*copy.entries(), *(n for n in plain if n != OPAQUE)):
             _assign(copy.part(name), plain.get(name), before)

@@ -1,7 +1,8 @@
 """The calls and timers that a run asks for, and how a scenario ends them."""
 
 from datetime import timedelta
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, Literal, NamedTuple
 
 from twfgen import ir
 from twfgen.language.types import PROBLEM, STRING
@@ -29,6 +30,11 @@ class Hosting:
 
     def __init__(self, system: ir.System) -> None:
         self._hosts: dict[ir.Signature, list[ir.WorkerDef]] = {}
+        self._namespaces = {
+            each: spelled(each.namespace or "default") for each in system.workers
+        }
+        self._queues = {each: spelled(each.task_queue) for each in system.workers}
+        self.is_unserved = cache(_is_unserved)
         for worker in system.workers:
             hosted = (*worker.workflows, *worker.activities)
             for definition in hosted if worker.is_in_python else ():
@@ -36,17 +42,20 @@ class Hosting:
                     self._hosts.setdefault(definition, []).append(worker)
 
     def home(self, workflow: ir.Signature) -> ir.WorkerDef | None:
-        return next(iter(self._hosts.get(workflow, ())), None)
+        hosts = self._hosts.get(workflow)
+        return hosts[0] if hosts else None
+
+    def own_queue(self, workflow: ir.Signature) -> str | None:
+        """Where its calls go if they name no queue."""
+        return self._queues[home] if (home := self.home(workflow)) else None
 
     def queues(self, caller: ir.Signature, callee: ir.Signature) -> list[str]:
         """Where Python workers in the caller's namespace offer the callee."""
-        home = self.home(caller)
+        home, namespaces = self.home(caller), self._namespaces
         return [
             host.task_queue
             for host in self._hosts.get(callee, ())
-            if home
-            and spelled(host.namespace or "default")
-            == spelled(home.namespace or "default")
+            if home and namespaces[host] == namespaces[home]
         ]
 
 
@@ -128,18 +137,15 @@ class Requests:
             step = ScriptStep("operation", name, as_one_input(callee, arguments))
             step.options["endpoint"] = call.endpoint
         else:
-            is_child, frame = callee.kind == "workflow", self._state.call(
-                callee, arguments
-            )
-            step = ScriptStep(
-                "child" if is_child else "activity", callee.name, arguments
-            )
-            if callee.id_scheme:
-                step.options["id"] = self._unused(frame.value(callee.id_scheme), callee)
-            own = call.task_queue
-            self._route(
-                step, callee, _task_queue(callee.options, frame) if own is None else own
-            )
+            kind: Literal["child", "activity"]
+            kind = "child" if callee.kind == "workflow" else "activity"
+            step, queue = ScriptStep(kind, callee.name, arguments), call.task_queue
+            if callee.id_scheme or "task_queue" in callee.options:
+                frame = self._state.call(callee, arguments)
+                if scheme := callee.id_scheme:
+                    step.options["id"] = self._unused(frame.value(scheme), callee)
+                queue = _task_queue(callee.options, frame) if queue is None else queue
+            self._route(step, callee, queue)
         if call.invocation.is_local:
             step.options["local"] = True
         for key, option in call.invocation.options.items():
@@ -157,17 +163,18 @@ class Requests:
         return id
 
     def _route(self, step: ScriptStep, callee: ir.Signature, queue: Value) -> None:
-        served = self._hosting.queues(self._state.routine, callee)
-        if queue is not None:
+        caller, is_unserved = self._state.routine, self._hosting.is_unserved
+        served = self._hosting.queues(caller, callee)
+        if queue is None:
+            queue = self._hosting.own_queue(caller)
+        else:
             step.options["task_queue"] = queue
-        elif home := self._hosting.home(self._state.routine):
-            queue = spelled(home.task_queue)
-        if type(queue) is Term and served and _is_unserved(current(queue), *served):
+        if type(queue) is Term and served and is_unserved(current(queue), *served):
             # A queue that the run learns is given the name of one that is polled.
             require(binary(queue, "==", spelled(served[0])))
-        if self._state.routine.kind == "operation":
+        if caller.kind == "operation":
             return
-        if elsewhere := computed(_is_unserved, queue or "", *served):
+        if elsewhere := computed(is_unserved, queue or "", *served):
             step.options["elsewhere"] = elsewhere
 
     def complete(self, source: Source, callee: ir.Signature) -> None:

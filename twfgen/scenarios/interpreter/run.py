@@ -1,5 +1,6 @@
 """All the state of one run of a workflow, which the interpreter's functions work on."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from twfgen import ir
@@ -57,6 +58,12 @@ class Run:
         self.taken_when_put_off: int | None = None
         self.requested_end: RequestedEnd | Failure | None = None
         self.outcome: ScriptStep | None = None
+
+    def settle(self, is_over: Callable[[], object]) -> None:
+        """Lets every task go as far as it can without a new event."""
+        self.scheduler.settle(is_over)
+        if self.handlers:
+            self.handlers = [task for task in self.handlers if not task.done]
 
     def truth_of(self, invariant: ir.Invariant) -> Value:
         """One that computes with a null says nothing yet, and so counts as true."""

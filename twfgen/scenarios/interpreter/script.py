@@ -42,6 +42,13 @@ class ScriptStep:
     """An update's validator failed it."""
     dropped: bool = False
 
+    def read_out(self) -> None:
+        """Replaces its values with the plain ones that the inputs now give."""
+        self.values = current(self.values, shown=True) if self.values else []
+        self.options = current(self.options, shown=True) if self.options else {}
+        self.result = current(self.result, shown=True)
+        self.history = current(self.history, shown=True) if self.history else {}
+
 
 class Script:
     def __init__(self, samples: Samples) -> None:
@@ -68,13 +75,17 @@ class Script:
         step = ScriptStep("helper", values=given, helper=helper, result=result)
         self.action.answers.append(step)
 
+    def unpatched(self) -> list[str]:
+        """The patches that the run is taken to be older than."""
+        return [name for name, is_on in self.patches.items() if not current(is_on)]
+
     def read_out(self) -> list[ScriptStep]:
         """The steps, each with the plain values that the finished run gives it."""
-        if older := [name for name, on in self.patches.items() if not current(on)]:
+        if older := self.unpatched():
             self.start.options["unpatched"] = older
         steps = [step for step in self.steps if not step.dropped]
-        for each in (each for step in steps for each in (step, *step.answers)):
-            parts = [each.values, each.options, each.result, each.history]
-            shown = current(parts, shown=True)
-            each.values, each.options, each.result, each.history = shown
+        for step in steps:
+            step.read_out()
+            for answer in step.answers:
+                answer.read_out()
         return steps

@@ -16,14 +16,17 @@ from twfgen.scenarios.interpreter.values import (
     Unknown,
     Value,
     current,
+    free_inputs,
     inputs_of,
     sample_uuid,
+    without_not,
 )
 
 _MOST_ITEMS = 200
 """The longest list or text that a scenario supplies."""
 _MOST_LEAVES_TRIED = 6
 _LONG_STRIDE = 10_000
+_MANY_CONSTRAINTS = 40
 _INCLUSIVE = (ops.ORDERINGS["<="], ops.ORDERINGS[">="])
 _COMPARISONS = {*ops.ORDERINGS.values(), ops.BINARY["=="]}
 _EQUALITIES = (ops.BINARY["=="], ops.within)
@@ -39,8 +42,7 @@ def _holds(condition: Value, truth: bool) -> bool:
 
 def _gap(condition: Value) -> float | None:
     """How far the two sides of a comparison are apart."""
-    while type(condition) is Term and condition.function is operator.not_:
-        condition = condition.operands[0]
+    condition, _ = without_not(condition, True)
     if type(condition) is not Term or condition.function not in _COMPARISONS:
         return None
     try:
@@ -61,27 +63,39 @@ def is_at_boundary(condition: Term, truth: bool) -> bool:
 
 def keep(condition: Value, truth: bool) -> None:
     """From now on its inputs change only in ways that leave it so."""
-    for each in inputs_of(condition):
+    _constrain(inputs_of(condition), condition, truth)
+
+
+def _constrain(inputs: list[Unknown], condition: Value, truth: bool) -> None:
+    for each in inputs:
         each.constraints.append((condition, truth))
         each.is_used = True
 
 
 def are_kept(inputs: list[Unknown]) -> bool:
-    return all(_holds(*kept) for each in inputs for kept in each.constraints)
+    for each in inputs:
+        for condition, truth in each.constraints:
+            if not _holds(condition, truth):
+                return False
+    return True
 
 
 def settled(condition: Value) -> bool:
     """Its truth as it stands, which then stays."""
-    for each in inputs_of(condition)[:1]:
-        if each.source.chooser:
-            each.source.chooser.settling(condition)
-    truth = bool(current(condition))
-    keep(condition, truth)
+    if type(condition) is bool:
+        return condition
+    inputs, truth = inputs_of(condition), bool(current(condition))
+    chooser = inputs[0].source.chooser if inputs else None
+    if chooser and chooser.turns(condition, truth):
+        inputs, truth = inputs_of(condition), bool(current(condition))
+    _constrain(inputs, condition, truth)
     return truth
 
 
 def require(condition: Value, truth: bool = True) -> bool:
     """Whether the condition could be made so; either way it stays as it now is."""
+    if type(condition) is bool:
+        return condition is truth
     achieved = force(condition, truth)
     keep(condition, truth is achieved)
     for each in () if achieved else inputs_of(condition)[:1]:
@@ -113,9 +127,10 @@ def move_to_boundary(condition: Term, truth: bool, *, insist: bool) -> None:
     free = _free(condition)
     if not is_at_boundary(condition, truth):
         _search(condition, truth, [f for f in free if insist or not f.at_boundary])
-    if is_at_boundary(condition, truth):
-        for leaf in free:
-            leaf.at_boundary = True
+        if not is_at_boundary(condition, truth):
+            return
+    for leaf in free:
+        leaf.at_boundary = True
 
 
 def wishes(condition: Value, truth: bool) -> dict[str, Value]:
@@ -132,7 +147,7 @@ def wishes(condition: Value, truth: bool) -> dict[str, Value]:
 
 def _free(condition: Value) -> list[Unknown]:
     """The newest first, since fewer conditions have had their say in it."""
-    found = [e for e in inputs_of(condition)[::-1] if not (e.fixed or e.is_structure)]
+    found = free_inputs(condition)[::-1]
     found.sort(key=lambda leaf: (leaf.at_boundary, len(leaf.constraints)))
     return found[:_MOST_LEAVES_TRIED]
 
@@ -162,7 +177,7 @@ def _by_likeness(condition: Value) -> bool:
     one, other = condition.operands
     if condition.function is ops.within:
         if type(other) is Unknown and other.kind == "list":
-            other = [item for _, item in other.entries()]
+            other = list(other.entries().values())
         other = other[-1] if type(other) is list and other else None
 
     def is_sound(moved: list[Unknown]) -> bool:
@@ -174,9 +189,8 @@ def _by_likeness(condition: Value) -> bool:
 def _search_together(condition: Value, truth: bool) -> bool:
     """Gives one value to all the items of a list, as `all` or `not any` needs."""
     siblings: dict[str, list[Unknown]] = {}
-    for leaf in inputs_of(condition):
-        if not (leaf.fixed or leaf.is_structure):
-            siblings.setdefault(_NUMBERING.sub("", leaf.key), []).append(leaf)
+    for leaf in free_inputs(condition):
+        siblings.setdefault(_NUMBERING.sub("", leaf.key), []).append(leaf)
     for leaves in (each for each in siblings.values() if each[1:]):
         before = [leaf.value for leaf in leaves]
         for candidate in list(_candidates(leaves[0], condition)):
@@ -269,6 +283,10 @@ def _numbers(leaf: Unknown, start: Any, condition: Value) -> Iterator[Any]:
     is_time = isinstance(start, (timedelta, date))
     tick = timedelta(days=1) if type(start) is date else timedelta(seconds=1)
     unit: Any = tick if is_time else type(start)(1)
+    is_equality = type(condition) is Term and condition.function in _EQUALITIES
+    if is_equality and len(leaf.constraints) > _MANY_CONSTRAINTS:
+        # In a long chain of cases, a step of one would only land on the next of them.
+        yield start + unit * _LONG_STRIDE
     yield from _near_boundary(leaf, start, unit, condition)
     for other, _ in leaf.constraints[-4:]:
         yield from _near_boundary(leaf, start, unit, other)

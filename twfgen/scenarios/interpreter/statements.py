@@ -53,13 +53,22 @@ def block(run: Run, statements: Sequence[ir.Statement], frame: CallFrame) -> Exe
 
 
 def _execute(run: Run, statement: ir.Statement, frame: CallFrame) -> Executing:
-    """A statement with several ways on tells the driver itself which one it takes."""
+    """A statement with several ways on tells the driver itself which one it takes.
+    The commonest kinds come first, since each test of a kind takes time."""
     run.driver.arrive(statement)
     match statement:
         case ir.Store():
             frame.store(statement.place, frame.value(statement.value))
         case ir.Wait():
             yield from waits.wait(run, statement, frame)
+        case ir.IfElse() | ir.Match():
+            body = _chosen(run, statement, frame)
+            return (yield from block(run, body, frame)) if body else None
+        case ir.Leave() | ir.End() | ir.Jump():
+            run.driver.leave(statement)
+            return (yield from _exit(run, statement, frame))
+        case ir.Race():
+            return (yield from _race(run, statement, frame))
         case ir.Unpack():
             frame.bind(statement.bindings, frame.value(statement.value))
         case ir.Extend():
@@ -78,9 +87,7 @@ def _execute(run: Run, statement: ir.Statement, frame: CallFrame) -> Executing:
         case ir.SendSignal():
             yield from waits.send(run, statement, frame)
         case ir.Upsert():
-            entries = {
-                frame.value(e.key): frame.value(e.value) for e in statement.entries
-            }
+            entries = frame.entries(statement.entries)
             run.script.add(ScriptStep("upsert", statement.kind, [entries]))
         case ir.Configure():
             yield from waits.configure(run, statement, frame)
@@ -98,8 +105,6 @@ def _execute(run: Run, statement: ir.Statement, frame: CallFrame) -> Executing:
             yield from waits.end_set_up(run)
         case ir.FinishHandlers():
             yield from waits.finish_handlers(run, statement.is_continuing)
-        case ir.IfElse() | ir.Match():
-            return (yield from block(run, _chosen(run, statement, frame), frame))
         case ir.While() | ir.Iterate():
             for _ in _passes(run, statement, frame):
                 exit = yield from block(run, statement.body, frame)
@@ -108,16 +113,10 @@ def _execute(run: Run, statement: ir.Statement, frame: CallFrame) -> Executing:
                 if isinstance(exit, ir.Jump) and exit.kind == "break":
                     break
             return None
-        case ir.Race():
-            return (yield from _race(run, statement, frame))
-        case ir.Parallel(limit=limit) if limit:
-            yield from _limited(run, statement, frame.value(limit), frame)
-        case ir.Parallel() if _is_sequential(statement):
-            lines = [line for each in statement.branches for line in each.scope.body]
-            return (yield from block(run, lines, frame))
         case ir.Parallel():
-            branches = [_branch(run, each, frame) for each in statement.branches]
-            yield from concurrency.join(run, branches)
+            if _is_sequential(statement):
+                return (yield from block(run, _lines_of(statement), frame))
+            yield from _in_parallel(run, statement, frame)
         case ir.FanOut():
             return (yield from _fan_out(run, statement, frame))
         case ir.PutOff():
@@ -128,9 +127,6 @@ def _execute(run: Run, statement: ir.Statement, frame: CallFrame) -> Executing:
             failure = _failure(statement.failure, frame)
             failure.is_raised = True
             raise failure
-        case ir.Jump() | ir.Leave() | ir.End():
-            run.driver.leave(statement)
-            return (yield from _exit(run, statement, frame))
         case _:
             assert_never(statement)
     run.driver.leave(statement)
@@ -143,24 +139,30 @@ def _execute(run: Run, statement: ir.Statement, frame: CallFrame) -> Executing:
 def _exit(
     run: Run, statement: ir.Jump | ir.Leave | ir.End, frame: CallFrame
 ) -> Executing:
-    match statement:
-        case ir.Leave():
-            frame.result = frame.value(statement.value)
-        case ir.End(interrupts=True):
+    if isinstance(statement, ir.Leave):
+        frame.result = frame.value(statement.value)
+    elif isinstance(statement, ir.End):
+        if statement.interrupts:
             concurrency.request_end(run, RequestedEnd(statement, frame))
             # A handler goes on after it, and a branch does not.
             if frame.own is not None:
                 yield Suspension(None, Source("other"))
             return None
-        case ir.End(outcome=ir.Complete(result=result)):
-            frame.result = ScriptStep("completed", values=[frame.value(result)])
-        case ir.End(outcome=ir.ContinueAsNew() as outcome):
-            frame.result = ScriptStep(
-                "continued", values=frame.values(outcome.arguments)
-            )
-        case ir.End(outcome=ir.Fail() as outcome):
-            raise _failure(outcome, frame)
+        frame.result = _outcome(statement.outcome, frame)
     return statement
+
+
+def _outcome(
+    outcome: ir.Complete | ir.ContinueAsNew | ir.Fail, frame: CallFrame
+) -> ScriptStep:
+    match outcome:
+        case ir.Complete():
+            return ScriptStep("completed", values=[frame.value(outcome.result)])
+        case ir.ContinueAsNew():
+            return ScriptStep("continued", values=frame.values(outcome.arguments))
+        case ir.Fail():
+            raise _failure(outcome, frame)
+    assert_never(outcome)
 
 
 def _failure(fail: ir.Fail, frame: CallFrame) -> Failure:
@@ -193,30 +195,31 @@ def _chosen(run: Run, statement: ir.IfElse | ir.Match, frame: CallFrame) -> ir.B
         if (body := run.driver.choose_case(statement, frame.received)) is not None:
             return body
     for arm in statement.arms:
-        if not arm.tests or any(
-            decide(run, Condition(arm), e, frame) for e in arm.tests
-        ):
+        if not arm.tests:
             return arm.body
+        for test in arm.tests:
+            if decide(run, Condition(arm, test), frame):
+                return arm.body
     return ()
 
 
-def _holds(run: Run, at: Condition, test: ir.Expression, frame: CallFrame) -> bool:
+def _holds(run: Run, at: Condition, frame: CallFrame) -> bool:
     """Branches on each operand of `and`, `or` and `not`, so that each goes both ways."""
-    match test:
+    match test := at.test:
         case ir.Not():
-            return not _holds(run, at, test.value, frame)
-        case ir.Logical(operator=operator):
-            sides = (_holds(run, at, side, frame) for side in (test.left, test.right))
-            return all(sides) if operator == "and" else any(sides)
-    return _holds_whole(run, at, test, frame)
+            return not _holds(run, at.on(test.value), frame)
+        case ir.Logical():
+            left = _holds(run, at.on(test.left), frame)
+            is_decided = left is (test.operator == "or")
+            return left if is_decided else _holds(run, at.on(test.right), frame)
+    return _holds_whole(run, at, frame)
 
 
-def _holds_whole(
-    run: Run, at: Condition, test: ir.Expression, frame: CallFrame
-) -> bool:
-    at = Condition(at.owner, test, at.is_first_pass)
+def _holds_whole(run: Run, at: Condition, frame: CallFrame) -> bool:
+    test = at.test
+    assert test is not None
     if isinstance(test, ir.Compare) and test.operator not in ("in", "not in"):
-        sides = frame.values((test.left, test.right))
+        sides = frame.value(test.left), frame.value(test.right)
         return run.driver.branch(at, compared(test, *sides), sides)
     return run.driver.branch(at, frame.truth(test))
 
@@ -225,9 +228,10 @@ def _passes(run: Run, loop: ir.While | ir.Iterate, frame: CallFrame) -> Iterator
     """Begins each pass that the loop makes."""
     another, done = Condition(loop), 0
     if isinstance(loop, ir.While):
-        at = Condition(loop, is_first_pass=True)
-        while not loop.test or _holds(run, at, loop.test, frame):
-            run.driver.leave(at := another, TRUE)
+        at, later = Condition(loop, loop.test, True), Condition(loop, loop.test)
+        while not loop.test or _holds(run, at, frame):
+            run.driver.leave(another, TRUE)
+            at = later
             yield
         return
     items = LoopItems(loop, frame, run.driver)
@@ -252,7 +256,18 @@ def _is_sequential(statement: ir.Parallel) -> bool:
         any(not isinstance(e, ir.Remark) or e.unreachable for e in scope.body)
         for scope in scopes
     )
-    return working < 2 and not any(scope.variables for scope in scopes)
+    has_variables = any(scope.variables for scope in scopes)
+    return working < 2 and not (has_variables or statement.limit)
+
+
+def _lines_of(statement: ir.Parallel) -> list[ir.Statement]:
+    return [line for each in statement.branches for line in each.scope.body]
+
+
+def _in_parallel(run: Run, statement: ir.Parallel, frame: CallFrame) -> Running:
+    if statement.limit:
+        return _limited(run, statement, frame.value(statement.limit), frame)
+    return concurrency.join(run, [_branch(run, e, frame) for e in statement.branches])
 
 
 def _limited(run: Run, block: ir.Parallel, limit: Value, frame: CallFrame) -> Running:

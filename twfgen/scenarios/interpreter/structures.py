@@ -41,10 +41,11 @@ def used_as_a_map(value: Value) -> Value:
 
 def need(value: Value, label: str = "") -> Value:
     """A value to compute with."""
-    if type(value) is Unknown and value.presence is None:
-        value.nullable = False
-    elif type(value) is Unknown and not require(value.presence):
-        raise BadValue
+    if type(value) is Unknown:
+        if value.presence is None:
+            value.nullable = False
+        elif not require(value.presence):
+            raise BadValue
     if kind_of(value) == "null":
         raise BadValue(value, label)
     return value
@@ -111,7 +112,7 @@ def equal(left: Value, right: Value) -> Value:
     for one, other in ((left, right), (right, left)):
         if other is None and kind_of(one) not in ("bool", "flag"):
             return computed(operator.not_, is_present(one))
-        if type(one) is Unknown and other in ([], {}) and one.is_structure:
+        if type(one) is Unknown and one.is_structure and other in ([], {}):
             return binary(length(one), "==", 0)
     _alike(left, right)
     return binary(left, "==", right)
@@ -156,13 +157,13 @@ def as_list(value: Value) -> list[Value]:
             raise Abandoned(OUT_OF_RANGE)
         return items
     pinned(_size(value))
-    return [item for _, item in value.entries()]
+    return list(value.entries().values())
 
 
 def as_map(value: Value) -> dict[str, Value]:
     if type(value) is not Unknown:
         return dict(value if type(value) is dict else pinned(value))
-    entries = dict(value.entries())
+    entries = value.entries()
     if value.length is not None:
         pinned(value.length)
     value.fixed = True
@@ -177,10 +178,10 @@ def field(holder: Value, name: str, type_: Type) -> Value:
         if name in holder.fields or holder.base is None:
             return holder.fields.get(name)
         holder = holder.base
-    if kind_of(holder) == "map":
-        return item(holder, name)
     if type(holder) is Unknown and holder.kind == "record":
         return holder.part(name, type_)
+    if kind_of(holder) == "map":
+        return item(holder, name)
     raise BadValue
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import insort
 from collections import deque
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Literal
@@ -33,7 +33,7 @@ class Failure(Exception):
         self.parts = {name: part for name, part in parts.items() if part is not None}
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, slots=True)
 class Source:
     """Something to wait for, or the value of a promise.
 
@@ -90,13 +90,11 @@ Running = Generator[Suspension, None, Value]
 
 
 class Task:
-    wait: Suspension | None = None
-    interruption: Exception | None = None
-    done = False
-    failure: Failure | None = None
-
     def __init__(self, frame: CallFrame, running: Running) -> None:
-        self.frame, self.running = frame, running
+        self.frame, self.running, self.done = frame, running, False
+        self.wait: Suspension | None = None
+        self.interruption: Exception | None = None
+        self.failure: Failure | None = None
         self.taken: list[Source] = []
         """The arrivals to give back, if it is in a block that loses a race."""
         self.blocks: set[Source] = set()
@@ -111,18 +109,24 @@ class Task:
         return self.wait.winner() is None if self.wait else self.done
 
     def is_busy(self, on: Collection[Kind] = CALLS) -> bool:
-        return any(
-            not (task.wait or task.done)
-            or any(each.kind in on and not each.done for each in task.sources)
-            for task in with_branches([self])
-        )
+        """Whether it or a branch of it can run, or waits for one of these kinds."""
+        if not self.wait:
+            return not self.done
+        for source in self.wait.sources:
+            if source.kind in on and not source.done:
+                return True
+            for branch in source.tasks:
+                if branch.is_busy(on):
+                    return True
+        return False
 
 
-def with_branches(tasks: Iterable[Task]) -> Iterator[Task]:
+def with_branches(tasks: Iterable[Task]) -> list[Task]:
     found = list(tasks)
     for task in found:
-        found += (branch for source in task.sources for branch in source.tasks)
-        yield task
+        for source in task.sources:
+            found += source.tasks
+    return found
 
 
 class Scheduler:

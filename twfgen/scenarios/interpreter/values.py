@@ -8,10 +8,11 @@ and records are never changed in place.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import operator
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Protocol
 
 from twfgen import ir
@@ -42,25 +43,28 @@ class BadValue(Exception):
     origin: ir.Origin | None = None
 
 
-@dataclass(eq=False, slots=True)
 class Record:
     """`fields` are those that the design set; any others are `base`'s."""
 
-    type_name: str
-    fields: dict[str, Value]
-    base: Unknown | None = None
+    def __init__(
+        self, type_name: str, fields: dict[str, Value], base: Unknown | None = None
+    ) -> None:
+        self.type_name, self.fields, self.base = type_name, fields, base
 
 
 class Term:
+    """A function of values, of which some depend on an input."""
+
     def __init__(self, function: Operator, *operands: Value) -> None:
         self.function, self.operands = function, operands
-        self.size: int = 1 + sum(map(_size_of, operands))
-
-
-def _size_of(value: Value) -> int:
-    if type(value) is list:
-        return max((item.size for item in value if type(item) is Term), default=0)
-    return value.size if type(value) is Term else 0
+        self.size: int = 1
+        for operand in operands:
+            if type(operand) is Term:
+                self.size += operand.size
+            elif type(operand) is list:
+                self.size += max(
+                    (each.size for each in operand if type(each) is Term), default=0
+                )
 
 
 class Unknown:
@@ -69,35 +73,33 @@ class Unknown:
     An enum or a UUID is of the kind `string`, with fewer values to choose from.
     """
 
-    value: Any = None
-    presence: Unknown | None = None
-    length: Unknown | None = None
-    fixed = at_boundary = is_size = is_used = False
-
     def __init__(self, source: Samples, label: str, key: str, type_: Type) -> None:
         self.source, self.label, self.key = source, label, key
+        self.value: Any = None
+        self.presence: Unknown | None = None
+        self.length: Unknown | None = None
         self.nullable = bool(type_.null)
+        self.fixed = self.at_boundary = self.is_size = self.is_used = False
         self.parts: dict[Any, Unknown] = {}
         self.constraints: list[tuple[Value, bool]] = []
+        self.opaque = label.replace(".", "-")
+        """What tells it from other records, if none of its fields is ever read."""
         self._take(type_)
 
     def _take(self, type_: Type) -> None:
-        shape = self.source.system.shape(type_)
-        named = self.source.system.types.get(shape.name)
-        self.type, self.kind = shape, as_text(shape).kind
+        source, types = self.source, self.source.system.types
+        self.type = shape = types.shape(type_)
+        self.kind, named = as_text(shape).kind, types.get(shape.name)
         self.choices = named.values if named else ()
         self.is_declared = bool(named and named.is_declared and self.kind == "record")
-        self.opaque = self.label.replace(".", "-")
-        """What tells it from other records, if none of its fields is ever read."""
         self.boxed = shape.kind == "any" and type_.kind == "alias"
         self.is_structure = shape.kind in _STRUCTURES
         if self.is_structure:
-            self.source.structures.append(self)
-        else:
-            sample = self.source.sample
-            self.value = (self.choices or [sample(self.label, shape.kind)])[0]
-            if self.key in self.source.presets:
-                self.value, self.fixed = self.source.presets[self.key], True
+            source.structures.append(self)
+            return
+        self.value = (self.choices or [source.sample(self.label, shape.kind)])[0]
+        if self.key in source.presets:
+            self.value, self.fixed = source.presets[self.key], True
 
     def become(self, type_: Type) -> None:
         """Gives a value of no particular type the one that its first use needs."""
@@ -156,25 +158,30 @@ class Unknown:
             return list(choices[: size.value])
         return [f"{'' if key else 'key-'}{n + 1}" for n in range(size.value)]
 
-    def entries(self) -> Iterator[tuple[Any, Unknown]]:
+    def entries(self) -> dict[Any, Unknown]:
+        """The parts that it has as its size stands, by position, key or name."""
         if self.kind == "tuple":
-            return ((n, self.part(n)) for n in range(len(self.type.items)))
+            return self._parts_named(range(len(self.type.items)))
         if self.kind == "list":
-            return ((n, self.part(n)) for n in range(self.size().value))
+            return self._parts_named(range(self.size().value))
         if self.kind == "map" and (self.length or not self.parts):
-            return ((key, self.part(key)) for key in self._keys())
+            return self._parts_named(self._keys())
         if self.is_declared:
-            defaults = defaults_of(self.source.system.types, self.type.name)
+            defaults = self.source.defaults(self.type.name)
             for name in self.source.fields(self.type):
-                if name not in defaults:
+                if name not in self.parts and name not in defaults:
                     self.part(name)
-        return iter(list(self.parts.items()))
+        return dict(self.parts)
+
+    def _parts_named(self, names: Iterable[str | int]) -> dict[Any, Unknown]:
+        return {name: self.part(name) for name in names}
 
 
 class Chooser(Protocol):
     """May change inputs, just before the run takes them as they stand."""
 
-    def settling(self, condition: Value) -> None: ...
+    def turns(self, condition: Value, truth: bool) -> bool:
+        """Whether it has changed inputs, so that the condition loses this truth."""
 
     def pinning(self, leaf: Unknown) -> None: ...
 
@@ -190,8 +197,14 @@ class Samples:
         self.system, self.presets = system, presets
         self.structures: list[Unknown] = []
         self.configs: dict[str, Unknown] = {}
+        self._defaults: dict[str, dict[str, Any]] = {}
         self._made: dict[str, int] = {}
         self._numbers: dict[str, int] = {}
+
+    @cached_property
+    def prose(self) -> set[ir.Signature]:
+        """The helpers that have no name to label their results with."""
+        return {each.signature for each in self.system.helpers if each.kind == "prose"}
 
     def new(self, label: str, type_: Type) -> Unknown:
         count = self._made[label] = self._made.get(label, 0) + 1
@@ -207,6 +220,11 @@ class Samples:
     def fields(self, record: Type) -> Mapping[str, Type]:
         named = self.system.types.get(record.name)
         return named.fields if named else {"type": STRING, "message": STRING}
+
+    def defaults(self, record: str) -> dict[str, Any]:
+        if record not in self._defaults:
+            self._defaults[record] = defaults_of(self.system.types, record)
+        return self._defaults[record]
 
     def sample(self, label: str, kind: str) -> Value:
         if kind in ("string", "any"):
@@ -226,8 +244,10 @@ class Samples:
             return timedelta(minutes=number)
         if kind == "uuid":
             return sample_uuid(number)
-        moment = START + timedelta(days=number)
-        return {"time": moment, "date": moment.date()}.get(kind, number)
+        if kind in ("time", "date"):
+            moment = START + timedelta(days=number)
+            return moment if kind == "time" else moment.date()
+        return number
 
 
 def sample_uuid(number: int) -> str:
@@ -240,7 +260,7 @@ class Labelled(dict[str, Any]):
     label = ""
 
 
-def current(value: Value, *, shown: bool = False) -> Any:
+def current(value: Value, shown: bool = False) -> Any:
     """The plain value that today's choices give. `shown` is for the finished test."""
     kind = type(value)
     if kind is Unknown:
@@ -250,32 +270,32 @@ def current(value: Value, *, shown: bool = False) -> Any:
             return _structure(value, shown)
         return {OPAQUE: value.value} if shown and value.boxed else value.value
     if kind is Term:
-        return value.function(*[current(operand) for operand in value.operands])
-    if kind is list:
-        return [current(item, shown=shown) for item in value]
-    if kind is dict:
-        return {key: current(item, shown=shown) for key, item in value.items()}
-    if kind is Record:
-        fields = current(value.base, shown=shown) or {}
-        fields = fields | current(value.fields, shown=shown)
-        return {name: item for name, item in fields.items() if item is not None}
-    return value
+        return value.function(*map(current, value.operands))
+    return _container(value, shown) if kind in _OPEN else value
+
+
+def _container(value: list[Value] | dict[Any, Value] | Record, shown: bool) -> Any:
+    if isinstance(value, list):
+        return [current(item, shown) for item in value]
+    if isinstance(value, dict):
+        return {key: current(item, shown) for key, item in value.items()}
+    fields = (current(value.base, shown) or {}) | current(value.fields, shown)
+    return {name: item for name, item in fields.items() if item is not None}
 
 
 def _structure(value: Unknown, shown: bool) -> Any:
+    parts = _container(value.entries(), shown)
     if value.kind in ("list", "tuple"):
-        return [current(item, shown=shown) for _, item in value.entries()]
-    parts = {name: current(item, shown=shown) for name, item in value.entries()}
+        return list(parts.values())
     fields, defaults = value.source.fields(value.type), {}
     if value.is_declared:
-        defaults = defaults_of(value.source.system.types, value.type.name)
+        defaults = value.source.defaults(value.type.name)
         parts = dict.fromkeys(fields) | defaults | parts
-    # A null that was left out would be read as the default.
-    whole = Labelled(
-        (name, plain)
-        for name, plain in parts.items()
-        if plain is not None or defaults.get(name) is not None
-    )
+    whole = Labelled()
+    for name, plain in parts.items():
+        # A null that was left out would be read as the default.
+        if plain is not None or defaults.get(name) is not None:
+            whole[name] = plain
     whole.label = value.label
     is_unread = value.kind == "record" and not (parts or value.type == PROBLEM)
     if is_unread and not value.is_declared and OPAQUE not in map(str.lower, fields):
@@ -294,8 +314,8 @@ def inputs_of(value: Value) -> list[Unknown]:
                 found[value.presence] = None
             found[value] = None
             if value.is_structure:
-                parts = [part for _, part in value.entries()]
-                pending += [*reversed(parts), value.length]
+                pending += reversed(value.entries().values())
+                pending.append(value.length)
         elif kind is Term:
             pending += reversed(value.operands)
         elif kind is Record:
@@ -303,6 +323,17 @@ def inputs_of(value: Value) -> list[Unknown]:
         elif kind is list or kind is dict:
             pending += reversed(value if kind is list else value.values())
     return list(found)
+
+
+def free_inputs(value: Value) -> list[Unknown]:
+    """Those of its inputs that have a value of their own, which can still change."""
+    return [each for each in inputs_of(value) if not (each.fixed or each.is_structure)]
+
+
+def without_not(condition: Value, truth: bool) -> tuple[Value, bool]:
+    while type(condition) is Term and condition.function is operator.not_:
+        condition, truth = condition.operands[0], not truth
+    return condition, truth
 
 
 def pinned(value: Value) -> Any:
@@ -321,11 +352,14 @@ def pinned(value: Value) -> Any:
 
 def computed(function: Operator, *operands: Value) -> Value:
     """A Term, or its result if that depends on no input."""
+    is_open = False
     for operand in operands:
-        if type(operand) is Unknown:
-            operand.boxed, operand.is_used = False, True
+        if type(operand) in _OPEN:
+            is_open = True
+            if type(operand) is Unknown:
+                operand.boxed, operand.is_used = False, True
     try:
-        if _OPEN.isdisjoint(map(type, operands)):
+        if not is_open:
             result = function(*operands)
         elif (term := Term(function, *operands)).size > _LARGEST_TERM:
             result = pinned(term)

@@ -35,14 +35,8 @@ def start(
     is_case = isinstance(line, ir.Contender)
     match target:
         case ir.Invocation():
-            undos = [prepared(each, frame) for each in target.compensations]
-            call = prepared(target, frame)
-            if run.is_undoing:
-                return Source("other")
-            source = run.requests.start_call(call)
+            source = _start_call(run, target, frame)
             source.label = _result_label(line.bindings)
-            run.driver.arrive(target)
-            run.compensations += [(each, source) for each in undos]
         case ir.Sleep():
             timer = run.requests.start_timer(frame.value(target.duration), line.origin)
             source = timer or run.scheduler.instant()
@@ -59,6 +53,20 @@ def start(
             source = Source("condition", _condition(run, target, frame), until=target)
         case _:
             assert_never(target)
+    return source
+
+
+def _start_call(run: Run, invocation: ir.Invocation, frame: CallFrame) -> Source:
+    undos = []
+    for compensation in invocation.compensations:
+        undos.append(prepared(compensation, frame))
+    call = prepared(invocation, frame)
+    if run.is_undoing:
+        return Source("other")
+    source = run.requests.start_call(call)
+    run.driver.arrive(invocation)
+    for undo in undos:
+        run.compensations.append((undo, source))
     return source
 
 
@@ -92,8 +100,11 @@ def _condition(run: Run, until: ir.Until, frame: CallFrame) -> Callable[[], bool
 
 def _result_label(bindings: ir.Bindings) -> str:
     """A result is named after what the design binds it to."""
-    match bindings[0].place if bindings else None:
-        case ir.Load(var=ir.Var(name=name)) | ir.Part(key=ir.Const(value=str(name))):
+    place = bindings[0].place if bindings else None
+    if isinstance(place, ir.Load):
+        return place.var.name
+    match place:
+        case ir.Part(key=ir.Const(value=str(name))):
             return name
     return "result"
 

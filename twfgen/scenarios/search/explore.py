@@ -190,7 +190,7 @@ class _Explorer:
                 known.reasons.setdefault(goal, reason)
         if is_kept or not plan.aims:
             known.arrivals |= steering.arrivals
-            known.frontier |= steering.opened()
+            known.frontier |= steering.opened
         known.frontier -= {*steering.missed, *(steering.found if is_kept else ())}
         spent = steering.effort + 10
         # One long loop must not use up what the rest of the workflow needs.

@@ -7,12 +7,13 @@ too, just before its statement, and both its ways lead on to that.
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from twfgen import ir
+from twfgen.scenarios import traits
 from twfgen.scenarios.interpreter.driver import (
     FAIL,
     CaughtKind,
@@ -36,6 +37,8 @@ AT_BOUNDARY = 2
 _STAYING_IN_A_LOOP = 10_000
 _HIGHEST_LIMIT_TRIED = 25
 _MOST_CASES_IN_TURN = 40
+_CHOOSING = frozenset([ir.Conditional, ir.IfPresent, ir.Clause])
+_OF_ANOTHER_LINE = frozenset([*get_args(ir.Statement), ir.Scope, ir.Until])
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -62,10 +65,12 @@ class Point:
 
     def lead_to(self, *ways: Next) -> Point:
         self.ways, self.unprompted = list(ways), len(ways)
-        self.must_fail = bool(ways) and all(way and way.must_fail for way in ways)
-        for way in filter(None, ways):
-            way.sources.append(self)
-            self.depth = max(self.depth, way.depth + 1)
+        self.must_fail = bool(ways)
+        for way in ways:
+            self.must_fail &= way is not None and way.must_fail
+            if way:
+                way.sources.append(self)
+                self.depth = max(self.depth, way.depth + 1)
         return self
 
 
@@ -109,15 +114,10 @@ class _Surroundings(NamedTuple):
     loops: int = 0
 
 
-def _waited_for(target: ir.Target | ir.Branch) -> ir.Target | ir.Branch:
-    """What a promise stands for, or else the target itself."""
-    return (target.target or target) if isinstance(target, ir.Promised) else target
-
-
 def _choices(node: ir.Node) -> Iterator[ir.Expression]:
     """Those in a line's own expressions, in the order that they are made."""
     for child in ir.children(node):
-        if not isinstance(child, ir.Statement | ir.Scope | ir.Until):
+        if type(child) not in _OF_ANOTHER_LINE:
             if isinstance(child, ir.Conditional | ir.IfPresent):
                 yield child
             yield from _choices(child)
@@ -152,17 +152,13 @@ class FlowGraph:
         """The checks of a validator, where its handler makes them again after a wait."""
         self.limits: dict[ForLoop, int] = {}
         self.tables: dict[object, CaseTable] = {}
-        self.signals_parent = False
+        self.signals_parent = traits.signals_parent(workflow)
         self.loop_depth = 0
         self.parks = False
         """Whether the body ever waits for a message, a condition or a timer."""
-        self.catches = {
-            target: wait.catch
-            for wait in ir.find(ir.Wait, *ir.scopes_of(workflow))
-            if wait.catch
-            and isinstance(target := _waited_for(wait.target), ir.Invocation)
-            and not target.is_detached
-        }
+        self.catches = traits.catches_in(workflow)
+        kinds = map(type, ir.walk(*ir.scopes_of(workflow)))
+        self._has_choices = not _CHOOSING.isdisjoint(kinds)
         self._routine = workflow.signature
         body = workflow.opening.body + workflow.scope.body
         self.entry = self._block(body, None, _Surroundings())
@@ -179,14 +175,17 @@ class FlowGraph:
             self._point("handler", None, handler.signature, *ways).unprompted = 1
         self.points = sorted(self.at.values(), key=lambda p: (p.line_number, -p.depth))
         self.goals = [(p, way) for p in self.points for way in range(len(p.ways))]
+        self.goals_of: dict[ir.Signature, set[Goal]] = defaultdict(set)
+        for goal in self.goals:
+            self.goals_of[goal[0].routine].add(goal)
         self.to_the_end = distances(
             p for p in self.points if None in p.ways[: p.unprompted]
         )
 
     def _point(self, kind: Kind, line: Line | None, at: Location, *ways: Next) -> Point:
         subject = at.test if isinstance(at, Condition) else at
-        self.at[at] = Point(kind, line, subject, self._routine)
-        return self.at[at].lead_to(*ways)
+        point = self.at[at] = Point(kind, line, subject, self._routine)
+        return point.lead_to(*ways)
 
     def _block(self, block: ir.Block, after: Next, around: _Surroundings) -> Next:
         """Gives the block's first point. The graph is built from the end."""
@@ -195,8 +194,8 @@ class FlowGraph:
         for statement in reversed(block):
             if statement not in dead:
                 after = self._statement(statement, after, around)
-                for choice in reversed(dict.fromkeys(_choices(statement))):
-                    if statement.origin.text:
+                if self._has_choices and statement.origin.text:
+                    for choice in reversed(dict.fromkeys(_choices(statement))):
                         after = self._point("test", statement, choice, after, after)
                         self.choices.add(after)
         return after
@@ -206,6 +205,10 @@ class FlowGraph:
     ) -> Next:
         """A statement that has no case here is a step to the next."""
         match line:
+            case ir.Store():
+                pass
+            case ir.Wait() | ir.Launch():
+                return self._target(line, self._step(line, after))
             case ir.Commit() | ir.Hold() | ir.EndSetUp() | ir.FinishHandlers():
                 return after
             case ir.Match() if table := _table_of(line):
@@ -244,12 +247,10 @@ class FlowGraph:
                 after = around.on_break if line.kind == "break" else around.on_continue
             case ir.Leave():
                 after = around.on_leave
-            case ir.SendSignal(to=None):
-                self.signals_parent = True
-        step = self._point("step", line, line, after) if line.origin.text else after
-        return (
-            self._target(line, step) if isinstance(line, ir.Wait | ir.Launch) else step
-        )
+        return self._step(line, after)
+
+    def _step(self, line: ir.Statement, after: Next) -> Next:
+        return self._point("step", line, line, after) if line.origin.text else after
 
     def _note_limit(self, block: ir.Parallel) -> None:
         limit = block.limit and ir.unwrapped(block.limit)
@@ -265,7 +266,7 @@ class FlowGraph:
             catch = self.catches.get(call)
             ways = [after, self._kinds(line, catch, after)] if catch else [after]
             return self._point("call", line, call, *ways)
-        is_work = isinstance(_waited_for(call), ir.Invocation | ir.Branch)
+        is_work = isinstance(traits.waited_for(call), ir.Invocation | ir.Branch)
         self.parks |= self._routine.kind == "workflow" and not is_work
         return after
 
@@ -309,11 +310,9 @@ class FlowGraph:
     ) -> Point:
         match None if at.owner in self.subjects else at.test:
             case ir.Not(value=value):
-                return self._condition(
-                    at._replace(test=value), if_false, if_true, ends[::-1]
-                )
+                return self._condition(at.on(value), if_false, if_true, ends[::-1])
             case ir.Logical() as test:
-                left, right = at._replace(test=test.left), at._replace(test=test.right)
+                left, right = at.on(test.left), at.on(test.right)
                 second = self._condition(right, if_true, if_false, ends)
                 if test.operator == "and":
                     return self._condition(left, second, if_false, (None, ends[1]))

@@ -1,7 +1,7 @@
 """The interpreter's Driver: bends inputs and picks events, as the steering wants."""
 
 import operator
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from twfgen import ir
@@ -58,14 +58,16 @@ class Guide:
         self._knowledge = steering.knowledge
         self.orderings: list[tuple[Goal, Term, RunPlan]] = []
         """Comparisons of inputs, which may have come out at their boundary."""
-        self._tested: Counter[Point] = Counter()
+        self._tested: dict[Point, int] = defaultdict(int)
         self._wanted: dict[Suspension, int] = {}
         """The case of a race that the scenario is working on."""
         self._answered: dict[ir.Signature, list[list[Value]]] = {}
-        self._errands: Counter[Goal] = Counter()
+        self._errands: dict[Goal, int] = defaultdict(int)
         self._worked_on: tuple[ir.Until, Goal] | None = None
         """The condition that the last message was sent for, and what it should reach."""
         self._has_begun = False
+        self._is_parked = False
+        """Whether the body now waits for a message, a condition or a timer."""
 
     # What the run tells
 
@@ -211,6 +213,7 @@ class Guide:
         if steering.is_replaying:
             event = steering.replayed()
         else:
+            self._is_parked = _is_parked(run)
             event = self._query(run) or self._move(run)
         if event is None:
             if steering.aims:
@@ -237,31 +240,35 @@ class Guide:
         return self._flow.at.get(wait.statement) if wait and wait.statement else None
 
     def _state_for(self, query: ir.Signature, run: Run) -> list[Value]:
-        return [run.state.variables.get(var) for var in self._knowledge.queries[query]]
+        return list(map(run.state.variables.get, self._knowledge.queries[query]))
 
     def _query(self, run: Run) -> Event | None:
         if run.outcome and run.script.actions > _LONGEST_RUN_TO_ASK_AFTERWARDS:
             return None
-        for query, reads in self._knowledge.queries.items():
-            if self._steering.aims and self._steering.aims[0][0].routine is query:
+        steering = self._steering
+        for query in self._knowledge.queries:
+            if steering.aims and steering.aims[0][0].routine is query:
                 return self._send(query)
-            earlier = self._answered.get(query, [])
+            earlier = self._answered.get(query, ())
             if len(earlier) >= _MOST_ASKS + bool(run.outcome):
                 continue
             # A query that comes too early would mostly show nulls.
-            is_set = _is_parked(run) or not any(
-                var in self._knowledge.unset_at_first
-                and run.state.variables.get(var) is None
-                for var in reads
-            )
-            now = self._state_for(query, run)
-            is_different = (
-                any(map(operator.is_not, now, earlier[-1])) if earlier else is_set
-            )
-            is_worth_asking = is_different or self._steering.has_news(query)
+            is_set = self._is_parked or not self._reads_unset_state(query, run)
+            is_different = is_set
+            if earlier:
+                now = self._state_for(query, run)
+                is_different = any(map(operator.is_not, now, earlier[-1]))
+            is_worth_asking = is_different or steering.has_news(query)
             if is_worth_asking and (is_set or run.outcome):
                 return query
         return None
+
+    def _reads_unset_state(self, query: ir.Signature, run: Run) -> bool:
+        unset, values = self._knowledge.unset_at_first, run.state.variables
+        for var in self._knowledge.queries[query]:
+            if var in unset and values.get(var) is None:
+                return True
+        return False
 
     def _move(self, run: Run) -> Event | None:
         if run.outcome or self._steering.is_stopping:
@@ -272,7 +279,7 @@ class Guide:
                     return self._ending(source)
         if handler := self._rival(run):
             return self._send(handler)
-        if event := self._advance(task for task in run.handlers if task.is_busy()):
+        if event := self._advance([task for task in run.handlers if task.is_busy()]):
             return event
         if handler := self._wanted_handler(run):
             return self._send(handler)
@@ -293,7 +300,7 @@ class Guide:
             if (
                 aim
                 and aim[0].routine is handler
-                and (aim == queued or steering.missed[aim])
+                and (aim == queued or aim in steering.missed)
             ):
                 return handler
         return None
@@ -305,7 +312,7 @@ class Guide:
                 return handler
             routine = steering.aims[0][0].routine
             return None if routine.kind == "workflow" or routine in running else routine
-        if steering.plan.is_quiet or (self._flow.parks and not _is_parked(run)):
+        if steering.plan.is_quiet or (self._flow.parks and not self._is_parked):
             return None
         for handler in run.definitions:
             # The first of its messages is best left to a wait that takes it.
@@ -318,7 +325,7 @@ class Guide:
 
     def _backlog(self, run: Run) -> ir.Signature | None:
         """An arrival that puts continue-as-new off, which saves a second long run."""
-        for point in () if run.handlers or _is_parked(run) else self._flow.points:
+        for point in () if run.handlers or self._is_parked else self._flow.points:
             queues = point.line.queues if isinstance(point.line, ir.PutOff) else ()
             if queues and not any(run.queues[each].untaken for each in queues):
                 return queues[0] if self._steering.is_new((point, PUT_OFF)) else None
@@ -329,13 +336,16 @@ class Guide:
         if point is None or steering.target_beyond(point):
             return True
         return not steering.is_leaving and any(
-            steering.is_new((point, way)) or point.ways[way] in steering.to_new()
+            steering.is_new((point, way))
+            or steering.unexplored().lies_beyond(point.ways[way])
             for way in range(point.unprompted)
         )
 
     def _advance(self, tasks: Iterable[Task | None]) -> Event | None:
         """What moves on the first of them that anything can."""
-        for wait in (task.wait for task in tasks if task and task.wait):
+        for task in tasks:
+            if not (wait := task and task.wait):
+                continue
             race = self._point_of(wait) if isinstance(wait.statement, ir.Race) else None
             for way in self._steering.ranked(race) if race else [0]:
                 event = self._bring_about(wait.sources[way])

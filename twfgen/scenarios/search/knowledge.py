@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from twfgen import ir
 from twfgen.language.built_ins import BuiltIn
+from twfgen.scenarios import traits
 from twfgen.scenarios.interpreter.built_ins import VARYING
 from twfgen.scenarios.interpreter.driver import FAIL, Event
 from twfgen.scenarios.interpreter.expressions import same_object
@@ -162,7 +163,7 @@ class Knowledge:
             for var in _loaded(until)
             for goal in self.writers.get(var, ())
             if goal[0].routine.kind in ("signal", "update")
-            and (is_computed(until) or not _stores(goal[0].subject, False))
+            and (is_computed(until) or not traits.stores(goal[0].subject, False))
         ]
 
     @cached_property
@@ -191,7 +192,7 @@ class Knowledge:
         return {
             var
             for var, store in last.items()
-            if _stores(store, None) and not store.origin.text
+            if traits.stores(store, None) and not store.origin.text
         }
 
 
@@ -201,10 +202,3 @@ def _reshapes(function: BuiltIn) -> bool:
 
 def _loaded(*nodes: ir.Node) -> list[ir.Var]:
     return list(dict.fromkeys(load.var for load in ir.find(ir.Load, *nodes)))
-
-
-def _stores(subject: object, constant: bool | None) -> bool:
-    match subject:
-        case ir.Store(value=ir.Const(value=value)):
-            return value is constant
-    return False

@@ -1,13 +1,13 @@
 """Which way one run should go: to its aim, else to anything new, else to the end."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from typing import Any
 
 from twfgen import ir
 from twfgen.scenarios.interpreter.driver import TRUE, Event
 from twfgen.scenarios.interpreter.values import Abandoned
-from twfgen.scenarios.search.flow import AT_BOUNDARY, Goal, Point, distances
+from twfgen.scenarios.search.flow import AT_BOUNDARY, FlowGraph, Goal, Point, distances
 from twfgen.scenarios.search.knowledge import Knowledge, RunPlan
 
 _MOST_EFFORT = 25_000
@@ -15,7 +15,7 @@ _MOST_PASSES = 1200
 """The longest that a scenario goes round a loop to reach something."""
 _PASSES_FOR_ANYTHING_NEW, _PASSES_FOR_THE_END = 12, 3
 _PATIENCE_WITH_AN_AIM, _PATIENCE, _PATIENCE_FOR_THE_END = 8, 4, 2
-_MISSES_BY_A_NUMBER = 3
+_MOST_MISSES, _MISSES_BY_A_NUMBER = 2, 3
 _COST_OF_REPEATING = 4
 
 
@@ -30,6 +30,24 @@ def _takes_a_message(point: Point, way: int) -> bool:
     )
 
 
+class Unexplored:
+    """The goals that a run had yet to try at some moment, and the ways to them."""
+
+    def __init__(self, flow: FlowGraph, goals: set[Goal]) -> None:
+        self._flow, self.goals = flow, frozenset(goals)
+        self._distances: dict[ir.Signature, dict[Point, int]] = {}
+
+    def distances_in(self, routine: ir.Signature) -> dict[Point, int]:
+        """No way leads from one routine into another."""
+        if routine not in self._distances:
+            own = self._flow.goals_of[routine] & self.goals
+            self._distances[routine] = distances([e[0] for e in own]) if own else {}
+        return self._distances[routine]
+
+    def lies_beyond(self, point: Point | None) -> bool:
+        return point is not None and point in self.distances_in(point.routine)
+
+
 class Steering:
     """Records the ways that one run takes, and ranks those ahead of it."""
 
@@ -40,10 +58,12 @@ class Steering:
         self.found: dict[Goal, RunPlan] = {}
         self.arrivals: dict[Point, RunPlan] = {}
         """Like `found`, it has only what no earlier run has come to."""
-        self.missed: Counter[Goal] = Counter()
-        self.uses: Counter[Goal] = Counter()
+        self.opened: set[Goal] = set()
+        """The ways on from the points that this run was the first to come to."""
+        self.missed: dict[Goal, int] = {}
+        self.uses: dict[Goal, int] = defaultdict(int)
         """A way that has been taken, or tried, is less attractive the next time."""
-        self.effort = 0
+        self.effort, self._most_effort = 0, _MOST_EFFORT + len(self.flow.points)
         self.is_settling = plan.until_idle
         self.aims = list(plan.aims)
         self.errand: Goal | None = None
@@ -56,7 +76,9 @@ class Steering:
         self._gaps: dict[Goal, float] = {}
         self._distances: dict[object, float] = {}
         self._repeats: dict[object, int] = {}
-        self._to_new: dict[Point, int] | None = None
+        self._untried = set(knowledge.frontier)
+        self._unexplored: Unexplored | None = None
+        """It lags behind `_untried`, so that its distances serve for many steps."""
         self._is_stale = False
         self._this_pass: dict[Point, int] = {}
         self._good_pass: dict[Point, int] = {}
@@ -79,16 +101,31 @@ class Steering:
         self._ahead = point
         if point not in self.knowledge.arrivals and point not in self.arrivals:
             self.arrivals[point] = self.plan_to_here()
+            # A check that is made again seldom fails, so only an aim tries for that.
+            for way in range(point.unprompted * (point.line not in self.flow.rechecks)):
+                self.opened.add((point, way))
+                self._review((point, way))
+
+    def _review(self, goal: Goal) -> None:
+        if goal in self.taken or self._is_given_up(goal):
+            self._untried.discard(goal)
+        elif goal in self.opened or goal in self.knowledge.frontier:
+            self._untried.add(goal)
+
+    def _is_given_up(self, goal: Goal) -> bool:
+        return self.missed.get(goal, 0) >= _MOST_MISSES
 
     def take(self, point: Point, way: int) -> None:
         goal, self._ahead = (point, way), point.ways[way]
         self.effort += point.kind != "call"
-        if self.effort > _MOST_EFFORT + len(self.flow.points):
+        if self.effort > self._most_effort:
             raise Abandoned("it comes only after thousands of steps, if at all")
-        if self.is_new(goal):
-            self.found[goal], self._is_stale = self.plan_to_here(), True
-            self._make_progress()
-        self.taken[goal] = None
+        if goal not in self.taken:
+            self.taken[goal] = None
+            self._untried.discard(goal)
+            if goal not in self.knowledge.reached:
+                self.found[goal], self._is_stale = self.plan_to_here(), True
+                self._make_progress()
         if len(point.ways) > 1:
             self.uses[goal] += 1
             self._this_pass[point] = way
@@ -108,7 +145,8 @@ class Steering:
         if self.is_replaying:
             return
         is_closer = gap is not None and self._closes_in(goal, abs(gap))
-        misses = self.missed[goal] = 1 if is_closer else self.missed[goal] + 1
+        misses = self.missed[goal] = 1 if is_closer else self.missed.get(goal, 0) + 1
+        self._review(goal)
         if self.aims and goal == self.plan.aims[-1]:
             self.aims = list(self.plan.aims)
             self._good_pass, self._this_pass = self._this_pass if is_closer else {}, {}
@@ -117,7 +155,7 @@ class Steering:
                 self.drop_aims()
         if is_closer:
             self._make_progress()
-        self._is_stale |= misses == 2
+        self._is_stale |= misses == _MOST_MISSES
 
     def _closes_in(self, goal: Goal, gap: float) -> bool:
         self.knowledge.gaps.setdefault(goal, gap)
@@ -132,7 +170,7 @@ class Steering:
         if self.aims and self.aims[-1][1] < len(self.aims[-1][0].ways):
             self.is_nearly_there = passes <= 2
             return passes <= _MOST_PASSES
-        is_for_more = not self.is_leaving and goal[0] in self.to_new()
+        is_for_more = not self.is_leaving and self.unexplored().lies_beyond(goal[0])
         return passes <= (
             _PASSES_FOR_ANYTHING_NEW if is_for_more else _PASSES_FOR_THE_END
         )
@@ -149,7 +187,7 @@ class Steering:
     def repeat(self, what: Point | ir.Signature) -> None:
         """Another pass of a loop, or another message to a handler."""
         if self._is_stale and (what in self._repeats or isinstance(what, ir.Signature)):
-            self._to_new = None
+            self._unexplored = None
         times = self._repeats[what] = self._repeats.get(what, 0) + 1
         if self.is_replaying:
             self._make_progress()
@@ -159,7 +197,7 @@ class Steering:
         elif times > (_PATIENCE_FOR_THE_END if self.is_leaving else _PATIENCE):
             self.is_stopping, self.is_leaving = self.is_leaving, True
             self._repeats = dict.fromkeys(self._repeats, 0)
-        elif times > 1 and not self.is_leaving and not self.to_new():
+        elif times > 1 and not self.is_leaving and not self.unexplored().goals:
             self.is_leaving = True
 
     def drop_aims(self) -> None:
@@ -169,7 +207,8 @@ class Steering:
         self._make_progress()
 
     def _make_progress(self) -> None:
-        self._repeats = dict.fromkeys(self._repeats, 0)
+        if self._repeats:
+            self._repeats = dict.fromkeys(self._repeats, 0)
         self.uses.clear()
         self.is_leaving = self.is_stopping = False
 
@@ -208,24 +247,18 @@ class Steering:
         )
         return 0 if self.is_replaying or is_plain else self.ranked(point)[0]
 
-    def opened(self) -> set[Goal]:
-        """The ways on from the points that this run was the first to come to. A
-        check that is made again seldom fails, so only a run that aims at it tries."""
-        points = (p for p in self.arrivals if p.line not in self.flow.rechecks)
-        return {(p, way) for p in points for way in range(p.unprompted)}
-
-    def to_new(self) -> dict[Point, int]:
-        if self._to_new is None:
-            untaken = (self.knowledge.frontier | self.opened()).difference(self.taken)
-            self._to_new = distances(g[0] for g in untaken if self.missed[g] < 2)
+    def unexplored(self) -> Unexplored:
+        if self._unexplored is None:
+            self._unexplored = Unexplored(self.flow, self._untried)
             self._is_stale = False
-        return self._to_new
+        return self._unexplored
 
     def has_news(self, handler: ir.Signature) -> bool:
         """Whether a message to it may lead to something new."""
         if self._is_stale:
-            self._to_new = None
-        return not self.is_leaving and self.flow.at[handler] in self.to_new()
+            self._unexplored = None
+        entry = self.flow.at[handler]
+        return not self.is_leaving and self.unexplored().lies_beyond(entry)
 
     def target_beyond(self, point: Point) -> Goal | None:
         """The next aim or the errand, if the point leads to it."""
@@ -245,9 +278,13 @@ class Steering:
             return self._nearest(point, self.knowledge.distances_to(target[0]), best)
         if not self.is_leaving:
             goals = ((point, way) for way in ways)
-            new = [g[1] for g in goals if self.is_new(g) and self.missed[g] < 2]
-            if new or point in self.to_new():
-                return self._nearest(point, self.to_new(), new)
+            new = [g[1] for g in goals if self.is_new(g) and not self._is_given_up(g)]
+            unexplored = self.unexplored()
+            if new and len(new) >= len(ways) - 1:
+                # One way at most is left to rank, so no distances are needed.
+                return self._nearest(point, {}, new)
+            if new or unexplored.lies_beyond(point):
+                return self._nearest(point, unexplored.distances_in(point.routine), new)
         ending = [way for way in ways if point.ways[way] is None]
         return self._nearest(point, self.flow.to_the_end, ending)
 

@@ -10,9 +10,16 @@ from typing import Any
 
 from twfgen.scenarios.interpreter import operators as ops
 from twfgen.scenarios.interpreter import solving
-from twfgen.scenarios.interpreter.values import Term, Unknown, Value, binary, current
+from twfgen.scenarios.interpreter.values import (
+    Term,
+    Unknown,
+    Value,
+    binary,
+    current,
+    without_not,
+)
 from twfgen.scenarios.verify.bounds import BoundName, Bounds
-from twfgen.scenarios.verify.describing import Describer, without_not
+from twfgen.scenarios.verify.describing import Describer
 from twfgen.scenarios.verify.repairing import solve, tied_to
 
 Plan = tuple[int, ...]
@@ -52,8 +59,10 @@ class Choices:
         return len(self.made) < len(self._plan)
 
     def pick(self, ways: int) -> int:
-        way = self._plan[len(self.made)] if self.is_planned else 0
-        if not self.is_planned:
+        if self.is_planned:
+            way = self._plan[len(self.made)]
+        else:
+            way = 0
             self.others += [(*self.made, other) for other in range(1, ways)]
         self.made.append(way)
         self.count += 1
@@ -61,19 +70,23 @@ class Choices:
 
     # Conditions
 
-    def settling(self, condition: Value) -> None:
+    def turns(self, condition: Value, truth: bool) -> bool:
         if type(condition) not in (Term, Unknown):
-            return
-        other = not current(condition)
+            return False
         if not self.is_planned:
-            self.pick(1 if self._is_ruled_out(_question(condition, other)) else 2)
-        elif self.pick(2) and not self.can_make(condition, other):
+            self.pick(1 if self._is_ruled_out(_question(condition, not truth)) else 2)
+            return False
+        is_turned = bool(self.pick(2))
+        if is_turned and not self.can_make(condition, not truth):
             raise Impossible
+        return is_turned
 
     def can_make(self, condition: Value, truth: bool) -> bool:
         """Changes inputs so that it comes out so, if there are such."""
-        if bool(current(condition)) is truth or type(condition) not in (Term, Unknown):
-            return bool(current(condition)) is truth
+        if bool(current(condition)) is truth:
+            return True
+        if type(condition) not in (Term, Unknown):
+            return False
         if solve(condition, truth):
             return True
         is_sure = self._unsolved[_question(condition, truth)] = _is_plain(condition)

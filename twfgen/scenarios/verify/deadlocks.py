@@ -7,16 +7,12 @@ search did not see all that follows, the design's text has to rule it out as wel
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 from twfgen import ir
 from twfgen.scenarios.interpreter.tasks import Source, Task, with_branches
 from twfgen.scenarios.verify.identity import position_of
 from twfgen.scenarios.verify.member import Member
-from twfgen.scenarios.verify.outline import Line, Outline
 from twfgen.scenarios.verify.world import World
-
-_REMEMBERED = 1024
 
 
 def bits(world: World, members: Iterable[Member]) -> int:
@@ -121,7 +117,7 @@ class _Hopes:
         parent = member.parent if member.close_policy != "ABANDON" else None
         if (
             run.body in self._tasks
-            or self._lines[member] & _endings(outline)
+            or self._lines[member] & outline.endings
             or parent in self._hopeful
             or (member.call and member.call.due is not None)
         ):
@@ -129,7 +125,7 @@ class _Hopes:
 
     def _can_arrive(self, member: Member, message: ir.Signature) -> bool:
         return message in member.relative.messages or any(
-            lines & _ways_to_send(each.relative.outline, message)
+            lines & each.relative.outline.senders(message)
             for each, lines in self._lines.items()
         )
 
@@ -148,7 +144,7 @@ class _Hopes:
             is_coming = (member, message) in self._handlers or source.queue.untaken
             return bool(is_coming) or not self._tasks.isdisjoint(running)
         if source.until:
-            writers = _writers(member.relative.outline, source.until)
+            writers = member.relative.outline.setters(source.until)
             return member.relative.asks_the_run or bool(self._lines[member] & writers)
         match source.kind:
             case "tasks" | "slot":
@@ -159,41 +155,3 @@ class _Hopes:
                 return not run.turns.waiting or self._turn_can_come(member)
         child = next((each for each in self._live if each.call is source), None)
         return child is None or child in self._hopeful
-
-
-def _calls(node: ir.Node, name: str) -> bool:
-    return isinstance(node, ir.CallBuiltIn) and node.function.name == name
-
-
-@lru_cache(_REMEMBERED)
-def _endings(outline: Outline) -> int:
-    return outline.having(lambda e: isinstance(e, ir.End) or _calls(e, "cancel"))
-
-
-@lru_cache(_REMEMBERED)
-def _ways_to_send(outline: Outline, signal: ir.Signature) -> int:
-    """A new child might send anything."""
-    return outline.having(
-        lambda node: (isinstance(node, ir.SendSignal) and node.signal is signal)
-        or (isinstance(node, ir.Invocation) and node.callee.kind == "workflow")
-    )
-
-
-@lru_cache(_REMEMBERED)
-def _writers(outline: Outline, until: ir.Until) -> int:
-    """The lines that could make the condition true."""
-    read = {each.var for each in ir.find(ir.Load, until)}
-    is_plain = isinstance(ir.unwrapped(until.test), ir.Load)
-
-    def helps(line: Line) -> bool:
-        match line.statement:
-            case ir.Store(value=ir.Const(value=False)) if is_plain:
-                return False
-        # A part of a loop's variable may be a part of anything.
-        return any(
-            (var := ir.root_of(place)) in read
-            or not (isinstance(place, ir.Load) or (var and var.is_state))
-            for place in line.places
-        )
-
-    return sum(line.bit for line in outline.lines.values() if helps(line))

@@ -9,16 +9,16 @@ import operator
 from collections.abc import Callable, Hashable
 
 from twfgen.scenarios.interpreter import operators as ops
-from twfgen.scenarios.interpreter.values import Record, Term, Unknown, Value
+from twfgen.scenarios.interpreter.values import (
+    Record,
+    Term,
+    Unknown,
+    Value,
+    without_not,
+)
 
 _SOMETHING = "something"
 _WITH_AN_ORDER = ("int", "number", "float", "decimal", "duration", "time", "date")
-
-
-def without_not(condition: Value, truth: bool) -> tuple[Value, bool]:
-    while type(condition) is Term and condition.function is operator.not_:
-        condition, truth = condition.operands[0], not truth
-    return condition, truth
 
 
 class Describer:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from twfgen import ir
+from twfgen.scenarios import traits
 from twfgen.scenarios.interpreter.requests import Hosting
 from twfgen.scenarios.verify.outline import CLOCK, Outline
 from twfgen.scenarios.verify.relevance import Relevance
@@ -40,11 +41,7 @@ class Relative:
         self.messages = messages
         """Those that can come from outside the family, at any time."""
         nodes = [node for line in outline.lines.values() for node in line.nodes]
-        self.caught = {
-            each.target.target if isinstance(each.target, ir.Promised) else each.target
-            for each in nodes
-            if isinstance(each, ir.Wait) and each.catch
-        }
+        self.caught = traits.catches_in(self.workflow)
         self.queries = [
             each.signature
             for each in self.workflow.handlers
@@ -57,9 +54,7 @@ class Relative:
         }
         """Handlers that can only delay the run's end, which one does as well as two."""
         self.reacts = any(e.signature.kind != "query" for e in self.workflow.handlers)
-        self.signals_parent = any(
-            isinstance(each, ir.SendSignal) and each.to is None for each in nodes
-        )
+        self.signals_parent = traits.signals_parent(self.workflow)
         tests = [each.test for each in self.workflow.invariants]
         tests += (each.test for each in nodes if isinstance(each, ir.Until))
         self.asks_the_run = any(
@@ -94,6 +89,7 @@ class _Correspondence:
             for each in system.workflows
             for handler in each.handlers
         }
+        self.hosting = Hosting(system)
         self.children: dict[ir.Signature, list[ir.Signature]] = {}
         self.sendings: dict[ir.Signature, list[Sending]] = {}
         routines = [(e.signature, [*ir.scopes_of(e)]) for e in system.workflows]
@@ -115,13 +111,16 @@ class _Correspondence:
 
     def children_that_talk(self, root: ir.Signature) -> list[ir.Signature]:
         """With those that start them."""
-        below = self.descendants(root)
+        if not (below := self.descendants(root)):
+            return []
         talking = set(self._talking({root, *below}))
         return [e for e in below if not talking.isdisjoint([e, *self.descendants(e)])]
 
     def _talking(self, kin: set[ir.Signature]) -> Iterator[ir.Signature]:
-        for signal, receiver in self.owners.items():
-            for sender, statement in self.sendings.get(signal, ()):
+        for signal, sendings in self.sendings.items():
+            if (receiver := self.owners.get(signal)) is None:
+                continue
+            for sender, statement in sendings:
                 if isinstance(statement.to, ir.Promised):
                     yield receiver
                 elif statement.to is None:
@@ -136,7 +135,7 @@ class Family:
     def __init__(
         self, system: ir.System, design: _Correspondence, root: ir.Signature
     ) -> None:
-        self.system, self.hosting, self._design = system, Hosting(system), design
+        self.system, self.hosting, self._design = system, design.hosting, design
         self._root, self._children = root, design.children_that_talk(root)
         self._kin = {root, *self._children} if self._children else set()
         self.root = self._relative(root, is_child=False)
@@ -208,7 +207,9 @@ def families_of(system: ir.System) -> list[Family]:
     children = {child for each in below.values() for child in each}
     roots = [each for each in below if each not in children]
     # Workflows that start each other have no parent outside their ring.
+    searched = {each for root in roots for each in (root, *below[root])}
     for each in below:
-        if not any(each is root or each in below[root] for root in roots):
+        if each not in searched:
             roots.append(each)
+            searched.update(below[each])
     return [Family(system, design, root) for root in roots]

@@ -141,7 +141,7 @@ class Member:
     def settle(self) -> None:
         run, self._is_in_a_task, self._statements = self.run, True, 0
         try:
-            run.scheduler.settle(self._waits_for_the_server)
+            run.settle(self._waits_for_the_server)
         except BadValue as fault:
             # A condition is worked out between statements.
             waits = (e for e in run.scheduler.waiting.items() if e[1].statement)
@@ -151,7 +151,6 @@ class Member:
                     raise Faulted(self, task.frame.routine, origin, fault) from None
             raise
         self._is_in_a_task = False
-        run.handlers = [task for task in run.handlers if not task.done]
 
     def _waits_for_the_server(self) -> object:
         run = self.run
@@ -189,7 +188,7 @@ class Member:
             self.positions[task] = line
             self.has_moved |= line.routine is self.signature
         if self.readings:
-            self.readings.before(line, self._frame)
+            self.readings.before(line, task.frame if task else self.run.state)
 
     def _note_call(self, call: ir.Invocation) -> None:
         if final := [each for each in call.compensations if each.is_finally]:
@@ -202,7 +201,7 @@ class Member:
         first = len(self.run.script.steps)
         self.origins[first] = statement.origin
         if isinstance(statement, ir.Race):
-            kinds = ir.Invocation | ir.Sleep
+            kinds = ir.Invocation, ir.Sleep
             cases = (e for e in statement.contenders if isinstance(e.target, kinds))
             self.origins.update(enumerate((each.origin for each in cases), first))
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple, get_args
 
 from twfgen import ir
+from twfgen.scenarios import traits
 
 Loop = ir.While | ir.Iterate | ir.FanOut
 Variables = frozenset[ir.Var]
@@ -14,18 +17,64 @@ CLOCK = "now"
 """The built-in. It also stands for what that reads."""
 
 _STATEMENTS = frozenset(get_args(ir.Statement))
+_CALLS = ir.CallHelper | ir.CallBuiltIn
 _NONE: Variables = frozenset()
 
 
-class Flow(NamedTuple):
-    """A statement puts into `place` what it makes of `sources`, or gets back for them."""
+class PartRead(NamedTuple):
+    """A variable, with the keys that lead to the part of it that is read."""
 
-    place: ir.Expression
-    sources: tuple[ir.Node, ...]
-    case: int | None = None
-    """Of a race, which has to win."""
-    adds: bool = False
-    """What was there stays."""
+    var: ir.Var
+    keys: list[ir.Expression]
+
+
+class Flow:
+    """A statement puts into `place` what it makes of `sources`, or gets back for them.
+
+    `case` is that of a race, which has to win. With `adds`, what was there stays.
+    """
+
+    def __init__(
+        self,
+        place: ir.Expression,
+        sources: tuple[ir.Node, ...],
+        case: int | None = None,
+        adds: bool = False,
+    ) -> None:
+        self.place, self.sources, self.case, self.adds = place, sources, case, adds
+        self.var = ir.root_of(place)
+
+    @cached_property
+    def parts_read(self) -> list[PartRead]:
+        return _parts_read(self.sources)
+
+
+def _parts_read(sources: tuple[ir.Node, ...]) -> list[PartRead]:
+    found, pending = [], list(sources)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ir.Invocation):
+            pending += node.arguments
+        elif isinstance(node, ir.Load | ir.Part) and (var := ir.root_of(node)):
+            found.append(PartRead(var, keys_to(node)))
+            pending += _keys(node)
+        else:
+            pending += ir.children(node)
+    return found
+
+
+def _keys(place: ir.Expression) -> list[ir.Expression]:
+    part = ir.unwrapped(place)
+    return [*_keys(part.holder), part.key] if isinstance(part, ir.Part) else []
+
+
+def keys_to(place: ir.Expression) -> list[ir.Expression]:
+    """From its variable on, as far as they can be worked out again without an effect."""
+
+    def calls_nothing(key: ir.Expression) -> bool:
+        return not any(isinstance(each, _CALLS) for each in ir.walk(key))
+
+    return list(takewhile(calls_nothing, _keys(place)))
 
 
 def own_nodes(statement: ir.Statement) -> list[ir.Node]:
@@ -96,12 +145,20 @@ class Line:
         self.places = places
         """All that it stores into or changes."""
 
+    @cached_property
+    def parts_tested(self) -> list[tuple[ir.Origin, list[PartRead]]]:
+        """What each arm of an `if` reads."""
+        arms = self.statement.arms if isinstance(self.statement, ir.IfElse) else ()
+        return [(each.origin, _parts_read(each.tests)) for each in arms]
+
 
 class Outline:
     def __init__(self, workflow: ir.WorkflowDef) -> None:
         self.workflow = workflow
         self.lines: dict[ir.Node, Line] = {}
         self.of_routine: dict[ir.Signature, int] = {}
+        self._senders: dict[ir.Signature, int] = {}
+        self._setters: dict[ir.Until, int] = {}
         self._exposed: dict[ir.Node, Variables] = {}
         scopes = [(workflow.signature, e) for e in (workflow.opening, workflow.scope)]
         for handler in workflow.handlers:
@@ -113,7 +170,31 @@ class Outline:
             self._look_ahead(scope.body, 0)
             self._live_before(scope.body, _NONE, {})
 
-    def having(self, test: Callable[[ir.Node], object]) -> int:
+    @cached_property
+    def endings(self) -> int:
+        """The lines that end the run, or cancel a promise."""
+        return self._having(
+            lambda node: isinstance(node, ir.End)
+            or (isinstance(node, ir.CallBuiltIn) and node.function.name == "cancel")
+        )
+
+    def senders(self, signal: ir.Signature) -> int:
+        """The lines that could send it. A new child might send anything."""
+        if signal not in self._senders:
+            self._senders[signal] = self._having(
+                lambda node: (isinstance(node, ir.SendSignal) and node.signal is signal)
+                or (isinstance(node, ir.Invocation) and node.callee.kind == "workflow")
+            )
+        return self._senders[signal]
+
+    def setters(self, until: ir.Until) -> int:
+        """The lines that could make the condition true."""
+        if until not in self._setters:
+            lines = self.lines.values()
+            self._setters[until] = sum(e.bit for e in lines if _may_set(e, until))
+        return self._setters[until]
+
+    def _having(self, test: Callable[[ir.Node], object]) -> int:
         """The lines with such a node."""
         return sum(e.bit for e in self.lines.values() if any(map(test, e.nodes)))
 
@@ -171,6 +252,19 @@ class Outline:
         if loop not in self._exposed:
             self._exposed[loop] = self._live_before(loop.body, _NONE, {})
         return self._exposed[loop]
+
+
+def _may_set(line: Line, until: ir.Until) -> bool:
+    is_plain = isinstance(ir.unwrapped(until.test), ir.Load)
+    if is_plain and traits.stores(line.statement, False):
+        return False
+    read = {each.var for each in ir.find(ir.Load, until)}
+    # A part of a loop's variable may be a part of anything.
+    return any(
+        (var := ir.root_of(place)) in read
+        or not (isinstance(place, ir.Load) or (var and var.is_state))
+        for place in line.places
+    )
 
 
 def _assigned(bindings: ir.Bindings) -> Variables:

@@ -8,15 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from twfgen import ir
 from twfgen.scenarios.interpreter.expressions import CallFrame
 from twfgen.scenarios.interpreter.values import BadValue, Value, current
-from twfgen.scenarios.verify.outline import Flow, Line
-
-_MOST_REMEMBERED = 4096
+from twfgen.scenarios.verify.outline import Flow, Line, PartRead, keys_to
 
 Keys = tuple[Value, ...]
 """They lead from a variable to a part of it."""
@@ -72,14 +69,12 @@ class Readings:
         statement = line.statement
         self._notice_writes()
         self._writer = strand_of(frame), statement.origin
-        if isinstance(statement, ir.IfElse):
-            for arm in statement.arms:
-                self._forgive(self._gather(arm.tests, frame, arm.origin))
-        taken = [
-            (e, self._gather(e.sources, frame, statement.origin)) for e in line.flows
-        ]
-        self.pending[frame] = taken
-        if isinstance(statement, ir.Iterate | ir.FanOut):
+        for origin, parts in line.parts_tested:
+            self._forgive(self._gather(parts, frame, origin))
+        taken = self.pending[frame] = []
+        for flow in line.flows:
+            taken.append((flow, self._gather(flow.parts_read, frame, statement.origin)))
+        if isinstance(statement, (ir.Iterate, ir.FanOut)):
             for flow, readings in taken:
                 self._pass_on(flow, readings, frame)
 
@@ -87,7 +82,8 @@ class Readings:
         self._writer = strand_of(frame), line.statement.origin
         for flow, readings in self.pending.pop(frame, ()):
             if flow.case in (None, case):
-                self._judge(flow, readings, frame)
+                if readings:
+                    self._judge(flow, readings, frame)
                 self._pass_on(flow, readings, frame)
         self._notice_writes()
 
@@ -101,16 +97,20 @@ class Readings:
                         reading.since.append(Write(*self._writer, before, after))
 
     def _gather(
-        self, sources: tuple[ir.Node, ...], frame: CallFrame, origin: ir.Origin
+        self, parts: list[PartRead], frame: CallFrame, origin: ir.Origin
     ) -> list[Reading]:
-        found, strand = [], strand_of(frame)
-        for var, part in _parts_read(sources):
+        found: dict[Reading, None] = {}
+        strand = strand_of(frame)
+        for var, keys in parts:
             if var in self._racy:
                 whole = self._state.variables.get(var)
-                found.append(Reading(var, _keys(part, frame), whole, strand, origin))
-                self._all.append(found[-1])
-            found += (e for e in self._held_in(var, frame) if e.strand is strand)
-        return list(dict.fromkeys(found))
+                reading = Reading(var, _worked_out(keys, frame), whole, strand, origin)
+                self._all.append(reading)
+                found[reading] = None
+            for reading in self._held_in(var, frame):
+                if reading.strand is strand:
+                    found[reading] = None
+        return list(found)
 
     def _held_in(self, var: ir.Var, frame: CallFrame) -> list[Reading]:
         """A pass's item is noted in the frame around it."""
@@ -120,11 +120,13 @@ class Readings:
         return self.held[holder, var] if holder else []
 
     def _pass_on(self, flow: Flow, readings: list[Reading], frame: CallFrame) -> None:
-        if var := ir.root_of(flow.place):
+        if var := flow.var:
             is_replaced = isinstance(flow.place, ir.Load) and not flow.adds
-            kept = [] if is_replaced else self._held_in(var, frame)
-            others = (each for each in readings if each.var is not var)
-            self.held[frame.holder_of(var), var] = list(dict.fromkeys([*kept, *others]))
+            held = [] if is_replaced else list(self._held_in(var, frame))
+            for reading in readings:
+                if reading.var is not var and reading not in held:
+                    held.append(reading)
+            self.held[frame.holder_of(var), var] = held
 
     def _forgive(self, readings: list[Reading]) -> None:
         """A test that sets an old reading against a new one knows of the change."""
@@ -134,11 +136,11 @@ class Readings:
                 each.since.clear()
 
     def _judge(self, flow: Flow, readings: list[Reading], frame: CallFrame) -> None:
-        var = ir.root_of(flow.place)
+        var = flow.var
         own = [each for each in readings if each.var is var]
         if var is None or flow.adds or not any(each.since for each in own):
             return
-        written, before = _keys(flow.place, frame), self._last[var]
+        written, before = _worked_out(keys_to(flow.place), frame), self._last[var]
         overlaps = [
             (e, max(e.keys, written, key=len)) for e in own if _overlap(e.keys, written)
         ]
@@ -154,41 +156,15 @@ class Readings:
                 return
 
 
-@lru_cache(_MOST_REMEMBERED)
-def _parts_read(sources: tuple[ir.Node, ...]) -> list[tuple[ir.Var, ir.Expression]]:
-    """Each variable, with the longest expression that only picks a part of it."""
-    found: list[tuple[ir.Var, ir.Expression]] = []
-    pending = list(sources)
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ir.Invocation):
-            pending += node.arguments
-        elif isinstance(node, ir.Load | ir.Part) and (var := ir.root_of(node)):
-            found.append((var, node))
-            pending += (each.key for each in _steps(node))
-        else:
-            pending += ir.children(node)
-    return found
-
-
-def _steps(place: ir.Expression) -> list[ir.Part]:
-    part = ir.unwrapped(place)
-    return [*_steps(part.holder), part] if isinstance(part, ir.Part) else []
-
-
-def _keys(place: ir.Expression, frame: CallFrame) -> Keys:
-    """As far as they can be worked out again without an effect."""
-    keys = []
-    for step in _steps(place):
-        if any(
-            isinstance(e, ir.CallHelper | ir.CallBuiltIn) for e in ir.walk(step.key)
-        ):
-            break
+def _worked_out(keys: list[ir.Expression], frame: CallFrame) -> Keys:
+    """Up to the first that fails."""
+    values = []
+    for key in keys:
         try:
-            keys.append(frame.value(step.key))
+            values.append(frame.value(key))
         except BadValue:
             break
-    return tuple(keys)
+    return tuple(values)
 
 
 def _overlap(one: Keys, other: Keys) -> bool:

@@ -31,7 +31,7 @@ class Relevance:
         }
         carried: dict[Hashable, set[Hashable]] = {}
         for flow in (flow for line in lines for flow in line.flows):
-            target = ir.root_of(flow.place)
+            target = flow.var
             calls = [e for e in flow.sources if isinstance(e, ir.Invocation)]
             at_once = _used(*(each for each in flow.sources if each not in calls))
             given = _used(*(argument for each in calls for argument in each.arguments))

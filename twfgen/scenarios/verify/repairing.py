@@ -2,8 +2,14 @@
 
 from twfgen.scenarios.interpreter import operators as ops
 from twfgen.scenarios.interpreter import solving
-from twfgen.scenarios.interpreter.values import Term, Unknown, Value, current, inputs_of
-from twfgen.scenarios.verify.describing import without_not
+from twfgen.scenarios.interpreter.values import (
+    Term,
+    Unknown,
+    Value,
+    current,
+    free_inputs,
+    without_not,
+)
 
 _DEEPEST_REPAIR = 2
 _MOST_LEAVES = 4
@@ -24,29 +30,25 @@ def solve(condition: Value, truth: bool) -> bool:
 
 def tied_to(condition: Value) -> list[Unknown]:
     """Its inputs that can still change, and those that share a condition with them."""
-    found = dict.fromkeys(_free(condition))
+    found = dict.fromkeys(free_inputs(condition))
     pending = list(found)
     while pending:
         for kept, _ in pending.pop().constraints:
-            new = [each for each in _free(kept) if each not in found]
+            new = [each for each in free_inputs(kept) if each not in found]
             found |= dict.fromkeys(new)
             pending += new
     return list(found)
 
 
-def _free(condition: Value) -> list[Unknown]:
-    return [e for e in inputs_of(condition) if not (e.fixed or e.is_structure)]
-
-
 def _by_extremes(condition: Value, truth: bool) -> bool:
     """For a sum that no one input can carry far enough: takes each to its limit."""
-    leaves = _free(condition)
+    leaves = free_inputs(condition)
     if not (leaves[1:] and solving.is_ordering(condition)):
         return False
     for leaf in leaves[-_MOST_LEAVES:]:
         for limit, side in [without_not(*each) for each in leaf.constraints]:
             if solving.is_ordering(limit):
-                before = [(each, each.value) for each in _free(limit)]
+                before = [(each, each.value) for each in free_inputs(limit)]
                 gap = _gap(condition)
                 solving.move_to_boundary(limit, side, insist=True)
                 if _gap(condition) >= gap and not _holds(condition, truth):
@@ -62,9 +64,9 @@ def _gap(ordering: Term) -> float:
 
 def _by_repair(condition: Value, truth: bool, depth: int) -> bool:
     """Moves an input regardless of the others, and then moves those to suit."""
-    for leaf in _free(condition)[-_MOST_LEAVES:] if depth else ():
+    for leaf in free_inputs(condition)[-_MOST_LEAVES:] if depth else ():
         every = leaf.constraints
-        own = [each for each in every if _free(each[0]) == [leaf]]
+        own = [each for each in every if free_inputs(each[0]) == [leaf]]
         if len(own) == len(every):
             continue
         before = [(each, each.value) for each in tied_to(condition)]

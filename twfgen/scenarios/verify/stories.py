@@ -110,23 +110,13 @@ def _plain(happening: Happening) -> ScriptStep:
     """Its step with the values that the inputs now give."""
 
     def plain(step: ScriptStep) -> ScriptStep:
-        parts = [step.values, step.options, step.result, step.history]
-        values, options, result, history = current(parts, shown=True)
-        answers, subject = map(plain, step.answers), step.subject and plain(
-            step.subject
-        )
-        return replace(
-            step,
-            values=values,
-            options=options,
-            result=result,
-            history=history,
-            answers=list(answers),
-            subject=subject,
-        )
+        copy = replace(step)
+        copy.read_out()
+        copy.subject = step.subject and plain(step.subject)
+        copy.answers = [plain(each) for each in step.answers]
+        return copy
 
-    step, patches = plain(happening.step), happening.member.run.script.patches
-    older = [name for name, is_on in patches.items() if not current(is_on)]
+    step, older = plain(happening.step), happening.member.run.script.unpatched()
     if older and step.kind == "start":
         step.options["unpatched"] = older
     return step
