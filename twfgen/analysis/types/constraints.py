@@ -313,23 +313,11 @@ class Solver:
         change: Callable[[Type], Type] | None = None,
     ) -> None:
         """Give `target` the type of `source`, or what `change` makes of it, now and later."""
-        self.watch(partial(self._carry, source, target, change), source)
-
-    def _carry(
-        self,
-        source: TypeVariable,
-        target: TypeVariable,
-        change: Callable[[Type], Type] | None,
-    ) -> None:
-        self.give(target, change(source.type) if change else source.type)
+        self.watch(_Follow(self, target, source, change), source)
 
     def on_shapes(self, react: Callable[..., None], *typevars: TypeVariable) -> None:
         """Call `react` with their shapes now, and whenever one changes."""
-
-        def rule() -> None:
-            react(*[self.shape(each.type, rule) for each in typevars])
-
-        self.watch(rule, *typevars)
+        self.watch(_OnShapes(self, react, typevars), *typevars)
 
     def demand(self, typevar: TypeVariable, demand: Demand) -> None:
         if demand not in typevar.demands:
@@ -345,12 +333,7 @@ class Solver:
         self, target: TypeVariable, source: TypeVariable, *, is_local: bool
     ) -> None:
         """Demand of `source` what is demanded of `target`."""
-
-        def react(demand: Demand) -> None:
-            if is_local if demand.evidence > Evidence.TESTED else not target.declared:
-                self.demand(source, demand)
-
-        self.on_demand(target, react)
+        self.on_demand(target, _PassBack(self, target, source, is_local))
 
     def flow(
         self,
@@ -396,6 +379,44 @@ class Solver:
             is_named = demand.type.kind == "record" and demand.type.name
             if demand.evidence in (Evidence.USED, Evidence.HINTED) and not is_named:
                 self.demand(body, demand)
+
+
+# The commonest rules are objects, since a closure is six or more for the collector to track.
+
+
+@node
+class _Follow:
+    solver: Solver
+    target: TypeVariable
+    source: TypeVariable
+    change: Callable[[Type], Type] | None
+
+    def __call__(self) -> None:
+        type_ = self.source.type
+        self.solver.give(self.target, self.change(type_) if self.change else type_)
+
+
+@node
+class _PassBack:
+    solver: Solver
+    target: TypeVariable
+    source: TypeVariable
+    is_local: bool
+
+    def __call__(self, demand: Demand) -> None:
+        stays_local = demand.evidence > Evidence.TESTED
+        if self.is_local if stays_local else not self.target.declared:
+            self.solver.demand(self.source, demand)
+
+
+@node
+class _OnShapes:
+    solver: Solver
+    react: Callable[..., None]
+    typevars: tuple[TypeVariable, ...]
+
+    def __call__(self) -> None:
+        self.react(*[self.solver.shape(each.type, self) for each in self.typevars])
 
 
 def may_be_null(null: Null, tested: TypeVariable | None = None) -> Demand:

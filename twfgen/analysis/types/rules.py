@@ -19,6 +19,7 @@ from twfgen.analysis.types.constraints import (
 from twfgen.language import operators
 from twfgen.language import types as t
 from twfgen.language.types import Null, Type
+from twfgen.node import node
 
 _ITEMS_COMPUTED_WITH = Demand(Evidence.ITEMS_COMPUTED_WITH)
 
@@ -65,20 +66,27 @@ def on_record(
     solver: Solver, base: TypeVariable, name: str, react: Callable[[TypeVariable], None]
 ) -> None:
     """Call `react` with a field's type variable, once the base is known to be a record."""
-    is_length, is_done = name == "length", False
-
-    def rule() -> None:
-        nonlocal is_done
-        if base.type.kind == "record" and not is_done:
-            if not is_length:
-                solver.make_record(base.type.name)
-            if solver.shape(base.type, rule).kind == "record":
-                is_done = True
-                react(solver.field(base.type.name, name))
-
-    solver.watch(rule, base)
-    if not is_length:
+    solver.watch(_OnRecord(solver, base, name, react), base)
+    if name != "length":
         solver.demand(base, used(RECORD, base))
+
+
+@node
+class _OnRecord:
+    solver: Solver
+    base: TypeVariable
+    name: str
+    react: Callable[[TypeVariable], None]
+    is_done: bool = False
+
+    def __call__(self) -> None:
+        solver, holder = self.solver, self.base.type
+        if holder.kind == "record" and not self.is_done:
+            if self.name != "length":
+                solver.make_record(holder.name)
+            if solver.shape(holder, self).kind == "record":
+                self.is_done = True
+                self.react(solver.field(holder.name, self.name))
 
 
 def link_items(solver: Solver, item: TypeVariable, container: TypeVariable) -> None:
