@@ -1,5 +1,6 @@
 """Renders twfgen's templates, or a project's own in their place."""
 
+import os
 from collections.abc import Callable, MutableMapping
 from contextlib import suppress
 from functools import cache, partial
@@ -71,5 +72,8 @@ def _environment(overrides: str | None) -> jinja2.Environment:
 
 def render(settings: Settings, template: str, /, **values: object) -> str:
     """Values are inserted as they are, so escape them for their context first."""
-    found = _environment(settings.templates).get_template(template)
+    folder = settings.templates
+    # Only twfgen's own environment has its templates compiled already.
+    is_overridden = folder and os.path.isfile(os.path.join(folder, template))
+    found = _environment(folder if is_overridden else None).get_template(template)
     return found.render(values, package=settings.package, do_not_edit=DO_NOT_EDIT)
