@@ -5,15 +5,19 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
+_MIXED = {(Decimal, float), (float, Decimal)}
+
 
 def alike(left: Any, right: Any) -> tuple[Any, Any]:
     """A float beside a decimal is read by its digits."""
-    if {type(left), type(right)} == {Decimal, float}:
+    if (type(left), type(right)) in _MIXED:
         return Decimal(str(left)), Decimal(str(right))
     return left, right
 
 
 def _content(value: Any) -> Any:
+    if type(value) in (str, int):
+        return value
     if isinstance(value, dict):
         entries = ((key, _content(item)) for key, item in value.items())
         return {key: item for key, item in entries if item is not False}
