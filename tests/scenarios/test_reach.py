@@ -219,3 +219,54 @@ activity Check(card: string):
     ask the bank
 """)
     assert results(found) == {"0", "1", "2"} and not left_out
+
+
+RENEWING = """
+    workflow W(n: int):
+        state:
+            condition renewed
+        signal Renew():
+            set renewed
+        await one:
+            renewed:
+                unset renewed
+                {}
+            timer(30d):
+                close complete
+        activity A(n)
+        close continue_as_new(n)
+    """
+
+
+def test_one_scenario_starts_with_what_the_run_before_left_set(explored):
+    found, left_out = explored(RENEWING.format("pass"))
+    [restored] = [lines for lines in found.values() if "left_set" in lines[0]]
+    assert restored[0] == 'run = temporal.start(W, 3, left_set=["renewed"])'
+    assert restored[1].startswith('run.expect_activity("A", 3)')
+    assert 'run.signal("Renew")' in [line for each in found.values() for line in each]
+    assert not left_out
+
+
+def test_a_start_with_a_condition_set_is_named_if_no_test_can_follow_it(explored):
+    design = RENEWING.format("n = n // times").replace(
+        "set renewed\n        await",
+        "times = 1\n            set renewed\n        times = 0\n        await",
+    )
+    found, left_out = explored(design)
+    assert "left_set" not in str(found)
+    assert any(
+        "a start with `renewed` left set by the run before in W: line 11 fails" in each
+        for each in map(str, left_out)
+    )
+
+
+def test_each_arm_of_a_long_chain_of_tests_is_reached(explored):
+    arms = "".join(
+        f"    elif (n == {case}):\n        close complete({case})\n"
+        for case in range(1, 60)
+    )
+    found, left_out = explored(
+        "workflow W(n: int) -> (int):\n    if (n == 0):\n        close complete(0)\n"
+        f"{arms}    close complete(60)\n"
+    )
+    assert results(found) == set(map(str, range(61))) and not left_out

@@ -53,6 +53,8 @@ def begin(
     start.values = arguments
     for _ in scope(run, run.workflow.opening, run.state.call(workflow, start.values)):
         raise AssertionError("an opening never waits")
+    if "left_set" in start.options:
+        run.state.variables.update(dict.fromkeys(run.workflow.may_start_set, True))
     if signal:
         message = ScriptStep("signal", signal.name, sent)
         start.options["signal"] = [signal.name, *message.values]

@@ -137,7 +137,12 @@ def _of_a_number(convert: Operator) -> Operator:
 
 
 def _of_alike(function: Operator) -> Operator:
-    return lambda left, right: function(*alike(left, right))
+    def applied(left: Any, right: Any) -> Any:
+        if type(left) is not type(right):
+            left, right = alike(left, right)
+        return function(left, right)
+
+    return applied
 
 
 CONVERSIONS: dict[str, Operator] = {

@@ -263,15 +263,17 @@ class Labelled(dict[str, Any]):
 def current(value: Value, shown: bool = False) -> Any:
     """The plain value that today's choices give. `shown` is for the finished test."""
     kind = type(value)
-    if kind is Unknown:
-        if value.presence is not None and not value.presence.value:
-            return None
-        if value.is_structure:
-            return _structure(value, shown)
-        return {OPAQUE: value.value} if shown and value.boxed else value.value
+    if kind not in _OPEN:
+        return value
     if kind is Term:
         return value.function(*map(current, value.operands))
-    return _container(value, shown) if kind in _OPEN else value
+    if kind is not Unknown:
+        return _container(value, shown)
+    if value.presence is not None and not value.presence.value:
+        return None
+    if value.is_structure:
+        return _structure(value, shown)
+    return {OPAQUE: value.value} if shown and value.boxed else value.value
 
 
 def _container(value: list[Value] | dict[Any, Value] | Record, shown: bool) -> Any:
@@ -308,7 +310,8 @@ def inputs_of(value: Value) -> list[Unknown]:
     found: dict[Unknown, None] = {}
     pending = [value]
     while pending:
-        kind = type(value := pending.pop())
+        if (kind := type(value := pending.pop())) not in _OPEN:
+            continue
         if kind is Unknown:
             if value.presence:
                 found[value.presence] = None
@@ -320,7 +323,7 @@ def inputs_of(value: Value) -> list[Unknown]:
             pending += reversed(value.operands)
         elif kind is Record:
             pending += value.fields, value.base
-        elif kind is list or kind is dict:
+        else:
             pending += reversed(value if kind is list else value.values())
     return list(found)
 

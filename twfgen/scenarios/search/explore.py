@@ -42,6 +42,11 @@ class Scenario(NamedTuple):
     purposes: list[Goal]
     last_decision: Goal | None
 
+    @property
+    def starts_set(self) -> bool:
+        """Whether it starts with conditions that the run before it left set."""
+        return "left_set" in self.steps[0].options
+
 
 class Exploration(NamedTuple):
     scenarios: list[Scenario]
@@ -98,6 +103,8 @@ class _Explorer:
         for goal, plan in list(self.boundaries.items()):
             if goal not in known.reached and self.effort_left > 0:
                 self._try(plan.then(goal))
+        if self.runs and self.flow.workflow.may_start_set:
+            self._try(RunPlan(starts_set=True, is_quiet=True))
         return Exploration(self._fewest(), known, list(self.faults))
 
     def _pursue(self, goal: Goal) -> None:
@@ -168,6 +175,9 @@ class _Explorer:
         script = Script(Samples(self.system, plan.presets))
         if self.flow.signals_parent:
             script.start.options["as_child"] = True
+        if plan.starts_set:
+            conditions = self.flow.workflow.may_start_set
+            script.start.options["left_set"] = [each.name for each in conditions]
         is_kept, second_try = False, None
         try:
             is_kept = self._play(script, steering)
@@ -186,6 +196,8 @@ class _Explorer:
                     self.faults[error.origin.at] = None
                 second_try = self._around_the_fault(steering, script.samples)
             steering.note_dead_end(reason)
+            if plan.starts_set:
+                known.why_none_starts_set = reason
             for goal in (*plan.aims[-1:], *steering.found):
                 known.reasons.setdefault(goal, reason)
         if is_kept or not plan.aims:
@@ -224,11 +236,15 @@ class _Explorer:
             for goal, term, plan in guide.orderings
             if solving.is_at_boundary(term, goal[1] == AT_BOUNDARY)
         }
-        is_news = not self.runs or steering.found or at_boundary.keys() - reached.keys()
+        is_needed = not self.runs or steering.plan.starts_set
+        is_news = steering.found or at_boundary.keys() - reached.keys()
         # A part of an input that came into being after a constraint does not know of it.
-        if not is_news or not solving.are_kept(script.samples.structures):
+        if not ((is_needed or is_news) and solving.are_kept(script.samples.structures)):
             return False
         goals = [*steering.taken, *at_boundary]
+        if steering.plan.starts_set:
+            # It must not take the place of a scenario in which a handler sets them.
+            goals = [goal for goal in goals if goal not in reached]
         self.runs.append(Scenario(script.read_out(), goals, steering.last_decision))
         reached |= steering.found | at_boundary
         for goal, _, plan in guide.orderings:
@@ -241,7 +257,7 @@ class _Explorer:
         kept = list(self.runs)
         # The first run is the plainest, and the one to copy.
         for run in sorted(kept[1:], key=lambda run: -len(run.steps)):
-            if all(reaching[goal] > 1 for goal in run.purposes):
+            if not run.starts_set and all(reaching[e] > 1 for e in run.purposes):
                 kept.remove(run)
                 reaching.subtract(run.purposes)
         branching = {p.routine.name for p in self.flow.points if len(p.ways) > 1}

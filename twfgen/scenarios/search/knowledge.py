@@ -27,6 +27,8 @@ class RunPlan(NamedTuple):
     replayed: int = 0
     presets: Mapping[str, Value] = {}
     start_signal: ir.Signature | None = None
+    starts_set: bool = False
+    """Whether the run before it left set each condition that it can."""
     is_quiet: bool = False
     """Whether to send no message, and fail no call, that the run can do without."""
     always: Goal | None = None
@@ -54,6 +56,8 @@ class Knowledge:
         self.wishes: dict[Goal, dict[str, Value]] = {}
         self.gaps: dict[Goal, float] = {}
         self.reasons: dict[Goal, str] = {}
+        self.why_none_starts_set: str | None = None
+        """What stopped the run whose conditions start set."""
         self.distances_to = cache(lambda point: distances([point]))
 
     def _inputs_of(self, goal: Goal) -> list[ir.Node]:

@@ -90,7 +90,8 @@ class Steering:
 
     def plan_to_here(self, back: int = 0) -> RunPlan:
         plan, made = self.plan, len(self.choices) - back
-        return RunPlan((), self.choices, made, plan.presets, plan.start_signal)
+        start = plan.presets, plan.start_signal, plan.starts_set
+        return RunPlan((), self.choices, made, *start)
 
     def is_new(self, goal: Goal) -> bool:
         return goal not in self.taken and goal not in self.knowledge.reached

@@ -54,6 +54,10 @@ def unreached(exploration: Exploration) -> list[str]:
         at, what, usual_reason = _described(goal, flow)
         if what and (goal in known.reasons or (at, what) not in found):
             found[at, what] = known.reasons.get(goal, usual_reason)
+    conditions = " and ".join(f"`{e.name}`" for e in flow.workflow.may_start_set)
+    if conditions and not any(each.starts_set for each in exploration.scenarios):
+        start = f"a start with {conditions} left set by the run before"
+        found[workflow.at, start] = known.why_none_starts_set or _NO_WAY
     if not exploration.scenarios:
         found = {(workflow.at, "anything"): next(iter(known.reasons.values()), _NO_WAY)}
     for dead in flow.unreachable:
