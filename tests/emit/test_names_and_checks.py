@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from deployed import Deployed
+from harness import Project
 
 from twfgen.emit.imports import bare_names
 from twfgen.emit.python.bodies import function
@@ -61,3 +62,34 @@ def calls_to_rewrite(folder, steps, monkeypatch):
 def test_a_value_is_forgotten_after_its_last_check(tmp_path, monkeypatch):
     few = calls_to_rewrite(tmp_path / "few", 10, monkeypatch)
     assert 0 < calls_to_rewrite(tmp_path / "many", 50, monkeypatch) < 6 * few
+
+
+PACKAGES = {
+    "twf.mod": "module example.org/shop\n",
+    "order/order.twf": """package order
+
+activity Count(ids: []string) -> (int):
+    return count(ids)
+""",
+    "desk/desk.twf": """package desk
+
+import "example.org/shop/order"
+
+workflow Tally(orderIds: []string, orderCalls: int) -> (int):
+    activity order.Count(orderIds) -> total
+    close complete(total + orderCalls)
+""",
+}
+
+
+def test_a_parameter_may_be_named_like_another_packages_module(tmp_path):
+    for path, text in PACKAGES.items():
+        file = tmp_path / "design" / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+    with Project(tmp_path / "project") as project:
+        project.scaffold(tmp_path / "design")
+        text = (project.source / "desk/workflows/tally.py").read_text()
+        assert "as order_ids" not in text
+        assert "await order_calls_.count(order_ids)" in text
+        project.assert_tidy()

@@ -2,7 +2,6 @@
 `ids.py`, with a function for each ID scheme and each task queue that arguments fill."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from twfgen import ir
@@ -12,7 +11,7 @@ from twfgen.emit.literals import call, list_of, string
 from twfgen.emit.output import OutputFile
 from twfgen.emit.python.expressions import LateFields, Speller
 from twfgen.emit.python.module import PythonModule
-from twfgen.emit.python.names import Names, NameSupply, snake
+from twfgen.emit.python.names import OWN_MODULES, Names, NameSupply, snake
 from twfgen.emit.python.options import Context, option_keywords
 from twfgen.language.options import KEYS
 from twfgen.settings import RETRY_PROFILES
@@ -81,6 +80,13 @@ def has_close_timeout(options: Mapping[str, object]) -> bool:
     return "start_to_close_timeout" in options or "schedule_to_close_timeout" in options
 
 
+def _own_modules(names: Names, package: str) -> dict[str, ImportSource]:
+    return {
+        name: ImportSource(names.module(package, module))
+        for name, module in OWN_MODULES.items()
+    }
+
+
 class Calls:
     """Wrappers are written as bodies ask for them, beside the callee's models."""
 
@@ -92,30 +98,17 @@ class Calls:
         self._texts: dict[str, list[str]] = {each: [] for each in packages}
         self._policies: dict[str, dict[str, str]] = {each: {} for each in packages}
         self._spaces = {package: NameSupply() for package in packages}
-        self._prefixes = {e: names.module(e).rpartition(".")[2] + "_" for e in packages}
-        self._origins: dict[str, dict[str, ImportSource]] = {}
+        self.origins = {each: _own_modules(names, each) for each in packages}
+        """By package, the modules that its bodies so far may name."""
         self._default_timeout = literals.duration(names.settings.activity_timeout)
 
     def alias(self, module: str, package: str, within: str) -> str:
-        return module if package == within else self._prefixes[package] + module
-
-    @cached_property
-    def _modules(self) -> dict[tuple[str, str], ImportSource]:
-        return {
-            (module, package): ImportSource(self.names.module(package, f"_{module}"))
-            for package in self._spaces
-            for module in ("calls", "ids")
-        }
-
-    def origins(self, within: str) -> Mapping[str, ImportSource]:
-        """The modules that a body in this package may name."""
-        if within not in self._origins:
-            helpers = ImportSource(self.names.module(within, "helpers"))
-            self._origins[within] = {"helpers": helpers} | {
-                self.alias(module, package, within): origin
-                for (module, package), origin in self._modules.items()
-            }
-        return self._origins[within]
+        """What a body in the package `within` calls a package's `calls` or `ids`."""
+        if package == within:
+            return module
+        name = self.names.module_aliases[package, module]
+        self.origins[within][name] = self.origins[package][module]
+        return name
 
     def wrapper(self, callee: ir.Signature, way: Way, within: str) -> str:
         package = callee.package
@@ -164,7 +157,7 @@ class Calls:
         parts += self._texts[package]
         summary = ["Typed calls, each with its callee's ID scheme and default options."]
         own = dict.fromkeys(self._policies[package].values())
-        module = PythonModule(self.names, own | {"ids": self.origins(package)["ids"]})
+        module = PythonModule(self.names, own | {"ids": self.origins[package]["ids"]})
         return module.file(summary, "\n".join(parts)) if parts else None
 
     def ids_module(self, package: ir.PackageDef) -> OutputFile | None:

@@ -16,7 +16,9 @@ from twfgen.settings import Settings
 
 _BUILT_IN_TYPES = ("bool", "bytes", "dict", "float", "int", "list", "str", "tuple")
 _PYTHON = frozenset([*keyword.kwlist, *_BUILT_IN_TYPES, "self"])
-_EVERYWHERE = _PYTHON | {*RESERVED, "calls", "helpers", "ids"}
+OWN_MODULES = {"calls": "_calls", "helpers": "helpers", "ids": "_ids"}
+"""Those of its own package, by what a body calls them."""
+_EVERYWHERE = _PYTHON | {*RESERVED, *OWN_MODULES}
 # Built-ins that bodies call, and what wrappers and starters add to a signature.
 _IN_FUNCTIONS = _EVERYWHERE | {
     *["abs", "enumerate", "len", "max", "min", "range", "sum"],
@@ -266,6 +268,22 @@ class Names:
             elif isinstance(node, ir.Named) and node.kind == "condition":
                 names.add(node.name)
         return {*map(snake, names), *self._of.values()}
+
+    @cached_property
+    def module_aliases(self) -> dict[tuple[str, str], str]:
+        """What other packages call each package's `calls` and `ids`."""
+        packages = [each.name for each in self.system.packages]
+        return {
+            (package, module): self.free(
+                f"{self.module(package).rpartition('.')[2]}_{module}", self._own_names
+            )
+            for package in (packages if packages[1:] else ())
+            for module in ("calls", "ids")
+        }
+
+    @cached_property
+    def reserved_in_bodies(self) -> frozenset[str]:
+        return _IN_FUNCTIONS.union(self.module_aliases.values())
 
     def constant(self, package: str, name: str | ir.Param) -> str:
         """What other modules call a const."""

@@ -14,7 +14,7 @@ from twfgen.emit.python.names import NameSupply
 
 
 def services_module(calls: Calls, package: ir.PackageDef) -> OutputFile:
-    names, module = calls.names, PythonModule(calls.names, calls.origins(package.name))
+    names = calls.names
     services = [
         {
             "name": string(service.name),
@@ -25,6 +25,7 @@ def services_module(calls: Calls, package: ir.PackageDef) -> OutputFile:
         }
         for service in package.services
     ]
+    module = PythonModule(names, calls.origins[package.name])
     summary = ["Nexus services: each contract, and the handler that serves it."]
     return module.file(summary, module.render("services.py.j2", services=services))
 

@@ -31,13 +31,13 @@ def workflow_module(
 ) -> OutputFile:
     names, signature, parts = calls.names, workflow.signature, _Class(calls, workflow)
     class_name, members = names.class_of(signature), parts.members
-    dispatch = Dispatch(names, calls.origins(signature.package), class_name, arms)
-    # The support that `run` and `__init__` set up is known once all bodies are written.
+    # The support to set up, and the modules to import, are known once all is written.
     body = parts.body()
     handlers = {each.signature: parts.handler(each) for each in workflow.handlers}
     run, inner = parts.run(body)
     conditions = [parts.condition(*each) for each in members.conditions.values()]
     opening, takes_arguments = parts.opening()
+    dispatch = Dispatch(names, calls.origins[signature.package], class_name, arms)
     pins_itself, forwarding = bool(arms) and not dispatch.forwards, ""
     if pins_itself and not takes_arguments:
         opening.insert(0, "self._pinned = _pin()")

@@ -98,8 +98,7 @@ class FunctionWriter:
             lambda part: not is_late(part, self.names, calls.late),
         )
         state = members.state if members else {}
-        modules, read = calls.origins(signature.package), self.effects.reads
-        self.locals = Locals(self.names, signature, scope, read, state, modules)
+        self.locals = Locals(self.names, signature, scope, self.effects.reads, state)
         self.frame = Frame({*scope.variables, *self.locals.parameters})
         self.frame.declared.update(self.locals.parameters.values())
         self.lines: list[str] = []

@@ -1,11 +1,11 @@
 """The Python names of one function's variables."""
 
 import builtins
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
 from twfgen import ir
-from twfgen.emit.python.names import Names, NameSupply, snake
+from twfgen.emit.python.names import OWN_MODULES, Names, NameSupply, snake
 from twfgen.language.types import Type
 
 _NOUNS = {"string": "text", "promise": "promise", "list": "list", "map": "map"}
@@ -21,11 +21,12 @@ class Locals:
         scope: ir.Scope,
         read: set[ir.Var],
         state: Mapping[ir.Var, str],
-        reserved: Iterable[str],
     ) -> None:
         self._names, self._scope, self.read, self._state = names, scope, read, state
         self.parameters = names.parameter_variables(signature)
-        self._space = NameSupply([*self.parameters.values(), *reserved])
+        self._space = NameSupply(
+            [*self.parameters.values(), *OWN_MODULES], names.reserved_in_bodies
+        )
         self._of = dict(self.parameters)
         self._shared: dict[tuple[object, ...], str] = {
             (var.name, names.annotation(var.type), 0): name
