@@ -222,6 +222,19 @@ DESIGNS = {
             await late
             await lucky
         """,
+    "other ways to give a value to a condition that has a when": """
+        workflow W(rich: Order, balance: int):  # BAD_STATE_TEST
+            state:
+                # twfgen: when balance > 100
+                condition rich
+                # twfgen: when balance < 0
+                condition poor
+            await all:
+                for (i in range(3)):  # BAD_STATE_TEST
+                    activity Count() -> poor
+            await rich
+            await poor
+        """,
     "conditions in a circle": """
         workflow W():
             state:

@@ -197,3 +197,17 @@ def test_a_generic_row_types_and_lowers_each_overload(
     assert program.named["Out"].fields == {"a": result}
     (call,) = ir.find(ir.CallBuiltIn, lower(program).workflows[0].scope)
     assert (call.function.python, call.type) == (python, result)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("[y for n in [1]]", t.list_of(t.ANY)),
+        ("{n: y for n in ['a']}", t.map_of(t.ANY)),
+    ],
+)
+def test_a_comprehension_that_holds_its_own_result(analysed, value, expected):
+    program, found = analysed(f"y = null\nfor (i in range(3)):\n    y = {value}")
+    assert found == []
+    (collect,) = ir.find(ir.Collect, lower(program).workflows[0].scope)
+    assert collect.type == expected

@@ -12,8 +12,8 @@ from twfgen.analysis.scopes.uses import (
     written_by,
 )
 from twfgen.diagnostics import Diagnostics
+from twfgen.node import find
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find
 
 
 def mutating_queries(survey: Survey, diagnostics: Diagnostics) -> None:
@@ -104,14 +104,28 @@ def unsound_tests(survey: Survey, diagnostics: Diagnostics) -> None:
             message = f"this `{kind}` calls `{function.name}`, {fault}"
             diagnostics.error(call.at, "BAD_STATE_TEST", message, remedy)
     for condition in lifecycle.conditions:
-        for statement, _ in survey.writes[condition]:
-            if not isinstance(statement, s.DeclareCondition):
-                diagnostics.error(
-                    statement.at,
-                    "BAD_STATE_TEST",
-                    f"`{condition.name}` follows its `when`, and cannot be assigned",
-                    "assign a variable that its `when` reads",
-                )
+        for source in _given_values_by(survey, condition):
+            diagnostics.error(
+                source.at,
+                "BAD_STATE_TEST",
+                f"`{condition.name}` follows its `when`, and cannot be assigned",
+                "use another name, or assign a variable that its `when` reads",
+            )
+
+
+def _given_values_by(survey: Survey, condition: Variable) -> Iterator[s.Syntax]:
+    """A parameter and a fan-out store into a name, as an assignment does."""
+    if condition.parameter:
+        yield condition.parameter
+    for statement, _ in survey.writes[condition]:
+        if not isinstance(statement, s.DeclareCondition):
+            yield statement
+    for loop in survey.sites if condition.fan_out_depth else ():
+        collected = (
+            survey.program.fan_outs.get(loop, ()) if isinstance(loop, s.ForEach) else ()
+        )
+        if any(each.all is condition for each in collected):
+            yield loop
 
 
 def _can_come_true(survey: Survey, condition: Variable) -> bool:

@@ -87,6 +87,9 @@ def comprehension(
     changes = any(each.function.changes_first for each in calls)
     clauses = tuple(_clause(values, each, changes) for each in whole.clauses)
     key = values.text(whole.key) if whole.key else None
+    if not values.program.shape(type_).items:
+        # Inference gives up on a value that holds itself, or is nested very deeply.
+        type_ = (t.map_of if whole.key else t.list_of)(t.ANY)
     item = values.program.shape(type_).item
     return ir.Collect(type_, clauses, key, values.to(whole.value, item, keep))
 
