@@ -6,8 +6,8 @@ from twfgen.analysis.lints.survey import Survey
 from twfgen.analysis.scopes.compensations import pending_at_continuations
 from twfgen.analysis.scopes.uses import call_in
 from twfgen.diagnostics import Diagnostics
+from twfgen.node import find
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find
 
 
 def results_read_too_early(survey: Survey, diagnostics: Diagnostics) -> None:

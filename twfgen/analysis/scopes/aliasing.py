@@ -66,7 +66,7 @@ class Aliasing:
         """Each `xs = xs + [x]` that may repeat, and what it adds in place."""
         self._altered: set[str | None] = set()
         """The names of the lists and maps that a loop must not see change."""
-        every = list(statements([line for body in bodies for line in body]))
+        every = statements([line for body in bodies for line in body])
         loops = [each for each in every if isinstance(each, (s.Loop, s.ForEach))]
         self._looped = [each.items for each in loops if isinstance(each, s.ForEach)]
         self._borrowed = {

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from twfgen.analysis.program import Program
 from twfgen.analysis.scopes.free_names import names_bound, names_set, outer_names
 from twfgen.analysis.scopes.uses import read_by
+from twfgen.node import find
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find, statements
+from twfgen.parser.walk import statements
 
 
 def own_names(loop: s.ForEach, is_new: Callable[[str], bool]) -> dict[str, bool]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from twfgen.analysis.program import Variable
+from twfgen.node import find
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find, operands, root, statements
+from twfgen.parser.walk import operands, root, statements
 
 
 def path_of(expression: s.Expression) -> str | None:

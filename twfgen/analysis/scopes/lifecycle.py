@@ -17,8 +17,9 @@ from twfgen.analysis.scopes.uses import (
     variables_written,
     wait_targets,
 )
+from twfgen.node import walk
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import statements, subexpressions, walk
+from twfgen.parser.walk import statements, subexpressions
 
 
 def find_opening(program: Program, workflow: s.Workflow) -> None:
@@ -74,7 +75,7 @@ def _wait_for_configs(program: Program, workflow: s.Workflow) -> None:
 
 def find_lifecycle(program: Program, workflow: s.Workflow) -> None:
     lifecycle = program.lifecycles[workflow]
-    lines = list(statements([e for each in workflow.routines for e in each.body]))
+    lines = statements([e for each in workflow.routines for e in each.body])
     lifecycle.compensates = any(is_compensated(program.design, e) for e in lines)
     lifecycle.continues_as_new = any(map(continues_as_new, lines))
     if workflow.handlers:
@@ -127,7 +128,7 @@ def _only_checks(program: Program, statement: s.Statement) -> bool:
     """Whether it is an `if` that can do nothing but raise."""
     if not isinstance(statement, s.If) or statement in program.unreachable:
         return False
-    lines = list(statements((statement,)))
+    lines = statements((statement,))
     if not all(isinstance(e, (s.If, s.RaiseError)) and not e.commits for e in lines):
         return False
     calls = map(program.built_ins.get, subexpressions(statement))

@@ -13,8 +13,9 @@ from twfgen.analysis.scopes.uses import (
     translated_routines,
     variables_written,
 )
+from twfgen.node import find
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find, is_null, operands, statements
+from twfgen.parser.walk import is_null, operands, statements
 
 Path = tuple[object, ...]
 """A variable, and then the names of fields, and keys."""
@@ -40,10 +41,11 @@ _NEVER_NULL = (
 
 def declares_optionals(program: Program) -> bool:
     design = program.design
-    given = (each.type for own in design.parameters.values() for each in own)
-    results = (each for routine in design.parameters for each in routine.results)
-    is_optional = any(each and each.optional for each in (*given, *results))
-    return is_optional or bool(design.types or design.configs)
+    if design.types or design.configs:
+        return True
+    given = [each.type for own in design.parameters.values() for each in own]
+    results = [each for routine in design.parameters for each in routine.results]
+    return any(each.optional for each in filter(None, (*given, *results)))
 
 
 def find_tested(program: Program) -> None:
@@ -94,7 +96,7 @@ def _shared(
     program: Program, routine: s.Routine, by_others: set[Variable]
 ) -> set[Variable]:
     """What may change while the routine waits."""
-    lines = list(statements(routine.body))
+    lines = statements(routine.body)
     blocks = tuple(each for each in lines if isinstance(each, s.AwaitAll))
     shared = by_others | variables_written(program, blocks)
     # A loop's variable is the item itself.

@@ -16,9 +16,10 @@ from twfgen.analysis.scopes.holes import Holes
 from twfgen.analysis.scopes.reaching_definitions import Assignment
 from twfgen.analysis.scopes.uses import body_of, callee_templates
 from twfgen.diagnostics import Diagnostics
+from twfgen.node import find
 from twfgen.parser import limits
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find, operands, statements
+from twfgen.parser.walk import operands, statements
 
 _PASSING = ("loop", "pass")
 
@@ -64,7 +65,7 @@ def _lone_flow(program: Program, routine: s.Routine) -> RoutineFlow:
 
 def _activity(program: Program, activity: s.Activity) -> None:
     """Only a body with nothing vague in it is translated."""
-    body = list(statements(activity.body))
+    body = statements(activity.body)
     texts = {each.text for each in body}
     returns = any(isinstance(each, s.Return) and each.values for each in body)
     is_whole = (

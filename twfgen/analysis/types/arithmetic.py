@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 
 from twfgen.analysis.types import rules
-from twfgen.analysis.types.constraints import (
+from twfgen.analysis.types.constraints import Solver
+from twfgen.analysis.types.literals import number_in
+from twfgen.analysis.types.typevars import (
     COMPUTED_WITH,
     Demand,
     Evidence,
-    Solver,
     TypeVariable,
     hinted,
     is_known,
     likely,
     used,
 )
-from twfgen.analysis.types.literals import number_in
 from twfgen.language import types as t
 from twfgen.language.operators import operand_types
 from twfgen.language.types import Type

@@ -4,10 +4,10 @@ from collections import defaultdict
 from itertools import permutations
 
 from twfgen.analysis.types import rules
-from twfgen.analysis.types.constraints import (
+from twfgen.analysis.types.constraints import Solver
+from twfgen.analysis.types.typevars import (
     COMPUTED_WITH,
     TESTED,
-    Solver,
     TypeVariable,
     hinted,
     is_known,

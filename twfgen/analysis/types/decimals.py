@@ -5,8 +5,8 @@ from decimal import Decimal
 from functools import cache
 
 from twfgen.analysis.program import Variable
-from twfgen.analysis.types.constraints import TypeVariable
 from twfgen.analysis.types.statements import StatementTypes
+from twfgen.analysis.types.typevars import TypeVariable
 from twfgen.language.types import DECIMAL
 from twfgen.parser import syntax as s
 

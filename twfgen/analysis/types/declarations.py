@@ -6,8 +6,9 @@ from typing import Any
 
 from twfgen.analysis.design import Design
 from twfgen.analysis.program import Program
-from twfgen.analysis.types.constraints import RECORD, Solver, exactly
+from twfgen.analysis.types.constraints import Solver
 from twfgen.analysis.types.literals import number_in
+from twfgen.analysis.types.typevars import RECORD, exactly
 from twfgen.language import types as t
 from twfgen.language.types import Type
 from twfgen.parser import syntax as s

@@ -5,14 +5,14 @@ from difflib import get_close_matches
 
 from twfgen.analysis.program import Variable
 from twfgen.analysis.types import literals
-from twfgen.analysis.types.constraints import (
+from twfgen.analysis.types.statements import StatementTypes
+from twfgen.analysis.types.typevars import (
     CHECKED_TEXT,
     Evidence,
     TypeVariable,
     origins,
     passed,
 )
-from twfgen.analysis.types.statements import StatementTypes
 from twfgen.language import types as t
 from twfgen.language.types import Type
 from twfgen.parser import syntax as s

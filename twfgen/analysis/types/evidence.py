@@ -2,12 +2,12 @@
 
 import re
 
-from twfgen.analysis.types.constraints import (
+from twfgen.analysis.types.constraints import Solver
+from twfgen.analysis.types.typevars import (
     RECORD,
     Demand,
     Evidence,
     Role,
-    Solver,
     Unsolved,
     is_known,
     passed,

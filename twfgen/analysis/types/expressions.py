@@ -10,7 +10,9 @@ from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.scopes.free_names import path_of
 from twfgen.analysis.types import built_ins, rules
 from twfgen.analysis.types.arithmetic import arithmetic
-from twfgen.analysis.types.constraints import (
+from twfgen.analysis.types.declarations import solver_for
+from twfgen.analysis.types.literals import tuple_position
+from twfgen.analysis.types.typevars import (
     COMPUTED_WITH,
     ONLY_NULL,
     TESTED,
@@ -21,8 +23,6 @@ from twfgen.analysis.types.constraints import (
     may_be_null,
     used,
 )
-from twfgen.analysis.types.declarations import solver_for
-from twfgen.analysis.types.literals import tuple_position
 from twfgen.language import operators
 from twfgen.language import types as t
 from twfgen.language.built_ins.rows import SIZED_KINDS

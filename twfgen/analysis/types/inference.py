@@ -7,13 +7,6 @@ from functools import cache
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import BuiltInCall, Program, Variable
 from twfgen.analysis.scopes.uses import translated_routines
-from twfgen.analysis.types.constraints import (
-    CHECKED_TEXT,
-    COMPUTED_WITH,
-    RECORD,
-    TypeVariable,
-    may_be_null,
-)
 from twfgen.analysis.types.decimals import make_exact
 from twfgen.analysis.types.declarations import add_what_is_declared
 from twfgen.analysis.types.enum_literals import narrower_literals
@@ -30,6 +23,13 @@ from twfgen.analysis.types.signatures import (
     pass_scheduled,
 )
 from twfgen.analysis.types.statements import StatementTypes
+from twfgen.analysis.types.typevars import (
+    CHECKED_TEXT,
+    COMPUTED_WITH,
+    RECORD,
+    TypeVariable,
+    may_be_null,
+)
 from twfgen.analysis.types.violations import report_violations
 from twfgen.diagnostics import Diagnostics
 from twfgen.language import types as t

@@ -7,12 +7,8 @@ from datetime import date, datetime
 from decimal import Decimal
 
 from twfgen.analysis.program import Program
-from twfgen.analysis.types.constraints import (
-    CHECKED_TEXT,
-    Evidence,
-    Solver,
-    TypeVariable,
-)
+from twfgen.analysis.types.constraints import Solver
+from twfgen.analysis.types.typevars import CHECKED_TEXT, Evidence, TypeVariable
 from twfgen.language.types import Type
 from twfgen.parser import syntax as s
 

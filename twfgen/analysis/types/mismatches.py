@@ -1,15 +1,17 @@
-"""Warns of values that do not suit where they go, or what is done with them."""
+"""Warns of values that do not suit where they go, or what is done with them.
+
+One that could never fit its place is sent through a hole.
+"""
 
 from collections.abc import Container
+from contextlib import suppress
+from copy import copy
+from decimal import Decimal, InvalidOperation
+from typing import Any
 
 from twfgen.analysis.design import Package
-from twfgen.analysis.program import Hole, Program
+from twfgen.analysis.program import Hole, HoleCall, Program
 from twfgen.analysis.scopes.free_names import tests_results
-from twfgen.analysis.types.conversion_holes import (
-    convert_by_hole,
-    could_fit,
-    literal_could_fit,
-)
 from twfgen.analysis.types.literals import stands_for_something
 from twfgen.analysis.types.statements import StatementTypes
 from twfgen.diagnostics import Diagnostics
@@ -17,8 +19,21 @@ from twfgen.language import operators
 from twfgen.language.types import NUMERIC, TEXTUAL, Type, as_text, family
 from twfgen.parser import syntax as s
 
-_ANYTHING = ("any", "null", "unknown", "flag")
+_AGREES_WITH_ANYTHING = ("any", "null", "unknown", "flag")
 _BECOMES = (("map", "record"), ("uuid", "string"), ("date", "time"))
+_FITS_ANYTHING = ("any", "null", "flag", "promise")
+_JSON = {"record": "object", "map": "object", "list": "array", "tuple": "array"}
+# The other families that a scalar's JSON can be read as.
+_READ_AS = {
+    "string": ("number", "bool", "duration", "time", "date", "uuid", "bytes"),
+    "number": ("bool", "duration", "time"),
+    "bool": ("number",),
+    "duration": ("string",),
+    "time": ("string",),
+    "date": ("string", "time"),
+    "uuid": ("string",),
+    "bytes": ("string",),
+}
 
 
 def needs_opaque_value(program: Program, parameter: Type) -> bool:
@@ -36,7 +51,7 @@ def agree(program: Program, given: Type, wanted: Type) -> bool:
         if not any(program.named[name].is_declared for name in names):
             return given.name == wanted.name
     given, wanted = program.shape(given), program.shape(wanted)
-    if given.kind in _ANYTHING or wanted.kind in _ANYTHING:
+    if given.kind in _AGREES_WITH_ANYTHING or wanted.kind in _AGREES_WITH_ANYTHING:
         return True
     if (given.kind, wanted.kind) in _BECOMES:
         return True
@@ -63,7 +78,7 @@ def report_mismatches(
         if value in refused:
             continue
         given, wanted = program.types[value], walker.finished[place]
-        fits = could_fit(program, given, wanted) and literal_could_fit(
+        fits = _could_fit(program, given, wanted) and _literal_could_fit(
             value.value if isinstance(value, s.Constant) else None,
             program.shape(wanted),
         )
@@ -71,7 +86,7 @@ def report_mismatches(
             # Its body is pseudocode after all.
             program.computable.discard(routine)
         elif not fits:
-            convert_by_hole(program, holes, value, wanted, routine)
+            _convert_by_hole(program, holes, value, wanted, routine)
             message = (
                 f"{description} is `{wanted}`, which this `{given}` could never fit"
             )
@@ -136,3 +151,74 @@ def _misuse(program: Program, expression: s.Binary | s.Field) -> str | None:
         if not (is_seconds or agree(program, given, needed)):
             return f"`{operator}` does not apply to `{left}` and `{right}`"
     return None
+
+
+def _could_fit(program: Program, given: Type, wanted: Type) -> bool:
+    """Whether some value could go by shape, an empty list or map aside."""
+    given, wanted = program.shape(given), program.shape(wanted)
+    if (
+        given.kind in _FITS_ANYTHING
+        or wanted.kind in _FITS_ANYTHING
+        or given[:3] == wanted[:3]
+    ):
+        return True
+    if given.kind in _JSON or wanted.kind in _JSON:
+        if _JSON.get(given.kind) != _JSON.get(wanted.kind):
+            return False
+        if given.kind != wanted.kind:
+            return True
+        pairs = zip(given.items, wanted.items, strict=False)
+        return all(_could_fit(program, *pair) for pair in pairs)
+    if (given.kind, wanted.kind) == ("decimal", "string"):
+        return True
+    return family(wanted) in (family(given), *_READ_AS[family(given)])
+
+
+def _literal_could_fit(value: object, wanted: Type) -> bool:
+    """What a literal's own text rules out, beyond its type."""
+    if isinstance(value, Decimal) and wanted.kind == "int":
+        return value == value.to_integral_value()
+    if isinstance(value, str) and family(wanted) == "number":
+        with suppress(InvalidOperation):
+            return _literal_could_fit(Decimal(value), wanted)
+        return False
+    return True
+
+
+def _convert_by_hole(
+    program: Program,
+    holes: dict[tuple[Package, str], Hole],
+    value: s.Expression,
+    wanted: Type,
+    owner: s.Routine,
+) -> None:
+    """`holes` has one stub per package for each pair of types."""
+    given = program.types[value]
+    name = f"{_words(wanted)} from {_words(given)}"
+    key = program.design.package_of[owner], name
+    if key not in holes:
+        parameters = (s.Parameter(value.at, "value", None),)
+        holes[key] = Hole(
+            name, "function", owner, value, parameters, is_conversion=True
+        )
+        program.holes.append(holes[key])
+        program.types[holes[key]] = wanted.present()
+        program.types[parameters[0]] = given.present()
+    hole = holes[key]
+    if given.null and wanted.null:
+        program.types[hole], program.types[hole.parameters[0]] = wanted, given
+    # A copy means what `value` did, which now stands for the stub's call.
+    inner = copy(value)
+    tables: list[dict[Any, Any]]
+    tables = [program.types, program.built_ins, program.hole_calls, program.variables]
+    tables += program.constants, program.enum_values
+    for table in tables:
+        if value in table:
+            table[inner] = table.pop(value)
+    program.hole_calls[value] = HoleCall(hole, (inner,))
+    program.types[value] = program.types[hole]
+
+
+def _words(type_: Type) -> str:
+    items = "".join(f"{_words(item)} " for item in type_.items)
+    return type_.name or items + type_.kind

@@ -3,20 +3,15 @@
 from collections.abc import Collection, Iterator
 from functools import cache
 
-from twfgen.analysis.types.constraints import (
-    TESTED,
-    Solver,
-    TypeVariable,
-    may_be_null,
-    used,
-)
+from twfgen.analysis.types.constraints import Solver
 from twfgen.analysis.types.declarations import entries_of
 from twfgen.analysis.types.pseudocode import values_in
 from twfgen.analysis.types.statements import StatementTypes
+from twfgen.analysis.types.typevars import TESTED, TypeVariable, may_be_null, used
 from twfgen.language import types as t
 from twfgen.language.types import Null, Type
+from twfgen.node import find
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find
 
 _NULL = t.UNKNOWN.or_null(Null.OPTIONAL)
 _COMPARED = may_be_null(Null.BY_DESIGN)

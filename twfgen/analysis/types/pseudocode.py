@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from twfgen.analysis.types import rules
-from twfgen.analysis.types.constraints import Solver, TypeVariable
+from twfgen.analysis.types.constraints import Solver
 from twfgen.analysis.types.expressions import ExpressionTypes, constant_type
+from twfgen.analysis.types.typevars import TypeVariable
+from twfgen.node import walk
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import operands, statements, walk
+from twfgen.parser.walk import operands, statements
 
 
 def add_fields_shown(types: ExpressionTypes, activity: s.Activity) -> None:

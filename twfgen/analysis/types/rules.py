@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
 
-from twfgen.analysis.types.constraints import (
+from twfgen.analysis.types.constraints import Solver
+from twfgen.analysis.types.typevars import (
     CHECKED_TEXT,
     COMPUTED_WITH,
     RECORD,
     Demand,
     Evidence,
-    Solver,
     TypeVariable,
     hinted,
     is_known,

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from twfgen.analysis.design import Design, ScheduleSite
 from twfgen.analysis.scopes.uses import callee_templates, ending_values
-from twfgen.analysis.types.constraints import (
+from twfgen.analysis.types.statements import Requirement, StatementTypes
+from twfgen.analysis.types.typevars import (
     COMPUTED_WITH,
     ONLY_NULL,
     TypeVariable,
@@ -13,7 +14,6 @@ from twfgen.analysis.types.constraints import (
     exactly,
     likely,
 )
-from twfgen.analysis.types.statements import Requirement, StatementTypes
 from twfgen.language import types as t
 from twfgen.parser import syntax as s
 from twfgen.parser.walk import statements

@@ -9,7 +9,8 @@ from twfgen.analysis.program import Program
 from twfgen.analysis.scopes.free_names import targets_of
 from twfgen.analysis.scopes.uses import body_of, mentions_in
 from twfgen.analysis.types import rules
-from twfgen.analysis.types.constraints import (
+from twfgen.analysis.types.expressions import ExpressionTypes, Typed
+from twfgen.analysis.types.typevars import (
     ONLY_NULL,
     TypeVariable,
     exactly,
@@ -18,7 +19,6 @@ from twfgen.analysis.types.constraints import (
     likely,
     used,
 )
-from twfgen.analysis.types.expressions import ExpressionTypes, Typed
 from twfgen.language import types as t
 from twfgen.language.types import Null, Type
 from twfgen.parser import syntax as s

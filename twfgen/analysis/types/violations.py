@@ -8,15 +8,11 @@ from typing import TypeVar
 from twfgen.analysis.program import BuiltInCall, Program
 from twfgen.analysis.scopes.free_names import targets_of
 from twfgen.analysis.types import literals
-from twfgen.analysis.types.constraints import (
-    CHECKED_TEXT,
-    TypeVariable,
-    origins,
-)
 from twfgen.analysis.types.declarations import entries_of, part_type
 from twfgen.analysis.types.enum_literals import texts_that_must_fit
 from twfgen.analysis.types.mismatches import agree, warn_by_shape
 from twfgen.analysis.types.statements import StatementTypes
+from twfgen.analysis.types.typevars import CHECKED_TEXT, TypeVariable, origins
 from twfgen.diagnostics import Diagnostics, did_you_mean, listed
 from twfgen.language import types as t
 from twfgen.language.types import Type, TypeDef

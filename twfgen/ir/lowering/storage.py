@@ -6,8 +6,9 @@ from twfgen import ir
 from twfgen.analysis.program import Program, Variable
 from twfgen.analysis.scopes.aliasing import Aliasing
 from twfgen.ir.lowering.coercion import NULL, coerced, empty_value
+from twfgen.ir.lowering.labels import describe
 from twfgen.ir.lowering.operations import operation
-from twfgen.ir.lowering.values import Signatures, Values, describe
+from twfgen.ir.lowering.values import Signatures, Values
 from twfgen.language import types as t
 from twfgen.language.types import Type
 from twfgen.parser import syntax as s
