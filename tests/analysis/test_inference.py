@@ -211,3 +211,11 @@ def test_a_comprehension_that_holds_its_own_result(analysed, value, expected):
     assert found == []
     (collect,) = ir.find(ir.Collect, lower(program).workflows[0].scope)
     assert collect.type == expected
+
+
+@pytest.mark.parametrize("index", [1, -1])
+def test_a_part_of_a_tuple_is_known_from_either_end(analysed, index):
+    program, found = analysed(f"for (pair in zip([1], ['a'])):\n    y = pair[{index}]")
+    assert found == []
+    (part,) = ir.find(ir.Part, lower(program).workflows[0].scope)
+    assert (part.kind, part.key.value, part.type) == ("item", 1, t.STRING)

@@ -1,5 +1,6 @@
 """The variables of one routine, and the lowering of stores into them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from twfgen import ir
@@ -40,7 +41,10 @@ class Storage:
         self.program, self.aliasing = program, aliasing
         self._state, self._flags = state, flags
         self._arguments = {p.name: p.var for p in signatures[routine].parameters}
-        self._locals: dict[Variable, ir.Var] = {}
+        self._locals: dict[s.Statement | None, dict[Variable, ir.Var]] = defaultdict(
+            dict
+        )
+        """By the branch that they belong to."""
         self.values = Values(program, signatures, aliasing, self.var, operation)
         self.lists: set[Variable] = set()
         """Those that fan-outs collect into."""
@@ -48,9 +52,10 @@ class Storage:
     def var(self, variable: Variable) -> ir.Var:
         if variable.is_state:
             return self._state[variable]
-        if variable not in self._locals:
-            self._locals[variable] = self._local(variable)
-        return self._locals[variable]
+        own = self._locals[variable.pass_of]
+        if variable not in own:
+            own[variable] = self._local(variable)
+        return own[variable]
 
     def _local(self, variable: Variable) -> ir.Var:
         name, type_ = variable.name, self.program.types[variable]
@@ -64,9 +69,7 @@ class Storage:
 
     def scope(self, branch: s.Statement | None, body: ir.Block) -> ir.Scope:
         """For a routine, `branch` is None. Its body is lowered first, to find them."""
-        own = {
-            each: var for each, var in self._locals.items() if each.pass_of is branch
-        }
+        own = dict(self._locals[branch])
         first_values = tuple(
             ir.Binding(ir.load(var), self.first_value(each))
             for each, var in own.items()

@@ -10,6 +10,7 @@ from typing import Literal, assert_never
 from twfgen import ir
 from twfgen.analysis.program import Hole, Program, Variable
 from twfgen.analysis.scopes.aliasing import Addition, Aliasing, additions
+from twfgen.analysis.types.literals import tuple_position
 from twfgen.analysis.types.mismatches import needs_opaque_value
 from twfgen.ir.lowering.coercion import (
     NULL,
@@ -330,14 +331,17 @@ class Values:
         named = self.program.named.get(record.name) if record.kind == "record" else None
         return named.held_in(name) if named and name in named.fields else None
 
-    def _is_item(self, part: s.Index) -> bool:
-        """Whether it takes a character of a text, or a known part of a tuple."""
-        holder = self.shape(part.base)
-        if holder.kind != "tuple":
-            return holder.kind in t.TEXTUAL and self.shape(part.index).kind in t.NUMERIC
-        position = part.index.value if isinstance(part.index, s.Constant) else None
-        count = len(holder.items)
-        return type(position) is int and -count <= position < count
+    def _position(
+        self, part: s.Index, holder: Type, as_place: bool
+    ) -> ir.Expression | None:
+        """That of a list's item, a text's character, or a known part of a tuple."""
+        is_text = holder.kind in t.TEXTUAL and self.shape(part.index).kind in t.NUMERIC
+        if holder.kind == "list" or (is_text and not as_place):
+            return self.to(part.index, t.INT)
+        if holder.kind != "tuple" or as_place:
+            return None
+        position = tuple_position(part, holder)
+        return None if position is None else ir.Const(t.INT, position)
 
     def part(self, part: s.Field | s.Index, *, as_place: bool = False) -> ir.Part:
         """As a place, its type is what it takes."""
@@ -349,8 +353,8 @@ class Values:
             key = ir.Const(t.STRING, part.name)
             if held := self.held_in(holder, part.name):
                 kind, takes = "field", held
-        elif holder.kind == "list" or (not as_place and self._is_item(part)):
-            kind, key = "item", self.to(part.index, t.INT)
+        elif position := self._position(part, holder, as_place):
+            kind, key = "item", position
         else:
             # An enum finds its entry as it is, but only plain text is stored as a key.
             finds = not as_place and self.shape(part.index).kind == "enum"
