@@ -5,15 +5,13 @@ from datetime import timedelta
 from typing import Any, assert_never
 
 from twfgen.emit import literals
-from twfgen.emit.imports import ImportSource
 from twfgen.emit.output import OutputFile, Ownership
 from twfgen.emit.python.bodies.members import Members
 from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import Names, NameSupply, snake
-from twfgen.emit.tests.modules import workflow_class
-from twfgen.emit.tests.steps import scalar
+from twfgen.emit.tests.modules import module_of_tests, workflow_class
+from twfgen.emit.tests.values import ValueWriter, scalar, text_of
 from twfgen.hashing import digest
-from twfgen.scenarios.interpreter.operators import UNPREDICTABLE
 from twfgen.scenarios.interpreter.script import ScriptStep
 from twfgen.scenarios.verify import stories
 from twfgen.scenarios.verify.findings import Finding
@@ -35,7 +33,7 @@ def finding_file(
 
     `imports_fixture` is for a project whose conftest.py does not offer `temporal`.
     """
-    module = PythonModule(names, {"ANY": ImportSource("unittest.mock", "ANY")})
+    module = module_of_tests(names)
     story, diagnostic = finding.story, finding.diagnostic
     lines = list(_StoryWriter(module, story).lines())
     title = f"{names.of(story.cast[0].workflow.signature)}_{_PROMISES[diagnostic.code]}"
@@ -63,6 +61,7 @@ class _StoryWriter:
         ]
         self._space = NameSupply(["story", "temporal", "datetime", *module.origins])
         self._actors: dict[int, str] = {}
+        self._values = ValueWriter(module.names.settings)
 
     def lines(self) -> Iterator[str]:
         story, verdict = self._story, self._story.verdict
@@ -187,11 +186,4 @@ class _StoryWriter:
         return [f"{name}={self._value(value)}" for name, value in options.items()]
 
     def _value(self, value: Any) -> str:
-        if isinstance(value, dict) and not any(UNPREDICTABLE in key for key in value):
-            entries = {literals.string(k): self._value(v) for k, v in value.items()}
-            return literals.dict_of(entries)
-        if type(value) is list:
-            return literals.list_of(map(self._value, value))
-        if type(value) is timedelta and self._names.settings.durations == "nanoseconds":
-            value = value // timedelta(microseconds=1) * 1000
-        return str(value) if type(value) is int else scalar(value)
+        return text_of(self._values.pieces(value))

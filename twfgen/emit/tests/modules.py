@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from twfgen import ir
 from twfgen.diagnostics import Diagnostic
 from twfgen.emit.imports import ImportSource
-from twfgen.emit.literals import dict_of, string
+from twfgen.emit.literals import dict_of, list_of, string
 from twfgen.emit.output import Files, OutputFile
 from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import Names, NameSupply, snake
+from twfgen.emit.python.search_attributes import search_attribute_key
 from twfgen.emit.tests.invariants import invariants_of
 from twfgen.emit.tests.steps import StepWriter
 from twfgen.emit.tests.titles import scenario_name
@@ -17,7 +18,15 @@ from twfgen.scenarios.interpreter.requests import Hosting
 from twfgen.scenarios.search.explore import Exploration, explore
 from twfgen.scenarios.search.unreached import faults, unreached
 
-_CONSTANTS = ("ANY", "INPUTS", "INVARIANTS", "RESULTS", "UNHOSTED", "WORKERS")
+_CONSTANTS = (
+    "ANY",
+    "INPUTS",
+    "INVARIANTS",
+    "RESULTS",
+    "SEARCH_ATTRIBUTES",
+    "UNHOSTED",
+    "WORKERS",
+)
 
 
 def test_files(names: Names) -> tuple[Files, list[str | Diagnostic]]:
@@ -64,6 +73,10 @@ def _sync_operations(
                 yield ir.WorkflowDef(*own, False, False, True, None), service
 
 
+def module_of_tests(names: Names) -> PythonModule:
+    return PythonModule(names, {"ANY": ImportSource("unittest.mock", "ANY")})
+
+
 def workflow_class(module: PythonModule, workflow: ir.Signature) -> str:
     names = module.names
     return _class(module, names.workflow_module(workflow), names.class_of(workflow))
@@ -90,7 +103,7 @@ def _scenario_module(
     service: ir.ServiceDef | None,
     found: Exploration,
 ) -> OutputFile:
-    module = PythonModule(names, {"ANY": ImportSource("unittest.mock", "ANY")})
+    module = module_of_tests(names)
     subject = (
         _method(module, routine, service)
         if service
@@ -154,5 +167,10 @@ def _design_module(
         for each in workflows
         if each.invariants
     }
+    keys = (
+        search_attribute_key(module.use("SearchAttributeKey"), name, type_)
+        for name, type_ in names.system.search_attributes.items()
+    )
     body += f"\nINVARIANTS = {dict_of(invariants)}\n"
+    body += f"\nSEARCH_ATTRIBUTES = {list_of(keys)}\n"
     return module.file(["What the harness needs to know of the design."], body)

@@ -1,24 +1,18 @@
 """A scenario as the lines of a test."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from decimal import Decimal
+from collections.abc import Mapping
 from typing import Any
 
-from twfgen.emit.literals import constant, duration, string
+from twfgen.emit.literals import call, constant, duration, list_of, string
 from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import NameSupply, snake
 from twfgen.emit.tests.folding import Line, folded
-from twfgen.scenarios.interpreter.operators import UNPREDICTABLE
-from twfgen.scenarios.interpreter.script import PARENT, REQUESTS, ScriptStep
-from twfgen.scenarios.interpreter.values import Labelled
+from twfgen.emit.tests.values import ValueWriter, listed, scalar, text_of
+from twfgen.scenarios.interpreter.script import REQUESTS, ScriptStep
 
 _RESERVED = ("run", "temporal", "datetime", "n")
-_SHORTEST_SHARED = 30
 _ENDS_A_REQUEST = ("complete", "fail", "fire")
-_UNLESS = {"elsewhere": False, "attempts": 0, "details": None}
+_UNLESS = {"elsewhere": False, "attempts": 0, "details": None, "retry_policy": None}
 """The options that are left out when they are so."""
 _FIXED_LINES = {
     "cancel": "run.cancel()",
@@ -27,20 +21,14 @@ _FIXED_LINES = {
 }
 
 
-@dataclass(eq=False)
-class _SuppliedRecord:
-    """A piece of a line. It gets a variable if it shows up again."""
-
-    label: str
-
-
 class StepWriter:
     """Writes one test. `workflow` is what its module calls the workflow's class, or
     the operation's method."""
 
     def __init__(self, module: PythonModule, workflow: str) -> None:
         self._module, self._workflow = module, workflow
-        self._in_nanoseconds = module.names.settings.durations == "nanoseconds"
+        self._values = ValueWriter(module.names.settings)
+        self._value = self._values.pieces
         self._space = NameSupply([*_RESERVED, *module.origins])
         self._lines: list[Line] = []
         self._unwritten: list[ScriptStep] = []
@@ -48,12 +36,12 @@ class StepWriter:
         """The last request or message, how many lines there then were, and its call."""
         self._variables: dict[ScriptStep, str] = {}
         self._spare: dict[str, list[str]] = {}
-        self._uses_left: Counter[ScriptStep] = Counter()
-        self._records: dict[Line, _SuppliedRecord] = {}
+        self._uses_left: dict[ScriptStep, int] = {}
         self._history: dict[str, object] = {}
 
     def lines(self, steps: list[ScriptStep]) -> list[str]:
-        self._uses_left.update(step.subject for step in steps if step.subject)
+        for subject in [step.subject for step in steps if step.subject]:
+            self._uses_left[subject] = self._uses_left.get(subject, 0) + 1
         for step in steps:
             if step.kind in REQUESTS:
                 self._unwritten.append(step)
@@ -69,54 +57,26 @@ class StepWriter:
                     self._write_requests()
                 self._answers(step)
                 self._step(step)
-        return self._spelled(folded(self._lines, "n"))
+        lines = folded(self._lines, "n")
+        return [*self._values.share(lines, self._space), *map(text_of, lines)]
 
     def _line(self, *pieces: object) -> None:
         self._lines.append(pieces)
 
-    # Values
-
-    def _value(self, value: Any) -> Line:
-        if isinstance(value, dict) and not any(UNPREDICTABLE in key for key in value):
-            entries = ((f"{string(k)}: ", *self._value(v)) for k, v in value.items())
-            pieces = _listed("{", entries, "}")
-            # A number, or a record inside, is taken to be short.
-            width = sum(len(each) if type(each) is str else 4 for each in pieces)
-            if type(value) is not Labelled or width < _SHORTEST_SHARED:
-                return pieces
-            return (self._records.setdefault(pieces, _SuppliedRecord(value.label)),)
-        if type(value) is list:
-            return _listed("[", map(self._value, value), "]")
-        if type(value) is timedelta and self._in_nanoseconds:
-            value = value // timedelta(microseconds=1) * 1000
-        return (value if type(value) is int else scalar(value),)
-
     def _call(self, function: str, step: ScriptStep, *first: str) -> Line:
         given = [*zip(first), *map(self._value, step.values)]
         for key, value in step.options.items():
+            if key in _UNLESS and value == _UNLESS[key]:
+                continue
             if key.endswith("_timeout"):
                 given.append((f"{key}={scalar(value)}",))
-            elif key not in _UNLESS or value != _UNLESS[key]:
+            elif key == "retry_policy":
+                given.append((f"{key}={_retry_policy(value)}",))
+            else:
                 given.append((f"{key}=", *self._value(value)))
         if step.subject and step.kind in REQUESTS:
             given.append((f"to={self._use(step.subject)}",))
-        return _listed(f"{function}(", given, ")")
-
-    def _spelled(self, lines: list[Line]) -> list[str]:
-        uses = Counter(piece for line in (*lines, *self._records) for piece in line)
-        texts: dict[_SuppliedRecord, str] = {}
-        definitions = []
-
-        def text_of(line: Line) -> str:
-            return "".join(texts.get(piece) or str(piece) for piece in line)
-
-        for pieces, record in self._records.items():
-            texts[record] = text_of(pieces)
-            if uses[record] > 1:
-                name = self._space.claim(_variable_for(record.label))
-                definitions.append(f"{name} = {texts[record]}")
-                texts[record] = name
-        return [*definitions, *map(text_of, lines)]
+        return listed(f"{function}(", given, ")")
 
     # Requests
 
@@ -134,7 +94,7 @@ class StepWriter:
         self._unwritten.clear()
 
     def _write(self, step: ScriptStep, call: Line) -> None:
-        if self._uses_left[step]:
+        if step in self._uses_left:
             stem = snake(step.name or "timer")
             spare = self._spare.setdefault(stem, [])
             self._variables[step] = spare.pop() if spare else self._space.claim(stem)
@@ -163,8 +123,10 @@ class StepWriter:
         """Requests that look alike have to be expected in the order they were made."""
         if request not in self._unwritten:
             return False
-        later = self._unwritten[self._unwritten.index(request) + 1 :]
-        return all((e.name, e.values) != (request.name, request.values) for e in later)
+        for later in self._unwritten[self._unwritten.index(request) + 1 :]:
+            if later.name == request.name and later.values == request.values:
+                return False
+        return True
 
     # Everything else
 
@@ -190,12 +152,16 @@ class StepWriter:
         relation = ".value is " if is_singleton else " == "
         self._line("assert ", *reply, relation, *self._value(value))
 
-    def _answers(self, step: ScriptStep) -> None:
-        names = self._module.names
-        if news := {k: v for k, v in step.history.items() if self._history.get(k) != v}:
+    def _set_history(self, facts: Mapping[str, object]) -> None:
+        if news := {k: v for k, v in facts.items() if self._history.get(k) != v}:
             self._history |= news
             settings = ((f"{name}=", *self._value(each)) for name, each in news.items())
-            self._line(*_listed("temporal.set_history(", settings, ")"))
+            self._line(*listed("temporal.set_history(", settings, ")"))
+
+    def _answers(self, step: ScriptStep) -> None:
+        names = self._module.names
+        if step.history:
+            self._set_history(step.history)
         for answer in step.answers:
             returns = ("returns=", *self._value(answer.result))
             if helper := answer.helper:
@@ -203,7 +169,7 @@ class StepWriter:
                 given: list[Line] = [(f"{module}.{names.of(helper)}",)]
                 given += map(self._value, names.taken_by(helper, answer.values))
                 given += [] if answer.result is None else [returns]
-                self._line(*_listed("temporal.expect_helper(", given, ")"))
+                self._line(*listed("temporal.expect_helper(", given, ")"))
             else:
                 self._line("temporal.expect_random(", *returns, ")")
 
@@ -240,28 +206,9 @@ class StepWriter:
                 self._line(_FIXED_LINES[step.kind])
 
 
-def _listed(opening: str, items: Iterable[Line], closing: str) -> Line:
-    pieces = [piece for item in items for piece in (", ", *item)]
-    return (opening, *pieces[1:], closing)
-
-
-def _variable_for(label: str) -> str:
-    *whole, last = label.split(".")
-    return snake(f"{whole[-1]} item" if whole and last.isdigit() else last)
-
-
-def scalar(value: Any) -> str:
-    match value:
-        case str() if UNPREDICTABLE not in value:
-            return string(value)
-        case None | bool() | float() | Decimal() | timedelta() | bytes():
-            return constant(value)
-        case datetime():
-            parts = [*value.timetuple()[:6], value.microsecond]
-            while len(parts) > 3 and not parts[-1]:
-                parts.pop()
-            return f"datetime({', '.join(map(str, parts))}, tzinfo=UTC)"
-        case date():
-            return string(value.isoformat())
-    # What cannot be foreseen has no spelling, nor has a promise that is passed on.
-    return "run.PARENT" if value is PARENT else "ANY"
+def _retry_policy(policy: Mapping[str, Any]) -> str:
+    given = (
+        f"{key}={list_of(map(string, value)) if type(value) is tuple else constant(value)}"
+        for key, value in policy.items()
+    )
+    return call("RetryPolicy", *given)

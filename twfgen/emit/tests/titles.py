@@ -1,5 +1,6 @@
 """Names a scenario after how it ends and what sets it apart."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import assert_never
 
@@ -45,22 +46,39 @@ _OPERATIONS = {"+": "plus", "-": "minus", "*": "times", "/": "over", "%": "mod"}
 def scenario_name(
     scenario: Scenario, flow: FlowGraph, taken: NameSupply, *, is_first: bool
 ) -> str:
-    outcome = [_OUTCOMES[e.kind] for e in scenario.steps if e.kind in _OUTCOMES][-1]
+    outcome = next(
+        _OUTCOMES[e.kind] for e in scenario.steps[::-1] if e.kind in _OUTCOMES
+    )
+    best = ""
+    for phrase in _phrases(scenario, flow, is_first):
+        name = _name(outcome, phrase)
+        if name not in taken:
+            return taken.claim(name)
+        best = best or name
+    return taken.claim(best or _name(outcome, ""))
+
+
+def _name(outcome: str, phrase: str) -> str:
+    is_late = phrase.startswith("after") and outcome == "fails"
+    name = snake(f"test {'times_out' if is_late else outcome} {phrase}")
+    return name if len(name) <= _LONGEST else name[:_LONGEST].rpartition("_")[0]
+
+
+def _phrases(scenario: Scenario, flow: FlowGraph, is_first: bool) -> Iterator[str]:
+    """What sets the scenario apart, the most telling first."""
+    if left_set := scenario.steps[0].options.get("left_set"):
+        yield f"with {' and '.join(left_set)} left set"
     last, purposes = scenario.last_decision, scenario.purposes[::-1]
-    failures = [goal for goal in purposes if goal[0].kind == "call"]
-    goals = [*failures, *(goal for goal in purposes if goal == last), *purposes]
-    goals.sort(key=lambda goal: goal[0].kind == "test" and goal[1] >= AT_BOUNDARY)
     if is_first:
         # The first scenario is the plain one, which only a race's winner tells apart.
         goals = [last] if last and last[0].kind == "race" else []
-    phrases = [phrase for goal in goals if (phrase := _phrase(goal, flow))]
-    names = []
-    for phrase in phrases or [""]:
-        is_late = phrase.startswith("after") and outcome == "fails"
-        name = snake(f"test {'times_out' if is_late else outcome} {phrase}")
-        is_short = len(name) <= _LONGEST
-        names.append(name if is_short else name[:_LONGEST].rpartition("_")[0])
-    return taken.claim(next((name for name in names if name not in taken), names[0]))
+    else:
+        failures = [goal for goal in purposes if goal[0].kind == "call"]
+        goals = [*failures, *([last] if last and last in purposes else []), *purposes]
+        goals.sort(key=lambda goal: goal[0].kind == "test" and goal[1] >= AT_BOUNDARY)
+    for goal in goals:
+        if phrase := _phrase(goal, flow):
+            yield phrase
 
 
 def _phrase(goal: Goal, flow: FlowGraph) -> str:

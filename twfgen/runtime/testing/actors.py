@@ -11,12 +11,12 @@ from unittest.mock import ANY
 from temporalio.client import WorkflowQueryFailedError
 from temporalio.exceptions import ApplicationError
 
-from .driver import Driver
-from .journal import Journal, Request
+from .driver import Beginning, Driver
+from .journal import Request
 from .sdk_internals import wire_name
 from .session import Session
-from .stubs import RANDOM, Stubs
-from .values import as_json, completed, decoded, deepest_cause, matches
+from .stubs import RANDOM, Stubs, dotted_name
+from .values import as_error, decoded, deepest_cause, matches
 
 __tracebackhide__ = True
 
@@ -53,12 +53,10 @@ class Actor:
     ) -> None:
         self._stage, self.workflow = stage, workflow
         self.parent, self.request = parent, request
-        session = stage.session
-        token = f"scenario-{next(session.numbers)}"
-        self.journal = session.journals[token] = Journal(token, Stubs())
+        self.journal = stage.session.new_journal(Stubs())
         self.journal.is_inspected = True
-        id = f"run-{len(stage.actors) + 1}" if parent else token
-        self.driver = Driver(session, self.journal, workflow, id)
+        id = f"run-{len(stage.actors) + 1}" if parent else self.journal.token
+        self.driver = Driver(stage.session, self.journal, workflow, id)
         self.inbox: deque[Letter] = deque()
         self.updates: dict[str, str] = {}
         """The name of each, by its ID."""
@@ -109,9 +107,7 @@ class Actor:
     # What the next step is told
 
     def answer_helper(self, helper: Callable[..., Any], returns: Any = None) -> None:
-        self.journal.stubs.expect(
-            f"{helper.__module__}.{helper.__name__}", ANY, returns
-        )
+        self.journal.stubs.expect(dotted_name(helper), ANY, returns)
 
     def answer_random(self, returns: float) -> None:
         self.journal.stubs.expect(RANDOM, (), returns)
@@ -135,12 +131,10 @@ class Actor:
         if self.is_started or not self.is_live:
             return
         self.is_started, driver = True, self.driver
-        driver.id, self.journal.config = id or driver.id, as_json(config)
-        self.journal.stubs.withhold_patches(unpatched)
-        if signal:
-            signal = [signal[0], *driver.inputs(signal[0], signal[1:])]
+        driver.id = id or driver.id
         given = self.request.arguments if self.request else driver.inputs("", arguments)
-        self.play(driver.start, str(self), given, signal, as_child or bool(self.parent))
+        how = Beginning(signal, as_child or bool(self.parent), unpatched, config)
+        self.play(driver.start, given, how)
 
     def signal(self, name: str, /, *arguments: Any) -> None:
         if self._is_ready():
@@ -232,15 +226,12 @@ class Cue:
 
     def complete(self, result: Any = None) -> None:
         if request := self.request:
-            types = self._stage.session.project.results.get(request.name, ())
-            self._actor.play(
-                self._actor.driver.complete, request, completed(result, *types)
-            )
+            driver = self._actor.driver
+            self._actor.play(driver.complete, request, driver.result(request, result))
 
     def fail(self, type: str, message: str = "", *, details: Any = None) -> None:
-        given = [] if details is None else [as_json(details)]
-        error = ApplicationError(message or type, *given, type=type, non_retryable=True)
         if self.request:
+            error = as_error(type, message, details, is_final=True)
             self._actor.play(self._actor.driver.fail, self.request, error, 0)
 
     def fire(self) -> None:

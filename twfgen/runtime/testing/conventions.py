@@ -15,6 +15,9 @@ MOST_ATTEMPTS = 25
 OPAQUE = "sample"
 """The one key of a made-up value that the design never looks into."""
 
+BUILD_ID = "scenarios"
+"""That of every worker. The SDK's own choice takes reading each loaded module again."""
+
 _PARAMETER = re.compile(r"\{([^\W\d]\w*)\}")
 
 

@@ -1,10 +1,10 @@
 """The client side of one run: each step ends when the workflow has nothing left to do."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from temporalio.api.failure.v1 import Failure
 from temporalio.client import (
@@ -21,9 +21,9 @@ from . import stand_ins
 from .conventions import spelled
 from .histories import Recording, replay, restored
 from .journal import Journal, Key, Request
-from .sdk_internals import WorkflowCommand
+from .sdk_internals import WorkflowCommand, wire_name
 from .session import Session
-from .values import completed, encoded
+from .values import as_json, completed, encoded
 from .watching import FIRE, TOKEN
 
 T = TypeVar("T")
@@ -31,6 +31,8 @@ T = TypeVar("T")
 DEADLINE = timedelta(seconds=30)
 """How long one step may take."""
 
+_CONDITIONS = "twfgen-conditions"
+"""The memo key under which a run tells the next one the conditions that it left set."""
 _PAUSES = [0.002 * 2**n for n in range(11)]
 _UNFINISHED_TASK = (
     "workflow_task_scheduled_event_attributes",
@@ -38,16 +40,22 @@ _UNFINISHED_TASK = (
 )
 
 
+class Beginning(NamedTuple):
+    """How a run starts, but for its arguments. `Scenario.start` explains each part."""
+
+    signal: Sequence[Any]
+    as_child: bool
+    unpatched: Sequence[str]
+    config: Mapping[str, Any]
+    left_set: Sequence[str] = ()
+
+
 class Driver:
     client: Client
 
     def __init__(self, session: Session, journal: Journal, workflow: type, id: str):
-        self.session, self.journal, self.workflow, self.id = (
-            session,
-            journal,
-            workflow,
-            id,
-        )
+        self.session, self.journal = session, journal
+        self.workflow, self.id = workflow, id
         self.recording: Recording | None = None
         self._signals = 0
         self._updates = 0
@@ -63,15 +71,19 @@ class Driver:
             completed(value, *types[n : n + 1]) for n, value in enumerate(arguments)
         ]
 
+    def result(self, call: Request, value: Any) -> Any:
+        """Likewise for the result of a call."""
+        return completed(value, *self.session.project.results.get(call.name, ()))
+
     async def until(self, ready: Callable[[], object], what: Callable[[], str]) -> None:
-        journal = self.journal
+        journal, seconds = self.journal, DEADLINE.total_seconds()
+        deadline = asyncio.get_running_loop().time() + seconds
         try:
-            async with asyncio.timeout(DEADLINE.total_seconds()):
-                while not journal.problems and not ready():
-                    journal.changed.clear()
+            while not journal.problems and not ready():
+                journal.changed.clear()
+                async with asyncio.timeout_at(deadline):
                     await journal.changed.wait()
         except TimeoutError:
-            seconds = DEADLINE.total_seconds()
             raise AssertionError(f"waited {seconds:g} s for {what()}") from None
         if journal.problems:
             raise AssertionError(journal.problems[0])
@@ -116,28 +128,30 @@ class Driver:
             attempt = await self._attempt(activity, 1)
             await self.ask(attempt.report_cancellation(), f"{activity} to be cancelled")
 
-    async def start(
-        self, name: str, arguments: list[Any], signal: Sequence[Any], as_child: bool
-    ) -> None:
-        host = self.session.project.homes[self.workflow]
+    async def start(self, arguments: list[Any], how: Beginning) -> None:
+        self.journal.config = as_json(how.config)
+        self.journal.stubs.withhold_patches(how.unpatched)
+        memo: dict[str, Any] = {TOKEN: self.journal.token}
+        if how.left_set:
+            memo[_CONDITIONS] = list(how.left_set)
+        name, host = wire_name(self.workflow), self.session.project.homes[self.workflow]
         queue = spelled(host.task_queue)
         self.client = await self.session.client(spelled(host.namespace))
         await self.session.serve(host, queue)
         start: Awaitable[Any]
-        if as_child:
+        if how.as_child:
             command = WorkflowCommand()
             child = command.start_child_workflow_execution
             child.seq = next(self.session.numbers)
             child.namespace = self.client.namespace
-            child.workflow_id, child.workflow_type, child.task_queue = (
-                self.id,
-                name,
-                queue,
-            )
+            child.workflow_id, child.workflow_type = self.id, name
+            child.task_queue = queue
             child.input.extend(map(encoded, arguments))
-            child.memo[TOKEN].CopyFrom(encoded(self.journal.token))
+            for key, value in memo.items():
+                child.memo[key].CopyFrom(encoded(value))
             start = self._tell(stand_ins.OUTSIDER, command)
         else:
+            signal, *sent = how.signal or [None]
             self._signals += bool(signal)
             start = self.client.start_workflow(
                 name,
@@ -145,9 +159,9 @@ class Driver:
                 id=self.id,
                 task_queue=queue,
                 task_timeout=DEADLINE,
-                memo={TOKEN: self.journal.token},
-                start_signal=signal[0] if signal else None,
-                start_signal_args=signal[1:],
+                memo=memo,
+                start_signal=signal,
+                start_signal_args=self.inputs(signal, sent) if signal else [],
             )
         await self._step(start, f"the start of {name}", ("initialize workflow", 1))
 
@@ -250,9 +264,11 @@ class Driver:
             await self.session.serve(call.host, call.options["task_queue"])
         if call.kind == "activity":
             await self.until(
-                lambda: self._attempts(call)
-                or call.key in journal.delivered
-                or journal.ending,
+                lambda: (
+                    self._attempts(call)
+                    or call.key in journal.delivered
+                    or journal.ending
+                ),
                 lambda: f"a worker to take {call}",
             )
 
@@ -278,7 +294,11 @@ class Driver:
         await replay(self.recording, self.workflow, self.session.project)
         return self.recording
 
-    async def clean_up(self) -> None:
+    def close(self) -> None:
+        self.session.run(self._clean_up())
+        del self.session.journals[self.journal.token]
+
+    async def _clean_up(self) -> None:
         """Frees the IDs of the run, of its next run and of its children."""
         for call in self.journal.requests.values():
             if call.kind == "operation":

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from temporalio.api.enums.v1 import EventType
 from temporalio.api.history.v1 import HistoryEvent
@@ -15,7 +15,7 @@ from temporalio.client import WorkflowHistory
 from temporalio.converter import PayloadCodec
 from temporalio.worker import Replayer
 
-from .conventions import INSTANT, START, spelled
+from .conventions import BUILD_ID, INSTANT, START, spelled
 from .options import UNRELEASED
 from .project import Project
 from .sdk_internals import wire_name
@@ -98,9 +98,21 @@ async def replay(
             namespace=spelled(project.homes[workflow].namespace),
             data_converter=replace(project.converter, payload_codec=codec),
             workflow_runner=Stubbed(stubs, is_from_a_test=not recording.is_exported),
+            build_id=BUILD_ID,
             # On a busy machine the deadlock detector would fail a sound replay.
             debug_mode=True,
         ).replay_workflow(recording.history)
+
+
+def _kept(answer: Answer) -> dict[str, Any]:
+    value = answer.value
+    kept = {"hex": value.hex()} if isinstance(value, bytes) else {"json": value}
+    return {**kept, "since": answer.since}
+
+
+def _answer(function: str, kept: dict[str, Any]) -> Answer:
+    value = kept["json"] if "json" in kept else bytes.fromhex(kept["hex"])
+    return Answer(function, value, kept.get("since", 0))
 
 
 def save(recording: Recording, path: Path) -> None:
@@ -109,13 +121,7 @@ def save(recording: Recording, path: Path) -> None:
     about = {
         "format": FORMAT,
         "workflowId": recording.history.workflow_id,
-        "helpers": [
-            [
-                function,
-                {"hex": value.hex()} if isinstance(value, bytes) else {"json": value},
-            ]
-            for function, value in recording.answers
-        ],
+        "helpers": [[each.function, _kept(each)] for each in recording.answers],
     }
     events = recording.history.to_json_dict()["events"]
     lines = ",\n".join(json.dumps(event, sort_keys=True) for event in events)
@@ -138,12 +144,7 @@ def load(path: Path) -> Recording:
         WorkflowHistory(
             about.get("workflowId") or started.workflow_id or path.stem, events
         ),
-        [
-            Answer(
-                function, kept["json"] if "json" in kept else bytes.fromhex(kept["hex"])
-            )
-            for function, kept in about.get("helpers", ())
-        ],
+        [_answer(function, kept) for function, kept in about.get("helpers", ())],
         is_exported=not about,
     )
 

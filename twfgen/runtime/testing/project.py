@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from inspect import Parameter, getmodule
+from inspect import Parameter
 from types import MethodType
 from typing import Any
 
@@ -78,12 +78,6 @@ def _unhosted(workflow: type) -> Host:
     return Host(UNHOSTED, queue, build, [workflow])
 
 
-def _attribute_keys(workflow: type) -> list[SearchAttributeKey[Any]]:
-    """Its module names those that it sets."""
-    named = vars(getmodule(workflow)).values()
-    return [each for each in named if isinstance(each, SearchAttributeKey)]
-
-
 class Project:
     """`inputs` and `results` list the types that a user may add required fields to:
     the first by workflow and handler, which is "" for the start, and the second by
@@ -97,10 +91,10 @@ class Project:
         inputs: Mapping[tuple[type, str], Sequence[Any]],
         results: Mapping[str, Sequence[Any]],
         invariants: Mapping[type, Invariants] = {},
+        search_attributes: Sequence[SearchAttributeKey[Any]] = (),
     ) -> None:
-        self.invariants, deployments = invariants, list(deployments)
-        self.search_attributes = [k for e in deployments for k in e.search_attributes]
-        self.search_attributes += [k for e in unhosted for k in _attribute_keys(e)]
+        self.invariants, self.search_attributes = invariants, search_attributes
+        deployments = list(deployments)
         self.default_config = {
             name: as_json(config.default)
             for each in deployments

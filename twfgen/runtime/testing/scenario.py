@@ -15,18 +15,17 @@ from temporalio.client import (
     WorkflowUpdateFailedError,
     WorkflowUpdateHandle,
 )
-from temporalio.exceptions import ApplicationError
 
 from . import stand_ins
-from .driver import Driver
+from .driver import Beginning, Driver
 from .histories import Recording
 from .journal import Journal, Request, described
-from .sdk_internals import WorkflowCommand, wire_name
+from .sdk_internals import WorkflowCommand
 from .session import Session
 from .story import Story
-from .stubs import RANDOM, Stubs
+from .stubs import RANDOM, Stubs, dotted_name
 from .sync_operations import Operation, OperationDriver
-from .values import Reply, as_json, completed, decoded, deepest_cause, matches
+from .values import Reply, as_error, as_sent, decoded, deepest_cause, matches
 
 __tracebackhide__ = True
 
@@ -67,7 +66,7 @@ class Scenario:
         self, helper: Callable[..., Any], *arguments: Any, returns: Any = None
     ) -> None:
         """The next step calls this helper once. Other calls reach the real one."""
-        self._stubs.expect(f"{helper.__module__}.{helper.__name__}", arguments, returns)
+        self._stubs.expect(dotted_name(helper), arguments, returns)
 
     def expect_random(self, returns: float) -> None:
         """What the next `random()` gives."""
@@ -99,19 +98,18 @@ class Scenario:
         as_child: bool = False,
         unpatched: Sequence[str] = (),
         config: Mapping[str, Any] = {},
+        left_set: Sequence[str] = (),
     ) -> "Run":
         """`signal` is a name and its arguments, and arrives with the start. `as_child`
         gives the run a parent. `unpatched` makes it older than those patches. `config`
-        has the worker's values, where they are not the design's defaults."""
-        session, journal = self._session, self._journal()
-        journal.config = as_json(config)
-        self._stubs.withhold_patches(unpatched)
-        run = self._run = Run(Driver(session, journal, workflow, id or journal.token))
-        if signal:
-            signal = [signal[0], *run.driver.inputs(signal[0], signal[1:])]
-        inputs = run.driver.inputs("", arguments)
-        session.run(run.driver.start(wire_name(workflow), inputs, signal, as_child))
-        return run
+        has the worker's values, where they are not the design's defaults. `left_set`
+        names the conditions that an earlier run handed over as it continued as new."""
+        journal = self._journal()
+        driver = Driver(self._session, journal, workflow, id or journal.token)
+        self._run = Run(driver)
+        how = Beginning(signal, as_child, unpatched, config, left_set)
+        self._session.run(driver.start(driver.inputs("", arguments), how))
+        return self._run
 
     def start_operation(self, operation: Operation, input: Any = None) -> "Run":
         """Calls the method of a sync operation, such as `BillingHandler.quote`, in this
@@ -129,8 +127,7 @@ class Scenario:
     def _journal(self) -> Journal:
         if self._run:
             raise AssertionError("a test starts one workflow")
-        token = f"scenario-{next(self._session.numbers)}"
-        return self._session.journals.setdefault(token, Journal(token, self._stubs))
+        return self._session.new_journal(self._stubs)
 
     def recording(self) -> Recording | None:
         """The run's history, which has replayed."""
@@ -143,8 +140,7 @@ class Scenario:
         if self._story:
             self._story.close()
         if self._run:
-            self._session.run(self._run.driver.clean_up())
-            del self._session.journals[self._run.driver.journal.token]
+            self._run.driver.close()
         self._stubs.close()
 
 
@@ -160,8 +156,9 @@ class Run:
     # What the workflow asks for
 
     def expect_activity(self, name: str, /, *arguments: Any, **options: Any) -> "Call":
-        """Options to check are `task_queue`, `local` and timeouts. `elsewhere=True`
-        accepts a call that none of this project's workers would get."""
+        """Options to check are `task_queue`, `local`, `retry_policy` and timeouts.
+        `elsewhere=True` accepts a call that none of this project's workers would get.
+        """
         return self._expect_routed("activity", name, arguments, options)
 
     def expect_child(self, name: str, /, *arguments: Any, **options: Any) -> "Call":
@@ -198,6 +195,8 @@ class Run:
         self, kind: str, name: str, arguments: Sequence[Any], options: dict[str, Any]
     ) -> "Call":
         elsewhere = options.pop("elsewhere", False)
+        if policy := options.get("retry_policy"):
+            options["retry_policy"] = as_sent(policy)
         request = self._claim(kind, name, arguments, options)
         self._run(self.driver.serve(request, elsewhere=elsewhere))
         return Call(self, request)
@@ -317,17 +316,15 @@ class Call:
 
     def complete(self, result: Any = None) -> None:
         driver = self._run.driver
-        types = driver.session.project.results.get(self.request.name, ())
-        self._run.step(driver.complete, self.request, completed(result, *types))
+        self._run.step(
+            driver.complete, self.request, driver.result(self.request, result)
+        )
 
     def fail(
         self, type: str, message: str = "", *, details: Any = None, attempts: int = 0
     ) -> None:
         """Fails for good; or retryably, in each of exactly `attempts` attempts."""
-        given = [] if details is None else [as_json(details)]
-        error = ApplicationError(
-            message or type, *given, type=type, non_retryable=not attempts
-        )
+        error = as_error(type, message, details, is_final=not attempts)
         self._run.step(self._run.driver.fail, self.request, error, attempts)
 
     def was_cancelled(self) -> bool:

@@ -1,12 +1,12 @@
 """One server for all tests, with each production worker started when first needed."""
 
 import asyncio
+import atexit
 import gc
 import os
 import shutil
 import time
 from collections.abc import Coroutine, Iterable
-from contextlib import AsyncExitStack
 from datetime import timedelta
 from itertools import count
 from typing import Any, TypeVar
@@ -21,9 +21,10 @@ from temporalio.testing import WorkflowEnvironment
 from temporalio.worker import Worker
 
 from . import stand_ins
-from .conventions import spelled
+from .conventions import BUILD_ID, spelled
 from .journal import Journal, Report
 from .project import Host, Project
+from .stubs import Stubs
 from .watching import Watched
 
 T = TypeVar("T")
@@ -46,6 +47,13 @@ _NO_DEV_SERVER = (
 
 class NoServer(Exception):
     pass
+
+
+@atexit.register
+def _let_the_sdk_finish() -> None:
+    """Older SDKs abort if one of their threads is still at work as Python exits."""
+    gc.collect()
+    time.sleep(0.1)
 
 
 async def start_server(kind: str, namespaces: list[str]) -> WorkflowEnvironment:
@@ -96,7 +104,6 @@ class Session:
         self.journals: dict[str, Journal] = {}
         self.numbers = count(1)
         self._loop = asyncio.new_event_loop()
-        self._stack = AsyncExitStack()
         self._clients: dict[str, Client] = {}
         self._workers: dict[tuple[str, str], Worker] = {}
         self._polling: list[asyncio.Task[None]] = []
@@ -111,9 +118,10 @@ class Session:
     def close(self) -> None:
         self.run(self._stop())
         self._loop.close()
-        # Older SDKs abort if one of their threads is still at work as Python exits.
-        gc.collect()
-        time.sleep(0.1)
+
+    def new_journal(self, stubs: Stubs) -> Journal:
+        token = f"scenario-{next(self.numbers)}"
+        return self.journals.setdefault(token, Journal(token, stubs))
 
     async def _stop(self) -> None:
         stopping = [asyncio.create_task(w.shutdown()) for w in self._workers.values()]
@@ -172,6 +180,8 @@ class Session:
                 self.project, self.journals, self._endpoint(namespace)
             ),
             "interceptors": [stand_ins.HandOver(self._note_attempt, self._configured)],
+            "build_id": BUILD_ID,
+            "deployment_config": None,
             "no_remote_activities": False,
             "max_activities_per_second": None,
             "max_task_queue_activities_per_second": None,

@@ -127,18 +127,21 @@ class HandOver(Interceptor):
         on_attempt: Callable[[activity.Info], None],
         configured: Callable[[activity.Info, list[str]], list[Any]],
     ) -> None:
-        self._on_attempt, self._configured = on_attempt, configured
+        self.on_attempt, self.configured = on_attempt, configured
 
     def intercept_activity(
         self, next: ActivityInboundInterceptor
     ) -> ActivityInboundInterceptor:
-        on_attempt, configured = self._on_attempt, self._configured
+        return _HandingOver(next, self)
 
-        class Inbound(ActivityInboundInterceptor):
-            async def execute_activity(self, input: ExecuteActivityInput) -> Any:
-                if activity.info().activity_type == CONFIGURATION:
-                    return configured(activity.info(), *input.args)
-                on_attempt(activity.info())
-                activity.raise_complete_async()
 
-        return Inbound(next)
+class _HandingOver(ActivityInboundInterceptor):
+    def __init__(self, next: ActivityInboundInterceptor, to: HandOver) -> None:
+        super().__init__(next)
+        self._to = to
+
+    async def execute_activity(self, input: ExecuteActivityInput) -> Any:
+        if activity.info().activity_type == CONFIGURATION:
+            return self._to.configured(activity.info(), *input.args)
+        self._to.on_attempt(activity.info())
+        activity.raise_complete_async()

@@ -44,8 +44,7 @@ class Story:
 
     def close(self) -> None:
         for actor in reversed(self.actors):
-            self.session.run(actor.driver.clean_up())
-            del self.session.journals[actor.journal.token]
+            actor.driver.close()
             actor.journal.stubs.close()
 
     def child(self, parent: Actor, workflow: type, older: int = 0) -> Actor:

@@ -4,9 +4,10 @@ import importlib
 import json
 import sys
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from functools import wraps
 from random import Random
 from typing import Any, NamedTuple, get_type_hints
@@ -30,31 +31,49 @@ class Answer(NamedTuple):
 
     function: str
     value: Any
+    since: int = 0
+    """The history's length when it was given. Earlier calls reached the real thing."""
 
 
-class _Asker(threading.local):
-    """The workflow instance that this thread is running."""
+@dataclass
+class Asker:
+    """One instance of a workflow, and how far it has come."""
 
-    position: list[int] | None = None
-    in_query = False
+    used: Counter[str] = field(default_factory=Counter)
+    """How many of each function's logged answers it has had."""
+    history_length: int = 0
+    in_query: bool = False
+
+
+class _Current(threading.local):
+    """The instance that this thread is running."""
+
+    asker: Asker | None = None
+
+
+def dotted_name(helper: Callable[..., Any]) -> str:
+    return f"{helper.__module__}.{helper.__name__}"
 
 
 class Stubs:
     """A run's answers are logged, so that a replay of it gets the same ones."""
 
-    def __init__(
-        self, log: Sequence[Answer] = (), unpatched: Sequence[str] = ()
-    ) -> None:
-        self.log = list(log)
+    def __init__(self, log: Sequence[Answer] = ()) -> None:
         self.problems: list[str] = []
         self.expected: deque[tuple[Answer, Sequence[Any]]] = deque()
         self._standing: dict[str, Any] = {}
         self._patches = ExitStack()
         self._result_types: dict[str, Any] = {}
-        self._asker = _Asker()
+        self._current = _Current()
+        self._logged: dict[str, list[Answer]] = {}
+        """Apart, so that a helper that an edit has dropped holds up no other."""
         for answer in log:
             self._replace(answer.function)
-        self.withhold_patches(unpatched)
+            self._logged.setdefault(answer.function, []).append(answer)
+
+    @property
+    def log(self) -> list[Answer]:
+        return [answer for answers in self._logged.values() for answer in answers]
 
     def close(self) -> None:
         self._patches.close()
@@ -78,13 +97,12 @@ class Stubs:
             self._patch(workflow, "patched", lambda id: id not in ids and real(id))
 
     @contextmanager
-    def answering(self, position: list[int], in_query: bool) -> Iterator[None]:
-        """`position` holds how much of the log one instance has consumed."""
-        self._asker.position, self._asker.in_query = position, in_query
+    def answering(self, asker: Asker) -> Iterator[None]:
+        self._current.asker = asker
         try:
             yield
         finally:
-            self._asker.position = None
+            self._current.asker = None
 
     def _patch(self, module: object, name: str, function: Callable[..., Any]) -> None:
         self._patches.enter_context(mock.patch.object(module, name, function))
@@ -145,24 +163,31 @@ class Stubs:
         self._patch(workflow.Info, HISTORY[fact], stub)
 
     def _answer(self, function: str, given: list[Any], real: Callable[[], Any]) -> Any:
-        position, in_query = self._asker.position, self._asker.in_query
-        if position is None:
+        asker = self._current.asker
+        if asker is None:
             return real()
-        if position[0] < len(self.log) and not in_query:
-            answer = self.log[position[0]]
-            if answer.function != function:
-                return real()
-        elif found := self._take_expected(function, given):
-            answer = found
-            if not in_query:
-                self.log.append(answer)
+        if asker.in_query:
+            answer = self._take_expected(function, given)
         else:
+            answer = self._next_logged(asker, function, given)
+        if answer is None:
             return real()
-        position[0] += not in_query
         if answer.value is None or isinstance(answer.value, bytes):
             return answer.value
         result_type = self._result_types[function]
         return adapter(result_type).validate_json(json.dumps(answer.value))
+
+    def _next_logged(
+        self, asker: Asker, function: str, given: list[Any]
+    ) -> Answer | None:
+        """An instance that has come to the end of the log adds to it."""
+        logged, used = self._logged.setdefault(function, []), asker.used[function]
+        if used == len(logged) and (new := self._take_expected(function, given)):
+            logged.append(new._replace(since=asker.history_length))
+        if used == len(logged) or logged[used].since > asker.history_length:
+            return None
+        asker.used[function] += 1
+        return logged[used]
 
     def _take_expected(self, function: str, given: list[Any]) -> Answer | None:
         for index, (answer, arguments) in enumerate(self.expected):

@@ -22,7 +22,8 @@ from .driver import Driver
 from .journal import Journal, Report, Request
 from .sdk_internals import WorkflowCommand
 from .session import Session
-from .values import completed, decoded, encoded
+from .stubs import Asker
+from .values import as_sent, completed, decoded, encoded
 
 Operation = Callable[..., Coroutine[Any, Any, Any]]
 """A method of a handler class in services.py."""
@@ -57,6 +58,8 @@ class _Client:
             for key, value in named.items()
             if key.endswith("_timeout") or key in ("id", "task_queue")
         }
+        if policy := named.get("retry_policy"):
+            options["retry_policy"] = as_sent(policy)
         self._started[named["id"]] = self._ask("child", name, args, **options)
         return self.get_workflow_handle(named["id"])
 
@@ -80,7 +83,7 @@ class OperationDriver(Driver):
         self._module = sys.modules[operation.__module__]
         handler = getattr(self._module, operation.__qualname__.partition(".")[0])
         super().__init__(session, journal, handler, journal.token)
-        self._operation, self._position = operation, [0]
+        self._operation, self._asker = operation, Asker()
         self._patches = ExitStack()
 
     async def call(self, input: Any) -> None:
@@ -117,7 +120,7 @@ class OperationDriver(Driver):
         self.journal.note(Report(ending=ending))
 
     async def _go_on(self) -> None:
-        with self.journal.stubs.answering(self._position, in_query=False):
+        with self.journal.stubs.answering(self._asker):
             for _ in range(_TURNS_OF_THE_LOOP):
                 await asyncio.sleep(0)
         if self._running.done():
@@ -138,6 +141,6 @@ class OperationDriver(Driver):
     async def record(self) -> None:
         """An operation has no history."""
 
-    async def clean_up(self) -> None:
+    async def _clean_up(self) -> None:
         self._patches.close()
         await asyncio.sleep(0)

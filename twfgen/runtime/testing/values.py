@@ -11,8 +11,11 @@ from unittest.mock import ANY
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 from temporalio.api.common.v1 import Payload
+from temporalio.api.common.v1 import RetryPolicy as RetryPolicyMessage
 from temporalio.api.failure.v1 import Failure
+from temporalio.common import RetryPolicy
 from temporalio.contrib.pydantic import pydantic_data_converter
+from temporalio.exceptions import ApplicationError
 
 from .conventions import OPAQUE
 
@@ -57,6 +60,19 @@ def as_json(value: Any) -> Any:
     if isinstance(value, bytes):
         return value
     return to_jsonable_python(value, by_alias=True, bytes_mode="base64")
+
+
+def as_sent(policy: RetryPolicy) -> RetryPolicy:
+    """With the defaults that the SDK fills in on the way to the server."""
+    policy.apply_to_proto(message := RetryPolicyMessage())
+    return RetryPolicy.from_proto(message)
+
+
+def as_error(
+    type: str, message: str, details: Any, *, is_final: bool
+) -> ApplicationError:
+    given = [] if details is None else [as_json(details)]
+    return ApplicationError(message or type, *given, type=type, non_retryable=is_final)
 
 
 @cache

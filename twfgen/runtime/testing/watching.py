@@ -16,6 +16,7 @@ from typing import Any
 
 from temporalio.api.enums.v1 import WorkflowIdReusePolicy
 from temporalio.api.failure.v1 import Failure
+from temporalio.common import RetryPolicy
 from temporalio.worker import (
     UnsandboxedWorkflowRunner,
     WorkflowInstance,
@@ -87,6 +88,10 @@ class Watched(Wrapper):
     def __init__(self, project: Project, journals: dict[str, Journal], endpoint: str):
         super().__init__()
         self._project, self._journals, self._endpoint = project, journals, endpoint
+
+    def prepare_workflow(self, defn: Any) -> None:
+        if defn.cls is not stand_ins.AnyWorkflow:
+            self.sandbox.prepare_workflow(defn)
 
     def create_instance(self, det: WorkflowInstanceDetails) -> WorkflowInstance:
         info = det.info
@@ -266,6 +271,9 @@ class _Watcher:
                 request.options[timeout] = getattr(command, timeout).ToTimedelta()
                 command.ClearField(timeout)
         if kind != "operation":
+            if command.HasField("retry_policy"):
+                policy = RetryPolicy.from_proto(command.retry_policy)
+                request.options["retry_policy"] = policy
             queue = request.options["task_queue"] = command.task_queue or self._queue
             request.host = self._serving(queue, kind, name)
             if request.host is None:

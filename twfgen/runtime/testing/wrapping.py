@@ -21,7 +21,7 @@ from .sdk_internals import (
     WorkflowActivationCompletion,
     commands,
 )
-from .stubs import Stubs
+from .stubs import Asker, Stubs
 
 Activate = Callable[[WorkflowActivation], WorkflowActivationCompletion]
 
@@ -30,14 +30,10 @@ LOCAL = "local-"
 
 
 class Wrapper(WorkflowRunner):
-    """The sandbox, with each instance's activations passed through `wrap`."""
+    """The sandbox, for a runner that comes between each instance and its worker."""
 
     def __init__(self) -> None:
         self.sandbox = SandboxedWorkflowRunner()
-
-    def prepare_workflow(self, defn: Any) -> None:
-        if defn.cls is not stand_ins.AnyWorkflow:
-            self.sandbox.prepare_workflow(defn)
 
     def set_worker_level_failure_exception_types(
         self, types: Sequence[type[BaseException]]
@@ -57,6 +53,9 @@ class Stubbed(Wrapper):
     def __init__(self, stubs: Stubs, *, is_from_a_test: bool) -> None:
         super().__init__()
         self._stubs, self._is_from_a_test = stubs, is_from_a_test
+
+    def prepare_workflow(self, defn: Any) -> None:
+        """The one run that follows shows whether the sandbox can import it."""
 
     def create_instance(self, det: WorkflowInstanceDetails) -> WorkflowInstance:
         instance = self.sandbox.create_instance(det)
@@ -87,11 +86,12 @@ def without_local_activities(inner: Activate, queue: str) -> Activate:
 
 
 def with_answers(inner: Activate, stubs: Stubs) -> Activate:
-    position = [0]
+    asker = Asker()
 
     def activate(activation: WorkflowActivation) -> WorkflowActivationCompletion:
-        in_query = any(job.HasField("query_workflow") for job in activation.jobs)
-        with stubs.answering(position, in_query):
+        asker.in_query = any(job.HasField("query_workflow") for job in activation.jobs)
+        asker.history_length = activation.history_length
+        with stubs.answering(asker):
             return inner(activation)
 
     return activate

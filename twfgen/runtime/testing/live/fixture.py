@@ -1,8 +1,6 @@
 """The `live` fixture: the whole project at work, with its real activities."""
 
 import asyncio
-import gc
-import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from datetime import timedelta
 from typing import (
@@ -18,6 +16,7 @@ from typing import (
 
 from temporalio import exceptions
 from temporalio.client import Client, WorkflowFailureError
+from temporalio.common import SearchAttributeKey
 from temporalio.worker import WorkerConfig
 
 from ..sdk_internals import activity_wire_name, wire_name
@@ -62,10 +61,12 @@ class LiveProject:
     """The server and the workers start with the first call that needs them, and make
     progress only during calls."""
 
-    def __init__(self, project: Any) -> None:
+    def __init__(
+        self, project: Any, search_attributes: Sequence[SearchAttributeKey[Any]] = ()
+    ) -> None:
         self.timeout = timedelta(seconds=30)
         """The real time after which one call fails."""
-        self._project, self._staging = project, Staging()
+        self._project, self._staging = project, Staging(search_attributes)
         self._loop = asyncio.new_event_loop()
         self._replacements = Replacements(self._loop)
         self._ready: asyncio.Future[Stage] = self._loop.create_future()
@@ -186,9 +187,6 @@ class LiveProject:
                 self._raise_failed_assertion()
         finally:
             self._loop.close()
-            # Older SDKs abort if one of their threads is still at work as Python exits.
-            gc.collect()
-            time.sleep(0.05)
 
     def _not_yet_started(self, method: str) -> Staging:
         if self._serving:

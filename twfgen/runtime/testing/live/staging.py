@@ -14,6 +14,7 @@ from temporalio.api.testservice.v1 import (
     UnlockTimeSkippingRequest,
 )
 from temporalio.client import Client
+from temporalio.common import SearchAttributeKey
 from temporalio.testing import WorkflowEnvironment
 from temporalio.worker import Interceptor, Worker, WorkerConfig
 
@@ -25,8 +26,9 @@ _SECONDS_TO_STOP = 5
 
 @dataclass
 class Staging:
-    """What a test has asked to differ from production."""
+    """What the server needs, and what a test has asked to differ from production."""
 
+    search_attributes: Sequence[SearchAttributeKey[Any]]
     server: Literal["test", "dev"] = "test"
     params: Mapping[str, str] = field(default_factory=dict)
     activities: Sequence[object] | None = None
@@ -140,9 +142,9 @@ async def staged(
             config["client"] = stage.client(namespace)
             config["interceptors"] = [*config.get("interceptors", ()), replacements]
             workers.append(Worker(**config))
-        keys = [k for e in project.deployments.values() for k in e.search_attributes]
         for namespace in {served: own for own, served in namespaces.items()}.values():
-            await create_search_attributes(stage.client(namespace), keys)
+            client = stage.client(namespace)
+            await create_search_attributes(client, staging.search_attributes)
         for endpoint in project.endpoints:
             target = WorkflowEnvironment.from_client(stage.client(endpoint.namespace))
             await target.create_nexus_endpoint(
