@@ -22,7 +22,10 @@ def option_of(call: ir.Invocation, key: str) -> object:
 
 def deadline_of(call: ir.Invocation) -> object:
     """The longest that the server lets a call take, if it has such a limit."""
-    return next(filter(None, (option_of(call, key) for key in _DEADLINES)), None)
+    for key in _DEADLINES:
+        if deadline := option_of(call, key):
+            return deadline
+    return None
 
 
 class Sending(NamedTuple):

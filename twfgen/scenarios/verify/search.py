@@ -52,14 +52,15 @@ def search(
     """The families take turns, so that a large one cannot use up the others' time."""
     end = time.process_time() + bounds.seconds
     searches = [_Search(each, bounds, is_allowed) for each in families_of(system)]
-    turns = deque(each.steps() for each in searches)
+    with_work = [each for each in searches if each.has_work]
+    turns = deque(each.steps() for each in with_work)
     while turns and time.process_time() < end:
         steps = turns.popleft()
         for number, _ in enumerate(steps, 1):
             if number == _STEPS_IN_A_TURN or time.process_time() >= end:
                 turns.append(steps)
                 break
-        states = sum(len(each.states) for each in searches)
+        states = sum(len(each.states) for each in with_work)
         progress(
             f"{states:,} states tried, {len(turns)} of {len(searches)} searches on"
         )
@@ -92,10 +93,16 @@ class _Search:
         self._gaps: dict[str, None] = {}
         self._is_open = False
         """Whether the state in hand has a way on that was not followed."""
+        self._is_timeless: dict[Event, bool] = {}
+        """For each event tried there, whether it would go the same at any other time."""
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._queue)
 
     def coverage(self) -> Coverage:
         hit = set(self._bounds_hit)
-        if self._queue and "states" not in hit:
+        if self.has_work and "states" not in hit:
             hit.add("seconds")
         names = [each.workflow.signature.name for each in self._family.relatives]
         return Coverage(
@@ -105,7 +112,7 @@ class _Search:
     def steps(self) -> Iterator[None]:
         while self._queue:
             state, self._is_open = self._queue[0], False
-            self._depth = len(state.path)
+            self._depth, self._is_timeless = len(state.path), {}
             for event in state.events:
                 is_beyond = self._is_beyond(state.path, event)
                 # Else the step is taken, since it may lead only to where we have been.
@@ -113,6 +120,7 @@ class _Search:
                     self._is_open = True
                     continue
                 for step in self._stepper.steps(state.path, event):
+                    self._note_timing(event, step)
                     try:
                         self._follow(state, step, is_beyond)
                     except STOPS as stop:
@@ -128,6 +136,13 @@ class _Search:
                 is_fickle |= self._family.reads_the_clock
                 state.prospects.is_open = self._is_open or is_fickle
             self._queue.popleft().events.clear()
+
+    def _note_timing(self, event: Event, step: Step) -> None:
+        if not isinstance(step.stop, Impossible):
+            is_timeless = not (step.stop or step.world.happenings[-1].is_timed)
+            self._is_timeless[event] = (
+                self._is_timeless.get(event, True) and is_timeless
+            )
 
     def _is_beyond(self, path: Path, event: Event) -> bool:
         if event.kind not in ("message", "pause"):
@@ -176,6 +191,9 @@ class _Search:
                 raise BoundHit("states")
             self.states[identity] = later
             self._queue.append(later)
+            # A pause is the last event to be tried, so the others have shown their kind.
+            if world.has_paused:
+                later.events = [e for e in later.events if not self._is_timeless.get(e)]
         # A run that fails or is cancelled has not been moved on.
         if state.prospects and later.prospects and world.happenings[-1].is_foreseen:
             moved = bits(world, (each for each in world.members if each.has_moved))
