@@ -46,7 +46,8 @@ class FinishedTree(Node):
 
 
 def _is_plain(annotation: object) -> bool:
-    return annotation in _PLAIN or str(annotation).startswith("Literal[")
+    text = str(annotation)
+    return text in _PLAIN or (text.startswith("Literal[") and "|" not in text)
 
 
 @cache

@@ -6,8 +6,11 @@ import pytest
 from deployed import Deployed
 from harness import Project
 
+from twfgen import ir
+from twfgen.diagnostics import Position
 from twfgen.emit.imports import bare_names
 from twfgen.emit.python.bodies import function
+from twfgen.language.types import INT
 
 
 @pytest.mark.parametrize(
@@ -32,6 +35,14 @@ def test_a_parameter_does_not_hide_the_function_that_encodes_bytes(tmp_path):
     text = (Deployed(tmp_path, "p", design).root / "src/p/services.py").read_text()
     assert "import for_payload as for_payload_\n" in text
     assert "for_payload_([for_payload])" in text
+
+
+def test_a_store_reads_its_variable_only_if_the_value_does():
+    origin, var = ir.Origin(Position("", 1, 1), ""), ir.Var("count", INT)
+    place = ir.load(var)
+    for value, reads in [(ir.Const(INT, 1), set()), (ir.Negate(INT, place), {var})]:
+        effects = ir.effects_of(ir.Store(origin, place, value))
+        assert (effects.reads, effects.stores) == (reads, {var})
 
 
 def calls_to_rewrite(folder, steps, monkeypatch):

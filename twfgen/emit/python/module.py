@@ -75,19 +75,14 @@ class PythonModule:
         return render(self.names.settings, template, use=self.use, **values)
 
     def _imports(self, body: str, sandboxed: bool) -> dict[str, ImportSource]:
-        own, shared, imports = self.origins, self.names.origins, {}
+        imports = {}
         for name in bare_names(body):
-            origin = (
-                own[name] if name in own else shared.get(name) or RESERVED.get(name)
-            )
-            if not origin:
-                continue
-            module = ".dates" if sandboxed and origin == _DATE else origin.module
-            if module.startswith("."):
-                origin = ImportSource(
-                    self.names.module(None, f"_{module[1:]}"), origin.name
-                )
-            imports[name] = origin
+            usual = self.names.origins.get(name) or RESERVED.get(name)
+            if origin := self.origins.get(name, usual):
+                module = ".dates" if sandboxed and origin == _DATE else origin.module
+                if module.startswith("."):
+                    module = self.names.module(None, f"_{module[1:]}")
+                imports[name] = ImportSource(module, origin.name)
         return imports
 
     def file(

@@ -74,17 +74,12 @@ def _start_backing(
     calls: Calls, operation: ir.Signature, workflow: ir.Signature
 ) -> str:
     names, ids = calls.names, calls.alias("ids", workflow.package, operation.package)
-    given = zip(names.parameters(operation), operation.parameters, strict=True)
-    arguments = list_of(
-        (
-            call(names.use("for_payload"), name)
-            if has_bytes_inside(names.system, each.type)
-            else name
-        )
-        for name, each in given
-    )
+    arguments = [*names.parameters(operation)]
+    for position, each in enumerate(operation.parameters):
+        if has_bytes_inside(names.system, each.type):
+            arguments[position] = call(names.use("for_payload"), arguments[position])
     options = {
-        "args": arguments,
+        "args": list_of(arguments),
         "id": f"{string(f'{workflow.name}-')} + ctx.request_id",
     }
     options |= default_keywords(names, workflow, "client", ids)

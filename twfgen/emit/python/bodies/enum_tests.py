@@ -38,10 +38,8 @@ def _enum_tests(*nodes: ir.Node) -> Iterator[_EnumTest]:
     negated = set(ir.walk(*ir.find(ir.Not, *nodes))) if found else set()
     for test, place in found:
         match test:
-            case ir.Compare(operator="==", right=ir.Const() as e) if (
-                test not in negated
-            ):
-                yield _EnumTest(place, e.value)
+            case ir.Compare(operator="==", right=ir.Const(value=value)):
+                yield _EnumTest(place, None if test in negated else value)
             case _:
                 yield _EnumTest(place, None)
 

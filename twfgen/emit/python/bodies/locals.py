@@ -24,9 +24,8 @@ class Locals:
     ) -> None:
         self._names, self._scope, self.read, self._state = names, scope, read, state
         self.parameters = names.parameter_variables(signature)
-        self._space = NameSupply(
-            [*self.parameters.values(), *OWN_MODULES], names.reserved_in_bodies
-        )
+        taken = [*self.parameters.values(), *OWN_MODULES]
+        self._space = NameSupply(taken, names.reserved_in_bodies)
         self._of = dict(self.parameters)
         self._shared: dict[tuple[object, ...], str] = {
             (var.name, names.annotation(var.type), 0): name

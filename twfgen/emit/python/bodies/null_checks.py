@@ -66,9 +66,9 @@ def _evaluated_first(statement: ir.Statement) -> list[ir.Node]:
         case ir.IfElse():
             return [*statement.arms[0].tests]
         case ir.Store() | ir.Extend() | ir.Discard() | ir.Leave() | ir.SendSignal():
-            return [*ir.children(statement)]
+            return ir.children(statement)
         case ir.Raise() | ir.Upsert():
-            return [*ir.children(statement)]
+            return ir.children(statement)
         case ir.End(interrupts=False):
             return [statement.outcome]
         case ir.Unpack(value=head) | ir.Match(subject=head) | ir.Iterate(items=head):
@@ -221,6 +221,7 @@ class _Rewriter:
     def block(self, block: ir.Block, known: Known) -> tuple[ir.Block, Known]:
         written: list[ir.Statement] = []
         for statement in block:
+            # Remembering every value to the end would slow each statement down.
             known = {
                 path: present
                 for path, present in known.items()
@@ -228,8 +229,8 @@ class _Rewriter:
             }
             first = _evaluated_first(statement)
             for check in self._always_checked(*first):
-                path = check in self._deserving and self._path(check, past_checks=True)
-                if path and path not in known:
+                path = self._path(check, past_checks=True)
+                if path and path not in known and check in self._deserving:
                     store, present = self._kept(statement.origin, check, path, known)
                     written.append(store)
                     known = {**known, path: present}
