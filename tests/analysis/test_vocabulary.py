@@ -7,8 +7,8 @@ import pytest
 from twfgen.analysis.analyse import analyse
 from twfgen.analysis.scopes.aliasing import Aliasing
 from twfgen.diagnostics import Diagnostics
+from twfgen.node import find
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find
 from twfgen.settings import Settings
 
 

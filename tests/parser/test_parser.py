@@ -11,6 +11,7 @@ import pytest
 
 from twfgen.diagnostics import Diagnostics
 from twfgen.language.comments import Comments
+from twfgen.node import find
 from twfgen.parser import grammar, limits, walk
 from twfgen.parser import syntax as s
 from twfgen.parser.machines import machines
@@ -221,7 +222,7 @@ def test_assignments(written, targets, value):
 def test_lines_of_one_shape_have_their_own_nodes_and_positions():
     first, again, other = body("a = f(b)\na = f(b)\ntotal  =  count(items)")
     assert [show(each.value) for each in (again, other)] == ["f(b)", "count(items)"]
-    names = list(walk.find(s.Name, first, again, other))
+    names = list(find(s.Name, first, again, other))
     assert len(set(names)) == 9
     assert [name.at[1:] for name in names[2::3]] == [(2, 11), (3, 11), (4, 21)]
 
@@ -378,7 +379,7 @@ def test_the_walk_reaches_every_node_once():
                 await all:
                     await timer(h)
         """)
-    names = [name.name for name in walk.find(s.Name, workflow)]
+    names = [name.name for name in find(s.Name, workflow)]
     assert sorted(names) == list("bcdefgh")
     kinds = [type(each) for each in walk.statements(workflow.body)]
     assert kinds == [s.AwaitOne, s.Case, s.Pass, s.Case, s.AwaitAll, s.Await]

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 from twfgen.analysis.design import Design
 from twfgen.language.built_ins import BUILT_INS, BuiltIn
 from twfgen.language.types import Type, TypeTable
-from twfgen.node import node
+from twfgen.node import find, node
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find, root
+from twfgen.parser.walk import root
 
 
 @node

@@ -1,12 +1,10 @@
-"""Ways through syntax trees. They read the dataclasses, so a new node needs no case."""
+"""What `node.walk` cannot tell of syntax: its blocks, operands and chains."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from typing import Any, get_args
 
-from twfgen.node import children
-from twfgen.node import find as find
-from twfgen.node import walk as walk
+from twfgen.node import children, walk
 from twfgen.parser import syntax as s
 
 _EXPRESSIONS = frozenset(get_args(s.Expression))

@@ -4,6 +4,7 @@ from functools import cache
 
 from randomized.reference.built_ins import CHANGERS
 from randomized.reference.values import HOLE, called
+from twfgen.node import find
 from twfgen.parser import syntax as s
 from twfgen.parser import walk
 
@@ -176,7 +177,7 @@ def _changes(statement):
     """The names that a line assigns to, or writes onto."""
     places = _places(statement)
     if isinstance(statement, s.Assign | s.Evaluate):
-        for call in walk.find(s.Apply, statement.value):
+        for call in find(s.Apply, statement.value):
             name, operands = called(call)
             is_whole_line = (
                 isinstance(statement, s.Evaluate) and call is statement.value

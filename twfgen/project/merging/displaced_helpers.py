@@ -8,8 +8,8 @@ from twfgen.analysis.program import Program
 from twfgen.analysis.scopes.free_names import path_of
 from twfgen.diagnostics import Diagnostics, Position
 from twfgen.emit.python.names import Names, snake
+from twfgen.node import find, walk
 from twfgen.parser import syntax as s
-from twfgen.parser.walk import find, walk
 from twfgen.project.disk.folder import as_text
 from twfgen.project.disk.lock import UNKNOWN
 from twfgen.project.disk.migration import helper_callers
