@@ -3,6 +3,7 @@
 from hashlib import sha256
 
 
-def digest(text: str) -> str:
+def digest(text: str | bytes) -> str:
     """It is exact, so layout changes it."""
-    return sha256(text.encode(errors="surrogateescape")).hexdigest()[:16]
+    content = text.encode(errors="surrogateescape") if isinstance(text, str) else text
+    return sha256(content).hexdigest()[:16]

@@ -9,6 +9,7 @@ import pytest
 from scratch_project import ScratchProject
 
 from twfgen.project.disk import fingerprint
+from twfgen.project.merging.python_file import PythonFile
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 STYLES = {
@@ -110,3 +111,43 @@ def test_aligning_a_markdown_table_is_no_edit():
     assert fingerprint.of_file("x.md", plain) != fingerprint.of_file(
         "x.md", plain + "c"
     )
+
+
+CLASS = """\
+class Cup(Record):
+    # In litres.
+    size: int = 1
+    \"\"\"How much.\"\"\"
+
+    def fill(self):
+        del self.a, self.b
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed"),
+    [
+        ("del self.a, self.b", "del (self.a, self.b)", set()),
+        ("    ", "\t", set()),
+        ("\n", "\r\n", set()),
+        ("(Record):", "(Record):  # Mine.", {"Cup"}),
+        ("(Record):", '(Record):\n    "Mine."', {"Cup"}),
+        ("litres", "pints", {"Cup.size"}),
+        ("How much", "How little", {"Cup.size"}),
+        ("= 1", "= 1; print()", {"Cup.size"}),
+        ("size: int", "print(); size: int", {"Cup.size"}),
+        ("self.b\n", "self.b\n        # Mine.\n", {"Cup.fill"}),
+    ],
+)
+def test_an_edit_changes_only_the_definition_on_whose_lines_it_is(old, new, changed):
+    before, after = (
+        {each.key: file.fingerprint(each) for each in file.all_definitions()}
+        for file in map(PythonFile, (CLASS, CLASS.replace(old, new)))
+    )
+    assert {key for key in before if before[key] != after[key]} == changed
+
+
+def test_a_member_on_the_line_of_its_class_is_not_as_generated():
+    files = map(PythonFile, ("class A:\n    x = 1\n", "class A: x = 1\n"))
+    apart, joined = ({f.fingerprint(x) for x in f.all_definitions()} for f in files)
+    assert apart.isdisjoint(joined)

@@ -1,5 +1,10 @@
 """The `formatter` setting, and which files go through the formatter."""
 
+import os
+import shutil
+import sys
+
+import black
 import pytest
 from scratch_project import FIRST, SECOND, ScratchProject, codes
 
@@ -7,7 +12,8 @@ from twfgen import api
 from twfgen.emit.project.support import runtime_modules, support_files
 from twfgen.emit.support_folder import located
 from twfgen.emit.tests.harness import harness_files
-from twfgen.project import formatter, plan
+from twfgen.project import finishing, formatter
+from twfgen.project.disk import fingerprint
 from twfgen.settings import Settings
 
 CHECKS = {"ruff": ["ruff", "format", "--no-cache"], "black": ["black"]}
@@ -29,11 +35,11 @@ def batches(monkeypatch):
     """The paths of each batch. The formatter is now one that likes short lines."""
     seen = []
 
-    def recording(texts, *others):
-        seen.extend([sorted(texts)] if texts else [])
-        return formatter.formatted(texts, *others)
+    def recording(texts, name):
+        seen.append(sorted(texts))
+        return formatter.Formatting(texts, name)
 
-    monkeypatch.setattr(plan, "formatted", recording)
+    monkeypatch.setattr(finishing, "Formatting", recording)
     narrower = ["format", "--isolated", "--line-length=50"]
     monkeypatch.setitem(formatter._ARGUMENTS, "ruff", narrower)
     return seen
@@ -48,17 +54,52 @@ def test_the_chosen_formatter_has_nothing_to_change(cafe, name):
     cafe.run(*CHECKS[name], "--check", ".")
 
 
-def test_black_is_spared_the_support_and_would_not_change_it(cafe, batches):
-    cafe.add_setting('formatter = "black"')
-    cafe.generate()
+@pytest.mark.parametrize("name", CHECKS)
+def test_the_formatter_is_spared_the_support(tmp_path, batches, name):
+    project = ScratchProject(tmp_path)
+    project.root.mkdir()
+    (project.root / "pyproject.toml").write_text(
+        f'[tool.twfgen]\nformatter = "{name}"\n'
+    )
+    assert project.scaffold(FIRST).ok
     [batch] = batches
     assert "src/cafe/workflows/brew.py" in batch
     assert not [path for path in batch if "harness" in path or "_twf/records" in path]
+
+
+@pytest.mark.parametrize("name", CHECKS)
+def test_the_formatter_would_not_change_the_support(name):
     settings = Settings(history_events=10**9, payload_bytes=1000)
     every = (f"app.{located(each)}" for each in runtime_modules())
     files = support_files(settings, every) | harness_files(settings)
     texts = {path: file.text for path, file in files.items() if file.is_copied}
-    assert formatter.formatted(texts, "black") == texts
+    assert formatter.formatted(texts, name) == texts
+
+
+def test_black_gives_the_same_as_a_library_and_as_a_command(monkeypatch):
+    texts = {"a.py": "x = { 1:2 }\n", "b.py": f"assert f({'a' * 45}), {'b' * 45}\n"}
+    expected = {x: black.format_str(texts[x], mode=black.Mode()) for x in texts}
+    assert formatter.formatted(texts, "ruff") != expected
+    assert formatter.formatted(texts, "black") == expected
+    monkeypatch.setattr(formatter, "_WORTH_A_POOL", 0)
+    assert formatter.formatted(texts, "black") == expected
+
+
+@pytest.mark.parametrize("python", [sys.executable, "/no/such/python", "false"])
+def test_a_large_project_is_the_same_from_other_processes(
+    cafe, tmp_path, monkeypatch, python
+):
+    """Or from this one, if they fail."""
+    monkeypatch.setattr(finishing, "_WORTH_A_PROCESS", 0)
+    monkeypatch.setattr(sys, "executable", python)
+    made_here, real = [], fingerprint.of_python
+    monkeypatch.setattr(
+        fingerprint, "of_python", lambda text: made_here.append(text) or real(text)
+    )
+    expected = cafe.files()
+    shutil.rmtree(cafe.root)
+    assert cafe.scaffold().ok and cafe.files() == expected
+    assert any("class Brew:" in x for x in made_here) != os.path.exists(python)
 
 
 def test_frozen_code_is_formatted(cafe):

@@ -399,3 +399,23 @@ def test_any_design_can_follow_any_other_over_random_edits(tmp_path, seed):
             stub_or_field = rf"(?m)^( +)(?:raise unfilled|{field})"
             project.write(name, re.sub(stub_or_field, sometimes_add, text))
     assert mine
+
+
+def test_an_activity_that_i_wrote_elsewhere_first_gets_no_stub(tmp_path):
+    project = ScratchProject(tmp_path)
+    project.generate(FIRST)
+    project.write(
+        "steam.py",
+        """
+        from temporalio import activity
+
+
+        @activity.defn(name="Steam")
+        async def steam(milk: str) -> str:
+            return milk
+        """,
+    )
+    project.generate(
+        FIRST + "activity Steam(milk: string) -> (string):\n    steam it\n"
+    )
+    assert "Steam" not in project.read("activities.py")

@@ -9,7 +9,9 @@ from twfgen.commands.running import AnyPath, Designs, as_paths, command
 from twfgen.diagnostics import Diagnostics
 from twfgen.project.config import Config, find_project
 from twfgen.project.disk.folder import Folder
-from twfgen.project.releases.generation import generate
+from twfgen.project.emitting import Emitting
+from twfgen.project.finishing import Finishing
+from twfgen.project.generation import generate
 from twfgen.project.result import Result
 from twfgen.project.update import update
 
@@ -42,13 +44,25 @@ def scaffold(
         if _must_stop(diagnostics, strict):
             return result
         progress("generating code")
-        generated = generate(folder, program, settings, diagnostics, result.notes)
+        finishing = held.enter_context(Finishing(folder, settings))
+        emitting = Emitting(diagnostics, result.notes, finishing.begin)
+        generated = generate(folder, program, settings, emitting)
         if _must_stop(diagnostics, strict):
             return result
         if not (exists or check):
             held.enter_context(folder.created())
         progress("comparing with the project")
-        update(config, settings, generated, diagnostics, result, check, force, progress)
+        update(
+            config,
+            settings,
+            generated,
+            finishing,
+            diagnostics,
+            result,
+            check,
+            force,
+            progress,
+        )
     return result
 
 

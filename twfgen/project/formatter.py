@@ -1,67 +1,127 @@
-"""Formats generated Python with ruff or black: many files in one process."""
+"""Formats generated Python with ruff or black, many files at a time.
+
+ruff comes first even for black, which takes half as long over code that needs no change.
+Neither reads any configuration, so a design gives the same text on every machine.
+"""
 
 import ast
 import os
 import sys
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 from subprocess import DEVNULL, PIPE, Popen
 from tempfile import TemporaryDirectory
+
+from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 
 from twfgen.project.disk.errors import ProjectError
 from twfgen.settings import Formatter
 
-# Neither reads any configuration, so a design gives the same text on every machine.
 _ARGUMENTS: Mapping[Formatter, list[str]] = {
     "ruff": ["format", "--isolated", "--no-respect-gitignore"],
     "black": ["--config", os.devnull, "--fast"],
 }
 _SHARED = ["--quiet", "--no-cache", "--target-version", "py311", "."]
+_WORTH_A_POOL = 120_000
+"""From this many characters on, black's command gains more from using every core than
+it spends on starting."""
 
 
-def formatted(
-    texts: Mapping[str, str],
-    formatter: Formatter,
-    meanwhile: Callable[[], None] = lambda: None,
-) -> dict[str, str]:
-    """`texts` are modules by path, and so is the result. `meanwhile` is called while
-    the formatter works, if it has any work."""
+def formatted(texts: Mapping[str, str], formatter: Formatter) -> dict[str, str]:
+    """`texts` are modules by path, and so is the result."""
     if not texts:
         return {}
-    try:
-        with TemporaryDirectory(prefix="twfgen-") as folder:
-            copies = {path: Path(folder, f"m{n}.py") for n, path in enumerate(texts)}
-            for path, copy in copies.items():
-                copy.write_bytes(texts[path].encode())
-            command = [
-                sys.executable,
-                "-m",
-                formatter,
-                *_ARGUMENTS[formatter],
-                *_SHARED,
-            ]
-            with Popen(command, cwd=folder, stdout=DEVNULL, stderr=PIPE) as done:
-                meanwhile()
-                _, errors = done.communicate()
-            if done.returncode == 0:
-                return {path: copies[path].read_bytes().decode() for path in texts}
-    except OSError as error:
-        raise ProjectError(
-            error.filename or formatter,
-            "CANNOT_WRITE",
-            f"cannot write the temporary files for {formatter}: {error.strerror}",
-            "nothing was changed; put that right and run the command again",
-        ) from error
-    for path, text in texts.items():
-        _require_python(path, text)
-    said = errors.decode(errors="replace").strip().rpartition("\n")[2]
-    raise ProjectError(
-        formatter,
-        "CANNOT_FORMAT",
-        f"the formatter failed: {said or f'status {done.returncode}'}",
-        f"nothing was changed; install {formatter} beside twfgen, "
-        "or choose another `formatter` under [tool.twfgen]",
-    )
+    with closing(Formatting(texts, formatter)) as formatting:
+        return formatting.result()
+
+
+class Formatting:
+    """It starts at once, and goes on in another process. Close it to give up on the result."""
+
+    def __init__(self, texts: Mapping[str, str], formatter: Formatter) -> None:
+        self._texts, self._formatter = texts, formatter
+        with self._temporary_files(), ExitStack() as self._held:
+            self._folder = self._held.enter_context(
+                TemporaryDirectory(prefix="twfgen-")
+            )
+            for path, copy in self._copies():
+                with open(copy, "wb") as file:
+                    file.write(texts[path].encode())
+            self._start("ruff")
+            if formatter == "black" and sum(map(len, texts.values())) > _WORTH_A_POOL:
+                self._wait()
+                self._start("black")
+            self._held = self._held.pop_all()
+
+    def result(self) -> dict[str, str]:
+        if self._running == self._formatter:
+            return self._read()
+        # Importing it takes a quarter as long as a whole small run, which few need.
+        import black.mode
+
+        mode = black.Mode(target_versions={black.mode.TargetVersion.PY311})
+        texts = self._read().items()
+        return {path: black.format_str(text, mode=mode) for path, text in texts}
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._held.close()
+
+    def _copies(self) -> Iterator[tuple[str, str]]:
+        for number, path in enumerate(self._texts):
+            yield path, f"{self._folder}{os.sep}m{number}.py"
+
+    def _read(self) -> dict[str, str]:
+        self._wait()
+        texts = {}
+        with self._temporary_files():
+            for path, copy in self._copies():
+                with open(copy, "rb", buffering=0) as file:
+                    texts[path] = file.read().decode()
+            self._held.close()
+        return texts
+
+    def _start(self, tool: Formatter) -> None:
+        self._running = tool
+        try:
+            start = (
+                [find_ruff_bin()] if tool == "ruff" else [sys.executable, "-m", tool]
+            )
+            command = [*start, *_ARGUMENTS[tool], *_SHARED]
+            process = Popen(command, cwd=self._folder, stdout=DEVNULL, stderr=PIPE)
+        except OSError as error:
+            raise self._failure(error.strerror or "it was not found") from error
+        self._process = self._held.enter_context(process)
+        self._held.callback(process.terminate)
+
+    def _wait(self) -> None:
+        _, errors = self._process.communicate()
+        if status := self._process.returncode:
+            for path, text in self._texts.items():
+                _require_python(path, text)
+            said = errors.decode(errors="replace").strip().rpartition("\n")[2]
+            raise self._failure(said or f"status {status}")
+
+    def _failure(self, cause: str) -> ProjectError:
+        return ProjectError(
+            self._running,
+            "CANNOT_FORMAT",
+            f"the formatter failed: {cause}",
+            f"nothing was changed; install {self._running} again, beside twfgen",
+        )
+
+    @contextmanager
+    def _temporary_files(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise ProjectError(
+                error.filename or self._formatter,
+                "CANNOT_WRITE",
+                f"cannot write the temporary files for {self._formatter}: "
+                f"{error.strerror}",
+                "nothing was changed; put that right and run the command again",
+            ) from error
 
 
 def _require_python(path: str, text: str) -> None:

@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from twfgen.project.disk import fingerprint, lock
+from twfgen.project.disk import lock
 from twfgen.project.disk.conflicts import sides_of
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder, as_text
+from twfgen.project.disk.recognition import is_recorded
 
 # What is being merged or has just been, in case one side's lock was taken whole.
 _MERGED_COMMITS = (
@@ -32,8 +33,7 @@ class Branches:
         """Whether all that is in the file came from versions that twfgen wrote."""
         sides = sides_of(found)
         if sides and all(
-            side == wanted or fingerprint.is_recorded(path, side, self._recorded)
-            for side in sides
+            side == wanted or is_recorded(path, side, self._recorded) for side in sides
         ):
             return True
         texts = list(sides or [found])
@@ -71,7 +71,7 @@ class Branches:
             *(f"--max-count={_MOST_COMMITS}", "--", f":(literal){path}"),
         )
         texts = set(self._show(f"{commit}:./{path}" for commit in log.decode().split()))
-        return {t for t in texts if fingerprint.is_recorded(path, t, self._known)}
+        return {t for t in texts if is_recorded(path, t, self._known)}
 
     def _show(self, names: Iterable[str]) -> Iterator[str]:
         """The text of each of these files that git has."""

@@ -25,6 +25,8 @@ def using_overrides(folder: str | None, diagnostics: Diagnostics) -> Iterator[No
             diagnostics.warning(at, "BAD_TEMPLATE", message, remedy)
     try:
         yield
+    except ProjectError:
+        raise
     except Exception as error:
         # Jinja puts a frame for each template, at its own line, in the traceback.
         inside = os.path.join(os.path.abspath(folder), "")

@@ -7,20 +7,21 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from twfgen.diagnostics import Diagnostics, Position
-from twfgen.emit.output import Files, OutputFile, Ownership
+from twfgen.emit.output import Files, Ownership
 from twfgen.emit.project.support import support_files
 from twfgen.hashing import digest
 from twfgen.project.config import PYPROJECT
-from twfgen.project.disk import fingerprint, lock
+from twfgen.project.disk import lock
 from twfgen.project.disk.folder import Folder, as_text
+from twfgen.project.disk.recognition import is_recorded
 from twfgen.project.disk.transaction import Change
-from twfgen.project.formatter import formatted
+from twfgen.project.finishing import Finishing
 from twfgen.project.git_history import Branches
 from twfgen.project.merging.merge import merge_files
 from twfgen.project.merging.moved_modules import report_moved_imports, support_named
 from twfgen.project.merging.stubs import stubs_in
 from twfgen.project.merging.user_code import UserCode
-from twfgen.settings import Settings
+from twfgen.settings import Settings, package_folder
 
 _MARK = re.compile(r"\b(generated|written|frozen) by twfgen\b", re.IGNORECASE)
 _NO_CODE = re.compile(r'("""(?:(?!""").)*""")?\s*', re.DOTALL)
@@ -38,12 +39,6 @@ class Generated(NamedTuple):
     """As `path::name`, the helpers that only released code may still call."""
 
 
-def _fingerprint(path: str, file: OutputFile) -> str:
-    if file.is_copied:
-        return fingerprint.of_copied(file.text)
-    return fingerprint.of_file(path, file.text)
-
-
 class UpdatePlan:
     """What disagrees with the design, or stops the run, goes to `diagnostics`."""
 
@@ -52,6 +47,7 @@ class UpdatePlan:
         folder: Folder,
         settings: Settings,
         wanted: Generated,
+        finishing: Finishing,
         diagnostics: Diagnostics,
         force: bool,
     ) -> None:
@@ -63,14 +59,9 @@ class UpdatePlan:
         self.backups: list[str] = []
         self.kept: list[str] = []
         """The user's files that differ from what twfgen would write."""
-        self.old, self.new = folder.read_lock(settings.package_dir), lock.Lock()
-        self._sources: dict[str, str] = {}
-        """For each file, a hash of its text before formatting."""
-        self._fingerprints: dict[str, str] = {}
-        """Those that were made ahead of need."""
-        self.files = self._formatted(
-            {posixpath.normpath(path): file for path, file in wanted.files.items()}
-        )
+        self._finishing = finishing
+        self.old, self.new = finishing.old, lock.Lock()
+        self.files = finishing.finished(wanted.files)
         self._branches = Branches(folder, self.old)
         self.new.add(lock.PACKAGE, settings.package)
         self.new.add(lock.SOURCE_DIR, settings.source_dir)
@@ -106,7 +97,7 @@ class UpdatePlan:
             if path.startswith(f"{settings.package_dir}/")
             for stub in stubs_in(path, content)
         ]
-        support = self._formatted(self._support_for(users_code))
+        support = finishing.finished(self._support_for(users_code))
         generated |= {path: file.text for path, file in support.items()}
         for path, text in generated.items():
             self._generate(path, text)
@@ -116,50 +107,8 @@ class UpdatePlan:
         self.lock_change = Change(lock.NAME, before, after.encode())
         self.lock_differs = before is None or as_text(before) != after
 
-    def _formatted(self, files: Files) -> Files:
-        """Only what has changed goes through the formatter. So a new release of that
-        changes no file by itself."""
-        formatter, texts, changed = self._settings.formatter, {}, {}
-        for path, file in files.items():
-            is_python = path.endswith(".py")
-            self._sources[path] = digest(formatter * is_python + file.text)
-            is_users = file.ownership is Ownership.ONCE and self._folder.exists(path)
-            if is_users or not is_python:
-                continue
-            hashes = self._unchanged(path, lock.GENERATED, lock.MERGED)
-            found = self._folder.text(path) if hashes else ""
-            if hashes[:1] == [digest(found)]:
-                texts[path] = found
-            elif not (file.is_copied and formatter == "black"):
-                changed[path] = file.text
-
-        def make_fingerprints() -> None:
-            """They ignore layout, so they need not wait for the formatter."""
-            for path, file in files.items():
-                is_recorded = self._unchanged(path, lock.GENERATED)
-                if file.ownership is Ownership.GENERATED and not is_recorded:
-                    self._fingerprints[path] = _fingerprint(path, file)
-
-        texts |= formatted(changed, formatter, make_fingerprints)
-        return {
-            path: file._replace(text=texts.get(path, file.text))
-            for path, file in files.items()
-        }
-
-    def _unchanged(self, path: str, *kinds: str) -> list[str]:
-        """A file's hashes in the old lock, if it was made from the same text as now."""
-        recorded = (words for kind in kinds for words in self.old.hashes(path, kind))
-        source = self._sources.get(path)
-        return min((words for words in recorded if words[1:2] == [source]), default=[])
-
     def _record(self, path: str, kind: str, text: str) -> None:
-        hashes = self._unchanged(path, kind)
-        if not hashes:
-            hashes = [digest(text), self._sources.get(path, lock.UNKNOWN)]
-            if kind == lock.GENERATED:
-                made = self._fingerprints.get(path)
-                hashes.append(made or fingerprint.of_file(path, text))
-        self.new.add(path, " ".join([kind, *hashes]))
+        self.new.add(path, self._finishing.entry(path, kind, text))
 
     def _merge(self, wanted: dict[str, str], twfgens: set[str]) -> dict[str, bytes]:
         """Returns all of the user's Python, as it is going to be."""
@@ -190,8 +139,11 @@ class UpdatePlan:
         """The support that only the user's own code still imports."""
         texts = {path: as_text(content) for path, content in users_code.items()}
         report_moved_imports(texts, self._folder, self._settings, self._diagnostics)
-        package = self._settings.package
-        imported = (n for text in texts.values() for n in support_named(text, package))
+        package, top = self._settings.package, self._settings.source_dir
+        named = {n for text in texts.values() for n in support_named(text, package)}
+        imported = (
+            n for n in named if f"{package_folder(top, n)}.py" not in self.files
+        )
         return {
             path: file
             for path, file in support_files(self._settings, imported).items()
@@ -226,7 +178,7 @@ class UpdatePlan:
         self.kept.append(path)
         kinds = (lock.TAKEN_OVER, lock.GENERATED)
         earlier = [words for kind in kinds for words in self.old.hashes(path, kind)]
-        now = {digest(text), self._sources[path]}
+        now = {digest(text), self._finishing.sources[path]}
         if earlier and all(map(now.isdisjoint, earlier)):
             self._diagnostics.warning(
                 Position(self._folder.shown(path), 1, 1),
@@ -251,10 +203,10 @@ class UpdatePlan:
             if found == text:
                 return
             if not any(digest(found) in words for words in recorded):
-                if fingerprint.is_recorded(path, found, self.new):
+                if is_recorded(path, found, self.new):
                     return  # The user has only reformatted it.
                 is_edited = not (
-                    fingerprint.is_recorded(path, found, self.old)
+                    is_recorded(path, found, self.old)
                     or self._branches.explain(path, found, text)
                 )
                 if is_edited and not self._may_overwrite(path, before, bool(recorded)):
@@ -268,11 +220,11 @@ class UpdatePlan:
         if not (path.endswith("/__init__.py") and _NO_CODE.fullmatch(text or "")):
             return False
         found = as_text(content)
-        return found != text and not fingerprint.is_recorded(path, found, self.old)
+        return found != text and not is_recorded(path, found, self.old)
 
-    def _may_overwrite(self, path: str, content: bytes, is_recorded: bool) -> bool:
+    def _may_overwrite(self, path: str, content: bytes, is_locked: bool) -> bool:
         is_marked = path.startswith(".twfgen/") or _MARK.search(as_text(content))
-        is_twfgens = is_recorded or is_marked
+        is_twfgens = is_locked or is_marked
         if is_twfgens and self._force:
             backup, number = f"{path}.bak", 1
             while self._folder.exists(backup):
@@ -288,7 +240,7 @@ class UpdatePlan:
         verb = "overwrite" if path in self.files else "remove"
         code = "HAND_EDITED"
         remedy = f"use --force to {verb} it and keep a backup, {take_over}"
-        if is_recorded:
+        if is_locked:
             message = "this generated file was edited by hand"
         elif is_twfgens:
             message = f"this generated file is not in {lock.NAME}, and may hold edits"

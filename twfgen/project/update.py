@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from twfgen.diagnostics import Diagnostics
 from twfgen.emit.project.root_files import (
@@ -14,9 +14,8 @@ from twfgen.emit.project.root_files import (
 )
 from twfgen.project.config import PYPROJECT, Config
 from twfgen.project.disk import lock, transaction
-from twfgen.project.disk.folder import Folder, as_text
-from twfgen.project.disk.transaction import Change
-from twfgen.project.formatter import formatted
+from twfgen.project.disk.folder import Folder
+from twfgen.project.finishing import Finishing
 from twfgen.project.plan import Generated, UpdatePlan
 from twfgen.project.result import Result
 from twfgen.settings import Settings
@@ -26,6 +25,7 @@ def update(
     config: Config,
     settings: Settings,
     generated: Generated,
+    finishing: Finishing,
     diagnostics: Diagnostics,
     result: Result,
     check: bool = False,
@@ -34,11 +34,11 @@ def update(
 ) -> None:
     """The caller holds the project's folder exclusively."""
     folder = config.folder
-    plan = UpdatePlan(folder, settings, generated, diagnostics, force)
+    plan = UpdatePlan(folder, settings, generated, finishing, diagnostics, force)
     if plan.blocked:
         return
     # A release's writes come first and its removals last, so no kill leaves one missing.
-    first = _formatted_writes(generated.to_store, settings) + plan.changes
+    first = [e for e in generated.to_store if e.after is not None] + plan.changes
     last = [each for each in generated.to_store if each.after is None]
     changes = [*first, *[plan.lock_change] * plan.lock_differs, *last]
     if not check:
@@ -47,10 +47,8 @@ def update(
             homes = folder.modules_under(settings.package_dir)
             transaction.clear_leftovers(folder, paths + homes)
         if first:
-            steps, meanwhile = [*first, plan.lock_change, *last], plan.old.until(
-                plan.new
-            )
-            transaction.apply(folder, steps, meanwhile, progress)
+            steps = [*first, plan.lock_change, *last]
+            transaction.apply(folder, steps, plan.old.until(plan.new), progress)
         else:
             transaction.apply(folder, changes)
     result.root, result.changes, result.written = folder.root, changes, not check
@@ -68,15 +66,6 @@ def update(
     is_here = os.path.realpath(folder.root) == os.path.realpath(".")
     go_there = "" if is_here else f"cd {shlex.quote(folder.shown('.'))} && "
     result.next_command = go_there + ("make test" if has_ours else "python -m pytest")
-
-
-def _formatted_writes(changes: Sequence[Change], settings: Settings) -> list[Change]:
-    """The changes that write a file. A release's frozen modules are among them."""
-    writes = {each.path: each.after for each in changes if each.after is not None}
-    modules = {path: as_text(writes[path]) for path in writes if path.endswith(".py")}
-    for path, text in formatted(modules, settings.formatter).items():
-        writes[path] = text.encode()
-    return [e._replace(after=writes[e.path]) for e in changes if e.after is not None]
 
 
 def _names_other_designs(config: Config, settings: Settings) -> bool:

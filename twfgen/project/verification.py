@@ -12,10 +12,10 @@ from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.transaction import Change
 from twfgen.project.formatter import formatted
 from twfgen.project.overrides import using_overrides
-from twfgen.project.releases.generation import python_names
 from twfgen.project.releases.reading import texts_under
 from twfgen.project.releases.snapshot import SNAPSHOT, copy_of
 from twfgen.project.releases.store import ReleaseStore
+from twfgen.project.releases.versioned import python_names
 from twfgen.project.result import Result
 from twfgen.scenarios.verify.bounds import BoundName, Bounds
 from twfgen.scenarios.verify.findings import Finding

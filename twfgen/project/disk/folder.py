@@ -25,6 +25,8 @@ class Folder:
         self.root = os.fspath(root) or "."
         self._real_root = os.path.join(os.path.realpath(self.root), "")
         self._real_folders: dict[str, str] = {}
+        self._locks: dict[str, lock.Lock] = {}
+        """By their text, since several stages of a command ask for the lock."""
         if os.path.lexists(self.root) and not os.path.isdir(self.root):
             message = "this is a file, and a project needs a folder"
             raise ProjectError(self.root, "BAD_PATH", message, "name the folder last")
@@ -65,9 +67,11 @@ class Folder:
 
     def read_lock(self, package_dir: str | None = None) -> lock.Lock:
         """With `package_dir`, its entries follow a package that the user has moved."""
-        found = lock.Lock.parse(self.text(lock.NAME), self.shown(lock.NAME))
-        if found.was_migrated:
-            migrate(found, lambda path: self.text(path) if self.holds(path) else "")
+        text = self.text(lock.NAME)
+        if (found := self._locks.get(text)) is None:
+            found = self._locks[text] = lock.Lock.parse(text, self.shown(lock.NAME))
+            if found.was_migrated:
+                migrate(found, lambda path: self.text(path) if self.holds(path) else "")
         if package_dir:
             found.follow_package(package_dir, self.exists)
         return found

@@ -112,6 +112,8 @@ class _Work:
         """The path being worked on."""
         self._folder = folder
         self._real: dict[str, str] = {}
+        self._folders: set[str] = set()
+        """Those that are known to exist."""
         self._new_folders: list[str] = []
         self._done: list[Change] = []
 
@@ -159,7 +161,8 @@ class _Work:
         return True
 
     def _make_folder(self, real: str) -> None:
-        if not os.path.isdir(real):
+        if real not in self._folders and not os.path.isdir(real):
             self._make_folder(os.path.dirname(real))
             os.mkdir(real)
             self._new_folders.append(real)
+        self._folders.add(real)

@@ -3,11 +3,12 @@
 import ast
 import re
 from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
 
 from twfgen.diagnostics import Diagnostics
-from twfgen.project.disk.fingerprint import of_python, python_matches
 from twfgen.project.disk.lock import Entries
 from twfgen.project.merging import signatures
+from twfgen.project.merging.entries import untouched_start
 from twfgen.project.merging.python_file import (
     SEAM,
     Edit,
@@ -21,26 +22,6 @@ from twfgen.project.merging.user_code import Located, UserCode
 _INDENT = re.compile("^(?:    )+", re.MULTILINE)
 
 
-def entries_of(file: PythonFile) -> Entries:
-    """Each generated definition's line in the lock file: its hash, then its types."""
-    return {
-        each.key: [" ".join([of_python(file.own_text(each)), *signatures.terms(each)])]
-        for each in file.all_definitions()
-    }
-
-
-def untouched_start(
-    file: PythonFile, mine: PyDefinition, entries: list[str]
-) -> int | None:
-    """Where twfgen's own text starts; comments above that are the user's."""
-    hashes = {each.split()[0] for each in entries}
-    starts = range(mine.comments_start, mine.start + 1) if hashes else ()
-    return next(
-        (n for n in starts if python_matches(file.between(n, mine.own_end), hashes)),
-        None,
-    )
-
-
 class FileMerge:
     """Making one works out the edits, and leaves in `dropped` what is twfgen's and no
     longer wanted, for `drop` to remove unless the user's code needs it."""
@@ -49,6 +30,7 @@ class FileMerge:
         self,
         path: str,
         wanted: PythonFile,
+        generated: Entries,
         recorded: Entries,
         code: UserCode,
         diagnostics: Diagnostics,
@@ -56,7 +38,8 @@ class FileMerge:
         needed: Collection[str],
         models: Callable[[], Mapping[str, PyDefinition]],
     ) -> None:
-        """`elsewhere` has the activities of all the user's modules, by key.
+        """`generated` has the entries of the definitions in `wanted`, and `elsewhere`
+        the activities of all the user's modules, by key.
 
         `needed` has the keys of what released code calls, which stays in any case.
         `models` gives the project's types by name.
@@ -72,7 +55,7 @@ class FileMerge:
             isinstance(each, ast.If | ast.Try | ast.With)
             for each in self.mine.tree.body
         )
-        self.generated = entries_of(wanted)
+        self.generated = generated
         self.entries = dict(self.generated)
         self.edits: list[Edit] = []
         self.dropped: list[PyDefinition] = []
@@ -98,6 +81,10 @@ class FileMerge:
         ]
         twfgens += [at for e, at in self.mine.imports.items() if e.key in self.recorded]
         return mentions([self.mine.tree], twfgens)
+
+    def has_users_definitions(self) -> bool:
+        definitions = self.mine.all_definitions()
+        return any(self._start_if_untouched(each) is None for each in definitions)
 
     def drop(self, definition: PyDefinition) -> None:
         self._removed.add(definition)
@@ -175,16 +162,18 @@ class FileMerge:
 
     def _first_to_default_to(self, enum: PyDefinition) -> PyDefinition | None:
         """A default is evaluated on import, so its enum must stand above that class."""
-        if not is_enum(enum):
-            return None
+        return self._defaulting.get(enum.name) if is_enum(enum) else None
+
+    @cached_property
+    def _defaulting(self) -> dict[str, PyDefinition]:
+        """By each name in the design's defaults, the user's first class to need it."""
+        found: dict[str, PyDefinition] = {}
         for key, mine in self.mine.definitions.items():
             wanted = self.wanted.definitions.get(key)
-            defaults = map(
-                signatures.default_of, wanted.members.values() if wanted else ()
-            )
-            if enum.name in mentions(filter(None, defaults)):
-                return mine
-        return None
+            members = wanted.members.values() if wanted else ()
+            for name in mentions(filter(None, map(signatures.default_of, members))):
+                found.setdefault(name, mine)
+        return found
 
     def _moves_above(self, mine: PyDefinition, user: PyDefinition) -> bool:
         """Takes it away if it stands too low, unless the user has changed it."""
@@ -203,6 +192,12 @@ class FileMerge:
 
     def _update(self, mine: PyDefinition, wanted: PyDefinition, earliest: int) -> bool:
         """Returns whether the definition stays where it is."""
+        is_as_before = self.recorded.get(wanted.key) == self.generated[wanted.key]
+        is_function = mine.kind == wanted.kind and mine.kind in ("activity", "function")
+        if is_function and is_as_before:
+            # Whoever wrote it, it stays, so its body need not be looked at.
+            self._check(Located(self.path, mine), wanted)
+            return True
         start = self._start_if_untouched(mine)
         if mine.kind == wanted.kind == "class":
             if start is None:
@@ -341,7 +336,7 @@ class FileMerge:
             )
             line = signatures.line_to_write(None, wanted)
         elif signatures.fits(
-            mine.definition, wanted, agreed, self._model_names, self._models()
+            mine.definition, wanted, agreed, self._model_names, self._models
         ):
             return
         else:
@@ -360,7 +355,7 @@ class FileMerge:
         return self._starts[mine]
 
     def _is_current(self, mine: PyDefinition, wanted: PyDefinition, start: int) -> bool:
-        found = of_python(self.mine.between(start, mine.own_end))
+        found = self.mine.fingerprint(mine, start)
         return self.generated[wanted.key][0].startswith(found)
 
     def _is_all_twfgens(self, mine: PyDefinition) -> bool:

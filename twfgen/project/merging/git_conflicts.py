@@ -8,9 +8,9 @@ import ast
 from collections.abc import Iterator, Mapping
 
 from twfgen.project.disk.conflicts import sides_of
-from twfgen.project.disk.fingerprint import of_python, python_matches
 from twfgen.project.disk.lock import Entries
 from twfgen.project.merging.blank_lines import close_seams
+from twfgen.project.merging.entries import untouched_start
 from twfgen.project.merging.imports import with_imports
 from twfgen.project.merging.python_file import SEAM, Edit, PyDefinition, PythonFile
 
@@ -68,9 +68,7 @@ class _Reconciling:
                 yield Edit(at, at, SEAM + text + SEAM)
                 continue
             at = at if mine.kind == "docstring" else mine.end
-            is_same = of_python(ours.own_text(mine)) == of_python(
-                theirs.own_text(other)
-            )
+            is_same = ours.fingerprint(mine) == theirs.fingerprint(other)
             if not is_same and not self._is_untouched(theirs, other):
                 if not self._is_untouched(ours, mine):
                     raise _BothWrote
@@ -95,5 +93,5 @@ class _Reconciling:
                     yield Edit(each.comments_start, each.end, SEAM)
 
     def _is_untouched(self, file: PythonFile, definition: PyDefinition) -> bool:
-        hashes = [each.split()[0] for each in self._recorded.get(definition.key, ())]
-        return python_matches(file.own_text(definition), hashes)
+        entries = self._recorded.get(definition.key, [])
+        return untouched_start(file, definition, entries) == definition.comments_start

@@ -3,6 +3,7 @@
 import posixpath
 import sys
 from collections.abc import Collection, Iterable
+from functools import cache
 
 from twfgen.emit.literals import WIDTH
 from twfgen.project.merging.python_file import (
@@ -46,7 +47,11 @@ def update_imports(
     mention.
     """
     needed, present = wanted.imports, file.imports
-    used = mentions([file.tree]) | {"annotations"}
+    mentioned = cache(lambda: mentions([file.tree]))
+
+    def is_used(name: str) -> bool:
+        return name == "annotations" or (name in file.text and name in mentioned())
+
     supplied = {each.binds for each in needed} | wanted.defined_names
     unneeded = {
         each
@@ -54,7 +59,7 @@ def update_imports(
         if each.key in twfgens
         # One that only the user's own edit left unused is no reason to touch the file.
         and (was_edited or each not in needed)
-        and not (each.binds in used and (each in needed or each.binds not in supplied))
+        and not ((each in needed or each.binds not in supplied) and is_used(each.binds))
         and (each.binds in supplied or f"import {each.binds}" not in exported)
     }
     bound = {each.binds for each in present.keys() - unneeded} | file.defined_names
@@ -62,7 +67,9 @@ def update_imports(
     missing = [
         each
         for each in needed
-        if each.binds in used - bound and not (has_star and each.key in twfgens)
+        if each.binds not in bound
+        and not (has_star and each.key in twfgens)
+        and is_used(each.binds)
     ]
     kept = [each for each in present if each.key in twfgens and each not in unneeded]
     return with_imports(file, missing, unneeded, twfgens, package), [*needed, *kept]

@@ -12,12 +12,11 @@ from twfgen.project.disk.fingerprint import of_python
 from twfgen.project.disk.folder import as_text
 from twfgen.project.disk.transaction import Change
 from twfgen.project.merging.blank_lines import close_seams
-from twfgen.project.merging.file_merge import FileMerge, entries_of
+from twfgen.project.merging.entries import ADDED, definition_entries, import_entries
+from twfgen.project.merging.file_merge import FileMerge
 from twfgen.project.merging.imports import update_imports
 from twfgen.project.merging.python_file import PyDefinition, PythonFile, mentions
 from twfgen.project.merging.user_code import UserCode
-
-_ADDED = ["added"]
 
 
 class Outcome(NamedTuple):
@@ -55,23 +54,32 @@ def merge_files(
     for path, text in wanted.items():
         home, recorded = homes[path], code.recorded.parts(path)
         content = code.content(home)
-        if content is None and not (moved and "defn" in text):
-            change = code.change(home, text.encode())
-            outcomes[path] = Outcome(change, _entries(PythonFile(text)))
-        elif content and as_text(content) == text:
+        if content and as_text(content) == text:
             is_sure = len(recorded.get("", ())) == 1 and not was_interrupted
             if is_sure and _was_generated(text, recorded):
                 entries = code.recorded.definitions(path)
             else:
                 entries = _entries(PythonFile(text))
             outcomes[path] = Outcome(code.change(home, content), entries)
+            continue
+        file = PythonFile(text)
+        generated = definition_entries(file)
+        # What the design has dropped may have to stay, for other code that uses it.
+        had = code.recorded.definitions(path)
+        has_lost = any(had[key] != ADDED for key in had.keys() - generated.keys())
+        if (content is None and not (moved and "defn" in text)) or (
+            text and not has_lost and _can_replace(content, recorded, generated, moved)
+        ):
+            entries = generated | import_entries(file)
+            outcomes[path] = Outcome(code.change(home, text.encode()), entries)
         else:
             elsewhere = moved | code.activities_in([home])
             prefix = f"{path}::"
             keys = [e.removeprefix(prefix) for e in needed if e.startswith(prefix)]
             merges[path] = FileMerge(
                 home,
-                PythonFile(text),
+                file,
+                generated,
                 recorded,
                 code,
                 diagnostics,
@@ -90,7 +98,7 @@ def merge_files(
     }
     for path, merge in merges.items():
         merge.report_kept(designed)
-        outcomes[path] = _finish(merge, exported, code)
+        outcomes[path] = _finish(merge, exported, moved, code)
     return outcomes
 
 
@@ -100,9 +108,25 @@ def _was_generated(text: str, recorded: lock.Entries) -> bool:
     return any(value.startswith(start) for value in recorded.get("", ()))
 
 
+def _can_replace(
+    content: bytes | None,
+    recorded: lock.Entries,
+    generated: lock.Entries,
+    moved: Collection[str],
+) -> bool:
+    """Whether a file is just as twfgen wrote it, and the user has nowhere written an
+    activity that its new text would give them again."""
+    return (
+        content is not None
+        and b"\r" not in content
+        and _was_generated(as_text(content), recorded)
+        and generated.keys().isdisjoint(moved)
+    )
+
+
 def _entries(file: PythonFile) -> lock.Entries:
     """For a file that is just as it was generated."""
-    return entries_of(file) | {each.key: _ADDED for each in file.imports}
+    return definition_entries(file) | import_entries(file)
 
 
 def _settle_dropped(
@@ -149,16 +173,15 @@ def _is_mentioned(
     return name in anywhere or f".{name}" in anywhere
 
 
-def _finish(merge: FileMerge, exported: set[str], code: UserCode) -> Outcome:
+def _finish(
+    merge: FileMerge, exported: set[str], moved: Collection[str], code: UserCode
+) -> Outcome:
     package, wanted = code.settings.package, merge.wanted
     before = code.content(merge.path)
-    if (
-        _was_generated(as_text(before or b""), merge.recorded)
-        and merge.entries == merge.generated
-        and b"\r" not in (before or b"")
-    ):
-        after = wanted.text.encode() or None
-        return Outcome(code.change(merge.path, after), _entries(wanted))
+    is_all_designed = merge.entries == merge.generated
+    if is_all_designed and _can_replace(before, merge.recorded, merge.generated, moved):
+        entries = merge.generated | import_entries(wanted)
+        return Outcome(code.change(merge.path, wanted.text.encode() or None), entries)
     merge.fill_emptied_classes()
     try:
         file = merge.mine.edited(merge.edits)
@@ -173,9 +196,11 @@ def _finish(merge: FileMerge, exported: set[str], code: UserCode) -> Outcome:
             "twfgen cannot update this file as it is laid out",
             "nothing was changed; format it with black or ruff, and run again",
         ) from error
-    entries = merge.entries | {each.key: _ADDED for each in added}
+    entries = merge.entries | {each.key: ADDED for each in added}
     if not wanted.text and not file.text.strip():
         return Outcome(code.change(merge.path, None), {})
     after = before if file is merge.mine else code.encoded(merge.path, file.text)
-    is_users = of_python(file.between(0, len(file.lines))) != of_python(wanted.text)
+    is_users = merge.has_users_definitions() or (
+        of_python(file.text) != of_python(wanted.text)
+    )
     return Outcome(code.change(merge.path, after, precious=is_users), entries)

@@ -19,7 +19,7 @@ from twfgen.language import types as t
 from twfgen.language.types import Type
 from twfgen.project.disk import lock
 from twfgen.project.merging import signatures
-from twfgen.project.merging.file_merge import untouched_start
+from twfgen.project.merging.entries import untouched_start
 from twfgen.project.merging.python_file import PyDefinition, is_enum, is_text, last_name
 from twfgen.project.merging.user_code import Located, UserCode
 

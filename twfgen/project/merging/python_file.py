@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 import io
 import re
-import warnings
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import field
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeGuard
 
 from twfgen.node import node
+from twfgen.project.disk import fingerprint
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Kind = Literal["docstring", "class", "function", "activity", "field", "value"]
@@ -38,6 +39,8 @@ class PyDefinition:
     end: int
     own_end: int
     """A class's own lines are its heading and docstring; its members are apart."""
+    own_statements: list[ast.stmt]
+    """What stands on its own lines, which may be more than itself."""
     owner: PyDefinition | None = None
     members: dict[str, PyDefinition] = field(default_factory=dict)
     hidden: list[PyDefinition] = field(default_factory=list)
@@ -75,8 +78,7 @@ class PythonFile:
 
     @cached_property
     def tree(self) -> ast.Module:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(self.text)
+        return fingerprint.parsed(self.text)
 
     @cached_property
     def definitions(self) -> dict[str, PyDefinition]:
@@ -128,6 +130,12 @@ class PythonFile:
     def own_text(self, definition: PyDefinition) -> str:
         return self.between(definition.comments_start, definition.own_end)
 
+    def fingerprint(self, definition: PyDefinition, start: int | None = None) -> str:
+        """Of its own lines. `start` leaves out some of the comments above it."""
+        start = definition.comments_start if start is None else start
+        text = "".join(self.lines[start : definition.own_end])
+        return fingerprint.of_statements(definition.own_statements, text)
+
     def edited(self, edits: list[Edit]) -> PythonFile:
         """Edits that start at one line are made in the order given, insertions first."""
         if not edits:
@@ -163,12 +171,18 @@ class PythonFile:
                 key = f"{owner.name}.{name}" if owner else name
                 if isinstance(statement, Function) and (wire := wire_name(statement)):
                     key, kind = f"@{wire}", "activity"
+                own = _on_lines(body[max(index - 1, 0) : index + 3], start, end)
+                if owner and start < owner.own_end:
+                    own = [owner.statement]
                 definition = PyDefinition(
-                    key, name, kind, statement, above, start, end, end, owner
+                    key, name, kind, statement, above, start, end, end, own, owner
                 )
                 found.append(definition)
                 if isinstance(statement, ast.ClassDef) and owner is None:
                     definition.own_end = self._heading_end(statement)
+                    definition.own_statements = [
+                        _heading(statement, definition.own_end)
+                    ]
                     listed = self._definitions_in(statement.body, definition)
                     members = definition.members = {m.key: m for m in listed}
                     definition.hidden = [m for m in listed if members[m.key] is not m]
@@ -199,6 +213,19 @@ class PythonFile:
         while self.lines[end - 1].lstrip()[:1] in ("", "#"):
             end -= 1
         return end
+
+
+def _on_lines(body: list[ast.stmt], start: int, end: int) -> list[ast.stmt]:
+    return [x for x in body if x.lineno <= end and (x.end_lineno or 0) > start]
+
+
+def _heading(statement: ast.ClassDef, end: int) -> ast.ClassDef:
+    """The class as far as a line. A `pass` there only stands for its members."""
+    heading = copy(statement)
+    heading.body = [
+        x for x in statement.body if x.lineno <= end and not isinstance(x, ast.Pass)
+    ]
+    return heading
 
 
 def _is_comment(line: str) -> bool:

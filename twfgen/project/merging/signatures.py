@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from twfgen.hashing import digest
@@ -106,11 +106,11 @@ def fits(
     wanted: PyDefinition,
     agreed: Sequence[str] | None,
     model_names: Collection[str],
-    models: Mapping[str, PyDefinition],
+    models: Callable[[], Mapping[str, PyDefinition]],
 ) -> bool:
     """The user's types stand for as long as the design's are the `agreed` ones.
 
-    `models` has the definitions of the project's types, by name.
+    `models` gives the definitions of the project's types, by name.
     """
     if isinstance(mine.statement, Function) and isinstance(wanted.statement, Function):
         if mine.statement.args.vararg:
@@ -131,18 +131,20 @@ def fits(
         return True
     elif wanted.kind == "field" and not _has_its_terms(mine, wanted, agreed):
         return False
-    *my_inputs, my_last = (_unaliased(_union(x), models) for x in _annotations(mine))
-    *inputs, last = (_unaliased(_union(x), models) for x in _annotations(wanted))
+    now = _slots(wanted)
+    before: list[str | None] = [None] * len(now)
+    if agreed:
+        before = [*agreed[:-1], *before][: len(now) - 1] + [agreed[-1]]
+    if before == now:
+        return True
+    *my_inputs, my_last = (_unaliased(_union(x), models()) for x in _annotations(mine))
+    *inputs, last = (_unaliased(_union(x), models()) for x in _annotations(wanted))
     if wanted.kind == "field":
         my_last, last = my_last - {_NONE}, last - {_NONE}
     # Each is the user's type, then what flows and what must take it.
     flows = [(m, w, m) for m, w in zip(my_inputs, inputs, strict=False)]
     is_result = isinstance(wanted.statement, Function)
     flows.append((my_last, my_last, last) if is_result else (my_last, last, my_last))
-    now = _slots(wanted)
-    before: list[str | None] = [None] * len(now)
-    if agreed:
-        before = [*agreed[:-1], *before][: len(now) - 1] + [agreed[-1]]
     return all(
         _takes(target, source)
         or old == new

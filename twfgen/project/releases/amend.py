@@ -14,11 +14,11 @@ from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change, apply
 from twfgen.project.releases.freezing import Freezer
-from twfgen.project.releases.generation import python_names
 from twfgen.project.releases.last_scaffold import LastScaffold
 from twfgen.project.releases.reading import read_python
 from twfgen.project.releases.replay import replay_faults
 from twfgen.project.releases.snapshot import MARK, SUFFIX, copy_of
+from twfgen.project.releases.versioned import python_names
 from twfgen.versions.diff.comparison import Comparison, described_after
 from twfgen.versions.diff.findings import Effect
 from twfgen.versions.releases.compiled import CompiledCode, released_functions

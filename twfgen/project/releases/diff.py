@@ -13,10 +13,10 @@ from twfgen.parser.parse import parse_file
 from twfgen.project.config import Config, find_project
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
-from twfgen.project.releases.generation import compare_with
 from twfgen.project.releases.git_revisions import check_out
 from twfgen.project.releases.snapshot import lowered
 from twfgen.project.releases.store import ReleaseStore
+from twfgen.project.releases.versioned import compare_with
 from twfgen.settings import Settings
 from twfgen.versions.diff.comparison import Comparison
 from twfgen.versions.diff.description import describe

@@ -12,7 +12,9 @@ from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder
 from twfgen.project.disk.transaction import Change
-from twfgen.project.releases.generation import compare_with, with_releases
+from twfgen.project.emitting import Emitting
+from twfgen.project.finishing import Finishing
+from twfgen.project.releases.numbers import RELEASES
 from twfgen.project.releases.reading import files_under, texts_under
 from twfgen.project.releases.snapshot import (
     SNAPSHOT,
@@ -20,7 +22,8 @@ from twfgen.project.releases.snapshot import (
     pass_on_errors,
     resolve_copy,
 )
-from twfgen.project.releases.store import RELEASES, ReleaseStore
+from twfgen.project.releases.store import ReleaseStore
+from twfgen.project.releases.versioned import compare_with, with_releases
 from twfgen.project.result import Result
 from twfgen.project.update import update
 from twfgen.versions.releases.compiled import CompiledCode
@@ -123,13 +126,17 @@ class LastScaffold:
         found, outcome = Diagnostics(), Result()
         stored = self.store.changes_to(versioning.releases, texts)
         tests = self._tests.get(versioning.code)
-        generated = with_releases(versioning, self.design, Diagnostics(), [], tests)
+        with Finishing(self.folder, self.settings) as finishing:
+            emitting = Emitting(Diagnostics(), [], finishing.begin, tests)
+            generated = with_releases(versioning, self.design, emitting)
+            generated = generated._replace(to_store=[*stored, *also])
+            update(
+                self._config, self.settings, generated, finishing, found, outcome, check
+            )
         self._tests[versioning.code] = {
             path: file
             for path, file in generated.files.items()
             if path.startswith(f"{self.settings.tests_dir}/generated/")
         }
-        generated = generated._replace(to_store=[*stored, *also])
-        update(self._config, self.settings, generated, found, outcome, check)
         pass_on_errors(found, self.diagnostics)
         return outcome

@@ -8,8 +8,8 @@ from twfgen.language.name_patterns import PARAMETER, family_shape
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.transaction import Change
 from twfgen.project.releases.last_scaffold import LastScaffold
+from twfgen.project.releases.numbers import RELEASES
 from twfgen.project.releases.server import NoAnswer, Search, Server
-from twfgen.project.releases.store import RELEASES
 from twfgen.versions.diff.comparison import QueueAddress, queues_of, same_queue
 from twfgen.versions.diff.description import WorkflowDescription
 from twfgen.versions.releases.lineage import Appearance, Lineage, additions

@@ -5,19 +5,25 @@ package's `releases/` that its workflows run. Releases share those modules.
 """
 
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from twfgen.analysis.resolve.modules import STORE
+from twfgen.hashing import digest
 from twfgen.project.disk import lock
 from twfgen.project.disk.conflicts import first_conflict
 from twfgen.project.disk.errors import ProjectError
 from twfgen.project.disk.folder import Folder, as_text
 from twfgen.project.disk.transaction import Change
+from twfgen.project.formatter import formatted
 from twfgen.project.releases import format_1
 from twfgen.project.releases.freezing import is_intact
+from twfgen.project.releases.numbers import (
+    MANIFEST,
+    RELEASES,
+    manifest_path,
+    release_numbers,
+)
 from twfgen.project.releases.reading import files_under
 from twfgen.project.releases.snapshot import SUFFIX
 from twfgen.settings import Settings
@@ -25,7 +31,8 @@ from twfgen.versions.releases.encoding import decoded, encoded
 from twfgen.versions.releases.manifest import FROZEN_FOLDER, Release, module_path
 
 FORMAT = 2
-RELEASES, _MANIFEST = f"{STORE}/releases", "release.json"
+_DIGESTS = "digests"
+"""The key of the exact hashes of a release's modules, which spare parsing them."""
 _FAULTS = (
     ValueError,
     KeyError,
@@ -49,15 +56,14 @@ class ReleaseStore:
         self._migrated_texts: dict[str, str] = {}
         self._outdated: list[str] = []
         """The files that only the older format has."""
-        found = Path(folder.root, RELEASES).glob(f"*/{_MANIFEST}")
-        names = (each.parent.name for each in found)
-        held = {int(each) for each in names if re.fullmatch("[1-9][0-9]{0,4}", each)}
-        for number in sorted(held.union(folder.read_lock().releases())):
+        self._digests: dict[str, str] = {}
+        """Of each frozen module as twfgen wrote it, by name."""
+        for number in release_numbers(folder):
             try:
                 self.releases.append(self._load(number))
             except _FAULTS as error:
                 why = f"this file is not as twfgen wrote it ({error!r})"
-                raise self._damaged(number, _manifest_path(number), why) from error
+                raise self._damaged(number, manifest_path(number), why) from error
         self._require_code()
 
     @property
@@ -65,7 +71,7 @@ class ReleaseStore:
         return self._stored != self.releases
 
     def _load(self, number: int) -> Release:
-        folder, path, top = self.folder, _manifest_path(number), f"{RELEASES}/{number}"
+        folder, path, top = self.folder, manifest_path(number), f"{RELEASES}/{number}"
         if (content := folder.read(path)) is None:
             why = f"{lock.NAME} lists it, but it is missing"
             raise self._damaged(number, path, why)
@@ -79,13 +85,14 @@ class ReleaseStore:
             message = f"this release has format {form}, from a newer twfgen"
             raise ProjectError(shown, "BAD_RELEASE", message, "upgrade twfgen")
         if form == FORMAT:
+            self._digests |= decoded(dict[str, str], manifest.pop(_DIGESTS, {}))
             self._stored.append(decoded(Release, manifest))
             return self._stored[-1]
         release, texts = format_1.migrated(
             folder, self.settings, top, manifest, self.releases
         )
         self._migrated_texts |= texts
-        outdated = (name for name in files_under(folder, top) if name != _MANIFEST)
+        outdated = (name for name in files_under(folder, top) if name != MANIFEST)
         self._outdated += (f"{top}/{name}" for name in outdated)
         return release
 
@@ -95,8 +102,10 @@ class ReleaseStore:
             path = self._frozen_path(name)
             if (content := self.folder.read(path)) is None:
                 raise self._damaged(number, path, "this frozen module is missing")
-            is_theirs = self.settings.is_taken_over(path)
-            if not (is_theirs or is_intact(name, as_text(content))):
+            text = as_text(content)
+            if digest(text) == self._digests.get(name):
+                continue
+            if not (self.settings.is_taken_over(path) or is_intact(name, text)):
                 raise self._damaged(number, path, "this frozen module has been edited")
 
     def _damaged(self, number: int, path: str, why: str) -> ProjectError:
@@ -116,11 +125,16 @@ class ReleaseStore:
         has = {name for each in after for name in each.modules}
         changed = [each for each in after if each not in before]
         gone = {each.number for each in before} - {each.number for each in after}
+        new = {self._frozen_path(name): texts[name] for name in sorted(has - had)}
+        new = formatted(new, self.settings.formatter)
+        digests = self._digests | {
+            name: digest(new[self._frozen_path(name)]) for name in has - had
+        }
         # A manifest is written after its modules, and removed before them.
         contents: dict[str, bytes | None] = {
-            **{self._frozen_path(x): texts[x].encode() for x in sorted(has - had)},
-            **{_manifest_path(each.number): _manifest(each) for each in changed},
-            **dict.fromkeys(map(_manifest_path, sorted(gone))),
+            **{path: text.encode() for path, text in new.items()},
+            **{manifest_path(x.number): _manifest(x, digests) for x in changed},
+            **dict.fromkeys(map(manifest_path, sorted(gone))),
             **dict.fromkeys(map(self._frozen_path, sorted(had - has))),
             **dict.fromkeys(self._outdated),
         }
@@ -131,14 +145,11 @@ class ReleaseStore:
         ]
 
 
-def _manifest_path(number: int) -> str:
-    return f"{RELEASES}/{number}/{_MANIFEST}"
-
-
-def _manifest(release: Release) -> bytes:
+def _manifest(release: Release, digests: Mapping[str, str]) -> bytes:
     """A line for each workflow and for each other table, to keep a review short."""
     stored = {"format": FORMAT} | encoded(release, _position_in(release))
     del stored["number"]
+    stored[_DIGESTS] = {x: digests[x] for x in sorted(release.modules) if x in digests}
 
     def spelled(value: Any, path: tuple[str, ...]) -> str:
         if path not in ((), ("workflows",), ("description",)) or not value:
