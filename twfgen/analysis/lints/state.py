@@ -120,12 +120,10 @@ def _given_values_by(survey: Survey, condition: Variable) -> Iterator[s.Syntax]:
     for statement, _ in survey.writes[condition]:
         if not isinstance(statement, s.DeclareCondition):
             yield statement
-    for loop in survey.sites if condition.fan_out_depth else ():
-        collected = (
-            survey.program.fan_outs.get(loop, ()) if isinstance(loop, s.ForEach) else ()
-        )
-        if any(each.all is condition for each in collected):
-            yield loop
+    if condition.fan_out_depth:
+        for loop, collected in survey.program.fan_outs.items():
+            if any(each.all is condition for each in collected):
+                yield loop
 
 
 def _can_come_true(survey: Survey, condition: Variable) -> bool:

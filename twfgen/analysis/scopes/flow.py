@@ -85,9 +85,8 @@ class RoutineFlow(Paths[Reaching]):
         routine = self.routine
         if not isinstance(routine, s.Workflow):
             return isinstance(routine, s.Handler)
-        if any(
-            isinstance(e, WAITS) for h in routine.handlers for e in statements(h.body)
-        ):
+        handled = statements([line for each in routine.handlers for line in each.body])
+        if any(isinstance(each, WAITS) for each in handled):
             return True
         lines = statements(routine.body) if routine.handlers else ()
         return any(e.kind == "finally" for line in lines for e in line.directives)

@@ -244,11 +244,9 @@ class _Presence(Paths[Known]):
             known = _unsure(known, (e for e in known if _may_overlap(e, place)))
         if path is None:
             return known
-        learnt = (
-            {path: frozenset([place])}
-            if value is place
-            else self._copied(path, value, known)
-        )
+        learnt: Known = {path: frozenset([place])}
+        if value is not place:
+            learnt = self._copied(path, value, known)
         kept = self._with(known, learnt)
         for outdated in self._under(path, known):
             if outdated not in learnt:
@@ -270,9 +268,8 @@ class _Presence(Paths[Known]):
     def _note_cases(self, switch: s.Switch) -> None:
         null_is_taken = False
         for case in switch.cases:
-            if null_is_taken or (
-                case.values and all(map(self._is_a_value, case.values))
-            ):
+            has_only_values = case.values and all(map(self._is_a_value, case.values))
+            if null_is_taken or has_only_values:
                 self._subjects[case] = switch.subject
             null_is_taken |= any(map(is_null, case.values))
 

@@ -268,9 +268,8 @@ class Solver:
             while self._demands:
                 typevar, demand = self._demands.popleft()
                 self._demand_of_body(typevar, demand)
-                if demand.evidence is Evidence.MAY_BE_NULL and self._yields(
-                    typevar, demand
-                ):
+                is_null_test = demand.evidence is Evidence.MAY_BE_NULL
+                if is_null_test and self._yields(typevar, demand):
                     self.give(typevar, demand.type)
                 for react in tuple(typevar.passes_back):
                     react(demand)
@@ -283,9 +282,8 @@ class Solver:
 
     def _demand_of_body(self, typevar: TypeVariable, demand: Demand) -> None:
         """Computing with a named type says what it is. Passing it on does not."""
-        if typevar.type.kind == "record" and (
-            body := self.bodies.get(typevar.type.name)
-        ):
+        own = typevar.type
+        if own.kind == "record" and (body := self.bodies.get(own.name)):
             is_named = demand.type.kind == "record" and demand.type.name
             if demand.evidence in (Evidence.USED, Evidence.HINTED) and not is_named:
                 self.demand(body, demand)
