@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from twfgen.emit.literals import call, constant, duration, list_of, string
+from twfgen.emit.literals import call, constant, duration, keywords, list_of, string
 from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import NameSupply, snake
 from twfgen.emit.tests.folding import Line, folded
@@ -207,8 +207,8 @@ class StepWriter:
 
 
 def _retry_policy(policy: Mapping[str, Any]) -> str:
-    given = (
-        f"{key}={list_of(map(string, value)) if type(value) is tuple else constant(value)}"
+    given = {
+        key: list_of(map(string, value)) if type(value) is tuple else constant(value)
         for key, value in policy.items()
-    )
-    return call("RetryPolicy", *given)
+    }
+    return call("RetryPolicy", *keywords(given))
