@@ -77,4 +77,8 @@ def chain_of(expression: s.Expression) -> list[s.Expression]:
 
 def optional_links(expression: s.Expression) -> list[s.Field]:
     """Each `?.` of a chain, from right to left."""
-    return [e for e in chain_of(expression) if isinstance(e, s.Field) and e.is_optional]
+    found = []
+    for link in chain_of(expression):
+        if isinstance(link, s.Field) and link.is_optional:
+            found.append(link)
+    return found
