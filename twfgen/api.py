@@ -1,4 +1,7 @@
-"""What the commands do, as functions. They report faults; they do not raise or print."""
+"""What the commands do, as functions. They report faults; they do not raise or print.
+
+They raise the recursion limit while they run, so call them from one thread at a time.
+"""
 
 from twfgen.commands.check import check
 from twfgen.commands.diff import diff
