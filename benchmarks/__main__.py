@@ -25,12 +25,19 @@ def _hot_paths(bench: commands.Bench) -> Iterator[Row]:
     return hot_paths(bench)
 
 
+def _generated_tests(bench: commands.Bench) -> Iterator[Row]:
+    from benchmarks.generated_tests import generated_tests
+
+    return generated_tests(bench)
+
+
 GROUPS = {
     "peers": commands.peers,
     "growth": commands.growth,
     "workers": _workers,
     "others": commands.others,
     "hot": _hot_paths,
+    "tests": _generated_tests,
 }
 
 
