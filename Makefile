@@ -41,7 +41,8 @@ test-install: $(READY)
 	$(RUN) tools.check_install
 
 # The oldest libraries that twfgen and its projects claim to work with.
-OLDEST := temporalio==1.24.0 pydantic==2.11.0 click==8.2.0 jinja2==3.1.0 pytest==8.3.1
+OLDEST := temporalio==1.24.0 pydantic==2.11.0 click==8.2.0 jinja2==3.1.0 lark==1.3.0
+OLDEST += pytest==8.3.1
 test-oldest:
 	$(MAKE) test VENV=.tools/oldest PINS="$(OLDEST)"
 
