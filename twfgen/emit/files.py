@@ -1,5 +1,7 @@
 """Every file of a project, by path."""
 
+from collections.abc import Callable
+
 from twfgen.diagnostics import Diagnostic
 from twfgen.emit.docs.pages import page_files
 from twfgen.emit.output import Files
@@ -17,11 +19,15 @@ from twfgen.emit.tests.modules import test_files
 
 
 def emit_project(
-    names: Names, releases: ReleaseFacts, tests: Files | None = None
+    names: Names,
+    releases: ReleaseFacts,
+    tests: Files | None,
+    on_ready: Callable[[Files], None],
 ) -> tuple[Files, list[str | Diagnostic]]:
     """The files, and the remarks of `test_files` on what their tests met.
 
-    `tests` are those of the same design, if they have been made already.
+    `tests` are those of the same design, if they have been made already. `on_ready`
+    is given most of the Python early, so that formatting can overlap with the rest.
     """
     hosts, settings = Hosts(names.system), names.settings
     files = code_files(names, releases)
@@ -34,7 +40,9 @@ def emit_project(
     for package, hosted in hosts.python_activities.items():
         modules[names.module(package, "_signatures")] = signatures_module(names, hosted)
     files |= {names.path(module): file for module, file in modules.items()}
-    files |= page_files(names, hosts, releases)
+    on_ready(files)
     tests, remarks = test_files(names) if tests is None else (tests, [])
+    on_ready(tests)
+    files |= page_files(names, hosts, releases)
     files = tests | files | harness_files(settings) | root_files(settings)
     return dict(sorted(with_support(settings, files).items())), remarks

@@ -23,7 +23,7 @@ class Emitting(NamedTuple):
 
     def files(self, names: Names, facts: ReleaseFacts) -> Files:
         with using_overrides(names.settings.templates, self.diagnostics):
-            files, remarks = emit_project(names, facts, self.tests)
+            files, remarks = emit_project(names, facts, self.tests, self.on_ready)
         for each in remarks:
             if isinstance(each, Diagnostic):
                 self.diagnostics.warning(each.at, each.code, each.message, each.remedy)
