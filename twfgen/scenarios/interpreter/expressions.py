@@ -10,7 +10,7 @@ from twfgen import ir
 from twfgen.language.built_ins import BuiltIn
 from twfgen.scenarios.interpreter import built_ins, structures
 from twfgen.scenarios.interpreter import operators as ops
-from twfgen.scenarios.interpreter.constants import constant
+from twfgen.scenarios.interpreter.constants import constant, defaults_of
 from twfgen.scenarios.interpreter.conversions import by_shape
 from twfgen.scenarios.interpreter.script import Script
 from twfgen.scenarios.interpreter.solving import require, settled
@@ -160,7 +160,7 @@ class CallFrame:
             case ir.MakeRecord():
                 name = self._system.shape(node.type).name
                 given = self.entries(node.entries)
-                return Record(name, self._script.samples.defaults(name) | given)
+                return Record(name, defaults_of(self._system.types, name) | given)
             case ir.OrEmpty():
                 return self._or_empty(self.value(node.value), node)
             case ir.Not():

@@ -222,6 +222,7 @@ class Samples:
         return named.fields if named else {"type": STRING, "message": STRING}
 
     def defaults(self, record: str) -> dict[str, Any]:
+        """Its lists and maps are shared, so they are for reading out alone."""
         if record not in self._defaults:
             self._defaults[record] = defaults_of(self.system.types, record)
         return self._defaults[record]

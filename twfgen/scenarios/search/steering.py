@@ -103,11 +103,13 @@ class Steering:
         if point not in self.knowledge.arrivals and point not in self.arrivals:
             self.arrivals[point] = self.plan_to_here()
             # A check that is made again seldom fails, so only an aim tries for that.
-            for way in range(point.unprompted * (point.line not in self.flow.rechecks)):
-                self.opened.add((point, way))
-                self._review((point, way))
+            if point.line not in self.flow.rechecks:
+                for way in range(point.unprompted):
+                    self.opened.add((point, way))
+                    self._review((point, way))
 
     def _review(self, goal: Goal) -> None:
+        """Keeps `_untried` up to date with what is known of this goal."""
         if goal in self.taken or self._is_given_up(goal):
             self._untried.discard(goal)
         elif goal in self.opened or goal in self.knowledge.frontier:
