@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 
 from twfgen import ir
-
-_UNITS = (("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1))
+from twfgen.language.durations import MILLISECONDS
 
 
 def option_text(value: object) -> str:
@@ -44,7 +43,7 @@ def default_text(value: object) -> str:
 
 def _duration(value: timedelta) -> str:
     left, text = abs(value) // timedelta(milliseconds=1), ""
-    for unit, size in _UNITS:
+    for unit, size in reversed(MILLISECONDS.items()):
         count, left = divmod(left, size)
         text += f"{count}{unit}" if count else ""
     return "-" * (value < timedelta(0)) + (text or "0s")
