@@ -5,7 +5,7 @@ from released import SOAK, SPIN, WAIT, marker, release, text, wash
 
 from twfgen import api
 from twfgen.emit.tests import modules
-from twfgen.versions.releases import compiled
+from twfgen.versions.releases.digests import Digester
 
 
 def rinse(seconds):
@@ -36,9 +36,9 @@ def test_a_release_explores_each_workflow_once(project, spy):
 
 def test_only_a_changed_workflow_is_digested(project, spy):
     release(project, wash(SOAK, WAIT) + rinse(1))
-    digested = spy(compiled, "digests_of")
+    digested = spy(Digester, "digests_of")
     project.scaffold(wash(SPIN, WAIT) + rinse(1))
-    assert {module for module, *_ in digested} == {"workflows.wash"}
+    assert {module for _, module, _ in digested} == {"workflows.wash"}
 
 
 def test_a_marker_is_the_same_whichever_others_are_compiled(project):

@@ -89,7 +89,10 @@ def amend(project: LastScaffold, number: int, designs: Sequence[str]) -> None:
     # The user's models gain what the amended design reads, before they are frozen.
     planned = {each.path: each.after for each in project.plan(beside(amended))}
     served = [each.key for each in now.frozen if each.release == number]
-    freezer, workflows = Freezer(project.settings.package, code.deployed), {}
+    freezer, workflows = (
+        Freezer(project.settings.package, code.deployed, code.split),
+        {},
+    )
     # With no edit at all, it takes up the present models in every workflow.
     for key in [key for key in served if edit.findings(key)] or served:
         children = description.workflows[key].called("workflow")

@@ -7,6 +7,7 @@ code is stored once. Helpers stay the user's, and are reached through a bridge.
 import ast
 import re
 from collections.abc import Callable
+from functools import cache
 
 from twfgen.emit.project.support import runtime_text
 from twfgen.emit.source import DO_NOT_EDIT
@@ -15,10 +16,12 @@ from twfgen.versions.releases.dependencies import (
     Import,
     ImportGraph,
     Read,
+    Split,
     bound_by,
     is_divisible,
     is_docstring,
     names_used,
+    pieces_of,
     role_of,
 )
 from twfgen.versions.releases.manifest import FrozenCode
@@ -42,9 +45,10 @@ def is_intact(name: str, text: str) -> bool:
 
 
 class Freezer:
-    def __init__(self, package: str, read: Read) -> None:
+    def __init__(self, package: str, read: Read, split: Split = pieces_of) -> None:
         self._package, self._read = package, read
-        self._modules = ImportGraph(package, self._source)
+        self._modules = ImportGraph(package, self._source, split)
+        self._name_for = cache(name_for)
         self.texts: dict[str, str] = {}
         """Every module frozen so far, by name."""
 
@@ -90,7 +94,7 @@ class Freezer:
             if module in used and module not in names:
                 names[module] = ""
                 text = self._text(module, used[module], frozen)
-                names[module] = name_for(role_of(module), text)
+                names[module] = self._name_for(role_of(module), text)
                 self.texts[names[module]] = text
             return names.get(module, "")
 
@@ -98,7 +102,7 @@ class Freezer:
 
     def _helpers(self, used: dict[str, set[str]]) -> dict[str, dict[str, int]]:
         called: dict[str, dict[str, int]] = {}
-        for module, names in used.items():
+        for module, names in sorted(used.items()):
             imported = self._modules.imported_modules(module).items()
             homes = {
                 name: home for name, home in imported if role_of(home) == "helpers"
@@ -114,14 +118,15 @@ class Freezer:
     def _text(self, module: str, used: set[str], frozen: Callable[[str], str]) -> str:
         parts = []
         for piece in self._modules.pieces(module, used):
+            if is_docstring(piece.tree) and is_divisible(module):
+                continue
             moved = {
                 line: self._import(module, each, piece.aliases(each, used), frozen)
                 for line, each in piece.imports.items()
             }
-            if not (is_docstring(piece.tree) and is_divisible(module)):
-                for line in piece.text.split("\n"):
-                    code = line.lstrip(" ")
-                    parts.append(line.removesuffix(code) + moved.get(code, code))
+            for line in piece.text.split("\n") if moved else [piece.text]:
+                code = line.lstrip(" ")
+                parts.append(line.removesuffix(code) + moved.get(code, code))
         return _HEADING + _NOTICE.sub("", "\n".join(parts), count=1).strip("\n") + "\n"
 
     def _import(

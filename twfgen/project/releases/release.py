@@ -21,7 +21,7 @@ def release(project: LastScaffold) -> None:
         if is_frozen and each.path.startswith(f"{settings.package_dir}/"):
             raise project.not_scaffolded(f"{each.path} is not as this twfgen writes it")
     code = Retention(now).code() if now.frozen else now.code
-    freezer = Freezer(settings.package, code.deployed)
+    freezer = Freezer(settings.package, code.deployed, code.split)
     workflows = {
         each.key: FrozenWorkflow(
             each.version,

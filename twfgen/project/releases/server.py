@@ -1,5 +1,6 @@
 """Asks the Temporal server where a project's workers run how many runs a query finds."""
 
+import asyncio
 from collections.abc import Sequence
 from concurrent import futures
 from datetime import timedelta
@@ -24,10 +25,8 @@ class Server:
 
     def __init__(self) -> None:
         try:
-            # Only generated projects depend on the SDK. Importing asyncio with this
-            # module would slow the start of every command.
+            # Only generated projects depend on the SDK.
             self._sdk = import_module("temporalio.client")
-            self._asyncio = import_module("asyncio")
             configuration = import_module("temporalio.envconfig").ClientConfig
         except ImportError:
             raise NoAnswer("temporalio is not installed beside twfgen") from None
@@ -45,12 +44,12 @@ class Server:
             raise NoAnswer("neither TEMPORAL_ADDRESS nor a profile names the server")
         # A thread of its own, in case the caller is already in an event loop.
         with futures.ThreadPoolExecutor(1) as pool:
-            return int(pool.submit(self._asyncio.run, self._count(searches)).result())
+            return int(pool.submit(asyncio.run, self._count(searches)).result())
 
     async def _count(self, searches: Sequence[Search]) -> int:
         try:
             connecting = self._sdk.Client.connect(**self._config)
-            client = await self._asyncio.wait_for(connecting, _PATIENCE.total_seconds())
+            client = await asyncio.wait_for(connecting, _PATIENCE.total_seconds())
         except (RuntimeError, ValueError, TimeoutError):
             raise NoAnswer(f"no server answers at {self.address}") from None
         total = 0

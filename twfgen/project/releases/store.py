@@ -6,6 +6,7 @@ package's `releases/` that its workflows run. Releases share those modules.
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -169,6 +170,7 @@ def _position_in(release: Release) -> Callable[[str], str]:
     label = f"release-{release.number}:"
     names = sorted((each.removesuffix(SUFFIX) for each in release.design), key=len)
 
+    @cache
     def shown(file: str) -> str:
         path = f"/{Path(file).as_posix().removesuffix(SUFFIX).replace(':', '/')}"
         known = [name for name in names if path.endswith(f"/{name}")]

@@ -7,7 +7,7 @@ from twfgen.diagnostics import Position
 from twfgen.versions.diff.description import WorkflowDescription, patch_key
 from twfgen.versions.diff.findings import DiffFinding, Effect, Quote
 from twfgen.versions.diff.outline import OutlineLine, StepOutline, mentioned_in
-from twfgen.versions.diff.steps import Section, Sections, kind_of
+from twfgen.versions.diff.steps import Section, Sections, are_alike, kind_of
 
 _BREAKS = {
     "insert": "a step is added, which old histories lack",
@@ -35,6 +35,31 @@ def compare_steps(
     answers |= dict.fromkeys(new.patches & old.deprecated, True)
     old_steps = old.patched.get(patch_key(settled), old.steps)
     new_steps = read_new(answers)
+    if not (
+        _surroundings(old) == _surroundings(new) and are_alike(old_steps, new_steps)
+    ):
+        yield from _changes(old, new, old_steps, new_steps)
+    for name in sorted(added):
+        yield DiffFinding(Effect.HARMLESS, f'the new patch "{name}" guards a change')
+    for name in sorted(settled):
+        yield DiffFinding(
+            Effect.HARMLESS,
+            f'patch "{name}" is deprecated',
+            remedy=f'first see that no open run is from before the patch "{name}"',
+        )
+
+
+def _surroundings(workflow: WorkflowDescription) -> tuple[object, ...]:
+    """All that `_changes` can find a change in, apart from the steps."""
+    return workflow.state, workflow.empty_values, workflow.validators
+
+
+def _changes(
+    old: WorkflowDescription,
+    new: WorkflowDescription,
+    old_steps: Sections,
+    new_steps: Sections,
+) -> Iterator[DiffFinding]:
     shared = [section for section in old_steps if section in new_steps]
     was, now = ({key: side[key] for key in shared} for side in (old_steps, new_steps))
     # The design that never reads a variable while it is empty has no value to compare.
@@ -64,14 +89,6 @@ def compare_steps(
     for section in new_steps:
         if section not in old_steps:
             yield _added(_outline(new, new_steps, moot), section)
-    for name in sorted(added):
-        yield DiffFinding(Effect.HARMLESS, f'the new patch "{name}" guards a change')
-    for name in sorted(settled):
-        yield DiffFinding(
-            Effect.HARMLESS,
-            f'patch "{name}" is deprecated',
-            remedy=f'first see that no open run is from before the patch "{name}"',
-        )
 
 
 def _outline(

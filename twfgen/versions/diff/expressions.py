@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, replace
+from functools import cache
 from typing import Any
 
 from twfgen import ir
@@ -43,15 +44,21 @@ def unaliased(types: TypeTable, type_: Type, within: tuple[str, ...] = ()) -> Ty
     if named and named.is_declared and named.aliased and named.name not in within:
         spelled = named.aliased.or_null(type_.null)
         return unaliased(types, spelled, (*within, named.name))
+    if not type_.items:
+        return type_
     return type_._replace(items=tuple(unaliased(types, x, within) for x in type_.items))
 
 
 def meaning_of(node: Any) -> Iterator[tuple[str, Any]]:
     """Defaults are left out, so a field that a node gains moves no stored description."""
-    for each in fields(node):
-        value = getattr(node, each.name)
-        if each.name not in _HINTS and value != each.default:
-            yield each.name, value
+    for name, default in _meaningful_fields(node.__class__):
+        if (value := getattr(node, name)) != default:
+            yield name, value
+
+
+@cache
+def _meaningful_fields(kind: Any) -> list[tuple[str, object]]:
+    return [(x.name, x.default) for x in fields(kind) if x.name not in _HINTS]
 
 
 def patch_id(node: ir.Node, function: str) -> str | None:

@@ -4,7 +4,7 @@ Two declarations are compared as a schema tool would. Where either type is infer
 design promised nothing, so a field that old payloads may not fit becomes a late field.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from twfgen.emit.declarations import spelled
 from twfgen.language.types import REQUIRED, Type, TypeDef, TypeTable, names_in
@@ -126,11 +126,12 @@ class TypeMatch:
             yield from self._quoting(new, "", self._alias(old, new))
 
     def _quoting(
-        self, named: TypeDef, key: str, findings: Iterator[DiffFinding]
+        self, named: TypeDef, key: str, findings: Iterable[DiffFinding]
     ) -> Iterator[DiffFinding]:
         at = self._declarations[named.name].positions.get(key)
-        text = f"{key}: {spelled(named.fields[key])}" if key else named.name
-        return (x._replace(new=(Quote(at, text),)) if at else x for x in findings)
+        for finding in findings:
+            text = f"{key}: {spelled(named.fields[key])}" if key else named.name
+            yield finding._replace(new=(Quote(at, text),)) if at else finding
 
     def _widening(self, old: TypeDef, message: str, admitted: str) -> DiffFinding:
         self.widened.setdefault(old.name, []).append(admitted)
@@ -165,7 +166,7 @@ class TypeMatch:
             now = "now" if new.is_declared else "no longer"
             message = f"`{new.name}` is {now} declared, which changes what is checked"
             yield from self._quoting(
-                new, "", iter([DiffFinding(Effect.CHANGES_DATA, message)])
+                new, "", [DiffFinding(Effect.CHANGES_DATA, message)]
             )
         for key in new.fields:
             # An old payload may have held it without the design's knowing.

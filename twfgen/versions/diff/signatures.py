@@ -11,35 +11,32 @@ def compare_signatures(
     old: Contract, new: Contract, types: TypeMatch
 ) -> Iterator[DiffFinding]:
     """A workflow's findings include those of the handlers that it keeps."""
-    yield from _signature(old, new, types)
-    for section, handler in old.handlers.items():
-        if section in new.handlers:
-            yield from _signature(handler, new.handlers[section], types)
+    kept = [(x, new.handlers[k]) for k, x in old.handlers.items() if k in new.handlers]
+    for was, now in [(old, new), *kept]:
+        for finding in _signature(was, now, types):
+            yield finding._replace(old=(_quote(was),), new=(_quote(now),))
 
 
 def _signature(old: Contract, new: Contract, types: TypeMatch) -> Iterator[DiffFinding]:
-    quotes = (_quote(old),), (_quote(new),)
     if why := _declared_change(old, new, types):
-        message = f"{new.kind} `{new.name}` {why}"
-        yield DiffFinding(Effect.BREAKS_PAYLOADS, message, *quotes)
+        yield DiffFinding(Effect.BREAKS_PAYLOADS, f"{new.kind} `{new.name}` {why}")
         return
     for gained in new.parameters[len(old.parameters) :]:
         message = f"{new.kind} `{new.name}` gains the optional `{gained.name}`"
         # An older worker would refuse the argument, so it must not get the run.
         is_called = new.kind in ("activity", "operation")
         effect = Effect.HARMLESS if is_called else Effect.CHANGES_DATA
-        yield DiffFinding(effect, message, *quotes)
+        yield DiffFinding(effect, message)
     pairs = list(zip(old.parameters, new.parameters, strict=False))
     for was, now in pairs[old.required :]:
         if was.default != now.default:
             message = f"the default of `{now.name}` of `{new.name}` changes"
-            yield DiffFinding(Effect.CHANGES_DATA, message, *quotes)
+            yield DiffFinding(Effect.CHANGES_DATA, message)
     places = [(f"`{b.name}` of `{new.name}`", a.type, b.type) for a, b in pairs]
     places.append((f"the result of `{new.name}`", old.result, new.result))
     for place, before, after in places:
         if fault := types.fault(before, after):
-            finding = retyped(fault, place, before, after)
-            yield finding._replace(old=quotes[0], new=quotes[1])
+            yield retyped(fault, place, before, after)
 
 
 def _declared_change(old: Contract, new: Contract, types: TypeMatch) -> str:

@@ -7,7 +7,8 @@ it breaks replay. The cases say where a change does less than that.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from operator import attrgetter
 
 from twfgen import ir
 from twfgen.diagnostics import Position
@@ -57,12 +58,28 @@ Steps = tuple[ReplayStep, ...]
 Sections = dict[Section, ReplayStep]
 
 
-def nested(
-    steps: Iterable[ReplayStep], depth: int = 0
-) -> Iterator[tuple[int, ReplayStep]]:
-    for step in steps:
-        yield depth, step
-        yield from nested(step.inside, depth + 1)
+_what_it_does = attrgetter(
+    *(x.name for x in fields(ReplayStep) if x.name not in ("at", "source", "inside"))
+)
+
+
+def nested(steps: Iterable[ReplayStep]) -> Iterator[tuple[int, ReplayStep]]:
+    """Each step with its depth, and then those inside it."""
+    pending = [(0, step) for step in steps][::-1]
+    while pending:
+        depth, step = each = pending.pop()
+        yield each
+        if step.inside:
+            pending += [(depth + 1, inner) for inner in reversed(step.inside)]
+
+
+def are_alike(one: Sections, other: Sections) -> bool:
+    """Whether they differ at most in where and how the design spells them."""
+    first, second = (
+        [(depth, _what_it_does(step)) for depth, step in nested(each.values())]
+        for each in (one, other)
+    )
+    return [*one] == [*other] and first == second
 
 
 def section_of(signature: ir.Signature) -> Section:

@@ -16,12 +16,11 @@ from twfgen.emit.release_facts import ReleaseFacts
 from twfgen.emit.support_folder import SUPPORT, located
 from twfgen.versions.diff.expressions import LateFields
 from twfgen.versions.diff.steps import section_of
-from twfgen.versions.releases.dependencies import role_of
+from twfgen.versions.releases.dependencies import Split, pieces_of, role_of
 from twfgen.versions.releases.digests import (
     CodeDigests,
+    Digester,
     common_digests,
-    digests_of,
-    graph_to_digest,
     templates_digest,
 )
 from twfgen.versions.releases.manifest import ActivityMethod, WorkflowClass, module_path
@@ -77,11 +76,14 @@ class CompiledCode:
         late: LateFields,
         read: ReadFile,
         left_out: Container[str] = (),
+        split: Split | None = None,
     ) -> None:
+        self.split = split or cache(pieces_of)
+        """A release digests and then freezes the same modules, and parses them once."""
         self.names, self.read, self._left_out = names, read, left_out
         self._settings, self._late = names.settings, late
         self.templates = templates_digest(self._settings.templates)
-        self._graph = graph_to_digest(self._settings.package, self._generated)
+        self._digester = Digester(self._settings.package, self._generated, self.split)
         self._workflows = {each.signature.key: each for each in names.system.workflows}
         self.digests = cache(self._digests)
 
@@ -99,11 +101,11 @@ class CompiledCode:
         code, others = self, self._workflows.keys() - keys
         # A module that the user has taken over may import any other.
         if others and not self._settings.take_over:
-            code = CompiledCode(self.names, self._late, self.read, others)
+            code = CompiledCode(self.names, self._late, self.read, others, self.split)
         return {key: sorted(chain(*code.digests(key).support.values())) for key in keys}
 
     def _digests(self, key: str) -> CodeDigests:
-        return digests_of(self.workflow(key).module, self._graph, self._common)
+        return self._digester.digests_of(self.workflow(key).module, self._common)
 
     @cached_property
     def _common(self) -> CodeDigests:

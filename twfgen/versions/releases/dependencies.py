@@ -3,9 +3,9 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 Import = ast.Import | ast.ImportFrom
@@ -16,6 +16,8 @@ ALWAYS = ""
 
 # These serve every workflow of a package, so each takes only what it uses of them.
 _DIVISIBLE = ("calls", "constants", "ids", "models", "helpers")
+_TYPING = (ast.AnnAssign, ast.Subscript, ast.arg)
+_PLACED = (ast.stmt, ast.expr)
 _WORD = re.compile(r"[A-Za-z_]\w*")
 
 
@@ -55,33 +57,60 @@ def is_docstring(node: ast.AST) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def names_used(node: ast.AST, in_annotation: bool = False) -> set[str]:
+def names_used(node: ast.AST) -> set[str]:
     """Those in quoted annotations too."""
-    if isinstance(node, ast.Name):
-        return {node.id}
-    if isinstance(node, ast.Constant) and isinstance(node.value, str):
-        return set(_WORD.findall(node.value)) if in_annotation else set()
-    is_typing = isinstance(node, (ast.AnnAssign, ast.Subscript, ast.arg))
-    children = ast.iter_child_nodes(node)
-    return set().union(*(names_used(c, in_annotation or is_typing) for c in children))
+    found: set[str] = set()
+    pending = [(node, False)]
+    for each, in_annotation in pending:
+        if isinstance(each, ast.Name):
+            found.add(each.id)
+        elif isinstance(each, ast.Constant):
+            if in_annotation and isinstance(each.value, str):
+                found.update(_WORD.findall(each.value))
+        else:
+            in_annotation = in_annotation or isinstance(each, _TYPING)
+            pending += [(child, in_annotation) for child in ast.iter_child_nodes(each)]
+    return found
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Piece:
-    """A top-level statement."""
+    """A top-level statement. A workflow needs few of them, so each is read on demand."""
 
     tree: ast.stmt
-    text: str
-    """With the comments above it, and with those that end the file."""
+    lines: list[str]
+    """From the statement before it to its own end."""
     needed_for: set[str]
     """The names that it defines or finishes defining, or ALWAYS."""
-    imports: dict[str, Import]
-    """Each is one whole line of the text, and is listed under that."""
-    attributes: set[tuple[str, str]]
+    ending: Sequence[str] = ()
+    """The lines after it, if it ends the file."""
+
+    @cached_property
+    def imports(self) -> dict[str, Import]:
+        """Each is one whole line of `text`, and is listed under that."""
+        nodes = ast.walk(self.tree) if "import" in "".join(self.lines) else ()
+        return {ast.unparse(x): x for x in nodes if isinstance(x, Import)}
+
+    @cached_property
+    def text(self) -> str:
+        lines = self.lines
+        if self.imports:
+            first = min(x.lineno for x in ast.walk(self.tree) if isinstance(x, _PLACED))
+            own_count = (self.tree.end_lineno or first) - first + 1
+            lines = [*lines[:-own_count], ast.unparse(self.tree)]
+        return "\n".join([*lines, *self.ending])
 
     @cached_property
     def uses(self) -> set[str]:
         return names_used(self.tree)
+
+    @cached_property
+    def attributes(self) -> set[tuple[str, str]]:
+        return {
+            (x.value.id, x.attr)
+            for x in ast.walk(self.tree)
+            if isinstance(x, ast.Attribute) and isinstance(x.value, ast.Name)
+        }
 
     def aliases(self, statement: Import, used: set[str]) -> list[ast.alias]:
         """Those of one of its imports that are needed where these names are used."""
@@ -89,29 +118,21 @@ class Piece:
         return [x for x in statement.names if is_all or local_name(x) in used]
 
 
-@lru_cache(maxsize=512)  # A release digests and then freezes the same modules.
-def _pieces(module: str, text: str, is_divided: bool) -> list[Piece]:
-    tree = ast.parse(text, module)
+Split = Callable[[str, bool], list[Piece]]
+"""`pieces_of`, or a cache of it."""
+
+
+def pieces_of(text: str, is_divided: bool) -> list[Piece]:
+    tree = ast.parse(text)
     if any(each.col_offset for each in tree.body):  # Some share a line.
-        return _pieces(module, ast.unparse(tree), is_divided)
+        return pieces_of(ast.unparse(tree), is_divided)
     lines, own, pieces, end = text.split("\n"), defined_in(tree), [], 0
     for each in tree.body:
-        nodes = list(ast.walk(each))
-        imports = {ast.unparse(x): x for x in nodes if isinstance(x, Import)}
-        source, end = lines[end : each.end_lineno], each.end_lineno or 0
-        if imports:
-            start = min(x.lineno for x in nodes if isinstance(x, ast.stmt | ast.expr))
-            source[start - end - 1 :] = [ast.unparse(each)]
-        if each is tree.body[-1]:
-            source += lines[end:]
-        attributes = {
-            (x.value.id, x.attr)
-            for x in nodes
-            if isinstance(x, ast.Attribute) and isinstance(x.value, ast.Name)
-        }
+        start, end = end, each.end_lineno or 0
         names = is_divided and (set(bound_by(each)) or own & names_used(each))
-        text = "\n".join(source)
-        pieces.append(Piece(each, text, names or {ALWAYS}, imports, attributes))
+        pieces.append(Piece(each, lines[start:end], names or {ALWAYS}))
+    if pieces:
+        pieces[-1].ending = lines[end:]
     return pieces
 
 
@@ -129,17 +150,23 @@ class ImportGraph:
     """
 
     def __init__(
-        self, package: str, read: Read, divides: Callable[[str], bool] = is_divisible
+        self,
+        package: str,
+        read: Read,
+        split: Split,
+        divides: Callable[[str], bool] = is_divisible,
     ) -> None:
         self._package, self._read, self._divides = package, cache(read), cache(divides)
-        self._needs = cache(lambda member: set(self._find_needs(member)))
+        self._split = split
+        self._needs = cache(self._known_needs)
         self._index = cache(self._indexed)
+        self.target = cache(self._target)
         self.imported_modules = cache(self._imported_modules)
 
     def _knows(self, module: str) -> bool:
         return bool(module) and self._read(module) is not None
 
-    def pieces(self, module: str, used: set[str] | None = None) -> list[Piece]:
+    def pieces(self, module: str, used: Collection[str] | None = None) -> list[Piece]:
         """In order: all of them, or those that some names need."""
         found, positions = self._index(module)
         if used is None:
@@ -148,14 +175,14 @@ class ImportGraph:
 
     def _indexed(self, module: str) -> tuple[list[Piece], dict[str, list[int]]]:
         """Its pieces, and the positions of those that each name needs."""
-        found = _pieces(module, self._read(module) or "", self._divides(module))
+        found = self._split(self._read(module) or "", self._divides(module))
         positions: dict[str, list[int]] = defaultdict(list)
         for position, piece in enumerate(found):
             for name in piece.needed_for:
                 positions[name].append(position)
         return found, positions
 
-    def target(
+    def _target(
         self, module: str, statement: Import, alias: ast.alias
     ) -> ModuleMember | None:
         """What an import binds, or None if that lies outside the package."""
@@ -188,13 +215,17 @@ class ImportGraph:
     def closure(self, start: str) -> dict[str, set[str]]:
         """The names that a module uses of itself and, through imports, of each other."""
         used: dict[str, set[str]] = {}
-        pending = [ModuleMember(start)]
-        while pending:
-            module, name = member = pending.pop()
-            if self._knows(module) and name not in used.setdefault(module, set()):
-                used[module].add(name)
-                pending += self._needs(member)
+        pending = [ModuleMember(start)] if self._knows(start) else []
+        seen = set(pending)
+        for member in pending:
+            used.setdefault(member.module, set()).add(member.name)
+            if new := self._needs(member) - seen:
+                seen |= new
+                pending += new
         return used
+
+    def _known_needs(self, member: ModuleMember) -> set[ModuleMember]:
+        return {each for each in self._find_needs(member) if self._knows(each.module)}
 
     def _find_needs(self, member: ModuleMember) -> Iterator[ModuleMember]:
         module, name = member
@@ -206,9 +237,9 @@ class ImportGraph:
         for piece in self.pieces(module, {name}):
             if self._divides(module):
                 yield from (ModuleMember(module, each) for each in piece.uses)
-            yield from (
-                ModuleMember(homes[x], y) for x, y in piece.attributes if x in homes
-            )
+            for owner, attribute in piece.attributes if homes else ():
+                if owner in homes:
+                    yield ModuleMember(homes[owner], attribute)
             for each in piece.imports.values():
                 aliases = piece.aliases(each, {name})
                 yield from filter(None, (self.target(module, each, x) for x in aliases))

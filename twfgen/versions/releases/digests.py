@@ -1,9 +1,10 @@
 """Hashes of what code does, which neither its wording nor its layout changes."""
 
 import ast
+import os
 import re
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from twfgen.versions.releases.dependencies import (
     Import,
     ImportGraph,
     Read,
+    Split,
     is_divisible,
     is_docstring,
     role_of,
@@ -48,17 +50,17 @@ def compiler_digest() -> str:
 
 
 def _sources_digest(folder: Path) -> str:
-    paths = sorted(each for each in folder.rglob("*") if each.suffix in _SOURCES)
-    return digest(repr([path.read_bytes().replace(b"\r", b"") for path in paths]))
+    sources = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(each for each in folders if each != "__pycache__")
+        for name in sorted(each for each in names if each.endswith(_SOURCES)):
+            with open(os.path.join(parent, name), "rb", buffering=0) as file:
+                sources.append(file.read())
+    return digest(b"\0".join(sources).replace(b"\r", b""))
 
 
 def templates_digest(overrides: str | None) -> str:
     return _sources_digest(Path(overrides)) if overrides else ""
-
-
-def graph_to_digest(package: str, read: Read) -> ImportGraph:
-    """Support is divided too, so that what a workflow does not use of it can change."""
-    return ImportGraph(package, read, lambda x: is_divisible(x) or _is_support(x))
 
 
 def _is_support(module: str) -> bool:
@@ -70,43 +72,61 @@ def common_digests(templates: str, support: Iterable[str | None]) -> CodeDigests
     return CodeDigests("", {}, compiler_digest() + templates, digest(repr([*support])))
 
 
-def digests_of(workflow: str, graph: ImportGraph, common: CodeDigests) -> CodeDigests:
-    """Of a workflow's module."""
-    own: list[str] = []
-    support: dict[str, set[str]] = {}
-    for module, used in graph.closure(workflow).items():
-        pieces = graph.pieces(module, used)
-        if not _is_support(module):
-            own += (_statement(each.tree, False) for each in pieces)
-            continue
+class Digester:
+    """Support is divided too, so that what a workflow does not use of it can change."""
+
+    def __init__(self, package: str, read: Read, split: Split) -> None:
+        self._graph = ImportGraph(
+            package, read, split, lambda x: is_divisible(x) or _is_support(x)
+        )
+        # Workflows share most of what they use.
+        self._shape, self._of_support = cache(_shape), cache(self._support_digests)
+
+    def digests_of(self, workflow: str, common: CodeDigests) -> CodeDigests:
+        """Of a workflow's module."""
+        own: list[str] = []
+        support: dict[str, set[str]] = {}
+        for module, used in self._graph.closure(workflow).items():
+            if _is_support(module):
+                for name, found in self._of_support(module, frozenset(used)).items():
+                    support.setdefault(name, set()).add(found)
+            else:
+                pieces = self._graph.pieces(module, used)
+                own += (self._shape(each.tree, False) for each in pieces)
+        in_order = dict(sorted(support.items()))
+        return common._replace(own=digest("".join(sorted(own))), support=in_order)
+
+    def _support_digests(self, module: str, used: frozenset[str]) -> dict[str, str]:
         shapes = {ALWAYS: ""}
-        for piece in pieces:
-            if shape := _statement(piece.tree, True):
+        for piece in self._graph.pieces(module, used):
+            if shape := self._shape(piece.tree, True):
                 shapes |= {x: shapes.get(x, "") + shape for x in piece.needed_for}
-        for name, shape in shapes.items():
-            found = support.setdefault(name or f"{role_of(module)}.py", set())
-            found.add(digest(shape)[:_SUPPORT_DIGITS])
-    in_order = dict(sorted(support.items()))
-    return common._replace(own=digest("".join(sorted(own))), support=in_order)
+        return {
+            name or f"{role_of(module)}.py": digest(shape)[:_SUPPORT_DIGITS]
+            for name, shape in shapes.items()
+        }
 
 
 def _shape(node: object, without_messages: bool) -> str:
     """Unlike `ast.dump`, it is the same in every Python version."""
     if isinstance(node, list):
-        return "".join(_shape(each, without_messages) for each in node)
+        return "".join([_shape(each, without_messages) for each in node])
     if not isinstance(node, ast.AST):
         return "" if node is None else f"{node!r},"
-    if is_docstring(node) or isinstance(node, Import):
+    if isinstance(node, (ast.Constant, ast.JoinedStr)):
+        if without_messages and _is_message(node):
+            return "message,"
+        if isinstance(node, ast.Constant):
+            return f"{node.value!r},"
+    elif isinstance(node, ast.stmt) and (
+        is_docstring(node) or isinstance(node, Import)
+    ):
         return ""
-    if without_messages and _is_message(node):
-        return "message,"
-    if isinstance(node, ast.Constant):
-        return f"{node.value!r},"
-    fields = [(k, _shape(v, without_messages)) for k, v in ast.iter_fields(node)]
-    return f"{type(node).__name__}({''.join(f'{k}={v}' for k, v in fields if v)})"
-
-
-_statement = lru_cache(maxsize=4096)(_shape)  # Workflows share most of them.
+    shape = f"{type(node).__name__}("
+    for name in node._fields:
+        if part := _shape(getattr(node, name, None), without_messages):
+            shape += f"{name}={part}"
+    return shape + ")"
 
 
 def _is_message(node: ast.AST) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from datetime import timedelta
 from decimal import Decimal
-from functools import cache
+from enum import Enum
+from functools import cache, partial
 from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
@@ -12,7 +13,8 @@ from twfgen import ir
 from twfgen.diagnostics import Position
 from twfgen.language.types import TypeDef, TypeTable
 
-_hints: Callable[[type], dict[str, Any]] = cache(get_type_hints)
+_Decoder = Callable[[Any], Any]
+_PLAIN = {str, int, bool, type(None)}
 _SECONDS, _DECIMAL, _BYTES = "(seconds)", "(decimal)", "(bytes)"
 _READERS: dict[str, Callable[[Any], object]] = {
     _SECONDS: lambda seconds: timedelta(seconds=seconds),
@@ -34,6 +36,8 @@ def _defaults(kind: Any) -> dict[str, object]:
 
 def encoded(value: Any, shown: Callable[[str], str]) -> Any:
     """`shown` says how to spell the file of a position. Defaults are left out."""
+    if type(value) in _PLAIN:
+        return value
     if isinstance(value, Position):
         return [shown(value.file), value.line, value.column]
     if isinstance(value, timedelta):
@@ -59,27 +63,45 @@ def encoded(value: Any, shown: Callable[[str], str]) -> Any:
 
 def decoded(kind: Any, stored: Any) -> Any:
     """Raises ValueError, TypeError, KeyError or AttributeError if it does not fit."""
+    return _decoder(kind)(stored)
+
+
+@cache
+def _decoder(kind: Any) -> _Decoder:
+    """A large release has many thousands of values, so each annotation is read only once."""
     if kind in (str, int, bool):
-        if not isinstance(stored, kind):
-            raise TypeError(f"{stored!r} is no {kind.__name__}")
-        return stored
+        return partial(_checked, kind)
     if kind is Position:
-        return Position(*stored)
+        return Position._make
     if kind is TypeTable:
-        return TypeTable(decoded(dict[str, TypeDef], stored))
+        return lambda stored: TypeTable(decoded(dict[str, TypeDef], stored))
     if kind in (ir.Options, Any):
-        return _plain(stored, list if kind is Any else tuple)
-    origin, items = get_origin(kind), get_args(kind)
-    if origin in (Union, UnionType):
-        return None if stored is None else decoded(items[0], stored)
-    if origin in (dict, Mapping):
-        return {key: decoded(items[1], each) for key, each in stored.items()}
-    if origin:
-        return origin(decoded(items[0], each) for each in stored)
-    if issubclass(kind, int):  # An IntEnum.
-        return kind(stored)
-    hints = _hints(kind)
-    return kind(**{name: decoded(hints[name], each) for name, each in stored.items()})
+        return partial(_plain, sequence=list if kind is Any else tuple)
+    if origin := get_origin(kind):
+        is_mapping = origin in (dict, Mapping)
+        item = _decoder(get_args(kind)[is_mapping])
+        if is_mapping:
+            return lambda stored: {key: item(each) for key, each in stored.items()}
+        if origin in (Union, UnionType):
+            return lambda stored: None if stored is None else item(stored)
+        return lambda stored: origin(map(item, stored))
+    return kind if issubclass(kind, Enum) else partial(_record, kind)
+
+
+def _checked(kind: type, stored: object) -> object:
+    if not isinstance(stored, kind):
+        raise TypeError(f"{stored!r} is no {kind.__name__}")
+    return stored
+
+
+def _record(kind: Any, stored: Any) -> object:
+    decoders = _field_decoders(kind)
+    return kind(**{name: decoders[name](each) for name, each in stored.items()})
+
+
+@cache
+def _field_decoders(kind: Any) -> dict[str, _Decoder]:
+    return {name: _decoder(hint) for name, hint in get_type_hints(kind).items()}
 
 
 def _plain(stored: Any, sequence: type) -> Any:

@@ -213,7 +213,7 @@ class Retention:
             now.signature: code.names.of(was.signature) for was, now in helpers
         }
         names = Names(system, code.names.settings, functions)
-        return CompiledCode(names, self.late, code.read)
+        return CompiledCode(names, self.late, code.read, split=code.split)
 
 
 def _signature(old: Contract) -> ir.Signature:

@@ -127,7 +127,8 @@ def _has_moved_on(parent: Lineage, child: Lineage) -> bool:
 
 def _family(lineage: Lineage) -> list[Lineage]:
     """It and all its descendants."""
-    found = [lineage]
+    found, seen = [lineage], {lineage}
     for each in found:
-        found += [child for child in each.children if child not in found]
+        found += (new := [child for child in each.children if child not in seen])
+        seen.update(new)
     return found
