@@ -192,8 +192,12 @@ def test_a_retry_profile_is_counted_out_and_a_catch_taken_both_ways(explored):
             close complete("fine")
         """)
     failures = {line for lines in found.values() for line in lines if ".fail(" in line}
+    call = (
+        'run.expect_activity("A", 1, retry_policy=RetryPolicy(initial_interval='
+        "timedelta(seconds=2), backoff_coefficient=1.5, maximum_attempts=2))"
+    )
     assert failures == {
-        f'run.expect_activity("A", 1).fail("{kind}", "out of order", attempts=2)'
+        f'{call}.fail("{kind}", "out of order", attempts=2)'
         for kind in ("Declined", "AFailed")
     }
     assert left_out == []

@@ -71,6 +71,12 @@ def _attempts(kind: str, limit: int, *final_kinds: str) -> int:
     return limit if limit <= conventions.MOST_ATTEMPTS else 0
 
 
+def _to_check(kind: str, policy: dict[str, Any]) -> dict[str, Any] | None:
+    """Failing a call cannot show its policy's intervals, or that it has no limit. So
+    the policy is compared too, in the scenarios whose failure it would retry."""
+    return None if kind in policy.get("non_retryable_error_types", ()) else policy
+
+
 def _task_queue(options: ir.Options, frame: CallFrame) -> Value:
     queue = options.get("task_queue")
     return frame.value(queue) if isinstance(queue, ir.Format) else queue
@@ -198,6 +204,8 @@ class Requests:
             step.options["details"] = Term(dict.get, problem, "details")
         policy: Any = call.options.get("retry_policy")
         policy = policy or call.callee.options.get("retry_policy") or {}
+        if policy and source.step and call.callee.kind != "operation":
+            source.step.options["retry_policy"] = Term(_to_check, kind, dict(policy))
         limit = policy.get("maximum_attempts", 0)
         if call.callee.kind == "activity":
             final = policy.get("non_retryable_error_types", ())
