@@ -107,7 +107,7 @@ def test_a_bug_in_a_workflow_fails_at_once_with_its_traceback(rent):
 def test_a_step_that_never_ends_says_what_it_waited_for(rent):
     harness = rent.root / "tests" / "generated" / "harness"
     edit(harness / "driver.py", "seconds=30", "seconds=2")
-    edit(harness / "stand_ins.py", "on_attempt(activity.info())", "pass")
+    edit(harness / "stand_ins.py", "self._to.on_attempt(activity.info())", "pass")
     assert "waited 2 s for a worker to take activity Unlock(" in failure(rent, "-x")
 
 
