@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 from harness import Project
@@ -62,21 +63,164 @@ def test_a_wrong_translation_fails(scaffolded, tmp_path, module, right, wrong, r
     assert done.returncode == 1 and report in done.stdout, done.stdout
 
 
+UNLISTED = """
+    workflow Listed():
+        await timer(1s)
+
+    workflow Unlisted():
+        upsert_search_attributes({Shade: "blue"})
+        await timer(1s)
+
+    worker only:
+        workflow Listed
+
+    namespace town:
+        worker only
+            options:
+                task_queue: "only"
+    """
+
+
 def test_a_workflow_that_no_worker_lists_has_its_search_attributes(project):
+    project.scaffold(UNLISTED)
+    project.assert_its_tests_pass()
+
+
+def test_a_live_worker_of_the_tests_own_has_search_attributes_too(project):
+    project.scaffold(UNLISTED)
+    (project.root / "tests" / "test_mine.py").write_text(dedent(f"""
+        from {project.package}.workflows.unlisted import Unlisted
+
+        def test_it(live):
+            live.add_worker(task_queue="own", workflows=[Unlisted])
+            start = live.client().start_workflow("Unlisted", id="one", task_queue="own")
+            live.result(live.wait(start))
+        """))
+    done = run_tests(project.root, "tests/test_mine.py")
+    assert done.returncode == 0, done.stdout
+
+
+def assert_caught(project, module, right, wrong, report):
+    path = project.source / module
+    original = path.read_text()
+    assert right in original
+    path.write_text(original.replace(right, wrong))
+    done = run_tests(project.root, "-x")
+    assert done.returncode == 1 and report in done.stdout, done.stdout
+    path.write_text(original)
+
+
+def test_a_scenario_starts_with_a_condition_that_was_left_set(project):
     project.scaffold("""
-        workflow Listed():
-            await timer(1s)
+        workflow Rounds():
+            state:
+                condition poked
+            signal Poke():
+                set poked
+            await poked
+            unset poked
+            activity Work()
+            close continue_as_new()
 
-        workflow Unlisted():
-            upsert_search_attributes({Shade: "blue"})
-            await timer(1s)
-
-        worker only:
-            workflow Listed
-
-        namespace town:
-            worker only
-                options:
-                    task_queue: "only"
+        activity Work():
+            work()
         """)
     project.assert_its_tests_pass()
+    wrong, failed = 'was_left_set("other")', "_with_poked_left_set"
+    assert_caught(
+        project, "workflows/rounds.py", 'was_left_set("poked")', wrong, failed
+    )
+
+
+RETRIED = """
+    workflow Pay():
+        # twfgen: catch refusal Declined
+        activity Charge()
+        if (refusal == null):
+            workflow Ship()
+
+    workflow Ship():
+        default_options:
+            retry_policy:
+                maximum_attempts: 41
+        # twfgen: local
+        activity Pack()
+            options:
+                retry_policy:
+                    initial_interval: 7s
+                    maximum_attempts: 2
+
+    activity Charge():
+        charge()
+
+    activity Pack():
+        pack()
+
+    nexus service Depot:
+        sync Send():
+            workflow Ship()
+    """
+
+
+def test_retry_policies_are_compared_beyond_what_a_failure_shows(project):
+    project.scaffold(RETRIED)
+    project.assert_its_tests_pass()
+    for right, wrong, callee in [
+        ("non_retryable", "maximum_attempts=1, non_retryable", "activity Charge"),
+        ("seconds=7", "seconds=70", "activity Pack"),
+        ("=41", "=4100", "child Ship"),
+    ]:
+        assert_caught(project, "_twf/calls.py", right, wrong, f"expected {callee}(")
+
+
+WATCHFUL = """
+    workflow Watch():
+        for:
+            await timer(1m)
+            if (history_length() > 5000):
+                close complete
+    """
+
+
+def test_an_answer_that_is_given_midway_replays_from_there_on(project):
+    project.scaffold(WATCHFUL)
+    (project.root / "tests" / "test_mine.py").write_text(dedent(f"""
+        from datetime import timedelta
+        from {project.package}.workflows.watch import Watch
+
+        def test_it(temporal):
+            run = temporal.start(Watch)
+            run.expect_timer(timedelta(minutes=1)).fire()
+            temporal.set_history(length=5001)
+            run.expect_timer(timedelta(minutes=1)).fire()
+            assert run.result().value is None
+        """))
+    for arguments in (["tests/test_mine.py", "--record"], ["-k", "kept"]):
+        done = run_tests(project.root, *arguments)
+        assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout
+
+
+HELPED = """
+    workflow Price() -> (int):
+        noted = note()
+        if (is_dear()):
+            await timer(1m)
+        close complete(1)
+    """
+
+
+def test_kept_histories_outlast_a_helper_that_is_no_longer_called(project):
+    project.scaffold(HELPED)
+    assert run_tests(project.root, "--record").returncode == 0
+    project.scaffold(HELPED.replace("note()", "1"))
+    done = run_tests(project.root, "-k", "kept")
+    assert done.returncode == 0 and "2 passed" in done.stdout, done.stdout
+
+
+def test_a_replay_fails_if_the_sandbox_cannot_import_the_workflow(project):
+    project.scaffold(HELPED)
+    assert run_tests(project.root, "--record").returncode == 0
+    with (project.source / "workflows" / "price.py").open("a") as module:
+        module.write("assert not workflow.unsafe.in_sandbox(), 'not in here'\n")
+    report = run_tests(project.root, "-k", "kept").stdout
+    assert "Price no longer replays" in report and "not in here" in report, report
