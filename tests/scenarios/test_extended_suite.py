@@ -25,6 +25,10 @@ def run_tests(root, *arguments):
     )
 
 
+def write_own_test(project, text):
+    (project.root / "tests" / "test_mine.py").write_text(dedent(text))
+
+
 def test_every_branch_has_a_test_that_passes_and_replays(scaffolded, tmp_path):
     project, result = scaffolded
     assert not [note for note in result.notes if "no test reaches" in note]
@@ -88,14 +92,17 @@ def test_a_workflow_that_no_worker_lists_has_its_search_attributes(project):
 
 def test_a_live_worker_of_the_tests_own_has_search_attributes_too(project):
     project.scaffold(UNLISTED)
-    (project.root / "tests" / "test_mine.py").write_text(dedent(f"""
+    write_own_test(
+        project,
+        f"""
         from {project.package}.workflows.unlisted import Unlisted
 
         def test_it(live):
             live.add_worker(task_queue="own", workflows=[Unlisted])
             start = live.client().start_workflow("Unlisted", id="one", task_queue="own")
             live.result(live.wait(start))
-        """))
+        """,
+    )
     done = run_tests(project.root, "tests/test_mine.py")
     assert done.returncode == 0, done.stdout
 
@@ -184,7 +191,9 @@ WATCHFUL = """
 
 def test_an_answer_that_is_given_midway_replays_from_there_on(project):
     project.scaffold(WATCHFUL)
-    (project.root / "tests" / "test_mine.py").write_text(dedent(f"""
+    write_own_test(
+        project,
+        f"""
         from datetime import timedelta
         from {project.package}.workflows.watch import Watch
 
@@ -194,7 +203,8 @@ def test_an_answer_that_is_given_midway_replays_from_there_on(project):
             temporal.set_history(length=5001)
             run.expect_timer(timedelta(minutes=1)).fire()
             assert run.result().value is None
-        """))
+        """,
+    )
     for arguments in (["tests/test_mine.py", "--record"], ["-k", "kept"]):
         done = run_tests(project.root, *arguments)
         assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout
@@ -224,3 +234,35 @@ def test_a_replay_fails_if_the_sandbox_cannot_import_the_workflow(project):
         module.write("assert not workflow.unsafe.in_sandbox(), 'not in here'\n")
     report = run_tests(project.root, "-k", "kept").stdout
     assert "Price no longer replays" in report and "not in here" in report, report
+
+
+def test_the_answers_that_a_validator_got_stay_out_of_the_replay(project):
+    project.scaffold("""
+        workflow Guarded():
+            update Choose(k: int):
+                if (is_odd(k)):
+                    raise Odd
+                n = k
+            n = 0
+            await timer(1m)
+            if (is_odd(n)):
+                await timer(2m)
+        """)
+    write_own_test(
+        project,
+        f"""
+        from datetime import timedelta
+        from {project.package} import helpers
+        from {project.package}.workflows.guarded import Guarded
+
+        def test_it(temporal):
+            run = temporal.start(Guarded)
+            timer = run.expect_timer(timedelta(minutes=1))
+            temporal.expect_helper(helpers.is_odd, 1, returns=True)
+            assert run.update("Choose", 1).rejection().type == "Odd"
+            temporal.expect_helper(helpers.is_odd, 0, returns=False)
+            timer.fire()
+            assert run.result().value is None
+        """,
+    )
+    project.assert_its_tests_pass()

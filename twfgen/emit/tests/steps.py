@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from twfgen.emit.literals import call, constant, duration, keywords, list_of, string
+from twfgen.emit.literals import constant, duration, keywords, list_of, string
 from twfgen.emit.python.module import PythonModule
 from twfgen.emit.python.names import NameSupply, snake
 from twfgen.emit.tests.folding import Line, folded
@@ -211,4 +211,4 @@ def _retry_policy(policy: Mapping[str, Any]) -> str:
         key: list_of(map(string, value)) if type(value) is tuple else constant(value)
         for key, value in policy.items()
     }
-    return call("RetryPolicy", *keywords(given))
+    return f"RetryPolicy({', '.join(keywords(given))})"

@@ -42,7 +42,6 @@ class Asker:
     used: Counter[str] = field(default_factory=Counter)
     """How many of each function's logged answers it has had."""
     history_length: int = 0
-    in_query: bool = False
 
 
 class _Current(threading.local):
@@ -166,7 +165,8 @@ class Stubs:
         asker = self._current.asker
         if asker is None:
             return real()
-        if asker.in_query:
+        # A replay runs no query and no validator, so their answers are not logged.
+        if workflow.in_workflow() and workflow.unsafe.is_read_only():
             answer = self._take_expected(function, given)
         else:
             answer = self._next_logged(asker, function, given)

@@ -89,7 +89,6 @@ def with_answers(inner: Activate, stubs: Stubs) -> Activate:
     asker = Asker()
 
     def activate(activation: WorkflowActivation) -> WorkflowActivationCompletion:
-        asker.in_query = any(job.HasField("query_workflow") for job in activation.jobs)
         asker.history_length = activation.history_length
         with stubs.answering(asker):
             return inner(activation)
