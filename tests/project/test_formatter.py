@@ -102,6 +102,14 @@ def test_a_large_project_is_the_same_from_other_processes(
     assert any("class Brew:" in x for x in made_here) != os.path.exists(python)
 
 
+def test_other_processes_tell_my_layout_from_my_edit(cafe, monkeypatch):
+    monkeypatch.setattr(finishing, "_WORTH_A_PROCESS", 0)
+    cafe.run(*CHECKS["ruff"], "--line-length=50", ".")
+    assert cafe.scaffold().changes == []
+    cafe.replace("workflows/rinse.py", "seconds=1", "seconds=2")
+    assert codes(cafe.scaffold()) == ["HAND_EDITED"]
+
+
 def test_frozen_code_is_formatted(cafe):
     assert api.release(cafe.root).ok
     cafe.generate(SECOND)

@@ -7,6 +7,7 @@ from scratch_project import ScratchProject, codes
 
 import twfgen
 from twfgen import api
+from twfgen.project import finishing, formatter
 
 TEMPLATES = Path(twfgen.__file__).parent / "templates"
 EVERY = sorted(p.relative_to(TEMPLATES).as_posix() for p in TEMPLATES.rglob("*.j2"))
@@ -98,6 +99,13 @@ def test_one_that_gives_bad_python_is_an_error_and_nothing_is_written(tmp_path):
     project = overriding(tmp_path, "workflow.py.j2", "class (:\n")
     assert codes(project.scaffold(DESIGN)) == ["BAD_TEMPLATE"]
     assert not project.package.exists()
+
+
+def test_a_missing_formatter_is_not_blamed_on_mine(tmp_path, monkeypatch):
+    monkeypatch.setattr(finishing, "_WORTH_A_PROCESS", 0)
+    monkeypatch.setattr(formatter, "find_ruff_bin", lambda: str(tmp_path / "ruff"))
+    project = overriding(tmp_path, "README.md.j2", "Mine.\n")
+    assert codes(project.scaffold(DESIGN)) == ["CANNOT_FORMAT"]
 
 
 def test_a_misnamed_one_in_a_subfolder_gets_a_warning(tmp_path):

@@ -1,10 +1,14 @@
 """Releases cost only the work that they need, and come out the same for it."""
 
+import subprocess
+import sys
+
 import pytest
 from released import SOAK, SPIN, WAIT, marker, release, text, wash
 
 from twfgen import api
 from twfgen.emit.tests import modules
+from twfgen.project.releases import store
 from twfgen.versions.releases.digests import Digester
 
 
@@ -56,3 +60,24 @@ def test_a_setting_that_changes_the_support_still_makes_a_version(project):
     path.write_text(path.read_text().replace(table, f"{table}payload_bytes = 100000\n"))
     notes = project.scaffold(wash(SOAK, WAIT)).notes
     assert "the support that it runs on has changed" in "".join(notes)
+
+
+def test_a_frozen_module_is_parsed_only_if_its_text_has_changed(project, spy):
+    release(project, wash(SOAK, WAIT))
+    parsed = spy(store, "is_intact")
+    project.scaffold(wash(SPIN, WAIT))
+    assert parsed == []
+    (frozen,) = project.root.glob("src/*/releases/wash_*.py")
+    frozen.write_text(frozen.read_text() + "\n\n")
+    project.scaffold(wash(SPIN, WAIT))
+    assert [name for name, _ in parsed] == [frozen.stem]
+
+
+def test_a_project_without_releases_does_not_import_their_code(tmp_path):
+    (tmp_path / "design.twf").write_text(rinse(1))
+    program = (
+        "import sys; from twfgen.commands.scaffold import scaffold;"
+        "assert scaffold('design.twf', 'out').ok; print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path)
+    assert b"twfgen.project.plan" in loaded and b"twfgen.versions" not in loaded

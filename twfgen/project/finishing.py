@@ -34,6 +34,8 @@ class Finishing:
         self._to_format: dict[str, str] = {}
         self._to_fingerprint: dict[str, str] = {}
         """Fingerprints ignore layout, so they need not wait for the formatter."""
+        self._differing: dict[str, tuple[str, str]] = {}
+        """The text on disk, and the fingerprint that it has if only its layout differs."""
         self._formatting: list[Formatting] = []
         self._fingerprinting: list[Fingerprinting] = []
         self._held = ExitStack()
@@ -54,13 +56,16 @@ class Finishing:
             self._start_formatting()
 
     def finished(self, files: Files) -> Files:
-        """With their paths normalized and their Python formatted."""
+        """With their paths normalized, and their Python as it should lie on disk."""
         self._take(files := _normalized(files))
         self._start_formatting()
         self._fingerprints |= fingerprint.of_files(self._to_fingerprint)
         self._to_fingerprint = {}
         while self._formatting:
             self._formatted |= self._formatting.pop(0).result()
+        for path, (found, expected) in self._differing.items():
+            if self._fingerprint(path, found) == expected:
+                self._formatted[path] = found
         return files | {
             path: files[path]._replace(text=text)
             for path, text in self._formatted.items()
@@ -72,12 +77,13 @@ class Finishing:
         if hashes := self._unchanged(path, kind):
             return " ".join([kind, *hashes])
         entry = f"{kind} {digest(text)} {self.sources.get(path, lock.UNKNOWN)}"
-        if kind != lock.GENERATED:
-            return entry
+        is_generated = kind == lock.GENERATED
+        return f"{entry} {self._fingerprint(path, text)}" if is_generated else entry
+
+    def _fingerprint(self, path: str, text: str) -> str:
         while path not in self._fingerprints and self._fingerprinting:
             self._fingerprints |= self._fingerprinting.pop(0).result()
-        made = self._fingerprints.get(path) or fingerprint.of_file(path, text)
-        return f"{entry} {made}"
+        return self._fingerprints.get(path) or fingerprint.of_file(path, text)
 
     def _take(self, files: Files) -> None:
         for path, file in files.items():
@@ -95,13 +101,18 @@ class Finishing:
         found = self._folder.text(path) if hashes else ""
         if hashes and hashes[0] == digest(found):
             self._formatted[path] = found
-        elif not file.is_copied:
+            return
+        if not file.is_copied:
             self._to_format[path] = file.text
-        if file.ownership is Ownership.GENERATED and not hashes:
-            if file.is_copied:
-                self._fingerprints[path] = of_copied(file.text)
-            else:
-                self._to_fingerprint[path] = file.text
+        if file.ownership is not Ownership.GENERATED:
+            return
+        if hashes:
+            self._differing[path] = found, hashes[-1]
+            self._to_fingerprint[path] = found
+        elif file.is_copied:
+            self._fingerprints[path] = of_copied(file.text)
+        else:
+            self._to_fingerprint[path] = file.text
 
     def _start_formatting(self) -> None:
         texts, self._to_format = self._to_format, {}

@@ -11,7 +11,7 @@ _MOST_NAMED = 6
 def summary(result: Result) -> Iterator[str]:
     if not result.written:
         if result.changes:
-            count = _count(len(result.changes), "file")
+            count = counted(len(result.changes), "file")
             yield f"{count} would change. Run `twfgen scaffold` without --check."
         elif result.ok:
             yield "The project is up to date."
@@ -26,7 +26,7 @@ def summary(result: Result) -> Iterator[str]:
     ):
         if named := [path for path in paths if path != lock.NAME]:
             listing = f": {_some(named)}" if len(named) <= 2 * _MOST_NAMED else "."
-            yield f"{verb} {_count(len(named), 'file')}{listing}"
+            yield f"{verb} {counted(len(named), 'file')}{listing}"
     if [change.path for change in result.changes] == [lock.NAME]:
         yield f"Updated {lock.NAME}."
     for path in result.backups:
@@ -35,14 +35,14 @@ def summary(result: Result) -> Iterator[str]:
     for stub in result.stubs:
         stubs.setdefault(stub.path, []).append(stub.name)
     for path, names in stubs.items():
-        yield f"{_count(len(names), 'stub')} to fill in {path}: {_some(names)}"
+        yield f"{counted(len(names), 'stub')} to fill in {path}: {_some(names)}"
     yield from result.notes + result.advice
     if result.changes and result.ok:
         yield f"Next: {result.next_command}"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _some(names: Sequence[str]) -> str:

@@ -17,6 +17,7 @@ from twfgen.project.releases.snapshot import SNAPSHOT, copy_of
 from twfgen.project.releases.store import ReleaseStore
 from twfgen.project.releases.versioned import python_names
 from twfgen.project.result import Result
+from twfgen.project.summary import counted
 from twfgen.scenarios.verify.bounds import BoundName, Bounds
 from twfgen.scenarios.verify.findings import Finding
 from twfgen.scenarios.verify.search import Coverage
@@ -62,13 +63,13 @@ class Verification(Result):
         return json.dumps(whole, indent=2)
 
     def summary(self) -> Iterator[str]:
-        states = _counted(sum(each.states for each in self.searches), "state")
+        states = counted(sum(each.states for each in self.searches), "state")
         workflows = {name for each in self.searches for name in each.workflows}
         found = (
-            _counted(len(self.findings), "finding") if self.findings else "No findings"
+            counted(len(self.findings), "finding") if self.findings else "No findings"
         )
         how = "was complete." if self.is_complete else "was cut short:"
-        counts = f"{_counted(len(workflows), 'workflow')}; {states} tried"
+        counts = f"{counted(len(workflows), 'workflow')}; {states} tried"
         yield f"{found} in {counts}. The search {how}"
         for each in self.searches:
             if not each.is_complete:
@@ -81,14 +82,10 @@ class Verification(Result):
         for name in search.bounds_hit:
             bound = f"{_BOUNDS[name].format(getattr(self.bounds, name))} (--{name})"
             if name in ("states", "seconds"):
-                yield f"up to {_counted(search.depth, 'event')} in {bound}"
+                yield f"up to {counted(search.depth, 'event')} in {bound}"
             else:
                 yield f"up to {bound}"
         yield from (f"not past where {gap}" for gap in search.gaps)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def require_scaffolded(config: Config, system: ir.System, found: Diagnostics) -> None:

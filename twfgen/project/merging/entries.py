@@ -1,7 +1,7 @@
 """What the lock records of each definition that twfgen writes into a user's file."""
 
-from twfgen.project.disk import fingerprint_format_1
 from twfgen.project.disk.lock import Entries
+from twfgen.project.disk.recognition import is_known_from_format_1
 from twfgen.project.merging import signatures
 from twfgen.project.merging.python_file import PyDefinition, PythonFile
 
@@ -29,7 +29,6 @@ def untouched_start(
     for start in range(mine.comments_start, mine.start + 1) if hashes else ():
         if file.fingerprint(mine, start) in hashes:
             return start
-        # The lock may have kept some hashes from format 1.
-        if fingerprint_format_1.of_python(file.between(start, mine.own_end)) in hashes:
+        if is_known_from_format_1(file.between(start, mine.own_end), hashes):
             return start
     return None

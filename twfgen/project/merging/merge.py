@@ -8,7 +8,6 @@ from twfgen.diagnostics import Diagnostics
 from twfgen.hashing import digest
 from twfgen.project.disk import lock
 from twfgen.project.disk.errors import ProjectError
-from twfgen.project.disk.fingerprint import of_python
 from twfgen.project.disk.folder import as_text
 from twfgen.project.disk.transaction import Change
 from twfgen.project.merging.blank_lines import close_seams
@@ -64,12 +63,15 @@ def merge_files(
             continue
         file = PythonFile(text)
         generated = definition_entries(file)
-        # What the design has dropped may have to stay, for other code that uses it.
-        had = code.recorded.definitions(path)
-        has_lost = any(had[key] != ADDED for key in had.keys() - generated.keys())
-        if (content is None and not (moved and "defn" in text)) or (
-            text and not has_lost and _can_replace(content, recorded, generated, moved)
-        ):
+        if content is None:
+            is_written_whole = not (moved and "defn" in text)
+        else:
+            # What the design has dropped may have to stay, for other code that uses it.
+            had = code.recorded.definitions(path)
+            has_lost = any(had[key] != ADDED for key in had.keys() - generated.keys())
+            is_untouched = _can_replace(content, recorded, generated, moved)
+            is_written_whole = is_untouched and bool(text) and not has_lost
+        if is_written_whole:
             entries = generated | import_entries(file)
             outcomes[path] = Outcome(code.change(home, text.encode()), entries)
         else:
@@ -189,6 +191,7 @@ def _finish(
             file, wanted, merge.recorded, exported, package, bool(merge.edits)
         )
         file = close_seams(file, package)
+        is_users = merge.has_users_definitions() or not file.is_like(wanted)
     except SyntaxError as error:
         raise ProjectError(
             code.folder.shown(merge.path),
@@ -200,7 +203,4 @@ def _finish(
     if not wanted.text and not file.text.strip():
         return Outcome(code.change(merge.path, None), {})
     after = before if file is merge.mine else code.encoded(merge.path, file.text)
-    is_users = merge.has_users_definitions() or (
-        of_python(file.text) != of_python(wanted.text)
-    )
     return Outcome(code.change(merge.path, after, precious=is_users), entries)

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, TypeGuard
 
 from twfgen.node import node
-from twfgen.project.disk import fingerprint
+from twfgen.project.disk.fingerprint import of_statements, parsed
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Kind = Literal["docstring", "class", "function", "activity", "field", "value"]
@@ -75,10 +75,11 @@ class PythonFile:
     def __init__(self, text: str) -> None:
         self.text = text
         self.lines = io.StringIO(text, newline="").readlines()
+        self._fingerprints: dict[tuple[PyDefinition, int], str] = {}
 
     @cached_property
     def tree(self) -> ast.Module:
-        return fingerprint.parsed(self.text)
+        return parsed(self.text)
 
     @cached_property
     def definitions(self) -> dict[str, PyDefinition]:
@@ -133,8 +134,15 @@ class PythonFile:
     def fingerprint(self, definition: PyDefinition, start: int | None = None) -> str:
         """Of its own lines. `start` leaves out some of the comments above it."""
         start = definition.comments_start if start is None else start
-        text = "".join(self.lines[start : definition.own_end])
-        return fingerprint.of_statements(definition.own_statements, text)
+        if (key := (definition, start)) not in self._fingerprints:
+            text = "".join(self.lines[start : definition.own_end])
+            self._fingerprints[key] = of_statements(definition.own_statements, text)
+        return self._fingerprints[key]
+
+    def is_like(self, other: PythonFile) -> bool:
+        """Whether the two differ at most in layout."""
+        mine, theirs = (of_statements(x.tree.body, x.text) for x in (self, other))
+        return mine == theirs
 
     def edited(self, edits: list[Edit]) -> PythonFile:
         """Edits that start at one line are made in the order given, insertions first."""

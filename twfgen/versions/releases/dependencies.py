@@ -118,14 +118,14 @@ class Piece:
         return [x for x in statement.names if is_all or local_name(x) in used]
 
 
-Split = Callable[[str, bool], list[Piece]]
+Split = Callable[[str, str, bool], list[Piece]]
 """`pieces_of`, or a cache of it."""
 
 
-def pieces_of(text: str, is_divided: bool) -> list[Piece]:
-    tree = ast.parse(text)
+def pieces_of(module: str, text: str, is_divided: bool) -> list[Piece]:
+    tree = ast.parse(text, module)
     if any(each.col_offset for each in tree.body):  # Some share a line.
-        return pieces_of(ast.unparse(tree), is_divided)
+        return pieces_of(module, ast.unparse(tree), is_divided)
     lines, own, pieces, end = text.split("\n"), defined_in(tree), [], 0
     for each in tree.body:
         start, end = end, each.end_lineno or 0
@@ -175,7 +175,7 @@ class ImportGraph:
 
     def _indexed(self, module: str) -> tuple[list[Piece], dict[str, list[int]]]:
         """Its pieces, and the positions of those that each name needs."""
-        found = self._split(self._read(module) or "", self._divides(module))
+        found = self._split(module, self._read(module) or "", self._divides(module))
         positions: dict[str, list[int]] = defaultdict(list)
         for position, piece in enumerate(found):
             for name in piece.needed_for:

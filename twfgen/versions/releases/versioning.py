@@ -98,7 +98,7 @@ class Versioning:
         return ""
 
     def _content(self, lineage: Lineage, support: list[str]) -> str:
-        """All that would make a new version if it changed."""
+        """A hash of all that would make a new version if it changed."""
         workflow = self.description.workflows[lineage.key]
         contracts = self.description.contracts["workflow"][lineage.key].with_handlers()
         defaults = [[each.default for each in x.parameters] for x in contracts]
@@ -113,7 +113,7 @@ class Versioning:
         if lineage.cause == _RECOMPILED:
             code = self.code.digests(lineage.key).own
         steps = outline.without_names()
-        return repr((lineage.version, steps, defaults, declared, support, code))
+        return digest(repr((lineage.version, steps, defaults, declared, support, code)))
 
     def in_release(self, number: int) -> list[tuple[Lineage, Appearance]]:
         pairs = ((x, each) for x in self.lineages for each in x.appearances)
