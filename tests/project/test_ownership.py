@@ -6,6 +6,7 @@ import pytest
 from scratch_project import FIRST, SECOND, ScratchProject, codes, tree
 
 from twfgen.hashing import digest
+from twfgen.project.finishing import Finishing
 
 BREW, RINSE = "workflows/brew.py", "workflows/rinse.py"
 
@@ -185,3 +186,19 @@ def test_support_stays_for_as_long_as_anything_imports_it(project):
     assert "src/cafe/_twf/saga.py" in project.generate().created
     (project.package / "mine.py").unlink()
     assert "src/cafe/_twf/saga.py" in project.generate().removed
+
+
+def test_a_new_folder_is_held_before_its_lock_is_read(tmp_path, monkeypatch):
+    """Another first run could otherwise write the project in between."""
+    fcntl, project = pytest.importorskip("fcntl"), ScratchProject(tmp_path)
+    real, tried = Finishing.__init__, []
+
+    def trying_to_hold(*arguments):
+        tried.append(handle := os.open(project.root, os.O_RDONLY))
+        with pytest.raises(BlockingIOError):
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        os.close(handle)
+        real(*arguments)
+
+    monkeypatch.setattr(Finishing, "__init__", trying_to_hold)
+    assert project.scaffold(FIRST).ok and tried

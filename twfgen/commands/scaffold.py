@@ -44,13 +44,14 @@ def scaffold(
         if _must_stop(diagnostics, strict):
             return result
         progress("generating code")
+        # From here on the project is read, so no other run may be writing it.
+        if not (exists or check):
+            held.enter_context(folder.created())
         finishing = held.enter_context(Finishing(folder, settings))
         emitting = Emitting(diagnostics, result.notes, finishing.begin)
         generated = generate(folder, program, settings, emitting)
         if _must_stop(diagnostics, strict):
             return result
-        if not (exists or check):
-            held.enter_context(folder.created())
         progress("comparing with the project")
         update(
             config,
