@@ -6,7 +6,6 @@ from twfgen.commands.running import AnyPath, Designs, as_paths, command
 from twfgen.project.disk.folder import Folder
 from twfgen.project.releases import amend as amending
 from twfgen.project.releases import release as releasing
-from twfgen.project.releases import retire as retiring
 from twfgen.project.releases.last_scaffold import LastScaffold
 from twfgen.project.result import Result
 
@@ -37,6 +36,9 @@ def retire(
     force: bool = False,
 ) -> Result:
     """Drop a release. Without `force`, only if the server says that no run needs it."""
+    # It brings in asyncio, which would slow the start of the other commands.
+    from twfgen.project.releases import retire as retiring
+
     return _on_scaffolded(
         out, lambda project: retiring.retire(project, number, namespaces, force)
     )
