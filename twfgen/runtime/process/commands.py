@@ -44,14 +44,19 @@ def _pair(text: str) -> tuple[str, str]:
     return name, value
 
 
-def _parser() -> argparse.ArgumentParser:
+def argument_parser() -> argparse.ArgumentParser:
     def setting(parser: Any, flag: str, variable: str, help: str, **more: Any) -> None:
         default = os.environ.get(variable) or None
         parser.add_argument(flag, default=default, help=f"{help} [${variable}]", **more)
 
     names = argparse.ArgumentParser(add_help=False)
     for flag, metavar, help in [
-        ("--param", "NAME=VALUE", "give a config, or fill {NAME} in a name"),
+        (
+            "--param",
+            "NAME=VALUE",
+            "fill {NAME} in a name, or give a config: text as it is, a list or a "
+            "record as JSON",
+        ),
         ("--namespace", "DESIGNED=ACTUAL", "the server's name for a namespace"),
     ]:
         names.add_argument(
@@ -61,10 +66,26 @@ def _parser() -> argparse.ArgumentParser:
     remote.add_argument("--profile", help="a profile of Temporal's settings file")
     running = argparse.ArgumentParser(add_help=False)
     setting(
-        running, "--metrics", "METRICS_ADDRESS", "serve Prometheus metrics at IP:PORT"
+        running,
+        "--metrics",
+        "METRICS_ADDRESS",
+        "serve Prometheus metrics at /metrics",
+        metavar="IP:PORT",
     )
-    setting(running, "--tracing", TRACING_VARIABLE, "export spans", choices=EXPORTERS)
-    setting(running, "--log-level", "LOG_LEVEL", "info by default")
+    setting(
+        running,
+        "--tracing",
+        TRACING_VARIABLE,
+        "export spans, with the `tracing` extra; otlp goes over HTTP, by the "
+        "OTEL_* variables",
+        choices=EXPORTERS,
+    )
+    setting(
+        running,
+        "--log-level",
+        "LOG_LEVEL",
+        "debug, info (the default), warning or error",
+    )
     setting(
         running,
         "--log-format",
@@ -76,7 +97,9 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"python -m {PACKAGE}")
     add = parser.add_subparsers(dest="command", required=True).add_parser
 
-    worker = add("worker", parents=[names, remote, running], help="run workers")
+    worker = add(
+        "worker", parents=[names, remote, running], help="run the named workers, or all"
+    )
     worker.add_argument("names", nargs="*", metavar="WORKER", help="all by default")
     setting(worker, "--build-id", "BUILD_ID", "this build, for versioned workers")
     for flag, help in [
@@ -87,22 +110,39 @@ def _parser() -> argparse.ArgumentParser:
         worker.add_argument(flag, action="store_true", help=help)
 
     dev = add(
-        "dev", parents=[names, running], help="run a local server and all workers"
+        "dev",
+        parents=[names, running],
+        help="run all workers on a local server that has the design's namespaces, "
+        "search attributes and endpoints",
     )
-    dev.add_argument("--port", type=int, default=7233)
+    dev.add_argument("--port", type=int, default=7233, help="7233 by default")
     dev.add_argument("--ui-port", type=int, help="the port plus 1000 by default")
 
-    start = add("start", parents=[names, remote], help="start a workflow as designed")
+    start = add(
+        "start",
+        parents=[names, remote],
+        help="start a workflow with the design's ID, queue and options, and print the ID",
+    )
     start.add_argument("workflow")
     start.add_argument("inputs", nargs="*", metavar="JSON", help="one per parameter")
     start.add_argument("--id", help="the workflow ID, in place of the design's")
     start.add_argument("--task-queue", help="in place of the design's")
     start.add_argument("--wait", action="store_true", help="print the result")
 
-    schedules = add("schedules", parents=[names, remote], help="manage the Schedules")
+    schedules = add(
+        "schedules",
+        parents=[names, remote],
+        help="create or update the design's Schedules. A pause stays, as does a "
+        "policy that a design cannot state. A dropped one is named, and not deleted",
+    )
     schedules.add_argument("action", choices=["apply"], help="create or update them")
-    add("registration", parents=[names], help="print the commands to set up a cluster")
-    add("list", help="list the workers")
+    add(
+        "registration",
+        parents=[names],
+        help="print the `temporal` commands that create the design's namespaces, "
+        "search attributes and endpoints",
+    )
+    add("list", help="list the workers, with their namespaces and queues")
     return parser
 
 
@@ -272,7 +312,7 @@ def _causes(error: BaseException | None) -> str:
 
 
 def main(project: Project) -> None:
-    asked = _parser().parse_args()
+    asked = argument_parser().parse_args()
     try:
         if asked.command == "worker":
             _worker(project, asked)

@@ -55,7 +55,11 @@ class StartOptions(TypedDict, total=False):
 
 
 class Run(Generic[Result]):
-    """A workflow's run. Its subclass has a method for each signal, query and update."""
+    """A workflow's run. Its subclass has a method for each signal, query and update.
+
+    It follows continue-as-new, unless it is given a run ID. A message named like one of
+    the members below gets a trailing underscore.
+    """
 
     _result_type: Any = None
 
@@ -71,9 +75,11 @@ class Run(Generic[Result]):
 
     @property
     def id(self) -> str:
+        """The workflow ID."""
         return self.handle.id
 
     async def result(self) -> Result:
+        """Wait for the run to end."""
         return await self.handle.result()
 
     async def _of_whole_chain(
@@ -131,7 +137,8 @@ class Run(Generic[Result]):
 class Start(Generic[RunType]):
     """A workflow with its arguments, and the ID, queue and options of the design.
 
-    Each method takes options that override the design's.
+    A method's `options` override the design's. They must have a `task_queue` if the
+    design gives no single one.
     """
 
     def __init__(
@@ -169,6 +176,7 @@ class Start(Generic[RunType]):
         raise ValueError(f"{self.workflow} has no id_scheme, so give the run's id.")
 
     async def start(self, client: Client, **options: Unpack[StartOptions]) -> RunType:
+        """Start the run. Without an `id_scheme`, each start has a new ID."""
         keywords = self._keywords(options)
         handle = await client.start_workflow(
             **keywords, result_type=self._run_type._result_type
@@ -185,11 +193,17 @@ class Start(Generic[RunType]):
         return await (await self.start(client, **options)).result()
 
     def find(self, client: Client) -> RunType:
-        """The run that has the ID which the scheme gives these arguments."""
+        """The run that has the ID which the scheme gives these arguments.
+
+        The server is not asked.
+        """
         return self._run_type(client, self._known_id({}))
 
     def with_start(self, client: Client, **options: Unpack[StartOptions]) -> RunType:
-        """A run that a signal or an update starts, atomically, if it is not running."""
+        """A run that a signal or an update starts, atomically, if it is not running.
+
+        Without an `id_scheme`, give an `id`.
+        """
         run = self._run_type(client, self._known_id(options))
         run._start = self._keywords({"id_conflict_policy": _ATTACH, **options})
         run._start["result_type"] = self._run_type._result_type
@@ -203,7 +217,10 @@ class Start(Generic[RunType]):
         policy: SchedulePolicy | None = None,
         **options: Unpack[StartOptions],
     ) -> ScheduleHandle:
-        """Create a Schedule. The server adds each start's time to the workflow ID."""
+        """Create a Schedule. The server adds each start's time to the workflow ID.
+
+        Its overlap policy replaces the ID policies, and it takes no `start_delay`.
+        """
         action = self.as_action(schedule_id, **options)
         schedule = Schedule(action, spec, policy or SchedulePolicy())
         return await client.create_schedule(schedule_id, schedule)

@@ -14,8 +14,9 @@ from .calling import (
 from .data.packed_calls import packed
 from .limits import MOST_PENDING, room
 
-# The rest of the server's limit is left for relays, and for children that are awaited.
 _MOST_OPEN = MOST_PENDING["children"] - 100
+"""Open children, past which `detach` goes through the workflow `twfgen-detach`. The rest
+of the server's limit is left for those, and for children that are awaited."""
 
 
 async def detach_child(

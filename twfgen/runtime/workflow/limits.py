@@ -13,12 +13,15 @@ from .data.failures import reject
 from .work import of_this_run
 
 HISTORY_EVENTS = 51_200
+"""Events in a history. Within 2% of it, counting pending calls and compensations, a
+further call fails the run as `HistoryLimit`."""
 HISTORY_BYTES = 50 * 1024 * 1024
+"""Bytes in a history. The same holds within 8% of it."""
 PAYLOAD_BYTES = 2 * 1024 * 1024
+"""Bytes of a call's arguments, as JSON before any codec. More is `PayloadTooLarge`."""
 
 Kind = Literal["activities", "children", "operations", "signals", "compensations"]
 
-# The server allows 2,000 activities, children or signals, and 30 Nexus operations.
 MOST_PENDING: dict[Kind, int] = {
     "activities": 1000,
     "compensations": 1000,
@@ -26,10 +29,14 @@ MOST_PENDING: dict[Kind, int] = {
     "signals": 1000,
     "operations": 30,
 }
+"""Pending calls. More wait their turn, and that is logged. The server allows 2,000
+activities, children or signals, and 30 Nexus operations."""
 
-# Half of what one workflow task may send, since a codec can make payloads larger.
 _TASK_BYTES = 2 * 1024 * 1024
+"""Bytes of arguments in a workflow task. More wait for the next, behind a 1 ms timer.
+The server takes twice this, but a codec can make payloads larger."""
 _NAME_BYTES = 1000
+"""Bytes in the ID or queue of a call or a signal. More is `InvalidId`."""
 
 # A call that is answered on its own costs three events, and a workflow task three more.
 EVENTS_OF_A_CALL = 6

@@ -12,8 +12,9 @@ from .work import of_this_run, pinned_version
 
 P = ParamSpec("P")
 
-# A memo is held to the limit of a payload, and a codec can make it larger.
 MEMO_BYTES = PAYLOAD_BYTES * 7 // 10
+"""Bytes in a memo: 70% of a payload, since a codec can make it larger. More is
+`PayloadTooLarge` in an upsert, and `BacklogTooLarge` in what continue-as-new hands over."""
 
 BACKLOG_KEY = "twfgen-backlog"
 COMPENSATIONS_KEY = "twfgen-compensations"

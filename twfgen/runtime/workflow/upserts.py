@@ -13,8 +13,9 @@ from .data.wire_format import for_payload
 from .limits import size_of
 from .next_run import MEMO_BYTES, upserted_keys
 
-# The server takes 2 kB, with the payload's metadata.
 _ATTRIBUTE_BYTES = 1950
+"""Bytes in a search attribute, to which the server's 2 kB adds the payload's metadata.
+More is `PayloadTooLarge`."""
 
 
 def attribute_update(

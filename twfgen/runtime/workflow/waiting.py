@@ -19,6 +19,7 @@ R = TypeVar("R")
 T_co = TypeVar("T_co", covariant=True)
 
 PASSES_AT_ONCE = 500
+"""Passes of a fan-out that run at once. More wait their turn."""
 
 
 class Contender(Work):
