@@ -8,6 +8,8 @@ from twfgen.project.result import Result
 
 
 class InferredTypes(Result):
+    """A `Result`, with the declarations."""
+
     text = ""
     """The declarations, as a `.types` file has them. Empty if the design has an error."""
 
