@@ -42,6 +42,8 @@ def main() -> None:
         test_without_twfgen(scratch / "shop", "UV=")
         twfgen = f"TWFGEN={tools / 'twfgen'}"
         run("make", "generate", "check", "OFFLINE=1", twfgen, cwd=scratch / "shop")
+        deployed = install(scratch / "deployed", scratch / "shop")
+        run(deployed / "python", "-m", "shop", "list", cwd=deployed)
 
         tools = install(scratch / "from-git", f"git+{REPO.as_uri()}", "uv")
         design = REPO / "samples/payment/payment.twf"
