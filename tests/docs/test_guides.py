@@ -1,23 +1,46 @@
-"""Runs the commands, Python and settings that the guides show. Each page has a test."""
+"""Runs the commands, Python and settings that the guides show."""
 
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
+import pytest
 from deployed import Deployed, free_port
-from manual import BLOCK, PAGES, ROOT, is_output, lend_environment, text_of, written
+from manual import (
+    BLOCK,
+    PAGES,
+    ROOT,
+    is_output,
+    lend_environment,
+    sections,
+    text_of,
+    written,
+)
+
+TESTED = set()
 
 
-def test_each_page_with_something_to_run_has_a_test():
-    pages = {
-        f"test_{Path(page).stem.lower()}"
+def follows(page, section):
+    """Gives a test the examples of one section, as `shown`."""
+    TESTED.add((page, section))
+    return pytest.mark.parametrize("shown", [written(page, section)], ids=[page])
+
+
+def test_each_section_with_something_to_run_has_a_test():
+    # Designs and their output are run by test_examples.py.
+    to_run = {
+        (page, section)
         for page in PAGES
-        for block in BLOCK.findall(text_of(page))
-        if block[0] != "twf" and not is_output(*block)
+        for section, text in sections(page).items()
+        for block in BLOCK.findall(text)
+        if block[0] != "twf" and not is_output(*block) and "tutorial" not in page
     }
-    assert pages - globals().keys() == {"test_tutorial"}
+    assert to_run == TESTED
 
 
 def as_program(*parts):
@@ -26,27 +49,54 @@ def as_program(*parts):
     return f"import asyncio\n\nasync def main():\n{body}\n\nasyncio.run(main())\n"
 
 
-def test_readme(tmp_path):
-    in_a_clone, commands, design = written("README.md")
-    # These set up an environment and run this very suite, so they are left to CI.
-    for line in in_a_clone.splitlines():
-        assert f"step {line.partition('#')[0].strip()}\n" in text_of(".ci/run")
+@follows("README.md", "")
+def test_the_commands_in_a_clone(tmp_path, shown):
+    in_a_clone, _ = shown
+    for path in ROOT.glob("[!.]*"):
+        if path.name != "out":
+            (tmp_path / path.name).symlink_to(path)
+    lend_environment(tmp_path, ".ready")
+    done = subprocess.run(
+        ["bash", "-euc", in_a_clone],
+        cwd=tmp_path,
+        env={
+            **os.environ,
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "MAKEFLAGS": "",
+            # The whole suite would run this test again.
+            "TESTS": "-n0 tests/docs/test_links.py -k resolves",
+        },
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Result: Hello, world!" in done.stdout and " passed" in done.stdout
+
+
+@follows("README.md", "")
+def test_the_commands_for_a_design_of_your_own(tmp_path, shown):
+    _, commands = shown
+    [design] = written("README.md", "What it writes")
     (tmp_path / "design.twf").write_text(design)
     project = Deployed(tmp_path / "out", "design", tmp_path / "design.twf")
     lend_environment(project.root)
     assert " passed" in project.shell(f"cd ..\n{commands}")
+    [from_a_sample] = re.findall("`(twfgen new .*)`", commands)
+    said = project.shell(f"mkdir ../new && cd ../new && yes '' | {from_a_sample}")
+    assert "Next: cd out" in said
 
 
-def test_testing(tmp_path):
-    design, test = written("docs/testing.md")
+@follows("docs/testing.md", "With the real activities")
+def test_the_live_fixture(tmp_path, shown):
+    [test], [design] = shown, written("docs/testing.md", "Scenarios")
     project = Deployed(tmp_path, "refund", design)
     project.write("tests/test_own.py", test)
     assert "1 passed" in project.python("-m", "pytest", "tests/test_own.py")
 
 
-def test_production(tmp_path):
-    [validators] = written("docs/production.md")
-    [design] = (e for e in written("docs/language.md") if "workflow Show" in e)
+@follows("docs/production.md", "Your dependencies and checks")
+def test_a_validator(tmp_path, shown):
+    [validators], [design] = shown, written("docs/language.md", "State and messages")
     project = Deployed(tmp_path, "show", design)
     project.write(
         "src/show/app.py", (project.source / "app.py").read_text() + validators
@@ -69,8 +119,9 @@ def test_production(tmp_path):
     assert "1 passed" in project.python("-m", "pytest", "tests/test_own.py")
 
 
-def test_client(tmp_path):
-    program, command = written("docs/client.md")
+@follows("docs/production.md", "Starting workflows")
+def test_the_client(tmp_path, shown):
+    program, command = shown
     project = Deployed.sample(tmp_path, "library")
     project.write("try_it.py", as_program(program))
     port = free_port()
@@ -81,8 +132,9 @@ def test_client(tmp_path):
         assert project.shell(command) == "card-bo\n"
 
 
-def test_adoption(tmp_path, address):
-    command, design, sharing = written("docs/adoption.md")
+@follows("docs/regeneration.md", "In an existing repo")
+def test_adoption(tmp_path, address, shown):
+    command, design, sharing = shown
     files = {
         "pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n',
         "src/shop/__init__.py": "",
@@ -114,8 +166,9 @@ def test_adoption(tmp_path, address):
     assert project.python("own.py") == "charged gold\n"
 
 
-def test_versioning(tmp_path):
-    patched, commands = written("docs/versioning.md")
+@follows("docs/versioning.md", "Amending an older version")
+def test_amending(tmp_path, shown):
+    [commands], [patched] = shown, written("docs/versioning.md", "Patches")
     released = re.sub(r" +if \(patched.*\n.*\n", "", patched)
     project = Deployed(tmp_path, "ship", released)
     project.shell("pytest --record && twfgen release")
@@ -127,8 +180,9 @@ def test_versioning(tmp_path):
     assert any('"screen-first"' in code for code in frozen)
 
 
-def test_regeneration(tmp_path):
-    [settings] = written("docs/regeneration.md")
+@follows("docs/regeneration.md", "Formatting and templates")
+def test_the_formatter_and_a_template(tmp_path, shown):
+    [settings] = shown
     (tmp_path / "pyproject.toml").write_text(settings)
     (tmp_path / "templates").mkdir()
     template = Path(
@@ -140,8 +194,10 @@ def test_regeneration(tmp_path):
     project.python("-m", "black", "--check", "src/nap/workflows")
 
 
-def test_api(tmp_path):
-    faulty, hooks, program = written("docs/api.md")
+@follows("docs/checking.md", "CI and scripts")
+def test_hooks_and_scripts(tmp_path, shown):
+    hooks, program = shown
+    [faulty] = written("docs/checking.md", "Diagnostics")
     project = Deployed(tmp_path, "order", faulty.replace("Chrage", "Charge"))
     offered = dict(
         re.findall(

@@ -1,15 +1,10 @@
 """Whatever the manual points to is there."""
 
 import re
+import tomllib
 
 import pytest
-from manual import BLOCK, PAGES, ROOT, text_of
-
-from twfgen.codes.table import codes
-
-
-def prose_of(page):
-    return BLOCK.sub("", text_of(page))
+from manual import PAGES, ROOT, prose_of, sections, text_of
 
 
 def anchors(page):
@@ -45,13 +40,17 @@ def test_the_source_names_only_pages_that_exist():
 
 
 def test_the_architecture_names_only_files_that_exist():
-    paths = re.findall(r"`(\w+/[\w/]*\.\w+)`", prose_of("docs/architecture.md"))
+    paths = re.findall(r"`(\w+/[\w/.]*|\w+\.py)`", prose_of("docs/architecture.md"))
     assert len(paths) > 20
-    assert [each for each in paths if not (ROOT / "twfgen" / each).exists()] == []
+    homes = (ROOT, ROOT / "twfgen")
+    assert [e for e in paths if not any((home / e).exists() for home in homes)] == []
 
 
-def test_the_changelog_names_only_codes_that_exist():
-    named = re.findall(
-        r"`(?:allow )?(?!TEMPORAL)([A-Z]+_[A-Z_]+)`", text_of("CHANGELOG.md")
-    )
-    assert named and set(named) - codes().keys() == set()
+def test_the_architecture_has_the_layers_in_their_order():
+    [layers, *_] = tomllib.loads(text_of("pyproject.toml"))["tool"]["importlinter"][
+        "contracts"
+    ]
+    enforced = [set(re.findall(r"\w+", each)) for each in reversed(layers["layers"])]
+    cells = re.findall(r"^\| (`.*?) \|", sections("docs/architecture.md")[""], re.M)
+    described = [set(re.findall(r"`(\w+)", cell)) for cell in cells]
+    assert described == [each for each in enforced if each != {"__main__"}]

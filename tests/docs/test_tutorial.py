@@ -37,8 +37,12 @@ def test_the_tutorial(tmp_path, address):
     assert "unreleased" in workers.read_text()
     project.shell(f"make check\n{release}twfgen scaffold --check")
     assert "unreleased" not in workers.read_text()
-    command = deploy.replace("9464", str(free_port())).partition("-m hire ")[2]
-    with project.running(*command.split()):
+    # It would need the network, so `make test-install` runs `pip install .`.
+    _, exports, worker = deploy.splitlines()
+    cluster = exports.replace("your-cluster:7233", address)
+    settings = cluster.replace("your-namespace", "default").split()[1:]
+    command = worker.replace("9464", str(free_port())).partition("-m hire ")[2]
+    with project.running(*command.split(), **dict(e.split("=") for e in settings)):
         assert project.python("try_it.py") == "returned\n"
         booking = '{"tool": "saw", "customer": "bo"}'
         open_hire = project.command("start", "Hire", booking).strip()
