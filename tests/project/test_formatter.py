@@ -152,6 +152,14 @@ def test_a_formatter_that_fails_is_an_error_and_changes_nothing(cafe, monkeypatc
     assert cafe.files() == before
 
 
+def test_a_missing_black_is_an_error_and_changes_nothing(cafe, monkeypatch):
+    cafe.add_setting('formatter = "black"')
+    before = cafe.files()
+    monkeypatch.setitem(sys.modules, "black.mode", None)
+    assert codes(cafe.scaffold(SECOND)) == ["CANNOT_FORMAT"]
+    assert cafe.files() == before
+
+
 def test_an_unknown_formatter_is_refused(cafe):
     cafe.add_setting('formatter = "yapf"')
     assert codes(cafe.scaffold()) == ["BAD_SETTING"]

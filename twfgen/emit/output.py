@@ -22,7 +22,7 @@ class OutputFile(NamedTuple):
     imports: frozenset[str] = frozenset()
     """The dotted names that it imports. They decide what support a project gets."""
     is_copied: bool = False
-    """It is a module of `runtime/`, so no design changes it, and black has formatted it."""
+    """It is a module of `runtime/`, which neither a design nor a formatter changes."""
 
 
 Files = dict[str, OutputFile]

@@ -36,7 +36,7 @@ def formatted(texts: Mapping[str, str], formatter: Formatter) -> dict[str, str]:
 
 
 class Formatting:
-    """It starts at once, and goes on in another process. Close it to give up on the result."""
+    """It starts at once, in another process. Close it to give up on the result."""
 
     def __init__(self, texts: Mapping[str, str], formatter: Formatter) -> None:
         self._texts, self._formatter = texts, formatter
@@ -56,12 +56,15 @@ class Formatting:
     def result(self) -> dict[str, str]:
         if self._running == self._formatter:
             return self._read()
-        # Importing it takes a quarter as long as a whole small run, which few need.
-        import black.mode
+        try:
+            # This is slow to import, and most projects never need it.
+            import black.mode
 
-        mode = black.Mode(target_versions={black.mode.TargetVersion.PY311})
-        texts = self._read().items()
-        return {path: black.format_str(text, mode=mode) for path, text in texts}
+            mode = black.Mode(target_versions={black.mode.TargetVersion.PY311})
+            texts = self._read().items()
+            return {path: black.format_str(text, mode=mode) for path, text in texts}
+        except (ImportError, ValueError, AssertionError) as error:
+            raise self._failure("black", str(error)) from error
 
     def close(self) -> None:
         with suppress(OSError):
@@ -90,24 +93,25 @@ class Formatting:
             command = [*start, *_ARGUMENTS[tool], *_SHARED]
             process = Popen(command, cwd=self._folder, stdout=DEVNULL, stderr=PIPE)
         except OSError as error:
-            raise self._failure(error.strerror or "it was not found") from error
+            raise self._failure(tool, error.strerror or "it was not found") from error
         self._process = self._held.enter_context(process)
         self._held.callback(process.terminate)
 
     def _wait(self) -> None:
         _, errors = self._process.communicate()
         if status := self._process.returncode:
-            for path, text in self._texts.items():
-                _require_python(path, text)
             said = errors.decode(errors="replace").strip().rpartition("\n")[2]
-            raise self._failure(said or f"status {status}")
+            raise self._failure(self._running, said or f"status {status}")
 
-    def _failure(self, cause: str) -> ProjectError:
+    def _failure(self, tool: Formatter, cause: str) -> ProjectError:
+        """It raises a better error if the text itself is at fault."""
+        for path, text in self._texts.items():
+            _require_python(path, text)
         return ProjectError(
-            self._running,
+            tool,
             "CANNOT_FORMAT",
             f"the formatter failed: {cause}",
-            f"nothing was changed; install {self._running} again, beside twfgen",
+            f"nothing was changed; install {tool} again, beside twfgen",
         )
 
     @contextmanager
