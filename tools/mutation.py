@@ -226,9 +226,8 @@ def main(designs: list[Path]) -> int:
             made[mutant.kind] += 1
             caught[mutant.kind] += is_caught
             if not is_caught:
-                print(
-                    f"survived: {design.name} {path.name}:{mutant.line}: {mutant.kind}: {mutant.was}"
-                )
+                where = f"{design} {path.name}:{mutant.line}"
+                print(f"survived: {where}: {mutant.kind}: {mutant.was}")
     for kind in sorted(made):
         print(f"{kind:20} {caught[kind]:4} of {made[kind]}")
     share = caught.total() / made.total()
