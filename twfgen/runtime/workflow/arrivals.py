@@ -13,7 +13,7 @@ from typing import Generic, TypeVar
 from .data.failures import CallCancelled
 from .limits import check_history
 from .waiting import Contender, Pending, RaceCase, contender, interruptible
-from .work import waiting_for
+from .work import current_work, waiting_for
 
 T = TypeVar("T")
 
@@ -45,6 +45,9 @@ class Arrivals(Generic[T]):
 
     async def take(self) -> T:
         check_history()
+        if self._untaken and not self._waiters and not current_work.get():
+            # Nothing is ahead of this waiter, or could stop it.
+            return self._next()[1]
         served: asyncio.Future[tuple[int, T]]
         served = asyncio.get_running_loop().create_future()
         self._join(served)

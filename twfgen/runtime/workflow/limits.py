@@ -71,35 +71,37 @@ class Room:
     """What one run may still ask of the server."""
 
     def __init__(self) -> None:
+        self._info = workflow.info()
         self.pending: Counter[Kind] = Counter()
         self.reserved_events = self.reserved_bytes = 0
         """What the registered compensations will add to the history."""
         self.is_undoing = False
         self._slots: dict[Kind, asyncio.Semaphore] = {}
-        self._task = self._sent_in_task = 0
+        self._history_events = self._history_bytes = self._sent_in_task = 0
         self._pause: asyncio.Task[None] | None = None
         self._has_logged: set[Kind] = set()
 
     def is_nearly_full(self, margin: float = 1) -> bool:
         """The margin is for what cannot be foreseen: results, and messages."""
-        info, calls = workflow.info(), self.pending.total()
-        events = info.get_current_history_length() + self.reserved_events
-        size = info.get_current_history_size() + self.reserved_bytes
-        size += self._sent() + calls * BYTES_OF_A_CALL
+        self._catch_up()
+        calls = self.pending.total()
+        events = self._history_events + self.reserved_events
+        size = self._history_bytes + self.reserved_bytes
+        size += self._sent_in_task + calls * BYTES_OF_A_CALL
         return events + calls * EVENTS_OF_A_CALL > HISTORY_EVENTS * (
             1 - 0.02 * margin
         ) or size > HISTORY_BYTES * (1 - 0.08 * margin)
 
-    def _sent(self) -> int:
-        """Bytes, in this workflow task. The history's length tells tasks apart."""
-        if (task := workflow.info().get_current_history_length()) != self._task:
-            self._task, self._sent_in_task = task, 0
-        return self._sent_in_task
+    def _catch_up(self) -> None:
+        """The history's length tells workflow tasks apart."""
+        if (events := self._info.get_current_history_length()) != self._history_events:
+            self._history_events, self._sent_in_task = events, 0
+            self._history_bytes = self._info.get_current_history_size()
 
     def _would_overflow(self, size: int) -> bool:
         """A call that fills a workflow task by itself has one to itself."""
-        sent = self._sent()
-        return sent > 0 and sent + size > _TASK_BYTES
+        self._catch_up()
+        return self._sent_in_task > 0 and self._sent_in_task + size > _TASK_BYTES
 
     def is_busy(self, kind: Kind, size: int) -> bool:
         """Whether a call would have to wait."""
