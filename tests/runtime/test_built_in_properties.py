@@ -13,12 +13,19 @@ from temporalio.exceptions import ApplicationError
 
 from twfgen.language import built_ins as table
 from twfgen.language import types as t
-from twfgen.runtime.workflow.data import list_functions, number_functions, values
+from twfgen.runtime.workflow.data import (
+    list_functions,
+    number_functions,
+    plain_values,
+    values,
+)
 
 TRIES = 400
 FAILS = "fails"
 ERRORS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
-RUNTIME = vars(values) | vars(list_functions) | vars(number_functions)
+RUNTIME = (
+    vars(values) | vars(plain_values) | vars(list_functions) | vars(number_functions)
+)
 CHECKS = {"nonzero": "nonzero", "nonempty": "nonempty", "positive": "above_zero"}
 
 TEXTS = ["", " ", "a", "ab", " Ab,a ", ",", "ß", "12", "-7", "2.50", "1e3", "nan"]

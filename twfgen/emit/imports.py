@@ -57,7 +57,8 @@ _RUNTIME = {
     ".saga": "Compensation Compensations",
     ".set_up": "SetUpPhase",
     ".patches": "deprecated_patch",
-    ".values": "any_result as_decimal as_number as_text convert item_at list_in map_in "
+    ".plain_values": "any_result as_decimal",
+    ".values": "as_number as_text convert item_at list_in map_in "
     "need nonempty nonzero position_in",
     ".waiting": "Pending block_case call_case condition_case durable_sleep fan_out "
     "first_of in_background timer_case until",
@@ -84,7 +85,7 @@ UNRESERVED = exported_by(
         ".connecting": "connect_client",
         ".deploying": "Deployment Endpoint",
         ".detach_relay": "DetachRelay",
-        ".list_functions": "chunks_of index_if_any index_of join_either must_be_list "
+        ".list_functions": "index_if_any index_of join_either must_be_list "
         "must_be_map must_be_sliceable popped_from remove_first_equal replace_at_most "
         "sorted_if_alike",
         ".messages": "checked_validator",
@@ -93,6 +94,7 @@ UNRESERVED = exported_by(
         "power_of quotient_of "
         "round_to_int round_to_places scaled_duration_of to_date to_decimal to_float "
         "to_int whole_power_of",
+        ".plain_values": "chunks_of",
         ".redacting": "with_redacted_failures",
         ".schedules": "Scheduled",
         ".serving": "Project Starter",

@@ -18,6 +18,7 @@ from twfgen.language.built_ins.rows import (
     overload,
 )
 from twfgen.language.types import ANY, BOOL, INT, NULL, STRING, Type, list_of, map_of
+from twfgen.runtime.workflow.data.plain_values import chunks_of
 
 _TEXTS, _LIST, _MAP = list_of(STRING), list_of(T), map_of(T)
 _SEARCHES = (STRING, STRING), (list_of(COMPARED), COMPARED), (ANY, ANY)
@@ -243,7 +244,7 @@ LIST_ROWS = (
             "chunks_of({all})",
             (_LIST, INT),
             list_of(_LIST),
-            evaluation.chunks,
+            chunks_of,
             checks={1: "positive"},
         ),
     ),

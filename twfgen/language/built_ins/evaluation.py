@@ -3,35 +3,8 @@
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
-from uuid import UUID
 
-_MIXED = {(Decimal, float), (float, Decimal)}
-
-
-def alike(left: Any, right: Any) -> tuple[Any, Any]:
-    """A float beside a decimal is read by its digits."""
-    if (type(left), type(right)) in _MIXED:
-        return Decimal(str(left)), Decimal(str(right))
-    return left, right
-
-
-def _content(value: Any) -> Any:
-    if type(value) in (str, int):
-        return value
-    if isinstance(value, dict):
-        entries = ((key, _content(item)) for key, item in value.items())
-        return {key: item for key, item in entries if item is not False}
-    if isinstance(value, list):
-        return [_content(item) for item in value]
-    if type(value) in (UUID, date):
-        return str(value)
-    return False if value is None else value
-
-
-def equal(left: Any, right: Any) -> bool:
-    """Null, false and absent are all the same."""
-    left, right = alike(_content(left), _content(right))
-    return (type(left) is bool) == (type(right) is bool) and bool(left == right)
+from twfgen.runtime.workflow.data.plain_values import same
 
 
 def of_kind(value: Any, *kinds: type) -> Any:
@@ -43,7 +16,7 @@ def of_kind(value: Any, *kinds: type) -> Any:
 def find(holder: Any, sought: Any) -> int:
     if isinstance(holder, str):
         return holder.find(sought)
-    found = (n for n, each in enumerate(of_kind(holder, list)) if equal(each, sought))
+    found = (n for n, each in enumerate(of_kind(holder, list)) if same(each, sought))
     return next(found, -1)
 
 
@@ -79,10 +52,6 @@ def in_order(items: list[Any]) -> list[Any]:
     return sorted(items)
 
 
-def chunks(items: list[Any], size: int) -> list[list[Any]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
-
-
 def zipped(*lists: Any) -> list[list[Any]]:
     return [list(each) for each in zip(*lists, strict=False)]
 
@@ -97,7 +66,3 @@ def entries(holder: dict[str, Any]) -> list[list[Any]]:
 
 def day_of(moment: Any) -> date:
     return datetime.fromisoformat(str(of_kind(moment, str, date))).date()
-
-
-def unchanged(value: Any) -> Any:
-    return value

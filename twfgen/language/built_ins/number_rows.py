@@ -18,6 +18,7 @@ from twfgen.language.built_ins.rows import (
 )
 from twfgen.language.types import ANY, INT, STRING, list_of
 from twfgen.runtime.workflow.data import exact_numbers
+from twfgen.runtime.workflow.data.plain_values import unchanged
 
 
 def _extremes(choose: Callable[..., Any]) -> list[BuiltIn]:
@@ -99,7 +100,7 @@ NUMBER_ROWS = (
         "decimal(x)",
         "Decimal",
         "A number, or the one that a text spells, as an exact `decimal`.",
-        overload("{0}", (t.DECIMAL,), t.DECIMAL, evaluation.unchanged),
+        overload("{0}", (t.DECIMAL,), t.DECIMAL, unchanged),
         overload(
             "to_decimal({0}, {label})",
             (NUMERAL,),
@@ -121,6 +122,6 @@ NUMBER_ROWS = (
         "str(x)",
         "String string toString strconv.Itoa",
         'The text that `"{x}"` gives: the value as JSON, without a string\'s quotes.',
-        overload("{0}", (TEXT,), STRING, evaluation.unchanged),
+        overload("{0}", (TEXT,), STRING, unchanged),
     ),
 )

@@ -1,7 +1,7 @@
 """The user's functions: finding the activities, and calling them as they were typed."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from temporalio.worker import (
 )
 
 from ..workflow.data.wire_format import for_payload
-from ..workflow.messages import fitted, fitted_for_activity
+from ..workflow.messages import ParameterList
 from .activity_names import activity_name
 
 Function = Callable[..., Any]
@@ -73,29 +73,40 @@ class FittingPayloads(Interceptor):
     and the SDK then ignores every annotation."""
 
     def __init__(self, declarations: Mapping[str, Function]) -> None:
-        self._declarations = declarations
+        self._fitters = {name: _Fitter(each) for name, each in declarations.items()}
 
     def intercept_activity(
         self, next: ActivityInboundInterceptor
     ) -> ActivityInboundInterceptor:
-        declared = self._declarations.get(activity.info().activity_type)
-        return _Fitting(next, declared) if declared else next
+        fitter = self._fitters.get(activity.info().activity_type)
+        return _Fitting(next, fitter) if fitter else next
+
+
+class _Fitter:
+    """For one activity. It reads the signatures once, and not for each call."""
+
+    def __init__(self, declared: Function) -> None:
+        _, *designed = inspect.signature(declared).parameters.values()
+        self._defaults = [None if p.default is p.empty else p.default for p in designed]
+        self._taken: ParameterList | None = None
+
+    def arguments(self, function: Function, given: Sequence[Any]) -> tuple[Any, ...]:
+        if self._taken is None or self._taken.function is not function:
+            self._taken = ParameterList(function)
+        # The defaults are the design's, whichever the user's method has.
+        missing = self._defaults[len(given) :]
+        # A null from an older release is passed on, which `fit` would refuse.
+        if missing and None not in given:
+            return self._taken.fit([*given, *missing], is_decoded=False)
+        return self._taken.fit_for_activity(given)
 
 
 class _Fitting(ActivityInboundInterceptor):
-    def __init__(self, next: ActivityInboundInterceptor, declared: Function) -> None:
+    def __init__(self, next: ActivityInboundInterceptor, fitter: _Fitter) -> None:
         super().__init__(next)
-        self._declared = declared
+        self._fitter = fitter
 
     async def execute_activity(self, input: ExecuteActivityInput) -> Any:
-        _, *designed = inspect.signature(self._declared).parameters.values()
-        missing = designed[len(input.args) :]
-        # A null from an older release is passed on, which `fitted` would refuse.
-        if missing and None not in input.args:
-            # The defaults are the design's, whichever the user's method has.
-            defaults = [None if p.default is p.empty else p.default for p in missing]
-            arguments = fitted(input.fn, [*input.args, *defaults])
-        else:
-            arguments = fitted_for_activity(input.fn, input.args)
+        arguments = self._fitter.arguments(input.fn, input.args)
         result = await super().execute_activity(replace(input, args=arguments))
         return for_payload(result)

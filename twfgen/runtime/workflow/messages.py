@@ -18,7 +18,7 @@ from temporalio.exceptions import ApplicationError
 
 from .data.failures import reject
 from .data.records import complete_records
-from .data.values import convert, fit_non_json
+from .data.values import convert, convert_json, fit_non_json
 from .data.wire_format import alternatives, for_payload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,7 +31,7 @@ def _screened(kind: Any, name: str) -> Any:
     """A type hint under which the SDK decodes a `kind`, and never quotes a misfit."""
 
     def read(value: Any) -> Any:
-        return None if value is None else convert(value, kind, name)
+        return None if value is None else convert_json(value, kind, name)
 
     # A model, because only a model's configuration reaches the SDK's adapter.
     class Screen(BaseModel):
@@ -74,11 +74,12 @@ class _Parameter(NamedTuple):
         return fit_non_json(value, self.kind, self.name)
 
 
-class _Signature:
+class ParameterList:
     """What a function takes, after any `self`."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         declared = inspect.signature(function, eval_str=True).parameters
+        self.function = function
         self.name = getattr(function, "__name__", type(function).__name__)
         self.has_self = "self" in declared
         self.takes_any = any(p.kind is p.VAR_POSITIONAL for p in declared.values())
@@ -117,35 +118,27 @@ class _Signature:
         is_decoded = len(given) == len(self.parameters)
         return self.fit(given, is_decoded=is_decoded, takes_null=takes_null)
 
+    def fit_for_activity(self, given: Sequence[Any]) -> tuple[Any, ...]:
+        """Workflows check for null before they call. One that an older release lets
+        through is passed on, so that its runs finish as they began."""
+        surplus = given[len(self.parameters) :]
+        if not self.takes_any and any(value is not None for value in surplus):
+            # During a deployment, the next attempt may reach a worker that takes them.
+            message = f"{self.name} here does not take {len(given)} arguments"
+            raise ApplicationError(message)
+        return self.fit_from_sdk(given, takes_null=True)
+
 
 def fitted(function: Callable[..., Any], given: Sequence[Any]) -> tuple[Any, ...]:
     """Arguments of any types as those that a function takes, with its defaults."""
-    return _Signature(function).fit(given, is_decoded=False)
-
-
-def fitted_for_activity(
-    function: Callable[..., Any], given: Sequence[Any]
-) -> tuple[Any, ...]:
-    """The same, for what the SDK has decoded as far as it could.
-
-    Workflows check for null before they call. One that an older release lets through
-    is passed on, so that its runs finish as they began.
-    """
-    signature = _Signature(function)
-    surplus = given[len(signature.parameters) :]
-    if not signature.takes_any and any(value is not None for value in surplus):
-        # During a deployment, the next attempt may reach a worker that takes them.
-        raise ApplicationError(
-            f"{signature.name} here does not take {len(given)} arguments"
-        )
-    return signature.fit_from_sdk(given, takes_null=True)
+    return ParameterList(function).fit(given, is_decoded=False)
 
 
 def _guarded(
     function: Function,
-    fit: Callable[[_Signature, Sequence[Any]], tuple[Any, ...] | None],
+    fit: Callable[[ParameterList, Sequence[Any]], tuple[Any, ...] | None],
 ) -> Function:
-    signature = _Signature(function)
+    signature = ParameterList(function)
 
     def start(given: tuple[Any, ...], named: dict[str, Any]) -> Any:
         if named:
@@ -174,7 +167,7 @@ def _guarded(
 def checked(method: Function) -> Function:
     """Fail the run, the update or the query if its arguments do not fit."""
     complete_records()
-    return _guarded(method, _Signature.fit_from_sdk)
+    return _guarded(method, ParameterList.fit_from_sdk)
 
 
 def validator_name(update_method: str) -> str:
@@ -200,7 +193,7 @@ def checked_validator(method: Function) -> Function:
 
 
 def _fitted_or_dropped(
-    signature: _Signature, given: Sequence[Any]
+    signature: ParameterList, given: Sequence[Any]
 ) -> tuple[Any, ...] | None:
     try:
         return signature.fit_from_sdk(given)

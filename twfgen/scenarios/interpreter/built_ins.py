@@ -11,6 +11,7 @@ from typing import Any
 
 from twfgen.language.built_ins import COMPARED, SORTABLE, BuiltIn, T, U, V
 from twfgen.language.types import ANY, BOOL, FLOAT, INT, Type, list_of, map_of
+from twfgen.runtime.workflow.data.plain_values import any_result
 from twfgen.scenarios.interpreter import operators as ops
 from twfgen.scenarios.interpreter import structures
 from twfgen.scenarios.interpreter.script import Script
@@ -52,7 +53,7 @@ def call(script: Script, function: BuiltIn, given: list[Value]) -> Value:
         case "list" | "keys" | "dynamic_items":
             return structures.as_list(given[0])
         case "any_result" if kind_of(given[0]) == "list":
-            return computed(ops.any_result, *given)
+            return computed(any_result, *given)
         case "truth" | "any_result":
             return computed(bool, structures.truth(given[0]))
         case "text":

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from twfgen.language.built_ins.evaluation import alike, equal
+from twfgen.runtime.workflow.data.plain_values import alike, same
 
 Operator = Callable[..., Any]
 
@@ -96,21 +96,7 @@ def works(function: Operator) -> Operator:
 def within(item: Any, holder: Any) -> bool:
     if isinstance(holder, (str, dict)):
         return item is not None and text(item) in holder
-    return any(equal(each, item) for each in holder)
-
-
-def any_result(results: Any, depth: int = 1) -> bool:
-    """Whether any pass of a fan-out gave something other than null or false."""
-    if not isinstance(results, list):
-        return bool(results)
-    return any(
-        (
-            any_result(each, depth - 1)
-            if depth > 1 and isinstance(each, list)
-            else each is not None and each is not False
-        )
-        for each in results
-    )
+    return any(same(each, item) for each in holder)
 
 
 def both(left: Any, right: Any) -> Any:
@@ -161,7 +147,7 @@ ORDERINGS: dict[str, Operator] = {
     ">=": _of_alike(operator.ge),
 }
 BINARY: dict[str, Operator] = ORDERINGS | {
-    "==": equal,
+    "==": same,
     "+": _add,
     "-": _of_alike(operator.sub),
     "*": _of_alike(operator.mul),

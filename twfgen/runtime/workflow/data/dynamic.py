@@ -1,18 +1,15 @@
 """Operators for values whose type the design does not show."""
 
 from collections.abc import Sized
-from datetime import date
-from decimal import Decimal
 from typing import Any
-from uuid import UUID
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from .failures import reject
-from .records import loosely
-from .values import as_decimal, as_text, convert, item_at, need, position_in
-from .wire_format import for_json
+from .plain_values import alike, same
+from .values import as_text, convert, item_at, need, position_in
+from .wire_format import for_json, loosely
 
 
 def _parts(holder: dict[str, Any] | BaseModel) -> dict[str, Any]:
@@ -84,18 +81,10 @@ def length_of(value: object, name: str) -> int:
     return len(value)
 
 
-def _alike(left: Any, right: Any) -> tuple[Any, Any]:
-    if isinstance(left, Decimal) and isinstance(right, float):
-        return left, as_decimal(right)
-    if isinstance(left, float) and isinstance(right, Decimal):
-        return as_decimal(left), right
-    return left, right
-
-
 def plus(left: Any, right: Any, name: str) -> Any:
     if isinstance(left, list):
         return [*left, *right] if isinstance(right, list) else [*left, right]
-    left, right = _alike(need(left, name), need(right, name))
+    left, right = alike(need(left, name), need(right, name))
     if isinstance(left, str) or isinstance(right, str):
         return as_text(left) + as_text(right)
     try:
@@ -106,31 +95,20 @@ def plus(left: Any, right: Any, name: str) -> Any:
 
 def compare(left: Any, right: Any, name: str) -> int:
     """Negative, zero or positive, as `left` is below, at or above `right`."""
-    left, right = _alike(need(left, name), need(right, name))
+    left, right = alike(need(left, name), need(right, name))
     try:
         return int(left > right) - int(left < right)
     except TypeError:
         reject(f"{name} orders {type(left).__name__} and {type(right).__name__}")
 
 
-def _content(value: Any) -> Any:
-    """A value in which null, false and absent are all the same."""
-    if isinstance(value, BaseModel):
-        value = to_jsonable_python(for_json(_parts(value)))
-    if isinstance(value, dict):
-        entries = ((key, _content(item)) for key, item in value.items())
-        return {key: item for key, item in entries if item is not False}
-    if isinstance(value, list | tuple):
-        return [_content(item) for item in value]
-    if isinstance(value, UUID) or type(value) is date:
-        # Where no type is declared, these arrive as their text.
-        return str(value)
-    return False if value is None else value
+def _unpacked(value: Any) -> Any:
+    is_record = isinstance(value, BaseModel)
+    return to_jsonable_python(for_json(_parts(value))) if is_record else value
 
 
 def equal(left: object, right: object) -> bool:
-    left, right = _alike(_content(left), _content(right))
-    return isinstance(left, bool) == isinstance(right, bool) and left == right
+    return same(left, right, _unpacked)
 
 
 def contains(holder: object, item: object, name: str) -> bool:

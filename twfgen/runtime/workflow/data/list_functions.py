@@ -75,10 +75,6 @@ def sorted_if_alike(items: list[T], name: str) -> list[T]:
     reject(f"sorted: the items of {name} have no order")
 
 
-def chunks_of(items: list[T], size: int) -> list[list[T]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
-
-
 def join_either(one: object, other: object, name: str) -> str:
     """Python puts the separator first, and JavaScript and Go the list."""
     separator, items = (one, other) if isinstance(one, str) else (other, one)

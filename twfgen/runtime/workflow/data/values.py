@@ -21,6 +21,7 @@ from typing_extensions import TypeForm
 from .failures import reject
 from .wire_format import (
     for_json,
+    for_payload,
     is_any_number,
     keeping_digits,
     parts_of,
@@ -92,20 +93,6 @@ def map_in(holder: BaseModel | dict[str, Any], key: str) -> dict[str, Any]:
     return entries
 
 
-def any_result(results: object, depth: int = 1) -> bool:
-    """Whether any pass of a fan-out gave something other than null or false."""
-    if not isinstance(results, list):
-        return bool(results)
-    return any(
-        (
-            any_result(each, depth - 1)
-            if depth > 1 and isinstance(each, list)
-            else each is not None and each is not False
-        )
-        for each in results
-    )
-
-
 def _field_keys(kind: Any, seen: set[type]) -> set[str]:
     """The keys of every record that a value of this type can hold."""
     keys = set()
@@ -136,18 +123,23 @@ def misfit(name: str, error: ValidationError, kind: Any = None) -> str:
 
 def convert(value: object, kind: TypeForm[T], name: str) -> T:
     """The value as another type, by shape, as if it had crossed the wire."""
-    hint: Any = kind
-    value, adapter = with_empty_containers(value, hint), adapter_for(hint)
+    typed: T = convert_json(for_payload(value), kind, name)
+    return typed
+
+
+def convert_json(value: object, kind: Any, name: str) -> Any:
+    """The same, for a value that has no bytes inside."""
+    value, adapter = with_empty_containers(value, kind), adapter_for(kind)
     try:
-        if isinstance(value, bytes):
-            read = adapter.validate_python(value)
-        else:
-            read = adapter.validate_json(to_json(for_json(value)))
+        match value:
+            case bytes():
+                read = adapter.validate_python(value)
+            case _:
+                read = adapter.validate_json(to_json(value))
     except ValidationError as error:
-        why = misfit(name, error, hint)
+        why = misfit(name, error, kind)
     else:
-        typed: T = keeping_digits(value, read) if is_any_number(hint) else read
-        return typed
+        return keeping_digits(value, read) if is_any_number(kind) else read
     # Out here, the failure has no context that holds the value.
     need(value, name)
     reject(why)
@@ -159,26 +151,35 @@ def read_payload(
     """A result. Null is the empty list or map where one belongs, and else stays."""
     hint: Any = kind
     if payload.metadata.get("encoding") == b"json/plain":
-        try:
-            value = from_json(payload.data)
-        except ValueError:
-            reject(f"{name} is not valid JSON")
-        value = None if value is None else convert(value, hint, name)
+        value = _read_json(payload.data, hint, name)
     else:
         value = converter.from_payload(payload, hint)
     typed: T = fit_non_json(value, hint, name)
     return typed
 
 
+def _read_json(text: bytes, kind: Any, name: str) -> Any:
+    """Most text is parsed once. The rest needs a look at its nulls, digits or faults."""
+    if not is_any_number(kind) and text.strip() != b"null":
+        try:
+            return adapter_for(kind).validate_json(text)
+        except ValidationError:
+            pass
+    try:
+        value = from_json(text)
+    except ValueError:
+        reject(f"{name} is not valid JSON")
+    return None if value is None else convert_json(value, kind, name)
+
+
 def fit_non_json(value: Any, kind: Any, name: str) -> Any:
     """The SDK passes on a null or a binary payload, whatever type is wanted."""
-    if value is None:
-        return with_empty_containers(None, kind)
-    return convert(value, kind, name) if isinstance(value, bytes) else value
-
-
-def as_decimal(number: float) -> Decimal:
-    return Decimal(str(number))
+    match value:
+        case None:
+            return with_empty_containers(None, kind)
+        case bytes():
+            return convert_json(value, kind, name)
+    return value
 
 
 def as_number(exact: Decimal) -> int | float:

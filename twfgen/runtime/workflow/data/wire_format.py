@@ -1,4 +1,7 @@
-"""Where JSON from other SDKs and pydantic's JSON differ."""
+"""Where JSON from other SDKs and pydantic's JSON differ.
+
+What runs for each value uses `match`: the sandbox makes `isinstance` a slow function.
+"""
 
 from base64 import b64encode
 from collections.abc import Iterator
@@ -33,33 +36,46 @@ class _FloatText(NumberText, float):
     pass
 
 
+def loosely(key: str) -> str:
+    """What is left of a key when case and inner underscores are ignored."""
+    inner = key.strip("_")
+    return key.replace(inner, inner.replace("_", "")).lower()
+
+
 def keeping_digits(given: Any, read: Any) -> Any:
     """`read`, in which each number that was given as a string remembers it."""
-    if isinstance(given, str | NumberText) and type(read) in (int, float):
-        number = _IntText(read) if type(read) is int else _FloatText(read)
-        number.text = str(given)
-        return number
-    if isinstance(given, list) and type(read) is list:
-        return list(map(keeping_digits, given, read))
-    if isinstance(given, dict) and type(read) is dict:
-        return {key: keeping_digits(given.get(key), read[key]) for key in read}
+    if given is read:
+        return read
+    match given:
+        case str() | NumberText() if type(read) in (int, float):
+            number = _IntText(read) if type(read) is int else _FloatText(read)
+            number.text = str(given)
+            return number
+        case list() if type(read) is list:
+            return list(map(keeping_digits, given, read))
+        case dict() if type(read) is dict:
+            return {key: keeping_digits(given.get(key), read[key]) for key in read}
     return read
 
 
 def for_json(value: Any) -> Any:
     """The value with its bytes as base64, where pydantic would try them as UTF-8."""
-    if isinstance(value, bytes):
-        return b64encode(value).decode()
-    if type(value) in (list, tuple):
-        return type(value)(map(for_json, value))
-    if type(value) is dict:
-        return {key: for_json(item) for key, item in value.items()}
+    match value:
+        case bytes():
+            return b64encode(value).decode()
+        case list() | tuple() if type(value) in (list, tuple):
+            return type(value)(map(for_json, value))
+        case dict() if type(value) is dict:
+            return {key: for_json(item) for key, item in value.items()}
     return value
 
 
 def for_payload(value: T) -> T:
     """An argument or a result, ready to send. Bytes alone are a binary payload."""
-    sent: T = value if isinstance(value, bytes) else for_json(value)
+    match value:
+        case bytes():
+            return value
+    sent: T = for_json(value)
     return sent
 
 
@@ -100,10 +116,11 @@ def with_empty_containers(value: Any, kind: Any) -> Any:
     origin, items = get_origin(kinds[0]), get_args(kinds[0])
     if value is None:
         return origin() if origin in (list, dict) and len(kinds) == 1 else None
-    if origin is list and isinstance(value, list):
-        return [with_empty_containers(item, items[0]) for item in value]
-    if origin is dict and isinstance(value, dict):
-        return {k: with_empty_containers(v, items[1]) for k, v in value.items()}
-    if origin is tuple and isinstance(value, list | tuple) and len(value) == len(items):
-        return list(map(with_empty_containers, value, items))
+    match value:
+        case list() if origin is list:
+            return [with_empty_containers(item, items[0]) for item in value]
+        case dict() if origin is dict:
+            return {k: with_empty_containers(v, items[1]) for k, v in value.items()}
+        case list() | tuple() if origin is tuple and len(value) == len(items):
+            return list(map(with_empty_containers, value, items))
     return value
