@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -62,6 +64,8 @@ def main() -> None:
 
 
 def run() -> None:
+    # Python would end by searching all that was loaded for garbage, a tenth of a run.
+    atexit.register(gc.freeze)
     main(prog_name="twfgen")
 
 

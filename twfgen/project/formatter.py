@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from subprocess import DEVNULL, PIPE, Popen
 from tempfile import TemporaryDirectory
+from threading import Thread
 
 from ruff.__main__ import find_ruff_bin  # type: ignore[import-untyped]
 
@@ -40,6 +41,8 @@ class Formatting:
 
     def __init__(self, texts: Mapping[str, str], formatter: Formatter) -> None:
         self._texts, self._formatter = texts, formatter
+        # Removing what was just rewritten can wait for the disk, 2 ms for each file.
+        self._tidying = Thread(target=self._tidy)
         with self._temporary_files(), ExitStack() as self._held:
             self._folder = self._held.enter_context(
                 TemporaryDirectory(prefix="twfgen-")
@@ -67,6 +70,11 @@ class Formatting:
             raise self._failure("black", str(error)) from error
 
     def close(self) -> None:
+        if self._tidying.is_alive():
+            self._tidying.join()
+        self._tidy()
+
+    def _tidy(self) -> None:
         with suppress(OSError):
             self._held.close()
 
@@ -81,7 +89,7 @@ class Formatting:
             for path, copy in self._copies():
                 with open(copy, "rb", buffering=0) as file:
                     texts[path] = file.read().decode()
-            self._held.close()
+        self._tidying.start()
         return texts
 
     def _start(self, tool: Formatter) -> None:
