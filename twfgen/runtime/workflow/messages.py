@@ -24,6 +24,8 @@ from .data.wire_format import alternatives, for_payload
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SCREEN = "an argument"
+_NOT_DECODED = {type(None), bytes}
+"""What the SDK passes on, whatever type is wanted."""
 
 
 @cache
@@ -116,6 +118,8 @@ class ParameterList:
         self, given: Sequence[Any], takes_null: bool = False
     ) -> tuple[Any, ...]:
         is_decoded = len(given) == len(self.parameters)
+        if is_decoded and _NOT_DECODED.isdisjoint(map(type, given)):
+            return tuple(given)
         return self.fit(given, is_decoded=is_decoded, takes_null=takes_null)
 
     def fit_for_activity(self, given: Sequence[Any]) -> tuple[Any, ...]:
