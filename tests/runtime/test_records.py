@@ -201,7 +201,15 @@ LINE = {"skuId": "a", "price": "1.50", "note": None, "colour": "red"}
 
 
 def test_ordinary_records_are_not_read_one_by_one_in_python():
-    text, read = json.dumps({"lines": [LINE | {"other": 1}] * 50}), []
+    class Box(Record):
+        lines: list[Line]
+
+    class Van(Record):
+        boxes: list[Box]
+
+    odd = {"lines": [LINE, LINE | {"price": 1}]}
+    text = json.dumps({"boxes": [{"lines": [LINE | {"other": 1}] * 5}] * 5 + [odd]})
+    read = []
 
     def watch(frame, event, _):
         if event == "call" and frame.f_code is as_it_came.before_reading.__code__:
@@ -209,10 +217,10 @@ def test_ordinary_records_are_not_read_one_by_one_in_python():
 
     sys.setprofile(watch)
     try:
-        Order.model_validate_json(text)
+        Van.model_validate_json(text)
     finally:
         sys.setprofile(None)
-    assert read == [Order]
+    assert read == [Van, Line]
 
 
 def test_a_record_that_was_built_has_all_its_keys_and_equals_one_that_arrived():
@@ -222,6 +230,16 @@ def test_a_record_that_was_built_has_all_its_keys_and_equals_one_that_arrived():
     lines = [LINE | {"price": "1.5"}]
     assert text_of(built) == text_of({"lines": lines, "parent": None, "_id": None})
     assert to_json(pickle.loads(pickle.dumps(arrived))) == to_json(arrived)
+
+
+def test_each_record_of_a_map_leaves_as_it_came():
+    class Shelf(Record):
+        lines: dict[str, Line] | None = None
+
+    short = {"skuId": "a", "price": "1", "colour": "red"}
+    for lines in ({"a": LINE}, {"a": LINE, "b": LINE | {"price": 2}, "c": short}, None):
+        text = to_json({"lines": lines})
+        assert to_json(Shelf.model_validate_json(text)) == text
 
 
 def test_the_name_of_an_attribute_is_no_key():

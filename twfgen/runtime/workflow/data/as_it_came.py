@@ -242,7 +242,10 @@ def write_record(
 
 
 def write_records(records: Any, dump_one: SerializerFunctionWrapHandler) -> Any:
-    """The same for a list, which is much cheaper than a call from pydantic for each."""
+    """The same for a list or a map, which is cheaper than a call from pydantic for each."""
+    if type(records) is dict:
+        each_written = write_records([*records.values()], dump_one)
+        return dict(zip(records, each_written, strict=True))
     if type(records) is not list:
         return records
     are_typed = all(_layout_of(each).is_typed for each in {*map(type, records)})

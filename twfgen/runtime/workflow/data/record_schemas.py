@@ -15,7 +15,7 @@ from .as_it_came import (
     write_record,
     write_records,
 )
-from .plain_json import NeverPlain, plain_schema
+from .plain_json import IS_FLAT, NeverPlain, PlainFields, resolved
 
 
 def record_schema(
@@ -37,7 +37,9 @@ def record_schema(
     has_own_validators = schema is not model or model["schema"] is not inner
     if has_usual_config and not (has_own_validators or model.get("post_init")):
         with suppress(NeverPlain):
-            schema = _trying_first(plain_schema(fields, handler), model)
+            plain = PlainFields(fields, handler)
+            schema = _trying_first(plain.schema, model)
+            metadata = {**metadata, IS_FLAT: plain.is_flat}
     schema["metadata"] = {**metadata, "is_record": True}
     return schema
 
@@ -83,29 +85,25 @@ def _writing(model: Any, fields: Any, handler: GetCoreSchemaHandler) -> Any:
 
 
 def _in_bulk(schema: Any, handler: GetCoreSchemaHandler) -> Any:
-    """A field, in which a list of records that hold no others is written as one."""
-    match schema:
-        case {"serialization": _}:
-            pass
-        case {"type": "model-field" | "default" | "nullable", "schema": inner}:
-            return {**schema, "schema": _in_bulk(inner, handler)}
-        case {"type": "list", "items_schema": item} if "serialization" not in item:
-            if written := _written_if_flat(item, handler):
-                bulk = core_schema.wrap_serializer_function_ser_schema(
-                    write_records,
-                    schema=written,
-                    return_schema=core_schema.list_schema(written),
-                )
-                return core_schema.any_schema(serialization=bulk)
-    return schema
+    """A field, in which a list or a map of records is written in one call."""
+    if "serialization" in schema:
+        return schema
+    if schema["type"] in ("model-field", "default", "nullable"):
+        return {**schema, "schema": _in_bulk(schema["schema"], handler)}
+    key = {"list": "items_schema", "dict": "values_schema"}.get(schema["type"])
+    if key not in schema or "serialization" in schema[key]:
+        return schema
+    if not (written := _written_if_plain(schema[key], handler)):
+        return schema
+    bulk = core_schema.wrap_serializer_function_ser_schema(
+        write_records, schema=written, return_schema={**schema, key: written}
+    )
+    return core_schema.any_schema(serialization=bulk)
 
 
-def _written_if_flat(schema: Any, handler: GetCoreSchemaHandler) -> Any:
-    try:
-        model = handler.resolve_ref_schema(schema).get("python_schema", {})
-    except LookupError:
-        # It holds itself, and is still being made.
-        return None
+def _written_if_plain(schema: Any, handler: GetCoreSchemaHandler) -> Any:
+    """Those hold little, so the schemas do not grow with each level of records."""
+    model = resolved(schema, handler).get("python_schema", {})
     writing = model.get("serialization", {})
     if writing.get("function") is write_record and not has_own_serializers(
         model["cls"]
