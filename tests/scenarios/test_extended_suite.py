@@ -210,6 +210,22 @@ def test_an_answer_that_is_given_midway_replays_from_there_on(project):
         assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout
 
 
+def test_a_signal_for_a_childs_start_is_refused_and_not_dropped(project):
+    project.scaffold(WATCHFUL)
+    write_own_test(
+        project,
+        f"""
+        from {project.package}.workflows.watch import Watch
+
+        def test_it(temporal):
+            temporal.start(Watch, as_child=True, signal=["Poke"])
+        """,
+    )
+    report = run_tests(project.root, "tests/test_mine.py").stdout
+    assert "no signal can arrive with a child's start" in report, report
+    assert "1 failed in" in report, report
+
+
 HELPED = """
     workflow Price() -> (int):
         noted = note()

@@ -129,6 +129,8 @@ class Driver:
             await self.ask(attempt.report_cancellation(), f"{activity} to be cancelled")
 
     async def start(self, arguments: list[Any], how: Beginning) -> None:
+        if how.as_child and how.signal:
+            raise AssertionError("no signal can arrive with a child's start")
         self.journal.config = as_json(how.config)
         self.journal.stubs.withhold_patches(how.unpatched)
         memo: dict[str, Any] = {TOKEN: self.journal.token}
