@@ -59,3 +59,19 @@ async def test_a_bug_in_a_helper_only_retries_the_task(constructs, monkeypatch):
         )
         await asyncio.wait_for(live.wait_for_event(handle, "workflow_task_failed"), 20)
         assert await live.events(handle, "workflow_execution_failed") == []
+
+
+async def test_an_optional_chain_can_go_through_a_conversion(project, monkeypatch):
+    project.scaffold("""
+        workflow Count(things: any):
+            activity Keep(things?.length)
+
+        activity Keep(ids: []int):
+            keep them
+        """)
+    monkeypatch.setattr(project.module("helpers"), "int_list_from_int", lambda n: [n])
+    async with project.serving() as live:
+        await live.run("Count", "abc")
+        failure = await live.failure("Count", None)
+    assert live.calls == [("Keep", [3])]
+    assert "things.length" in failure.message

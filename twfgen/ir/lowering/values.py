@@ -81,6 +81,9 @@ class Values:
 
     def optional_link(self, chain: s.Expression) -> s.Field | None:
         """The first `?.` in a chain whose base has yet to be tested."""
+        call = self.program.hole_calls.get(chain)
+        if call and call.hole.is_conversion:
+            return None  # The chain is its argument.
         for link in reversed(optional_links(chain)):
             # What only qualifies a name, as in `db?.get(x)`, has no value and so no type.
             if link.base in self.program.types and link not in self._passed:
