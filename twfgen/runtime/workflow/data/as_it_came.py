@@ -137,14 +137,14 @@ def after_reading(parts: Parts) -> Parts:
     layout, has_arrived, given, others = extra.pop(_GIVEN)
     names.discard(_GIVEN)
     extra |= others
-    for name in layout.numbers:
+    for name in layout.numbers.intersection(values):
         came = given.get(layout.keys[name], given.get(name))
         values[name] = keeping_digits(came, values[name])
     if not has_arrived:
         return parts
     reworded = {}
     for name, key in layout.keys.items():
-        came, read = given.get(key), values[name]
+        came, read = given.get(key), values.get(name)
         if came is not read and came is not None and _is_reworded(came, read):
             pair = came, read
             reworded[name] = pair if type(read) in _IMMUTABLE else deepcopy(pair)

@@ -35,7 +35,8 @@ def record_schema(
     inner.update(_reading(record, fields))
     model.setdefault("serialization", _writing(model, fields, handler))
     has_own_validators = schema is not model or model["schema"] is not inner
-    if has_usual_config and not (has_own_validators or model.get("post_init")):
+    has_own_init = model.get("custom_init") or model.get("post_init")
+    if has_usual_config and not (has_own_validators or has_own_init):
         with suppress(NeverPlain):
             plain = PlainFields(fields, handler)
             schema = _trying_first(plain.schema, model)
@@ -90,7 +91,7 @@ def _in_bulk(schema: Any, handler: GetCoreSchemaHandler) -> Any:
         return schema
     if schema["type"] in ("model-field", "default", "nullable"):
         return {**schema, "schema": _in_bulk(schema["schema"], handler)}
-    key = {"list": "items_schema", "dict": "values_schema"}.get(schema["type"])
+    key = {"list": "items_schema", "dict": "values_schema"}.get(schema["type"], "")
     if key not in schema or "serialization" in schema[key]:
         return schema
     if not (written := _written_if_plain(schema[key], handler)):
@@ -105,11 +106,9 @@ def _written_if_plain(schema: Any, handler: GetCoreSchemaHandler) -> Any:
     """Those hold little, so the schemas do not grow with each level of records."""
     model = resolved(schema, handler).get("python_schema", {})
     writing = model.get("serialization", {})
-    if writing.get("function") is write_record and not has_own_serializers(
-        model["cls"]
-    ):
-        return writing["return_schema"]
-    return None
+    if writing.get("function") is not write_record or has_own_serializers(model["cls"]):
+        return None
+    return writing["return_schema"]
 
 
 def _trying_first(plain_fields: Any, model: Any) -> Any:
