@@ -15,6 +15,7 @@ import pytest
 from pydantic import (
     AwareDatetime,
     BaseModel,
+    ConfigDict,
     Field,
     TypeAdapter,
     ValidationError,
@@ -261,7 +262,10 @@ def test_a_fault_deep_down_is_reported_once_by_its_path():
 
 @pytest.mark.parametrize("line", [LINE, {"skuId": "a", "price": "1.50"}])
 def test_the_options_of_a_dump_hold(line):
-    order = Order.model_validate_json(json.dumps({"lines": [line]}))
+    class Basket(Record):
+        lines: list[Line]
+
+    order = Basket.model_validate_json(json.dumps({"lines": [line]}))
 
     def dumped(**options):
         return json.loads(order.model_dump_json(**options))["lines"][0]
@@ -270,6 +274,9 @@ def test_the_options_of_a_dump_hold(line):
     assert "price" not in dumped(exclude={"lines": {"__all__": {"price"}}})
     assert dumped(exclude_unset=True) == line
     assert dumped(exclude_defaults=True) == {"skuId": "a", "price": "1.50"}
+    assert dumped(serialize_as_any=True) == dumped() == line | {"colour": "red"}
+    if "polymorphic_serialization" in ConfigDict.__annotations__:
+        assert dumped(polymorphic_serialization=True) == dumped()
     assert dumped(by_alias=False)["sku_id"] == "a"
     assert order.model_dump()["lines"] == [LINE | {"price": Decimal("1.50")}]
 

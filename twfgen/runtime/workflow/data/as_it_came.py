@@ -18,7 +18,7 @@ from pydantic import (
     SerializerFunctionWrapHandler,
     ValidationInfo,
 )
-from pydantic_core import to_jsonable_python
+from pydantic_core import SchemaSerializer, core_schema, to_jsonable_python
 
 from .dates import date
 from .wire_format import (
@@ -222,6 +222,14 @@ class _StandIn:
     """Has what pydantic writes of a model: fields by their types, then other keys."""
 
     __slots__ = "__dict__", "__pydantic_extra__"
+    # Where pydantic goes by class, it is given only those that have been dumped.
+    __pydantic_serializer__ = SchemaSerializer(
+        core_schema.any_schema(
+            serialization=core_schema.plain_serializer_function_ser_schema(
+                attrgetter("__pydantic_extra__")
+            )
+        )
+    )
 
     def __init__(self, fields: dict[str, Any], extra: dict[str, Any] | None) -> None:
         self.__dict__, self.__pydantic_extra__ = fields, extra
@@ -236,7 +244,9 @@ def write_record(
 ) -> BaseModel | _StandIn:
     """What pydantic is to write. `dump` would copy the record, and all that it holds."""
     is_whole = info.include is None and info.exclude is None and not info.exclude_unset
-    if is_whole and (written := _without_dumping(record)) is not None:
+    # With these, pydantic goes by the class of what it gets, and would come back here.
+    by_class = info.serialize_as_any or getattr(info, "polymorphic_serialization", None)
+    if is_whole and not by_class and (written := _without_dumping(record)) is not None:
         return written
     return _as_dumped(record, dump)
 

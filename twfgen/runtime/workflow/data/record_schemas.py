@@ -33,10 +33,11 @@ def record_schema(
     fields = dict(inner)
     inner.clear()
     inner.update(_reading(record, fields))
+    has_own_writer = "serialization" in model
     model.setdefault("serialization", _writing(model, fields, handler))
     has_own_validators = schema is not model or model["schema"] is not inner
     has_own_init = model.get("custom_init") or model.get("post_init")
-    if has_usual_config and not (has_own_validators or has_own_init):
+    if has_usual_config and not (has_own_validators or has_own_init or has_own_writer):
         with suppress(NeverPlain):
             plain = PlainFields(fields, handler)
             schema = _trying_first(plain.schema, model)
@@ -75,7 +76,8 @@ def _writing(model: Any, fields: Any, handler: GetCoreSchemaHandler) -> Any:
     each = {name: _in_bulk(field, handler) for name, field in fields["fields"].items()}
     fields = {**fields, "fields": each}
     config = model["config"] | {"extra_fields_behavior": "allow"}
-    # For the record's own class, pydantic would call `write_record` again.
+    # By the record's own class, pydantic would call `write_record` again.
+    config.pop("polymorphic_serialization", None)
     written = core_schema.model_schema(object, fields, config=config)
     return core_schema.wrap_serializer_function_ser_schema(
         write_record,
@@ -125,6 +127,12 @@ def _trying_first(plain_fields: Any, model: Any) -> Any:
     attempt = core_schema.union_schema(
         [plain, core_schema.any_schema()], mode="left_to_right"
     )
+    # `serialize_as_any` loops unless the outermost schema does the writing.
+    bare = {key: model[key] for key in model if key != "serialization"}
+    writing = model["serialization"] | {"schema": bare}
     return core_schema.json_or_python_schema(
-        core_schema.chain_schema([attempt, model]), model, ref=ref
+        core_schema.chain_schema([attempt, model]),
+        model,
+        ref=ref,
+        serialization=writing,
     )
