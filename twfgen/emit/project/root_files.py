@@ -6,7 +6,8 @@ from twfgen.settings import Settings
 
 DEPENDENCIES = {
     "temporalio": ">=1.24",
-    "pydantic": ">=2.11",
+    # Records build on pydantic's core schemas, and a release freezes that code.
+    "pydantic": ">=2.11,<3",
     "typing-extensions": ">=4.13",
 }
 TESTED_SDK = "temporalio<1.39"
