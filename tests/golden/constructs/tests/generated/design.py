@@ -52,3 +52,5 @@ INPUTS = {
 RESULTS = {"Label": [Sticker], "Ship": [Slip], "Think": [Reply], "Weigh": [Weight]}
 
 INVARIANTS = {}
+
+SEARCH_ATTRIBUTES = []

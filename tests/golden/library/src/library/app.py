@@ -34,8 +34,8 @@ def update_validators() -> Sequence[Validator]:
 
     List `validator(SomeWorkflow.some_update, check)`, with `validator` imported from
     where `Validator` is. `check` gets the workflow and the update's arguments. It
-    raises to reject, and must neither block nor change anything. An update's checks run
-    in order, and the first to raise rejects it.
+    rejects by raising or by returning False, and must neither block nor change anything.
+    An update's checks run in order, after the design's own.
     """
     return []
 

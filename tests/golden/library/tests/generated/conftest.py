@@ -20,11 +20,18 @@ HISTORIES = Path(__file__).parent.parent / "histories"
 @cache
 def project():
     """Imported late, so that a fault in the project cannot stop pytest starting."""
-    from .design import INPUTS, INVARIANTS, RESULTS, UNHOSTED, WORKERS
+    from . import design
     from .harness.project import Project
 
-    deployments, converter = WORKERS.DEPLOYMENTS.values(), WORKERS.DATA_CONVERTER
-    return Project(deployments, converter, UNHOSTED, INPUTS, RESULTS, INVARIANTS)
+    return Project(
+        design.WORKERS.DEPLOYMENTS.values(),
+        design.WORKERS.DATA_CONVERTER,
+        design.UNHOSTED,
+        design.INPUTS,
+        design.RESULTS,
+        design.INVARIANTS,
+        design.SEARCH_ATTRIBUTES,
+    )
 
 
 @pytest.fixture
@@ -38,9 +45,9 @@ def temporal(request):
 @pytest.fixture
 def live():
     """Runs every worker as app.py builds it, on a server that skips time."""
-    from .design import WORKERS
+    from .design import SEARCH_ATTRIBUTES, WORKERS
     from .harness.live import LiveProject
 
     main = import_module(".__main__", WORKERS.__package__)
-    with closing(LiveProject(main.project)) as running:
+    with closing(LiveProject(main.project, SEARCH_ATTRIBUTES)) as running:
         yield running

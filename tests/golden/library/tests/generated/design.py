@@ -17,3 +17,5 @@ INPUTS = {(Retrieval, ""): [Request]}
 RESULTS = {"Stacks.Fetch": [Delivery]}
 
 INVARIANTS = {}
+
+SEARCH_ATTRIBUTES = []

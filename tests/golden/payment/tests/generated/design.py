@@ -16,3 +16,5 @@ INPUTS = {(Payment, ""): [Order]}
 RESULTS = {}
 
 INVARIANTS = {}
+
+SEARCH_ATTRIBUTES = []

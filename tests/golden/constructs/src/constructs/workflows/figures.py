@@ -9,7 +9,8 @@ from temporalio import workflow
 
 with workflow.unsafe.imports_passed_through():
     from constructs._twf.messages import BadPayload, checked
-    from constructs._twf.values import as_decimal, as_text, item_at, nonempty, nonzero
+    from constructs._twf.plain_values import as_decimal
+    from constructs._twf.values import as_text, item_at, nonempty, nonzero
     from constructs.models import Sheet
 
 
