@@ -216,8 +216,8 @@ def add_validator(bank):
     bank.edit("app.py", first, HOOKS.replace("PACKAGE", bank.package) + "\n\n" + first)
     bank.edit(
         "app.py",
-        'rejects it.\n    """\n    return []',
-        'rejects it.\n    """\n    return [validator(Account.withdraw, covered)]',
+        'own.\n    """\n    return []',
+        'own.\n    """\n    return [validator(Account.withdraw, covered)]',
     )
 
 

@@ -80,5 +80,6 @@ def test_the_reference_takes_only_the_parser_from_the_compiler():
             elif isinstance(node, ast.ImportFrom):
                 imported |= {f"{node.module}.{each.name}" for each in node.names}
     parts = {name.split(".")[1] for name in imported if name.startswith("twfgen.")}
-    assert parts == {"parser", "diagnostics"}
+    # `node` is the walk over the parser's trees.
+    assert parts == {"parser", "node", "diagnostics"}
     assert "twfgen" not in imported

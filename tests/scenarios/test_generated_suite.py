@@ -236,7 +236,7 @@ def test_the_mutation_run_reports_what_no_test_can_see(tmp_path):
         command, cwd=root, capture_output=True, text=True, timeout=300
     )
     assert done.returncode == 1
-    assert "survived: dead.twf w.py" in done.stdout and ": return 1" in done.stdout
+    assert f"survived: {design} w.py" in done.stdout and ": return 1" in done.stdout
     assert ": return n" not in done.stdout
 
 

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 from scratch_project import FIRST, SECOND, ScratchProject, codes
@@ -52,7 +53,9 @@ def inject(patch, fault, at):
 
     def faulty(function):
         def call(*arguments, **keywords):
-            if next(count) == at:
+            # The only other thread removes the formatter's temporary files.
+            is_main = threading.current_thread() is threading.main_thread()
+            if is_main and next(count) == at:
                 fault()
             return function(*arguments, **keywords)
 
