@@ -93,6 +93,7 @@ def _keywords(
         for each in worker.workflows
         if not (each.is_external or each.key in releases.released)
     )
+    is_customised = names.settings.templates or names.settings.take_over
     given = {
         "name": string(worker.name),
         "namespace": worker.namespace and string(worker.namespace),
@@ -106,6 +107,7 @@ def _keywords(
         "worker_deployment": versioned and string(versioned),
         "unreleased": list_of(map(string, unreleased)),
         "taken_over": list_of(taken_over),
+        "is_customised": "True" if is_customised else None,
         "external_workflows": _external(worker.workflows),
         "external_activities": _external(worker.activities),
         "configs": "CONFIGS" if workflows and names.system.configs else None,

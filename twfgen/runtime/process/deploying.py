@@ -30,7 +30,7 @@ from .implementations import (
     why_it_would_not_run,
 )
 from .redacting import redact_logs
-from .sandboxing import load_packages_once, runner_importing_once
+from .sandboxing import load_packages_once, runner_for
 
 PACKAGE = __name__.rpartition("._")[0]
 
@@ -104,6 +104,8 @@ class Deployment:
     """Workflows whose code is not that of the last `twfgen release`."""
     taken_over: Sequence[type] = ()
     """Workflows whose modules may hold the user's code, by `take_over` or a template."""
+    is_customised: bool = False
+    """Whether `take_over` or a template may have put the user's code in any other."""
     external_workflows: Sequence[str] = ()
     external_activities: Sequence[str] = ()
     """The design lists these here, but their code is not twfgen's. Neither is required."""
@@ -208,8 +210,11 @@ class Deployment:
         }
         if config.get("deployment_config"):
             config.pop("build_id", None)
-        generated = set(self.workflows).difference(self.taken_over)
-        config.setdefault("workflow_runner", runner_importing_once(generated))
+        if "workflow_runner" not in config:
+            generated = set(self.workflows).difference(self.taken_over)
+            config["workflow_runner"] = runner_for(
+                generated, connection.data_converter, self.is_customised
+            )
         if "task_queue" not in config:
             config["task_queue"] = fill(self.task_queue, params or {})
         if "nexus_service_handlers" not in config:

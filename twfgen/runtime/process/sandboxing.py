@@ -1,7 +1,7 @@
-"""Keeps the sandbox from importing for every run what cannot gain by it.
+"""Spares runs the work of the sandbox wherever it protects nothing.
 
 A generated workflow's module holds no state and none of the user's code, so it is
-imported once. Its runs stay in the sandbox, and so does whatever they call.
+imported once. Its runs stay in the sandbox if they can reach any code of the user's.
 
 Any other workflow's module is imported anew, and with it each package above it. Passing
 those packages through would pass that module through too, and end its isolation. The
@@ -9,16 +9,25 @@ sandbox gets a copy of each loaded package instead.
 """
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 from temporalio import workflow
+from temporalio.converter import DataConverter
+from temporalio.worker import (
+    UnsandboxedWorkflowRunner,
+    WorkflowInstance,
+    WorkflowInstanceDetails,
+)
 from temporalio.worker.workflow_sandbox import (
     SandboxedWorkflowRunner,
     SandboxRestrictions,
 )
+
+from .authorship import reaches_users_code
 
 
 class _LoadedPackages(MetaPathFinder, Loader):
@@ -46,11 +55,29 @@ class _LoadedPackages(MetaPathFinder, Loader):
 _loaded = _LoadedPackages()
 
 
-def runner_importing_once(workflows: Iterable[type]) -> SandboxedWorkflowRunner:
-    modules = (each.__module__ for each in workflows)
-    return SandboxedWorkflowRunner(
-        SandboxRestrictions.default.with_passthrough_modules(*modules)
-    )
+@dataclass(frozen=True)
+class _SandboxWhereNeeded(SandboxedWorkflowRunner):
+    wholly_generated: Collection[type] = ()
+
+    def create_instance(self, det: WorkflowInstanceDetails) -> WorkflowInstance:
+        # The user's validators come as an interceptor too.
+        if det.defn.cls in self.wholly_generated and not det.interceptor_classes:
+            return UnsandboxedWorkflowRunner().create_instance(det)
+        return super().create_instance(det)
+
+
+def runner_for(
+    generated: Collection[type], converter: DataConverter, is_customised: bool
+) -> SandboxedWorkflowRunner:
+    """With `is_customised`, a file that says it is generated may be the user's."""
+    modules = (each.__module__ for each in generated)
+    restrictions = SandboxRestrictions.default.with_passthrough_modules(*modules)
+    converting = converter.payload_converter_class, converter.failure_converter_class
+    homes = (each.__module__ for each in (type(converter), *converting))
+    if is_customised or reaches_users_code(*homes):
+        return SandboxedWorkflowRunner(restrictions)
+    exempt = {each for each in generated if not reaches_users_code(each.__module__)}
+    return _SandboxWhereNeeded(restrictions, wholly_generated=exempt)
 
 
 def load_packages_once(workflows: Iterable[type]) -> None:
