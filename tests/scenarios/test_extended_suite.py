@@ -139,6 +139,31 @@ def test_a_scenario_starts_with_a_condition_that_was_left_set(project):
     )
 
 
+def test_scenarios_know_that_a_condition_releases_all_who_wait(project):
+    project.scaffold("""
+        workflow Gate() -> (string):
+            state:
+                condition opened
+            signal Open():
+                set opened
+            await all:
+                if (true):
+                    await opened
+                    unset opened
+                    activity Pass("first")
+                if (true):
+                    await opened
+                    activity Pass("second")
+            close complete("done")
+
+        activity Pass(who: string):
+            let them through
+        """)
+    tests = (project.root / "tests/generated/test_gate.py").read_text()
+    assert 'run.expect_activity("Pass", "second")' in tests
+    project.assert_its_tests_pass()
+
+
 RETRIED = """
     workflow Pay():
         # twfgen: catch refusal Declined

@@ -39,6 +39,7 @@ def together(run: Run, branches: Branches, may_lose: bool = False) -> Source:
     taken = [] if may_lose else parent.taken
     for task in source.tasks:
         task.taken, task.blocks = taken, {source, *parent.blocks}
+        task.may_lose = may_lose or parent.may_lose
     return source
 
 

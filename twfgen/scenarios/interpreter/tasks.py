@@ -99,6 +99,8 @@ class Task:
         """The arrivals to give back, if it is in a block that loses a race."""
         self.blocks: set[Source] = set()
         """The `await all` blocks that it is in."""
+        self.may_lose = False
+        """Whether one of those is a case of a race."""
 
     @property
     def sources(self) -> tuple[Source, ...]:

@@ -126,7 +126,12 @@ def wait(run: Run, statement: ir.Wait, frame: CallFrame) -> Running:
     target, catch = statement.target, statement.catch
     source = start(run, statement, target, frame)
     is_detached = isinstance(target, ir.Invocation) and target.is_detached
-    yield from _round_trip(run) if is_detached else wait_for(source, statement)
+    if is_detached:
+        yield from _round_trip(run)
+    elif not _is_tested_once(run, target):
+        yield from wait_for(source, statement)
+    elif not source.is_ready():
+        yield Suspension(statement, source)
     if source.queue:
         source.queue.take(source, run.scheduler.current)
     if not source.failure:
@@ -139,6 +144,13 @@ def wait(run: Run, statement: ir.Wait, frame: CallFrame) -> Running:
         )
     else:
         raise source.failure
+
+
+def _is_tested_once(run: Run, target: ir.Target) -> bool:
+    """A plain condition releases all who wait, even if the first to wake unsets it."""
+    if not isinstance(target, ir.Until):
+        return False
+    return not (is_computed(target) or run.scheduler.current.may_lose)
 
 
 def _takes(run: Run, catch: ir.Catch, failure: Failure) -> bool:
