@@ -176,7 +176,7 @@ class Run:
         self.scheduler.spawn(self._after_the_body(ending))
 
     def _after_the_body(self, ending):
-        """When a call is asked to cancel is open, so some may be seen out first."""
+        """When a call is asked to cancel is open, so some may be asked, or seen out, first."""
         first = []
         for call in self.saga.in_flight() if self.choose(2) else []:
             is_the_bodys = self._is_the_bodys(call)
@@ -184,7 +184,7 @@ class Run:
                 first.append(call)
         if first:
             self.calls.ask_to_cancel(first)
-            enough = [all, any][self.choose(2)]
+            enough = [all, any, lambda _: True][self.choose(3)]
             yield Wait(lambda: enough(each.is_over for each in first))
         yield from ending
 
