@@ -193,8 +193,8 @@ def test_a_validator_has_the_leading_checks_that_change_nothing(analysed):
             return 1
         """)
     (lifecycle,) = program.lifecycles.values()
-    ((checks, once_ready),) = lifecycle.validators.values()
-    assert texts(checks) == ["if (n < 0):"]
+    ((checks, once_configured, once_ready),) = lifecycle.validators.values()
+    assert texts(checks) == ["if (n < 0):"] and not once_configured
     assert texts(once_ready) == ["if (n > balance):", "if (n > 9):"]
 
 
@@ -210,8 +210,8 @@ def test_a_validator_does_not_overtake_a_message_that_waits_for_a_config(analyse
             await timer(1h)
         """)
     (lifecycle,) = program.lifecycles.values()
-    ((checks, once_ready),) = lifecycle.validators.values()
-    assert (texts(checks), texts(once_ready)) == ([], ["if (n > balance):"])
+    (validator,) = lifecycle.validators.values()
+    assert list(map(texts, validator)) == [[], ["if (n > balance):"], []]
 
 
 def test_a_finally_is_run_or_carried_but_not_both(analysed):

@@ -108,9 +108,11 @@ class Validator(NamedTuple):
     """The `if`s that open an update and only raise, in order."""
 
     checks: tuple[s.If, ...]
+    once_configured: tuple[s.If, ...]
+    """Those that follow, from the first to read what depends on a config."""
     once_ready: tuple[s.If, ...]
-    """Those that follow, from the first to read what the handler is held for. The
-    validator makes them only if the handler would not be held."""
+    """The rest, from the first to read what the set-up assigns. The validator makes
+    them only if the handler would not be held."""
 
 
 class Collected(NamedTuple):

@@ -107,21 +107,26 @@ def _find_waited_for(program: Program, workflow: s.Workflow) -> None:
 
 def _find_validator(program: Program, workflow: s.Workflow, update: s.Handler) -> None:
     lifecycle = program.lifecycles[workflow]
-    unready = {*lifecycle.held.get(update, ()), *lifecycle.configs}
-    unready |= variables_written(program, tuple(lifecycle.after_configs))
+    unset, pending = {*lifecycle.held.get(update, ())}, {*lifecycle.configs}
+    pending |= variables_written(program, tuple(lifecycle.after_configs))
     # A message that came before this one may be held too, and have yet to take effect.
     for handler in lifecycle.held_for_configs:
-        unready |= {v for v in variables_written(program, handler.body) if v.is_state}
+        pending |= {v for v in variables_written(program, handler.body) if v.is_state}
 
-    def is_ready(check: s.If) -> bool:
-        lines = reachable(program, (check,))
-        return not any(variables_read(program, each) & unready for each in lines)
+    def count_before(unready: set[Variable]) -> int:
+        """How many checks come before the first to read one of these."""
+        for count, check in enumerate(checks):
+            lines = reachable(program, (check,))
+            if any(variables_read(program, each) & unready for each in lines):
+                return count
+        return len(checks)
 
     leading = takewhile(lambda each: _only_checks(program, each), update.body)
     checks = tuple(each for each in leading if isinstance(each, s.If))
     if checks:
-        ready = tuple(takewhile(is_ready, checks))
-        lifecycle.validators[update] = Validator(ready, checks[len(ready) :])
+        first, second = count_before(pending | unset), count_before(unset)
+        parts = checks[:first], checks[first:second], checks[second:]
+        lifecycle.validators[update] = Validator(*parts)
 
 
 def _only_checks(program: Program, statement: s.Statement) -> bool:

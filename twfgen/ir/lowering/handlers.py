@@ -23,7 +23,9 @@ def lower_handler(
     """The handler and its validator are two functions, so each gets a context."""
     context = new_context()
     lifecycle = context.lifecycle
-    ready = _ready(context, handler, flags, is_configured)
+    is_held = handler in lifecycle.held_for_configs
+    configured = ir.load(is_configured) if is_held else None
+    ready = _ready(context, handler, flags, configured)
     validator = lifecycle.validators.get(handler)
     is_serial = handler in lifecycle.serial
     # What was checked on arrival may no longer hold after a wait.
@@ -35,7 +37,7 @@ def lower_handler(
         context.storage.scope(None, (*hold, *lines)),
         _arrival(context) if handler in lifecycle.queued else None,
         handler in lifecycle.waited_for,
-        _validator(new_context(), validator, ready) if validator else None,
+        _validator(new_context(), validator, configured, ready) if validator else None,
         is_serial,
     )
 
@@ -44,12 +46,10 @@ def _ready(
     context: Context,
     handler: s.Handler,
     flags: Mapping[Variable, ir.Var],
-    is_configured: ir.Var,
+    configured: ir.Expression | None,
 ) -> ir.Expression | None:
     """Whether the set-up has assigned all that the handler is held for, if anything."""
-    tests: list[ir.Expression] = []
-    if handler in context.lifecycle.held_for_configs:
-        tests.append(ir.load(is_configured))
+    tests = [configured] if configured else []
     for variable in context.lifecycle.held.get(handler, ()):
         if variable in flags:
             tests.append(ir.load(flags[variable]))
@@ -60,13 +60,21 @@ def _ready(
 
 
 def _validator(
-    context: Context, validator: Validator, ready: ir.Expression | None
+    context: Context,
+    validator: Validator,
+    configured: ir.Expression | None,
+    ready: ir.Expression | None,
 ) -> ir.Scope:
-    lines = block(context, validator.checks)
-    later = block(context, validator.once_ready)
-    if later and ready:
-        later = (ir.IfElse(context.origin, (ir.Arm(context.origin, (ready,), later),)),)
-    return context.storage.scope(None, (*lines, *later))
+    origin, lines = context.origin, block(context, validator.checks)
+    for test, checks in (
+        (configured, validator.once_configured),
+        (ready, validator.once_ready),
+    ):
+        later = block(context, checks)
+        if later and test:
+            later = (ir.IfElse(origin, (ir.Arm(origin, (test,), later),)),)
+        lines += later
+    return context.storage.scope(None, lines)
 
 
 def _arrival(context: Context) -> ir.Expression:
