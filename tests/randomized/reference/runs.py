@@ -269,6 +269,9 @@ class Run:
             return "put off"
         if not close.carries:
             yield from self._run_finals({"call", "timer"})
+        if close.commits:
+            # That also covers what handlers have registered while it waited for them.
+            self.saga.commit()
         given = arguments(close.arguments, self.workflow.parameters, scope)
         waiting = [each for each in self.arrivals if not each.claim]
         raised = [
