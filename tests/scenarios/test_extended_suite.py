@@ -164,6 +164,21 @@ def test_scenarios_know_that_a_condition_releases_all_who_wait(project):
     project.assert_its_tests_pass()
 
 
+def test_scenarios_start_the_branches_of_a_limit_in_the_order_written(project):
+    project.scaffold("""
+        workflow Wash(cups: []string):
+            # twfgen: limit 1
+            await all:
+                for (cup in cups):
+                    activity Rinse(cup)
+                activity Rinse("jug")
+
+        activity Rinse(thing: string):
+            rinse it
+        """)
+    project.assert_its_tests_pass()
+
+
 RETRIED = """
     workflow Pay():
         # twfgen: catch refusal Declined

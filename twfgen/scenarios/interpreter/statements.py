@@ -281,18 +281,26 @@ def _limited(run: Run, block: ir.Parallel, limit: Value, frame: CallFrame) -> Ru
         if any(isinstance(each, ir.FanOut) for each in branch.scope.body):
             run.slots[own] = slots
         else:
-            running = _in_a_slot(slots, running)
+            running = _as_one_pass(run, slots, own, running)
         branches.append((own, running))
     yield from concurrency.join(run, branches)
 
 
+def _as_one_pass(run: Run, slots: Turns, own: CallFrame, running: Running) -> Running:
+    """In a task of its own, so that it starts after the passes written above it."""
+    yield from concurrency.join(run, [(own, _in_a_slot(slots, running))])
+
+
 def _in_a_slot(slots: Turns | None, running: Running) -> Running:
-    """One that fails keeps its slot, so that no more start."""
-    if slots:
-        yield from slots.take()
-    yield from running
-    if slots:
+    """It lines up now, in the order written, though it starts only later."""
+
+    def in_its_turn(slots: Turns, place: Source) -> Running:
+        yield from waits.wait_for(place)
+        yield from running
+        # One that fails keeps its slot, so that no more start.
         slots.give_back()
+
+    return in_its_turn(slots, slots.line_up()) if slots else running
 
 
 def _race(run: Run, race: ir.Race, frame: CallFrame) -> Executing:

@@ -198,15 +198,22 @@ class Turns:
         self._kind, self.free = kind, size
         self.waiting: deque[Source] = deque()
 
+    def line_up(self) -> Source:
+        """A place in the line, which is done once its turn has come."""
+        place = Source(self._kind, done=self.free > 0)
+        if place.done:
+            self.free -= 1
+        else:
+            self.waiting.append(place)
+        return place
+
     def take(self) -> Generator[Suspension, None, bool]:
         """Gives whether the task had to wait."""
-        if self.free:
-            self.free -= 1
-            return False
-        self.waiting.append(own := Source(self._kind))
-        while not own.done:
-            yield Suspension(None, own)
-        return True
+        place = self.line_up()
+        has_to_wait = not place.done
+        while not place.done:
+            yield Suspension(None, place)
+        return has_to_wait
 
     def give_back(self) -> None:
         if self.waiting:
