@@ -179,6 +179,30 @@ def test_scenarios_start_the_branches_of_a_limit_in_the_order_written(project):
     project.assert_its_tests_pass()
 
 
+def test_a_scenario_goes_on_after_a_child_is_cancelled_before_its_start(project):
+    project.scaffold("""
+        workflow Main() -> (int):
+            state:
+                condition opened
+            set opened
+            activity Show()
+            await one:
+                # twfgen: finally Undo()
+                workflow Trip():
+                opened:
+            close complete(1)
+
+        workflow Trip():
+            await timer(1h)
+
+        activity Show():
+            x()
+        activity Undo():
+            x()
+        """)
+    project.assert_its_tests_pass()
+
+
 RETRIED = """
     workflow Pay():
         # twfgen: catch refusal Declined

@@ -194,6 +194,8 @@ class _Watcher:
             report.delivered.append(key)
             if kind == "resolve_nexus_operation_start" and event.HasField("failed"):
                 report.delivered.append(("operation", event.seq))
+            if key[0] == "start of child" and event.HasField("cancelled"):
+                report.delivered.append(("child", event.seq))
             if kind == "resolve_activity" and event.result.HasField("failed"):
                 report.failures[key] = _text(event.result.failed.failure)
         elif kind == "signal_workflow":
