@@ -7,7 +7,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-from harness import Project
+from harness import Project, failing
 
 DESIGN = Path(__file__).parents[1] / "designs" / "explored.twf"
 
@@ -201,6 +201,33 @@ def test_a_scenario_goes_on_after_a_child_is_cancelled_before_its_start(project)
             x()
         """)
     project.assert_its_tests_pass()
+
+
+async def test_branches_are_undone_in_one_order_whatever_they_check(project):
+    """It is the order of 0.1.0, whose histories must replay."""
+    project.scaffold("""
+        workflow Main(order: Order):
+            await all:
+                if (order.size > 1):
+                    # twfgen: compensate Undo("big")
+                    activity Book("big")
+                # twfgen: compensate Undo(order.id)
+                activity Book(order.id)
+                # twfgen: compensate Undo("b")
+                activity Book("b")
+            activity Show()
+
+        activity Book(s: string):
+            x()
+        activity Undo(s: string):
+            x()
+        activity Show():
+            x()
+        """)
+    project.assert_its_tests_pass()
+    async with project.serving({"Show": failing("Gone")}) as live:
+        await live.failure("Main", {"id": "a", "size": 2})
+    assert [call[1] for call in live.calls if call[0] == "Undo"] == ["big", "b", "a"]
 
 
 RETRIED = """

@@ -4,6 +4,7 @@
 from twfgen.ir.definitions import *
 from twfgen.ir.effects import *
 from twfgen.ir.expressions import *
+from twfgen.ir.gathering import *
 from twfgen.ir.statements import *
 from twfgen.language.comments import Comments as Comments
 from twfgen.language.endpoints import EndpointDef as EndpointDef

@@ -267,7 +267,9 @@ def _lines_of(statement: ir.Parallel) -> list[ir.Statement]:
 def _in_parallel(run: Run, statement: ir.Parallel, frame: CallFrame) -> Running:
     if statement.limit:
         return _limited(run, statement, frame.value(statement.limit), frame)
-    return concurrency.join(run, [_branch(run, e, frame) for e in statement.branches])
+    first = ir.registering_first(statement, run.scheduler.current.may_lose)
+    in_order = dict.fromkeys((*first, *statement.branches))
+    return concurrency.join(run, [_branch(run, each, frame) for each in in_order])
 
 
 def _limited(run: Run, block: ir.Parallel, limit: Value, frame: CallFrame) -> Running:

@@ -6,13 +6,11 @@ from typing import assert_never
 
 from twfgen import ir
 from twfgen.emit.literals import call
-from twfgen.emit.python.bodies.function import FunctionWriter, bare_target, is_kept
+from twfgen.emit.python.bodies.function import FunctionWriter, bare_target
 from twfgen.emit.python.bodies.waits import awaitable, invocation, predicate
 from twfgen.emit.python.expressions import awaited, operand
 from twfgen.emit.python.names import snake
 from twfgen.language.types import list_of
-
-_MOST_TYPED_BY_GATHER = 6
 
 
 def _name_of(target: ir.Target | ir.Branch) -> str:
@@ -87,17 +85,13 @@ def race(writer: FunctionWriter, statement: ir.Race) -> None:
             writer.lines += arms[name]
 
 
-def _is_idle(branch: ir.Branch) -> bool:
-    return all(isinstance(each, ir.Remark) for each in branch.scope.body)
-
-
 def parallel(writer: FunctionWriter, statement: ir.Parallel) -> None:
-    working = [each for each in statement.branches if not _is_idle(each)]
+    working = ir.working_branches(statement)
     if statement.limit:
         _limited(writer, working, statement.limit)
         return
     if len(working) > 1:
-        _gather(writer, working)
+        _gather(writer, statement)
         return
     for branch in statement.branches:
         if branch.scope.variables:
@@ -132,50 +126,20 @@ def _limited(
         writer.line(awaited(call("asyncio.gather", *gathered)))
 
 
-def _changed_at_once(branch: ir.Branch) -> set[ir.Var | None]:
-    """What the branch can set or change before any other has started."""
-    changed: set[ir.Var | None] = set()
-    for statement in branch.scope.body:
-        effects = ir.effects_of(statement)
-        if not isinstance(statement, ir.Wait):
-            changed.update(effects.stores, map(ir.root_of, effects.changes))
-        if effects.waits:
-            break
-    return changed
-
-
-def _gather(writer: FunctionWriter, branches: list[ir.Branch]) -> None:
-    used = ({v.name for v in e.reads | e.stores} for e in map(ir.effects_of, branches))
-    users = Counter(name for names in used for name in names)
-    may_bind = len(branches) <= _MOST_TYPED_BY_GATHER and not writer.may_lose
-
-    def can_wait_for_the_rest(binding: ir.Binding) -> bool:
-        """Whether nothing would miss a result that is bound after the whole block."""
-        match binding:
-            case ir.Binding(ir.Load(var=var), ir.Received(position=None)) if may_bind:
-                return not var.is_state and users[var.name] == 1
-        return False
-
+def _gather(writer: FunctionWriter, block: ir.Parallel) -> None:
     gathered, results = [], []
     bound: dict[int | None, ir.Var | None] = {}
-    changed: set[ir.Var | None] = set()
-    for position, branch in enumerate(branches):
-        match branch.scope.body:
-            case [ir.Wait(catch=None) as wait] if (
-                not branch.scope.variables
-                and all(map(can_wait_for_the_rest, filter(is_kept, wait.bindings)))
-                # An argument of `gather` is evaluated before the branches above it start.
-                and changed.isdisjoint(ir.effects_of(wait.target).reads)
-            ):
-                for binding in filter(is_kept, wait.bindings):
-                    bound[position] = bare_target(binding)
-                with writer.commented(branch.origin):
-                    gathered.append(awaitable(writer, wait.target))
-                results.append(ir.result_of(wait.target))
-            case _:
-                gathered.append(f"{_branch_function(writer, branch)}()")
-                results.append(ir.result_of(branch))
-                changed |= _changed_at_once(branch)
+    lone_waits = ir.lone_waits(block, writer.may_lose)
+    for position, branch in enumerate(ir.working_branches(block)):
+        if wait := lone_waits.get(branch):
+            for binding in filter(ir.is_kept, wait.bindings):
+                bound[position] = bare_target(binding)
+            with writer.commented(branch.origin):
+                gathered.append(awaitable(writer, wait.target))
+            results.append(ir.result_of(wait.target))
+        else:
+            gathered.append(f"{_branch_function(writer, branch)}()")
+            results.append(ir.result_of(branch))
     code = awaited(call("asyncio.gather", *gathered))
     if bound:
         writer.unpack(bound, results, code)

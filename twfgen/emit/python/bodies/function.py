@@ -39,12 +39,6 @@ class Frame:
     stored: set[ir.Var] = field(default_factory=set)
 
 
-def is_kept(binding: ir.Binding) -> bool:
-    """Whether anything can see what is bound."""
-    place = binding.place
-    return isinstance(place, ir.Part) or place.var.is_read or place.var.is_state
-
-
 def bare_target(binding: ir.Binding) -> ir.Var | None:
     """The variable, if it takes what was received as it is."""
     match binding:
@@ -282,7 +276,7 @@ class FunctionWriter:
         self, bindings: ir.Bindings, value: str, given: Type, acts: bool = False
     ) -> None:
         """`acts` says that the value must be evaluated even if nothing wants it."""
-        kept = list(filter(is_kept, bindings))
+        kept = list(filter(ir.is_kept, bindings))
         taking = {
             e: got.position for e in kept for got in ir.find(ir.Received, e.value)
         }

@@ -50,8 +50,11 @@ def checked_once(
     items = ir.effects_of(*(each for loop in loops for each in loop.bindings)).stores
     own, fixed = scope.variables | parameters, parameters - stored
     rewriter = partial(_Rewriter, system, checks, own, fixed, items)
+    # A local would make a function of such a branch, which would then register later.
+    blocks = ir.find(ir.Parallel, scope)
+    first = (e for block in blocks for e in ir.registering_first(block, may_lose=False))
     # A trial with a local for all that is checked twice shows which are worth having.
-    trial = rewriter(checks.repeated())
+    trial = rewriter(checks.repeated().difference(ir.walk(*first)))
     body, _ = trial.block(scope.body, {})
     worthwhile = {check for check in trial.kept if trial.uses[check] > 1}
     if worthwhile != trial.kept:

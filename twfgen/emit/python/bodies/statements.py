@@ -5,7 +5,7 @@ from typing import assert_never
 
 from twfgen import ir
 from twfgen.emit.python.bodies import concurrency, endings, upserts, waits
-from twfgen.emit.python.bodies.function import FunctionWriter, bare_target, is_kept
+from twfgen.emit.python.bodies.function import FunctionWriter, bare_target
 from twfgen.emit.python.expressions import OR, infix, operand
 
 _MATCHED = {"string": str, "enum": str, "int": int, "number": int}
@@ -16,7 +16,7 @@ def write(writer: FunctionWriter, statement: ir.Statement) -> None:
     match statement:
         case ir.Store():
             writer.store(statement.place, statement.value)
-        case ir.Unpack(value=value) if any(map(is_kept, statement.bindings)):
+        case ir.Unpack(value=value) if any(map(ir.is_kept, statement.bindings)):
             writer.bind(statement.bindings, spell(value), value.type)
         case ir.Unpack() | ir.Discard():
             writer.line(_discarded(writer, statement.value))
@@ -173,7 +173,7 @@ def _iterate(writer: FunctionWriter, loop: ir.Iterate) -> None:
     items = writer.spell(loop.items)
     for binding in loop.bindings:
         var = bare_target(binding)
-        if not is_kept(binding):
+        if not ir.is_kept(binding):
             targets.append("_")
         elif (
             var
