@@ -230,6 +230,21 @@ async def test_branches_are_undone_in_one_order_whatever_they_check(project):
     assert [call[1] for call in live.calls if call[0] == "Undo"] == ["big", "b", "a"]
 
 
+def test_scenarios_let_other_passes_run_as_a_promise_starts(project):
+    project.scaffold("""
+        workflow Main(n: int):
+            await all:
+                for (k in [1, 2]):
+                    promise p <- activity Ask(k, n)
+                    n = 0
+                    await p
+
+        activity Ask(k: int, n: int):
+            ask it
+        """)
+    project.assert_its_tests_pass()
+
+
 RETRIED = """
     workflow Pay():
         # twfgen: catch refusal Declined

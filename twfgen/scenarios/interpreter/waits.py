@@ -187,6 +187,9 @@ def launch(run: Run, statement: ir.Launch, frame: CallFrame) -> Running:
         and call.callee.kind == "workflow"
     ):
         yield from _round_trip(run)
+    elif not source.queue and run.scheduler.ready:
+        # Generated code lets the call begin, and with it whatever else can run.
+        yield Suspension(None, Source("instant", done=True))
     frame.bind(statement.bindings, source)
 
 
