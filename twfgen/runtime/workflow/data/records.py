@@ -80,7 +80,10 @@ def complete_records() -> None:
 
 
 def _from_base64(value: Any) -> Any:
-    return base64.b64decode(value, b"-_", True) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    # Both alphabets are read, and `altchars` is going to refuse the standard one.
+    return base64.b64decode(value.replace("-", "+").replace("_", "/"), validate=True)
 
 
 def _from_nanoseconds(value: Any) -> Any:
