@@ -10,10 +10,12 @@ from twfgen.ir.expressions import (
     Entry,
     Expression,
     Item,
+    Named,
     Options,
     Place,
     Signature,
     Var,
+    unwrapped,
 )
 from twfgen.language.comments import Comments
 from twfgen.language.types import ANY, NULL, Type, together
@@ -87,6 +89,16 @@ class Message(Node):
 
 class Until(Node):
     test: Expression
+
+    @property
+    def is_computed(self) -> bool:
+        """Whether its condition has a `when`."""
+        return isinstance(unwrapped(self.test), Named)
+
+    def is_tested_once(self, may_lose: bool) -> bool:
+        """A plain condition releases all who wait, even if the first to wake unsets it.
+        A `when` may fail, or stop holding before the task that it woke runs."""
+        return not (self.is_computed or may_lose)
 
 
 class Promised(Node):

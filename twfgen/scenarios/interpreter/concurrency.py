@@ -12,10 +12,10 @@ from twfgen.scenarios.interpreter.tasks import (
     Source,
     Suspension,
     Task,
+    wait_for,
     with_branches,
 )
 from twfgen.scenarios.interpreter.values import Abandoned
-from twfgen.scenarios.interpreter.waits import wait_for
 
 MOST_TASKS = 300
 

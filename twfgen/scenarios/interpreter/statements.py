@@ -18,6 +18,7 @@ from twfgen.scenarios.interpreter.tasks import (
     Source,
     Suspension,
     Turns,
+    wait_for,
 )
 from twfgen.scenarios.interpreter.values import (
     Abandoned,
@@ -251,13 +252,9 @@ def _branch(run: Run, branch: ir.Branch, frame: CallFrame) -> tuple[CallFrame, R
 
 def _is_sequential(statement: ir.Parallel) -> bool:
     """Whether it has one branch at most to run, which needs no task of its own."""
-    scopes = [branch.scope for branch in statement.branches]
-    working = sum(
-        any(not isinstance(e, ir.Remark) or e.unreachable for e in scope.body)
-        for scope in scopes
-    )
-    has_variables = any(scope.variables for scope in scopes)
-    return working < 2 and not (has_variables or statement.limit)
+    has_variables = any(branch.scope.variables for branch in statement.branches)
+    is_alone = len(ir.working_branches(statement)) < 2
+    return is_alone and not (has_variables or statement.limit)
 
 
 def _lines_of(statement: ir.Parallel) -> list[ir.Statement]:
@@ -297,7 +294,7 @@ def _in_a_slot(slots: Turns | None, running: Running) -> Running:
     """It lines up now, in the order written, though it starts only later."""
 
     def in_its_turn(slots: Turns, place: Source) -> Running:
-        yield from waits.wait_for(place)
+        yield from wait_for(place)
         yield from running
         # One that fails keeps its slot, so that no more start.
         slots.give_back()

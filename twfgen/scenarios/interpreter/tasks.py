@@ -191,6 +191,11 @@ class Scheduler:
             task.done, task.failure = True, failure
 
 
+def wait_for(source: Source, statement: ir.Wait | None = None) -> Running:
+    while not source.is_ready():
+        yield Suspension(statement, source)
+
+
 class Turns:
     """Lets so many tasks work at once, and the others in the order that they came."""
 
@@ -211,8 +216,7 @@ class Turns:
         """Gives whether the task had to wait."""
         place = self.line_up()
         has_to_wait = not place.done
-        while not place.done:
-            yield Suspension(None, place)
+        yield from wait_for(place)
         return has_to_wait
 
     def give_back(self) -> None:

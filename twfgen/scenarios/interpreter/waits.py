@@ -17,13 +17,9 @@ from twfgen.scenarios.interpreter.tasks import (
     Running,
     Source,
     Suspension,
+    wait_for,
 )
 from twfgen.scenarios.interpreter.values import Abandoned, Record, Value, binary
-
-
-def wait_for(source: Source, statement: ir.Wait | None = None) -> Running:
-    while not source.is_ready():
-        yield Suspension(statement, source)
 
 
 def start(
@@ -68,11 +64,6 @@ def _start_call(run: Run, invocation: ir.Invocation, frame: CallFrame) -> Source
     for undo in undos:
         run.compensations.append((undo, source))
     return source
-
-
-def is_computed(until: ir.Until) -> bool:
-    """Whether its condition follows an expression."""
-    return isinstance(ir.unwrapped(until.test), ir.Named)
 
 
 def _condition(run: Run, until: ir.Until, frame: CallFrame) -> Callable[[], bool]:
@@ -126,9 +117,10 @@ def wait(run: Run, statement: ir.Wait, frame: CallFrame) -> Running:
     target, catch = statement.target, statement.catch
     source = start(run, statement, target, frame)
     is_detached = isinstance(target, ir.Invocation) and target.is_detached
+    may_lose = run.scheduler.current.may_lose
     if is_detached:
         yield from _round_trip(run)
-    elif not _is_tested_once(run, target):
+    elif not (isinstance(target, ir.Until) and target.is_tested_once(may_lose)):
         yield from wait_for(source, statement)
     elif not source.is_ready():
         yield Suspension(statement, source)
@@ -144,13 +136,6 @@ def wait(run: Run, statement: ir.Wait, frame: CallFrame) -> Running:
         )
     else:
         raise source.failure
-
-
-def _is_tested_once(run: Run, target: ir.Target) -> bool:
-    """A plain condition releases all who wait, even if the first to wake unsets it."""
-    if not isinstance(target, ir.Until):
-        return False
-    return not (is_computed(target) or run.scheduler.current.may_lose)
 
 
 def _takes(run: Run, catch: ir.Catch, failure: Failure) -> bool:

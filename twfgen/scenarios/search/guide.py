@@ -29,7 +29,6 @@ from twfgen.scenarios.interpreter.values import (
     current,
     pinned,
 )
-from twfgen.scenarios.interpreter.waits import is_computed
 from twfgen.scenarios.search.flow import (
     AT_BOUNDARY,
     NONE,
@@ -374,7 +373,7 @@ class Guide:
         if source.until and (setters := self._knowledge.setters(source.until)):
             doubts = (
                 self._errands.__getitem__
-                if is_computed(source.until)
+                if source.until.is_computed
                 else self._doubts_about
             )
             errand = self._steering.errand = min(setters, key=doubts)

@@ -13,7 +13,6 @@ from twfgen.scenarios.interpreter.built_ins import VARYING
 from twfgen.scenarios.interpreter.driver import FAIL, Event
 from twfgen.scenarios.interpreter.expressions import same_object
 from twfgen.scenarios.interpreter.values import Value
-from twfgen.scenarios.interpreter.waits import is_computed
 from twfgen.scenarios.search.flow import FlowGraph, Goal, Point, distances
 
 
@@ -167,7 +166,7 @@ class Knowledge:
             for var in _loaded(until)
             for goal in self.writers.get(var, ())
             if goal[0].routine.kind in ("signal", "update")
-            and (is_computed(until) or not traits.stores(goal[0].subject, False))
+            and (until.is_computed or not traits.stores(goal[0].subject, False))
         ]
 
     @cached_property

@@ -71,9 +71,7 @@ def awaitable(writer: FunctionWriter, target: ir.Target, is_alone: bool = False)
         case ir.Message():
             return f"{writer.members.queues[target.handler]}.take()"
         case ir.Until():
-            # A `when` may fail, or stop holding before the task that it woke runs.
-            has_when = any(ir.find(ir.Named, target))
-            is_plain = not (writer.may_lose or has_when)
+            is_plain = target.is_tested_once(writer.may_lose)
             function = "workflow.wait_condition" if is_plain else "until"
             return f"{function}({predicate(writer, target)})"
         case ir.Promised():
