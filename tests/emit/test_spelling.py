@@ -93,3 +93,10 @@ async def test_optionals_and_arithmetic(generated):
         result = await live.run("Optionals", {**noted, "inner": [PARCEL, noted]}, 3)
         assert result == [["A"], "AAA", "SET", 9, -9]
     assert live.calls == [("Weigh", 4, "2030-01-01", ID)] * 2
+
+
+async def test_a_name_needs_no_check_until_it_may_be_null(generated):
+    assert "need(" not in (generated.source / "workflows" / "replaced.py").read_text()
+    async with generated.serving() as live:
+        result = await live.run("Replaced", {**PARCEL, "trackingCode": "tt"}, None)
+    assert result == [[3, "tt"], None, None]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
 from typing import TypeVar
@@ -224,6 +225,18 @@ class FunctionWriter:
         name = self.locals.temporary(wanted, self.names.annotation(type_))
         self.line(f"{name} = {value}")
         return name
+
+    def assign(self, place: ir.Place, value: ir.Expression) -> None:
+        """mypy learns nothing from a value that stands beside its annotation."""
+        may_narrow = place.type.null and not value.type.null
+        if may_narrow and isinstance(place, ir.Load) and place.var in self._narrowed:
+            self.target(place.var)
+        self.store(place, value)
+
+    @cached_property
+    def _narrowed(self) -> set[ir.Var]:
+        """The variables that are somewhere read as not null, without a check."""
+        return {each.var for each in ir.find(ir.Load, self.scope) if not each.type.null}
 
     def store(self, place: ir.Place, value: ir.Expression, waits: bool = False) -> None:
         spell = self.spell

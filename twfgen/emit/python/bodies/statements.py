@@ -15,7 +15,7 @@ def write(writer: FunctionWriter, statement: ir.Statement) -> None:
     spell = writer.spell
     match statement:
         case ir.Store():
-            writer.store(statement.place, statement.value)
+            writer.assign(statement.place, statement.value)
         case ir.Unpack(value=value) if any(map(ir.is_kept, statement.bindings)):
             writer.bind(statement.bindings, spell(value), value.type)
         case ir.Unpack() | ir.Discard():
