@@ -191,11 +191,14 @@ def set_by_awaited_handlers(block, workflow):
     """The names set by handlers whose messages or conditions a block waits for."""
     targets = [getattr(each, "target", None) for each in walk.statements(block)]
     awaited = {each.name for each in targets if isinstance(each, s.Arrival | s.Name)}
+    declared = (e for e in find(s.DeclareCondition, workflow) if e.name.name in awaited)
+    watched = _names_in(directive(each, "when") for each in declared)
     names = set()
     for handler in workflow.handlers:
         lines = list(walk.statements(handler.body))
         raised = {each.name.name for each in lines if type(each) is s.SetCondition}
-        if awaited & {handler.name, *raised}:
+        changed = anywhere(_changes, handler.body)
+        if awaited & {handler.name, *raised} or watched & changed:
             names |= used_by(handler)
     return names
 
