@@ -558,3 +558,51 @@ async def test_a_losing_block_leaves_what_it_had_bound_so_far(project, rest):
         await live.wait_for_event(handle, "timer_started")
         await handle.signal("Stop")
         assert await handle.result() == 7
+
+
+async def test_a_name_that_an_inner_branch_sets_last_is_shared(project):
+    design = """
+        workflow Run(fee: int):
+            signal Offer(n: int):
+                fee = n
+            await all:
+                activity Pay(0)
+                await all:
+                    activity Pay(1)
+                    if (fee > 0):
+                        activity Rest()
+                        activity Quote(fee) -> fee
+            activity Pay(fee)
+        """
+    project.scaffold(with_activities(design, *STEPS))
+    rest = Latch()
+    async with project.serving({"Rest": rest, "Quote": lambda n: n + 1}) as live:
+        handle = await live.start("Run", 7)
+        await live.wait_for_call("Rest")
+        await handle.signal("Offer", 40)
+        rest.release()
+        await handle.result()
+    assert paid(live)[-1] == (41,)
+
+
+async def test_a_block_that_loses_stores_no_list(project):
+    design = """
+        workflow Run():
+            signal Stop():
+                pass
+            await one:
+                signal Stop:
+                await all:
+                    activity Rest()
+                    for (n in [1, 2]):
+                        activity Quote(n) -> fees
+            activity Pay(len(fees))
+        """
+    project.scaffold(with_activities(design, *STEPS))
+    async with project.serving({"Rest": Latch(), "Quote": 0}) as live:
+        handle = await live.start("Run")
+        await live.wait_for_event(handle, "activity_task_completed", 2)
+        await unhurried()
+        await handle.signal("Stop")
+        await handle.result()
+    assert paid(live) == [(0,)]

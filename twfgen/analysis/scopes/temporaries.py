@@ -3,6 +3,7 @@
 The passes before this one take such a name for one variable, which settles its type.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -31,6 +32,8 @@ class _Branch(NamedTuple):
     """The other branches that run at the same time."""
     around: s.Statement | None
     """The branch of an outer block that this one is in."""
+    may_lose: bool
+    """Its block, or one around that, is a case of a race."""
 
     @property
     def body(self) -> s.Block:
@@ -46,13 +49,14 @@ def find_temporaries(program: Program, workflow: s.Workflow) -> None:
             for branch in level:
                 _keep_from_handlers(program, branch)
             _separate(program, workflow, routine, level)
-            level = [e for b in level for e in _branches(program, b.body, b.statement)]
+            level = [e for b in level for e in _branches(program, b.body, b)]
 
 
 def _branches(
-    program: Program, block: s.Block, around: s.Statement | None
+    program: Program, block: s.Block, outer: _Branch | None
 ) -> Iterator[_Branch]:
     """The branches of the outermost `await all`s in a block."""
+    around, is_in_a_race = (outer.statement, outer.may_lose) if outer else (None, False)
     inner: set[s.Statement] = set()
     for statement in reachable(program, block):
         if statement in inner or not isinstance(statement, (s.AwaitAll, s.AwaitOne)):
@@ -61,10 +65,11 @@ def _branches(
         together = [each for each in started if isinstance(each, s.AwaitAll)]
         inner.update(statements(together))
         every = [branch for each in together for branch in each.body]
+        may_lose = is_in_a_race or isinstance(statement, s.AwaitOne)
         for each in together:
             for branch in each.body:
                 rivals = tuple(other for other in every if other is not branch)
-                yield _Branch(branch, each, rivals, around)
+                yield _Branch(branch, each, rivals, around, may_lose)
 
 
 def _keep_from_handlers(program: Program, branch: _Branch) -> None:
@@ -83,7 +88,8 @@ def _keep_from_handlers(program: Program, branch: _Branch) -> None:
             program.variables[name] = _snapshot(program, branch, variable)
     collected = list(program.fan_outs[loop])
     for position, (each, listed) in enumerate(collected):
-        if listed.is_state and len(branch.block.body) > 1:
+        # Only a handler, or a lost race, could show that a list was stored early.
+        if (listed.is_state or branch.may_lose) and len(branch.block.body) > 1:
             held = _like(program, listed, branch.around)
             held.shows_in, held.is_read, held.read_unassigned = listed, True, True
             collected[position] = Collected(each, held)
@@ -265,8 +271,18 @@ class _Lifetimes(Paths[_Point]):
         return _Point(point.surely | new, point.maybe | new, point.before_a_wait - new)
 
     def together(self, block: s.AwaitAll, point: _Point) -> _Point:
-        """Any part of an inner block may come after any other."""
-        inner = map(self._set_by, reachable(self._program, block.body))
-        point = self.wait(point._replace(maybe=point.maybe.union(*inner)))
-        ends = [self.step(branch, point) or point for branch in block.body]
-        return point._replace(surely=point.surely.union(*(e.surely for e in ends)))
+        """A branch or pass of an inner block may come after any other."""
+        sets = {
+            branch: set().union(*map(self._set_by, reachable(self._program, (branch,))))
+            for branch in block.body
+        }
+        setters = Counter(variable for each in sets.values() for variable in each)
+        after = self.wait(point._replace(maybe=point.maybe.union(setters)))
+        surely = set(point.surely)
+        for branch, own in sets.items():
+            start = after
+            if not isinstance(branch, s.ForEach):
+                alone = {each for each in own if setters[each] == 1} - point.maybe
+                start = self.wait(after._replace(maybe=after.maybe - alone))
+            surely |= (self.step(branch, start) or start).surely
+        return after._replace(surely=surely)
