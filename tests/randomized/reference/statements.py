@@ -170,6 +170,10 @@ class Statements:
         blocks = [each for each in cases if isinstance(each, Task)]
         for block in blocks:
             block.earlier_cases = cases[: cases.index(block)]
+        # A case of a race around this one may be first in line for the same message.
+        unserved = list(filter(self.scheduler.current.gives_way, cases))
+        if unserved and self.run.choose(2):
+            unserved = []
 
         def on_loan(blocks):
             """The arrivals that blocks have taken, and give back if they lose."""
@@ -178,6 +182,8 @@ class Statements:
 
         def winner():
             for case, awaited in begun.items():
+                if awaited in unserved:
+                    continue
                 if awaited.is_over:
                     return case
                 if isinstance(awaited, Claim) and awaited.name in [
