@@ -100,3 +100,11 @@ async def test_a_name_needs_no_check_until_it_may_be_null(generated):
     async with generated.serving() as live:
         result = await live.run("Replaced", {**PARCEL, "trackingCode": "tt"}, None)
     assert result == [[3, "tt"], None, None]
+
+
+async def test_an_empty_default_is_never_seen_as_null(generated):
+    async with generated.serving() as live:
+        handle = await live.start("Defaulted")
+        await handle.signal("Add")
+        await handle.signal("Tag")
+        assert await handle.result() == [[[], {}, []], [[], 3, {}, []]]

@@ -47,8 +47,13 @@ def with_default(
     return parameter
 
 
-def with_empty_default(at: Position, parameter: s.Parameter) -> s.Parameter:
-    parameter.default, parameter.default_is_empty = s.Constant(at, None), True
+def with_empty_list(at: Position, parameter: s.Parameter) -> s.Parameter:
+    parameter.default, parameter.empty_default = s.Constant(at, None), "list"
+    return parameter
+
+
+def with_empty_map(at: Position, parameter: s.Parameter) -> s.Parameter:
+    parameter.default, parameter.empty_default = s.Constant(at, None), "map"
     return parameter
 
 

@@ -74,7 +74,7 @@ class Binder:
         for parameter in omitted:
             if default := default_of(parameter, caller.at):
                 given[parameter] = default
-            elif parameter.default_is_empty and (
+            elif parameter.empty_default and (
                 empty := self._empty(owner, parameter, caller.at)
             ):
                 given[parameter] = empty
@@ -88,9 +88,8 @@ class Binder:
             return s.Construct(at, name, {}, ())
         if not any(each.kind == "external" for each in callee.directives):
             return None
-        if name == "list":
-            return s.ListOf(at, ())
-        return s.MapOf(at, ()) if name == "map" else None
+        kind = name if name in ("list", "map") else parameter.empty_default
+        return s.ListOf(at, ()) if kind == "list" else s.MapOf(at, ())
 
     def finish(self) -> None:
         """Only now is each callee's list of parameters complete."""

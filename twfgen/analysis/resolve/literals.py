@@ -112,9 +112,9 @@ class Literals:
         match self.of(written, package, parameter.type, "BAD_DEFAULT"):
             case s.Constant() as default:
                 parameter.default = default
-            case s.ListOf(items=()) | s.MapOf(entries=()):
+            case s.ListOf(items=()) | s.MapOf(entries=()) as empty:
                 parameter.default = s.Constant(written.at, None)
-                parameter.default_is_empty = True
+                parameter.empty_default = "list" if type(empty) is s.ListOf else "map"
             case None:
                 parameter.default = s.Constant(written.at, None)
             case _:

@@ -96,7 +96,7 @@ def _bind_parameters(walker: StatementTypes, routine: s.Routine) -> None:
             # What is assigned to a typed parameter goes by shape; a number widens.
             is_fixed = given.declared and given.type.kind not in t.NUMERIC
             is_fixed &= not variable.fan_out_depth
-            is_filled = parameter.default_is_empty and (
+            is_filled = bool(parameter.empty_default) and (
                 solver.is_declared(given.type)
                 and solver.shape(given.type).kind == "record"
             )

@@ -198,7 +198,7 @@ class _Checker:
 
     def default(self, parameter: s.Parameter) -> None:
         default, wanted = parameter.default, self._program.types[parameter]
-        if default and parameter.default_is_empty and (own := self._declared(wanted)):
+        if default and parameter.empty_default and (own := self._declared(wanted)):
             self._entries(default, {}, own)
             awaited = self._program.design.arrivals.values()
             if any(parameter in handler.parameters for handler in awaited):

@@ -80,7 +80,8 @@ def _validator(
 def _arrival(context: Context) -> ir.Expression:
     """A handler's arguments as they came, whatever it does to them."""
     parameters = context.signatures[context.routine].parameters
-    value = together([ir.load(each.var) for each in parameters])
+    declared = context.program.design.parameters[context.routine]
+    value = together([context.storage.argument(each) for each in declared])
     if not any(context.storage.aliasing.needs_copy(each.type) for each in parameters):
         return value
     written = {e.name for e in variables_written(context.program, context.routine.body)}

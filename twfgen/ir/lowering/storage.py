@@ -59,7 +59,8 @@ class Storage:
 
     def _local(self, variable: Variable) -> ir.Var:
         name, type_ = variable.name, self.program.types[variable]
-        if variable.parameter and _is_spelled_alike(self._arguments[name].type, type_):
+        is_as_given = variable.parameter and not variable.parameter.empty_default
+        if is_as_given and _is_spelled_alike(self._arguments[name].type, type_):
             return self._arguments[name]
         outer = variable.shows_in or variable.starts_as
         if outer and not outer.is_state and outer.pass_of is not variable.pass_of:
@@ -81,19 +82,28 @@ class Storage:
     def first_value(self, variable: Variable) -> ir.Expression:
         type_ = self.program.types[variable]
         if variable.parameter:
-            given: ir.Expression = ir.load(self._arguments[variable.name])
-            record = self.program.shape(given.type).present()
-            if variable.parameter.default_is_empty and self._is_declared(record):
-                var = ir.Var("value", record, "temporary")
-                empty = ir.MakeRecord(record, ())
-                given = ir.IfPresent(record, given, var, ir.load(var), empty)
+            given = self.argument(variable.parameter)
             return coerced(self.program, given, type_, variable.name)
         if variable.starts_as:
             return self._copy_of(variable.starts_as, type_)
         return NULL if variable.starts_null else empty_value(self.program, type_)
 
-    def _is_declared(self, shape: Type) -> bool:
-        return shape.kind == "record" and self.program.named[shape.name].is_declared
+    def argument(self, parameter: s.Parameter) -> ir.Expression:
+        """In Python, a default of `[]` or `{}` is None, which the design must not see."""
+        given = ir.load(self._arguments[parameter.name])
+        if not parameter.empty_default:
+            return given
+        shape = self.program.shape(given.type).present()
+        if shape.kind in ("list", "map"):
+            return ir.OrEmpty(given.type.present(), given)
+        if shape.kind == "record":
+            empty: ir.Expression = ir.MakeRecord(shape, ())
+        elif shape.kind == "any":
+            empty = empty_value(self.program, Type(parameter.empty_default, (t.ANY,)))
+        else:
+            return given
+        var = ir.Var("value", shape, "temporary")
+        return ir.IfPresent(shape, given, var, ir.load(var), empty)
 
     def _copy_of(self, variable: Variable, wanted: Type) -> ir.Expression:
         value: ir.Expression = ir.load(self.var(variable))

@@ -41,8 +41,8 @@ class Parameter(Syntax):
     """A default of null, `[]` or `{}` is a null Constant."""
     named_default: Expression | None = None
     """A const or an enum's value, until analysis has made it the `default`."""
-    default_is_empty: bool = False
-    """Whether that null is written `[]` or `{}`."""
+    empty_default: Literal["list", "map", ""] = ""
+    """What that null stands for, if it is written `[]` or `{}`."""
 
     @property
     def may_be_omitted(self) -> bool:
