@@ -107,6 +107,26 @@ def test_a_live_worker_of_the_tests_own_has_search_attributes_too(project):
     assert done.returncode == 0, done.stdout
 
 
+def test_a_search_attribute_of_unknown_type_is_the_values_text(project):
+    project.scaffold("""
+        workflow Sized(box: Box):
+            upsert_search_attributes({Size: box.size, Shade: box.shade, Lid: box.lid})
+        """)
+    write_own_test(
+        project,
+        f"""
+        from {project.package}.workflows.sized import Sized
+
+        def test_it(temporal):
+            run = temporal.start(Sized, {{"size": 96, "shade": "blue"}})
+            run.expect_search_attributes({{"Size": "96", "Shade": "blue", "Lid": None}})
+            run.result()
+        """,
+    )
+    done = run_tests(project.root, "tests/test_mine.py")
+    assert done.returncode == 0, done.stdout
+
+
 def assert_caught(project, module, right, wrong, report):
     path = project.source / module
     original = path.read_text()

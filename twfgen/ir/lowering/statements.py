@@ -8,7 +8,14 @@ from twfgen.analysis.scopes.aliasing import Addition
 from twfgen.analysis.scopes.free_names import targets_of
 from twfgen.analysis.scopes.uses import changed_in_place, is_endless
 from twfgen.ir.lowering import waits
-from twfgen.ir.lowering.coercion import NULL, coerced, required, together, without
+from twfgen.ir.lowering.coercion import (
+    NULL,
+    as_text,
+    coerced,
+    required,
+    together,
+    without,
+)
 from twfgen.ir.lowering.context import Context, Lowered
 from twfgen.ir.lowering.loops import looped_over, sequence, steady
 from twfgen.ir.lowering.operations import equality
@@ -165,9 +172,19 @@ def _upsert(
         assert isinstance(key, s.Constant)
         name = str(key.value)
         wanted = t.ANY if kind == "memo" else context.program.search_attributes[name]
-        lowered = context.values.to(value, wanted.or_null())
+        if wanted == t.STRING and context.values.shape(value).kind == "any":
+            lowered = _as_keyword(context, context.values.value(value))
+        else:
+            lowered = context.values.to(value, wanted.or_null())
         entries.append(ir.Entry(ir.Const(t.STRING, name), lowered))
     return ir.Upsert(context.origin, kind, tuple(entries))
+
+
+def _as_keyword(context: Context, value: ir.Expression) -> ir.Expression:
+    """A value of unknown type may be a number, and must not fail the run for that."""
+    var = ir.Var("value", t.ANY, "temporary")
+    text = as_text(context.program, ir.load(var))
+    return ir.IfPresent(t.STRING.or_null(), value, var, text, NULL)
 
 
 def _arms(context: Context, link: s.If) -> Iterator[ir.Arm]:
