@@ -91,7 +91,7 @@ UNRESERVED = exported_by(
         ".messages": "checked_validator",
         ".nanoseconds": "nanosecond_data_converter",
         ".number_functions": "above_zero ceil_of date_minus date_plus floor_of "
-        "power_of quotient_of "
+        "minus power_of quotient_of "
         "round_to_int round_to_places scaled_duration_of to_date to_decimal to_float "
         "to_int whole_power_of",
         ".plain_values": "chunks_of",

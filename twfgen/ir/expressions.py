@@ -210,8 +210,8 @@ class Compare(_Typed):
 
 
 class Arithmetic(_Typed):
-    """Only `+` can be dynamic. It never joins lists unless it is. `**` has a small constant
-    on the right, and no float; any other power is an intrinsic."""
+    """Only `+` and `-` can be dynamic, and only then does `+` join lists. `**` has a small
+    constant on the right, and no float; any other power is an intrinsic."""
 
     operator: str
     left: Expression

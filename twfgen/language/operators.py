@@ -25,7 +25,7 @@ ORDERINGS = ("<", "<=", ">", ">=")
 EQUALITIES = ("==", "!=")
 ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**")
 DIVISIONS = ("/", "//", "%")
-_MOMENTS = ("time", "date")
+MOMENTS = ("time", "date")
 
 
 class OperandTypes(NamedTuple):
@@ -60,15 +60,15 @@ def operand_types(
     if operator == "+":
         if "string" in kinds:
             return OperandTypes(STRING, STRING, STRING)
-        if not {*kinds} & {*NUMERIC, "duration", *_MOMENTS}:
+        if not {*kinds} & {*NUMERIC, "duration", *MOMENTS}:
             return OperandTypes(ANY, ANY, ANY)
-        if right.kind in _MOMENTS:
+        if right.kind in MOMENTS:
             return OperandTypes(DURATION, right, right)
-    if operator == "-" and right.kind in _MOMENTS:
+    if operator == "-" and right.kind in MOMENTS:
         # Beside a time, a date is its midnight in UTC.
         common = TIME if "time" in kinds else DATE
         return OperandTypes(common, common, DURATION)
-    if operator in ("+", "-") and left.kind in _MOMENTS:
+    if operator in ("+", "-") and left.kind in MOMENTS:
         return OperandTypes(left, DURATION, left)
     if "duration" in kinds and operator != "**":
         return _with_a_duration(operator, left, right)

@@ -112,7 +112,7 @@ def _choose(solver: Solver, each: Unsolved, demands: list[Demand]) -> None:
         if chosen == NUMBER and each.role == "variable":
             # It starts at 0, and widens if anything else is assigned to it.
             chosen = INT
-    elif "duration" in kinds and kinds <= {"duration", *NUMERIC}:
+    elif "duration" in kinds and kinds <= {"duration", "any", *NUMERIC}:
         chosen = Type("duration")
     elif kinds <= {*TEXTUAL}:
         narrower = {demand.type.present() for demand in plain} - {STRING}

@@ -12,6 +12,7 @@ from typing import Any
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, HoleCall, Program
 from twfgen.analysis.scopes.free_names import tests_results
+from twfgen.analysis.types.arithmetic import subtracts_unknowns
 from twfgen.analysis.types.literals import stands_for_something
 from twfgen.analysis.types.statements import StatementTypes
 from twfgen.diagnostics import Diagnostics
@@ -93,7 +94,8 @@ def report_mismatches(
             remedy = "pass one that does, or write the conversion in helpers.py"
             diagnostics.warning(value.at, "HOLE", message, remedy)
             continue
-        if not agree(program, given, wanted):
+        is_seconds = wanted.kind == "duration" and subtracts_unknowns(program, value)
+        if not (is_seconds or agree(program, given, wanted)):
             message = f"{description} is `{wanted}`, but this is `{given}`"
             warn_by_shape(value, message, diagnostics)
     for value, routine in walker.surplus:

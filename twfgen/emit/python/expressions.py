@@ -170,7 +170,8 @@ class Speller:
                 return self._dynamic_comparison(value)
             case ir.Arithmetic(is_dynamic=True):
                 sides = self(value.left), self(value.right)
-                return call("plus", *sides, string(value.label))
+                function = "plus" if value.operator == "+" else self._function("minus")
+                return call(function, *sides, string(value.label))
             case ir.Arithmetic() if ir.can_fail(value):
                 moved = "date_plus" if value.operator == "+" else "date_minus"
                 sides = self(value.left), self(value.right)

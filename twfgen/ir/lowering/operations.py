@@ -2,6 +2,7 @@
 
 from twfgen import ir
 from twfgen.analysis.scopes.free_names import tests_results
+from twfgen.analysis.types.arithmetic import subtracts_unknowns
 from twfgen.ir.lowering import choices
 from twfgen.ir.lowering.built_in_calls import built_in_call, sliced
 from twfgen.ir.lowering.coercion import NULL, intrinsic, required
@@ -60,8 +61,9 @@ def _arithmetic_or_ordering(
         operator, values.shape(left), values.shape(right), own == "decimal"
     )
     node = ir.Compare if operator in operators.ORDERINGS else ir.Arithmetic
-    if first.kind == "any" or (result.kind, own) == ("string", "any"):
-        keep &= node is ir.Arithmetic
+    is_dynamic = first.kind == "any" or (result.kind, own) == ("string", "any")
+    if is_dynamic or subtracts_unknowns(values.program, binary):
+        keep &= operator == "+"
         sides = values.value(left, keep), values.value(right, keep)
         return node(type_, operator, *sides, True, label)
     if result.kind == "string":

@@ -151,7 +151,10 @@ class CallFrame:
             case ir.Arithmetic():
                 left, right = self.value(node.left), self.value(node.right)
                 if node.is_dynamic:
-                    return structures.plus(left, right)
+                    dynamic = (
+                        structures.plus if node.operator == "+" else structures.minus
+                    )
+                    return dynamic(left, right)
                 return binary(left, node.operator, right)
             case ir.Convert():
                 if node.how == "by_shape":

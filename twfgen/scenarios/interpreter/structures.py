@@ -3,7 +3,18 @@
 import operator
 from typing import Any
 
-from twfgen.language.types import ANY, BOOL, NUMBER, NUMERIC, Type, list_of, map_of
+from twfgen.language.operators import MOMENTS
+from twfgen.language.types import (
+    ANY,
+    BOOL,
+    NUMBER,
+    NUMERIC,
+    TIME,
+    Type,
+    list_of,
+    map_of,
+)
+from twfgen.runtime.workflow.data.exact_numbers import difference
 from twfgen.scenarios.interpreter import operators as ops
 from twfgen.scenarios.interpreter.solving import force, require, settled
 from twfgen.scenarios.interpreter.values import (
@@ -24,6 +35,7 @@ from twfgen.scenarios.interpreter.values import (
 
 _LONGEST_LIST = 1500
 _EMPTY: dict[str, Any] = {"bool": False, "list": [], "map": {}}
+_MEASURED = {"int", "number", "float", "duration", *MOMENTS}
 _A_RECORD = Type("record")
 
 
@@ -106,6 +118,15 @@ def plus(left: Value, right: Value) -> Value:
         return [*as_list(left), *more]
     _alike(need(left), need(right))
     return binary(left, "+", right)
+
+
+def minus(left: Value, right: Value) -> Value:
+    """`-` between values of unknown type."""
+    for one, other in ((left, right), (right, left)):
+        _become(need(one), TIME if kind_of(other) in MOMENTS else NUMBER)
+    if {kind_of(left), kind_of(right)} - _MEASURED:
+        raise Abandoned("it subtracts what is no number, time or duration")
+    return computed(difference, left, right)
 
 
 def equal(left: Value, right: Value) -> Value:

@@ -1,10 +1,11 @@
-"""Rounding, powers and the reading of numbers, with no result that JSON cannot carry.
+"""Rounding, powers, differences and reading, with no result that JSON cannot carry.
 
 Each raises one of `FAULTS` on a value that does not suit it. twfgen works out the results
 that generated tests expect with these too, so they need only the standard library.
 """
 
 import math
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
 from typing import Any, TypeVar
 
@@ -91,3 +92,18 @@ def whole_power(base: int, exponent: int) -> int:
     if exponent < 0:
         raise ValueError
     return int(power(base, exponent))
+
+
+def _in_seconds(value: Any) -> Any:
+    if not isinstance(value, timedelta):
+        return value
+    return value.total_seconds() if value.microseconds else int(value.total_seconds())
+
+
+def _as_time(value: Any) -> Any:
+    return datetime.combine(value, time.min, UTC) if type(value) is date else value
+
+
+def difference(left: Any, right: Any) -> Any:
+    """Of two numbers; or, in seconds, of two durations or two times or dates."""
+    return _in_seconds(_in_seconds(_as_time(left)) - _in_seconds(_as_time(right)))

@@ -7,11 +7,15 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any, TypeVar, overload
 
+from pydantic import AwareDatetime
+from pydantic_core import to_json
+
 from .exact_numbers import (
     FAULTS,
     N,
     Real,
     ceil,
+    difference,
     floor,
     nearest_int,
     power,
@@ -22,6 +26,8 @@ from .exact_numbers import (
     whole_power,
 )
 from .failures import reject
+from .values import adapter_for, need
+from .wire_format import for_json
 
 T = TypeVar("T")
 D = TypeVar("D", bound=date)
@@ -110,6 +116,23 @@ def date_plus(one: D | timedelta, other: D | timedelta, name: str) -> D:
 def date_minus(start: D, span: timedelta, name: str) -> D:
     day: D = _or_fail(f"{name} cannot move that far", operator.sub, start, span)
     return day
+
+
+def _measure(value: object) -> object:
+    """A number, time, date or duration, which may still be the text that it came as."""
+    text = to_json(for_json(value))
+    for kind in (int | float, AwareDatetime, date, timedelta):
+        with suppress(ValueError):
+            return adapter_for(kind).validate_json(text)
+    return None
+
+
+def minus(left: object, right: object, name: str) -> int | float:
+    """For values whose type the design does not show. Time is counted in seconds."""
+    why = f"{name} needs two numbers, two times or two durations"
+    sides = (_measure(need(each, name)) for each in (left, right))
+    gap: int | float = _or_fail(why, difference, *sides)
+    return gap
 
 
 def quotient_of(dividend: Decimal | int, divisor: Decimal | int, name: str) -> Decimal:
