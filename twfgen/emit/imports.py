@@ -87,7 +87,7 @@ UNRESERVED = exported_by(
         ".detach_relay": "DetachRelay",
         ".list_functions": "index_if_any index_of join_either must_be_list "
         "must_be_map must_be_sliceable popped_from remove_first_equal replace_at_most "
-        "sorted_if_alike",
+        "sorted_by_value sorted_if_alike",
         ".messages": "checked_validator",
         ".nanoseconds": "nanosecond_data_converter",
         ".number_functions": "above_zero ceil_of date_minus date_plus floor_of "

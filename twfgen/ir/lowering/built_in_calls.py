@@ -44,7 +44,9 @@ def built_in_call(values: Values, call: BuiltInCall, type_: Type) -> ir.Expressi
     own = generics.filled(function.result)
     if function.adds_up and own.kind in ("decimal", "duration"):
         arguments.append(empty_value(values.program, own))
-    if function.if_mixed and not _is_ordered(values, own.item):
+    if function.if_untyped and values.program.shape(own.item).kind == "any":
+        function = function.if_untyped
+    elif function.if_mixed and not _is_ordered(values, own.item):
         function = function.if_mixed
     if function.takes_lazy:
         arguments = [*map(as_view, arguments)]

@@ -190,6 +190,13 @@ LIST_ROWS = (
                 evaluation.in_order,
                 name="dynamic_sorted",
             ),
+            if_untyped=overload(
+                "sorted_by_value({0}, {label})",
+                (list_of(SORTABLE),),
+                list_of(SORTABLE),
+                evaluation.in_order,
+                name="dynamic_sorted_by_value",
+            ),
         ),
         takes_lazy=True,
     ),

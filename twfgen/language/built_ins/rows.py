@@ -98,6 +98,8 @@ class BuiltIn(NamedTuple):
     upserts: Literal["search_attributes", "memo"] | None = None
     if_mixed: BuiltIn | None = None
     """What the lowering calls instead, unless the items are sure to have an order."""
+    if_untyped: BuiltIn | None = None
+    """What it calls if their type is unknown."""
     is_method: bool = True
     """Its first argument may also stand before a dot."""
     spellings: tuple[str, ...] = ()

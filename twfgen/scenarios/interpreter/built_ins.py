@@ -117,7 +117,9 @@ class _Weighed:
         return require(structures.equal(self.value, other.value))
 
     def __lt__(self, other: _Weighed) -> bool:
-        return settled(binary(self.value, "<", other.value))
+        is_untyped = "any" in (kind_of(self.value), kind_of(other.value))
+        order = structures.by_value if is_untyped else binary
+        return settled(order(self.value, "<", other.value))
 
 
 def evaluated(function: BuiltIn, given: list[Value]) -> tuple[Value, Value]:

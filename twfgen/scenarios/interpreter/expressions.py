@@ -283,10 +283,9 @@ def compared(node: ir.Compare, left: Value, right: Value) -> Value:
             truth = structures.is_present(left)
         case "in" | "not in":
             truth = structures.contains(right, left)
-        case ordering:
-            if node.is_dynamic:
-                structures.make_comparable(left, right)
-            truth = binary(left, ordering, right)
+        case sign:
+            order = structures.ordered if node.is_dynamic else binary
+            truth = order(left, sign, right)
     is_negated = node.operator in ("!=", "is", "not in")
     return computed(operator.not_, truth) if is_negated else truth
 

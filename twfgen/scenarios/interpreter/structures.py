@@ -15,6 +15,7 @@ from twfgen.language.types import (
     map_of,
 )
 from twfgen.runtime.workflow.data.exact_numbers import difference
+from twfgen.runtime.workflow.data.plain_values import order_keys
 from twfgen.scenarios.interpreter import operators as ops
 from twfgen.scenarios.interpreter.solving import force, require, settled
 from twfgen.scenarios.interpreter.values import (
@@ -101,14 +102,32 @@ def _alike(left: Value, right: Value) -> None:
             one.become(other.type if is_given else Type("record", name=other.type_name))
 
 
-def make_comparable(left: Value, right: Value) -> None:
-    """For `<` and the like between values of unknown type."""
+def _is_text(value: Value) -> bool:
+    """An untyped input is text, once it has been used as it stands."""
+    is_settled = type(value) is Unknown and value.kind == "any" and value.is_used
+    return is_settled or kind_of(value) == "string"
+
+
+def ordered(left: Value, sign: str, right: Value) -> Value:
+    """`<` and the like between values of unknown type."""
     _alike(need(left), need(right))
-    if "string" not in (kind_of(left), kind_of(right)):
+    if not (_is_text(left) or _is_text(right)):
         for side in (left, right):
             _become(side, NUMBER)
             if kind_of(side) in ("bool", "flag"):
                 raise Abandoned("it computes with a bool")
+    return by_value(left, sign, right)
+
+
+def by_value(left: Value, sign: str, right: Value) -> Value:
+    """Text may spell a number or a time, and is then ordered as that."""
+    if {kind_of(left), kind_of(right)} & {"string", "any"}:
+        left, right = computed(_key, left, right), computed(_key, right, left)
+    return binary(left, sign, right)
+
+
+def _key(value: Any, other: Any) -> Any:
+    return order_keys([value, other])[0]
 
 
 def plus(left: Value, right: Value) -> Value:

@@ -1,14 +1,15 @@
 """Operators for values whose type the design does not show."""
 
 from collections.abc import Sized
+from datetime import timedelta
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from .failures import reject
-from .plain_values import alike, same
-from .values import as_text, convert, item_at, need, position_in
+from .plain_values import alike, order_keys, same
+from .values import adapter_for, as_text, convert, item_at, need, position_in
 from .wire_format import for_json, loosely
 
 
@@ -93,9 +94,15 @@ def plus(left: Any, right: Any, name: str) -> Any:
         reject(f"{name} adds {type(right).__name__} to {type(left).__name__}")
 
 
+def comparable(values: list[Any], name: str) -> list[Any]:
+    """As text, "9.50" would be above "19.90", and "PT9M" above "PT10M"."""
+    present = [need(each, name) for each in values]
+    return order_keys(present, adapter_for(timedelta).validate_python)
+
+
 def compare(left: Any, right: Any, name: str) -> int:
     """Negative, zero or positive, as `left` is below, at or above `right`."""
-    left, right = alike(need(left, name), need(right, name))
+    left, right = alike(*comparable([left, right], name))
     try:
         return int(left > right) - int(left < right)
     except TypeError:

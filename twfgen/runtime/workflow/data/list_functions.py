@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any, TypeVar, overload
 
-from .dynamic import equal
+from .dynamic import comparable, equal
 from .failures import reject
 from .values import as_text, need, position_in
 
@@ -73,6 +73,13 @@ def sorted_if_alike(items: list[T], name: str) -> list[T]:
     with suppress(TypeError, ArithmeticError):
         return sorted(present)
     reject(f"sorted: the items of {name} have no order")
+
+
+def sorted_by_value(items: list[T], name: str) -> list[T]:
+    """For items of unknown type, which keep their own spelling."""
+    keys = comparable(items, f"an item of {name}")
+    ranked = sorted_if_alike([(key, n) for n, key in enumerate(keys)], name)
+    return [items[n] for _, n in ranked]
 
 
 def join_either(one: object, other: object, name: str) -> str:

@@ -4,13 +4,17 @@ twfgen works out the results that generated tests expect with these too, so they
 only the standard library.
 """
 
+import re
 from collections.abc import Callable
-from datetime import date
+from contextlib import suppress
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any, TypeVar
 from uuid import UUID
 
 T = TypeVar("T")
+
+_NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][+-][0-9]{1,3})?")
 
 
 def unchanged(value: Any) -> Any:
@@ -29,6 +33,27 @@ def alike(left: Any, right: Any) -> tuple[Any, Any]:
         case float(), Decimal():
             return as_decimal(left), right
     return left, right
+
+
+def _read_amount(value: object) -> Decimal:
+    if not _NUMERAL.fullmatch(str(value)):
+        raise ValueError
+    return Decimal(str(value))
+
+
+def _read_time(value: object) -> datetime:
+    read = datetime.fromisoformat(str(value))
+    return read if read.tzinfo else read.replace(tzinfo=UTC)
+
+
+def order_keys(values: list[Any], *readers: Callable[[Any], Any]) -> list[Any]:
+    """What to order values of unknown type by. Decimals and times arrive as text, and
+    are read as those if all can be. `readers` are for further types."""
+    if any(isinstance(each, str) for each in values):
+        for read in (_read_amount, _read_time, *readers):
+            with suppress(ValueError):
+                return [read(each) for each in values]
+    return values
 
 
 def _content(value: Any, unpack: Callable[[Any], Any]) -> Any:
