@@ -58,6 +58,8 @@ def analysed(tmp_path):
         ("y = now() > x.a and (x.a - x.b) // 1d > 2", "Input.b", "AwareDatetime"),
         ("await timer(x.a - 5m)", "Input.a", "AwareDatetime"),
         ("await timer(x.a)\ny = x.a / 1h", "Input.a", "timedelta"),
+        ("y = x.a < now() - x.max_age", "Input.a", "AwareDatetime"),
+        ("y = x.a < now() - x.lastMessage", "Input.a", "timedelta"),
         ("y = x.a - x.b", "Input.a", "int | float"),
         ("y = cash - x.a", "Input.a", "Decimal"),
         ("y = cash * x.a", "Input.a", "int | float"),

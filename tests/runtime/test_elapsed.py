@@ -54,6 +54,7 @@ async def test_each_operand_is_read_as_its_use_needs(elapsed):
         assert await live.run("Ended", job) == "PT3H"
         assert await live.run("Nights", stay) == 5
         assert await live.run("Waited", {"opened": "2030-03-01"}, False) == 9
+        assert await live.run("Stale", {"changed": NOON}, {"retention": "P30D"}) is True
         assert await live.run("Spare", {"allowed": "PT1H"}) == "PT55M"
         assert await live.run("Since", {"covers": "P3D"}) == "2030-03-07T00:00:00Z"
 

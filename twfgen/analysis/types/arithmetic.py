@@ -2,11 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
-from typing import TypeGuard
 
-from twfgen.analysis.program import Program
-from twfgen.analysis.types import rules
+from twfgen.analysis.types import differences, rules
 from twfgen.analysis.types.constraints import Solver
 from twfgen.analysis.types.literals import number_in
 from twfgen.analysis.types.typevars import (
@@ -26,8 +23,6 @@ from twfgen.parser import syntax as s
 from twfgen.parser.walk import is_string, operands
 
 _AMOUNT = re.compile("price|amount|cost|fee|total|balance|rate", re.IGNORECASE)
-_OPEN = hinted(t.ANY)
-"""Two times, two durations and two numbers of seconds all differ by a duration."""
 
 
 def arithmetic(
@@ -61,11 +56,9 @@ def arithmetic(
         if demand and not _has_text_joined(binary.left):
             solver.demand(left, demand)
         if operator in DIVISIONS and second.kind == "duration":
-            solver.demand(left, used(second) if _is_subtraction(binary.left) else _OPEN)
-        # In `a - b - c`, the first difference may be a duration that counts in seconds.
-        may_be_seconds = first.kind == "number" and _OPEN in left.demands
+            solver.demand(left, differences.divided_by_a_duration(binary.left))
         demand = _beside(operator, first, is_left=False)
-        if demand and not (may_be_seconds and _is_subtraction(binary.left)):
+        if demand and not differences.may_be_seconds(binary.left, left):
             solver.demand(right, demand)
         joins_text = first.kind in t.TEXTUAL or is_string(binary.right)
         if operator == "+" and joins_text and is_known(first):
@@ -86,43 +79,13 @@ def arithmetic(
             for side in _sides_like_the_result(binary, kind):
                 passed_on = used(demand.type) if kind == "duration" else demand
                 solver.demand((left, right)[side], passed_on)
-            if operator == "-" and (kind in (*MOMENTS, "duration") or demand == _OPEN):
-                solver.on_shapes(partial(subtract, demand), left, right)
-
-    def subtract(wanted: Demand, first: Type, second: Type) -> None:
-        """What the wanted type of a difference says of each operand, given the other."""
-        # A timer only hints at a duration, since it also takes a time.
-        is_sure = wanted.evidence <= Evidence.USED
-        if wanted.type.kind in MOMENTS:
-            if first.kind in MOMENTS:
-                solver.demand(right, hinted(t.DURATION))
-        elif {first.kind, second.kind} <= {"unknown", "any"}:
-            solver.demand(left, _OPEN)
-            solver.demand(right, _OPEN)
-        elif is_sure and first.kind in MOMENTS:
-            solver.demand(right, used(first))
-        elif is_sure and second.kind == "duration":
-            solver.demand(left, hinted(t.DURATION))
 
     solver.calculations.add(typevar)
     solver.follow(typevar, rules.derived(solver, result, left, right))
     solver.on_demand(typevar, pass_back)
+    if operator == "-":
+        differences.tie_operands(solver, binary, typevar, left, right)
     return typevar
-
-
-def subtracts_unknowns(program: Program, value: s.Expression) -> bool:
-    """Whether only the run can tell numbers from times and durations in `a - b - c`."""
-    if not _is_subtraction(value) or value in program.hole_calls:
-        return False
-    parts = value, value.left, value.right
-    own, first, second = (program.shape(program.types[each]).kind for each in parts)
-    return (own, second) == ("number", "any") and (
-        first == "any" or subtracts_unknowns(program, value.left)
-    )
-
-
-def _is_subtraction(value: s.Expression) -> TypeGuard[s.Binary]:
-    return isinstance(value, s.Binary) and value.operator == "-"
 
 
 def _has_text_joined(value: s.Expression) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 from twfgen.analysis.design import Package
 from twfgen.analysis.program import Hole, HoleCall, Program
 from twfgen.analysis.scopes.free_names import tests_results
-from twfgen.analysis.types.arithmetic import subtracts_unknowns
+from twfgen.analysis.types.differences import subtracts_unknowns
 from twfgen.analysis.types.literals import stands_for_something
 from twfgen.analysis.types.statements import StatementTypes
 from twfgen.diagnostics import Diagnostics

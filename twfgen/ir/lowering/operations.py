@@ -2,7 +2,7 @@
 
 from twfgen import ir
 from twfgen.analysis.scopes.free_names import tests_results
-from twfgen.analysis.types.arithmetic import subtracts_unknowns
+from twfgen.analysis.types.differences import subtracts_unknowns
 from twfgen.ir.lowering import choices
 from twfgen.ir.lowering.built_in_calls import built_in_call, sliced
 from twfgen.ir.lowering.coercion import NULL, intrinsic, required
