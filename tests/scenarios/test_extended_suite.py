@@ -265,6 +265,28 @@ def test_scenarios_let_other_passes_run_as_a_promise_starts(project):
     project.assert_its_tests_pass()
 
 
+def test_scenarios_know_that_others_run_before_a_set_condition_is_read(project):
+    project.scaffold("""
+        workflow Gate() -> (int):
+            state:
+                condition opened
+            set opened
+            passed = 0
+            await all:
+                if (true):
+                    await opened
+                    activity Count(passed)
+                passed += 1
+            close complete(passed)
+
+        activity Count(passed: int):
+            write it down
+        """)
+    tests = (project.root / "tests/generated/test_gate.py").read_text()
+    assert 'run.expect_activity("Count", 1)' in tests
+    project.assert_its_tests_pass()
+
+
 RETRIED = """
     workflow Pay():
         # twfgen: catch refusal Declined

@@ -122,7 +122,8 @@ def wait(run: Run, statement: ir.Wait, frame: CallFrame) -> Running:
         yield from _round_trip(run)
     elif not (isinstance(target, ir.Until) and target.is_tested_once(may_lose)):
         yield from wait_for(source, statement)
-    elif not source.is_ready():
+    else:
+        # The SDK lets other tasks run first, even if the condition is already set.
         yield Suspension(statement, source)
     if source.queue:
         source.queue.take(source, run.scheduler.current)
